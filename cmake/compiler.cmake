@@ -1,0 +1,32 @@
+# Language level, warnings, and the function that declares a folder's library.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+
+option(VKSCOPE_WERROR "Treat warnings as errors" ON)
+# Vulkan structures are written with designated initialisers that leave most members zero.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VKSCOPE_WERROR}>:-Werror>
+                    -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+# A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's
+# targets export. So an include that runs against the layering does not compile.
+function(vkscope_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REGEX REPLACE "/.*" "" top ${folder})
+  set(root ${PROJECT_BINARY_DIR}/include/${top})
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${top} ${root}/${top} SYMBOLIC)
+  add_library(${name} STATIC ${ARG_SOURCES})
+  target_include_directories(${name} PUBLIC ${root})
+  target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()

@@ -1,0 +1,15 @@
+# Finds what vkscope is built on. environment.yml and `dev` name the packages.
+find_package(Threads REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Vulkan 1.3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(PNG REQUIRED)
+find_program(VKSCOPE_GLSLANG NAMES glslang glslangValidator REQUIRED)
+find_file(VKSCOPE_VK_XML vk.xml HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
+find_path(VKSCOPE_SPIRV_INCLUDE spirv/unified1/spirv.h REQUIRED)
+find_path(VKSCOPE_XXHASH_INCLUDE xxhash.h REQUIRED)
+find_path(VKSCOPE_ZSTD_INCLUDE zstd.h REQUIRED)
+# Static, because the layer must need nothing but glibc.
+find_library(VKSCOPE_ZSTD libzstd.a REQUIRED)

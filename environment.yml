@@ -1,0 +1,44 @@
+# Everything that builds, lints and tests vkscope. `./dev` creates it; see docs/building.md.
+name: vkscope
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain. The old sysroot keeps the layer loadable on older distributions.
+  - gxx_linux-64=15
+  - sysroot_linux-64=2.28
+  - cmake>=3.25
+  - ninja
+  - ccache
+  - mold
+  - pkg-config
+  - python=3.12
+  # Vulkan
+  - libvulkan-headers=1.4.341
+  - libvulkan-loader=1.4.341
+  - vulkan-validation-layers=1.4.341
+  - vulkan-tools=1.4.341
+  - mesa-lavapipe=26
+  - glslang
+  - spirv-headers
+  # Libraries
+  - cli11
+  - fmt
+  - libpng
+  - nlohmann_json
+  - xxhash
+  - zlib
+  - zstd
+  - zstd-static
+  # Tests and lint
+  - clang-format=22
+  - clang-tools=22
+  - doctest
+  - jsonschema
+  - mypy
+  - numpy
+  - pillow
+  - pytest
+  - rapidcheck
+  - ruff
+  - wgpu-py

@@ -1,0 +1,3 @@
+foreach(folder base api spirv trace state capture model image launch engine)
+  add_subdirectory(${folder})
+endforeach()

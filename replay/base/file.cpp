@@ -1,0 +1,91 @@
+#include "replay/base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "replay/base/error.h"
+
+namespace vkscope {
+
+std::string systemReason() { return std::generic_category().message(errno); }
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (isOpen()) close(descriptor_);
+}
+
+File File::openToRead(const std::string& path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  File file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), path);
+  struct stat status{};
+  if (!file.isOpen() || fstat(file.descriptor_, &status) != 0)
+    fail(ErrorCode::Io, "cannot open {}: {}", path, systemReason());
+  if (!S_ISREG(status.st_mode))
+    fail(ErrorCode::Io, "cannot open {}: it is {}", path, S_ISDIR(status.st_mode) ? "a directory" : "not a file");
+  return file;
+}
+
+File File::createNew(const std::string& path) {
+  File file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), path);
+  if (!file.isOpen() && errno != EEXIST) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+  return file;
+}
+
+uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail(ErrorCode::Io, "cannot read {}: {}", name_, systemReason());
+  return static_cast<uint64_t>(status.st_size);
+}
+
+void File::readAt(uint64_t offset, void* into, size_t size) const {
+  for (size_t done = 0; done < size;) {
+    const ssize_t got = pread(descriptor_, static_cast<char*>(into) + done, size - done, off_t(offset + done));
+    if (got < 0 && errno == EINTR) continue;
+    if (got <= 0) fail(ErrorCode::Io, "cannot read {}: {}", name_, got ? systemReason() : "it has become shorter");
+    done += got;
+  }
+}
+
+void File::write(ByteSpan bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t put = ::write(descriptor_, bytes.data(), bytes.size());
+    if (put < 0 && errno == EINTR) continue;
+    if (put < 0) fail(ErrorCode::Io, "cannot write {}: {}", name_, systemReason());
+    bytes = bytes.subspan(put);
+  }
+}
+
+void writeWholeFile(const std::string& path, ByteSpan bytes) {
+  // Renaming would replace a link, a pipe or a device, when the user means what is behind it.
+  std::error_code unresolved;
+  std::filesystem::path target = std::filesystem::canonical(path, unresolved);
+  if (unresolved) target = path;
+  const bool inPlace = !unresolved && !std::filesystem::is_regular_file(target, unresolved);
+
+  static std::atomic<unsigned> serial;
+  const std::string written = inPlace ? target : target.parent_path() / text(".vkscope-{}-{}", getpid(), serial++);
+  const File file(open(written.c_str(), O_WRONLY | O_CLOEXEC | (inPlace ? 0 : O_CREAT | O_EXCL), 0666), path);
+  if (!file.isOpen()) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+  if (inPlace) return file.write(bytes);
+  try {
+    file.write(bytes);
+    if (rename(written.c_str(), target.c_str()) != 0) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+  } catch (...) {
+    unlink(written.c_str());
+    throw;
+  }
+}
+
+}  // namespace vkscope

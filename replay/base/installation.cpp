@@ -1,0 +1,25 @@
+#include "replay/base/installation.h"
+
+#include <filesystem>
+
+namespace vkscope::installation {
+namespace {
+
+std::string part(const char* name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/vkscope" / name;
+}
+
+std::optional<std::string> optionalPart(const char* name) {
+  std::string path = part(name);
+  if (!std::filesystem::exists(path)) return std::nullopt;
+  return path;
+}
+
+}  // namespace
+
+std::string worker() { return part("vkscope-worker"); }
+std::string captureLayerFolder() { return part("capture"); }
+std::optional<std::string> embeddedDriver() { return optionalPart("lavapipe.json"); }
+std::optional<std::string> validationLayerFolder() { return optionalPart("validation"); }
+
+}  // namespace vkscope::installation

@@ -1,0 +1,18 @@
+// Where vkscope's other parts are: in lib/vkscope, beside the folder of the running program.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace vkscope::installation {
+
+// The program that alone loads a driver.
+std::string worker();
+// The folder that holds the capture layer's manifest.
+std::string captureLayerFolder();
+// The manifest of the embedded lavapipe; nothing in a build that uses the system's.
+std::optional<std::string> embeddedDriver();
+// The folder that holds the embedded validation layer's manifest; nothing in a build that uses the system's.
+std::optional<std::string> validationLayerFolder();
+
+}  // namespace vkscope::installation

@@ -1,0 +1,77 @@
+// What the backend asks of a worker, and what it gets back.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replay/base/bytes.h"
+#include "replay/model/tree.h"
+
+namespace vkscope::engine {
+
+struct ReadBack {
+  api::Id resource = 0;
+  VkImageSubresource subresource{};  // Unused for a buffer, which is read whole.
+};
+
+struct Plan {
+  // The replay stops just after this node. With none, it stops after the last write to what is read back.
+  std::optional<model::NodeIndex> stop;
+  std::vector<ReadBack> readBacks;
+};
+
+struct PlanResult {
+  std::vector<Bytes> contents;        // One for each read-back, tightly packed.
+  std::vector<std::string> warnings;  // Why the contents may not be what the program had.
+};
+
+enum class Fit : uint8_t { Exact, Compatible, Incompatible };
+
+struct DeviceInfo {
+  std::string id;  // Its place in the loader's list, from "0".
+  std::string name;
+  std::string driver;
+  std::string type;        // "discrete", "integrated", "virtual", "cpu" or "other".
+  std::string apiVersion;  // "1.4.354"
+  // With a trace: how it fits, and what it lacks or how it differs from the capture's device.
+  std::optional<Fit> fit;
+  std::vector<std::string> reasons;
+};
+
+// One resource whose replayed contents are not what the program produced. Each resource is listed once, at the first
+// place where it differs.
+struct Difference {
+  api::Id resource = 0;
+  VkImageSubresource subresource{};
+  model::NodeIndex node = model::kRoot;  // The last submit before the comparison.
+  std::string detail;                    // "12 of 4096 bytes differ, the first at offset 16"
+};
+
+struct ValidationMessage {
+  bool error = false;  // Otherwise a warning.
+  std::string id;      // "VUID-vkCmdDraw-None-08600"
+  std::string message;
+  model::NodeIndex node = model::kRoot;  // Where it first came; kRoot outside any command.
+  uint64_t count = 1;
+};
+
+// The result of a replay that compares itself with what the program produced.
+struct Verification {
+  DeviceInfo device;
+  uint64_t replays = 1;  // More when a difference had to be told from instability.
+  uint64_t resourcesWritten = 0;
+  uint64_t resourcesVerified = 0;  // Compared at least once, and identical each time.
+  uint64_t presentedImagesVerified = 0;
+  uint64_t bytesVerified = 0;
+  uint64_t bytesUndefined = 0;  // Left out, because they depend on memory that the program never wrote.
+  std::vector<Difference> mismatches;
+  std::vector<Difference> unstable;  // Differs between replays too, so it does not count against the replay.
+  std::vector<api::Id> unchecked;    // Written, but the trace holds nothing to compare it with.
+  std::vector<std::string> warnings;
+  std::vector<ValidationMessage> validation;
+};
+
+}  // namespace vkscope::engine

@@ -1,0 +1,45 @@
+// The backend's end of a worker: the child process that alone loads a driver.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "replay/base/monitor.h"
+#include "replay/engine/plan.h"
+#include "replay/model/model.h"
+
+namespace vkscope::engine {
+
+struct WorkerOptions {
+  std::string device;  // An id, or a part of a name. Empty chooses the best fit.
+  bool validate = false;
+};
+
+// The process starts with the first request. When it crashes, hangs or is cancelled, that request fails (with an
+// error that names the last command begun) and the next one starts a new process. Requests from several threads run
+// one at a time, and can be cancelled while they wait.
+class Worker {
+ public:
+  // The model must outlive the worker. With none, only `devices` works.
+  Worker(const model::Model* model, WorkerOptions options);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  // Best first. Empty when there is no driver.
+  std::vector<DeviceInfo> devices(const Monitor& monitor);
+  PlanResult run(const Plan& plan, const Monitor& monitor);
+  Verification verify(const Monitor& monitor);
+
+ private:
+  struct Child;
+
+  Bytes request(ByteSpan message, const Monitor& monitor);
+
+  const model::Model* model_;
+  WorkerOptions options_;
+  std::timed_mutex turn_;
+  std::unique_ptr<Child> child_;
+};
+
+}  // namespace vkscope::engine

@@ -1,0 +1,29 @@
+// Turns texels of any uncompressed format into a picture for people to look at. It needs no device.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include "replay/base/bytes.h"
+
+namespace vkscope::image {
+
+// Rows from the top, four bytes a pixel: red, green, blue, alpha.
+struct Picture {
+  uint32_t width = 0;
+  uint32_t height = 0;
+  Bytes rgba;
+};
+
+// Eight-bit normalised channels keep their bytes. The slices of a 3D image stand below one another. Fails with
+// Unsupported for a compressed format, and with BadTrace when the texels are not the size that the extent needs.
+Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels);
+
+// Scales down, never up, until the picture fits; keeps its proportions.
+Picture shrinkToFit(const Picture& picture, uint32_t width, uint32_t height);
+
+// As a display shows a presented image.
+void makeOpaque(Picture& picture);
+
+Bytes encodePng(const Picture& picture);
+
+}  // namespace vkscope::image

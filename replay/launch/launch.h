@@ -1,0 +1,32 @@
+// Runs a program under the capture layer, and puts its trace where the user asked.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "replay/base/process.h"
+#include "replay/capture/settings.h"
+
+namespace vkscope::launch {
+
+struct Request {
+  std::vector<std::string> program;  // With its arguments.
+  std::string output;
+  capture::Scope scope;
+  // Sends the program's standard output to our standard error, for callers whose own output is read by a machine.
+  bool divertOutput = false;
+  // Told when the capture begins and ends, while the program runs.
+  std::function<void(const std::string& message)> announce = [](const std::string&) {};
+};
+
+struct Result {
+  std::vector<std::string> traces;  // The requested output first, then one for each other process that did work.
+  ExitStatus program;
+  std::vector<std::string> warnings;
+};
+
+// Fails, naming the cause and leaving any existing output as it was, when there is no trace to keep.
+Result captureProgram(const Request& request);
+
+}  // namespace vkscope::launch
