@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <utility>
 
 #include "replay/base/text.h"
 
@@ -29,7 +30,7 @@ class Error : public std::runtime_error {
 
 template <class... Arguments>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw Error(code, formatArguments(format, fmt::make_format_args(arguments...)));
+  throw Error(code, text(format, std::forward<Arguments>(arguments)...));
 }
 
 }  // namespace vkscope

@@ -17,7 +17,11 @@ std::string formatArguments(fmt::string_view format, fmt::format_args arguments)
 
 template <class... Arguments>
 std::string text(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+#if FMT_VERSION >= 100000
+  return formatArguments(format.get(), fmt::make_format_args(arguments...));
+#else
   return formatArguments(format, fmt::make_format_args(arguments...));
+#endif
 }
 
 // "1 frame", "3 frames". The plural is the noun with an "s" unless given.
