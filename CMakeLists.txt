@@ -9,6 +9,7 @@ include(cmake/dependencies.cmake)
 # The build tree has the layout of an installation, so the program finds its parts in one way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(VKSCOPE_PARTS ${PROJECT_BINARY_DIR}/lib/vkscope)
+include(cmake/parts.cmake)
 
 add_subdirectory(protocol)
 add_subdirectory(replay)

@@ -1,0 +1,64 @@
+# How tests are declared and the environment that they run in. Every folder below with a CMakeLists.txt is added.
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+if(VKSCOPE_ENVIRONMENT)
+  set(VKSCOPE_TEST_DRIVER ${VKSCOPE_PARTS}/lavapipe.json)
+else()
+  find_file(VKSCOPE_TEST_DRIVER NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
+            PATH_SUFFIXES share/vulkan/icd.d REQUIRED)
+endif()
+
+# Tests see one driver, none of the machine's layers, the same random numbers every time, and leave the home folder alone.
+function(vkscope_isolate_test name)
+  set(changes
+    VKSCOPE_BUILD=set:${PROJECT_BINARY_DIR}
+    VK_DRIVER_FILES=set:${VKSCOPE_TEST_DRIVER}
+    VK_LOADER_LAYERS_DISABLE=set:~implicit~
+    VK_ICD_FILENAMES=unset: VK_INSTANCE_LAYERS=unset: VK_LOADER_LAYERS_ENABLE=unset: VK_LAYER_PATH=unset:
+    MESA_SHADER_CACHE_DIR=set:${PROJECT_BINARY_DIR}/cache
+    XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache
+    PYTHONDONTWRITEBYTECODE=set:1
+    RC_PARAMS=set:seed=1)
+  if(VKSCOPE_ENVIRONMENT)
+    list(APPEND changes PATH=path_list_prepend:${VKSCOPE_ENVIRONMENT}/bin)
+  endif()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/cache)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${changes}" TIMEOUT 600 SKIP_RETURN_CODE 77)
+endfunction()
+
+# A doctest program in bin/, where it finds vkscope's parts as the real program does. LINK may name `rapidcheck`.
+# NEEDS names targets that the test runs or loads.
+function(vkscope_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK;NEEDS" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE test_support ${ARG_LINK})
+  if(ARG_NEEDS)
+    add_dependencies(${name} ${ARG_NEEDS})
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+  vkscope_isolate_test(${name})
+endfunction()
+
+# Runs pytest on a file or folder, given from the calling folder. Only the conda environment has what these tests import.
+function(vkscope_pytest name path)
+  if(NOT VKSCOPE_ENVIRONMENT)
+    return()
+  endif()
+  cmake_path(ABSOLUTE_PATH path NORMALIZE)
+  add_test(NAME ${name} COMMAND ${VKSCOPE_ENVIRONMENT}/bin/python -m pytest -q -rfEs -p no:cacheprovider ${path}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  vkscope_isolate_test(${name})
+endfunction()
+
+file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(FILTER lists INCLUDE REGEX /)
+list(TRANSFORM lists REPLACE /CMakeLists.txt "" OUTPUT_VARIABLE folders)
+if(scenes IN_LIST folders)
+  list(PREPEND folders scenes)
+endif()
+list(PREPEND folders support)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()
