@@ -31,6 +31,7 @@ dependencies:
   - zstd
   - zstd-static
   # Tests and lint
+  - clang-22  # For the built-in headers, which clang-tools lacks.
   - clang-format=22
   - clang-tools=22
   - doctest
