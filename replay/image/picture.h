@@ -14,11 +14,15 @@ struct Picture {
   Bytes rgba;
 };
 
-// Eight-bit normalised channels keep their bytes. The slices of a 3D image stand below one another. Fails with
-// Unsupported for a compressed format, and with BadTrace when the texels are not the size that the extent needs.
+// Eight-bit UNORM and SRGB channels keep their bytes, and wider ones are rounded. SNORM spreads -1..1 over the range,
+// integers are clamped to 0..255, and floats are clamped to 0..1 with their colour sRGB-encoded. Depth and stencil are
+// grey; a missing colour is zero, and missing alpha opaque. The slices of a 3D image stand below one another.
+// Fails with Unsupported for a compressed format or one of several aspects (see api::formatOfAspect), and with
+// BadTrace when the texels are not the size that the extent needs.
 Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels);
 
-// Scales down, never up, until the picture fits; keeps its proportions.
+// Scales down, never up, until the picture fits; keeps its proportions. A new pixel is the mean of the area
+// that it covers, in linear light. Alpha weights nothing, since in a render target it is often not coverage.
 Picture shrinkToFit(const Picture& picture, uint32_t width, uint32_t height);
 
 // As a display shows a presented image.
