@@ -58,6 +58,7 @@ class Device {
   }
 
   // The memory has every `required` property, and the `preferred` ones too if some type has them.
+  // Inefficiency: each resource calls this, where an engine would divide up a few large allocations.
   VkDeviceMemory allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags required,
                           VkMemoryPropertyFlags preferred, const std::string& name);
 
