@@ -1,3 +1,3 @@
-foreach(folder base api spirv trace state capture model image launch engine)
+foreach(folder base api spirv trace state device capture model image launch engine)
   add_subdirectory(${folder})
 endforeach()

@@ -34,6 +34,8 @@ struct Format {
   std::span<const Plane> planes;  // Empty unless the format is multi-planar.
 };
 
+extern const std::span<const Format> kAllFormats;
+
 // Null for a format that this build's headers lack.
 const Format* findFormat(VkFormat format);
 

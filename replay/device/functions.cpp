@@ -1,0 +1,24 @@
+#include "replay/device/functions.h"
+
+#include "replay/base/error.h"
+
+namespace vkscope::device {
+
+void Functions::load(const std::function<PFN_vkVoidFunction(const char*)>& lookUp) {
+  for (size_t id = 0; id < table_.size(); ++id) {
+    const api::Call& call = api::kAllCalls[id];
+    if (call.role == api::Role::Event) continue;
+    // Extension names go first: they resolve only when enabled, while a core name may resolve for any version.
+    for (const char* alias : call.aliases)
+      if (alias && !table_[id]) table_[id] = lookUp(alias);
+    if (!table_[id]) table_[id] = lookUp(call.name);
+  }
+}
+
+void require(VkResult result, std::string_view what) {
+  if (result >= 0) return;
+  fail(result == VK_ERROR_DEVICE_LOST ? ErrorCode::WorkerLost : ErrorCode::Device, "{} failed with {}", what,
+       api::valueName("VkResult", result));
+}
+
+}  // namespace vkscope::device

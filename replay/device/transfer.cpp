@@ -1,0 +1,222 @@
+#include "replay/device/transfer.h"
+
+#include <bit>
+#include <cstring>
+
+#include "replay/base/error.h"
+
+namespace vkscope::device {
+namespace {
+
+// A larger buffer moves in parts, so that staging never needs as much memory again.
+constexpr uint64_t kLargestPart = uint64_t{64} << 20;
+constexpr VkAccessFlags kAnyAccess = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+constexpr VkImageAspectFlags kDepthStencil = VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT;
+
+// Without separateDepthStencilLayouts a barrier must name both aspects, which are then always in one layout. The
+// planes of an image change layout together.
+VkImageAspectFlags barrierAspects(const Image& image, VkImageSubresource subresource) {
+  const VkImageAspectFlags all = api::aspectsOf(image.info.format);
+  if (!(all & kDepthStencil)) return VK_IMAGE_ASPECT_COLOR_BIT;
+  if (all != kDepthStencil) return all;
+  const state::Subresources parts(image.info);
+  const VkImageSubresource other{all ^ subresource.aspectMask, subresource.mipLevel, subresource.arrayLayer};
+  const bool together = image.layouts[parts.indexOf(subresource)] == image.layouts[parts.indexOf(other)];
+  return together ? all : subresource.aspectMask;
+}
+
+}  // namespace
+
+std::optional<uint32_t> chooseMemoryType(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed,
+                                         VkMemoryPropertyFlags required, VkMemoryPropertyFlags wanted) {
+  constexpr VkMemoryPropertyFlags kOrdinary = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT |
+                                              VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                              VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
+  std::optional<uint32_t> best;
+  int bestScore = -1;
+  for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+    const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
+    if (!(allowed >> type & 1) || (flags & required) != required || (flags & ~kOrdinary)) continue;
+    const int score = std::popcount(flags & wanted);
+    if (score > bestScore) best = type;
+    bestScore = std::max(score, bestScore);
+  }
+  return best;
+}
+
+Transfer::~Transfer() {
+  if (pending_) return;
+  releaseStaging();
+  target_.vk.call<api::DestroyFence>(target_.device, fence_, nullptr);
+  target_.vk.call<api::DestroyCommandPool>(target_.device, pool_, nullptr);
+}
+
+void Transfer::run(const std::function<void(VkCommandBuffer)>& record) {
+  const Functions& vk = target_.vk;
+  if (pending_) fail(ErrorCode::WorkerLost, "the device has not finished earlier work");
+  if (!commands_) {
+    const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, target_.family};
+    require(vk.call<api::CreateCommandPool>(target_.device, &pool, nullptr, &pool_), "creating a command pool");
+    const VkFenceCreateInfo fence{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    require(vk.call<api::CreateFence>(target_.device, &fence, nullptr, &fence_), "creating a fence");
+    const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool_,
+                                          VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+    require(vk.call<api::AllocateCommandBuffers>(target_.device, &one, &commands_), "allocating a command buffer");
+    if (target_.adopt) require(target_.adopt(target_.device, commands_), "registering a command buffer");
+  }
+
+  require(vk.call<api::ResetCommandPool>(target_.device, pool_, 0U), "resetting a command pool");
+  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  require(vk.call<api::BeginCommandBuffer>(commands_, &begin), "beginning a command buffer");
+  fullBarrier(commands_);
+  record(commands_);
+  fullBarrier(commands_);
+  require(vk.call<api::EndCommandBuffer>(commands_), "recording commands");
+
+  const VkSubmitInfo submit{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
+  require(vk.call<api::QueueSubmit>(target_.queue, 1U, &submit, fence_), "submitting commands");
+  const VkResult result = vk.call<api::WaitForFences>(target_.device, 1U, &fence_, VK_TRUE, target_.timeoutNs);
+  pending_ = result == VK_TIMEOUT;
+  if (pending_) fail(ErrorCode::WorkerLost, "the device did not finish a copy in time");
+  require(result, "running commands");
+  require(vk.call<api::ResetFences>(target_.device, 1U, &fence_), "resetting a fence");
+}
+
+void Transfer::fullBarrier(VkCommandBuffer commands) const {
+  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
+                                kAnyAccess | VK_ACCESS_HOST_READ_BIT};
+  const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  target_.vk.call<api::CmdPipelineBarrier>(commands, all, all | VK_PIPELINE_STAGE_HOST_BIT, 0U, 1U, &barrier, 0U,
+                                           nullptr, 0U, nullptr);
+}
+
+std::span<uint8_t> Transfer::staging(uint64_t size) {
+  if (size <= mapped_.size()) return mapped_.first(size);
+  releaseStaging();
+  const Functions& vk = target_.vk;
+  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                .size = alignUp(size, uint64_t{4} << 20),
+                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  require(vk.call<api::CreateBuffer>(target_.device, &info, nullptr, &staging_), "creating a staging buffer");
+  VkMemoryRequirements needs{};
+  vk.call<api::GetBufferMemoryRequirements>(target_.device, staging_, &needs);
+  const auto type = chooseMemoryType(target_.memory, needs.memoryTypeBits,
+                                     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                                     VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
+  if (!type) fail(ErrorCode::Device, "the device has no memory that the host can read");
+  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
+  require(vk.call<api::AllocateMemory>(target_.device, &allocation, nullptr, &stagingMemory_),
+          text("allocating {} bytes of staging memory", needs.size));
+  require(vk.call<api::BindBufferMemory>(target_.device, staging_, stagingMemory_, 0U), "binding staging memory");
+  void* pointer = nullptr;
+  require(vk.call<api::MapMemory>(target_.device, stagingMemory_, 0U, VK_WHOLE_SIZE, 0U, &pointer), "mapping memory");
+  mapped_ = {static_cast<uint8_t*>(pointer), info.size};
+  return mapped_.first(size);
+}
+
+void Transfer::releaseStaging() {
+  target_.vk.call<api::DestroyBuffer>(target_.device, std::exchange(staging_, nullptr), nullptr);
+  target_.vk.call<api::FreeMemory>(target_.device, std::exchange(stagingMemory_, nullptr), nullptr);
+  mapped_ = {};
+}
+
+Bytes Transfer::read(VkBuffer buffer, state::Range range) {
+  Bytes bytes;
+  bytes.reserve(range.size);
+  while (bytes.size() < range.size) {
+    const std::span<uint8_t> part = staging(std::min(kLargestPart, range.size - bytes.size()));
+    const VkBufferCopy region{range.offset + bytes.size(), 0, part.size()};
+    run([&](VkCommandBuffer commands) {
+      target_.vk.call<api::CmdCopyBuffer>(commands, buffer, staging_, 1U, &region);
+    });
+    bytes.insert(bytes.end(), part.begin(), part.end());
+  }
+  return bytes;
+}
+
+void Transfer::write(VkBuffer buffer, std::span<const state::Range> ranges, ByteSpan bytes) {
+  uint64_t doneOfFirst = 0;
+  while (!bytes.empty() && !ranges.empty()) {
+    const std::span<uint8_t> part = staging(std::min<uint64_t>(kLargestPart, bytes.size()));
+    std::memcpy(part.data(), bytes.data(), part.size());
+    bytes = bytes.subspan(part.size());
+    std::vector<VkBufferCopy> regions;
+    for (uint64_t used = 0; used < part.size() && !ranges.empty();) {
+      const uint64_t size = std::min(ranges[0].size - doneOfFirst, part.size() - used);
+      if (size) regions.push_back({used, ranges[0].offset + doneOfFirst, size});
+      used += size;
+      doneOfFirst += size;
+      if (doneOfFirst < ranges[0].size) continue;
+      ranges = ranges.subspan(1);
+      doneOfFirst = 0;
+    }
+    run([&](VkCommandBuffer commands) {
+      target_.vk.call<api::CmdCopyBuffer>(commands, staging_, buffer, uint32_t(regions.size()), regions.data());
+    });
+  }
+}
+
+Bytes Transfer::read(const Image& image, const VkImageSubresource& subresource) {
+  const std::span<uint8_t> texels = staging(state::Subresources(image.info).sizeOf(subresource));
+  copyTexels(image, subresource, false);
+  Bytes bytes(texels.begin(), texels.end());
+  // A copy leaves the eight bits beside a 24-bit depth undefined.
+  if (state::Subresources(image.info).formatOf(subresource).format == VK_FORMAT_X8_D24_UNORM_PACK32)
+    for (size_t i = 3; i < bytes.size(); i += 4) bytes[i] = 0;
+  return bytes;
+}
+
+void Transfer::write(const Image& image, const VkImageSubresource& subresource, ByteSpan bytes) {
+  std::memcpy(staging(bytes.size()).data(), bytes.data(), bytes.size());
+  copyTexels(image, subresource, true);
+}
+
+void Transfer::copyTexels(const Image& image, const VkImageSubresource& subresource, bool toImage) {
+  const state::Subresources parts(image.info);
+  const VkImageLayout resting = image.layouts[parts.indexOf(subresource)];
+  const VkImageLayout forCopy = toImage ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+  const bool stays = resting == VK_IMAGE_LAYOUT_GENERAL || resting == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR;
+  const VkImageLayout during = stays ? resting : forCopy;
+  const VkBufferImageCopy region{
+      .imageSubresource = {subresource.aspectMask, subresource.mipLevel, subresource.arrayLayer, 1},
+      .imageExtent = parts.extentOf(subresource)};
+  run([&](VkCommandBuffer commands) {
+    transition(commands, image, subresource, resting, during);
+    if (toImage) {
+      target_.vk.call<api::CmdCopyBufferToImage>(commands, staging_, image.handle, during, 1U, &region);
+    } else {
+      target_.vk.call<api::CmdCopyImageToBuffer>(commands, image.handle, during, staging_, 1U, &region);
+    }
+    transition(commands, image, subresource, during, resting);
+  });
+}
+
+void Transfer::establishLayouts(const Image& image) {
+  const state::Subresources parts(image.info);
+  run([&](VkCommandBuffer commands) {
+    for (size_t i = 0; i < parts.count(); ++i)
+      transition(commands, image, parts.at(i), VK_IMAGE_LAYOUT_UNDEFINED, image.layouts[i]);
+  });
+}
+
+void Transfer::transition(VkCommandBuffer commands, const Image& image, const VkImageSubresource& subresource,
+                          VkImageLayout from, VkImageLayout to) const {
+  if (from == to) return;
+  VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                               nullptr,
+                               VK_ACCESS_MEMORY_WRITE_BIT,
+                               kAnyAccess,
+                               from,
+                               to,
+                               VK_QUEUE_FAMILY_IGNORED,
+                               VK_QUEUE_FAMILY_IGNORED,
+                               image.handle,
+                               state::rangeOf(subresource)};
+  barrier.subresourceRange.aspectMask = barrierAspects(image, subresource);
+  const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  target_.vk.call<api::CmdPipelineBarrier>(commands, all, all, 0U, 0U, nullptr, 0U, nullptr, 1U, &barrier);
+}
+
+}  // namespace vkscope::device

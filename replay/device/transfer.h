@@ -1,0 +1,69 @@
+// Runs our own commands on a queue, and moves contents between the host and buffers or images.
+#pragma once
+
+#include "replay/device/functions.h"
+#include "replay/state/images.h"
+#include "replay/state/ranges.h"
+
+namespace vkscope::device {
+
+struct Image {
+  VkImage handle;
+  const VkImageCreateInfo& info;
+  const state::Layouts& layouts;
+};
+
+// The best of the allowed memory types that have every required property: the one with most of those wanted.
+std::optional<uint32_t> chooseMemoryType(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed,
+                                         VkMemoryPropertyFlags required, VkMemoryPropertyFlags wanted);
+
+// Each operation comes after all earlier work on the queue, and is complete when it returns. Images end in the layouts
+// that they began in. The caller synchronises access to the queue.
+class Transfer {
+ public:
+  struct Target {
+    const Functions& vk;
+    VkDevice device;
+    const VkPhysicalDeviceMemoryProperties& memory;
+    VkQueue queue;
+    uint32_t family;
+    uint64_t timeoutNs = UINT64_MAX;
+    // A layer must introduce the command buffers that it makes to the loader.
+    VkResult (*adopt)(VkDevice, void*) = nullptr;
+  };
+
+  explicit Transfer(const Target& target) : target_(target) {}
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer();
+
+  void run(const std::function<void(VkCommandBuffer)>& record);
+  // Orders everything before it with everything after it, the host's reads included.
+  void fullBarrier(VkCommandBuffer commands) const;
+
+  Bytes read(VkBuffer buffer, state::Range range);
+  Bytes read(const Image& image, const VkImageSubresource& subresource);
+  // The bytes are those of the ranges, one after another.
+  void write(VkBuffer buffer, std::span<const state::Range> ranges, ByteSpan bytes);
+  void write(const Image& image, const VkImageSubresource& subresource, ByteSpan bytes);
+  // Brings an image from no layout into its layouts.
+  void establishLayouts(const Image& image);
+
+ private:
+  std::span<uint8_t> staging(uint64_t size);
+  void releaseStaging();
+  void copyTexels(const Image& image, const VkImageSubresource& subresource, bool toImage);
+  void transition(VkCommandBuffer commands, const Image& image, const VkImageSubresource& subresource,
+                  VkImageLayout from, VkImageLayout to) const;
+
+  Target target_;
+  VkCommandPool pool_ = VK_NULL_HANDLE;
+  VkCommandBuffer commands_ = VK_NULL_HANDLE;
+  VkFence fence_ = VK_NULL_HANDLE;
+  bool pending_ = false;  // A wait timed out, so the driver may still use all of these.
+  VkBuffer staging_ = VK_NULL_HANDLE;
+  VkDeviceMemory stagingMemory_ = VK_NULL_HANDLE;
+  std::span<uint8_t> mapped_;
+};
+
+}  // namespace vkscope::device

@@ -1,0 +1,99 @@
+#include "replay/spirv/reflection.h"
+
+#include <spirv/unified1/spirv.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+namespace vkscope::spirv {
+namespace {
+
+constexpr size_t kHeaderWords = 5;
+
+// What is known of one result id. They are kept in a map, since the id bound of an untrusted module can be huge.
+struct Result {
+  std::optional<uint32_t> set;
+  std::optional<uint32_t> binding;
+  bool nonWritable = false;
+  std::set<uint32_t> nonWritableMembers;
+  bool used = false;
+};
+
+class Reflector {
+ public:
+  void instruction(SpvOp op, std::span<const uint32_t> operands) {
+    const auto operand = [&](size_t i) { return i < operands.size() ? operands[i] : 0; };
+    if (inFunctions_) {
+      // A literal can look like an id, which only lists one binding too many.
+      for (const uint32_t word : operands)
+        if (const auto found = results_.find(word); found != results_.end()) found->second.used = true;
+      return;
+    }
+    switch (op) {
+      case SpvOpCapability:
+        reflection_.usesDeviceAddresses |= operand(0) == SpvCapabilityPhysicalStorageBufferAddresses;
+        break;
+      case SpvOpDecorate:
+        if (operand(1) == SpvDecorationDescriptorSet) results_[operand(0)].set = operand(2);
+        if (operand(1) == SpvDecorationBinding) results_[operand(0)].binding = operand(2);
+        if (operand(1) == SpvDecorationNonWritable) results_[operand(0)].nonWritable = true;
+        break;
+      case SpvOpMemberDecorate:
+        if (operand(2) == SpvDecorationNonWritable) results_[operand(0)].nonWritableMembers.insert(operand(1));
+        break;
+      case SpvOpGroupDecorate:
+        for (size_t i = 1; i < operands.size(); ++i) applyGroup(results_[operand(0)], results_[operands[i]]);
+        break;
+      case SpvOpTypeStruct:
+        results_[operand(0)].nonWritable |= results_[operand(0)].nonWritableMembers.size() + 1 == operands.size();
+        break;
+      case SpvOpTypeArray:
+      case SpvOpTypeRuntimeArray: inherit(operand(0), operand(1)); break;
+      case SpvOpTypePointer: inherit(operand(0), operand(2)); break;
+      case SpvOpVariable: inherit(operand(1), operand(0)); break;
+      case SpvOpFunction: inFunctions_ = true; break;
+      default: break;
+    }
+  }
+
+  Reflection finish() {
+    for (const auto& [id, result] : results_)
+      if (result.used && result.binding)
+        reflection_.bindings.push_back({result.set.value_or(0), *result.binding, !result.nonWritable});
+    std::ranges::sort(reflection_.bindings);
+    return reflection_;
+  }
+
+ private:
+  // Types are declared before their uses, so being read-only passes from a block to its arrays, pointers and variables.
+  void inherit(uint32_t id, uint32_t type) {
+    const bool nonWritable = results_[type].nonWritable;
+    results_[id].nonWritable |= nonWritable;
+  }
+
+  static void applyGroup(const Result& group, Result& target) {
+    if (group.set) target.set = group.set;
+    if (group.binding) target.binding = group.binding;
+  }
+
+  std::unordered_map<uint32_t, Result> results_;
+  Reflection reflection_;
+  bool inFunctions_ = false;
+};
+
+}  // namespace
+
+std::optional<Reflection> reflect(std::span<const uint32_t> code) {
+  if (code.size() < kHeaderWords || code[0] != SpvMagicNumber) return std::nullopt;
+  Reflector reflector;
+  for (code = code.subspan(kHeaderWords); !code.empty();) {
+    const size_t words = code[0] >> SpvWordCountShift;
+    if (words == 0 || words > code.size()) return std::nullopt;
+    reflector.instruction(static_cast<SpvOp>(code[0] & SpvOpCodeMask), code.subspan(1, words - 1));
+    code = code.subspan(words);
+  }
+  return reflector.finish();
+}
+
+}  // namespace vkscope::spirv

@@ -1,0 +1,28 @@
+// Finds which descriptors a SPIR-V module can read and write.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace vkscope::spirv {
+
+struct BindingUse {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  // Its declaration does not forbid writes. Whether the descriptor's type allows them is for the caller to say.
+  bool writable = false;
+
+  auto operator<=>(const BindingUse&) const = default;
+};
+
+struct Reflection {
+  std::vector<BindingUse> bindings;  // Sorted. Those that no function names are left out.
+  bool usesDeviceAddresses = false;
+};
+
+// Over all the module's entry points. It may list too much, never too little. Nothing for code that is malformed.
+std::optional<Reflection> reflect(std::span<const uint32_t> code);
+
+}  // namespace vkscope::spirv

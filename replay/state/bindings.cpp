@@ -1,0 +1,146 @@
+#include "replay/state/bindings.h"
+
+#include "replay/api/structures.h"
+
+namespace vkscope::state {
+namespace {
+
+using api::idOf;
+using api::items;
+
+constexpr size_t kLargeArray = 16;
+
+bool isStorage(VkDescriptorType type) {
+  return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
+         type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+}
+
+VkPipelineBindPoint bindPointOf(api::CallId action) {
+  const api::Call& call = api::callOf(action);
+  if (call.role == api::Role::Draw) return VK_PIPELINE_BIND_POINT_GRAPHICS;
+  return std::string_view(call.name).starts_with("vkCmdTraceRays") ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
+                                                                   : VK_PIPELINE_BIND_POINT_COMPUTE;
+}
+
+}  // namespace
+
+std::vector<Bindings::BindPoint*> Bindings::pointsOf(VkShaderStageFlags stages) {
+  constexpr VkShaderStageFlags kGraphics =
+      VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+  std::vector<BindPoint*> points;
+  if (stages & kGraphics) points.push_back(&points_[VK_PIPELINE_BIND_POINT_GRAPHICS]);
+  if (stages & VK_SHADER_STAGE_COMPUTE_BIT) points.push_back(&points_[VK_PIPELINE_BIND_POINT_COMPUTE]);
+  if (stages & ~(kGraphics | VK_SHADER_STAGE_COMPUTE_BIT))
+    points.push_back(&points_[VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR]);
+  return points;
+}
+
+template <class Arguments>
+void Bindings::bindSets(BindPoint& point, const Arguments& arguments) {
+  auto offsets = items(arguments.pDynamicOffsets, arguments.dynamicOffsetCount);
+  uint32_t number = arguments.firstSet;
+  for (VkDescriptorSet set : items(arguments.pDescriptorSets, arguments.descriptorSetCount)) {
+    size_t dynamic = 0;
+    if (const auto* layout = offsets.empty() ? nullptr : objects_.layoutOfSet(idOf(set)).info)
+      for (const VkDescriptorSetLayoutBinding& binding : items(layout->pBindings, layout->bindingCount))
+        if (isDynamic(binding.descriptorType)) dynamic += binding.descriptorCount;
+    const auto own = offsets.first(std::min(dynamic, offsets.size()));
+    offsets = offsets.subspan(own.size());
+    BoundSet& bound = point.sets[number++];
+    bound.id = idOf(set);
+    bound.pushed = {};
+    bound.dynamicOffsets.assign(own.begin(), own.end());
+  }
+}
+
+template <class Arguments>
+void Bindings::push(BindPoint& point, const Arguments& arguments) {
+  const VkDescriptorSetLayoutCreateInfo* layout = objects_.setLayout(arguments.layout, arguments.set);
+  if (!layout) return;
+  BoundSet& bound = point.sets[arguments.set];
+  // Pushes add up only while the layout stays the same.
+  DescriptorSet fresh(*layout);
+  const auto shape = [](const DescriptorSet::Binding& each) { return std::tuple(each.number, each.type, each.count); };
+  if (bound.id || !std::ranges::equal(fresh.bindings(), bound.pushed.bindings(), {}, shape, shape))
+    bound = {.pushed = std::move(fresh)};
+  for (const auto& write : items(arguments.pDescriptorWrites, arguments.descriptorWriteCount))
+    bound.pushed.write(write);
+}
+
+bool Bindings::apply(const api::Record& command) {
+  if (const auto* pipeline = command.get<api::CmdBindPipeline>()) {
+    points_[pipeline->pipelineBindPoint].shaders = {{0, idOf(pipeline->pipeline)}};
+  } else if (const auto* sets = command.get<api::CmdBindDescriptorSets>()) {
+    bindSets(points_[sets->pipelineBindPoint], *sets);
+  } else if (const auto* pushed = command.get<api::CmdPushDescriptorSetKHR>()) {
+    push(points_[pushed->pipelineBindPoint], *pushed);
+#ifdef VK_KHR_maintenance6
+  } else if (const auto* sets2 = command.get<api::CmdBindDescriptorSets2KHR>()) {
+    for (BindPoint* point : pointsOf(sets2->pBindDescriptorSetsInfo->stageFlags))
+      bindSets(*point, *sets2->pBindDescriptorSetsInfo);
+  } else if (const auto* pushed2 = command.get<api::CmdPushDescriptorSet2KHR>()) {
+    for (BindPoint* point : pointsOf(pushed2->pPushDescriptorSetInfo->stageFlags))
+      push(*point, *pushed2->pPushDescriptorSetInfo);
+#endif
+#ifdef VK_EXT_shader_object
+  } else if (const auto* shaders = command.get<api::CmdBindShadersEXT>()) {
+    for (uint32_t i = 0; i < shaders->stageCount; ++i) {
+      for (BindPoint* point : pointsOf(shaders->pStages[i])) {
+        point->shaders.erase(0);
+        point->shaders[shaders->pStages[i]] = shaders->pShaders ? idOf(shaders->pShaders[i]) : 0;
+      }
+    }
+#endif
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Bindings::accessesOfAction(api::CallId action, const AccessSink& sink) {
+  const BindPoint& point = points_[bindPointOf(action)];
+  for (const auto& [stage, shader] : point.shaders) {
+    const ShaderUse& use = shaders_.of(objects_, shader);
+    usedDeviceAddresses_ |= use.usesDeviceAddresses;
+    if (use.unknown)
+      for (const auto& [number, bound] : point.sets) report(bound, nullptr, sink);
+    for (const spirv::BindingUse& binding : use.bindings)
+      if (const auto bound = point.sets.find(binding.set); bound != point.sets.end())
+        report(bound->second, &binding, sink);
+  }
+}
+
+void Bindings::report(const BoundSet& bound, const spirv::BindingUse* only, const AccessSink& sink) {
+  const DescriptorSet* set = bound.id ? sets_.find(bound.id) : &bound.pushed;
+  if (!set) return;
+  size_t nextDynamic = 0;
+  for (const DescriptorSet::Binding& binding : set->bindings()) {
+    const size_t firstDynamic = nextDynamic;
+    if (isDynamic(binding.type)) nextDynamic += binding.count;
+    if (only && only->binding != binding.number) continue;
+    const bool writable = !only || only->writable;
+    const bool onlyRead = !writable || !(isStorage(binding.type) || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT);
+    if (onlyRead && bound.id && binding.slots.size() >= kLargeArray &&
+        !reportedArrays_.emplace(bound.id, binding.number).second)
+      continue;
+    for (size_t i = 0; i < binding.slots.size(); ++i) {
+      const bool offset = isDynamic(binding.type) && firstDynamic + i < bound.dynamicOffsets.size();
+      report(binding.slots[i], writable, offset ? bound.dynamicOffsets[firstDynamic + i] : 0, sink);
+    }
+  }
+}
+
+void Bindings::report(const Descriptor& descriptor, bool writable, uint64_t dynamicOffset,
+                      const AccessSink& sink) const {
+  if (!descriptor.target) return;
+  const Access::Kind kind = writable && isStorage(descriptor.type) ? Access::Kind::Write : Access::Kind::Read;
+  if (api::classOf(descriptor.type) == api::DescriptorClass::Buffer) {
+    sink({kind, descriptor.target, {descriptor.offset + dynamicOffset, descriptor.size}});
+  } else if (const VkImageViewCreateInfo* view = objects_.imageView(descriptor.target)) {
+    sink({.kind = kind, .resource = idOf(view->image), .range = view->subresourceRange});
+  } else if (const auto* texels = objects_.infoOf<api::CreateBufferView>(descriptor.target)) {
+    sink({kind, idOf(texels->buffer), {texels->offset, texels->range}});
+  }
+}
+
+}  // namespace vkscope::state

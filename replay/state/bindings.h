@@ -1,0 +1,55 @@
+// What is bound while a command buffer runs, and so what each draw and dispatch may touch through descriptors.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "replay/state/access.h"
+#include "replay/state/descriptor_set.h"
+#include "replay/state/shaders.h"
+
+namespace vkscope::state {
+
+// Its arguments must outlive it.
+class Bindings {
+ public:
+  Bindings(const Objects& objects, const DescriptorSets& sets, ShaderUses& shaders)
+      : objects_(objects), sets_(sets), shaders_(shaders) {}
+
+  // False for a command that binds no shader and no descriptor.
+  bool apply(const api::Record& command);
+  // A large array that is only read is reported once, until `forgetArrays`.
+  void accessesOfAction(api::CallId action, const AccessSink& sink);
+  void forgetArrays() { reportedArrays_.clear(); }
+
+  // Some action so far ran a shader that follows device addresses.
+  bool usedDeviceAddresses() const { return usedDeviceAddresses_; }
+
+ private:
+  struct BoundSet {
+    Id id = 0;  // Zero for pushed descriptors.
+    DescriptorSet pushed;
+    std::vector<uint32_t> dynamicOffsets;
+  };
+  struct BindPoint {
+    std::map<VkShaderStageFlags, Id> shaders;  // A pipeline stands alone, under no stage.
+    std::map<uint32_t, BoundSet> sets;
+  };
+
+  std::vector<BindPoint*> pointsOf(VkShaderStageFlags stages);
+  template <class Arguments>
+  void bindSets(BindPoint& point, const Arguments& arguments);
+  template <class Arguments>
+  void push(BindPoint& point, const Arguments& arguments);
+  void report(const BoundSet& bound, const spirv::BindingUse* only, const AccessSink& sink);
+  void report(const Descriptor& descriptor, bool writable, uint64_t dynamicOffset, const AccessSink& sink) const;
+
+  const Objects& objects_;
+  const DescriptorSets& sets_;
+  ShaderUses& shaders_;
+  std::map<VkPipelineBindPoint, BindPoint> points_;
+  std::set<std::pair<Id, uint32_t>> reportedArrays_;
+  bool usedDeviceAddresses_ = false;
+};
+
+}  // namespace vkscope::state
