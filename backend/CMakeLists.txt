@@ -1,0 +1,17 @@
+vkscope_library(backend_host
+  SOURCES connection.cpp host.cpp lane.cpp
+  PUBLIC plugin_sdk
+  PRIVATE plugin_navigator plugin_replay plugin_summary)
+
+vkscope_library(backend_cli
+  SOURCES cli/arguments.cpp cli/capture.cpp cli/interrupt.cpp cli/local_backend.cpp cli/replay.cpp cli/rpc.cpp
+          cli/summary.cpp cli/terminal.cpp cli/wording.cpp
+  PUBLIC backend_host
+  PRIVATE replay_launch CLI11::CLI11)
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
+
+add_executable(vkscope main.cpp)
+target_link_libraries(vkscope PRIVATE backend_cli)
+if(TARGET vkscope_layer)
+  add_dependencies(vkscope vkscope_layer)
+endif()

@@ -1,0 +1,258 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "backend/cli/commands.h"
+#include "protocol/spelling.h"
+#include "replay/base/error.h"
+
+namespace vkscope::cli {
+namespace {
+
+std::string helpRow(const std::string& name, const std::string& meaning) {
+  return text("  {:<19} {}\n", name, meaning);
+}
+
+// The library's own layout differs between its versions, and the newer ones refill the examples as a paragraph.
+std::string helpOf(const CLI::App& app, const std::string& usage) {
+  std::string help = text("{}.\n\nUsage: vkscope {}\n\n", app.get_description(), usage);
+  for (const CLI::App* command : app.get_subcommands({}))
+    help += helpRow(command->get_name(), command->get_description());
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr()) continue;
+    const std::string letter = option->get_snames().empty() ? "" : text("-{}, ", option->get_snames().front());
+    help += helpRow(text("{}{} {}", letter, option->get_name(), option->get_type_name()), option->get_description());
+  }
+  return text("{}{}{}\n", help, help.ends_with("\n\n") ? "" : "\n", app.get_footer());
+}
+
+// The command line's grammar, and what it has read.
+class Grammar {
+ public:
+  Grammar() {
+    app_.set_version_flag("--version", "vkscope " VKSCOPE_VERSION, "Print the version and exit");
+    app_.require_subcommand(0, 1);
+    app_.footer(R"(Examples:
+  vkscope capture --frames 20-22 -- vkcube --c 30
+  vkscope summary vkcube.vkscope
+  vkscope replay vkcube.vkscope
+
+`vkscope COMMAND --help` says more. Exit status: 0 fine, 1 found something, 2 could not do it.)");
+    addCapture();
+    addSummary();
+    addReplay();
+    addSave();
+    addDevices();
+    addCall();
+    addServe();
+  }
+
+  int run(std::vector<std::string> arguments) {
+    if (arguments.empty()) {
+      std::fputs(helpOf(app_, kUsage).c_str(), stderr);
+      return kCouldNot;
+    }
+    const std::string name = arguments.front();
+    const bool known = commands_.contains(name);
+    if (!known && !name.starts_with('-')) refuseCommand(name);
+    const CLI::App& command = known ? *app_.get_subcommand(name) : app_;
+    // The library would interpret some of a program's arguments, such as `[a,b]`, so it never sees them.
+    if (const auto dashes = std::ranges::find(arguments, "--"); name == "capture" && dashes != arguments.end()) {
+      capture_.program.assign(dashes + 1, arguments.end());
+      arguments.erase(dashes, arguments.end());
+    }
+    try {
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForHelp&) {
+      std::fputs(helpOf(command, known ? commands_.at(name).usage : kUsage).c_str(), stdout);
+      return kFine;
+    } catch (const CLI::CallForVersion& version) {
+      return app_.exit(version);
+    } catch (const CLI::ParseError& problem) {
+      const std::vector<std::string> extras = app_.remaining(true);
+      fail(ErrorCode::InvalidParams, "{} See `vkscope {}--help`.",
+           extras.empty() ? text("{}.", problem.what()) : explainExtra(command, extras.front()),
+           known ? name + " " : "");
+    }
+    if (!known) refuseCommand(name);
+    return commands_.at(name).run();
+  }
+
+ private:
+  static constexpr const char* kUsage = "COMMAND [OPTIONS]";
+
+  struct Command {
+    std::string usage;
+    std::function<int()> run;
+  };
+
+  [[noreturn]] void refuseCommand(const std::string& name) const {
+    std::vector<std::string_view> names;
+    names.reserve(commands_.size());
+    for (const auto& [known, command] : commands_) names.emplace_back(known);
+    fail(ErrorCode::InvalidParams, "there is no command \"{}\"{}", name, protocol::suggestion(name, names));
+  }
+
+  std::string explainExtra(const CLI::App& command, const std::string& word) const {
+    if (command.get_name() == "capture" && command.count("PROGRAM") > 0 && capture_.program.empty())
+      return text("\"{}\" was not expected; a program with arguments goes after --.", word);
+    if (!word.starts_with('-')) return text("\"{}\" was not expected; put quotes around a name that has spaces.", word);
+    std::vector<std::string> names;
+    for (const CLI::Option* option : command.get_options())
+      if (option->nonpositional()) names.push_back(option->get_name());
+    const std::string advice = protocol::suggestion(word, std::vector<std::string_view>(names.begin(), names.end()));
+    return text("there is no option \"{}\"{}{}", word, advice, advice.ends_with('?') ? "" : ".");
+  }
+
+  // The usage begins with the command's name.
+  CLI::App& add(const std::string& usage, const std::string& job, const std::string& footer, std::function<int()> run) {
+    const std::string name = usage.substr(0, usage.find(' '));
+    commands_[name] = {usage, std::move(run)};
+    return *app_.add_subcommand(name, job)->footer(footer);
+  }
+
+  template <class T>
+  static CLI::Option* addOptional(CLI::App& command, const std::string& name, const std::string& valueName,
+                                  std::optional<T>& into, const std::string& help) {
+    return command.add_option_function<T>(name, [&into](const T& value) { into = value; }, help)->type_name(valueName);
+  }
+
+  CLI::Option* addFile(CLI::App& command, const std::string& help = "The trace") {
+    return command.add_option("FILE", options_.open.path, help)->type_name("");
+  }
+
+  void addDevice(CLI::App& command) {
+    addOptional(command, "--device", "ID", options_.open.device, "An id from `vkscope devices`, or a part of a name");
+  }
+
+  void addJson(CLI::App& command) { command.add_flag("--json", options_.json, "Print the result as JSON"); }
+
+  void addCapture() {
+    CLI::App& command = add("capture [OPTIONS] -- PROGRAM [ARGUMENTS]", "Run a program and capture its Vulkan work",
+                            R"(With no scope the whole run is captured. Frames and submits count from 1. The program
+runs on to its end, and its failure status is passed on.
+
+Examples:
+  vkscope capture --frames 20-22 -- vkcube --c 30
+  vkscope capture -o solver.vkscope -- python solve.py --steps 10
+  vkscope capture --label "bake lighting" -- ./editor)",
+                            [this] { return runCapture(); });
+    addOptional(command, "PROGRAM", "", bareProgram_, "The program; put -- before it to give it arguments");
+    addOptional(command, "-o,--output", "FILE", capture_.output, "The trace (default: PROGRAM.vkscope)");
+    addOptional(command, "--frames", "A[-B]", capture_.frames, "Capture these frames");
+    addOptional(command, "--submits", "A[-B]", capture_.submits, "Capture these queue submissions");
+    addOptional(command, "--label", "NAME", capture_.label, "Capture the first stretch inside this queue label");
+    addJson(command);
+  }
+
+  int runCapture() {
+    if (bareProgram_ && !capture_.program.empty())
+      fail(ErrorCode::InvalidParams, "\"{}\" stands before --, where only options go; see `vkscope capture --help`",
+           *bareProgram_);
+    if (bareProgram_) capture_.program = {*bareProgram_};
+    if (capture_.program.empty())
+      fail(ErrorCode::InvalidParams, "name the program to run: vkscope capture [OPTIONS] -- PROGRAM [ARGUMENTS]");
+    return capture(options_, capture_);
+  }
+
+  void addSummary() {
+    CLI::App& command = add("summary FILE [OPTIONS]", "Show what a trace holds; needs no device",
+                            R"(Examples:
+  vkscope summary game.vkscope
+  vkscope summary game.vkscope --preview last-frame.png
+  vkscope summary game.vkscope --json | jq .overview.draws)",
+                            [this] { return summary(options_, previewFile_); });
+    addFile(command)->required();
+    addOptional(command, "--preview", "OUT", previewFile_, "Save the program's last picture (.png or .bin)");
+    addJson(command);
+  }
+
+  void addReplay() {
+    CLI::App& command = add("replay FILE [OPTIONS]", "Replay a trace and compare with the program's own output",
+                            R"(Exit status: 0 identical (a resource that is unstable between replays does not fail),
+1 a mismatch or a validation error, 2 could not replay or could compare nothing.
+
+Examples:
+  vkscope replay game.vkscope
+  vkscope replay game.vkscope --device llvmpipe --validate)",
+                            [this] { return replay(options_, verify_); });
+    addFile(command)->required();
+    addDevice(command);
+    command.add_flag("--validate", verify_.validate, "Replay under the Khronos validation layer");
+    addJson(command);
+  }
+
+  void addSave() {
+    CLI::App& command = add("save FILE RESOURCE -o OUT [OPTIONS]", "Save the contents of a buffer or an image",
+                            R"(Examples:
+  vkscope save solver.vkscope "result buffer" -o result.bin
+  vkscope save game.vkscope image12 --mip 2 -o small.png
+  vkscope call game.vkscope navigator/find '{"kind": "pass"}'    # lists paths for --at
+  vkscope save game.vkscope depth --at frame20/submit41/cb1/pass1 -o depth.png)",
+                            [this] { return save(options_, save_); });
+    addFile(command)->required();
+    command.add_option("RESOURCE", save_.resource, "An id, a debug name, or a slot (color0, depth)")
+        ->type_name("")
+        ->required();
+    command.add_option("-o,--output", save_.file, "A .png picture, or tightly packed .bin bytes")
+        ->type_name("OUT")
+        ->required();
+    addOptional(command, "--at", "NODE", save_.at, "Just after this node (default: its last contents)");
+    addOptional(command, "--mip", "N", save_.mip, "An image's mip level, from 0");
+    addOptional(command, "--layer", "N", save_.layer, "An image's array layer, from 0");
+    addOptional(command, "--aspect", "NAME", save_.aspect, "color, depth, stencil, plane0 and so on");
+    addDevice(command);
+    addJson(command);
+  }
+
+  void addDevices() {
+    CLI::App& command = add("devices [FILE] [OPTIONS]", "List the devices that can replay, best first",
+                            R"(Examples:
+  vkscope devices
+  vkscope devices game.vkscope)",
+                            [this] { return devices(options_, app_.get_subcommand("devices")->count("FILE") > 0); });
+    addFile(command, "A trace to rank them for");
+    addJson(command);
+  }
+
+  void addCall() {
+    CLI::App& command = add("call FILE METHOD [JSON] [OPTIONS]", "Call one method and print its result as JSON",
+                            R"(Examples:
+  vkscope call game.vkscope rpc.discover    # describes every method
+  vkscope call game.vkscope navigator/children
+  vkscope call game.vkscope navigator/find '{"kind": "draw", "limit": 10}')",
+                            [this] { return call(options_, method_, params_); });
+    addFile(command)->required();
+    command.add_option("METHOD", method_, "The method's name")->type_name("")->required();
+    command.add_option("JSON", params_, "Its parameters, as an object")->type_name("");
+    addDevice(command);
+    command.add_flag("--json", options_.json, "The result is JSON with or without this");
+  }
+
+  void addServe() {
+    add("serve", "Answer JSON-RPC 2.0 on standard input and output",
+        R"(Messages have Content-Length framing, as in LSP. It ends when its input ends and every
+request is answered.
+
+Example:
+  body='{"jsonrpc": "2.0", "id": 1, "method": "rpc.discover"}'
+  printf 'Content-Length: %d\r\n\r\n%s' ${#body} "$body" | vkscope serve)",
+        serve);
+  }
+
+  CLI::App app_{"Captures, replays and explains the work that a Vulkan program gives its GPU", "vkscope"};
+  std::map<std::string, Command> commands_;
+  Options options_;
+  CaptureOptions capture_;
+  std::optional<std::string> bareProgram_;
+  std::optional<std::string> previewFile_;
+  protocol::VerifyReplayParams verify_;
+  protocol::SaveResourceParams save_;
+  std::string method_;
+  std::string params_ = "{}";
+};
+
+}  // namespace
+
+int runCommandLine(std::vector<std::string> arguments) { return Grammar().run(std::move(arguments)); }
+
+}  // namespace vkscope::cli

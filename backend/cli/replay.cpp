@@ -1,0 +1,158 @@
+#include <sstream>
+
+#include "backend/cli/commands.h"
+#include "backend/cli/local_backend.h"
+#include "backend/cli/terminal.h"
+#include "backend/cli/wording.h"
+
+namespace vkscope::cli {
+namespace {
+
+using protocol::Verdict;
+
+Row headlineOf(const protocol::Verification& found) {
+  switch (found.verdict) {
+    case Verdict::Mismatch:
+      return {{"Mismatch: ", Style::Bad},
+              text("the replay differs from what the program produced in {}.",
+                   counted(found.mismatches.size(), "resource"))};
+    case Verdict::Unverified:
+      return {{"Unverified: ", Style::Bad}, "the trace replayed, but nothing that the GPU wrote could be compared."};
+    case Verdict::Invalid:
+      return {{"Invalid: ", Style::Bad}, "the replay found no mismatch, but the validation layer reported errors."};
+    case Verdict::Identical: break;
+  }
+  if (found.resourcesWritten == 0)
+    return {{"Replayed: ", Style::Good}, "the GPU wrote nothing, so there was nothing to compare."};
+  if (found.unstable.empty()) return {{"Identical: ", Style::Good}, "the replay matches what the program produced."};
+  if (found.bytesVerified == 0)
+    return {{"Unstable: ", Style::Warning}, "all that was compared changes from one replay to the next."};
+  return {
+      {"Identical where stable: ", Style::Good},
+      text("{} from one replay to the next.", counted(found.unstable.size(), "resource changes", "resources change"))};
+}
+
+void printFigures(const Terminal& out, const protocol::Verification& found) {
+  std::vector<Row> rows{{{"Device", Style::Faint}, text("{}, {}", found.device.name, found.device.driver)}};
+  for (const std::string& reason : found.device.reasons) rows.push_back({"", {reason, Style::Warning}});
+  std::string verified = text("{} of {}", found.resourcesVerified, counted(found.resourcesWritten, "written resource"));
+  if (found.presentedImagesVerified) verified += ", " + counted(found.presentedImagesVerified, "presented image");
+  rows.push_back({{"Verified", Style::Faint}, text("{}, {}", verified, humanBytes(found.bytesVerified))});
+  if (found.bytesUndefined)
+    rows.push_back({{"Left out", Style::Faint},
+                    humanBytes(found.bytesUndefined) + " that depend on memory which the program never wrote"});
+  if (!found.unchecked.empty()) {
+    constexpr size_t kNamed = 6;
+    std::string names;
+    for (size_t i = 0; i < std::min(kNamed, found.unchecked.size()); ++i) names += (i ? ", " : "") + found.unchecked[i];
+    if (found.unchecked.size() > kNamed)
+      names += text(" and {} more (--json lists all)", found.unchecked.size() - kNamed);
+    rows.push_back({{"Unchecked", Style::Faint}, names});
+  }
+  if (found.replays > 1) rows.push_back({{"Replays", Style::Faint}, grouped(found.replays)});
+  if (found.validation)
+    rows.push_back({{"Validation", Style::Faint},
+                    found.validation->empty()
+                        ? "no messages"
+                        : counted(found.validation->size(), "kind of message", "kinds of message")});
+  out.table("ll", rows);
+}
+
+void printDifferences(const Terminal& out, const char* heading, const std::vector<protocol::Difference>& differences) {
+  if (differences.empty()) return;
+  out.line();
+  out.line({{heading, Style::Strong}});
+  for (const protocol::Difference& difference : differences) {
+    out.line({"  " + describeResource(difference.resource, difference.resourceId, difference.subresource),
+              {difference.node ? " after " + *difference.node : "", Style::Faint}});
+    out.line({"    " + difference.detail});
+  }
+}
+
+void printValidation(const Terminal& out, const protocol::ValidationMessage& message) {
+  out.line();
+  out.line({message.severity == protocol::Severity::Error ? Piece("Validation error ", Style::Bad)
+                                                          : Piece("Validation warning ", Style::Warning),
+            {message.id, Style::Strong},
+            {message.node ? " at " + *message.node : "", Style::Faint},
+            {message.count > 1 ? text(", {} times", grouped(message.count)) : "", Style::Faint}});
+  std::istringstream lines(message.message);
+  for (std::string line; std::getline(lines, line);) out.line({"  " + line});
+}
+
+Piece describeFit(protocol::Fit fit) {
+  const Style style = fit == protocol::Fit::Exact        ? Style::Good
+                      : fit == protocol::Fit::Compatible ? Style::Warning
+                                                         : Style::Bad;
+  return {std::string(nameOf(fit)), style};
+}
+
+void printDevices(const Terminal& out, const std::vector<protocol::Device>& devices, bool withTrace) {
+  std::vector<Row> rows(1);
+  for (const char* heading : {"Id", "Device", "Type", "Vulkan", "Driver", withTrace ? "Fit" : ""})
+    rows[0].emplace_back(heading, Style::Faint);
+  for (const protocol::Device& device : devices)
+    rows.push_back({device.id,
+                    {device.name, Style::Strong},
+                    device.type,
+                    device.apiVersion,
+                    device.driver,
+                    device.fit ? describeFit(*device.fit) : ""});
+  out.table("rlllll", rows);
+  for (const protocol::Device& device : devices) {
+    if (device.reasons.empty()) continue;
+    out.line();
+    out.line({{text("Device {}, {}", device.id, device.name), Style::Strong}});
+    for (const std::string& reason : device.reasons) out.line({"  " + reason});
+  }
+}
+
+}  // namespace
+
+int replay(const Options& options, const protocol::VerifyReplayParams& params) {
+  LocalBackend backend;
+  backend.call<protocol::OpenTrace>(options.open);
+  const protocol::Verification found = backend.call<protocol::VerifyReplay>(params);
+  warn(found.warnings);
+  const Terminal out(stdout);
+  if (options.json) {
+    out.json(protocol::encode(found));
+  } else {
+    out.line(headlineOf(found));
+    printFigures(out, found);
+    printDifferences(out, "Mismatches", found.mismatches);
+    printDifferences(out, "Unstable", found.unstable);
+    if (found.validation)
+      for (const protocol::ValidationMessage& message : *found.validation) printValidation(out, message);
+  }
+  if (found.verdict == Verdict::Unverified) return kCouldNot;
+  return found.verdict == Verdict::Identical ? kFine : kFoundSomething;
+}
+
+int devices(const Options& options, bool withTrace) {
+  LocalBackend backend;
+  if (withTrace) backend.call<protocol::OpenTrace>(options.open);
+  const protocol::DeviceList list = backend.call<protocol::ListDevices>({});
+  const Terminal out(stdout);
+  if (options.json)
+    out.json(protocol::encode(list));
+  else if (list.devices.empty())
+    out.line({"No Vulkan device was found. Install a driver, or check VK_DRIVER_FILES if it is set."});
+  else
+    printDevices(out, list.devices, withTrace);
+  return kFine;
+}
+
+int save(const Options& options, const protocol::SaveResourceParams& params) {
+  LocalBackend backend;
+  backend.call<protocol::OpenTrace>(options.open);
+  const protocol::SavedFile saved = backend.call<protocol::SaveResource>(params);
+  warn(saved.warnings);
+  if (options.json)
+    Terminal(stdout).json(protocol::encode(saved));
+  else
+    Terminal(stdout).line({describeSaved(saved)});
+  return kFine;
+}
+
+}  // namespace vkscope::cli

@@ -1,0 +1,47 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "backend/cli/commands.h"
+#include "backend/cli/interrupt.h"
+#include "backend/cli/local_backend.h"
+#include "backend/cli/terminal.h"
+#include "backend/connection.h"
+
+namespace vkscope::cli {
+namespace {
+
+// Moves a standard stream to a descriptor that no child inherits, and leaves `standIn` in its place.
+File takeStream(int stream, int standIn, const char* name) {
+  File taken(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), name);
+  if (!taken.isOpen() || dup2(standIn, stream) < 0) fail(ErrorCode::Io, "cannot use {}: {}", name, systemReason());
+  return taken;
+}
+
+}  // namespace
+
+int call(const Options& options, const std::string& method, const std::string& params) {
+  const protocol::Outcome<protocol::Json> parsed = protocol::parseJson(params);
+  if (!parsed)
+    fail(ErrorCode::InvalidParams, R"({}; give the parameters in single quotes, as in '{{"kind": "draw"}}')",
+         parsed.fault().message);
+  LocalBackend backend;
+  backend.call<protocol::OpenTrace>(options.open);
+  Terminal(stdout).json(backend.dispatch(method, parsed.value()).value());
+  return kFine;
+}
+
+int serve() {
+  if (isatty(STDIN_FILENO))
+    Terminal(stderr).line({"Waiting for JSON-RPC messages; Ctrl-D ends. By hand, `vkscope call` is easier."});
+  // What a driver or a library prints must not get into the protocol's stream.
+  const File nothing(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null");
+  const File input = takeStream(STDIN_FILENO, nothing.descriptor(), "standard input");
+  const File output = takeStream(STDOUT_FILENO, STDERR_FILENO, "standard output");
+  deferInterrupts(input.descriptor());
+  backend::Host host;
+  if (const auto fault = backend::serveClient(host, input.descriptor(), output.descriptor(), interrupted))
+    fail(ErrorCode::Io, "{}", fault->message);
+  return kFine;
+}
+
+}  // namespace vkscope::cli

@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include "backend/cli/commands.h"
+#include "backend/cli/local_backend.h"
+#include "backend/cli/terminal.h"
+#include "backend/cli/wording.h"
+
+namespace vkscope::cli {
+namespace {
+
+// In pixels: a character is one wide and two high.
+constexpr uint32_t kPictureWidth = 64;
+constexpr uint32_t kPictureHeight = 36;
+
+void printOrigin(const Terminal& out, const protocol::Summary& summary) {
+  std::vector<Row> rows{{{"Program", Style::Faint}, summary.program},
+                        {{"Captured", Style::Faint}, summary.scope + (summary.cutShort ? ", cut short" : "")}};
+  for (const protocol::CapturedDevice& device : summary.devices)
+    rows.push_back({{"Device", Style::Faint}, text("{}, {}", device.name, device.driver)});
+  if (const auto& preview = summary.preview)
+    rows.push_back({{"Preview", Style::Faint},
+                    text("{}, {}, the last image {}", describeResource(preview->resource, preview->resourceId),
+                         describeImage(preview->image), preview->presented ? "presented" : "written")});
+  for (const std::string& note : summary.notes) rows.push_back({{"Note", Style::Warning}, note});
+  out.table("ll", rows);
+}
+
+void printOverview(const Terminal& out, const protocol::Overview& overview) {
+  const auto row = [](const char* name, uint64_t count) -> Row {
+    const Style style = count ? Style::Plain : Style::Faint;
+    return {{name, style}, {grouped(count), style}};
+  };
+  out.line();
+  out.line({{"Overview", Style::Strong}});
+  out.table("lr", {row("Frames", overview.frames), row("Submits", overview.submits),
+                   row("Command buffers", overview.commandBuffers), row("Render passes", overview.renderPasses),
+                   row("Compute passes", overview.computePasses), row("Transfer passes", overview.transferPasses),
+                   row("Draws", overview.draws), row("Dispatches", overview.dispatches),
+                   row("Transfers", overview.transfers)});
+}
+
+void printMemory(const Terminal& out, const protocol::MemorySummary& memory) {
+  const auto row = [](const char* name, const protocol::MemoryTotal& total, Style style) -> Row {
+    if (total.count == 0) style = Style::Faint;
+    return {{name, style}, {grouped(total.count), style}, {humanBytes(total.bytes), style}};
+  };
+  std::vector<Row> rows{row("Buffers", memory.buffers, Style::Plain), row("Textures", memory.textures, Style::Plain),
+                        row("Attachments", memory.attachments, Style::Plain),
+                        row("Total", memory.total, Style::Strong)};
+  if (memory.unused.count) rows.push_back(row("of which unused", memory.unused, Style::Faint));
+  out.line();
+  out.line({{"Memory", Style::Strong}});
+  out.table("lrr", rows);
+}
+
+void drawPreview(const Terminal& out, LocalBackend& backend) {
+  const protocol::GetPreviewParams params{.maxWidth = std::clamp(out.columns(), 5U, kPictureWidth + 4) - 4,
+                                          .maxHeight = kPictureHeight,
+                                          .encoding = protocol::PictureEncoding::Rgba};
+  out.line();
+  try {
+    out.picture(backend.call<protocol::GetPreview>(params));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Unsupported) throw;
+    out.line({"  ", {error.what(), Style::Faint}});
+  }
+}
+
+}  // namespace
+
+int summary(const Options& options, const std::optional<std::string>& previewFile) {
+  LocalBackend backend;
+  backend.call<protocol::OpenTrace>(options.open);
+  const protocol::Summary summary = backend.call<protocol::GetSummary>({});
+  std::optional<protocol::SavedFile> saved;
+  if (previewFile) saved = backend.call<protocol::SavePreview>({.file = *previewFile});
+
+  const Terminal out(stdout);
+  if (options.json) {
+    out.json(protocol::encode(summary));
+    return kFine;
+  }
+  out.line({{options.open.path, Style::Strong}});
+  printOrigin(out, summary);
+  if (summary.preview && out.coloured()) drawPreview(out, backend);
+  printOverview(out, summary.overview);
+  printMemory(out, summary.memory);
+  if (saved) {
+    out.line();
+    out.line({describeSaved(*saved)});
+  }
+  return kFine;
+}
+
+}  // namespace vkscope::cli

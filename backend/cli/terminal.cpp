@@ -1,0 +1,144 @@
+#include "backend/cli/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <clocale>
+#include <cwchar>
+
+#include "replay/base/process.h"
+#include "replay/base/text.h"
+
+namespace vkscope::cli {
+namespace {
+
+struct Shown {
+  std::string text;
+  size_t width = 0;
+};
+
+bool commandsTerminal(wchar_t letter) {
+  return letter < 0x20 || (letter >= 0x7f && letter < 0xa0) || (letter >= 0x2028 && letter <= 0x202e) ||
+         (letter >= 0x2066 && letter <= 0x2069);
+}
+
+Shown show(std::string_view source, size_t maxWidth = SIZE_MAX) {
+  static auto* const kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const previous = uselocale(kUtf8);
+  Shown shown;
+  while (!source.empty()) {
+    wchar_t letter = 0;
+    std::mbstate_t state{};
+    size_t length = std::max<size_t>(1, std::mbrtowc(&letter, source.data(), source.size(), &state));
+    Shown next{std::string(source.substr(0, length)), static_cast<size_t>(std::abs(wcwidth(letter)))};
+    if (length > source.size() || letter > 0x10ffff) {
+      length = 1;
+      next = {"\uFFFD", 1};
+    } else if (commandsTerminal(letter)) {
+      next = {text("\\u{:04x}", static_cast<int>(letter)), 6};
+    }
+    if (shown.width + next.width > maxWidth) break;
+    shown.text += next.text;
+    shown.width += next.width;
+    source.remove_prefix(length);
+  }
+  uselocale(previous);
+  return shown;
+}
+
+const char* codeOf(Style style) {
+  switch (style) {
+    case Style::Strong: return "1";
+    case Style::Faint: return "2";
+    case Style::Good: return "1;32";
+    case Style::Warning: return "1;33";
+    case Style::Bad: return "1;31";
+    case Style::Command: return "36";
+    case Style::Plain: break;
+  }
+  return "0";
+}
+
+// The parameters that choose a pixel's colour, over black. Not every terminal has more than xterm's 6x6x6 cube.
+std::string colourOf(const uint8_t* pixel, bool trueColour) {
+  const auto channel = [&](int index) { return pixel[index] * pixel[3] / 255; };
+  if (trueColour) return text("2;{};{};{}", channel(0), channel(1), channel(2));
+  // The cube's levels are 0, 95, 135, 175, 215 and 255.
+  const auto level = [&](int index) { return channel(index) < 48 ? 0 : std::max(1, (channel(index) - 35) / 40); };
+  return text("5;{}", 16 + 36 * level(0) + 6 * level(1) + level(2));
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) { return show(text).text; }
+
+Terminal::Terminal(std::FILE* stream)
+    : stream_(stream),
+      interactive_(isatty(fileno(stream)) && environmentVariable("TERM") != "dumb"),
+      coloured_(interactive_ && !environmentVariable("NO_COLOR")) {}
+
+uint32_t Terminal::columns() const {
+  winsize size{};
+  return ioctl(fileno(stream_), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void Terminal::line(const Row& pieces) const {
+  std::string out;
+  for (const Piece& piece : pieces) {
+    const std::string shown = printable(piece.text);
+    const bool styled = coloured_ && piece.style != Style::Plain && !shown.empty();
+    out += styled ? text("\033[{}m{}\033[0m", codeOf(piece.style), shown) : shown;
+  }
+  out.erase(out.find_last_not_of(' ') + 1);
+  put(out + "\n");
+}
+
+void Terminal::table(std::string_view alignment, const std::vector<Row>& rows) const {
+  std::vector<size_t> widths(alignment.size());
+  for (const Row& row : rows)
+    for (size_t column = 0; column < row.size(); ++column)
+      widths.at(column) = std::max(widths.at(column), show(row[column].text).width);
+  for (const Row& row : rows) {
+    Row pieces;
+    for (size_t column = 0; column < row.size(); ++column) {
+      const size_t gap = widths[column] - show(row[column].text).width;
+      const size_t before = alignment[column] == 'r' ? gap : 0;
+      pieces.insert(pieces.end(), {std::string(2 + before, ' '), row[column], std::string(gap - before, ' ')});
+    }
+    line(pieces);
+  }
+}
+
+void Terminal::json(const protocol::Json& value) const {
+  const std::string lines = protocol::indented(value) + "\n";
+  for (size_t start = 0, end = 0; (end = lines.find('\n', start)) != std::string::npos; start = end + 1)
+    put(printable(std::string_view(lines).substr(start, end - start)) + "\n");
+}
+
+void Terminal::picture(const protocol::Picture& picture) const {
+  const std::optional<std::string> depth = environmentVariable("COLORTERM");
+  const bool trueColour = depth == "truecolor" || depth == "24bit";
+  const auto colourAt = [&](size_t x, size_t y) {
+    return colourOf(&picture.data.bytes.at(4 * (y * picture.width + x)), trueColour);
+  };
+  for (size_t y = 0; y < picture.height; y += 2) {
+    std::string out = "  ";
+    for (size_t x = 0; x < picture.width; ++x)
+      out += text("\033[38;{};{}m▀", colourAt(x, y), y + 1 < picture.height ? "48;" + colourAt(x, y + 1) : "49");
+    put(out + "\033[0m\n");
+  }
+}
+
+void Terminal::status(std::string_view line) const {
+  put("\r" + show(line, columns() - 1).text + "\033[K");
+  std::fflush(stream_);
+}
+
+void Terminal::put(std::string_view bytes) const { std::fwrite(bytes.data(), 1, bytes.size(), stream_); }
+
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) Terminal(stderr).line({{"warning: ", Style::Warning}, warning});
+}
+
+}  // namespace vkscope::cli

@@ -1,0 +1,29 @@
+// How the commands put figures, images and commands into words.
+#pragma once
+
+#include <string>
+
+#include "protocol/methods.h"
+
+namespace vkscope::cli {
+
+// "10,000"
+std::string grouped(uint64_t number);
+
+// "512 B", "1.5 KiB", "120.0 MiB"
+std::string humanBytes(uint64_t bytes);
+
+// "1280×720 R8G8B8A8_UNORM"
+std::string describeImage(const protocol::ImageLayout& image);
+
+// `"shadow map" (image12, mip 2)`; just `image12` for a resource with no name.
+std::string describeResource(const std::string& name, const std::string& id,
+                             const std::optional<std::string>& subresource = std::nullopt);
+
+// `Saved "shadow map" (image12) to map.png: 1024×1024 D32_SFLOAT, 88.1 KiB`
+std::string describeSaved(const protocol::SavedFile& saved);
+
+// A path as it must be typed in a shell.
+std::string shellPath(const std::string& path);
+
+}  // namespace vkscope::cli

@@ -1,0 +1,187 @@
+#include "backend/connection.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "backend/lane.h"
+#include "protocol/framing.h"
+#include "protocol/message.h"
+
+namespace vkscope::backend {
+namespace {
+
+using protocol::Json;
+using protocol::Outcome;
+
+// The writing half of a connection, which the threads of its requests share.
+class Output {
+ public:
+  explicit Output(int descriptor) : descriptor_(descriptor) {}
+
+  void send(std::string_view body) {
+    const std::scoped_lock lock(mutex_);
+    if (!broken_ && !protocol::writeFrame(descriptor_, body)) broken_ = true;
+  }
+
+  bool abandoned() const {
+    pollfd state{descriptor_, 0, 0};  // With no events asked for, only a hang-up or an error is reported.
+    return broken_ || poll(&state, 1, 0) > 0;
+  }
+
+ private:
+  int descriptor_;
+  std::mutex mutex_;
+  std::atomic<bool> broken_ = false;
+};
+
+// Gathers the responses to one packet, and sends them when the last has come.
+class Reply {
+ public:
+  Reply(Output& output, bool batch, size_t expected) : output_(output), batch_(batch), expected_(expected) {}
+
+  void add(protocol::Response response) {
+    const std::scoped_lock lock(mutex_);
+    responses_.push_back(std::move(response));
+    if (responses_.size() == expected_) output_.send(batch_ ? toText(responses_) : toText(responses_.front()));
+  }
+
+ private:
+  Output& output_;
+  bool batch_;
+  size_t expected_;
+  std::mutex mutex_;
+  std::vector<protocol::Response> responses_;
+};
+
+// The $/progress events of one request. It is silent without a token, and until the request begins long work.
+class ProgressEvents {
+ public:
+  ProgressEvents(Output& output, const protocol::Request& request) : output_(output), request_(request) {}
+
+  void begin() {
+    begun_ = true;
+    send({.kind = protocol::WorkDoneKind::Begin, .title = request_.method, .cancellable = true, .percentage = 0});
+  }
+
+  void report(const std::string& message, double fraction) {
+    const uint32_t percentage = std::max(percentage_, static_cast<uint32_t>(std::clamp(fraction, 0.0, 1.0) * 100));
+    if (percentage == percentage_ && message == message_) return;
+    percentage_ = percentage;
+    message_ = message;
+    send({.kind = protocol::WorkDoneKind::Report, .message = message, .percentage = percentage});
+  }
+
+  void end() { send({.kind = protocol::WorkDoneKind::End}); }
+
+ private:
+  void send(const protocol::WorkDone& value) {
+    if (begun_ && request_.workDoneToken)
+      output_.send(protocol::notification<protocol::Progress>({.token = *request_.workDoneToken, .value = value}));
+  }
+
+  Output& output_;
+  const protocol::Request& request_;
+  bool begun_ = false;
+  uint32_t percentage_ = 0;
+  std::string message_;
+};
+
+// The thread that reads never writes and never runs a handler, so a cancellation is always seen at once.
+class Connection {
+ public:
+  Connection(Host& host, int output, const std::function<bool()>& stopping)
+      : host_(host), output_(output), stopping_(stopping) {}
+
+  void accept(protocol::Packet packet) {
+    const auto reply =
+        std::make_shared<Reply>(output_, packet.batch, std::ranges::count_if(packet.messages, isAnswered));
+    for (protocol::Message& message : packet.messages) {
+      if (auto* malformed = std::get_if<protocol::Malformed>(&message)) answer(reply, std::move(malformed->answer));
+      if (auto* request = std::get_if<protocol::Request>(&message)) {
+        if (request->method == protocol::CancelRequest::name)
+          cancel(reply, *request);
+        else
+          start(reply, std::move(*request));
+      }
+    }
+  }
+
+ private:
+  // By the text of a request's id. A careless client may have several with one id.
+  using CancelFlags = std::multimap<std::string, bool>;
+
+  // We send no requests, so a response from the client is dropped.
+  static bool isAnswered(const protocol::Message& message) {
+    const auto* request = std::get_if<protocol::Request>(&message);
+    return request ? request->id.has_value() : std::holds_alternative<protocol::Malformed>(message);
+  }
+
+  void answer(const std::shared_ptr<Reply>& reply, protocol::Response response) {
+    lane_.post([reply, response = std::move(response)](const Lane::StepAside&) { reply->add(response); });
+  }
+
+  void cancel(const std::shared_ptr<Reply>& reply, const protocol::Request& request) {
+    const auto params = protocol::decode<protocol::CancelRequestParams>(request.params);
+    if (params) {
+      const std::scoped_lock lock(mutex_);
+      for (auto [flag, end] = cancelled_.equal_range(params.value().id.text); flag != end; ++flag) flag->second = true;
+    }
+    if (request.id) answer(reply, {*request.id, params ? Outcome<Json>(Json{}) : params.fault()});
+  }
+
+  void start(const std::shared_ptr<Reply>& reply, protocol::Request request) {
+    const std::scoped_lock lock(mutex_);
+    const auto flag = cancelled_.emplace(request.id ? request.id->text : "", false);
+    lane_.post([this, reply, flag, request = std::move(request)](const Lane::StepAside& stepAside) {
+      Outcome<Json> outcome = run(request, flag, stepAside);
+      if (request.id) reply->add({*request.id, std::move(outcome)});
+    });
+  }
+
+  Outcome<Json> run(const protocol::Request& request, CancelFlags::iterator flag, const Lane::StepAside& stepAside) {
+    ProgressEvents progress(output_, request);
+    plugins::Caller caller;
+    caller.monitor.progress = [&](const std::string& message, double fraction) { progress.report(message, fraction); };
+    caller.monitor.cancelled = [&] {
+      const std::scoped_lock lock(mutex_);
+      return flag->second || stopping_() || output_.abandoned();
+    };
+    caller.longWorkBegins = [&] {
+      progress.begin();
+      stepAside();
+    };
+    Outcome<Json> outcome = host_.dispatch(request.method, request.params, caller);
+    progress.end();
+    const std::scoped_lock lock(mutex_);
+    cancelled_.erase(flag);
+    return outcome;
+  }
+
+  Host& host_;
+  Output output_;
+  const std::function<bool()>& stopping_;
+  std::mutex mutex_;
+  CancelFlags cancelled_;
+  Lane lane_;  // Last, so that its jobs end before what they use.
+};
+
+}  // namespace
+
+std::optional<protocol::Fault> serveClient(Host& host, int input, int output, const std::function<bool()>& stopping) {
+  Connection connection(host, output, stopping);
+  protocol::FrameReader reader(input, protocol::kMaxRequestBytes);
+  while (true) {
+    const Outcome<std::optional<std::string>> frame = reader.next();
+    if (!frame) {
+      connection.accept({.messages = {protocol::Malformed{{Json{}, frame.fault()}}}});
+      return frame.fault();
+    }
+    const std::optional<std::string>& body = frame.value();
+    if (!body) return std::nullopt;
+    connection.accept(protocol::parsePacket(*body));
+  }
+}
+
+}  // namespace vkscope::backend

@@ -1,0 +1,13 @@
+// Serves one client: JSON-RPC 2.0 on a pair of descriptors, with cancellation and progress as in LSP.
+#pragma once
+
+#include "backend/host.h"
+
+namespace vkscope::backend {
+
+// Returns when the input has ended and every request is answered. Requests are cancelled when `stopping` says so (it
+// is asked from several threads), and when nobody is left to read the output. Broken framing ends the input too: the
+// client is told, and the fault is returned.
+std::optional<protocol::Fault> serveClient(Host& host, int input, int output, const std::function<bool()>& stopping);
+
+}  // namespace vkscope::backend

@@ -1,0 +1,35 @@
+// Holds the plugins and the open traces, and is the one door through which every front calls a method.
+#pragma once
+
+#include "plugins/sdk/methods.h"
+
+namespace vkscope::backend {
+
+using Plugin = void (*)(plugins::Methods&);
+
+// Every plugin of this build.
+std::vector<Plugin> builtInPlugins();
+
+// Safe to call from several threads, and so from several clients.
+class Host {
+ public:
+  explicit Host(const std::vector<Plugin>& plugins = builtInPlugins());
+
+  // Every failure comes back as a fault.
+  protocol::Outcome<protocol::Json> dispatch(std::string_view method, const protocol::Json& params,
+                                             const plugins::Caller& caller);
+
+  // For fronts in this process. A failure is thrown.
+  template <class Method>
+  typename Method::Result call(const typename Method::Params& params, const plugins::Caller& caller) {
+    return plugins::Context(methods_, sessions_, caller).call<Method>(params);
+  }
+
+  const plugins::Methods& methods() const { return methods_; }
+
+ private:
+  plugins::Methods methods_;
+  plugins::Sessions sessions_;
+};
+
+}  // namespace vkscope::backend

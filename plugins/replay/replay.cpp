@@ -1,0 +1,70 @@
+#include "plugins/replay/replay.h"
+
+#include "plugins/replay/verification.h"
+#include "plugins/sdk/contents.h"
+#include "plugins/sdk/methods.h"
+
+namespace vkscope::plugins {
+namespace {
+
+protocol::OpenedTrace openTrace(Context& context, const protocol::OpenTraceParams& params) {
+  if (params.profile) fail(ErrorCode::Unsupported, "this build has no profiler; open the trace without \"profile\"");
+  if (params.path.empty()) fail(ErrorCode::InvalidParams, "the trace's path is empty");
+  return {.trace = context.sessions().open(params.path, params.device.value_or(""))->id()};
+}
+
+protocol::Empty closeTrace(Context& context, const protocol::CloseTraceParams& params) {
+  context.sessions().close(context.session(params.trace));
+  return {};
+}
+
+protocol::DeviceList listDevices(Context& context, const protocol::ListDevicesParams& params) {
+  const bool withTrace = params.trace || !context.sessions().empty();
+  // A worker of its own neither waits for the session's replay nor depends on the device that the session chose.
+  engine::Worker worker(withTrace ? &context.session(params.trace).model() : nullptr, {});
+  protocol::DeviceList list;
+  for (const engine::DeviceInfo& device : worker.devices(context.beginLongWork()))
+    if (onPage(params, list.total++)) list.devices.push_back(describeDevice(device));
+  return list;
+}
+
+protocol::Verification verifyReplay(Context& context, const protocol::VerifyReplayParams& params) {
+  Session& session = context.session(params.trace);
+  // Layers are fixed when an instance is made, and the session's later replays should not pay for this one.
+  engine::Worker validating(&session.model(), {.device = session.device(), .validate = true});
+  engine::Worker& worker = params.validate ? validating : session.worker();
+  return describeVerification(session.model(), worker.verify(context.beginLongWork()), params.validate);
+}
+
+protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {
+  Session& session = context.session(params.trace);
+  const model::Model& model = session.model();
+  engine::Plan plan;
+  if (params.at) plan.stop = model.tree().find(*params.at);
+  if (plan.stop == model::kRoot)
+    fail(ErrorCode::InvalidParams, "the node's path is empty; leave \"at\" out for the resource's last contents");
+  model::NamedResource named = model::lookUpResource(model, params.resource, plan.stop);
+  model::chooseSubresource(model, named, params.mip, params.layer, params.aspect);
+  const model::Resource& resource = *named.resource;
+  plan.readBacks.push_back({resource.id, named.subresource});
+
+  const auto layout = resource.image ? std::optional(model::texelLayout(resource, named.subresource)) : std::nullopt;
+  const ContentsFile file(session, resource, layout, params.file);
+  engine::PlanResult result = session.worker().run(plan, context.beginLongWork());
+  protocol::SavedFile saved = file.write(result.contents.at(0));
+  saved.subresource = describePart(resource, named.subresource);
+  saved.warnings = std::move(result.warnings);
+  return saved;
+}
+
+}  // namespace
+
+void addReplayMethods(Methods& methods) {
+  methods.add<protocol::OpenTrace>(openTrace);
+  methods.add<protocol::CloseTrace>(closeTrace);
+  methods.add<protocol::ListDevices>(listDevices);
+  methods.add<protocol::VerifyReplay>(verifyReplay);
+  methods.add<protocol::SaveResource>(saveResource);
+}
+
+}  // namespace vkscope::plugins

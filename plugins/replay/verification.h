@@ -1,0 +1,17 @@
+// Puts what a worker found into the protocol's words, and gives the verdict on it.
+#pragma once
+
+#include "protocol/methods.h"
+#include "replay/engine/plan.h"
+#include "replay/model/model.h"
+
+namespace vkscope::plugins {
+
+protocol::Device describeDevice(const engine::DeviceInfo& device);
+
+protocol::Verdict verdictOn(const engine::Verification& found);
+
+protocol::Verification describeVerification(const model::Model& model, const engine::Verification& found,
+                                            bool validated);
+
+}  // namespace vkscope::plugins

@@ -1,0 +1,82 @@
+#include "plugins/summary/summary.h"
+
+#include "plugins/sdk/contents.h"
+#include "plugins/sdk/methods.h"
+#include "replay/model/overview.h"
+
+namespace vkscope::plugins {
+namespace {
+
+protocol::Overview describeCounts(const model::Counts& counts) {
+  return {.frames = counts.frames,
+          .submits = counts.submits,
+          .commandBuffers = counts.commandBuffers,
+          .renderPasses = counts.renderPasses,
+          .computePasses = counts.computePasses,
+          .transferPasses = counts.transferPasses,
+          .draws = counts.draws,
+          .dispatches = counts.dispatches,
+          .transfers = counts.transfers};
+}
+
+protocol::MemorySummary describeMemory(const model::MemoryTotals& totals) {
+  const auto describe = [](const model::MemoryTotal& total) { return protocol::MemoryTotal{total.count, total.bytes}; };
+  return {.buffers = describe(totals.buffers),
+          .textures = describe(totals.textures),
+          .attachments = describe(totals.attachments),
+          .total = describe(totals.all),
+          .unused = describe(totals.unused)};
+}
+
+protocol::Summary getSummary(Session& session, const protocol::GetSummaryParams& /*params*/) {
+  const model::Model& model = session.model();
+  protocol::Summary summary{.program = model.program(),
+                            .scope = model.scope(),
+                            .cutShort = model.cutShort(),
+                            .notes = model.notes(),
+                            .overview = describeCounts(model.counts()),
+                            .memory = describeMemory(model::memoryTotals(model))};
+  for (const model::CapturedDevice& device : model.devices()) summary.devices.push_back({device.name, device.driver});
+  if (const std::optional<model::Preview> preview = model::findPreview(model))
+    summary.preview = {.resource = model.nameOf(preview->resource->id),
+                       .resourceId = model.idText(preview->resource->id),
+                       .presented = preview->presented,
+                       .image = describeLayout(preview->layout)};
+  return summary;
+}
+
+model::Preview previewOf(const Session& session) {
+  const std::optional<model::Preview> preview = model::findPreview(session.model());
+  if (!preview)
+    fail(ErrorCode::Unsupported, "{} has no preview: it holds no image that the program presented or wrote",
+         session.path());
+  return *preview;
+}
+
+protocol::Picture getPreview(Session& session, const protocol::GetPreviewParams& params) {
+  const model::Preview preview = previewOf(session);
+  image::Picture picture = image::shrinkToFit(
+      pictureOf(*preview.resource, preview.layout, session.model().reader().content(preview.content)), params.maxWidth,
+      params.maxHeight);
+  const bool png = params.encoding == protocol::PictureEncoding::Png;
+  return {.width = picture.width,
+          .height = picture.height,
+          .encoding = params.encoding,
+          .data = {png ? image::encodePng(picture) : std::move(picture.rgba)}};
+}
+
+protocol::SavedFile savePreview(Session& session, const protocol::SavePreviewParams& params) {
+  const model::Preview preview = previewOf(session);
+  const ContentsFile file(session, *preview.resource, preview.layout, params.file);
+  return file.write(session.model().reader().content(preview.content));
+}
+
+}  // namespace
+
+void addSummaryMethods(Methods& methods) {
+  methods.add<protocol::GetSummary>(getSummary);
+  methods.add<protocol::GetPreview>(getPreview);
+  methods.add<protocol::SavePreview>(savePreview);
+}
+
+}  // namespace vkscope::plugins
