@@ -12,8 +12,8 @@ INTRODUCTION = """\
 # Methods
 
 Every method, event, type and error of the backend. [protocol.md](protocol.md) says how to connect, and
-`vkscope call FILE METHOD [JSON]` tries one from a shell. A name that ends in `?` is optional. A *long* method lets later
-requests be answered while it runs, can be cancelled, and reports progress when given a `workDoneToken`.
+`vkscope call FILE METHOD [JSON]` tries one from a shell. A name that ends in `?` is optional. A *long* method lets
+later requests be answered while it runs, can be cancelled, and reports progress when given a `workDoneToken`.
 
 This page is generated from `protocol/schema` by the build target `protocol_reference`.
 """
