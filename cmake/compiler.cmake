@@ -15,6 +15,10 @@ option(VKSCOPE_WERROR "Treat warnings as errors" ON)
 # Vulkan structures are written with designated initialisers that leave most members zero.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VKSCOPE_WERROR}>:-Werror>
                     -ffunction-sections -fdata-sections)
+# gcc 12 sees overlapping copies in plain assignments to a std::string (GCC bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)
+endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 # A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's

@@ -26,7 +26,8 @@ struct Result {
   std::vector<std::string> warnings;
 };
 
-// Fails, naming the cause and leaving any existing output as it was, when there is no trace to keep.
+// Fails, naming the cause and leaving any existing output as it was, when there is no trace to keep. While it
+// runs, the signals that would end us go to the program instead, so only one call may run at a time.
 Result captureProgram(const Request& request);
 
 }  // namespace vkscope::launch
