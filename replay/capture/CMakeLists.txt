@@ -1,0 +1,1 @@
+vkscope_library(replay_settings SOURCES settings.cpp PUBLIC replay_base)

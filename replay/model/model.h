@@ -56,6 +56,8 @@ class Model final : public state::Objects {
  public:
   // Fails with a message that names the file and says why it is not a trace that this build can read.
   explicit Model(File file);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
 
   const trace::Reader& reader() const { return reader_; }
   const std::string& program() const { return program_; }  // Its command line.

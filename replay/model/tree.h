@@ -31,7 +31,9 @@ struct Node {
   NodeIndex end = 0;
   NodeIndex continuation = kRoot;  // The scope's next part; kRoot when there is none.
   uint32_t number = 0;             // The program's count for frames and submits, else the place among like siblings.
-  api::Record call;                // Of leaves and submits; otherwise empty.
+  api::Record call;                // A leaf's call, or the one that opened a submit, a command buffer or a group.
+
+  bool isLeaf() const { return kind >= NodeKind::Draw; }
 };
 
 // Immutable once built, and safe to read from several threads.
@@ -49,6 +51,8 @@ class Tree {
   NodeIndex find(std::string_view path) const;
   // The last node inside the scope, over all its parts; a leaf itself.
   NodeIndex lastOf(NodeIndex index) const;
+  // The render pass that the node is or is inside; kRoot when there is none.
+  NodeIndex renderPassAround(NodeIndex index) const;
 
  private:
   friend class TreeBuilder;
@@ -57,6 +61,7 @@ class Tree {
 
   std::vector<Node> nodes_;
   std::unordered_map<NodeIndex, std::string> labels_;
+  std::function<std::string(api::Id)> nameOf_;
 };
 
 }  // namespace vkscope::model

@@ -1,0 +1,217 @@
+#include "replay/model/importer.h"
+
+#include <algorithm>
+
+#include "replay/state/images.h"
+#include "replay/state/labels.h"
+#include "replay/state/ranges.h"
+
+namespace vkscope::model {
+namespace {
+
+using api::CallId;
+using api::idOf;
+
+constexpr unsigned kMaxNesting = 16;
+
+// Well above any device's limits, and low enough that no size computed from them overflows.
+bool isPlausible(const VkImageCreateInfo& info) {
+  const auto within = [](uint32_t value, uint32_t most) { return value >= 1 && value <= most; };
+  return within(info.extent.width, 1 << 20) && within(info.extent.height, 1 << 20) &&
+         within(info.extent.depth, 1 << 16) && within(info.mipLevels, 32) && within(info.arrayLayers, 1 << 16);
+}
+
+}  // namespace
+
+Importer::Importer(Model& model)
+    : model_(model), builder_(model.tree_, model.counts_, [&model](Id id) { return model.nameOf(id); }) {}
+
+void Importer::run() {
+  const std::vector<api::Record> events = model_.reader_.events(model_.storage_);
+  if (events.empty() || events[0].call != CallId::TraceBegin) model_.reader_.damaged("it ends before its first event");
+  model_.cutShort_ = !model_.reader_.isWhole();
+  for (const api::Record& event : events) define(event);
+
+  Schedule schedule(model_, events, [&](Submit& submit, const auto& batches) { runBatches(submit, batches); });
+  for (const api::Record& event : events) follow(event, schedule);
+  builder_.finish();
+  if (schedule.waiting())
+    addNote(text("{} still waited for a semaphore when the capture ended, and will not be replayed.",
+                 counted(schedule.waiting(), "submit")));
+}
+
+// The first pass: what does not depend on order.
+void Importer::define(const api::Record& record) {
+  if (api::callOf(record.call).role == api::Role::Create) {
+    const api::Outputs outputs = api::outputsOf(record);
+    for (uint32_t index = 0; index < outputs.handles.size(); ++index) {
+      const state::Object object{outputs.handles[index], outputs.type, index, record};
+      if (object.id && model_.objects_.emplace(object.id, object).second) defineResource(object);
+    }
+  } else if (const auto named = state::objectNameOf(record)) {
+    model_.names_[named->object] = named->name;
+  } else if (const auto* device = record.get<api::TraceDevice>()) {
+    descriptions_[idOf(device->device)] = device;
+  } else if (const auto* placement = record.get<api::TracePlacement>()) {
+    Resource& placed = resource(placement->resource);
+    placed.memory = idOf(placement->memory);
+    placed.offset = placement->range.offset;
+    placed.bytes = placement->range.size;
+    placed.swapchain = placement->swapchain;
+  } else if (record.call == CallId::TraceFrameEnd) {
+    ++frameEndsLeft_;
+  }
+}
+
+void Importer::defineResource(const state::Object& object) {
+  constexpr VkImageUsageFlags kAttachment =
+      VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
+  Resource added{.id = object.id,
+                 .device = api::firstHandleOf(object.creation),
+                 .buffer = model_.buffer(object.id),
+                 .image = model_.image(object.id)};
+  if (!added.buffer && !added.image) return;
+  if (added.image) {
+    if (!isPlausible(*added.image)) model_.reader_.damaged("an image has an impossible size");
+    added.type = added.image->usage & kAttachment ? Resource::Type::Attachment : Resource::Type::Texture;
+  }
+  model_.resourceIndex_[added.id] = model_.resources_.size();
+  model_.resources_.push_back(added);
+}
+
+Resource& Importer::resource(Id id) {
+  const auto found = model_.resourceIndex_.find(id);
+  if (found == model_.resourceIndex_.end()) model_.reader_.damaged("it uses a resource that it never creates");
+  return model_.resources_[found->second];
+}
+
+void Importer::follow(const api::Record& record, Schedule& schedule) {
+  const api::Call& call = api::callOf(record.call);
+  if (call.role == api::Role::Event) return followEvent(record);
+  if (call.isCommand()) model_.reader_.damaged("it has a command outside any command buffer");
+
+  if (record.call == CallId::UpdateDescriptorSets || record.call == CallId::ResetQueryPool)
+    addStep(api::firstHandleOf(record), record);
+  if (record.origin != CallId::TraceSetup) {
+    if (frameEndsLeft_ && !std::exchange(inFrame_, true)) builder_.beginFrame(nextFrame_);
+    if (state::isSubmit(record.call)) return schedule.submit(record, nextSubmit_++);
+    if (api::typeOf(api::argumentsOf(record.call).members[0]).objectType == VK_OBJECT_TYPE_QUEUE)
+      builder_.useQueue(api::firstHandleOf(record));
+    builder_.add(record);
+  }
+  if (const auto* signal = record.get<api::SignalSemaphore>())
+    schedule.signal(idOf(signal->pSignalInfo->semaphore), signal->pSignalInfo->value);
+}
+
+void Importer::followEvent(const api::Record& event) {
+  if (const auto* begin = event.get<api::TraceBegin>()) {
+    model_.program_ = api::textOf(begin->pProgram);
+    model_.scope_ = api::textOf(begin->pScope);
+    nextFrame_ = begin->firstFrame;
+    nextSubmit_ = begin->firstSubmit;
+  } else if (const auto* label = event.get<api::TraceOpenLabel>()) {
+    builder_.useQueue(idOf(label->queue));
+    builder_.reopenLabel(!label->inCommandBuffer, api::textOf(label->pName));
+  } else if (const auto* recording = event.get<api::TraceRecording>()) {
+    const auto [place, isNew] = recordings_.try_emplace(recording->content);
+    if (isNew) place->second = model_.reader_.recording(recording->content, model_.storage_);
+    held_[idOf(recording->commandBuffer)] = &place->second;
+  } else if (const auto* end = event.get<api::TraceFrameEnd>()) {
+    if (std::exchange(inFrame_, false)) builder_.endFrame();
+    nextFrame_ = end->frame + 1;
+    --frameEndsLeft_;
+  } else if (const auto* note = event.get<api::TraceNote>()) {
+    addNote(std::string(api::textOf(note->pText)));
+  } else if (const Id subject = subjectOf(event)) {
+    checkContents(event);
+    resource(subject).used = true;
+    addStep(resource(subject).device, event);
+  }
+}
+
+// After this, whoever reads the step can trust its sizes and subresources.
+void Importer::checkContents(const api::Record& event) {
+  const Resource& subject = resource(subjectOf(event));
+  const auto holds = [&](const trace::Hash& content, uint64_t size) {
+    return model_.reader_.contentSize(content) == size;
+  };
+  const auto inBuffer = [&](state::Range range) {
+    return subject.buffer && state::endOf(range) <= subject.buffer->size;
+  };
+  const auto sizeOf = [&](const VkImageSubresource& subresource) -> std::optional<uint64_t> {
+    if (!subject.image || !state::Subresources(*subject.image).contains(subresource)) return std::nullopt;
+    return state::Subresources(*subject.image).sizeOf(subresource);
+  };
+
+  bool sound = false;
+  if (const auto* bytes = event.get<api::TraceBufferContents>()) {
+    const auto ranges = api::items(bytes->pRanges, bytes->rangeCount);
+    uint64_t size = 0;
+    for (const state::Range range : ranges) size += range.size;
+    sound = subject.buffer && std::ranges::all_of(ranges, inBuffer) && holds(bytes->content, size);
+  } else if (const auto* layouts = event.get<api::TraceImageLayouts>()) {
+    sound = subject.image && layouts->layoutCount == state::Subresources(*subject.image).count();
+  } else if (const auto* texels = event.get<api::TraceImageContents>()) {
+    sound = sizeOf(texels->subresource) == model_.reader_.contentSize(texels->content);
+  } else if (const auto* check = event.get<api::TraceCheck>()) {
+    const uint64_t size = check->range.size;
+    const uint64_t blocks = alignUp(size, trace::kCheckBlockBytes) / trace::kCheckBlockBytes;
+    sound = (inBuffer(check->range) || sizeOf(check->subresource) == size) &&
+            (check->pContent ? holds(*check->pContent, size) : check->blockCount == blocks);
+  }
+  if (!sound) model_.reader_.damaged(text("the contents of {} do not fit it", model_.nameOf(subject.id)));
+}
+
+void Importer::runBatches(Submit& submit, const std::vector<state::Batch>& batches) {
+  const Id queue = api::firstHandleOf(submit.call);
+  const state::Object* object = model_.find(queue);
+  if (!object) model_.reader_.damaged("it submits to a queue that it never names");
+  const Id device = api::firstHandleOf(object->creation);
+  useDevice(device);
+
+  builder_.useQueue(queue);
+  submit.node = builder_.beginSubmit(submit.call, submit.number, submit.node);
+  for (const state::Batch& batch : batches) {
+    const NodeIndex first = model_.tree_.size();
+    for (const Id commandBuffer : batch.commandBuffers) runCommandBuffer(commandBuffer, 0);
+    builder_.endBatch();
+    if (model_.tree_.size() > first)
+      model_.steps_.push_back({device, first, model_.tree_.size(), model_.familyOfQueue(queue)});
+  }
+  builder_.endSubmit();
+}
+
+// A recording begins with vkBeginCommandBuffer, and holds only commands after that.
+void Importer::runCommandBuffer(Id id, unsigned depth) {
+  const auto held = held_.find(id);
+  if (held == held_.end() || held->second->empty() || depth > kMaxNesting)
+    model_.reader_.damaged("it runs a command buffer that it does not hold");
+  builder_.beginCommandBuffer(held->second->front(), model_.nameOf(id), depth > 0);
+  for (const api::Record& command : std::span(*held->second).subspan(1)) {
+    if (!api::callOf(command.call).isCommand()) model_.reader_.damaged("a command buffer holds what is no command");
+    builder_.add(command);
+    if (const auto* execute = command.get<api::CmdExecuteCommands>())
+      for (VkCommandBuffer secondary : api::items(execute->pCommandBuffers, execute->commandBufferCount))
+        runCommandBuffer(idOf(secondary), depth + 1);
+  }
+  builder_.endCommandBuffer();
+}
+
+void Importer::addStep(Id device, const api::Record& record) {
+  model_.steps_.push_back({.device = device, .node = model_.tree_.size(), .record = record});
+}
+
+void Importer::addNote(std::string note) {
+  if (std::ranges::find(model_.notes_, note) == model_.notes_.end()) model_.notes_.push_back(std::move(note));
+}
+
+void Importer::useDevice(Id device) {
+  if (std::ranges::find(model_.devices_, device, &CapturedDevice::id) != model_.devices_.end()) return;
+  const api::TraceDevice* description = descriptions_[device];
+  const VkDeviceCreateInfo* info = model_.infoOf<api::CreateDevice>(device);
+  if (!description || !info) model_.reader_.damaged("it uses a device that it does not describe");
+  model_.devices_.push_back({device, std::string(api::fixedText(description->pProperties->deviceName)),
+                             std::string(api::textOf(description->pDriver)), description, info});
+}
+
+}  // namespace vkscope::model

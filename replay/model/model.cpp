@@ -1,0 +1,55 @@
+#include "replay/model/model.h"
+
+#include <cctype>
+
+#include "replay/model/importer.h"
+
+namespace vkscope::model {
+namespace {
+
+// VkImageView gives "imageView", and VkSwapchainKHR "swapchain".
+std::string wordFor(VkObjectType objectType) {
+  static const std::unordered_map<VkObjectType, std::string> kWords = [] {
+    std::unordered_map<VkObjectType, std::string> words;
+    for (const api::Type& type : api::kAllTypes) {
+      if (type.category != api::Category::Handle) continue;
+      std::string word = std::string(type.name).substr(2);
+      while (std::isupper(word.back())) word.pop_back();
+      word[0] = static_cast<char>(std::tolower(word[0]));
+      words[type.objectType] = word;
+    }
+    return words;
+  }();
+  return kWords.at(objectType);
+}
+
+}  // namespace
+
+Model::Model(File file) : reader_(std::move(file)) { Importer(*this).run(); }
+
+const Resource* Model::findResource(Id id) const {
+  const auto found = resourceIndex_.find(id);
+  return found == resourceIndex_.end() ? nullptr : &resources_[found->second];
+}
+
+const state::Object* Model::find(Id id) const {
+  const auto found = objects_.find(id);
+  return found == objects_.end() ? nullptr : &found->second;
+}
+
+std::string Model::idText(Id id) const {
+  const state::Object* object = find(id);
+  return text("{}{}", object ? wordFor(object->type) : "object", id);
+}
+
+std::string Model::debugName(Id id) const {
+  const auto found = names_.find(id);
+  return found == names_.end() ? "" : found->second;
+}
+
+std::string Model::nameOf(Id id) const {
+  std::string name = debugName(id);
+  return name.empty() ? idText(id) : name;
+}
+
+}  // namespace vkscope::model
