@@ -1,0 +1,208 @@
+#include "tests/scenes/device.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "replay/api/formats.h"
+#include "replay/base/error.h"
+
+namespace vkscope::scenes {
+namespace {
+
+uint32_t coherentMemoryType(VkPhysicalDevice physicalDevice) {
+  VkPhysicalDeviceMemoryProperties properties;
+  vkGetPhysicalDeviceMemoryProperties(physicalDevice, &properties);
+  for (uint32_t type = 0; type < properties.memoryTypeCount; ++type)
+    if (properties.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) return type;
+  fail(ErrorCode::Device, "the device has no coherent memory");
+}
+
+}  // namespace
+
+VkImageSubresourceRange Image::whole() const { return {api::aspectsOf(format), 0, mips, 0, layers}; }
+
+VkBufferImageCopy regionOf(const Image& image, Part part) {
+  const VkImageAspectFlags aspects = api::aspectsOf(image.format);
+  const auto atMip = [&](uint32_t size) { return std::max(size >> part.mip, 1U); };
+  return {.imageSubresource = {part.aspect ? part.aspect : aspects & -aspects, part.mip, part.layer, 1},
+          .imageExtent = {atMip(image.extent.width), atMip(image.extent.height), atMip(image.extent.depth)}};
+}
+
+Device::Device(std::shared_ptr<Instance> instance, const Options& options) : instance_(std::move(instance)) {
+  Features features{.core = {.fragmentStoresAndAtomics = VK_TRUE},
+                    .vulkan12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                 .imagelessFramebuffer = VK_TRUE,
+                                 .timelineSemaphore = VK_TRUE},
+                    .vulkan13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                 .synchronization2 = VK_TRUE,
+                                 .dynamicRendering = VK_TRUE}};
+  features.vulkan12.pNext = &features.vulkan13;
+  options.features(features);
+  std::vector<const char*> extensions = options.extensions;
+  if (canPresent()) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{
+      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .pNext = &features.vulkan12,
+                                .queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = countOf(extensions),
+                                .ppEnabledExtensionNames = extensions.data(),
+                                .pEnabledFeatures = &features.core};
+  require(vkCreateDevice(physicalDevice(), &info, nullptr, &device_), "vkCreateDevice");
+  vkGetDeviceQueue(device_, 0, 0, &queue_);
+  commandPool_ = create(
+      vkCreateCommandPool, vkDestroyCommandPool,
+      {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT});
+}
+
+Device::~Device() { close(); }
+
+void Device::close() {
+  if (!device_) return;
+  vkDeviceWaitIdle(device_);
+  while (!owned_.empty()) {
+    const Owned& last = owned_.back();
+    destroy(last.goesWith ? last.goesWith : last.handle);
+  }
+  vkDestroyDevice(std::exchange(device_, VK_NULL_HANDLE), nullptr);
+}
+
+void Device::destroy(const void* handle) {
+  const auto goes = [&](const Owned& owned) { return owned.handle == handle || owned.goesWith == handle; };
+  for (const Owned& owned : owned_) {
+    if (!goes(owned)) continue;
+    owned.destroy();
+    mappings_.erase(owned.handle);
+  }
+  std::erase_if(owned_, goes);
+}
+
+void* Device::findShared(const std::string& key) const {
+  const auto found = std::ranges::find(owned_, key, &Owned::key);
+  return found == owned_.end() ? nullptr : found->handle;
+}
+
+void Device::setName(VkObjectType type, const void* handle, const std::string& name) const {
+  if (name.empty()) return;
+  const VkDebugUtilsObjectNameInfoEXT info{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
+                                           .objectType = type,
+                                           .objectHandle = reinterpret_cast<uint64_t>(handle),
+                                           .pObjectName = name.c_str()};
+  require(EXTENSION_FUNCTION(instance(), vkSetDebugUtilsObjectNameEXT)(device_, &info), "naming an object");
+}
+
+VkDeviceMemory Device::allocate(VkDeviceSize size) {
+  return create(vkAllocateMemory, vkFreeMemory,
+                {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                 .allocationSize = size,
+                 .memoryTypeIndex = coherentMemoryType(physicalDevice())});
+}
+
+void Device::placeIfNeeded(Placement& place, VkDeviceSize size, const void* resource) {
+  if (place.memory) return;
+  place.memory = allocate(size);
+  owned_.back().goesWith = resource;
+}
+
+Buffer Device::buffer(const std::string& name, const BufferSpec& spec) {
+  Buffer buffer{spec};
+  buffer.handle = create(vkCreateBuffer, vkDestroyBuffer,
+                         {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = spec.size, .usage = spec.usage});
+  setName(VK_OBJECT_TYPE_BUFFER, buffer.handle, name);
+  VkMemoryRequirements needs;
+  vkGetBufferMemoryRequirements(device_, buffer.handle, &needs);
+  buffer.footprint = needs.size;
+  placeIfNeeded(buffer.place, needs.size, buffer.handle);
+  require(vkBindBufferMemory(device_, buffer.handle, buffer.place.memory, buffer.place.offset), "vkBindBufferMemory");
+  return buffer;
+}
+
+Buffer Device::bufferOf(const std::string& name, const Words& words) {
+  const Buffer made = buffer(name, {.size = words.size() * sizeof(uint32_t)});
+  write(made, words);
+  return made;
+}
+
+Image Device::image(const std::string& name, ImageSpec spec) {
+  if (!spec.format) spec.format = VK_FORMAT_R8G8B8A8_UNORM;
+  const VkImageLayout layout = spec.preinitialized ? VK_IMAGE_LAYOUT_PREINITIALIZED : VK_IMAGE_LAYOUT_UNDEFINED;
+  VkImage handle = create(vkCreateImage, vkDestroyImage,
+                          {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                           .imageType = spec.extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
+                           .format = spec.format,
+                           .extent = spec.extent,
+                           .mipLevels = spec.mips,
+                           .arrayLayers = spec.layers,
+                           .samples = spec.samples,
+                           .tiling = spec.preinitialized ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
+                           .usage = spec.usage,
+                           .initialLayout = layout});
+  VkMemoryRequirements needs;
+  vkGetImageMemoryRequirements(device_, handle, &needs);
+  placeIfNeeded(spec.place, needs.size, handle);
+  require(vkBindImageMemory(device_, handle, spec.place.memory, spec.place.offset), "vkBindImageMemory");
+
+  Image image = adopt(name, handle, spec);
+  image.footprint = needs.size;
+  layoutOf(image) = layout;
+  return image;
+}
+
+Image Device::colorImage(const std::string& name, ImageSpec spec) {
+  spec.usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
+  return image(name, spec);
+}
+
+Image Device::depthImage(const std::string& name, ImageSpec spec) {
+  if (!spec.format) spec.format = VK_FORMAT_D32_SFLOAT;
+  spec.usage |= VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
+  return image(name, spec);
+}
+
+Image Device::adopt(const std::string& name, VkImage handle, const ImageSpec& spec) {
+  Image image{spec, handle};
+  setName(VK_OBJECT_TYPE_IMAGE, handle, name);
+  layoutOf(image) = VK_IMAGE_LAYOUT_UNDEFINED;
+  if (!(spec.usage & ~(VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT))) return image;
+
+  const VkImageViewType flat = spec.layers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
+  image.view = create(vkCreateImageView, vkDestroyImageView,
+                      {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                       .image = handle,
+                       .viewType = spec.extent.depth > 1 ? VK_IMAGE_VIEW_TYPE_3D : flat,
+                       .format = spec.format,
+                       .subresourceRange = image.whole()});
+  owned_.back().goesWith = handle;
+  return image;
+}
+
+uint32_t* Device::map(const Placement& place) {
+  uint8_t*& start = mappings_[place.memory];
+  if (!start)
+    require(vkMapMemory(device_, place.memory, 0, VK_WHOLE_SIZE, 0, reinterpret_cast<void**>(&start)), "vkMapMemory");
+  return reinterpret_cast<uint32_t*>(start + place.offset);
+}
+
+void Device::unmap(const Placement& place) {
+  vkUnmapMemory(device_, place.memory);
+  mappings_.erase(place.memory);
+}
+
+void Device::write(const Buffer& buffer, const Words& words) {
+  const bool mapped = mappings_.contains(buffer.place.memory);
+  std::ranges::copy(words, map(buffer.place));
+  if (!mapped) unmap(buffer.place);
+}
+
+Bytes Device::peek(const Buffer& buffer) {
+  const bool mapped = mappings_.contains(buffer.place.memory);
+  Bytes bytes(buffer.size);
+  std::memcpy(bytes.data(), map(buffer.place), bytes.size());
+  if (!mapped) unmap(buffer.place);
+  return bytes;
+}
+
+}  // namespace vkscope::scenes

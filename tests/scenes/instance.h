@@ -1,0 +1,73 @@
+// A Vulkan instance in the test's own process, with the capture layer above the validation layer.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tests/support/temporary_folder.h"
+
+namespace vkscope::scenes {
+
+// An extension's features go on `vulkan13.pNext`.
+struct Features {
+  VkPhysicalDeviceFeatures core{};
+  VkPhysicalDeviceVulkan12Features vulkan12{};
+  VkPhysicalDeviceVulkan13Features vulkan13{};
+};
+
+enum class Validation : uint8_t {
+  Off,           // For a scene that does what the validation layer cannot bear.
+  AllowHazards,  // For a scene that races on purpose.
+  Full,
+};
+
+struct Options {
+  // The scope, as a user would give it to `vkscope capture`. With none, the whole run is captured.
+  std::string frames;
+  std::string submits;
+  std::string label;
+
+  Validation validation = Validation::Full;
+  std::vector<const char*> extensions;  // Of the device.
+  std::function<void(Features&)> features = [](Features&) {};
+};
+
+// Throws, naming the call, unless it succeeded.
+void require(VkResult result, const char* call);
+
+// Whether the driver has VK_EXT_headless_surface, which a Swapchain needs.
+bool canPresent();
+inline constexpr const char* kCannotPresent = "the driver lacks VK_EXT_headless_surface";
+
+// Any validation error, whether the scene or the capture layer caused it, fails the running test. The layer reads its
+// settings only when no other instance is alive, so there is one of these at a time.
+class Instance {
+ public:
+  explicit Instance(const Options& options);
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  ~Instance();
+
+  VkInstance handle() const { return handle_; }
+  VkPhysicalDevice physicalDevice() const { return physicalDevice_; }
+  std::string tracePath() const { return folder_ / "scene.vkscope"; }
+
+  // Destroys the instance and gives the trace's path. Throws when the layer abandoned the capture or never began it.
+  std::string finish();
+
+ private:
+  void close();
+
+  test::TemporaryFolder folder_;
+  VkInstance handle_ = VK_NULL_HANDLE;
+  VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
+  VkPhysicalDevice physicalDevice_ = VK_NULL_HANDLE;
+};
+
+}  // namespace vkscope::scenes
+
+// A function that the loader does not export: `EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetKHR)(...)`.
+#define EXTENSION_FUNCTION(instance, name) reinterpret_cast<PFN_##name>(vkGetInstanceProcAddr(instance, #name))

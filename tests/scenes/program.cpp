@@ -1,0 +1,33 @@
+#include "tests/scenes/program.h"
+
+#include "replay/base/file.h"
+#include "replay/base/process.h"
+#include "tests/support/temporary_folder.h"
+
+namespace vkscope::scenes {
+namespace {
+
+std::string textOf(const File& file) {
+  const Bytes bytes = readFile(file.name());
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+Outcome run(const std::vector<std::string>& arguments) {
+  const test::TemporaryFolder folder;
+  const File output = File::createNew(folder / "output");
+  const File errors = File::createNew(folder / "errors");
+  Process process({.arguments = arguments, .descriptors = {{1, output.descriptor()}, {2, errors.descriptor()}}});
+  const int status = process.wait().code;
+  return {status, textOf(output), textOf(errors)};
+}
+
+Bytes readFile(const std::string& path) {
+  const File file = File::openToRead(path);
+  Bytes bytes(file.size());
+  file.readAt(0, bytes.data(), bytes.size());
+  return bytes;
+}
+
+}  // namespace vkscope::scenes

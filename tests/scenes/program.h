@@ -1,0 +1,22 @@
+// Runs a program to its end and collects what it wrote.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "replay/base/bytes.h"
+
+namespace vkscope::scenes {
+
+struct Outcome {
+  int status = 0;
+  std::string output;
+  std::string errors;
+};
+
+// The first argument is looked up on PATH.
+Outcome run(const std::vector<std::string>& arguments);
+
+Bytes readFile(const std::string& path);
+
+}  // namespace vkscope::scenes

@@ -1,0 +1,99 @@
+#include "tests/scenes/trace.h"
+
+#include "replay/base/installation.h"
+
+namespace vkscope::scenes {
+namespace {
+
+constexpr const char* kLogName = "validation.log";
+
+// A replay that stops early is made of other commands than a whole one, and the protocol has no way to validate it.
+test::Environment loggingValidation(const std::string& log) {
+  return {{"VK_ADD_LAYER_PATH", installation::validationLayerFolder()},
+          {"VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"},
+          {"VK_KHRONOS_VALIDATION_DEBUG_ACTION", "VK_DBG_LAYER_ACTION_LOG_MSG"},
+          {"VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error"},
+          {"VK_KHRONOS_VALIDATION_LOG_FILENAME", log}};
+}
+
+Strings describe(const std::vector<protocol::Difference>& differences) {
+  Strings lines;
+  for (const protocol::Difference& difference : differences)
+    lines.push_back(text("{} {} after {}: {}", difference.resource, difference.subresource.value_or(""),
+                         difference.node.value_or(""), difference.detail));
+  return lines;
+}
+
+}  // namespace
+
+Outcome runVkscope(Strings arguments) {
+  arguments.insert(arguments.begin(), test::builtProgram("vkscope"));
+  return run(arguments);
+}
+
+Trace::Trace(std::string path, std::shared_ptr<const void> owner)
+    : path_(std::move(path)), owner_(std::move(owner)), backend_(loggingValidation(folder_ / kLogName)) {
+  call<protocol::OpenTrace>({.path = path_});
+}
+
+Trace::~Trace() {
+  backend_.closeInput();
+  const ExitStatus status = backend_.wait();
+  CHECK_MESSAGE(status.code == 0, text("vkscope serve {}", status.describe()));
+}
+
+Bytes Trace::bytes(const std::string& resource, const Where& where) {
+  const auto saved = call<protocol::SaveResource>({.resource = resource,
+                                                   .at = where.at,
+                                                   .file = folder_ / "contents.bin",
+                                                   .mip = where.mip,
+                                                   .layer = where.layer,
+                                                   .aspect = where.aspect});
+  const Bytes log = readFile(folder_ / kLogName);
+  CHECK_MESSAGE(log.empty(), text("while replaying for {}: {}", resource, std::string(log.begin(), log.end())));
+  return readFile(saved.file);
+}
+
+std::vector<protocol::Node> Trace::find(protocol::NodeKind kind, const std::optional<std::string>& under) {
+  return call<protocol::FindNodes>({.kind = kind, .under = under}).nodes;
+}
+
+Strings Trace::paths(protocol::NodeKind kind, const std::optional<std::string>& under) {
+  Strings paths;
+  for (const protocol::Node& node : find(kind, under)) paths.push_back(node.path);
+  return paths;
+}
+
+Strings Trace::labels(protocol::NodeKind kind, const std::optional<std::string>& under) {
+  Strings labels;
+  for (const protocol::Node& node : find(kind, under)) labels.push_back(node.label);
+  return labels;
+}
+
+std::string Trace::pathOf(protocol::NodeKind kind, const std::string& label) {
+  Strings paths;
+  for (const protocol::Node& node : find(kind))
+    if (node.label == label) paths.push_back(node.path);
+  REQUIRE_MESSAGE(paths.size() == 1, text("looking for \"{}\" among ", label), labels(kind));
+  return paths[0];
+}
+
+protocol::Verification Trace::checkReplay() {
+  const protocol::Summary whole = summary();
+  CHECK_FALSE(whole.cutShort);
+  CHECK(whole.notes == Strings());
+
+  protocol::Verification result = call<protocol::VerifyReplay>({.validate = true});
+  Strings errors;
+  for (const protocol::ValidationMessage& message : result.validation.value())
+    if (message.severity == protocol::Severity::Error) errors.push_back(message.message);
+  CHECK(errors == Strings());
+  CHECK(describe(result.mismatches) == Strings());
+  CHECK(describe(result.unstable) == Strings());
+  CHECK(result.unchecked == Strings());
+  CHECK(result.bytesVerified > 0);
+  CHECK(std::string(protocol::nameOf(result.verdict)) == "identical");
+  return result;
+}
+
+}  // namespace vkscope::scenes
