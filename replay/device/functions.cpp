@@ -1,5 +1,6 @@
 #include "replay/device/functions.h"
 
+#include "replay/api/structures.h"
 #include "replay/base/error.h"
 
 namespace vkscope::device {
@@ -13,6 +14,15 @@ void Functions::load(const std::function<PFN_vkVoidFunction(const char*)>& lookU
       if (alias && !table_[id]) table_[id] = lookUp(alias);
     if (!table_[id]) table_[id] = lookUp(call.name);
   }
+}
+
+std::string driverOf(const Functions& instance, VkPhysicalDevice physical) {
+  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
+  instance.call<api::GetPhysicalDeviceProperties>(physical, &properties.properties);
+  if (properties.properties.apiVersion < VK_API_VERSION_1_2) return "";
+  instance.call<api::GetPhysicalDeviceProperties2>(physical, &properties);
+  return text("{} {}", api::fixedText(driver.driverName), api::fixedText(driver.driverInfo));
 }
 
 void require(VkResult result, std::string_view what) {

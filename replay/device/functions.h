@@ -29,6 +29,9 @@ class Functions {
   std::array<PFN_vkVoidFunction, api::kCallCount> table_{};
 };
 
+// "llvmpipe Mesa 26.2.3"; empty for a device older than Vulkan 1.2. The instance can ask for extended properties.
+std::string driverOf(const Functions& instance, VkPhysicalDevice physical);
+
 // Fails for an error: with WorkerLost when the device is lost, else with Device.
 void require(VkResult result, std::string_view what);
 

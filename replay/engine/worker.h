@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "replay/base/monitor.h"
-#include "replay/engine/plan.h"
+#include "replay/engine/wire.h"
 #include "replay/model/model.h"
 
 namespace vkscope::engine {
@@ -34,7 +34,9 @@ class Worker {
  private:
   struct Child;
 
-  Bytes request(ByteSpan message, const Monitor& monitor);
+  Reply ask(Request request, const Monitor& monitor);
+  void await(Request::Kind kind, const Monitor& monitor);
+  [[noreturn]] void lose(const std::string& how);
 
   const model::Model* model_;
   WorkerOptions options_;

@@ -75,6 +75,7 @@ class Model final : public state::Objects {
   const std::vector<Resource>& resources() const { return resources_; }
   const Resource* findResource(Id id) const;
   const state::Object* find(Id id) const override;
+  const std::unordered_map<Id, state::Object>& objects() const { return objects_; }
 
   // "image12", "buffer7", "pipeline31": stable for a trace.
   std::string idText(Id id) const;

@@ -1,5 +1,7 @@
 #include "replay/model/usage.h"
 
+#include <cstring>
+
 #include "replay/state/effects.h"
 
 namespace vkscope::model {
@@ -26,13 +28,17 @@ bool takesAddresses(api::CallId call) {
 Usage findUsage(const Model& model) {
   Usage usage;
   Position position;
+  const auto turn = [&](Id id, bool defined, const VkImageSubresourceRange& range) {
+    ResourceUsage& resource = usage.resources[id];
+    if (defined) resource.lastChange = position;
+    const bool repeats = !resource.turns.empty() && resource.turns.back().defined == defined &&
+                         std::memcmp(&resource.turns.back().range, &range, sizeof range) == 0;
+    if (!repeats) resource.turns.push_back({position, defined, range});
+  };
   const auto note = [&](const state::Access& access) {
-    if (access.kind != state::Access::Kind::Write && access.kind != state::Access::Kind::Discard) return;
-    ResourceUsage& resource = usage.resources[access.resource];
-    resource.endsUndefined = access.kind == state::Access::Kind::Discard;
-    if (resource.endsUndefined) return;
-    resource.writtenByGpu = true;
-    resource.lastChange = position;
+    const bool writes = access.kind == state::Access::Kind::Write;
+    if (writes || access.kind == state::Access::Kind::Discard) turn(access.resource, writes, access.range);
+    if (writes) usage.resources[access.resource].writtenByGpu = true;
   };
 
   state::DescriptorSets sets;
@@ -49,8 +55,10 @@ Usage findUsage(const Model& model) {
         usage.needsDeviceAddresses |= takesAddresses(node.call.call);
       }
       usage.needsDeviceAddresses |= bindings.usedDeviceAddresses();
-    } else if (const Id subject = subjectOf(step.record); subject && step.record.call != api::CallId::TraceCheck) {
-      usage.resources[subject].lastChange = position;
+    } else if (const auto* texels = step.record.get<api::TraceImageContents>()) {
+      turn(subjectOf(step.record), true, state::rangeOf(texels->subresource));
+    } else if (step.record.call == api::CallId::TraceBufferContents) {
+      turn(subjectOf(step.record), true, state::kWholeImage);
     } else {
       sets.apply(model, step.record);
     }

@@ -16,9 +16,16 @@ struct Position {
 };
 
 struct ResourceUsage {
+  // A range of an image, or a buffer, gained or lost its contents.
+  struct Turn {
+    Position position;
+    bool defined;
+    VkImageSubresourceRange range;
+  };
+
+  std::vector<Turn> turns;
   Position lastChange;  // By the GPU or by the host.
   bool writtenByGpu = false;
-  bool endsUndefined = false;  // The last thing to happen to it is a discard.
 };
 
 struct Usage {

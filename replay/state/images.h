@@ -42,6 +42,4 @@ inline VkImageSubresourceRange rangeOf(const VkImageSubresourceLayers& layers) {
 // In the order of Subresources.
 using Layouts = std::vector<VkImageLayout>;
 
-inline constexpr VkImageUsageFlags kTransferUsage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
-
 }  // namespace vkscope::state

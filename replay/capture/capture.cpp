@@ -1,0 +1,241 @@
+#include "replay/capture/capture.h"
+
+#include "replay/api/structures.h"
+#include "replay/state/effects.h"
+
+namespace vkscope::capture {
+namespace {
+
+using api::idOf;
+using Kind = state::Access::Kind;
+
+bool isResource(const Object& object) {
+  return object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE;
+}
+
+bool isDevice(const Object& object) { return object.type == VK_OBJECT_TYPE_DEVICE; }
+
+// The specification now forbids setting an event after the submit that waits for it, but older programs do.
+bool waitsForUnsetEvent(const api::Record& command, const PinnedObjects& objects) {
+  const auto* wait = command.get<api::CmdWaitEvents>();
+  if (!wait || !(wait->srcStageMask & VK_PIPELINE_STAGE_HOST_BIT)) return false;
+  return std::ranges::any_of(api::items(wait->pEvents, wait->eventCount), [&](VkEvent id) {
+    const ObjectRef& event = objects.get(idOf(id));
+    return event && event->device->next.call<api::GetEventStatus>(event->device->as<VkDevice>(),
+                                                                  event->as<VkEvent>()) == VK_EVENT_RESET;
+  });
+}
+
+bool isSame(const state::Access& a, const state::Access& b) {
+  return a.kind == b.kind && a.resource == b.resource && a.bytes == b.bytes &&
+         std::memcmp(&a.range, &b.range, sizeof a.range) == 0;
+}
+
+}  // namespace
+
+Capture::Capture(File file, const api::TraceBegin& begin, const state::DescriptorSets& sets, const uint64_t& clock)
+    : sets_(sets), clock_(clock), stream_(std::move(file), sets) {
+  stream_.event(begin);
+  // Every resource is listed, for the account of memory, though only those that the work reaches get contents.
+  for (const ObjectRef& object : registry().alive([](const Object& each) {
+         return isResource(each) || each.type == VK_OBJECT_TYPE_DEVICE_MEMORY || each.type == VK_OBJECT_TYPE_QUEUE;
+       })) {
+    stream_.include(*object);
+    if (object->type != VK_OBJECT_TYPE_QUEUE) continue;
+    const auto& queue = static_cast<const Queue&>(*object);
+    for (const std::string& label : queue.queueLabels)
+      stream_.event(api::TraceOpenLabel{api::handleOf<VkQueue>(queue.id), VK_FALSE, label.c_str()});
+    for (const std::string& label : queue.commandLabels)
+      stream_.event(api::TraceOpenLabel{api::handleOf<VkQueue>(queue.id), VK_TRUE, label.c_str()});
+  }
+  stream_.writer().flush();
+}
+
+std::shared_ptr<Work> Capture::prepare(const Retained& submit, const std::shared_ptr<Queue>& queue,
+                                       const PinnedObjects& objects) {
+  beforeSignal();
+  auto work = std::make_shared<Work>();
+  work->queue = queue;
+  work->batches = state::batchesOf(objects, submit.copy.record());
+  stream_.include(submit.references);
+
+  std::set<Id> seen;
+  std::vector<VkSemaphore> binaryWaits;
+  for (const state::Batch& batch : work->batches) {
+    for (const Id commandBuffer : batch.commandBuffers) findReach(objects.get(commandBuffer), objects, seen, *work);
+    // A later batch may wait for what an earlier one signals, so only the first one's waits can be borrowed.
+    for (const state::Batch::Point& wait : batch.waits)
+      if (&batch == work->batches.data() && !wait.timeline && objects.get(wait.semaphore))
+        binaryWaits.push_back(objects.get(wait.semaphore)->as<VkSemaphore>());
+  }
+  std::unordered_map<Id, FirstAccesses> first = findAccesses(*work, objects);
+  for (const auto& resource : work->reach) {
+    reached_.emplace(resource->id, resource);
+    if (resource->type == VK_OBJECT_TYPE_BUFFER) {
+      buffers_.reach(resource, queue, clock_);
+    } else if (!resource->swapchain || first.contains(resource->id)) {
+      images_.reach(resource, queue, first[resource->id], binaryWaits, clock_);
+    }
+  }
+  stream_.call(submit);
+  // If this submit kills the program, the trace still has it.
+  stream_.writer().flush();
+  return work;
+}
+
+void Capture::storeRecording(CommandBuffer& commandBuffer) {
+  if (std::exchange(storedVersions_[commandBuffer.id], commandBuffer.version) == commandBuffer.version) return;
+  stream_.include(commandBuffer.references);
+  stream_.event(api::TraceRecording{api::handleOf<VkCommandBuffer>(commandBuffer.id),
+                                    stream_.writer().store(commandBuffer.commands.bytes())});
+}
+
+// Everything in a bound set counts, used by a shader or not, so that all that is bound can be inspected.
+void Capture::findReach(const ObjectRef& object, const PinnedObjects& objects, std::set<Id>& seen, Work& work) {
+  if (!object || !object->alive || !seen.insert(object->id).second) return;
+  const auto follow = [&](const References& references) {
+    for (const ObjectRef& named : references.objects) findReach(named, objects, seen, work);
+  };
+  if (isResource(*object)) {
+    work.reach.push_back(std::static_pointer_cast<Resource>(object));
+  } else if (object->type == VK_OBJECT_TYPE_COMMAND_BUFFER) {
+    storeRecording(static_cast<CommandBuffer&>(*object));
+    follow(static_cast<CommandBuffer&>(*object).references);
+  } else if (const state::DescriptorSet* set = sets_.find(object->id)) {
+    for (const state::DescriptorSet::Binding& binding : set->bindings())
+      for (const state::Descriptor& slot : binding.slots)
+        if (slot.target) findReach(objects.get(slot.target), objects, seen, work);
+  } else {
+    follow(object->made->references);
+  }
+}
+
+// Fills the work's changes, and gives the first accesses of the images that no earlier work has reached.
+std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const PinnedObjects& objects) {
+  std::unordered_map<Id, FirstAccesses> first;
+  const auto note = [&](const state::Access& access) {
+    const bool changes = access.kind == Kind::Write || access.kind == Kind::Discard;
+    if (changes && (work.changes.empty() || !isSame(work.changes.back(), access))) work.changes.push_back(access);
+    const VkImageCreateInfo* image = images_.isReached(access.resource) ? nullptr : objects.image(access.resource);
+    if (!image) return;
+    const state::Subresources parts(*image);
+    FirstAccesses& kinds = first[access.resource];
+    kinds.resize(parts.count());
+    // A change of layout keeps the contents and does not need them, so what follows it decides.
+    for (const size_t index : parts.indicesOf(access.range))
+      if (!kinds[index] || kinds[index] == Kind::Transition) kinds[index] = access.kind;
+  };
+
+  std::vector<Bytes> decoded;
+  const auto recordsOf = [&](CommandBuffer& commandBuffer) {
+    const ByteSpan log = commandBuffer.commands.bytes();
+    return api::decode(decoded.emplace_back(log.begin(), log.end()), names_);
+  };
+  for (const state::Batch& batch : work.batches) {
+    state::Bindings bindings(objects, sets_, shaders_);
+    state::Effects effects(objects, &bindings, note);
+    for (const Id commandBuffer : batch.commandBuffers) {
+      forEachCommand(objects, commandBuffer, recordsOf, [&](const api::Record& command) {
+        effects.apply(command);
+        work.waitsForHostEvent |= waitsForUnsetEvent(command, objects);
+      });
+    }
+    if (bindings.usedDeviceAddresses())
+      stream_.note("Shaders follow buffer device addresses. What they reach that way is not in the trace.");
+  }
+  if (work.waitsForHostEvent)
+    stream_.note("Work waits for an event that the host sets later. A replay runs it without that wait.");
+  return first;
+}
+
+void Capture::beforeSignal() {
+  for (const auto& work : inFlight_.blocked())
+    for (const auto& resource : work->reach)
+      if (resource->type == VK_OBJECT_TYPE_BUFFER && resource->alive) buffers_.reach(resource, work->queue, clock_);
+}
+
+void Capture::settle(Lock& lock) {
+  const std::vector<std::shared_ptr<Work>> complete = inFlight_.drain(lock);
+  if (closed_ || complete.empty()) return;
+  for (const auto& work : complete) {
+    for (const state::Access& change : work->changes) {
+      buffers_.apply(change);
+      images_.apply(change);
+    }
+  }
+  buffers_.settle();
+  images_.settle();
+  stream_.writer().flush();
+}
+
+void Capture::present(const Retained& call, const std::shared_ptr<Queue>& queue, const PinnedObjects& objects) {
+  const VkPresentInfoKHR& info = *call.copy.record().as<api::QueuePresentKHR>().pPresentInfo;
+  stream_.include(call.references);
+  std::vector<VkSemaphore> waits;
+  for (VkSemaphore wait : api::items(info.pWaitSemaphores, info.waitSemaphoreCount))
+    if (const ObjectRef& semaphore = objects.get(idOf(wait))) waits.push_back(semaphore->as<VkSemaphore>());
+
+  for (uint32_t i = 0; i < info.swapchainCount; ++i) {
+    const ObjectRef& swapchain = objects.get(idOf(info.pSwapchains[i]));
+    if (!swapchain) continue;
+    for (const Object* child : swapchain->children) {
+      const auto image = std::static_pointer_cast<Resource>(objects.get(child->id));
+      if (image->swapchainIndex != info.pImageIndices[i]) continue;
+      reached_.emplace(image->id, image);
+      images_.reach(image, queue, FirstAccesses(image->layouts.size(), Kind::Read), waits, clock_);
+      images_.presented(image->id);
+    }
+  }
+  stream_.call(call);
+}
+
+void Capture::endFrame(uint32_t frame) {
+  if (inFlight_.blocked().empty()) images_.storeLastWritten();
+  stream_.event(api::TraceFrameEnd{frame});
+  stream_.writer().flush();
+}
+
+void Capture::mapped(const Memory& memory) {
+  buffers_.mapped(memory);
+  images_.mapped(memory);
+}
+
+void Capture::retireWhere(const std::function<bool(const Resource&)>& goes) {
+  std::erase_if(reached_, [&](const auto& entry) {
+    if (!goes(*entry.second)) return false;
+    buffers_.retire(entry.first);
+    images_.retire(entry.first);
+    return true;
+  });
+}
+
+void Capture::retire(Object& object) {
+  if (isResource(object) && reached_.erase(object.id)) {
+    buffers_.retire(object.id);
+    images_.retire(object.id);
+  } else if (object.type == VK_OBJECT_TYPE_DEVICE_MEMORY) {
+    retireWhere([&](const Resource& resource) { return resource.memory.get() == &object; });
+    buffers_.forget(object.id);
+    tenants_.erase(object.id);
+  } else if (isDevice(object)) {
+    retireWhere([&](const Resource& resource) { return resource.device == &object; });
+    inFlight_.forget(*object.device);
+    readBack_.release(*object.device);
+  }
+  storedVersions_.erase(object.id);
+}
+
+void Capture::finish() {
+  retireWhere([](const Resource&) { return true; });
+  stream_.writer().finish();
+}
+
+void Capture::close() {
+  closed_ = true;
+  for (const ObjectRef& device : registry().alive(isDevice)) {
+    inFlight_.forget(*device->device);
+    readBack_.release(*device->device);
+  }
+}
+
+}  // namespace vkscope::capture

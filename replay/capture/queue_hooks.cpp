@@ -1,0 +1,190 @@
+// Hooks for submits, presents, queue labels, signals and waits: where captures begin and end.
+
+#include "replay/capture/hooks.h"
+#include "replay/state/effects.h"
+#include "replay/state/labels.h"
+
+namespace vkscope::capture {
+namespace {
+
+using api::CallId;
+using state::Label;
+
+// A program that never ends its labels must not make the idle layer grow.
+constexpr size_t kMaxOpenLabels = 64;
+constexpr size_t kRecentWaits = 16;
+
+std::shared_ptr<Queue> queueOf(const api::Record& call) {
+  return registry().get<Queue>(deviceOf(call), VK_OBJECT_TYPE_QUEUE, api::firstHandleOf(call));
+}
+
+uint64_t invokeOnQueue(const api::Record& call) {
+  std::unique_lock<std::timed_mutex> use;
+  const std::shared_ptr<Queue> queue = queueOf(call);
+  if (queue) use = std::unique_lock(queue->use);
+  return deviceOf(call).next.invoke(call);
+}
+
+void followLabel(std::vector<std::string>& open, const Label& label) {
+  if (label.kind == Label::Kind::Begin && open.size() < kMaxOpenLabels) open.emplace_back(label.name);
+  if (label.kind == Label::Kind::End && !open.empty()) open.pop_back();
+}
+
+// Follows what a capture that starts later will need to know: layouts, labels and waits. True if it ends a frame.
+bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& objects) {
+  state::Effects effects(objects, nullptr, [&](const state::Access& access) {
+    if (access.kind != state::Access::Kind::Transition || !objects.image(access.resource)) return;
+    auto& image = static_cast<Resource&>(*objects.get(access.resource));
+    for (const size_t index : state::Subresources(image.imageInfo()).indicesOf(access.range))
+      image.layouts[index] = access.layout;
+  });
+  const auto notableOf = [](CommandBuffer& commandBuffer) {
+    std::vector<api::Record> records;
+    records.reserve(commandBuffer.notable.size());
+    for (const api::RecordCopy& copy : commandBuffer.notable) records.push_back(copy.record());
+    return records;
+  };
+
+  bool endsFrame = false;
+  for (const state::Batch& batch : state::batchesOf(objects, submit)) {
+    std::ranges::copy_if(batch.waits, std::back_inserter(queue.recentWaits), &state::Batch::Point::timeline);
+    while (queue.recentWaits.size() > kRecentWaits) queue.recentWaits.pop_front();
+    for (const Id commandBuffer : batch.commandBuffers) {
+      forEachCommand(objects, commandBuffer, notableOf, [&](const api::Record& command) {
+        const std::optional<Label> label = state::labelOf(command);
+        if (!label) return effects.apply(command);
+        followLabel(queue.commandLabels, *label);
+        director().sawCommandLabel(label->name);
+        endsFrame |= label->kind == Label::Kind::Insert && label->name == kFrameEndLabel;
+      });
+    }
+  }
+  return endsFrame;
+}
+
+uint64_t onSubmit(const api::Record& call) {
+  const std::shared_ptr<Queue> queue = queueOf(call);
+  if (!queue) return deviceOf(call).next.invoke(call);
+  std::shared_ptr<Work> work;
+  bool endsFrame = false;
+  Lock lock(director().mutex);
+  director().guard([&] {
+    director().beforeSubmit(lock);
+    const PinnedObjects objects;
+    const Retained submit(*queue->device, call);
+    if (Capture* capture = director().capture()) work = capture->prepare(submit, queue, objects);
+    endsFrame = follow(*queue, submit.copy.record(), objects);
+  });
+
+  // While capturing, the lock keeps the trace in the driver's order. Otherwise the queue is taken first, so that a
+  // capture that starts on another thread still waits for this submit.
+  std::unique_lock use(queue->use);
+  if (!work) lock.unlock();
+  const uint64_t result = queue->device->next.invoke(call);
+  use.unlock();
+  if (!lock) lock.lock();
+
+  director().guard([&] {
+    if (work && director().capture()) {
+      device::require(static_cast<VkResult>(result), "the program's submit");
+      director().capture()->submitted(std::move(work));
+    }
+    director().afterSubmit(lock, endsFrame);
+  });
+  return result;
+}
+
+uint64_t onPresent(const api::Record& call) {
+  director().locked([&](Lock& lock) {
+    const std::shared_ptr<Queue> queue = queueOf(call);
+    if (Capture* capture = queue ? director().settled(lock) : nullptr)
+      capture->present(Retained(*queue->device, call), queue, PinnedObjects());
+  });
+  const uint64_t result = invokeOnQueue(call);
+  director().locked([](Lock& lock) {
+    director().settled(lock);
+    director().endFrame(lock);
+  });
+  return result;
+}
+
+uint64_t onQueueLabel(const api::Record& call) {
+  const uint64_t result = invokeOnQueue(call);
+  director().locked([&](Lock& lock) {
+    const std::shared_ptr<Queue> queue = queueOf(call);
+    const std::optional<Label> label = state::labelOf(call);
+    if (!queue || !label) return;
+    if (label->kind == Label::Kind::Begin) director().beginQueueLabel(*queue, label->name);
+    followLabel(queue->queueLabels, *label);
+    logCall(*queue->device, call);
+    if (label->kind == Label::Kind::End) director().endQueueLabel(lock, *queue);
+  });
+  return result;
+}
+
+// The program has learnt that work is complete, and may now write over its results: we must see them first.
+uint64_t afterWait(const api::Record& call, uint64_t result) {
+  if (!director().isCapturing() || result != VK_SUCCESS) return result;
+  director().locked([&](Lock& lock) {
+    if (director().settled(lock) && api::callOf(call.call).role != api::Role::Query) logCall(deviceOf(call), call);
+  });
+  return result;
+}
+
+uint64_t onWait(const api::Record& call) { return afterWait(call, deviceOf(call).next.invoke(call)); }
+uint64_t onQueueWait(const api::Record& call) { return afterWait(call, invokeOnQueue(call)); }
+
+uint64_t onDeviceWait(const api::Record& call) {
+  const Device& device = deviceOf(call);
+  std::vector<std::unique_lock<std::timed_mutex>> uses;
+  std::vector<Queue*> queues;
+  director().locked([&](Lock&) { queues = device.queues; });
+  uses.reserve(queues.size());
+  for (Queue* queue : queues) uses.emplace_back(queue->use);
+  const uint64_t result = device.next.invoke(call);
+  uses.clear();
+  return afterWait(call, result);
+}
+
+uint64_t onSignal(const api::Record& call) {
+  Device& device = deviceOf(call);
+  if (!director().isCapturing()) return device.next.invoke(call);
+  Lock lock(director().mutex);
+  director().guard([&] {
+    if (Capture* capture = director().settled(lock)) capture->beforeSignal();
+    logCall(device, call);
+  });
+  const uint64_t result = device.next.invoke(call);
+  director().guard([&] { director().settled(lock); });
+  return result;
+}
+
+uint64_t onGetQueue(const api::Record& call) {
+  return createPatched(call, call, [](Object& queue) { queue.device->queues.push_back(static_cast<Queue*>(&queue)); });
+}
+
+}  // namespace
+
+std::vector<NamedHook> queueHooks() {
+  return {
+      {CallId::GetDeviceQueue, onGetQueue},
+      {CallId::GetDeviceQueue2, onGetQueue},
+      {CallId::QueueSubmit, onSubmit},
+      {CallId::QueueSubmit2, onSubmit},
+      {CallId::QueuePresentKHR, onPresent},
+      {CallId::QueueBeginDebugUtilsLabelEXT, onQueueLabel},
+      {CallId::QueueInsertDebugUtilsLabelEXT, onQueueLabel},
+      {CallId::QueueEndDebugUtilsLabelEXT, onQueueLabel},
+      {CallId::QueueBindSparse, onQueueWait},
+      {CallId::QueueWaitIdle, onQueueWait},
+      {CallId::DeviceWaitIdle, onDeviceWait},
+      {CallId::WaitForFences, onWait},
+      {CallId::WaitSemaphores, onWait},
+      {CallId::GetFenceStatus, onWait},
+      {CallId::GetSemaphoreCounterValue, onWait},
+      {CallId::SignalSemaphore, onSignal},
+      {CallId::SetEvent, onSignal},
+  };
+}
+
+}  // namespace vkscope::capture

@@ -1,0 +1,33 @@
+// Reads the program's buffers and images, through its mappings or through its own queues.
+#pragma once
+
+#include <map>
+
+#include "replay/capture/stream.h"
+#include "replay/device/transfer.h"
+
+namespace vkscope::capture {
+
+// Each read gives nothing, and leaves a note in the trace, when it cannot be done.
+class ReadBack {
+ public:
+  explicit ReadBack(Stream& stream) : stream_(stream) {}
+
+  // The bytes are valid until the next read. The range is within the buffer.
+  std::optional<ByteSpan> buffer(const Resource& buffer, state::Range range, Queue& queue);
+  std::optional<Bytes> image(const Resource& image, const VkImageSubresource& subresource, Queue& queue);
+
+  // Makes later reads on the queue wait for these binary semaphores, and leaves them signalled for the program.
+  static void borrow(Queue& queue, std::span<const VkSemaphore> semaphores);
+  void release(const Device& device);
+
+ private:
+  bool onQueue(const Resource& resource, Queue& queue, const std::function<void(device::Transfer&)>& read);
+  std::optional<Bytes> preinitialized(const Resource& image, const VkImageSubresource& subresource);
+
+  Stream& stream_;
+  std::map<std::pair<Id, Id>, device::Transfer> transfers_;  // By device and queue.
+  Bytes copied_;
+};
+
+}  // namespace vkscope::capture

@@ -1,0 +1,41 @@
+// A command buffer's log. It is always kept, since a capture may submit commands that were recorded long before.
+#pragma once
+
+#include <array>
+
+#include "replay/capture/objects.h"
+
+namespace vkscope::capture {
+
+// The program already synchronises each command buffer, and does not record into one that it is submitting, so
+// nothing here takes a lock.
+struct CommandBuffer : Object {
+  void clear();
+  void log(const api::Record& live);
+
+  api::RecordLog commands;
+  References references;
+  // Copies of the few commands that a submit must look at even with no capture running: those that change layouts,
+  // open or close labels, or run secondaries.
+  std::vector<api::RecordCopy> notable;
+  uint64_t version = 0;  // Changes with each recording.
+
+ private:
+  class Translator;
+
+  struct Cached {
+    uint64_t handle = 0;
+    uint64_t epoch = 0;
+    VkObjectType type = VK_OBJECT_TYPE_UNKNOWN;
+    Id id = 0;
+  };
+  static constexpr unsigned kCacheBits = 6;
+  std::array<Cached, 1U << kCacheBits> cache_{};  // Of objects that are in `references` already.
+};
+
+// Visits the command buffer's records, with each secondary's after the command that runs it.
+void forEachCommand(const PinnedObjects& objects, Id commandBuffer,
+                    const std::function<std::vector<api::Record>(CommandBuffer&)>& recordsOf,
+                    const std::function<void(const api::Record&)>& visit);
+
+}  // namespace vkscope::capture

@@ -1,0 +1,123 @@
+#include "replay/capture/stream.h"
+
+#include "replay/api/structures.h"
+#include "replay/base/text.h"
+
+namespace vkscope::capture {
+namespace {
+
+using api::handleOf;
+
+uint32_t nextSerial() {
+  static uint32_t serial = 0;
+  return ++serial;
+}
+
+}  // namespace
+
+Stream::Stream(File file, const state::DescriptorSets& sets)
+    : writer_(std::move(file)), sets_(sets), serial_(nextSerial()) {}
+
+void Stream::include(const References& references) {
+  for (const ObjectRef& object : references.objects) include(*object);
+  for (const VkStructureType type : references.unknownStructures)
+    note(text("The program chained a structure that vkscope does not know ({}). The driver got it; a replay will not.",
+              api::valueName("VkStructureType", type)));
+}
+
+void Stream::include(Object& object) {
+  if (std::exchange(object.emittedIn, serial_) == serial_) return;
+  if (std::exchange(object.made->emittedIn, serial_) != serial_) {
+    include(object.made->references);
+    writer_.append({object.creation.call, api::CallId::TraceSetup, object.creation.arguments});
+  }
+  restoreState(object);
+}
+
+void Stream::call(const Retained& call) {
+  include(call.references);
+  writer_.append(call.copy.record());
+}
+
+void Stream::created(Retained& call, std::span<const ObjectRef> objects) {
+  call.emittedIn = serial_;
+  this->call(call);
+  for (const ObjectRef& object : objects) include(*object);
+}
+
+void Stream::placed(Resource& resource) {
+  if (!resource.placement) return;
+  if (resource.memory) include(*resource.memory);
+  event(api::TracePlacement{resource.type, resource.id,
+                            handleOf<VkDeviceMemory>(resource.memory ? resource.memory->id : 0), *resource.placement,
+                            resource.swapchain});
+}
+
+void Stream::restoreState(Object& object) {
+  auto* const device = handleOf<VkDevice>(object.device->id);
+  if (!object.name.empty()) {
+    const VkDebugUtilsObjectNameInfoEXT name{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr, object.type,
+                                             object.id, object.name.c_str()};
+    setup(api::SetDebugUtilsObjectNameEXT{device, &name});
+  }
+
+  if (object.type == VK_OBJECT_TYPE_DEVICE) {
+    describe(*object.device);
+  } else if (object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE) {
+    placed(static_cast<Resource&>(object));
+  } else if (const state::DescriptorSet* set = sets_.find(object.id)) {
+    const auto exists = [](Id id) {
+      const ObjectRef named = registry().find(id);
+      return named && named->alive;
+    };
+    set->restore(object.id, exists, [&](const VkWriteDescriptorSet& write) {
+      const api::UpdateDescriptorSets update{device, 1, &write};
+      api::visitHandles(api::Record::of(update), [&](VkObjectType, Id id, const api::Member&) {
+        if (const ObjectRef named = registry().find(id)) include(*named);
+      });
+      setup(update);
+    });
+  } else if (object.type == VK_OBJECT_TYPE_SEMAPHORE && object.alive &&
+             state::initialValueOf(PinnedObjects(), object.id)) {
+    VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, handleOf<VkSemaphore>(object.id)};
+    object.device->next.call<api::GetSemaphoreCounterValue>(object.device->as<VkDevice>(), object.as<VkSemaphore>(),
+                                                            &signal.value);
+    setup(api::SignalSemaphore{device, &signal});
+  }
+}
+
+void Stream::describe(const Device& device) {
+  event(api::TraceDevice{handleOf<VkDevice>(device.id), device.instance->version, &device.properties, &device.memory,
+                         device.driver.c_str(), static_cast<uint32_t>(device.families.size()), device.families.data()});
+  const VkDeviceCreateInfo& info = *device.creation.as<api::CreateDevice>().pCreateInfo;
+  for (const char* name : api::items(info.ppEnabledExtensionNames, info.enabledExtensionCount)) {
+    const api::Extension* extension = api::findExtension(name);
+    if (!extension || (!extension->covered && extension->hasCommands && !extension->forPresentation))
+      note(text("The program enabled {}. Any commands of that extension are not in the trace.", name));
+  }
+}
+
+void Stream::note(const std::string& text) {
+  if (notes_.insert(text).second) event(api::TraceNote{text.c_str()});
+}
+
+void Stream::check(const Resource& resource, api::TraceEvidence evidence, const VkImageSubresource& subresource,
+                   uint64_t offset, ByteSpan bytes, bool withContent) {
+  const trace::Hash content = withContent ? writer_.store(bytes) : trace::Hash{};
+  const std::vector<uint64_t> blocks = withContent ? std::vector<uint64_t>() : trace::blockHashesOf(bytes);
+  event(api::TraceCheck{resource.type,
+                        resource.id,
+                        evidence,
+                        subresource,
+                        {offset, bytes.size()},
+                        withContent ? &content : nullptr,
+                        static_cast<uint32_t>(blocks.size()),
+                        blocks.data()});
+}
+
+std::string nameForNote(const Resource& resource) {
+  if (!resource.name.empty()) return text("\"{}\"", resource.name);
+  return text("{}{}", resource.type == VK_OBJECT_TYPE_BUFFER ? "buffer" : "image", resource.id);
+}
+
+}  // namespace vkscope::capture

@@ -1,0 +1,205 @@
+#include "replay/engine/batch.h"
+
+#include "replay/state/effects.h"
+#include "replay/state/labels.h"
+
+namespace vkscope::engine {
+namespace {
+
+using api::CallId;
+using api::edit;
+using api::editItems;
+using api::idOf;
+
+class Recorder {
+ public:
+  Recorder(const BatchContext& context, uint32_t family, VkCommandBuffer commands)
+      : context_(context),
+        vk_(context.device.vk),
+        family_(family),
+        commands_(commands),
+        effects_(context.model, nullptr, [this](const state::Access& access) { followLayout(access); }) {}
+
+  void record(const api::Record& command, bool forceStores) {
+    if (command.call == CallId::CmdExecuteCommands || state::labelOf(command)) return;
+    copy_.assign(command, context_.objects);
+    *static_cast<VkCommandBuffer*>(const_cast<void*>(copy_.record().arguments)) = commands_;
+    if (api::callOf(command.call).role == api::Role::Command) effects_.apply(command);
+    if (!adapt(command, forceStores)) return;
+    if (!vk_.has(command.call)) fail(ErrorCode::Device, "the device lacks {}", api::callOf(command.call).name);
+    vk_.invoke(copy_.record());
+  }
+
+  // A command buffer cannot end with these open.
+  void closeScopes() {
+    for (const Query& query : openQueries_) {
+      if (query.index) {
+        vk_.call<api::CmdEndQueryIndexedEXT>(commands_, query.pool, query.number, query.index);
+      } else {
+        vk_.call<api::CmdEndQuery>(commands_, query.pool, query.number);
+      }
+    }
+    if (conditional_) vk_.call<api::CmdEndConditionalRenderingEXT>(commands_);
+  }
+
+ private:
+  struct Query {
+    VkQueryPool pool;
+    uint32_t number;
+    uint32_t index;
+
+    bool operator==(const Query&) const = default;
+  };
+
+  void followLayout(const state::Access& access) const {
+    const auto layouts = context_.state.layouts.find(access.resource);
+    if (access.kind != state::Access::Kind::Transition || layouts == context_.state.layouts.end()) return;
+    for (const size_t index : state::Subresources(*context_.model.image(access.resource)).indicesOf(access.range))
+      layouts->second[index] = offscreenLayout(access.layout);
+  }
+
+  // Edits the copy. False when it is not to be recorded.
+  bool adapt(const api::Record& original, bool forceStores) {
+    switch (original.call) {
+      case CallId::CmdPipelineBarrier: adaptBarriers(copy_.as<api::CmdPipelineBarrier>()); break;
+      case CallId::CmdPipelineBarrier2: adaptBarriers(*copy_.as<api::CmdPipelineBarrier2>().pDependencyInfo); break;
+      // An event is set outside render passes, so a barrier there stands in for a wait inside one.
+      case CallId::CmdSetEvent:
+      case CallId::CmdSetEvent2: context_.device.transfer->fullBarrier(commands_); return false;
+      case CallId::CmdResetEvent:
+      case CallId::CmdResetEvent2: return false;
+      case CallId::CmdWaitEvents: waitAsBarrier(copy_.as<api::CmdWaitEvents>()); return false;
+      case CallId::CmdWaitEvents2: waitAsBarrier(copy_.as<api::CmdWaitEvents2>()); return false;
+
+      case CallId::CmdBeginRenderPass:
+        copy_.as<api::CmdBeginRenderPass>().contents = VK_SUBPASS_CONTENTS_INLINE;
+        if (forceStores) useStoringPass(original);
+        break;
+      case CallId::CmdBeginRenderPass2:
+        edit(copy_.as<api::CmdBeginRenderPass2>().pSubpassBeginInfo->contents) = VK_SUBPASS_CONTENTS_INLINE;
+        if (forceStores) useStoringPass(original);
+        break;
+      case CallId::CmdNextSubpass: copy_.as<api::CmdNextSubpass>().contents = VK_SUBPASS_CONTENTS_INLINE; break;
+      case CallId::CmdNextSubpass2:
+        edit(copy_.as<api::CmdNextSubpass2>().pSubpassBeginInfo->contents) = VK_SUBPASS_CONTENTS_INLINE;
+        break;
+      case CallId::CmdBeginRendering:
+        adaptRendering(edit(*copy_.as<api::CmdBeginRendering>().pRenderingInfo), forceStores);
+        break;
+
+      case CallId::CmdBeginConditionalRenderingEXT: conditional_ = true; break;
+      case CallId::CmdEndConditionalRenderingEXT: conditional_ = false; break;
+      default: followQueries(original);
+    }
+    return true;
+  }
+
+  // With one queue there is no owner to change. A transfer's release does its change of layout, and its acquire none.
+  template <class Barriers>
+  void adaptBarriers(const Barriers& barriers) const {
+    const auto disown = [](auto& barrier) {
+      barrier.srcQueueFamilyIndex = barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
+    };
+    for (auto& barrier : editItems(barriers.pBufferMemoryBarriers, barriers.bufferMemoryBarrierCount)) disown(barrier);
+    for (auto& barrier : editItems(barriers.pImageMemoryBarriers, barriers.imageMemoryBarrierCount)) {
+      const bool acquires = barrier.dstQueueFamilyIndex == family_ && barrier.srcQueueFamilyIndex != family_ &&
+                            barrier.srcQueueFamilyIndex < VK_QUEUE_FAMILY_FOREIGN_EXT &&
+                            barrier.oldLayout != VK_IMAGE_LAYOUT_UNDEFINED;
+      barrier.newLayout = offscreenLayout(barrier.newLayout);
+      barrier.oldLayout = acquires ? barrier.newLayout : offscreenLayout(barrier.oldLayout);
+      disown(barrier);
+    }
+  }
+
+  void waitAsBarrier(const api::CmdWaitEvents& wait) const {
+    if (effects_.renderPass()) return;
+    adaptBarriers(wait);
+    vk_.call<api::CmdPipelineBarrier>(commands_, wait.srcStageMask, wait.dstStageMask, 0U, wait.memoryBarrierCount,
+                                      wait.pMemoryBarriers, wait.bufferMemoryBarrierCount, wait.pBufferMemoryBarriers,
+                                      wait.imageMemoryBarrierCount, wait.pImageMemoryBarriers);
+  }
+
+  void waitAsBarrier(const api::CmdWaitEvents2& wait) const {
+    if (effects_.renderPass()) return;
+    for (VkDependencyInfo& dependency : editItems(wait.pDependencyInfos, wait.eventCount)) {
+      adaptBarriers(dependency);
+      dependency.dependencyFlags = 0;
+      vk_.call<api::CmdPipelineBarrier2>(commands_, &dependency);
+    }
+  }
+
+  void useStoringPass(const api::Record& original) const {
+    edit(state::beginInfoOf(copy_.record())->renderPass) =
+        context_.objects.storing(idOf(state::beginInfoOf(original)->renderPass));
+  }
+
+  static void adaptRendering(VkRenderingInfo& info, bool forceStores) {
+    info.flags &= ~VkFlags{VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT};
+    if (!forceStores) return;
+    for (const auto attachments : {editItems(info.pColorAttachments, info.colorAttachmentCount),
+                                   editItems(info.pDepthAttachment, 1), editItems(info.pStencilAttachment, 1)})
+      for (VkRenderingAttachmentInfo& attachment : attachments) attachment.storeOp = VK_ATTACHMENT_STORE_OP_STORE;
+  }
+
+  void followQueries(const api::Record& original) {
+    std::set<std::pair<api::Id, uint32_t>>& written = context_.state.writtenQueries;
+    const auto write = [&](const auto* call) {
+      if (call) written.emplace(idOf(call->queryPool), call->query);
+    };
+    write(original.get<api::CmdEndQuery>());
+    write(original.get<api::CmdEndQueryIndexedEXT>());
+    write(original.get<api::CmdWriteTimestamp>());
+    write(original.get<api::CmdWriteTimestamp2>());
+    if (const auto* reset = original.get<api::CmdResetQueryPool>())
+      context_.state.resetQueries(idOf(reset->queryPool), reset->firstQuery, reset->queryCount);
+    // Waiting for a query that was written before the capture would never end.
+    if (const auto* results = original.get<api::CmdCopyQueryPoolResults>())
+      for (uint32_t i = 0; i < results->queryCount; ++i)
+        if (!written.contains({idOf(results->queryPool), results->firstQuery + i}))
+          copy_.as<api::CmdCopyQueryPoolResults>().flags &= ~VkFlags{VK_QUERY_RESULT_WAIT_BIT};
+
+    const api::Record& live = copy_.record();
+    if (const auto* call = live.get<api::CmdBeginQuery>()) openQueries_.push_back({call->queryPool, call->query, 0});
+    if (const auto* call = live.get<api::CmdBeginQueryIndexedEXT>())
+      openQueries_.push_back({call->queryPool, call->query, call->index});
+    if (const auto* call = live.get<api::CmdEndQuery>())
+      std::erase(openQueries_, Query{call->queryPool, call->query, 0});
+    if (const auto* call = live.get<api::CmdEndQueryIndexedEXT>())
+      std::erase(openQueries_, Query{call->queryPool, call->query, call->index});
+  }
+
+  const BatchContext& context_;
+  const device::Functions& vk_;
+  uint32_t family_;
+  VkCommandBuffer commands_;
+  state::Effects effects_;
+  api::RecordCopy copy_;
+  std::vector<Query> openQueries_;
+  bool conditional_ = false;
+};
+
+}  // namespace
+
+void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
+                 VkCommandBuffer commands) {
+  const model::Tree& tree = context.model.tree();
+  const model::NodeIndex last = std::min(stop.value_or(batch.end), batch.end - 1);
+  const model::NodeIndex pass = stop ? tree.renderPassAround(last) : model::kRoot;
+  const model::NodeIndex end = pass == model::kRoot ? last + 1 : tree[pass].end;
+
+  Recorder recorder(context, batch.queueFamily, commands);
+  for (model::NodeIndex index = batch.node; index < end; ++index) {
+    const model::Node& node = tree[index];
+    if (!node.isLeaf() || (index > last && node.kind != model::NodeKind::Call)) continue;
+    context.activity.node.store(index, std::memory_order_relaxed);
+    recorder.record(node.call, pass != model::kRoot && index > pass);
+  }
+  recorder.closeScopes();
+
+  // From here on it is the whole batch that runs, and any of its commands could be at fault.
+  model::NodeIndex submit = batch.node;
+  while (submit != model::kRoot && tree[submit].kind != model::NodeKind::Submit) submit = tree[submit].parent;
+  context.activity.node = submit;
+}
+
+}  // namespace vkscope::engine

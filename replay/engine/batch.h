@@ -1,0 +1,33 @@
+// Records one batch of the trace into one command buffer: secondaries are flattened, labels dropped, and event waits
+// turned into barriers.
+#pragma once
+
+#include <set>
+
+#include "replay/engine/live_objects.h"
+
+namespace vkscope::engine {
+
+// What one replay carries from batch to batch.
+struct RunState {
+  std::unordered_map<api::Id, state::Layouts> layouts;  // Of the images reached so far.
+  std::set<std::pair<api::Id, uint32_t>> writtenQueries;
+
+  void resetQueries(api::Id pool, uint32_t first, uint32_t count) {
+    writtenQueries.erase(writtenQueries.lower_bound({pool, first}), writtenQueries.lower_bound({pool, first + count}));
+  }
+};
+
+struct BatchContext {
+  const model::Model& model;
+  ReplayDevice& device;
+  LiveObjects& objects;
+  RunState& state;
+  Activity& activity;
+};
+
+// With a stop inside a render pass, the pass runs on to its end without its later actions, and stores every attachment.
+void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
+                 VkCommandBuffer commands);
+
+}  // namespace vkscope::engine

@@ -1,0 +1,212 @@
+#include "replay/engine/live_objects.h"
+
+#include "replay/api/structures.h"
+#include "replay/state/descriptor_set.h"
+#include "replay/state/transfer_usage.h"
+
+namespace vkscope::engine {
+namespace {
+
+using api::edit;
+using api::editItems;
+using state::Transient;
+
+constexpr uint32_t kLargestPool = 256;
+
+// Structures that tie an object to memory, a swapchain or a cache of the program's.
+bool isTiedToProgram(VkStructureType structureType) {
+  const char* name = api::findStructure(structureType)->name;
+  return std::ranges::any_of(std::array{"External", "Swapchain", "DrmFormat", "OpaqueCapture", "DeviceAddressCreate",
+                                        "PipelineBinary", "ValidationCache", "CreationFeedback"},
+                             [&](const char* word) { return std::strstr(name, word); });
+}
+
+template <class Info>
+void makeExclusive(Info& info) {
+  info.sharingMode = VK_SHARING_MODE_EXCLUSIVE;
+  info.queueFamilyIndexCount = 0;
+  info.pQueueFamilyIndices = nullptr;
+}
+
+void adapt(VkBufferCreateInfo& info) {
+  makeExclusive(info);
+  state::addTransferUsage(info);
+  info.flags &= ~VkFlags{VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT |
+                         VK_BUFFER_CREATE_SPARSE_ALIASED_BIT | VK_BUFFER_CREATE_DEVICE_ADDRESS_CAPTURE_REPLAY_BIT};
+}
+
+void adapt(VkImageCreateInfo& info) {
+  makeExclusive(info);
+  state::addTransferUsage(info, Transient::Drop);
+  info.flags &= ~VkFlags{VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
+                         VK_IMAGE_CREATE_SPARSE_ALIASED_BIT | VK_IMAGE_CREATE_DISJOINT_BIT};
+  info.initialLayout = VK_IMAGE_LAYOUT_UNDEFINED;
+  if (info.tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT) info.tiling = VK_IMAGE_TILING_OPTIMAL;
+}
+
+void adapt(VkImageViewCreateInfo& info) { state::addTransferUsage(info, Transient::Drop); }
+void adapt(VkFramebufferCreateInfo& info) { state::addTransferUsage(info, Transient::Drop); }
+
+template <class Info>
+  requires requires(Info info) { info.pSubpasses; }
+void adapt(Info& info) {
+  for (auto& attachment : editItems(info.pAttachments, info.attachmentCount)) {
+    attachment.initialLayout = offscreenLayout(attachment.initialLayout);
+    attachment.finalLayout = offscreenLayout(attachment.finalLayout);
+  }
+}
+
+// With no cache and no base pipeline, each must simply be compiled.
+template <class Info>
+  requires requires(Info info) { info.basePipelineIndex; }
+void adapt(Info& info) {
+  constexpr VkFlags kDropped = VK_PIPELINE_CREATE_DERIVATIVE_BIT | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT |
+                               VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
+  info.flags &= ~kDropped;
+  info.basePipelineIndex = -1;
+#ifdef VK_KHR_maintenance5
+  if (const auto* wide = api::findChained<VkPipelineCreateFlags2CreateInfoKHR>(
+          info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR))
+    edit(wide->flags) &= ~uint64_t{kDropped};
+#endif
+}
+
+template <class Call>
+void adaptIf(api::RecordCopy& copy) {
+  if (copy.record().call != Call::kId) return;
+  const auto adaptEach = [](auto infos) {
+    for (auto& info : infos) {
+      api::unlinkIf(&info, isTiedToProgram);
+      adapt(info);
+    }
+  };
+  if constexpr (const Call& call = copy.as<Call>(); requires { call.pCreateInfos; }) {
+    adaptEach(editItems(call.pCreateInfos, call.createInfoCount));
+  } else {
+    adaptEach(editItems(call.pCreateInfo, 1));
+  }
+}
+
+// Every other object is created just as the program created it.
+void adaptCreation(api::RecordCopy& copy) {
+  adaptIf<api::CreateBuffer>(copy);
+  adaptIf<api::CreateImage>(copy);
+  adaptIf<api::CreateImageView>(copy);
+  adaptIf<api::CreateFramebuffer>(copy);
+  adaptIf<api::CreateRenderPass>(copy);
+  adaptIf<api::CreateRenderPass2>(copy);
+  adaptIf<api::CreateGraphicsPipelines>(copy);
+  adaptIf<api::CreateComputePipelines>(copy);
+}
+
+template <class Call>
+void storeAttachments(const Call* call) {
+  if (!call) return;
+  for (auto& attachment : editItems(call->pCreateInfo->pAttachments, call->pCreateInfo->attachmentCount))
+    attachment.storeOp = attachment.stencilStoreOp = VK_ATTACHMENT_STORE_OP_STORE;
+}
+
+}  // namespace
+
+VkImageLayout offscreenLayout(VkImageLayout layout) {
+#ifdef VK_EXT_zero_initialize_device_memory
+  if (layout == VK_IMAGE_LAYOUT_ZERO_INITIALIZED_EXT) return VK_IMAGE_LAYOUT_UNDEFINED;
+#endif
+  const bool replaced = layout == VK_IMAGE_LAYOUT_PRESENT_SRC_KHR || layout == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR ||
+                        layout == VK_IMAGE_LAYOUT_PREINITIALIZED;
+  return replaced ? VK_IMAGE_LAYOUT_GENERAL : layout;
+}
+
+uint64_t LiveObjects::translate(VkObjectType type, uint64_t id, const api::Member& member) {
+  if (type == VK_OBJECT_TYPE_DEVICE) return api::idOf(device_.handle);
+  const bool unneeded = member.flags & (api::Member::kOutput | api::Member::kWeak);
+  return unneeded || type == VK_OBJECT_TYPE_COMMAND_BUFFER || type == VK_OBJECT_TYPE_EVENT ? 0 : obtain(type, id);
+}
+
+uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
+  const state::Object* object = model_.find(id);
+  if (!object || object->type != type) model_.reader().damaged("it uses an object that it never creates");
+  if (const auto found = handles_.find(id); found != handles_.end()) return found->second;
+  if (type == VK_OBJECT_TYPE_DESCRIPTOR_SET) return handles_[id] = api::idOf(allocateSet(id));
+  create(*object);
+  return handles_.at(id);
+}
+
+// Objects that one call made are made by one call again, since linked shaders must be.
+void LiveObjects::create(const state::Object& object) {
+  api::RecordCopy call(object.creation, *this);
+  adaptCreation(call);
+  const std::span<const uint64_t> made = invoke(object, call);
+  if (const model::Resource* resource = model_.findResource(object.id)) memory_.bind(*resource, made[0]);
+  const std::span<const uint64_t> ids = api::outputsOf(object.creation).handles;
+  for (size_t i = 0; i < ids.size(); ++i) handles_[ids[i]] = made[i];
+}
+
+std::span<const uint64_t> LiveObjects::invoke(const state::Object& object, const api::RecordCopy& call) {
+  const char* name = api::callOf(object.creation.call).name;
+  if (!device_.vk.has(object.creation.call)) fail(ErrorCode::Device, "the device lacks {}", name);
+  activity_.creating = object.id;
+  const auto result = static_cast<VkResult>(device_.vk.invoke(call.record()));
+  activity_.creating = 0;
+  ++activity_.heartbeat;
+  device::require(result, text("{} for {}", name, model_.nameOf(object.id)));
+  return api::outputsOf(call.record()).handles;
+}
+
+VkRenderPass LiveObjects::storing(api::Id renderPass) {
+  VkRenderPass& variant = storing_[renderPass];
+  if (variant) return variant;
+  const state::Object& object = *model_.find(renderPass);
+  api::RecordCopy call(object.creation, *this);
+  adaptCreation(call);
+  storeAttachments(call.record().get<api::CreateRenderPass>());
+  storeAttachments(call.record().get<api::CreateRenderPass2>());
+  return variant = api::handleOf<VkRenderPass>(invoke(object, call)[0]);
+}
+
+VkDescriptorSet LiveObjects::allocateSet(api::Id id) {
+  const state::Objects::SetLayout layout = model_.layoutOfSet(id);
+  auto* const handle = get<VkDescriptorSetLayout>(VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT, layout.id);
+  Pool& pool = pools_[{layout.id, layout.variableCount}];
+  if (!pool.left) renew(pool, layout);
+  --pool.left;
+
+  const VkDescriptorSetVariableDescriptorCountAllocateInfo variable{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, nullptr, 1, &layout.variableCount};
+  const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                         layout.variableCount ? &variable : nullptr, pool.handle, 1, &handle};
+  VkDescriptorSet set = VK_NULL_HANDLE;
+  device::require(device_.vk.call<api::AllocateDescriptorSets>(device_.handle, &info, &set),
+                  text("allocating {}", model_.nameOf(id)));
+  return set;
+}
+
+void LiveObjects::renew(Pool& pool, const state::Objects::SetLayout& layout) const {
+  // A multi-planar image can take a descriptor for each plane.
+  constexpr uint32_t kPlanes = 3;
+  const uint32_t capacity = std::clamp(pool.capacity * 2, 1U, kLargestPool);
+  std::vector<VkDescriptorPoolSize> sizes{{VK_DESCRIPTOR_TYPE_SAMPLER, 1}};
+  VkDescriptorPoolInlineUniformBlockCreateInfo blocks{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO};
+  const state::DescriptorSet shape(*layout.info, layout.variableCount);
+  for (const state::DescriptorSet::Binding& binding : shape.bindings()) {
+    const uint32_t each = binding.count * (binding.immutableSamplers.empty() ? 1 : kPlanes);
+    if (each) sizes.push_back({binding.type, each * capacity});
+    if (binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK) blocks.maxInlineUniformBlockBindings += capacity;
+  }
+  VkDescriptorPoolCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                  blocks.maxInlineUniformBlockBindings ? &blocks : nullptr,
+                                  0,
+                                  capacity,
+                                  static_cast<uint32_t>(sizes.size()),
+                                  sizes.data()};
+  if (layout.info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT)
+    info.flags |= VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT;
+  if (layout.info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_HOST_ONLY_POOL_BIT_EXT)
+    info.flags |= VK_DESCRIPTOR_POOL_CREATE_HOST_ONLY_BIT_EXT;
+  device::require(device_.vk.call<api::CreateDescriptorPool>(device_.handle, &info, nullptr, &pool.handle),
+                  "creating a descriptor pool");
+  pool.left = pool.capacity = capacity;
+}
+
+}  // namespace vkscope::engine

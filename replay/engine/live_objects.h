@@ -1,0 +1,51 @@
+// The driver's objects that stand in for the trace's. Each is created when it is first needed, and then kept.
+#pragma once
+
+#include "replay/engine/memory.h"
+
+namespace vkscope::engine {
+
+// What a layout becomes with no presentation, and with contents that arrive by copy.
+VkImageLayout offscreenLayout(VkImageLayout layout);
+
+class LiveObjects final : public api::Translator {
+ public:
+  LiveObjects(const model::Model& model, ReplayDevice& device, Activity& activity)
+      : model_(model), device_(device), activity_(activity), memory_(model, device) {}
+
+  template <class Handle>
+  Handle get(VkObjectType type, api::Id id) {
+    return api::handleOf<Handle>(obtain(type, id));
+  }
+  // The same render pass, but storing every attachment.
+  VkRenderPass storing(api::Id renderPass);
+  // Command buffers become null: the caller supplies its own.
+  uint64_t translate(VkObjectType type, uint64_t id, const api::Member& member) override;
+
+  Memory& memory() { return memory_; }
+  const Memory& memory() const { return memory_; }
+
+ private:
+  struct Pool {
+    VkDescriptorPool handle = VK_NULL_HANDLE;
+    uint32_t capacity = 0;
+    uint32_t left = 0;
+  };
+
+  uint64_t obtain(VkObjectType type, api::Id id);
+  void create(const state::Object& object);
+  std::span<const uint64_t> invoke(const state::Object& object, const api::RecordCopy& call);
+  VkDescriptorSet allocateSet(api::Id id);
+  void renew(Pool& pool, const state::Objects::SetLayout& layout) const;
+
+  const model::Model& model_;
+  ReplayDevice& device_;
+  Activity& activity_;
+  Memory memory_;
+  std::unordered_map<api::Id, uint64_t> handles_;
+  std::unordered_map<api::Id, VkRenderPass> storing_;
+  // The program's pools are reset and reused, while every set here stays. By layout and variable count.
+  std::map<std::pair<api::Id, uint32_t>, Pool> pools_;
+};
+
+}  // namespace vkscope::engine

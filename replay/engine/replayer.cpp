@@ -1,0 +1,104 @@
+#include "replay/engine/replayer.h"
+
+#include "replay/api/structures.h"
+
+namespace vkscope::engine {
+
+using api::idOf;
+
+Replayer::Replayer(const model::Model& model, const Instance& instance, VkPhysicalDevice physical, Activity& activity)
+    : model_(model), activity_(activity) {
+  for (const model::CapturedDevice& captured : model.devices())
+    devices_.try_emplace(captured.id, model, instance, physical, captured, activity);
+}
+
+void Replayer::run(const Run& run) {
+  restart(run.undefinedPattern);
+  const std::vector<model::Step>& steps = model_.steps();
+  const size_t count = run.stop ? std::min(run.stop->step + 1, steps.size()) : steps.size();
+  for (size_t index = 0; index < count; ++index) {
+    const model::Step& step = steps[index];
+    if (activity_.cancel) fail(ErrorCode::Cancelled, "cancelled");
+    const auto on = devices_.find(step.device);
+    if (on == devices_.end()) continue;  // No work was submitted to that device.
+
+    if (step.isBatch()) {
+      const BatchContext context{model_, on->second.device, on->second.objects, state_, activity_};
+      const auto stop = run.stop && run.stop->step == index ? std::optional(run.stop->node) : std::nullopt;
+      context.device.transfer->run([&](VkCommandBuffer commands) { recordBatch(context, step, stop, commands); });
+    } else if (step.record.call != api::CallId::TraceCheck) {
+      apply(step);
+    } else if (run.onCheck) {
+      run.onCheck(index);
+    }
+    activity_.fraction = static_cast<double>(index + 1) / static_cast<double>(count);
+    ++activity_.heartbeat;
+  }
+}
+
+// Nothing that an earlier run left behind may show in this one.
+void Replayer::restart(uint32_t undefinedPattern) {
+  state_ = {};
+  reached_.clear();
+  for (auto& [id, on] : devices_) on.objects.memory().fill(undefinedPattern);
+  for (const auto& [id, object] : model_.objects())
+    if (const auto* pool = object.creation.get<api::CreateQueryPool>(); pool && devices_.contains(idOf(pool->device)))
+      resetQueries(devices_.at(idOf(pool->device)), id, 0, pool->pCreateInfo->queryCount);
+}
+
+void Replayer::resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t count) {
+  auto* const handle = on.objects.get<VkQueryPool>(VK_OBJECT_TYPE_QUERY_POOL, pool);
+  on.device.transfer->run(
+      [&](VkCommandBuffer commands) { on.device.vk.call<api::CmdResetQueryPool>(commands, handle, first, count); });
+  state_.resetQueries(pool, first, count);
+}
+
+void Replayer::apply(const model::Step& step) {
+  OnDevice& on = devices_.at(step.device);
+  device::Transfer& transfer = *on.device.transfer;
+  const model::Resource* subject = model_.findResource(model::subjectOf(step.record));
+  if (subject) reached_.insert(subject->id);
+
+  if (const auto* bytes = step.record.get<api::TraceBufferContents>()) {
+    transfer.write(on.objects.get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, subject->id),
+                   api::items(bytes->pRanges, bytes->rangeCount), model_.reader().content(bytes->content));
+  } else if (const auto* given = step.record.get<api::TraceImageLayouts>()) {
+    state::Layouts& layouts = state_.layouts[subject->id];
+    layouts.resize(given->layoutCount);
+    std::ranges::transform(api::items(given->pLayouts, given->layoutCount), layouts.begin(), offscreenLayout);
+    transfer.establishLayouts(imageOf(*subject));
+  } else if (const auto* texels = step.record.get<api::TraceImageContents>()) {
+    transfer.write(imageOf(*subject), texels->subresource, model_.reader().content(texels->content));
+  } else if (const auto* reset = step.record.get<api::ResetQueryPool>()) {
+    resetQueries(on, idOf(reset->queryPool), reset->firstQuery, reset->queryCount);
+  } else if (step.record.call == api::CallId::UpdateDescriptorSets) {
+    on.device.vk.invoke(api::RecordCopy(step.record, on.objects).record());
+  }
+}
+
+device::Image Replayer::imageOf(const model::Resource& image) {
+  const auto layouts = state_.layouts.find(image.id);
+  if (layouts == state_.layouts.end()) model_.reader().damaged("it uses an image before giving its layouts");
+  return {devices_.at(image.device).objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, image.id), *image.image,
+          layouts->second};
+}
+
+Bytes Replayer::read(const model::Resource& buffer, state::Range range) {
+  OnDevice& on = devices_.at(buffer.device);
+  return on.device.transfer->read(on.objects.get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, buffer.id), range);
+}
+
+std::optional<Bytes> Replayer::read(const model::Resource& image, const VkImageSubresource& subresource) {
+  const device::Image live = imageOf(image);
+  if (live.layouts[state::Subresources(live.info).indexOf(subresource)] == VK_IMAGE_LAYOUT_UNDEFINED)
+    return std::nullopt;
+  return devices_.at(image.device).device.transfer->read(live, subresource);
+}
+
+std::vector<std::string> Replayer::warnings() const {
+  std::vector<std::string> all;
+  for (const auto& [id, on] : devices_) std::ranges::copy(on.objects.memory().warnings(), std::back_inserter(all));
+  return all;
+}
+
+}  // namespace vkscope::engine

@@ -1,0 +1,53 @@
+// Runs a trace's steps on a physical device, from the start up to a position.
+#pragma once
+
+#include "replay/engine/batch.h"
+#include "replay/model/usage.h"
+
+namespace vkscope::engine {
+
+class Replayer {
+ public:
+  struct Run {
+    std::optional<model::Position> stop;  // With none, all of it.
+    uint32_t undefinedPattern = 0;
+    // Given the place of each check among the steps, when the replay is there.
+    std::function<void(size_t step)> onCheck;
+  };
+
+  Replayer(const model::Model& model, const Instance& instance, VkPhysicalDevice physical, Activity& activity);
+
+  void run(const Run& run);
+  // Whether the last run got as far as giving the resource its first contents.
+  bool hasReached(api::Id resource) const { return reached_.contains(resource); }
+  // Does one step that is a record, out of its turn.
+  void apply(const model::Step& step);
+
+  // As the last run left them. Nothing for a subresource that is in no layout.
+  Bytes read(const model::Resource& buffer, state::Range range);
+  std::optional<Bytes> read(const model::Resource& image, const VkImageSubresource& subresource);
+
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct OnDevice {
+    OnDevice(const model::Model& model, const Instance& instance, VkPhysicalDevice physical,
+             const model::CapturedDevice& captured, Activity& activity)
+        : device(instance, physical, captured), objects(model, device, activity) {}
+
+    ReplayDevice device;
+    LiveObjects objects;
+  };
+
+  void restart(uint32_t undefinedPattern);
+  void resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t count);
+  device::Image imageOf(const model::Resource& image);
+
+  const model::Model& model_;
+  Activity& activity_;
+  std::map<api::Id, OnDevice> devices_;
+  RunState state_;
+  std::set<api::Id> reached_;
+};
+
+}  // namespace vkscope::engine
