@@ -1,0 +1,28 @@
+# What `cmake --install` puts in a prefix: bin/vkscope, and its parts in lib/vkscope.
+set(parts lib/vkscope)
+install(TARGETS vkscope DESTINATION bin)
+install(TARGETS vkscope_worker DESTINATION ${parts})
+install(TARGETS vkscope_layer DESTINATION ${parts}/capture)
+install(DIRECTORY ${VKSCOPE_PARTS}/capture DESTINATION ${parts} FILES_MATCHING PATTERN *.json)
+install(FILES LICENSE DESTINATION share/doc/vkscope)
+
+# An earlier installation's driver and libraries would otherwise stay in use, or pile up.
+install(CODE [[
+  set(parts "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/vkscope")
+  file(REMOVE_RECURSE "${parts}/libraries" "${parts}/validation" "${parts}/lavapipe.json")
+]])
+if(NOT VKSCOPE_ENVIRONMENT)
+  return()
+endif()
+
+install(DIRECTORY ${PROJECT_BINARY_DIR}/manifests/ DESTINATION ${parts})
+# This reserves room for the run paths that relocate.cmake writes.
+set_target_properties(vkscope vkscope_worker PROPERTIES INSTALL_RPATH $ORIGIN/../lib/vkscope/libraries)
+install(CODE "
+  set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])
+  set(environment [[${VKSCOPE_ENVIRONMENT}]])
+  set(built_programs [[$<TARGET_FILE:vkscope>]] [[$<TARGET_FILE:vkscope_worker>]])
+  set(loaded_libraries [[${VKSCOPE_DRIVER_LIBRARY}]] [[${VKSCOPE_VALIDATION_LIBRARY}]])
+  set(layer [[$<TARGET_FILE_NAME:vkscope_layer>]])
+")
+install(SCRIPT cmake/relocate.cmake)

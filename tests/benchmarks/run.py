@@ -1,0 +1,162 @@
+"""Measures what capture and replay cost on the demo's stress scene, as ratios to the program running alone."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tools import Invocation, Tool, available_tools
+
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mib: float  # Of the largest process.
+    output: str
+
+    def find(self, pattern: str) -> str:
+        match = re.search(pattern, self.output)
+        if not match:
+            sys.exit(f"the demo did not print /{pattern}/:\n{self.output}")
+        return match[1]
+
+
+@dataclass(frozen=True)
+class Sample:
+    tool: str
+    measure: str
+    unit: str
+    value: float
+    baseline: float
+    baseline_name: str
+
+
+def measure(invocation: Invocation) -> Run:
+    environment = os.environ | invocation.environment
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        began = time.perf_counter()
+        child = subprocess.Popen(invocation.arguments, env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - began
+        child.returncode = os.waitstatus_to_exitcode(status)
+        log.seek(0)
+        output = log.read()
+    if child.returncode != invocation.status or invocation.says not in output:
+        sys.exit(f"{shlex.join(map(str, invocation.arguments))} ended with status {child.returncode}:\n{output}")
+    return Run(seconds, usage.ru_maxrss / 1024, output)
+
+
+@dataclass(frozen=True)
+class Workload:
+    demo: Path
+    frames: int
+    draws: int
+
+    def command(self, frames: int) -> list[str]:
+        return [str(self.demo), "--stress", "--timing", "--draws", str(self.draws), "--frames", str(frames)]
+
+    def nanoseconds_a_draw(self, run: Run) -> float:
+        return float(run.find(r"Recording: ([\d.]+) ms a frame")) * 1e6 / self.draws
+
+
+def one_round(workload: Workload, tools: list[Tool], folder: Path) -> Iterator[Sample]:
+    """Each round has its own baseline, so that a machine whose speed drifts changes both sides of a ratio."""
+    program = workload.command(workload.frames)
+    alone = measure(Invocation(program))
+    # The difference leaves out the time that the program takes to start.
+    frame_seconds = (alone.seconds - measure(Invocation(workload.command(1))).seconds) / (workload.frames - 1)
+    per_draw = workload.nanoseconds_a_draw
+
+    for tool in tools:
+        trace = folder / f"{tool.name}.trace"
+        idle = measure(tool.idle(program, trace))
+        capture = measure(tool.capture(program, workload.frames // 2 + 1, trace))
+        summary = measure(tool.summary(trace))
+        replay = measure(tool.replay(trace))
+        for row in [
+            ("Recording a draw, layer idle", "ns", per_draw(idle), per_draw(alone), "no layer"),
+            ("Run time, layer idle", "s", idle.seconds, alone.seconds, "no layer"),
+            ("Run time, one frame captured", "s", capture.seconds, alone.seconds, "no layer"),
+            ("Summary", "s", summary.seconds, frame_seconds, "one frame"),
+            ("Replay, with its self-check", "s", replay.seconds, frame_seconds, "one frame"),
+            ("Trace size", "MiB", trace.stat().st_size / MIB, alone.peak_mib, "program's memory"),
+            ("Peak memory, capture", "MiB", capture.peak_mib, alone.peak_mib, "program's memory"),
+            ("Peak memory, summary", "MiB", summary.peak_mib, alone.peak_mib, "program's memory"),
+            ("Peak memory, replay", "MiB", replay.peak_mib, alone.peak_mib, "program's memory"),
+        ]:
+            yield Sample(tool.name, *row)
+
+
+def print_table(samples: list[Sample]) -> None:
+    groups: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+    for sample in samples:
+        groups[sample.measure, sample.tool].append(sample)
+    rows = [("Measure", "Tool", "Median", "Baseline", "Ratio", "Range")]
+    for (name, tool), group in groups.items():
+        unit = group[0].unit
+        digits = 0 if unit == "ns" else 1 if unit == "MiB" else 2
+        value = statistics.median(sample.value for sample in group)
+        baseline = statistics.median(sample.baseline for sample in group)
+        ratios = [sample.value / sample.baseline for sample in group]
+        rows.append(
+            (
+                name,
+                tool,
+                f"{value:.{digits}f} {unit}",
+                f"{baseline:.{digits}f} {unit} ({group[0].baseline_name})",
+                f"{statistics.median(ratios):.2f}x",
+                f"{min(ratios):.2f} to {max(ratios):.2f}",
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=5, help="how often to measure everything (default: 5)")
+    parser.add_argument("--frames", type=int, default=10, help="frames in a run (default: 10)")
+    parser.add_argument("--draws", type=int, default=10_000, help="draws in a frame (default: 10000)")
+    parser.add_argument("--json", action="store_true", help="print every sample as JSON")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1 or arguments.frames < 2:
+        parser.error("--rounds must be at least 1, and --frames at least 2")
+
+    # The program and the replay must run on the same driver.
+    os.environ.setdefault("VK_DRIVER_FILES", str(arguments.build / "lib/vkscope/lavapipe.json"))
+    workload = Workload(arguments.build / "bin/vkscope-demo", arguments.frames, arguments.draws)
+    # This run also fills the driver's shader cache.
+    device = measure(Invocation(workload.command(1))).find(r" on (.*)\.")
+
+    samples: list[Sample] = []
+    with tempfile.TemporaryDirectory(prefix="vkscope-bench-") as folder:
+        for number in range(1, arguments.rounds + 1):
+            print(f"Round {number} of {arguments.rounds}", file=sys.stderr)
+            samples += one_round(workload, available_tools(arguments.build), Path(folder))
+
+    cores = len(os.sched_getaffinity(0))
+    if arguments.json:
+        print(json.dumps({"device": device, "cores": cores, "samples": list(map(asdict, samples))}, indent=2))
+    else:
+        print(f"{workload.frames} frames of {workload.draws:,} draws on {device}, {cores} cores\n")
+        print_table(samples)
+
+
+if __name__ == "__main__":
+    main()
