@@ -63,7 +63,13 @@ void BufferContents::reach(const std::shared_ptr<Resource>& buffer, const std::s
   const auto [place, isFirst] = buffers_.try_emplace(buffer->id, Tracked{buffer, queue, extent});
   Tracked& tracked = place->second;
   tracked.queue = queue;
-  if (isFirst) shadows_[buffer->memoryId()].buffers.insert(buffer->id);
+  if (isFirst) {
+    Shadow& shadow = shadows_[buffer->memoryId()];
+    shadow.buffers.insert(buffer->id);
+    // A buffer that takes the place of a destroyed one gets contents of its own, so a replay need not put it there.
+    for (const Range range : shadow.vacated.inside(extent)) tenants_[buffer->memoryId()].erase(range);
+    shadow.vacated.erase(extent);
+  }
   if (buffer->memory && buffer->memory->mappedSince(tracked.comparedAt)) storeHostWrites(tracked);
   storeUnknown(tracked, isFirst);
   tracked.comparedAt = now;
@@ -170,8 +176,7 @@ void BufferContents::retire(Id buffer) {
       if (const std::optional<ByteSpan> bytes = read(tracked, range))
         stream_.check(*tracked.buffer, api::TRACE_EVIDENCE_LAST_CONTENTS, {}, range.offset - tracked.extent.offset,
                       *bytes, false);
-  // The next buffer in this place gets contents of its own, so that a replay need not put it in the same place.
-  tenants_[tracked.buffer->memoryId()].erase(tracked.extent);
+  shadows_[tracked.buffer->memoryId()].vacated.add(tracked.extent);
   shadows_[tracked.buffer->memoryId()].buffers.erase(buffer);
   buffers_.erase(found);
 }

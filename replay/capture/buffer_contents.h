@@ -43,6 +43,7 @@ class BufferContents {
     std::unique_ptr<uint8_t, void (*)(void*)> bytes{nullptr, free};
     state::RangeSet valid;
     state::RangeSet everWrittenByGpu;
+    state::RangeSet vacated;
     std::set<Id> buffers;
   };
 

@@ -138,6 +138,11 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
       forEachCommand(objects, commandBuffer, recordsOf, [&](const api::Record& command) {
         effects.apply(command);
         work.waitsForHostEvent |= waitsForUnsetEvent(command, objects);
+        queries_.apply(command);
+        if (!queries_.copiesUnwritten(command) || work.changes.empty()) return;
+        stream_.note("Results of queries from before the capture are copied to a buffer. A replay does not have them.");
+        work.changes.push_back(work.changes.back());
+        work.changes.back().kind = Kind::Discard;
       });
     }
     if (bindings.usedDeviceAddresses())

@@ -4,6 +4,7 @@
 #include "replay/capture/image_contents.h"
 #include "replay/capture/in_flight.h"
 #include "replay/capture/recording.h"
+#include "replay/state/queries.h"
 #include "replay/state/shaders.h"
 
 namespace vkscope::capture {
@@ -24,6 +25,7 @@ class Capture {
   void beforeSignal();
   // Waits for the work that can complete, and takes in what it wrote.
   void settle(Lock& lock);
+  const std::list<std::shared_ptr<Work>>& blocked() const { return inFlight_.blocked(); }
 
   void present(const Retained& call, const std::shared_ptr<Queue>& queue, const PinnedObjects& objects);
   void endFrame(uint32_t frame);
@@ -51,6 +53,7 @@ class Capture {
   ImageContents images_{stream_, readBack_, tenants_, clock_};
   InFlight inFlight_;
   state::ShaderUses shaders_;
+  state::WrittenQueries queries_;
   std::map<Id, std::shared_ptr<Resource>> reached_;
   std::unordered_map<Id, uint64_t> storedVersions_;  // Of each command buffer.
   bool closed_ = false;

@@ -121,6 +121,7 @@ void Director::beginIfWanted() {
 
 Capture* Director::settled(Lock& lock) {
   if (const std::shared_ptr<Capture> kept = capture_) kept->settle(lock);
+  if (capture_ && lingering_ && std::ranges::all_of(*lingering_, &std::weak_ptr<Work>::expired)) end();
   return capture();
 }
 
@@ -170,11 +171,12 @@ void Director::sawCommandLabel(std::string_view name) const {
 }
 
 void Director::endIfPast(Lock& lock) {
-  if (stage_ == Stage::Capturing && !isWanted()) end(lock);
+  if (stage_ != Stage::Capturing || lingering_ || isWanted() || !settled(lock)) return;
+  if (capture_->blocked().empty()) return end();
+  lingering_.emplace(capture_->blocked().begin(), capture_->blocked().end());
 }
 
-void Director::end(Lock& lock) {
-  if (!settled(lock)) return;
+void Director::end() {
   capture_->finish();
   ++status_->capturesEnded;
   stop();
@@ -182,6 +184,7 @@ void Director::end(Lock& lock) {
 
 void Director::stop() {
   stage_ = Stage::Over;
+  lingering_.reset();
   capturing_ = false;
   if (const std::shared_ptr<Capture> last = std::move(capture_)) last->close();
 }
@@ -199,7 +202,10 @@ void Director::atExit() {
   Lock lock(self.mutex, std::defer_lock);
   for (int tries = 0; tries < 500 && !lock.try_lock(); ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  if (lock) self.guard([&] { self.end(lock); });
+  if (lock)
+    self.guard([&] {
+      if (self.settled(lock)) self.end();
+    });
 }
 
 }  // namespace vkscope::capture

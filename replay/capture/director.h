@@ -54,7 +54,7 @@ class Director {
   bool isWanted() const;
   void beginIfWanted();
   void endIfPast(Lock& lock);
-  void end(Lock& lock);
+  void end();
   void stop();
   void abandon(const char* reason) noexcept;
   static void atExit();
@@ -70,6 +70,8 @@ class Director {
   uint64_t submits_ = 0;
   std::optional<std::pair<Id, size_t>> wantedLabel_;  // While it is open: its queue and depth.
   bool putOff_ = false;
+  // Once the scope is over: its work that is still blocked, which the capture stays for.
+  std::optional<std::vector<std::weak_ptr<Work>>> lingering_;
   std::shared_ptr<Capture> capture_;
   std::atomic<bool> capturing_ = false;
 };

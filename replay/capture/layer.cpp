@@ -58,7 +58,7 @@ VKAPI_ATTR VkResult VKAPI_CALL createInstance(const VkInstanceCreateInfo* info, 
     const auto instance = std::make_shared<Instance>();
     instance->handle = *handle;
     instance->lookUp = lookUp;
-    instance->next.load([&](const char* name) { return lookUp(*handle, name); });
+    instance->next.load(device::Functions::Level::Instance, [&](const char* name) { return lookUp(*handle, name); });
     if (info->pApplicationInfo) instance->version = std::max(instance->version, info->pApplicationInfo->apiVersion);
     instance->hasProperties2 =
         instance->version >= VK_API_VERSION_1_1 ||
@@ -106,7 +106,7 @@ VKAPI_ATTR VkResult VKAPI_CALL createDevice(VkPhysicalDevice physical, const VkD
     device->physical = physical;
     device->lookUp = next.pfnNextGetDeviceProcAddr;
     device->adopt = callback->u.pfnSetDeviceLoaderData;
-    device->next.load([&](const char* name) {
+    device->next.load(device::Functions::Level::Device, [&](const char* name) {
       // Debug utils is an instance extension, whose device functions an older loader gives only through the instance.
       const PFN_vkVoidFunction function = device->lookUp(*handle, name);
       return function || !std::strstr(name, "DebugUtils") ? function : instance->lookUp(instance->handle, name);

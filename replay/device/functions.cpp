@@ -5,10 +5,10 @@
 
 namespace vkscope::device {
 
-void Functions::load(const std::function<PFN_vkVoidFunction(const char*)>& lookUp) {
+void Functions::load(Level level, const std::function<PFN_vkVoidFunction(const char*)>& lookUp) {
   for (size_t id = 0; id < table_.size(); ++id) {
     const api::Call& call = api::kAllCalls[id];
-    if (call.role == api::Role::Event) continue;
+    if (call.role == api::Role::Event || call.onDevice != (level == Level::Device)) continue;
     // Extension names go first: they resolve only when enabled, while a core name may resolve for any version.
     for (const char* alias : call.aliases)
       if (alias && !table_[id]) table_[id] = lookUp(alias);

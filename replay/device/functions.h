@@ -10,8 +10,10 @@ namespace vkscope::device {
 
 class Functions {
  public:
+  enum class Level : bool { Instance, Device };
+
   // Takes each call by whichever of its names the look-up knows.
-  void load(const std::function<PFN_vkVoidFunction(const char* name)>& lookUp);
+  void load(Level level, const std::function<PFN_vkVoidFunction(const char* name)>& lookUp);
 
   bool has(api::CallId call) const { return table_[static_cast<size_t>(call)] != nullptr; }
 

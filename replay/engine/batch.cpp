@@ -20,12 +20,34 @@ class Recorder {
         commands_(commands),
         effects_(context.model, nullptr, [this](const state::Access& access) { followLayout(access); }) {}
 
-  void record(const api::Record& command, bool forceStores) {
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() { context_.objects.endCutShort(); }
+
+  // The render pass that this command begins is the one that the replay stops in.
+  void cutShort(const api::Record& begin, uint32_t subpass) {
+    forceStores_ = true;
+    const VkRenderPassBeginInfo* info = state::beginInfoOf(begin);
+    if (!info) return;
+    const LiveObjects::Variant variant = context_.objects.beginCutShort(idOf(info->renderPass), subpass);
+    storingPass_ = variant.renderPass;
+    rebind_ = variant.incompatible;
+  }
+
+  void record(const api::Record& command) {
     if (command.call == CallId::CmdExecuteCommands || state::labelOf(command)) return;
+    // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced.
+    const auto* bind = command.get<api::CmdBindPipeline>();
+    if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
+      graphicsPipeline_ = command;
+      rebind_ = false;
+    } else if (rebind_ && graphicsPipeline_ && api::callOf(command.call).role == api::Role::Draw) {
+      record(graphicsPipeline_);
+    }
     copy_.assign(command, context_.objects);
     *static_cast<VkCommandBuffer*>(const_cast<void*>(copy_.record().arguments)) = commands_;
     if (api::callOf(command.call).role == api::Role::Command) effects_.apply(command);
-    if (!adapt(command, forceStores)) return;
+    if (!adapt(command)) return;
     if (!vk_.has(command.call)) fail(ErrorCode::Device, "the device lacks {}", api::callOf(command.call).name);
     vk_.invoke(copy_.record());
   }
@@ -59,7 +81,7 @@ class Recorder {
   }
 
   // Edits the copy. False when it is not to be recorded.
-  bool adapt(const api::Record& original, bool forceStores) {
+  bool adapt(const api::Record& original) {
     switch (original.call) {
       case CallId::CmdPipelineBarrier: adaptBarriers(copy_.as<api::CmdPipelineBarrier>()); break;
       case CallId::CmdPipelineBarrier2: adaptBarriers(*copy_.as<api::CmdPipelineBarrier2>().pDependencyInfo); break;
@@ -73,19 +95,17 @@ class Recorder {
 
       case CallId::CmdBeginRenderPass:
         copy_.as<api::CmdBeginRenderPass>().contents = VK_SUBPASS_CONTENTS_INLINE;
-        if (forceStores) useStoringPass(original);
+        if (storingPass_) edit(state::beginInfoOf(copy_.record())->renderPass) = storingPass_;
         break;
       case CallId::CmdBeginRenderPass2:
         edit(copy_.as<api::CmdBeginRenderPass2>().pSubpassBeginInfo->contents) = VK_SUBPASS_CONTENTS_INLINE;
-        if (forceStores) useStoringPass(original);
+        if (storingPass_) edit(state::beginInfoOf(copy_.record())->renderPass) = storingPass_;
         break;
       case CallId::CmdNextSubpass: copy_.as<api::CmdNextSubpass>().contents = VK_SUBPASS_CONTENTS_INLINE; break;
       case CallId::CmdNextSubpass2:
         edit(copy_.as<api::CmdNextSubpass2>().pSubpassBeginInfo->contents) = VK_SUBPASS_CONTENTS_INLINE;
         break;
-      case CallId::CmdBeginRendering:
-        adaptRendering(edit(*copy_.as<api::CmdBeginRendering>().pRenderingInfo), forceStores);
-        break;
+      case CallId::CmdBeginRendering: adaptRendering(edit(*copy_.as<api::CmdBeginRendering>().pRenderingInfo)); break;
 
       case CallId::CmdBeginConditionalRenderingEXT: conditional_ = true; break;
       case CallId::CmdEndConditionalRenderingEXT: conditional_ = false; break;
@@ -128,35 +148,19 @@ class Recorder {
     }
   }
 
-  void useStoringPass(const api::Record& original) const {
-    edit(state::beginInfoOf(copy_.record())->renderPass) =
-        context_.objects.storing(idOf(state::beginInfoOf(original)->renderPass));
-  }
-
-  static void adaptRendering(VkRenderingInfo& info, bool forceStores) {
+  void adaptRendering(VkRenderingInfo& info) const {
     info.flags &= ~VkFlags{VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT};
-    if (!forceStores) return;
+    if (!forceStores_) return;
     for (const auto attachments : {editItems(info.pColorAttachments, info.colorAttachmentCount),
                                    editItems(info.pDepthAttachment, 1), editItems(info.pStencilAttachment, 1)})
       for (VkRenderingAttachmentInfo& attachment : attachments) attachment.storeOp = VK_ATTACHMENT_STORE_OP_STORE;
   }
 
   void followQueries(const api::Record& original) {
-    std::set<std::pair<api::Id, uint32_t>>& written = context_.state.writtenQueries;
-    const auto write = [&](const auto* call) {
-      if (call) written.emplace(idOf(call->queryPool), call->query);
-    };
-    write(original.get<api::CmdEndQuery>());
-    write(original.get<api::CmdEndQueryIndexedEXT>());
-    write(original.get<api::CmdWriteTimestamp>());
-    write(original.get<api::CmdWriteTimestamp2>());
-    if (const auto* reset = original.get<api::CmdResetQueryPool>())
-      context_.state.resetQueries(idOf(reset->queryPool), reset->firstQuery, reset->queryCount);
+    context_.state.queries.apply(original);
     // Waiting for a query that was written before the capture would never end.
-    if (const auto* results = original.get<api::CmdCopyQueryPoolResults>())
-      for (uint32_t i = 0; i < results->queryCount; ++i)
-        if (!written.contains({idOf(results->queryPool), results->firstQuery + i}))
-          copy_.as<api::CmdCopyQueryPoolResults>().flags &= ~VkFlags{VK_QUERY_RESULT_WAIT_BIT};
+    if (context_.state.queries.copiesUnwritten(original))
+      copy_.as<api::CmdCopyQueryPoolResults>().flags &= ~VkFlags{VK_QUERY_RESULT_WAIT_BIT};
 
     const api::Record& live = copy_.record();
     if (const auto* call = live.get<api::CmdBeginQuery>()) openQueries_.push_back({call->queryPool, call->query, 0});
@@ -176,6 +180,10 @@ class Recorder {
   api::RecordCopy copy_;
   std::vector<Query> openQueries_;
   bool conditional_ = false;
+  bool forceStores_ = false;
+  VkRenderPass storingPass_ = VK_NULL_HANDLE;
+  api::Record graphicsPipeline_;
+  bool rebind_ = false;
 };
 
 }  // namespace
@@ -192,7 +200,8 @@ void recordBatch(const BatchContext& context, const model::Step& batch, std::opt
     const model::Node& node = tree[index];
     if (!node.isLeaf() || (index > last && node.kind != model::NodeKind::Call)) continue;
     context.activity.node.store(index, std::memory_order_relaxed);
-    recorder.record(node.call, pass != model::kRoot && index > pass);
+    if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
+    recorder.record(node.call);
   }
   recorder.closeScopes();
 

@@ -2,20 +2,15 @@
 // turned into barriers.
 #pragma once
 
-#include <set>
-
 #include "replay/engine/live_objects.h"
+#include "replay/state/queries.h"
 
 namespace vkscope::engine {
 
 // What one replay carries from batch to batch.
 struct RunState {
   std::unordered_map<api::Id, state::Layouts> layouts;  // Of the images reached so far.
-  std::set<std::pair<api::Id, uint32_t>> writtenQueries;
-
-  void resetQueries(api::Id pool, uint32_t first, uint32_t count) {
-    writtenQueries.erase(writtenQueries.lower_bound({pool, first}), writtenQueries.lower_bound({pool, first + count}));
-  }
+  state::WrittenQueries queries;
 };
 
 struct BatchContext {

@@ -19,7 +19,7 @@ Instance::Instance(uint32_t version, bool validate, const Activity& activity) : 
   if (result == VK_ERROR_LAYER_NOT_PRESENT)
     fail(ErrorCode::Device, "cannot validate: {} is not installed, or does not load", layer);
   device::require(result, "creating a Vulkan instance");
-  vk_.load([&](const char* name) { return vkGetInstanceProcAddr(handle_, name); });
+  vk_.load(device::Functions::Level::Instance, [&](const char* name) { return vkGetInstanceProcAddr(handle_, name); });
 
   const VkDebugUtilsMessengerCreateInfoEXT messenger{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT |

@@ -2,6 +2,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/state/descriptor_set.h"
+#include "replay/state/render_pass.h"
 #include "replay/state/transfer_usage.h"
 
 namespace vkscope::engine {
@@ -99,11 +100,45 @@ void adaptCreation(api::RecordCopy& copy) {
   adaptIf<api::CreateComputePipelines>(copy);
 }
 
+// True when it had to remove a resolve.
 template <class Call>
-void storeAttachments(const Call* call) {
-  if (!call) return;
-  for (auto& attachment : editItems(call->pCreateInfo->pAttachments, call->pCreateInfo->attachmentCount))
+bool cutShort(const Call* call, const state::RenderPass& pass, uint32_t lastSubpass) {
+  if (!call) return false;
+  const auto& info = *call->pCreateInfo;
+  for (auto& attachment : editItems(info.pAttachments, info.attachmentCount))
     attachment.storeOp = attachment.stencilStoreOp = VK_ATTACHMENT_STORE_OP_STORE;
+
+  bool removed = false;
+  const auto remove = [&](auto references) {
+    for (auto& reference : references) {
+      if (std::ranges::none_of(pass.attachments, [&](const state::Attachment& each) {
+            return each.slot == reference.attachment && each.firstSubpass <= lastSubpass;
+          }))
+        continue;
+      reference.attachment = VK_ATTACHMENT_UNUSED;
+      removed = true;
+    }
+  };
+  for (uint32_t later = lastSubpass + 1; later < info.subpassCount; ++later) {
+    const auto& subpass = info.pSubpasses[later];
+    remove(editItems(subpass.pResolveAttachments, subpass.colorAttachmentCount));
+    if constexpr (requires { subpass.pNext; })
+      if (const auto* depth = api::findChained<VkSubpassDescriptionDepthStencilResolve>(
+              subpass.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE))
+        remove(editItems(depth->pDepthStencilResolveAttachment, 1));
+  }
+  return removed;
+}
+
+// Pipelines that one call made are made one at a time, since the trace may use few of them.
+template <class Call>
+bool isolate(const state::Object& object, api::Translator& translator, api::RecordCopy& copy) {
+  if (object.creation.call != Call::kId) return false;
+  Call one = object.creation.as<Call>();
+  one.createInfoCount = 1;
+  one.pCreateInfos += object.index;
+  copy.assign(api::Record::of(one), translator);
+  return true;
 }
 
 }  // namespace
@@ -126,20 +161,27 @@ uint64_t LiveObjects::translate(VkObjectType type, uint64_t id, const api::Membe
 uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
   const state::Object* object = model_.find(id);
   if (!object || object->type != type) model_.reader().damaged("it uses an object that it never creates");
-  if (const auto found = handles_.find(id); found != handles_.end()) return found->second;
-  if (type == VK_OBJECT_TYPE_DESCRIPTOR_SET) return handles_[id] = api::idOf(allocateSet(id));
-  create(*object);
-  return handles_.at(id);
+  if (cutShort_ && cutShort_->incompatible && type == VK_OBJECT_TYPE_RENDER_PASS) return cutShort_->renderPass;
+  const bool replaced =
+      cutShort_ && cutShort_->incompatible &&
+      (type == VK_OBJECT_TYPE_FRAMEBUFFER || object->creation.call == api::CallId::CreateGraphicsPipelines);
+  auto& handles = replaced ? cutShort_->handles : handles_;
+  if (const auto found = handles.find(id); found != handles.end()) return found->second;
+  if (type == VK_OBJECT_TYPE_DESCRIPTOR_SET) return handles[id] = api::idOf(allocateSet(id));
+  create(*object, handles);
+  return handles.at(id);
 }
 
-// Objects that one call made are made by one call again, since linked shaders must be.
-void LiveObjects::create(const state::Object& object) {
-  api::RecordCopy call(object.creation, *this);
+void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id, uint64_t>& handles) {
+  api::RecordCopy call;
+  const bool alone = isolate<api::CreateGraphicsPipelines>(object, *this, call) ||
+                     isolate<api::CreateComputePipelines>(object, *this, call);
+  if (!alone) call.assign(object.creation, *this);
   adaptCreation(call);
   const std::span<const uint64_t> made = invoke(object, call);
   if (const model::Resource* resource = model_.findResource(object.id)) memory_.bind(*resource, made[0]);
-  const std::span<const uint64_t> ids = api::outputsOf(object.creation).handles;
-  for (size_t i = 0; i < ids.size(); ++i) handles_[ids[i]] = made[i];
+  const std::span<const uint64_t> ids = alone ? std::span(&object.id, 1) : api::outputsOf(object.creation).handles;
+  for (size_t i = 0; i < ids.size(); ++i) handles[ids[i]] = made[i];
 }
 
 std::span<const uint64_t> LiveObjects::invoke(const state::Object& object, const api::RecordCopy& call) {
@@ -153,15 +195,20 @@ std::span<const uint64_t> LiveObjects::invoke(const state::Object& object, const
   return api::outputsOf(call.record()).handles;
 }
 
-VkRenderPass LiveObjects::storing(api::Id renderPass) {
-  VkRenderPass& variant = storing_[renderPass];
-  if (variant) return variant;
-  const state::Object& object = *model_.find(renderPass);
-  api::RecordCopy call(object.creation, *this);
-  adaptCreation(call);
-  storeAttachments(call.record().get<api::CreateRenderPass>());
-  storeAttachments(call.record().get<api::CreateRenderPass2>());
-  return variant = api::handleOf<VkRenderPass>(invoke(object, call)[0]);
+LiveObjects::Variant LiveObjects::beginCutShort(api::Id renderPass, uint32_t subpass) {
+  obtain(VK_OBJECT_TYPE_RENDER_PASS, renderPass);
+  CutShort& variant = variants_[{renderPass, subpass}];
+  if (!variant.renderPass) {
+    const state::Object& object = *model_.find(renderPass);
+    const state::RenderPass pass = state::describeRenderPassObject(object.creation);
+    api::RecordCopy call(object.creation, *this);
+    adaptCreation(call);
+    variant.incompatible = cutShort(call.record().get<api::CreateRenderPass>(), pass, subpass) ||
+                           cutShort(call.record().get<api::CreateRenderPass2>(), pass, subpass);
+    variant.renderPass = invoke(object, call)[0];
+  }
+  cutShort_ = &variant;
+  return {api::handleOf<VkRenderPass>(variant.renderPass), variant.incompatible};
 }
 
 VkDescriptorSet LiveObjects::allocateSet(api::Id id) {

@@ -17,8 +17,15 @@ class LiveObjects final : public api::Translator {
   Handle get(VkObjectType type, api::Id id) {
     return api::handleOf<Handle>(obtain(type, id));
   }
-  // The same render pass, but storing every attachment.
-  VkRenderPass storing(api::Id renderPass);
+  // The render pass, changed so that a stop in that subpass can be read: it stores every attachment, and no later
+  // subpass resolves into one that is in use by then. If that makes it incompatible, framebuffers and graphics
+  // pipelines are replaced to match, until `endCutShort`.
+  struct Variant {
+    VkRenderPass renderPass;
+    bool incompatible;
+  };
+  Variant beginCutShort(api::Id renderPass, uint32_t subpass);
+  void endCutShort() { cutShort_ = nullptr; }
   // Command buffers become null: the caller supplies its own.
   uint64_t translate(VkObjectType type, uint64_t id, const api::Member& member) override;
 
@@ -32,8 +39,14 @@ class LiveObjects final : public api::Translator {
     uint32_t left = 0;
   };
 
+  struct CutShort {
+    uint64_t renderPass = 0;
+    bool incompatible = false;
+    std::unordered_map<api::Id, uint64_t> handles;
+  };
+
   uint64_t obtain(VkObjectType type, api::Id id);
-  void create(const state::Object& object);
+  void create(const state::Object& object, std::unordered_map<api::Id, uint64_t>& handles);
   std::span<const uint64_t> invoke(const state::Object& object, const api::RecordCopy& call);
   VkDescriptorSet allocateSet(api::Id id);
   void renew(Pool& pool, const state::Objects::SetLayout& layout) const;
@@ -43,7 +56,8 @@ class LiveObjects final : public api::Translator {
   Activity& activity_;
   Memory memory_;
   std::unordered_map<api::Id, uint64_t> handles_;
-  std::unordered_map<api::Id, VkRenderPass> storing_;
+  std::map<std::pair<api::Id, uint32_t>, CutShort> variants_;
+  CutShort* cutShort_ = nullptr;
   // The program's pools are reset and reused, while every set here stays. By layout and variable count.
   std::map<std::pair<api::Id, uint32_t>, Pool> pools_;
 };

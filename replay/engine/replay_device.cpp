@@ -34,7 +34,7 @@ ReplayDevice::ReplayDevice(const Instance& instance, VkPhysicalDevice physical, 
   info.enabledExtensionCount = needs.extensions.size();
   info.ppEnabledExtensionNames = needs.extensions.data();
   device::require(instance.vk().call<api::CreateDevice>(physical, &info, nullptr, &handle), "creating the device");
-  vk.load([&](const char* name) { return vkGetDeviceProcAddr(handle, name); });
+  vk.load(device::Functions::Level::Device, [&](const char* name) { return vkGetDeviceProcAddr(handle, name); });
 
   VkQueue queue = VK_NULL_HANDLE;
   vk.call<api::GetDeviceQueue>(handle, family, 0U, &queue);

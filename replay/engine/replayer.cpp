@@ -50,7 +50,6 @@ void Replayer::resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t
   auto* const handle = on.objects.get<VkQueryPool>(VK_OBJECT_TYPE_QUERY_POOL, pool);
   on.device.transfer->run(
       [&](VkCommandBuffer commands) { on.device.vk.call<api::CmdResetQueryPool>(commands, handle, first, count); });
-  state_.resetQueries(pool, first, count);
 }
 
 void Replayer::apply(const model::Step& step) {
@@ -71,6 +70,7 @@ void Replayer::apply(const model::Step& step) {
     transfer.write(imageOf(*subject), texels->subresource, model_.reader().content(texels->content));
   } else if (const auto* reset = step.record.get<api::ResetQueryPool>()) {
     resetQueries(on, idOf(reset->queryPool), reset->firstQuery, reset->queryCount);
+    state_.queries.apply(step.record);
   } else if (step.record.call == api::CallId::UpdateDescriptorSets) {
     on.device.vk.invoke(api::RecordCopy(step.record, on.objects).record());
   }

@@ -72,9 +72,7 @@ class Reading {
     const model::Tree& tree = model_.tree();
     const NodeIndex pass = tree.renderPassAround(stop_.node);
     if (pass == kRoot || !resource_.image) return;
-    uint32_t subpass = 0;
-    for (NodeIndex index = pass + 1; index <= stop_.node; ++index)
-      subpass += tree[index].isLeaf() && state::beginsNextSubpass(tree[index].call.call) ? 1 : 0;
+    const uint32_t subpass = tree.subpassAt(stop_.node);
     for (const state::Attachment& attachment : state::describeRenderPass(model_, tree[pass + 1].call).attachments) {
       if (attachment.image != resource_.id || !covers(attachment.range) || !attachment.firstSubpass) continue;
       inOpenPass_ = *attachment.firstSubpass <= subpass;

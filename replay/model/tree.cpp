@@ -5,6 +5,7 @@
 
 #include "replay/base/error.h"
 #include "replay/state/labels.h"
+#include "replay/state/render_pass.h"
 
 namespace vkscope::model {
 namespace {
@@ -96,6 +97,12 @@ NodeIndex Tree::lastOf(NodeIndex index) const {
 NodeIndex Tree::renderPassAround(NodeIndex index) const {
   while (index != kRoot && nodes_[index].pass != PassKind::Render) index = nodes_[index].parent;
   return index;
+}
+
+uint32_t Tree::subpassAt(NodeIndex index) const {
+  const NodeIndex pass = renderPassAround(index);
+  return std::count_if(nodes_.begin() + pass, nodes_.begin() + index + 1,
+                       [](const Node& node) { return node.isLeaf() && state::beginsNextSubpass(node.call.call); });
 }
 
 }  // namespace vkscope::model

@@ -53,6 +53,8 @@ class Tree {
   NodeIndex lastOf(NodeIndex index) const;
   // The render pass that the node is or is inside; kRoot when there is none.
   NodeIndex renderPassAround(NodeIndex index) const;
+  // The subpass of that pass, from 0, just after the node.
+  uint32_t subpassAt(NodeIndex index) const;
 
  private:
   friend class TreeBuilder;
