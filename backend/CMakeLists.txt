@@ -12,4 +12,4 @@ set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS VKS
 
 add_executable(vkscope main.cpp)
 target_link_libraries(vkscope PRIVATE backend_cli)
-add_dependencies(vkscope vkscope_layer)
+add_dependencies(vkscope vkscope_layer vkscope_worker)
