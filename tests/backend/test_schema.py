@@ -1,0 +1,79 @@
+"""What the backend really says, checked against its own OpenRPC document by an independent validator."""
+
+import json
+import re
+
+import pytest
+from jsonschema import Draft7Validator
+
+
+@pytest.fixture(scope="module")
+def document(vkscope, compute):
+    return json.loads(vkscope("call", compute, "rpc.discover").stdout)
+
+
+def closed(schema):
+    """The same schema, but a field that it does not name is an error."""
+    if isinstance(schema, list):
+        return [closed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    extra = {"additionalProperties": False} if "properties" in schema else {}
+    return {key: closed(value) for key, value in schema.items()} | extra
+
+
+def validate(document, schema, value):
+    whole = closed({"allOf": [schema], "components": document["components"]})
+    Draft7Validator.check_schema(whole)
+    Draft7Validator(whole).validate(value)
+
+
+def params_schema(document, method):
+    shared = document["components"]["contentDescriptors"]
+    params = [shared[param["$ref"].rpartition("/")[2]] if "$ref" in param else param for param in method["params"]]
+    return {
+        "properties": {param["name"]: param["schema"] for param in params},
+        "required": [param["name"] for param in params if param.get("required")],
+    }
+
+
+def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_path):
+    draw = json.loads(vkscope("call", demo, "navigator/find", '{"kind": "draw"}').stdout)["nodes"][0]["path"]
+    requests = {
+        "rpc.discover": {},
+        "trace/open": {"path": str(demo)},
+        "devices/list": {"limit": 1},
+        "replay/verify": {"validate": True, "workDoneToken": "verify"},
+        "resource/save": {"resource": "depth", "at": draw, "file": str(tmp_path / "depth.png"), "workDoneToken": 2},
+        "summary/get": {},
+        "summary/preview": {"maxWidth": 32},
+        "summary/savePreview": {"file": str(tmp_path / "preview.bin")},
+        "navigator/children": {},
+        "navigator/find": {},
+        "navigator/node": {"node": draw},
+        "trace/close": {},
+    }
+    methods = {method["name"]: method for method in document["methods"] if "result" in method}
+    assert requests.keys() == methods.keys()
+
+    bodies = [json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": requests[name]}) for name in requests]
+    stream = vkscope("serve", input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)).stdout
+    messages = [json.loads(body) for body in re.split(r"Content-Length: \d+\n\n", stream)[1:]]
+
+    responses = {message["id"]: message for message in messages if "id" in message}
+    for name, method in methods.items():
+        validate(document, params_schema(document, method), requests[name])
+        assert "result" in responses[name], responses[name]
+        validate(document, method["result"]["schema"], responses[name]["result"])
+
+    events = {event["name"]: event for event in document["x-events"]}
+    notifications = [message for message in messages if "id" not in message]
+    assert {message["method"] for message in notifications} == events.keys()
+    for message in notifications:
+        validate(document, params_schema(document, events[message["method"]]), message["params"])
+    assert {message["params"]["token"] for message in notifications} == {"verify", 2}
+
+
+def test_the_capture_report_fits_the_schema(vkscope, document, programs, tmp_path):
+    printed = vkscope("capture", "--json", "--", programs / "vkscope-compute", "--count", "9", cwd=tmp_path).stdout
+    validate(document, {"$ref": "#/components/schemas/CaptureReport"}, json.loads(printed))
