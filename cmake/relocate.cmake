@@ -1,5 +1,5 @@
 # Runs at install time, and frees the installation from the conda environment. install.cmake sets the variables.
-cmake_policy(VERSION 3.25...4.0)
+cmake_policy(VERSION 3.25...4.3)
 
 file(GET_RUNTIME_DEPENDENCIES
   EXECUTABLES ${built_programs}
