@@ -26,9 +26,8 @@ class Copier : public Visitor {
       : space_(space), translator_(translator), sized_(sized) {}
 
   // The bytes taken; more than the space if that was too small.
-  uint64_t copy(const Record& record) {
-    const Type& type = argumentsOf(record.call);
-    if (void* arguments = take(type.size)) walk(*this, type, std::memcpy(arguments, record.arguments, type.size));
+  uint64_t copy(const Type& type, const void* value) {
+    if (void* block = take(type.size)) walk(*this, type, std::memcpy(block, value, type.size));
     if (sized_ && used_ <= space_.size()) replacePointers();
     return used_;
   }
@@ -116,27 +115,27 @@ class Copier : public Visitor {
   std::vector<Block> moreBlocks_;
 };
 
-// Copies the record to `start`, growing the storage until it fits, and gives its size.
-uint64_t copyInto(Bytes& storage, size_t start, const Record& record, Translator& translator, bool sized) {
+// Copies the value to `start`, growing the storage until it fits, and gives its size.
+uint64_t copyInto(Bytes& storage, size_t start, const Type& type, const void* value, Translator& translator,
+                  bool sized) {
   while (true) {
     const auto space = std::span(storage).subspan(std::min(start, storage.size()));
-    const uint64_t size = Copier(space, translator, sized).copy(record);
+    const uint64_t size = Copier(space, translator, sized).copy(type, value);
     if (size <= space.size()) return size;
-    if (size > kMaxRecordBytes) fail(ErrorCode::Unsupported, "{} has over 4 GiB of arguments", nameOf(record));
+    if (size > kMaxRecordBytes) fail(ErrorCode::Unsupported, "{} has over 4 GiB of arguments", type.name);
     storage.resize(std::max<size_t>((start + size) * 3 / 2, 256));
   }
 }
 
 class Decoder : public Visitor {
  public:
-  Decoder(std::span<uint8_t> bytes, CallId call, const Names& names) : rest_(bytes), call_(call), names_(names) {}
+  Decoder(std::span<uint8_t> bytes, const Type& type, const Names& names) : rest_(bytes), type_(type), names_(names) {}
 
   const void* decode() {
-    const Type& type = argumentsOf(call_);
-    void* arguments = take(type.size);
-    walk(*this, type, arguments);
+    void* value = take(type_.size);
+    walk(*this, type_, value);
     if (!rest_.empty()) damaged("its length");
-    return arguments;
+    return value;
   }
 
   static void dropped(void*& pointer) { pointer = nullptr; }
@@ -174,7 +173,7 @@ class Decoder : public Visitor {
 
  private:
   [[noreturn]] void damaged(const char* part) const {
-    fail(ErrorCode::BadTrace, "a record of {} is damaged in {}", callOf(call_).name, part);
+    fail(ErrorCode::BadTrace, "a record of {} is damaged in {}", type_.name, part);
   }
 
   void* take(uint64_t size) {
@@ -184,7 +183,7 @@ class Decoder : public Visitor {
   }
 
   std::span<uint8_t> rest_;
-  CallId call_;
+  const Type& type_;
   const Names& names_;
 };
 
@@ -203,7 +202,8 @@ const char* nameOf(const Record& record) {
 }
 
 void RecordLog::append(const Record& record, Translator& translator) {
-  const uint64_t size = sizeof(Header) + copyInto(storage_, size_ + sizeof(Header), record, translator, true);
+  const uint64_t size = sizeof(Header) + copyInto(storage_, size_ + sizeof(Header), argumentsOf(record.call),
+                                                  record.arguments, translator, true);
   const Header header{static_cast<uint16_t>(record.call), static_cast<uint16_t>(record.origin),
                       static_cast<uint32_t>(size)};
   std::memcpy(&storage_[size_], &header, sizeof header);
@@ -211,8 +211,18 @@ void RecordLog::append(const Record& record, Translator& translator) {
 }
 
 void RecordCopy::assign(const Record& record, Translator& translator) {
-  copyInto(storage_, 0, record, translator, false);
+  copyInto(storage_, 0, argumentsOf(record.call), record.arguments, translator, false);
   record_ = {record.call, record.origin, storage_.data()};
+}
+
+Bytes encodeValue(const Type& type, const void* value, Translator& translator) {
+  Bytes bytes;
+  bytes.resize(copyInto(bytes, 0, type, value, translator, true));
+  return bytes;
+}
+
+const void* decodeValue(const Type& type, std::span<uint8_t> bytes, const Names& names) {
+  return Decoder(bytes.first(bytes.size() / kAlignment * kAlignment), type, names).decode();
 }
 
 std::vector<Record> decode(std::span<uint8_t> log, const Names& names) {
@@ -223,8 +233,8 @@ std::vector<Record> decode(std::span<uint8_t> log, const Names& names) {
     if (header.size < sizeof header || header.size > log.size() || header.size % kAlignment)
       fail(ErrorCode::BadTrace, "a record's length is damaged");
     const CallId call = names.call(header.call);
-    Decoder decoder(log.subspan(sizeof header, header.size - sizeof header), call, names);
-    records.push_back({call, names.call(header.origin), decoder.decode()});
+    const std::span<uint8_t> body = log.subspan(sizeof header, header.size - sizeof header);
+    records.push_back({call, names.call(header.origin), decodeValue(argumentsOf(call), body, names)});
     log = log.subspan(header.size);
   }
   return records;

@@ -125,6 +125,10 @@ class Names {
 // to its whole length inside them, and those that the specification requires are not null. Fails with BadTrace.
 std::vector<Record> decode(std::span<uint8_t> log, const Names& names);
 
+// The same encoding for one structure of any type: the body of a record, with no header.
+Bytes encodeValue(const Type& type, const void* value, Translator& translator);
+const void* decodeValue(const Type& type, std::span<uint8_t> bytes, const Names& names);
+
 // Every handle that is not null, in the walker's order.
 void visitHandles(const Record& record, const std::function<void(VkObjectType, Id, const Member&)>& visit);
 

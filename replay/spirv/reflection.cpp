@@ -20,13 +20,26 @@ struct Result {
   bool used = false;
 };
 
+// Of the common instructions that have literals, the operands that could name a descriptor's variable.
+std::span<const uint32_t> withoutLiterals(SpvOp op, std::span<const uint32_t> operands) {
+  constexpr size_t kBeforeExtendedOperands = 4;
+  switch (op) {
+    case SpvOpLine:
+    case SpvOpSwitch:
+    case SpvOpVectorShuffle:
+    case SpvOpCompositeExtract: return {};
+    case SpvOpExtInst: return operands.subspan(std::min(operands.size(), kBeforeExtendedOperands));
+    default: return operands;
+  }
+}
+
 class Reflector {
  public:
   void instruction(SpvOp op, std::span<const uint32_t> operands) {
     const auto operand = [&](size_t i) { return i < operands.size() ? operands[i] : 0; };
     if (inFunctions_) {
-      // A literal can look like an id, which only lists one binding too many.
-      for (const uint32_t word : operands)
+      // A literal that is left can look like an id, which only lists one binding too many.
+      for (const uint32_t word : withoutLiterals(op, operands))
         if (const auto found = results_.find(word); found != results_.end()) found->second.used = true;
       return;
     }
