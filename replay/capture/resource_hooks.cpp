@@ -190,7 +190,7 @@ uint64_t onAllocate(const api::Record& call) {
     memory.size = info.allocationSize;
     const auto* host = findChained<VkImportMemoryHostPointerInfoEXT>(
         info.pNext, VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
-    if (!host || !host->handleType) return;
+    if (!host || VkFlags{host->handleType} == 0) return;
     memory.imported = true;
     memory.pointer = static_cast<uint8_t*>(host->pHostPointer);
     memory.window = {0, memory.size};

@@ -33,7 +33,8 @@ class Verifier {
     replay(0, [&](size_t step, Bytes bytes) {
       const api::TraceCheck& check = checkAt(step);
       Outcome outcome{check, trace::hashOf(bytes), Comparison(model_, check, bytes)};
-      if (!outcome.comparison.isEqual() && (kept += bytes.size()) <= kMostKeptBytes) outcome.bytes = std::move(bytes);
+      if (!outcome.comparison.isEqual() && kept + bytes.size() <= kMostKeptBytes) outcome.bytes = std::move(bytes);
+      kept += outcome.bytes.size();
       outcomes_.emplace(step, std::move(outcome));
     });
   }

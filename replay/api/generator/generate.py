@@ -78,9 +78,8 @@ def call_row(command: Command, tables: TypeTables) -> str:
         cast = f"const auto& s = *static_cast<const {struct_name(command.name)}*>(arguments);"
         invoke = f"[](PFN_vkVoidFunction function, const void* arguments) -> uint64_t {{ {cast} {body} }}"
     aliases = ", ".join(f'"{alias}"' for alias in command.aliases)
-    returns_result = str(command.result == "VkResult").lower()
-    place = tables.add_arguments(command)
-    return f'{{"{command.name}", {{{aliases}}}, {place}, Role::{role}, {str(on_device).lower()}, {returns_result}, {invoke}}},'
+    traits = f"Role::{role}, {on_device:d}, {command.result == 'VkResult':d}"
+    return f'{{"{command.name}", {{{aliases}}}, {tables.add_arguments(command)}, {traits}, {invoke}}},'
 
 
 def extension_rows(registry: Registry) -> list[str]:
