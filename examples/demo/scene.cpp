@@ -25,7 +25,7 @@ Vec3 lanternPosition(uint32_t index, float seconds) {
                                                    {-14.5F, 0, 6},
                                                    {-19, 0, -2},
                                                    {-21, 0, -11},
-                                                   {12.5F, 0, 9.5F}}};
+                                                   {-13.5F, 0, 2.6F}}};
   const float phase = kTurn * hash(index, 7);
   return kMoorings.at(index) + polar(0.3F, phase + 0.25F * seconds, 0.025F * std::sin(phase + 1.7F * seconds));
 }

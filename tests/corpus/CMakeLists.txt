@@ -1,0 +1,4 @@
+# Whole, unmodified programs, captured and replayed through the vkscope command.
+foreach(program compute demo vkcube wgpu)
+  vkscope_pytest(corpus_${program} test_${program}.py)
+endforeach()
