@@ -104,6 +104,11 @@
       <proto><type>void</type> <name>traceFrameEnd</name></proto>
       <param><type>uint32_t</type> <name>frame</name></param>
     </command>
+    <command comment="The work may need contents of this resource that could not be stored. A note says why.">
+      <proto><type>void</type> <name>traceMissingContents</name></proto>
+      <param><type>VkObjectType</type> <name>objectType</name></param>
+      <param objecttype="objectType"><type>uint64_t</type> <name>resource</name></param>
+    </command>
     <command comment="Something that the trace lacks, in words for the user.">
       <proto><type>void</type> <name>traceNote</name></proto>
       <param len="null-terminated">const <type>char</type>* <name>pText</name></param>

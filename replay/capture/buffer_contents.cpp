@@ -85,7 +85,10 @@ void BufferContents::storeUnknown(Tracked& tracked, bool isFirst) {
     tenants.set(range, kBuffers);
     shadows_[buffer.memoryId()].valid.erase(range);
     std::optional<ByteSpan> bytes = read(tracked, range);
-    if (!bytes) continue;
+    if (!bytes) {
+      stream_.missing(buffer);
+      continue;
+    }
     if (buffer.memory) remember(*buffer.memory, range, *bytes);
     // Another thread may be writing a part that this work does not use. The trace and the shadow must agree.
     if (const Shadow& shadow = shadows_[buffer.memoryId()]; shadow.valid.missing(range).empty())

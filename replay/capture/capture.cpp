@@ -16,14 +16,19 @@ bool isResource(const Object& object) {
 bool isDevice(const Object& object) { return object.type == VK_OBJECT_TYPE_DEVICE; }
 
 // The specification now forbids setting an event after the submit that waits for it, but older programs do.
-bool waitsForUnsetEvent(const api::Record& command, const PinnedObjects& objects) {
-  const auto* wait = command.get<api::CmdWaitEvents>();
-  if (!wait || !(wait->srcStageMask & VK_PIPELINE_STAGE_HOST_BIT)) return false;
-  return std::ranges::any_of(api::items(wait->pEvents, wait->eventCount), [&](VkEvent id) {
-    const ObjectRef& event = objects.get(idOf(id));
-    return event && event->device->next.call<api::GetEventStatus>(event->device->as<VkDevice>(),
-                                                                  event->as<VkEvent>()) == VK_EVENT_RESET;
+bool waitsForUnsetEvent(const api::Record& command, const PinnedObjects& objects, std::set<Id>& setByWork) {
+  const bool sets = command.call == api::CallId::CmdSetEvent || command.call == api::CallId::CmdSetEvent2;
+  if (!sets && command.call != api::CallId::CmdWaitEvents && command.call != api::CallId::CmdWaitEvents2) return false;
+  bool unset = false;
+  api::visitHandles(command, [&](VkObjectType type, Id id, const api::Member&) {
+    const ObjectRef& event = objects.get(id);
+    if (sets) setByWork.insert(id);
+    if (type != VK_OBJECT_TYPE_EVENT || !event || setByWork.contains(id)) return;
+    const bool deviceOnly = objects.infoOf<api::CreateEvent>(id)->flags & VK_EVENT_CREATE_DEVICE_ONLY_BIT;
+    unset |= !deviceOnly && event->device->next.call<api::GetEventStatus>(event->device->as<VkDevice>(),
+                                                                          event->as<VkEvent>()) == VK_EVENT_RESET;
   });
+  return unset;
 }
 
 bool isSame(const state::Access& a, const state::Access& b) {
@@ -126,6 +131,7 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
       if (!kinds[index] || kinds[index] == Kind::Transition) kinds[index] = access.kind;
   };
 
+  std::set<Id> setEvents;
   std::vector<Bytes> decoded;
   const auto recordsOf = [&](CommandBuffer& commandBuffer) {
     const ByteSpan log = commandBuffer.commands.bytes();
@@ -137,7 +143,7 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
     for (const Id commandBuffer : batch.commandBuffers) {
       forEachCommand(objects, commandBuffer, recordsOf, [&](const api::Record& command) {
         effects.apply(command);
-        work.waitsForHostEvent |= waitsForUnsetEvent(command, objects);
+        work.waitsForHostEvent |= waitsForUnsetEvent(command, objects, setEvents);
         queries_.apply(command);
         if (!queries_.copiesUnwritten(command) || work.changes.empty()) return;
         stream_.note("Results of queries from before the capture are copied to a buffer. A replay does not have them.");
@@ -154,9 +160,13 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
 }
 
 void Capture::beforeSignal() {
-  for (const auto& work : inFlight_.blocked())
-    for (const auto& resource : work->reach)
-      if (resource->type == VK_OBJECT_TYPE_BUFFER && resource->alive) buffers_.reach(resource, work->queue, clock_);
+  for (const auto& work : inFlight_.blocked()) {
+    for (const auto& resource : work->reach) {
+      if (!resource->alive) continue;
+      if (resource->type == VK_OBJECT_TYPE_BUFFER) buffers_.reach(resource, work->queue, clock_);
+      if (images_.isReached(resource->id)) images_.reach(resource, work->queue, {}, {}, clock_);
+    }
+  }
 }
 
 void Capture::settle(Lock& lock) {

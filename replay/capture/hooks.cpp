@@ -52,12 +52,8 @@ uint64_t onHostCall(const api::Record& call) {
   return result;
 }
 
-// The host changes contents here in ways that the trace does not hold.
 uint64_t onUnrecordedWrite(const api::Record& call) {
-  director().locked([&](Lock&) {
-    if (Capture* capture = director().capture())
-      capture->stream().note(text("The program called {}, whose effect is not in the trace.", api::nameOf(call)));
-  });
+  noteUnrecorded(call);
   return onHostCall(call);
 }
 
@@ -168,8 +164,17 @@ void release(Object& object) {
   });
   if (object.owner) std::exchange(object.owner, nullptr)->children.erase(&object);
   if (object.type == VK_OBJECT_TYPE_COMMAND_BUFFER) static_cast<CommandBuffer&>(object).clear();
+  if (object.type == VK_OBJECT_TYPE_SEMAPHORE && object.alive)
+    for (Queue* queue : object.device->queues) queue->highestWaits.erase(object.id);
   director().sets.erase(object.id);
   registry().erase(object);
+}
+
+void noteUnrecorded(const api::Record& call) {
+  director().locked([&](Lock&) {
+    if (Capture* capture = director().capture())
+      capture->stream().note(text("The program called {}, whose effect is not in the trace.", api::nameOf(call)));
+  });
 }
 
 void logCall(Device& device, const api::Record& call) {

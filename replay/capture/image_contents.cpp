@@ -21,9 +21,11 @@ void ImageContents::reach(const std::shared_ptr<Resource>& image, const std::sha
   tracked.queue = queue;
   if (isFirst) {
     storeFirst(tracked, first, acquired);
-  } else if (!tracked.seen.empty() && image->memory->mappedSince(tracked.comparedAt) && !queue->blocked) {
+  } else if (!tracked.seen.empty() && image->memory->mappedSince(tracked.comparedAt)) {
+    // With work blocked, the layouts are those that it will leave, not those that the image is in.
     for (size_t i = 0; i < image->layouts.size(); ++i)
-      if (image->layouts[i] == VK_IMAGE_LAYOUT_GENERAL || image->layouts[i] == VK_IMAGE_LAYOUT_PREINITIALIZED)
+      if (queue->blocked || image->layouts[i] == VK_IMAGE_LAYOUT_GENERAL ||
+          image->layouts[i] == VK_IMAGE_LAYOUT_PREINITIALIZED)
         store(tracked, i, api::TRACE_CAUSE_HOST_WRITE);
   }
   tracked.comparedAt = now;
@@ -43,10 +45,12 @@ void ImageContents::storeFirst(Tracked& tracked, const FirstAccesses& first, std
     if (image.layouts[i] == VK_IMAGE_LAYOUT_UNDEFINED || (touched && first[i] == Kind::Discard)) continue;
     // The program has not acquired a swapchain's image that it only names.
     if (!touched && (image.swapchain || !image.readable)) continue;
+    // The host cannot have written an optimal image.
+    if (image.layouts[i] == VK_IMAGE_LAYOUT_PREINITIALIZED && !isMappable(image)) continue;
     if (image.imageInfo().samples != VK_SAMPLE_COUNT_1_BIT) {
       stream_.note(text("{} is multisampled, and what it held before its first use here is not in the trace.",
                         nameForNote(image)));
-      return;
+      return stream_.missing(image);
     }
     if (image.swapchain) ReadBack::borrow(*tracked.queue, std::exchange(acquired, {}));
     store(tracked, i, byHost ? api::TRACE_CAUSE_FIRST_USE : api::TRACE_CAUSE_INITIAL);
@@ -58,7 +62,7 @@ void ImageContents::store(Tracked& tracked, size_t index, api::TraceCause cause)
   const Resource& image = *tracked.image;
   const VkImageSubresource subresource = state::Subresources(image.imageInfo()).at(index);
   const std::optional<Bytes> texels = readBack_.image(image, subresource, *tracked.queue);
-  if (!texels) return;
+  if (!texels) return stream_.missing(image);
   const trace::Hash content = stream_.writer().store(*texels);
   if (!tracked.seen.empty() && std::exchange(tracked.seen[index], content) == content) return;
   stream_.event(api::TraceImageContents{api::handleOf<VkImage>(image.id), cause, subresource, content});

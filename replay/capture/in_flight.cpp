@@ -133,7 +133,8 @@ bool waitUntilIdle() {
         use.unlock();
       }
       if (fence && fence->wait(kSecondNs)) break;
-      if (seconds >= kStallSeconds && !std::ranges::all_of(queue.recentWaits, isReached)) return false;
+      const auto isOver = [](const auto& wait) { return isReached({wait.first, true, wait.second}); };
+      if (seconds >= kStallSeconds && !std::ranges::all_of(queue.highestWaits, isOver)) return false;
       if (seconds >= kLongestWorkSeconds) failAsHung();
     }
   }

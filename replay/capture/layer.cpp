@@ -125,6 +125,7 @@ VKAPI_ATTR void VKAPI_CALL destroyDevice(VkDevice handle, const VkAllocationCall
   director().locked([&](Lock& lock) {
     director().guard([&] { director().settled(lock); });
     release(device);
+    device.queues.clear();
     for (const ObjectRef& left : registry().alive([&](const Object& each) { return each.device == &device; }))
       release(*left);
     // A fence of ours can still be pending after the program's own work is complete.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -86,8 +86,8 @@ struct Queue : Object {
   // Held around every use of the queue, so that the layer can use it from any thread. Whoever holds it does not wait
   // for the layer's lock.
   std::timed_mutex use;
-  bool blocked = false;  // Work on it waits for something that only the program can do.
-  std::deque<state::Batch::Point> recentWaits;
+  bool blocked = false;                           // Work on it waits for something that only the program can do.
+  std::unordered_map<Id, uint64_t> highestWaits;  // For each timeline semaphore.
   std::vector<std::string> queueLabels;
   std::vector<std::string> commandLabels;
 };

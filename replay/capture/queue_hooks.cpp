@@ -12,7 +12,6 @@ using state::Label;
 
 // A program that never ends its labels must not make the idle layer grow.
 constexpr size_t kMaxOpenLabels = 64;
-constexpr size_t kRecentWaits = 16;
 
 std::shared_ptr<Queue> queueOf(const api::Record& call) {
   return registry().get<Queue>(deviceOf(call), VK_OBJECT_TYPE_QUEUE, api::firstHandleOf(call));
@@ -47,8 +46,8 @@ bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& object
 
   bool endsFrame = false;
   for (const state::Batch& batch : state::batchesOf(objects, submit)) {
-    std::ranges::copy_if(batch.waits, std::back_inserter(queue.recentWaits), &state::Batch::Point::timeline);
-    while (queue.recentWaits.size() > kRecentWaits) queue.recentWaits.pop_front();
+    for (const state::Batch::Point& wait : batch.waits)
+      if (wait.timeline) queue.highestWaits[wait.semaphore] = std::max(queue.highestWaits[wait.semaphore], wait.value);
     for (const Id commandBuffer : batch.commandBuffers) {
       forEachCommand(objects, commandBuffer, notableOf, [&](const api::Record& command) {
         const std::optional<Label> label = state::labelOf(command);
@@ -134,6 +133,11 @@ uint64_t afterWait(const api::Record& call, uint64_t result) {
 uint64_t onWait(const api::Record& call) { return afterWait(call, deviceOf(call).next.invoke(call)); }
 uint64_t onQueueWait(const api::Record& call) { return afterWait(call, invokeOnQueue(call)); }
 
+uint64_t onBindSparse(const api::Record& call) {
+  noteUnrecorded(call);
+  return onQueueWait(call);
+}
+
 uint64_t onDeviceWait(const api::Record& call) {
   const Device& device = deviceOf(call);
   std::vector<std::unique_lock<std::timed_mutex>> uses;
@@ -175,7 +179,7 @@ std::vector<NamedHook> queueHooks() {
       {CallId::QueueBeginDebugUtilsLabelEXT, onQueueLabel},
       {CallId::QueueInsertDebugUtilsLabelEXT, onQueueLabel},
       {CallId::QueueEndDebugUtilsLabelEXT, onQueueLabel},
-      {CallId::QueueBindSparse, onQueueWait},
+      {CallId::QueueBindSparse, onBindSparse},
       {CallId::QueueWaitIdle, onQueueWait},
       {CallId::DeviceWaitIdle, onDeviceWait},
       {CallId::WaitForFences, onWait},

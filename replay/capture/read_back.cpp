@@ -18,6 +18,44 @@ const uint8_t* mapped(const Resource& resource, state::Range range) {
   return memory->pointer + (range.offset - memory->window.offset);
 }
 
+// Through the program's mapping, or else through one of our own. Nothing when the host cannot see the range.
+std::optional<Bytes> readOnHost(const Resource& resource, state::Range range) {
+  const Memory* memory = resource.memory.get();
+  if (const uint8_t* bytes = mapped(resource, range)) return Bytes(bytes, bytes + range.size);
+  if (!memory || memory->pointer || !resource.placement || !(memory->flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT))
+    return std::nullopt;
+  const Device& device = *resource.device;
+  void* ours = nullptr;
+  device::require(device.next.call<api::MapMemory>(device.as<VkDevice>(), memory->as<VkDeviceMemory>(), 0U,
+                                                   VK_WHOLE_SIZE, 0U, &ours),
+                  "mapping memory");
+  const uint8_t* first = static_cast<const uint8_t*>(ours) + resource.placement->offset + range.offset;
+  Bytes bytes(first, first + range.size);
+  device.next.call<api::UnmapMemory>(device.as<VkDevice>(), memory->as<VkDeviceMemory>());
+  return bytes;
+}
+
+std::optional<Bytes> readLinearOnHost(const Resource& image, const VkImageSubresource& subresource) {
+  VkSubresourceLayout layout{};
+  image.device->next.call<api::GetImageSubresourceLayout>(image.device->as<VkDevice>(), image.as<VkImage>(),
+                                                          &subresource, &layout);
+  const std::optional<Bytes> padded = readOnHost(image, {layout.offset, layout.size});
+  if (!padded) return std::nullopt;
+
+  const state::Subresources parts(image.imageInfo());
+  const VkExtent3D extent = parts.extentOf(subresource);
+  const uint64_t row = api::packedSize(parts.formatOf(subresource), {extent.width, 1, 1});
+  const uint64_t rows = api::packedSize(parts.formatOf(subresource), {extent.width, extent.height, 1}) / row;
+  Bytes texels;
+  for (uint32_t z = 0; z < extent.depth; ++z) {
+    for (uint64_t y = 0; y < rows; ++y) {
+      const uint8_t* start = padded->data() + (z * layout.depthPitch) + (y * layout.rowPitch);
+      texels.insert(texels.end(), start, start + row);
+    }
+  }
+  return texels;
+}
+
 }  // namespace
 
 bool ReadBack::onQueue(const Resource& resource, Queue& queue, const std::function<void(device::Transfer&)>& read) {
@@ -42,9 +80,10 @@ bool ReadBack::onQueue(const Resource& resource, Queue& queue, const std::functi
 std::optional<ByteSpan> ReadBack::buffer(const Resource& buffer, state::Range range, Queue& queue) {
   // Uncached memory is slow for the host to read, and of memory that is not coherent only the device's view counts.
   constexpr VkMemoryPropertyFlags kDirect = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-  if (const uint8_t* bytes = mapped(buffer, range);
-      bytes && ((buffer.memory->flags & kDirect) == kDirect || queue.blocked))
+  if (const uint8_t* bytes = mapped(buffer, range); bytes && (buffer.memory->flags & kDirect) == kDirect)
     return ByteSpan(bytes, range.size);
+  if (std::optional<Bytes> bytes = queue.blocked ? readOnHost(buffer, range) : std::nullopt)
+    return copied_ = std::move(*bytes);
   if (!onQueue(buffer, queue,
                [&](device::Transfer& transfer) { copied_ = transfer.read(buffer.as<VkBuffer>(), range); }))
     return std::nullopt;
@@ -53,52 +92,18 @@ std::optional<ByteSpan> ReadBack::buffer(const Resource& buffer, state::Range ra
 
 std::optional<Bytes> ReadBack::image(const Resource& image, const VkImageSubresource& subresource, Queue& queue) {
   const VkImageCreateInfo& info = image.imageInfo();
-  if (image.layouts[state::Subresources(info).indexOf(subresource)] == VK_IMAGE_LAYOUT_PREINITIALIZED)
-    return preinitialized(image, subresource);
+  // No barrier leads back to the preinitialized layout, so only the host can read an image that is in it.
+  const bool preinitialized =
+      image.layouts[state::Subresources(info).indexOf(subresource)] == VK_IMAGE_LAYOUT_PREINITIALIZED;
   std::optional<Bytes> texels;
+  if (info.tiling == VK_IMAGE_TILING_LINEAR && (preinitialized || queue.blocked))
+    texels = readLinearOnHost(image, subresource);
+  if (!texels && preinitialized)
+    stream_.note(text("The contents of {} could not be read, because the host cannot map them.", nameForNote(image)));
+  if (texels || preinitialized) return texels;
   onQueue(image, queue, [&](device::Transfer& transfer) {
     texels = transfer.read({image.as<VkImage>(), info, image.layouts}, subresource);
   });
-  return texels;
-}
-
-// No barrier leads back to that layout, so the host reads the image as the program wrote it.
-std::optional<Bytes> ReadBack::preinitialized(const Resource& image, const VkImageSubresource& subresource) {
-  const VkImageCreateInfo& info = image.imageInfo();
-  const Memory* memory = image.memory.get();
-  if (info.tiling != VK_IMAGE_TILING_LINEAR || !memory || !image.placement ||
-      !(memory->flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT))
-    return std::nullopt;
-  const device::Functions& vk = image.device->next;
-  auto* const device = image.device->as<VkDevice>();
-  VkSubresourceLayout layout{};
-  vk.call<api::GetImageSubresourceLayout>(device, image.as<VkImage>(), &subresource, &layout);
-
-  const uint8_t* first = mapped(image, {layout.offset, layout.size});
-  void* ours = nullptr;
-  if (!memory->pointer) {
-    device::require(vk.call<api::MapMemory>(device, memory->as<VkDeviceMemory>(), 0U, VK_WHOLE_SIZE, 0U, &ours),
-                    "mapping an image");
-    first = static_cast<const uint8_t*>(ours) + image.placement->offset + layout.offset;
-  }
-  if (!first) {
-    stream_.note(text("The contents of {} could not be read, because another part of its memory was mapped.",
-                      nameForNote(image)));
-    return std::nullopt;
-  }
-
-  const state::Subresources parts(info);
-  const VkExtent3D extent = parts.extentOf(subresource);
-  const uint64_t row = api::packedSize(parts.formatOf(subresource), {extent.width, 1, 1});
-  const uint64_t rows = api::packedSize(parts.formatOf(subresource), {extent.width, extent.height, 1}) / row;
-  Bytes texels;
-  for (uint32_t z = 0; z < extent.depth; ++z) {
-    for (uint64_t y = 0; y < rows; ++y) {
-      const uint8_t* start = first + (z * layout.depthPitch) + (y * layout.rowPitch);
-      texels.insert(texels.end(), start, start + row);
-    }
-  }
-  if (ours) vk.call<api::UnmapMemory>(device, memory->as<VkDeviceMemory>());
   return texels;
 }
 

@@ -23,7 +23,6 @@ class ReadBack {
 
  private:
   bool onQueue(const Resource& resource, Queue& queue, const std::function<void(device::Transfer&)>& read);
-  std::optional<Bytes> preinitialized(const Resource& image, const VkImageSubresource& subresource);
 
   Stream& stream_;
   std::map<std::pair<Id, Id>, device::Transfer> transfers_;  // By device and queue.

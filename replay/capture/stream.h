@@ -29,6 +29,8 @@ class Stream {
   // Said once, however often it is asked.
   void note(const std::string& text);
 
+  void missing(const Resource& resource) { event(api::TraceMissingContents{resource.type, resource.id}); }
+
   // With its bytes as the content, or else as their hashes.
   void check(const Resource& resource, api::TraceEvidence evidence, const VkImageSubresource& subresource,
              uint64_t offset, ByteSpan bytes, bool withContent);

@@ -228,7 +228,7 @@ VkDescriptorSet LiveObjects::allocateSet(api::Id id) {
   return set;
 }
 
-void LiveObjects::renew(Pool& pool, const state::Objects::SetLayout& layout) const {
+void LiveObjects::renew(Pool& pool, const state::Objects::SetLayout& layout) {
   // A multi-planar image can take a descriptor for each plane.
   constexpr uint32_t kPlanes = 3;
   const uint32_t capacity = std::clamp(pool.capacity * 2, 1U, kLargestPool);
@@ -254,6 +254,31 @@ void LiveObjects::renew(Pool& pool, const state::Objects::SetLayout& layout) con
   device::require(device_.vk.call<api::CreateDescriptorPool>(device_.handle, &info, nullptr, &pool.handle),
                   "creating a descriptor pool");
   pool.left = pool.capacity = capacity;
+  everyPool_.push_back(pool.handle);
+}
+
+void LiveObjects::dropResources() {
+  const auto drop = [&]<class Destroy, class Handle>(VkObjectType type) {
+    const auto destroy = [&](const auto& entry) {
+      if (!entry.first || model_.find(entry.first)->type != type) return false;
+      device_.vk.call<Destroy>(device_.handle, api::handleOf<Handle>(entry.second), nullptr);
+      return true;
+    };
+    std::erase_if(handles_, destroy);
+    for (auto& [key, variant] : variants_) std::erase_if(variant.handles, destroy);
+  };
+  for (VkDescriptorPool pool : std::exchange(everyPool_, {}))
+    device_.vk.call<api::DestroyDescriptorPool>(device_.handle, pool, nullptr);
+  pools_.clear();
+  std::erase_if(handles_, [&](const auto& entry) {
+    return !entry.first || model_.find(entry.first)->type == VK_OBJECT_TYPE_DESCRIPTOR_SET;
+  });
+  drop.operator()<api::DestroyFramebuffer, VkFramebuffer>(VK_OBJECT_TYPE_FRAMEBUFFER);
+  drop.operator()<api::DestroyImageView, VkImageView>(VK_OBJECT_TYPE_IMAGE_VIEW);
+  drop.operator()<api::DestroyBufferView, VkBufferView>(VK_OBJECT_TYPE_BUFFER_VIEW);
+  drop.operator()<api::DestroyImage, VkImage>(VK_OBJECT_TYPE_IMAGE);
+  drop.operator()<api::DestroyBuffer, VkBuffer>(VK_OBJECT_TYPE_BUFFER);
+  memory_.freeAll();
 }
 
 }  // namespace vkscope::engine

@@ -1,4 +1,4 @@
-// The driver's objects that stand in for the trace's. Each is created when it is first needed, and then kept.
+// The driver's objects that stand in for the trace's. Each is created when it is first needed.
 #pragma once
 
 #include "replay/engine/memory.h"
@@ -29,6 +29,8 @@ class LiveObjects final : public api::Translator {
   // Command buffers become null: the caller supplies its own.
   uint64_t translate(VkObjectType type, uint64_t id, const api::Member& member) override;
 
+  // Destroys all that depends on memory, and keeps what is costly to make: pipelines and their parts.
+  void dropResources();
   Memory& memory() { return memory_; }
   const Memory& memory() const { return memory_; }
 
@@ -49,7 +51,7 @@ class LiveObjects final : public api::Translator {
   void create(const state::Object& object, std::unordered_map<api::Id, uint64_t>& handles);
   std::span<const uint64_t> invoke(const state::Object& object, const api::RecordCopy& call);
   VkDescriptorSet allocateSet(api::Id id);
-  void renew(Pool& pool, const state::Objects::SetLayout& layout) const;
+  void renew(Pool& pool, const state::Objects::SetLayout& layout);
 
   const model::Model& model_;
   ReplayDevice& device_;
@@ -60,6 +62,7 @@ class LiveObjects final : public api::Translator {
   CutShort* cutShort_ = nullptr;
   // The program's pools are reset and reused, while every set here stays. By layout and variable count.
   std::map<std::pair<api::Id, uint32_t>, Pool> pools_;
+  std::vector<VkDescriptorPool> everyPool_;
 };
 
 }  // namespace vkscope::engine

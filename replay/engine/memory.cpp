@@ -104,12 +104,27 @@ Memory::Allocation Memory::allocate(const model::Resource& resource, uint64_t si
       vk.call<api::DestroyBuffer>(device_.handle, std::exchange(made.whole, nullptr), nullptr);
   }
   fill(made);
-  return all_.emplace_back(made);
+  return all_.emplace(resource.memory, made)->second;
+}
+
+void Memory::free(api::Id memory) {
+  shared_.erase(memory);
+  while (const auto entry = all_.extract(memory)) {
+    device_.vk.call<api::DestroyBuffer>(device_.handle, entry.mapped().whole, nullptr);
+    device_.vk.call<api::FreeMemory>(device_.handle, entry.mapped().handle, nullptr);
+    hasFreed_ = true;
+  }
+}
+
+void Memory::freeAll() {
+  while (!all_.empty()) free(all_.begin()->first);
+  hasFreed_ = false;
+  warnings_.clear();
 }
 
 void Memory::fill(uint32_t pattern) {
   pattern_ = pattern;
-  for (const Allocation& allocation : all_) fill(allocation);
+  for (const auto& [memory, allocation] : all_) fill(allocation);
 }
 
 void Memory::fill(const Allocation& allocation) {

@@ -16,6 +16,10 @@ class Memory {
   // Sets all memory, also what is allocated later, to the pattern: what the program left undefined is then the same
   // in every replay, or on purpose different.
   void fill(uint32_t pattern);
+  // Frees what stands in for one of the program's allocations. Its resources cannot be used again.
+  void free(api::Id memory);
+  bool hasFreed() const { return hasFreed_; }
+  void freeAll();
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
@@ -33,7 +37,8 @@ class Memory {
   ReplayDevice& device_;
   std::map<api::Id, state::Range> spans_;  // The part of each of the program's allocations that the trace uses.
   std::map<api::Id, Allocation> shared_;
-  std::vector<Allocation> all_;
+  std::multimap<api::Id, Allocation> all_;
+  bool hasFreed_ = false;
   uint32_t pattern_ = 0;
   std::vector<std::string> warnings_;
 };

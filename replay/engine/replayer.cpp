@@ -26,6 +26,8 @@ void Replayer::run(const Run& run) {
       const BatchContext context{model_, on->second.device, on->second.objects, state_, activity_};
       const auto stop = run.stop && run.stop->step == index ? std::optional(run.stop->node) : std::nullopt;
       context.device.transfer->run([&](VkCommandBuffer commands) { recordBatch(context, step, stop, commands); });
+    } else if (const auto* freed = step.record.get<api::FreeMemory>()) {
+      if (freed->memory) on->second.objects.memory().free(idOf(freed->memory));
     } else if (step.record.call != api::CallId::TraceCheck) {
       apply(step);
     } else if (run.onCheck) {
@@ -40,7 +42,10 @@ void Replayer::run(const Run& run) {
 void Replayer::restart(uint32_t undefinedPattern) {
   state_ = {};
   reached_.clear();
-  for (auto& [id, on] : devices_) on.objects.memory().fill(undefinedPattern);
+  for (auto& [id, on] : devices_) {
+    if (on.objects.memory().hasFreed()) on.objects.dropResources();
+    on.objects.memory().fill(undefinedPattern);
+  }
   for (const auto& [id, object] : model_.objects())
     if (const auto* pool = object.creation.get<api::CreateQueryPool>(); pool && devices_.contains(idOf(pool->device)))
       resetQueries(devices_.at(idOf(pool->device)), id, 0, pool->pCreateInfo->queryCount);

@@ -18,6 +18,7 @@ class Reading {
     if (const auto found = usage.resources.find(resource_.id); found != usage.resources.end()) use_ = &found->second;
     if (at) {
       stopAt(model.tree().lastOf(*at));
+      requireAlive(*at);
     } else if (use_) {
       stop_ = use_->lastChange;
       // A transform feedback buffer counts as written where it is bound, which is before the draws that fill it.
@@ -37,6 +38,8 @@ class Reading {
     if (!inOpenPass_ && resource_.image && !isDefined(asOf))
       warnings.push_back(
           text("The contents of {} are undefined here: nothing has written them, or they were discarded.", name));
+
+    if (resource_.lacksContents) warnings.push_back(text("The trace lacks what {} held before its first use.", name));
 
     Bytes bytes = resource_.buffer ? replayer.read(resource_, state::Range{0, resource_.buffer->size})
                                    : replayer.read(resource_, subresource_)
@@ -58,6 +61,18 @@ class Reading {
     if (resource->image && resource->image->samples != VK_SAMPLE_COUNT_1_BIT)
       fail(ErrorCode::Unsupported, "{} is multisampled; read the image that it is resolved to, such as resolve0", name);
     return *resource;
+  }
+
+  // Outside its life its memory is another resource's.
+  void requireAlive(NodeIndex at) const {
+    const model::Tree& tree = model_.tree();
+    const std::string name = model_.nameOf(resource_.id);
+    if (stop_.node < resource_.created)
+      fail(ErrorCode::InvalidParams, "{} does not exist yet at {}: it is created at {}", name, tree.path(at),
+           tree.path(resource_.created));
+    if (resource_.destroyed != kRoot && stop_.node >= resource_.destroyed)
+      fail(ErrorCode::InvalidParams, "{} no longer exists after {}: it is destroyed at {}", name, tree.path(at),
+           tree.path(resource_.destroyed));
   }
 
   // Before the first step there is nothing to run, and that step is never a batch that writes this resource.

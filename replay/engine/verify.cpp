@@ -46,7 +46,8 @@ class Verifier {
         if (trace::hashOf(bytes) != outcomes_.at(step).replayed) unstable_.try_emplace(checkAt(step).resource, step);
       });
     }
-    if (!hasUnexplained()) return;
+    // What the trace failed to store looks just like what the program never wrote, and must not be excused.
+    if (!hasUnexplained() || std::ranges::any_of(model_.resources(), &model::Resource::lacksContents)) return;
     replay(kPoison, [&](size_t step, const Bytes& bytes) {
       Outcome& outcome = outcomes_.at(step);
       if (!outcome.bytes.empty()) outcome.undefined = outcome.comparison.leaveOut(outcome.bytes, bytes);

@@ -58,6 +58,9 @@ void Importer::define(const api::Record& record) {
     placed.offset = placement->range.offset;
     placed.bytes = placement->range.size;
     placed.swapchain = placement->swapchain;
+    if (placed.memory) boundTo_[placed.memory].push_back(placed.id);
+  } else if (const auto* missing = record.get<api::TraceMissingContents>()) {
+    resource(missing->resource).lacksContents = true;
   } else if (record.call == CallId::TraceFrameEnd) {
     ++frameEndsLeft_;
   }
@@ -90,7 +93,8 @@ void Importer::follow(const api::Record& record, Schedule& schedule) {
   if (call.role == api::Role::Event) return followEvent(record);
   if (call.isCommand()) model_.reader_.damaged("it has a command outside any command buffer");
 
-  if (record.call == CallId::UpdateDescriptorSets || record.call == CallId::ResetQueryPool)
+  if (record.call == CallId::UpdateDescriptorSets || record.call == CallId::ResetQueryPool ||
+      record.call == CallId::FreeMemory)
     addStep(api::firstHandleOf(record), record);
   if (record.origin != CallId::TraceSetup) {
     if (frameEndsLeft_ && !std::exchange(inFrame_, true)) builder_.beginFrame(nextFrame_);
@@ -98,9 +102,23 @@ void Importer::follow(const api::Record& record, Schedule& schedule) {
     if (api::typeOf(api::argumentsOf(record.call).members[0]).objectType == VK_OBJECT_TYPE_QUEUE)
       builder_.useQueue(api::firstHandleOf(record));
     builder_.add(record);
+    followLifetimes(record);
   }
   if (const auto* signal = record.get<api::SignalSemaphore>())
     schedule.signal(idOf(signal->pSignalInfo->semaphore), signal->pSignalInfo->value);
+}
+
+void Importer::followLifetimes(const api::Record& record) {
+  const NodeIndex node = model_.tree_.size() - 1;
+  const auto mark = [&](auto handle, NodeIndex Resource::* when) {
+    if (model_.findResource(idOf(handle)) && resource(idOf(handle)).*when == kRoot) resource(idOf(handle)).*when = node;
+  };
+  if (record.call == CallId::CreateBuffer || record.call == CallId::CreateImage)
+    mark(api::outputsOf(record).handles[0], &Resource::created);
+  if (const auto* call = record.get<api::DestroyBuffer>()) mark(call->buffer, &Resource::destroyed);
+  if (const auto* call = record.get<api::DestroyImage>()) mark(call->image, &Resource::destroyed);
+  if (const auto* call = record.get<api::FreeMemory>())
+    for (const Id bound : boundTo_[idOf(call->memory)]) mark(bound, &Resource::destroyed);
 }
 
 void Importer::followEvent(const api::Record& event) {

@@ -15,6 +15,7 @@ class Importer {
   void define(const api::Record& record);
   void defineResource(const state::Object& object);
   void follow(const api::Record& record, Schedule& schedule);
+  void followLifetimes(const api::Record& record);
   void followEvent(const api::Record& event);
   void checkContents(const api::Record& event);
   void runBatches(Submit& submit, const std::vector<state::Batch>& batches);
@@ -29,6 +30,7 @@ class Importer {
   std::unordered_map<Id, const api::TraceDevice*> descriptions_;
   std::unordered_map<trace::Hash, std::vector<api::Record>, trace::HashKey> recordings_;
   std::unordered_map<Id, const std::vector<api::Record>*> held_;  // By each command buffer.
+  std::unordered_map<Id, std::vector<Id>> boundTo_;               // Each allocation.
   uint32_t nextFrame_ = 1;
   uint32_t nextSubmit_ = 1;
   size_t frameEndsLeft_ = 0;

@@ -9,7 +9,7 @@
 namespace vkscope::model {
 namespace {
 
-constexpr size_t kListed = 12;
+constexpr size_t kListed = 30;
 
 constexpr std::array<std::pair<std::string_view, VkImageAspectFlags>, 6> kAspects = {{
     {"color", VK_IMAGE_ASPECT_COLOR_BIT},
@@ -36,7 +36,10 @@ std::string listOf(const Model& model, const std::vector<const Resource*>& resou
   for (size_t i = 0; i < resources.size() && i < kListed; ++i) {
     const std::string name = withNames ? model.debugName(resources[i]->id) : "";
     const std::string id = model.idText(resources[i]->id);
-    list += (i ? ", " : "") + (name.empty() ? id : text("\"{}\"", name));
+    const Resource& each = *resources[i];
+    const std::string size = each.buffer ? counted(each.buffer->size, "byte")
+                                         : text("{}×{}", each.image->extent.width, each.image->extent.height);
+    list += (i ? ", " : "") + (name.empty() ? text("{} ({})", id, size) : text("\"{}\"", name));
   }
   return resources.size() > kListed ? text("{} and {} more", list, resources.size() - kListed) : list;
 }

@@ -28,6 +28,11 @@ struct Resource {
   uint64_t offset = 0;
   uint64_t bytes = 0;  // What the driver asked for; for a swapchain image, its packed texels.
   bool swapchain = false;
+  bool lacksContents = false;  // The work may need earlier contents that the trace does not have.
+  // The calls in the tree that created it, and that destroyed it or its memory; kRoot for one that is outside the
+  // trace.
+  NodeIndex created = kRoot;
+  NodeIndex destroyed = kRoot;
   bool used = false;  // The captured work can reach it, so the trace has its contents.
 };
 
