@@ -33,7 +33,7 @@ Row headlineOf(const protocol::Verification& found) {
 }
 
 void printFigures(const Terminal& out, const protocol::Verification& found) {
-  std::vector<Row> rows{{{"Device", Style::Faint}, text("{}, {}", found.device.name, found.device.driver)}};
+  std::vector<Row> rows{{{"Device", Style::Faint}, found.device.name}, {{"Driver", Style::Faint}, found.device.driver}};
   for (const std::string& reason : found.device.reasons) rows.push_back({"", {reason, Style::Warning}});
   std::string verified = text("{} of {}", found.resourcesVerified, counted(found.resourcesWritten, "written resource"));
   if (found.presentedImagesVerified) verified += ", " + counted(found.presentedImagesVerified, "presented image");

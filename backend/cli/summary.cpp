@@ -15,8 +15,10 @@ constexpr uint32_t kPictureHeight = 36;
 void printOrigin(const Terminal& out, const protocol::Summary& summary) {
   std::vector<Row> rows{{{"Program", Style::Faint}, summary.program},
                         {{"Captured", Style::Faint}, summary.scope + (summary.cutShort ? ", cut short" : "")}};
-  for (const protocol::CapturedDevice& device : summary.devices)
-    rows.push_back({{"Device", Style::Faint}, text("{}, {}", device.name, device.driver)});
+  for (const protocol::CapturedDevice& device : summary.devices) {
+    rows.push_back({{"Device", Style::Faint}, device.name});
+    rows.push_back({{"Driver", Style::Faint}, device.driver});
+  }
   if (const auto& preview = summary.preview)
     rows.push_back({{"Preview", Style::Faint},
                     text("{}, {}, the last image {}", describeResource(preview->resource, preview->resourceId),

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <clocale>
+#include <cmath>
 #include <cwchar>
 
 #include "replay/base/process.h"
@@ -12,6 +14,8 @@
 
 namespace vkscope::cli {
 namespace {
+
+using Colour = std::array<int, 3>;
 
 struct Shown {
   std::string text;
@@ -60,13 +64,26 @@ const char* codeOf(Style style) {
   return "0";
 }
 
-// The parameters that choose a pixel's colour, over black. Not every terminal has more than xterm's 6x6x6 cube.
+// The nearest of xterm's 256 colours: a 6x6x6 cube from 16, then 24 greys.
+int paletteIndexOf(const Colour& colour) {
+  const auto distanceTo = [&](int index) {
+    constexpr std::array kLevels{0, 95, 135, 175, 215, 255};
+    const int cube = index - 16;
+    const int grey = 8 + 10 * (index - 232);
+    const Colour other =
+        index < 232 ? Colour{kLevels[cube / 36], kLevels[cube / 6 % 6], kLevels[cube % 6]} : Colour{grey, grey, grey};
+    return std::hypot(colour[0] - other[0], colour[1] - other[1], colour[2] - other[2]);
+  };
+  int nearest = 16;
+  for (int index = 17; index < 256; ++index)
+    if (distanceTo(index) < distanceTo(nearest)) nearest = index;
+  return nearest;
+}
+
+// The parameters that choose a pixel's colour, over black.
 std::string colourOf(const uint8_t* pixel, bool trueColour) {
-  const auto channel = [&](int index) { return pixel[index] * pixel[3] / 255; };
-  if (trueColour) return text("2;{};{};{}", channel(0), channel(1), channel(2));
-  // The cube's levels are 0, 95, 135, 175, 215 and 255.
-  const auto level = [&](int index) { return channel(index) < 48 ? 0 : std::max(1, (channel(index) - 35) / 40); };
-  return text("5;{}", 16 + 36 * level(0) + 6 * level(1) + level(2));
+  const Colour colour{pixel[0] * pixel[3] / 255, pixel[1] * pixel[3] / 255, pixel[2] * pixel[3] / 255};
+  return trueColour ? text("2;{};{};{}", colour[0], colour[1], colour[2]) : text("5;{}", paletteIndexOf(colour));
 }
 
 }  // namespace

@@ -50,10 +50,10 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
 
   const auto layout = resource.image ? std::optional(model::texelLayout(resource, named.subresource)) : std::nullopt;
   const ContentsFile file(session, resource, layout, params.file);
-  engine::PlanResult result = session.worker().run(plan, context.beginLongWork());
+  const engine::PlanResult result = session.worker().run(plan, context.beginLongWork());
   protocol::SavedFile saved = file.write(result.contents.at(0));
   saved.subresource = describePart(resource, named.subresource);
-  saved.warnings = std::move(result.warnings);
+  saved.warnings = allWarnings(model, result.warnings);
   return saved;
 }
 

@@ -47,17 +47,24 @@ protocol::Device describeDevice(const engine::DeviceInfo& device) {
           .reasons = device.reasons};
 }
 
-protocol::Verdict verdictOn(const engine::Verification& found) {
+std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker) {
+  std::vector<std::string> warnings = model.notes();
+  if (model.cutShort()) warnings.emplace_back("the trace is cut short, so it lacks the end of what was captured");
+  warnings.insert(warnings.end(), fromWorker.begin(), fromWorker.end());
+  return warnings;
+}
+
+protocol::Verdict verdictOn(const engine::Verification& found, bool cutShort) {
   if (!found.mismatches.empty()) return protocol::Verdict::Mismatch;
   const bool compared = found.bytesVerified > 0 || !found.unstable.empty();
-  if (found.resourcesWritten > 0 && !compared) return protocol::Verdict::Unverified;
+  if ((found.resourcesWritten > 0 || cutShort) && !compared) return protocol::Verdict::Unverified;
   if (std::ranges::any_of(found.validation, &engine::ValidationMessage::error)) return protocol::Verdict::Invalid;
   return protocol::Verdict::Identical;
 }
 
 protocol::Verification describeVerification(const model::Model& model, const engine::Verification& found,
                                             bool validated) {
-  protocol::Verification result{.verdict = verdictOn(found),
+  protocol::Verification result{.verdict = verdictOn(found, model.cutShort()),
                                 .device = describeDevice(found.device),
                                 .replays = found.replays,
                                 .resourcesWritten = found.resourcesWritten,
@@ -67,7 +74,7 @@ protocol::Verification describeVerification(const model::Model& model, const eng
                                 .bytesUndefined = found.bytesUndefined,
                                 .mismatches = describeDifferences(model, found.mismatches),
                                 .unstable = describeDifferences(model, found.unstable),
-                                .warnings = found.warnings};
+                                .warnings = allWarnings(model, found.warnings)};
   for (const api::Id id : found.unchecked) result.unchecked.push_back(model.nameOf(id));
   if (validated) {
     auto& messages = result.validation.emplace();

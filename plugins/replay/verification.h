@@ -9,7 +9,11 @@ namespace vkscope::plugins {
 
 protocol::Device describeDevice(const engine::DeviceInfo& device);
 
-protocol::Verdict verdictOn(const engine::Verification& found);
+// All the reasons to doubt a replay: what the trace lacks, then the worker's own.
+std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker);
+
+// A trace that was cut short may have lost the very work that wrote something.
+protocol::Verdict verdictOn(const engine::Verification& found, bool cutShort = false);
 
 protocol::Verification describeVerification(const model::Model& model, const engine::Verification& found,
                                             bool validated);

@@ -58,6 +58,11 @@ def test_summary_draws_the_preview_in_half_blocks(programs, demo):
     assert sum(abs(a - b) for a, b in zip(drawn, expected, strict=True)) / len(drawn) < 3
 
 
+def test_without_true_colour_the_preview_uses_the_palette(programs, demo):
+    shown = Terminal(programs / "vkscope", "summary", demo, COLORTERM="").rest()
+    assert len(re.findall(r"\x1b\[38;5;\d+;48;5;\d+m▀", shown)) == 64 * 18
+
+
 def test_no_color_and_a_dumb_terminal_get_plain_text(vkscope, programs, demo):
     plain = vkscope("summary", demo).stdout.replace("\n", "\r\n")
     assert Terminal(programs / "vkscope", "summary", demo, NO_COLOR="1").rest() == plain

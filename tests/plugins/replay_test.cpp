@@ -1,3 +1,4 @@
+#include <cstring>
 #include <filesystem>
 
 #include "plugins/replay/verification.h"
@@ -133,7 +134,27 @@ TEST_CASE("a validation error is status 1, but only when validation is asked for
   CHECK_MESSAGE(outcome.output.find("VUID-VkViewport-width-01770") != std::string::npos, outcome.output);
 }
 
-TEST_CASE("the verdict") {
+TEST_CASE("a trace that has lost its end never replays without saying so, and with nothing to compare is status 2") {
+  const test::TemporaryFolder folder;
+  const Bytes whole = test::readFile(test::computeTrace());
+  // The first events only say what program this is.
+  size_t end = sizeof(trace::FileHeader);
+  for (trace::ChunkHeader chunk{.kind = trace::ChunkKind::Names}; chunk.kind != trace::ChunkKind::Events;) {
+    std::memcpy(&chunk, &whole.at(end), sizeof chunk);
+    end += sizeof chunk + chunk.storedSize;
+  }
+  writeWholeFile(folder / "early", ByteSpan(whole).first(end));
+  writeWholeFile(folder / "late", ByteSpan(whole).first(whole.size() - 1));
+
+  for (const auto& [name, status] : {std::pair{"early", 2}, std::pair{"late", 0}}) {
+    const Outcome outcome = runVkscope({"replay", folder / name});
+    CHECK(outcome.status == status);
+    CHECK(outcome.output.starts_with(status ? "Unverified" : "Identical"));
+    CHECK_MESSAGE(outcome.errors.starts_with("warning: the trace is cut short"), outcome.errors);
+  }
+}
+
+TEST_CASE("instability and warnings do not count against a replay, and a mismatch comes before all else") {
   using plugins::verdictOn;
   const std::vector<engine::Difference> one(1);
   CHECK(verdictOn({}) == Verdict::Identical);
