@@ -43,7 +43,8 @@ bool canPresent();
 inline constexpr const char* kCannotPresent = "the driver lacks VK_EXT_headless_surface";
 
 // Any validation error, whether the scene or the capture layer caused it, fails the running test. The layer reads its
-// settings only when no other instance is alive, so there is one of these at a time.
+// settings only when no other instance is alive, so there is one of these at a time. Validation sees resources with
+// the usage that the capture layer adds, so it does not notice a scene that lacks transfer usage.
 class Instance {
  public:
   explicit Instance(const Options& options);

@@ -53,10 +53,10 @@ VkImageLayout Pass::Attachment::layout() const {
   return isColor(image) ? VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL : VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
 }
 
-uint32_t Pass::indexOf(const Image& image) {
+uint32_t Pass::indexOf(const Image& image, VkAttachmentLoadOp loadIfNew) {
   for (uint32_t index = 0; index < attachments_.size(); ++index)
     if (attachments_[index].image.handle == image.handle) return index;
-  attachments_.push_back({.image = image, .load = VK_ATTACHMENT_LOAD_OP_LOAD});
+  attachments_.push_back({.image = image, .load = loadIfNew});
   return countOf(attachments_) - 1;
 }
 
@@ -94,8 +94,7 @@ Pass& Pass::store(const Image& image) {
 }
 
 Pass& Pass::resolve(const Image& from, const Image& to) {
-  const uint32_t index = indexOf(to);
-  attachments_[index].load = VK_ATTACHMENT_LOAD_OP_DONT_CARE;
+  const uint32_t index = indexOf(to, VK_ATTACHMENT_LOAD_OP_DONT_CARE);
   sections_.back().resolves[indexOf(from)] = index;
   return store(to);
 }

@@ -83,7 +83,7 @@ class Pass {
     bool secondaries = false;
   };
 
-  uint32_t indexOf(const Image& image);
+  uint32_t indexOf(const Image& image, VkAttachmentLoadOp loadIfNew = VK_ATTACHMENT_LOAD_OP_LOAD);
   Pass& attach(const Image& image, VkAttachmentLoadOp load, VkClearValue clear);
   VkRect2D area() const;
   Target targetOf(const Section& section) const;

@@ -8,12 +8,17 @@ namespace {
 constexpr const char* kLogName = "validation.log";
 
 // A replay that stops early is made of other commands than a whole one, and the protocol has no way to validate it.
-test::Environment loggingValidation(const std::string& log) {
+// Older validation layers take their settings only from a file.
+test::Environment loggingValidation(const test::TemporaryFolder& folder) {
+  const std::string settings = text(
+      "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n"
+      "khronos_validation.report_flags = error\n"
+      "khronos_validation.log_filename = {}\n",
+      folder / kLogName);
+  writeWholeFile(folder / "vk_layer_settings.txt", bytesOf(settings.data(), settings.size()));
   return {{"VK_ADD_LAYER_PATH", installation::validationLayerFolder()},
           {"VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"},
-          {"VK_KHRONOS_VALIDATION_DEBUG_ACTION", "VK_DBG_LAYER_ACTION_LOG_MSG"},
-          {"VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error"},
-          {"VK_KHRONOS_VALIDATION_LOG_FILENAME", log}};
+          {"VK_LAYER_SETTINGS_PATH", folder.path()}};
 }
 
 Strings describe(const std::vector<protocol::Difference>& differences) {
@@ -32,7 +37,7 @@ Outcome runVkscope(Strings arguments) {
 }
 
 Trace::Trace(std::string path, std::shared_ptr<const void> owner)
-    : path_(std::move(path)), owner_(std::move(owner)), backend_(loggingValidation(folder_ / kLogName)) {
+    : path_(std::move(path)), owner_(std::move(owner)), backend_(loggingValidation(folder_)) {
   call<protocol::OpenTrace>({.path = path_});
 }
 

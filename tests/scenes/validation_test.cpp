@@ -6,7 +6,7 @@ namespace {
 
 TEST_CASE("a scene that misuses Vulkan fails its test" * doctest::expected_failures(1) * doctest::no_output()) {
   Scene scene;
-  scene.fill(scene.buffer("not for transfers", {.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT}), 1);
+  scene.fill(scene.buffer("filled from an odd offset"), 1, 3, 4);
 }
 
 TEST_CASE("a scene that lacks a barrier fails its test" * doctest::expected_failures(1) * doctest::no_output()) {

@@ -131,6 +131,24 @@ TEST_CASE("a set that names a destroyed buffer when the capture begins is restor
   trace.checkReplay();
 }
 
+TEST_CASE("a chained structure that vkscope does not know is left out, and the trace says so") {
+  Scene scene({.validation = Validation::Off});
+  const VkBaseInStructure unknown{.sType = static_cast<VkStructureType>(1999999000)};
+  Buffer buffer{{.place = {scene.allocate(4096)}}};
+  buffer.handle = scene.create(
+      vkCreateBuffer, vkDestroyBuffer,
+      {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .pNext = &unknown, .size = buffer.size, .usage = buffer.usage});
+  scene.setName(VK_OBJECT_TYPE_BUFFER, buffer.handle, "extended");
+  REQUIRE(vkBindBufferMemory(scene.device(), buffer.handle, buffer.place.memory, 0) == VK_SUCCESS);
+  scene.fill(buffer, 8);
+
+  Trace trace = scene.captureAndOpen();
+  const Strings notes = trace.summary().notes;
+  REQUIRE(notes.size() == 1);
+  CHECK_MESSAGE(notes[0].find("1999999000") != std::string::npos, notes[0]);
+  CHECK(trace.words("extended") == Words(16, 8));
+}
+
 TEST_CASE("two live devices go in one trace, and one may be destroyed before the capture ends") {
   Options options;
   SUBCASE("made during the capture") {}

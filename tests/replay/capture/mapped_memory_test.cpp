@@ -1,6 +1,7 @@
 // What the host writes to mapped memory is in the trace, and what the GPU writes there is not mistaken for it.
 #include <cstdio>
 #include <cstring>
+#include <future>
 
 #include "replay/base/file.h"
 #include "tests/scenes/rewrite.h"
@@ -13,6 +14,12 @@ void signalFromHost(Scene& scene, VkSemaphore timeline, uint64_t value) {
   const VkSemaphoreSignalInfo info{
       .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = timeline, .value = value};
   REQUIRE(vkSignalSemaphore(scene.device(), &info) == VK_SUCCESS);
+}
+
+void waitFromHost(Scene& scene, VkSemaphore timeline, uint64_t value) {
+  const VkSemaphoreWaitInfo info{
+      .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1, .pSemaphores = &timeline, .pValues = &value};
+  CHECK(vkWaitSemaphores(scene.device(), &info, UINT64_MAX) == VK_SUCCESS);
 }
 
 TEST_CASE("each submit sees what the host had written to a persistent mapping by then") {
@@ -137,13 +144,7 @@ TEST_CASE("a host write that restores a value the GPU overwrote is captured, how
   SUBCASE("polling a fence") {
     while (vkGetFenceStatus(scene.device(), fence) == VK_NOT_READY) continue;
   }
-  SUBCASE("for a timeline") {
-    const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
-                                   .semaphoreCount = 1,
-                                   .pSemaphores = &timeline,
-                                   .pValues = &value};
-    REQUIRE(vkWaitSemaphores(scene.device(), &info, UINT64_MAX) == VK_SUCCESS);
-  }
+  SUBCASE("for a timeline") { waitFromHost(scene, timeline, value); }
   SUBCASE("polling a timeline") {
     do REQUIRE(vkGetSemaphoreCounterValue(scene.device(), timeline, &value) == VK_SUCCESS);
     while (value == 0);
@@ -214,6 +215,25 @@ TEST_CASE("work that waits on a timeline value sees what the host wrote before s
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("result") == sequence(16, 21));
   trace.checkReplay();
+}
+
+TEST_CASE("one thread waits for a timeline value that needs another thread's submit") {
+  Scene scene({.submits = "2"});
+  const Buffer result = scene.buffer("result");
+  const uint32_t* mapping = scene.map(result.place);
+  VkSemaphore done = scene.timeline();
+  const uint64_t value = 2;
+  std::future<uint32_t> seen = std::async(std::launch::async, [&] {
+    waitFromHost(scene, done, value);
+    return mapping[0];
+  });
+  scene.fill(result, 1);
+  scene.submit({.signal = {done, 1}});
+  scene.fill(result, 2);
+  scene.submit({.signal = {done, value}, .waitIdle = false});
+  CHECK(seen.get() == 2);
+
+  scene.captureAndOpen().checkReplay();
 }
 
 TEST_CASE("memory that is freed while it is mapped keeps the host's writes, and later submits go on") {

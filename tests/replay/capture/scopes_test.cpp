@@ -22,9 +22,11 @@ struct Tally {
   }
 };
 
+// Without the host's own calls, which stand beside the submits.
 Strings topOf(Trace& trace) {
   Strings paths;
-  for (const protocol::Node& node : trace.call<protocol::ListChildren>().nodes) paths.push_back(node.path);
+  for (const protocol::Node& node : trace.call<protocol::ListChildren>().nodes)
+    if (node.kind != NodeKind::Call) paths.push_back(node.path);
   return paths;
 }
 
