@@ -34,13 +34,16 @@ uint64_t onDestroy(const api::Record& call) {
     const api::Member* target = nullptr;
     for (const api::Member& member : api::argumentsOf(call.call).members)
       if (api::typeOf(member).category == api::Category::Handle) target = &member;
+    std::optional<Retained> logged;
     director().guard([&] {
-      if (director().settled(lock)) logCall(device, call);
+      if (director().settled(lock)) logged.emplace(device, call);
     });
     api::visitHandles(call, [&](VkObjectType type, uint64_t handle, const api::Member& member) {
       if (const ObjectRef object = &member == target ? registry().find(device, type, handle) : nullptr)
         release(*object);
     });
+    // After the last checks of what it destroys, since a replay frees memory here too.
+    if (logged && director().capture()) director().capture()->stream().call(*logged);
   });
   return device.next.invoke(call);
 }

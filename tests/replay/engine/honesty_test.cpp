@@ -69,7 +69,7 @@ TEST_CASE("a resource cannot be read outside its life, and freed memory comes ba
     const Buffer buffer = scene.buffer(text("round {}", round));
     scene.fill(buffer, round);
     scene.submit();
-    scene.destroy(buffer);
+    scene.destroy(round == 2 ? static_cast<void*>(buffer.place.memory) : buffer.handle);
   }
 
   Trace trace = scene.captureAndOpen();
