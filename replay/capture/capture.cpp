@@ -31,11 +31,6 @@ bool waitsForUnsetEvent(const api::Record& command, const PinnedObjects& objects
   return unset;
 }
 
-bool isSame(const state::Access& a, const state::Access& b) {
-  return a.kind == b.kind && a.resource == b.resource && a.bytes == b.bytes &&
-         std::memcmp(&a.range, &b.range, sizeof a.range) == 0;
-}
-
 }  // namespace
 
 Capture::Capture(File file, const api::TraceBegin& begin, const state::DescriptorSets& sets, const uint64_t& clock)
@@ -120,7 +115,7 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
   std::unordered_map<Id, FirstAccesses> first;
   const auto note = [&](const state::Access& access) {
     const bool changes = access.kind == Kind::Write || access.kind == Kind::Discard;
-    if (changes && (work.changes.empty() || !isSame(work.changes.back(), access))) work.changes.push_back(access);
+    if (changes && (work.changes.empty() || work.changes.back() != access)) work.changes.push_back(access);
     const VkImageCreateInfo* image = images_.isReached(access.resource) ? nullptr : objects.image(access.resource);
     if (!image) return;
     const state::Subresources parts(*image);

@@ -182,39 +182,46 @@ void Transfer::copyTexels(const Image& image, const VkImageSubresource& subresou
   const VkBufferImageCopy region{
       .imageSubresource = {subresource.aspectMask, subresource.mipLevel, subresource.arrayLayer, 1},
       .imageExtent = parts.extentOf(subresource)};
+  VkImageSubresourceRange range = state::rangeOf(subresource);
+  range.aspectMask = barrierAspects(image, subresource);
   run([&](VkCommandBuffer commands) {
-    transition(commands, image, subresource, resting, during);
+    transition(commands, image.handle, range, resting, during);
     if (toImage) {
       target_.vk.call<api::CmdCopyBufferToImage>(commands, staging_, image.handle, during, 1U, &region);
     } else {
       target_.vk.call<api::CmdCopyImageToBuffer>(commands, image.handle, during, staging_, 1U, &region);
     }
-    transition(commands, image, subresource, during, resting);
+    transition(commands, image.handle, range, during, resting);
   });
 }
 
-void Transfer::establishLayouts(const Image& image) {
+void Transfer::changeLayouts(VkCommandBuffer commands, const Image& image, const state::Layouts& to) const {
   const state::Subresources parts(image.info);
-  run([&](VkCommandBuffer commands) {
-    for (size_t i = 0; i < parts.count(); ++i)
-      transition(commands, image, parts.at(i), VK_IMAGE_LAYOUT_UNDEFINED, image.layouts[i]);
-  });
+  const Image changed{image.handle, image.info, to};
+  for (size_t i = 0; i < parts.count(); ++i) {
+    if (to[i] == VK_IMAGE_LAYOUT_UNDEFINED || to[i] == image.layouts[i]) continue;
+    const VkImageSubresource subresource = parts.at(i);
+    VkImageSubresourceRange range = state::rangeOf(subresource);
+    range.aspectMask = barrierAspects(image, subresource) & barrierAspects(changed, subresource);
+    // Aspects that change together do so with the first of them.
+    if (range.aspectMask == subresource.aspectMask || subresource.aspectMask == parts.at(0).aspectMask)
+      transition(commands, image.handle, range, image.layouts[i], to[i]);
+  }
 }
 
-void Transfer::transition(VkCommandBuffer commands, const Image& image, const VkImageSubresource& subresource,
+void Transfer::transition(VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range,
                           VkImageLayout from, VkImageLayout to) const {
   if (from == to) return;
-  VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                               nullptr,
-                               VK_ACCESS_MEMORY_WRITE_BIT,
-                               kAnyAccess,
-                               from,
-                               to,
-                               VK_QUEUE_FAMILY_IGNORED,
-                               VK_QUEUE_FAMILY_IGNORED,
-                               image.handle,
-                               state::rangeOf(subresource)};
-  barrier.subresourceRange.aspectMask = barrierAspects(image, subresource);
+  const VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                     nullptr,
+                                     VK_ACCESS_MEMORY_WRITE_BIT,
+                                     kAnyAccess,
+                                     from,
+                                     to,
+                                     VK_QUEUE_FAMILY_IGNORED,
+                                     VK_QUEUE_FAMILY_IGNORED,
+                                     image,
+                                     range};
   const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
   target_.vk.call<api::CmdPipelineBarrier>(commands, all, all, 0U, 0U, nullptr, 0U, nullptr, 1U, &barrier);
 }

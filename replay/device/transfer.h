@@ -46,15 +46,15 @@ class Transfer {
   // The bytes are those of the ranges, one after another.
   void write(VkBuffer buffer, std::span<const state::Range> ranges, ByteSpan bytes);
   void write(const Image& image, const VkImageSubresource& subresource, ByteSpan bytes);
-  // Brings an image from no layout into its layouts.
-  void establishLayouts(const Image& image);
+  // Records the changes from the image's layouts to these. Where one is undefined, any will do.
+  void changeLayouts(VkCommandBuffer commands, const Image& image, const state::Layouts& to) const;
 
  private:
   std::span<uint8_t> staging(uint64_t size);
   void releaseStaging();
   void copyTexels(const Image& image, const VkImageSubresource& subresource, bool toImage);
-  void transition(VkCommandBuffer commands, const Image& image, const VkImageSubresource& subresource,
-                  VkImageLayout from, VkImageLayout to) const;
+  void transition(VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range, VkImageLayout from,
+                  VkImageLayout to) const;
 
   Target target_;
   VkCommandPool pool_ = VK_NULL_HANDLE;

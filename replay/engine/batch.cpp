@@ -1,5 +1,6 @@
 #include "replay/engine/batch.h"
 
+#include "replay/model/setters.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
@@ -186,29 +187,62 @@ class Recorder {
   bool rebind_ = false;
 };
 
+bool isQuery(CallId call) {
+  return call == CallId::CmdBeginQuery || call == CallId::CmdEndQuery || call == CallId::CmdBeginQueryIndexedEXT ||
+         call == CallId::CmdEndQueryIndexedEXT || call == CallId::CmdResetQueryPool ||
+         call == CallId::CmdWriteTimestamp || call == CallId::CmdWriteTimestamp2;
+}
+
+// Records from `first` to `last`, and on to the end of the render pass that `cutShort` says `last` is in.
+void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeIndex first, model::NodeIndex last,
+                 bool cutShort, bool withQueries) {
+  const model::Tree& tree = context.model.tree();
+  const model::NodeIndex pass = cutShort ? tree.renderPassAround(last) : model::kRoot;
+  const model::NodeIndex end = pass == model::kRoot ? last + 1 : tree[pass].end;
+  for (model::NodeIndex index = first; index < end; ++index) {
+    const model::Node& node = tree[index];
+    if (!node.isLeaf() || (index > last && node.kind != model::NodeKind::Call)) continue;
+    if (!withQueries && isQuery(node.call.call)) continue;
+    context.activity.node.store(index, std::memory_order_relaxed);
+    if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
+    // With no draws left, the rest of the state is of no use.
+    if (index <= last || !model::setsState(node.call.call)) recorder.record(node.call);
+  }
+  recorder.closeScopes();
+}
+
 }  // namespace
 
 void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
                  VkCommandBuffer commands) {
-  const model::Tree& tree = context.model.tree();
-  const model::NodeIndex last = std::min(stop.value_or(batch.end), batch.end - 1);
-  const model::NodeIndex pass = stop ? tree.renderPassAround(last) : model::kRoot;
-  const model::NodeIndex end = pass == model::kRoot ? last + 1 : tree[pass].end;
-
   Recorder recorder(context, batch.queueFamily, commands);
-  for (model::NodeIndex index = batch.node; index < end; ++index) {
-    const model::Node& node = tree[index];
-    if (!node.isLeaf() || (index > last && node.kind != model::NodeKind::Call)) continue;
-    context.activity.node.store(index, std::memory_order_relaxed);
-    if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
-    recorder.record(node.call);
-  }
-  recorder.closeScopes();
+  recordNodes(context, recorder, batch.node, std::min(stop.value_or(batch.end), batch.end - 1), stop.has_value(), true);
 
   // From here on it is the whole batch that runs, and any of its commands could be at fault.
+  const model::Tree& tree = context.model.tree();
   model::NodeIndex submit = batch.node;
   while (submit != model::kRoot && tree[submit].kind != model::NodeKind::Submit) submit = tree[submit].parent;
   context.activity.node = submit;
+}
+
+void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,
+                std::optional<model::NodeIndex> stop, VkCommandBuffer commands) {
+  const model::Tree& tree = context.model.tree();
+  Recorder recorder(context, batch.queueFamily, commands);
+  for (const model::NodeIndex setter : model::settersBefore(tree, batch, pass)) recorder.record(tree[setter].call);
+  recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false);
+  context.activity.node = pass;
+}
+
+void changeLayouts(const BatchContext& context, const model::Resource& image, state::Layouts layouts,
+                   VkCommandBuffer commands) {
+  state::Layouts& present = context.state.layouts[image.id];
+  present.resize(layouts.size());
+  std::ranges::transform(layouts, layouts.begin(), offscreenLayout);
+  context.device.transfer->changeLayouts(
+      commands, {context.objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, image.id), *image.image, present}, layouts);
+  for (size_t i = 0; i < layouts.size(); ++i)
+    if (layouts[i] != VK_IMAGE_LAYOUT_UNDEFINED) present[i] = layouts[i];
 }
 
 }  // namespace vkscope::engine

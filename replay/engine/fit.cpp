@@ -101,7 +101,8 @@ Requirements::Requirements(const model::CapturedDevice& captured)
   });
 }
 
-std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model* model, const model::Usage* usage) {
+std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model* model,
+                                    const model::AccessTable* table) {
   // Indexed by VkPhysicalDeviceType: the protocol's word, and how much we prefer it.
   constexpr std::array<std::pair<const char*, int>, 5> kTypes{
       {{"other", 0}, {"integrated", 3}, {"discrete", 4}, {"virtual", 2}, {"cpu", 1}}};
@@ -118,7 +119,7 @@ std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model
       for (const model::CapturedDevice& captured : model->devices())
         judge(info, properties, captured, lacksOf(instance, physical, properties.apiVersion, Requirements(captured)));
     }
-    if (usage && usage->needsDeviceAddresses) {
+    if (table && table->needsDeviceAddresses()) {
       info.fit = Fit::Incompatible;
       info.reasons = {"would need the program's device addresses, which vkscope cannot restore"};
     }

@@ -3,7 +3,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/engine/instance.h"
-#include "replay/model/usage.h"
+#include "replay/model/access_table.h"
 
 namespace vkscope::engine {
 
@@ -19,7 +19,8 @@ struct Requirements {
 };
 
 // Best first; with no model, by kind of device alone.
-std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model* model, const model::Usage* usage);
+std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model* model,
+                                    const model::AccessTable* table);
 
 // The best one that the user's choice allows. Fails, saying why, when there is none that can replay.
 DeviceInfo chooseDevice(const std::vector<DeviceInfo>& ranked, std::string_view choice);

@@ -61,6 +61,7 @@ void Memory::bind(const model::Resource& resource, uint64_t handle) {
                                      : allocate(resource, needs.size, needs.memoryTypeBits,
                                                 dedication.requiresDedicatedAllocation ? &dedicated : nullptr);
   if (!fits) offset = 0;
+  places_[resource.id] = {allocation, {offset, needs.size}};
   if (!fits && span.size) warnIfShared(resource);
   device::require(
       resource.buffer
@@ -119,6 +120,7 @@ void Memory::free(api::Id memory) {
 void Memory::freeAll() {
   while (!all_.empty()) free(all_.begin()->first);
   hasFreed_ = false;
+  places_.clear();
   warnings_.clear();
 }
 
@@ -127,10 +129,18 @@ void Memory::fill(uint32_t pattern) {
   for (const auto& [memory, allocation] : all_) fill(allocation);
 }
 
-void Memory::fill(const Allocation& allocation) {
+void Memory::refill(api::Id resource) {
+  const auto place = places_.find(resource);
+  if (place == places_.end()) return;
+  const auto [offset, size] = place->second.second;
+  if (offset % sizeof pattern_ == 0 && size >= sizeof pattern_)
+    fill(place->second.first, {offset, size - (size % sizeof pattern_)});
+}
+
+void Memory::fill(const Allocation& allocation, state::Range range) {
   if (!allocation.whole) return;
   device_.filler->run([&](VkCommandBuffer commands) {
-    device_.vk.call<api::CmdFillBuffer>(commands, allocation.whole, 0U, VK_WHOLE_SIZE, pattern_);
+    device_.vk.call<api::CmdFillBuffer>(commands, allocation.whole, range.offset, range.size, pattern_);
   });
 }
 

@@ -20,6 +20,8 @@ class Memory {
   void free(api::Id memory);
   bool hasFreed() const { return hasFreed_; }
   void freeAll();
+  // Fills one resource's memory with the pattern again.
+  void refill(api::Id resource);
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
@@ -30,7 +32,7 @@ class Memory {
   };
 
   Allocation allocate(const model::Resource& resource, uint64_t size, uint32_t allowedTypes, const void* chain);
-  void fill(const Allocation& allocation);
+  void fill(const Allocation& allocation, state::Range range = {0, VK_WHOLE_SIZE});
   void warnIfShared(const model::Resource& moved);
 
   const model::Model& model_;
@@ -38,6 +40,7 @@ class Memory {
   std::map<api::Id, state::Range> spans_;  // The part of each of the program's allocations that the trace uses.
   std::map<api::Id, Allocation> shared_;
   std::multimap<api::Id, Allocation> all_;
+  std::map<api::Id, std::pair<Allocation, state::Range>> places_;  // Of each resource.
   bool hasFreed_ = false;
   uint32_t pattern_ = 0;
   std::vector<std::string> warnings_;

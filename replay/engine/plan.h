@@ -21,11 +21,14 @@ struct Plan {
   // The replay stops just after this node. With none, it stops after the last write to what is read back.
   std::optional<model::NodeIndex> stop;
   std::vector<ReadBack> readBacks;
+  // Runs every command from the start, not only what the read-backs depend on. The result is the same.
+  bool everything = false;
 };
 
 struct PlanResult {
   std::vector<Bytes> contents;        // One for each read-back, tightly packed.
   std::vector<std::string> warnings;  // Why the contents may not be what the program had.
+  uint64_t passesRun = 0;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };

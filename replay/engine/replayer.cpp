@@ -23,7 +23,7 @@ void Replayer::run(const Run& run) {
     if (on == devices_.end()) continue;  // No work was submitted to that device.
 
     if (step.isBatch()) {
-      const BatchContext context{model_, on->second.device, on->second.objects, state_, activity_};
+      const BatchContext context = contextOf(step.device);
       const auto stop = run.stop && run.stop->step == index ? std::optional(run.stop->node) : std::nullopt;
       context.device.transfer->run([&](VkCommandBuffer commands) { recordBatch(context, step, stop, commands); });
     } else if (const auto* freed = step.record.get<api::FreeMemory>()) {
@@ -41,7 +41,7 @@ void Replayer::run(const Run& run) {
 // Nothing that an earlier run left behind may show in this one.
 void Replayer::restart(uint32_t undefinedPattern) {
   state_ = {};
-  reached_.clear();
+
   for (auto& [id, on] : devices_) {
     if (on.objects.memory().hasFreed()) on.objects.dropResources();
     on.objects.memory().fill(undefinedPattern);
@@ -51,6 +51,17 @@ void Replayer::restart(uint32_t undefinedPattern) {
       resetQueries(devices_.at(idOf(pool->device)), id, 0, pool->pCreateInfo->queryCount);
 }
 
+BatchContext Replayer::contextOf(api::Id device) {
+  const auto on = devices_.find(device);
+  if (on == devices_.end()) model_.reader().damaged("it gives contents to a device that does no work");
+  return {model_, on->second.device, on->second.objects, state_, activity_};
+}
+
+void Replayer::erase(const model::Resource& resource) {
+  contextOf(resource.device).objects.memory().refill(resource.id);
+  state_.layouts.erase(resource.id);
+}
+
 void Replayer::resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t count) {
   auto* const handle = on.objects.get<VkQueryPool>(VK_OBJECT_TYPE_QUERY_POOL, pool);
   on.device.transfer->run(
@@ -58,19 +69,19 @@ void Replayer::resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t
 }
 
 void Replayer::apply(const model::Step& step) {
+  if (!devices_.contains(step.device)) return;
   OnDevice& on = devices_.at(step.device);
   device::Transfer& transfer = *on.device.transfer;
   const model::Resource* subject = model_.findResource(model::subjectOf(step.record));
-  if (subject) reached_.insert(subject->id);
 
   if (const auto* bytes = step.record.get<api::TraceBufferContents>()) {
     transfer.write(on.objects.get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, subject->id),
                    api::items(bytes->pRanges, bytes->rangeCount), model_.reader().content(bytes->content));
   } else if (const auto* given = step.record.get<api::TraceImageLayouts>()) {
-    state::Layouts& layouts = state_.layouts[subject->id];
-    layouts.resize(given->layoutCount);
-    std::ranges::transform(api::items(given->pLayouts, given->layoutCount), layouts.begin(), offscreenLayout);
-    transfer.establishLayouts(imageOf(*subject));
+    transfer.run([&](VkCommandBuffer commands) {
+      changeLayouts(contextOf(step.device), *subject, {given->pLayouts, given->pLayouts + given->layoutCount},
+                    commands);
+    });
   } else if (const auto* texels = step.record.get<api::TraceImageContents>()) {
     transfer.write(imageOf(*subject), texels->subresource, model_.reader().content(texels->content));
   } else if (const auto* reset = step.record.get<api::ResetQueryPool>()) {
@@ -82,10 +93,9 @@ void Replayer::apply(const model::Step& step) {
 }
 
 device::Image Replayer::imageOf(const model::Resource& image) {
-  const auto layouts = state_.layouts.find(image.id);
-  if (layouts == state_.layouts.end()) model_.reader().damaged("it uses an image before giving its layouts");
-  return {devices_.at(image.device).objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, image.id), *image.image,
-          layouts->second};
+  state::Layouts& layouts = state_.layouts[image.id];
+  layouts.resize(state::Subresources(*image.image).count());
+  return {contextOf(image.device).objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, image.id), *image.image, layouts};
 }
 
 Bytes Replayer::read(const model::Resource& buffer, state::Range range) {

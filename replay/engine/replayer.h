@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/engine/batch.h"
-#include "replay/model/usage.h"
+#include "replay/model/access_table.h"
 
 namespace vkscope::engine {
 
@@ -18,8 +18,11 @@ class Replayer {
   Replayer(const model::Model& model, const Instance& instance, VkPhysicalDevice physical, Activity& activity);
 
   void run(const Run& run);
-  // Whether the last run got as far as giving the resource its first contents.
-  bool hasReached(api::Id resource) const { return reached_.contains(resource); }
+  // The pieces of a run, for a caller that chooses its own order. This one comes first.
+  void restart(uint32_t undefinedPattern);
+  BatchContext contextOf(api::Id device);
+  // Makes a resource as it was before anything wrote it.
+  void erase(const model::Resource& resource);
   // Does one step that is a record, out of its turn.
   void apply(const model::Step& step);
 
@@ -39,7 +42,6 @@ class Replayer {
     LiveObjects objects;
   };
 
-  void restart(uint32_t undefinedPattern);
   void resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t count);
   device::Image imageOf(const model::Resource& image);
 
@@ -47,7 +49,6 @@ class Replayer {
   Activity& activity_;
   std::map<api::Id, OnDevice> devices_;
   RunState state_;
-  std::set<api::Id> reached_;
 };
 
 }  // namespace vkscope::engine

@@ -13,29 +13,36 @@ using model::Position;
 // One read-back: where the replay must stop for it, and what the user should know about what it gives.
 class Reading {
  public:
-  Reading(const model::Model& model, const model::Usage& usage, const ReadBack& wanted, std::optional<NodeIndex> at)
-      : model_(model), resource_(readable(model, wanted)), subresource_(wanted.subresource), isLast_(!at) {
-    if (const auto found = usage.resources.find(resource_.id); found != usage.resources.end()) use_ = &found->second;
+  Reading(const model::Model& model, const model::AccessTable& table, const ReadBack& wanted,
+          std::optional<NodeIndex> at)
+      : model_(model),
+        resource_(readable(model, wanted)),
+        usage_(table.resources().at(resource_.id)),
+        subresource_(wanted.subresource),
+        isLast_(!at),
+        stop_(usage_.lastChange()) {
     if (at) {
       stopAt(model.tree().lastOf(*at));
       requireAlive(*at);
-    } else if (use_) {
-      stop_ = use_->lastChange;
-      // A transform feedback buffer counts as written where it is bound, which is before the draws that fill it.
-      const model::Step& step = model.steps()[stop_.step];
-      if (resource_.buffer && step.isBatch()) stop_.node = step.end - 1;
     }
+    // The trace takes a resource's contents when work first reaches it. No earlier work can have changed them.
+    beforeFirstUse_ = stop_.step < usage_.reached.step;
+    if (beforeFirstUse_) stop_ = usage_.reached;
     if (model.steps()[stop_.step].isBatch()) considerRenderPass();
   }
 
+  const model::Resource& resource() const { return resource_; }
   const Position& stop() const { return stop_; }
 
   // The replay has stopped there.
   Bytes read(Replayer& replayer, std::vector<std::string>& warnings) const {
     const std::string name = model_.nameOf(resource_.id);
-    Position asOf = stop_;
-    if (!replayer.hasReached(resource_.id)) asOf = bringFirstContents(replayer, warnings);
-    if (!inOpenPass_ && resource_.image && !isDefined(asOf))
+    if (beforeFirstUse_ && mayBeFromHost())
+      warnings.push_back(
+          text("These are the contents of {} at its first use, which comes later. The host may have written them in "
+               "between.",
+               name));
+    if (!inOpenPass_ && resource_.image && !isDefined())
       warnings.push_back(
           text("The contents of {} are undefined here: nothing has written them, or they were discarded.", name));
 
@@ -100,34 +107,19 @@ class Reading {
     return std::ranges::count(parts.indicesOf(range), parts.indexOf(subresource_)) != 0;
   }
 
-  bool isDefined(const Position& asOf) const {
-    bool defined = false;
-    if (use_)
-      for (const model::ResourceUsage::Turn& turn : use_->turns)
-        if (turn.position <= asOf && covers(turn.range)) defined = turn.defined;
-    return defined;
+  bool isDefined() const {
+    const auto last =
+        std::find_if(usage_.accesses.rbegin(), usage_.accesses.rend(), [&](const model::PlacedAccess& access) {
+          return access.position <= stop_ && access.kind != state::Access::Kind::Read && covers(access.range);
+        });
+    return last != usage_.accesses.rend() && last->kind == state::Access::Kind::Write;
   }
 
-  // The trace takes a resource's contents when work first reaches it. No earlier work can have changed them.
-  Position bringFirstContents(Replayer& replayer, std::vector<std::string>& warnings) const {
-    const std::vector<model::Step>& steps = model_.steps();
-    bool byHost = false;
-    size_t index = stop_.step;
-    for (; index < steps.size() && !(steps[index].isBatch() && replayer.hasReached(resource_.id)); ++index) {
-      const api::Record& record = steps[index].record;
-      if (steps[index].isBatch() || model::subjectOf(record) != resource_.id) continue;
-      replayer.apply(steps[index]);
-      const auto* bytes = record.get<api::TraceBufferContents>();
-      const auto* texels = record.get<api::TraceImageContents>();
-      byHost |=
-          (bytes && bytes->cause != api::TRACE_CAUSE_INITIAL) || (texels && texels->cause != api::TRACE_CAUSE_INITIAL);
-    }
-    if (byHost)
-      warnings.push_back(
-          text("These are the contents of {} at its first use, which comes later. The host may have "
-               "written them in between.",
-               model_.nameOf(resource_.id)));
-    return {index, kRoot};
+  bool mayBeFromHost() const {
+    const api::Record& record = model_.steps()[usage_.reached.step].record;
+    const auto* bytes = record.get<api::TraceBufferContents>();
+    const auto* texels = record.get<api::TraceImageContents>();
+    return (bytes && bytes->cause != api::TRACE_CAUSE_INITIAL) || (texels && texels->cause != api::TRACE_CAUSE_INITIAL);
   }
 
   std::optional<std::string> differenceFromProgram(ByteSpan bytes) const {
@@ -144,21 +136,24 @@ class Reading {
 
   const model::Model& model_;
   const model::Resource& resource_;
+  const model::ResourceUsage& usage_;
   VkImageSubresource subresource_;
   bool isLast_;
-  const model::ResourceUsage* use_ = nullptr;
   Position stop_;
+  bool beforeFirstUse_ = false;
   bool inOpenPass_ = false;
 };
 
 }  // namespace
 
-PlanResult runPlan(const model::Model& model, const model::Usage& usage, Replayer& replayer, const Plan& plan) {
+PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
+                   const Plan& plan) {
   PlanResult result;
-  std::optional<Position> reached;
+
   for (const ReadBack& wanted : plan.readBacks) {
-    const Reading reading(model, usage, wanted, plan.stop);
-    if (reached != reading.stop()) replayer.run({reached = reading.stop()});
+    const Reading reading(model, table, wanted, plan.stop);
+    result.passesRun +=
+        plan.everything ? seeker.replayEverything(reading.stop()) : seeker.seek(reading.resource(), reading.stop());
     result.contents.push_back(reading.read(replayer, result.warnings));
   }
   std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));

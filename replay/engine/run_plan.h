@@ -1,10 +1,11 @@
 // Runs a plan: replays up to its stopping point, and reads back what it asks for.
 #pragma once
 
-#include "replay/engine/replayer.h"
+#include "replay/engine/seeker.h"
 
 namespace vkscope::engine {
 
-PlanResult runPlan(const model::Model& model, const model::Usage& usage, Replayer& replayer, const Plan& plan);
+PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
+                   const Plan& plan);
 
 }  // namespace vkscope::engine

@@ -54,7 +54,7 @@ class Verifier {
     });
   }
 
-  Verification report(const model::Usage& usage) const {
+  Verification report(const model::AccessTable& table) const {
     Verification result{.replays = activity_.replay, .warnings = replayer_.warnings()};
     std::set<api::Id> checked;
     std::set<api::Id> compared;
@@ -78,13 +78,21 @@ class Verifier {
     result.resourcesVerified = std::ranges::count_if(compared, [&](api::Id id) { return !wrong.contains(id); });
 
     // A resource whose contents the program throws away has nothing to compare.
-    for (const auto& [id, use] : usage.resources)
-      if (use.writtenByGpu && use.turns.back().defined && !checked.contains(id)) result.unchecked.push_back(id);
+    for (const auto& [id, usage] : table.resources())
+      if (!checked.contains(id) && endsWrittenByGpu(usage)) result.unchecked.push_back(id);
     result.resourcesWritten = checked.size() + result.unchecked.size();
     return result;
   }
 
  private:
+  bool endsWrittenByGpu(const model::ResourceUsage& usage) const {
+    bool written = false;
+    for (const model::PlacedAccess& access : usage.accesses)
+      if (access.kind != state::Access::Kind::Read && model_.steps()[access.position.step].isBatch())
+        written = access.kind == state::Access::Kind::Write;
+    return written;
+  }
+
   const api::TraceCheck& checkAt(size_t step) const { return model_.steps()[step].record.as<api::TraceCheck>(); }
 
   void replay(uint32_t pattern, const std::function<void(size_t, Bytes)>& onBytes) {
@@ -120,13 +128,13 @@ class Verifier {
 
 }  // namespace
 
-Verification verify(const model::Model& model, const model::Usage& usage, Replayer& replayer, Activity& activity,
+Verification verify(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Activity& activity,
                     const std::function<void()>& afterFirstReplay) {
   Verifier verifier(model, replayer, activity);
   verifier.compare();
   afterFirstReplay();
   verifier.explain();
-  return verifier.report(usage);
+  return verifier.report(table);
 }
 
 }  // namespace vkscope::engine

@@ -30,15 +30,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VkImageSubresource, aspectMask, mipLevel, arr
 namespace vkscope::engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, contents, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, contents, warnings, passesRun)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verification, device, replays, resourcesWritten, resourcesVerified,
                                    presentedImagesVerified, bytesVerified, bytesUndefined, mismatches, unstable,
                                    unchecked, warnings, validation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, device, validate, plan)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, device, validate, checkpointBytes, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, message, devices, result, verification)
 
 namespace {

@@ -33,6 +33,7 @@ struct Request {
   Kind kind = Kind::Devices;
   std::string device;
   bool validate = false;
+  uint64_t checkpointBytes = 0;
   Plan plan;
 };
 

@@ -22,13 +22,13 @@ constexpr std::chrono::milliseconds kTick{50};
 constexpr std::chrono::seconds kCancelPatience{1};
 constexpr const char* kHangVariable = "VKSCOPE_HANG_SECONDS";
 
-std::chrono::seconds hangPatience() {
-  const std::string value = environmentVariable(kHangVariable).value_or("600");
-  uint32_t seconds = 0;
-  if (std::from_chars(value.data(), value.data() + value.size(), seconds).ptr != value.data() + value.size() ||
-      !seconds)
-    fail(ErrorCode::InvalidParams, "{} must be a whole number of seconds above 0, not \"{}\"", kHangVariable, value);
-  return std::chrono::seconds(seconds);
+uint32_t numberFrom(const char* variable, uint32_t byDefault, uint32_t least) {
+  const std::string value = environmentVariable(variable).value_or(std::to_string(byDefault));
+  uint32_t number = 0;
+  const auto [end, problem] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (problem != std::errc() || end != value.data() + value.size() || number < least)
+    fail(ErrorCode::InvalidParams, "{} must be a whole number from {} up, not \"{}\"", variable, least, value);
+  return number;
 }
 
 void addToList(Command& command, const char* variable, const std::string& entry) {
@@ -109,6 +109,7 @@ Reply Worker::ask(Request request, const Monitor& monitor) {
   activity.cancel = false;
   request.device = options_.device;
   request.validate = options_.validate;
+  request.checkpointBytes = uint64_t{numberFrom("VKSCOPE_CHECKPOINT_MIB", 512, 0)} << 20;
 
   std::optional<Reply> reply;
   if (send(child_->socket, request)) {
@@ -128,7 +129,7 @@ Reply Worker::ask(Request request, const Monitor& monitor) {
 
 void Worker::await(Request::Kind kind, const Monitor& monitor) {
   Activity& activity = *child_->activity;
-  const std::chrono::seconds patience = hangPatience();
+  const std::chrono::seconds patience(numberFrom(kHangVariable, 600, 1));
   std::pair<uint64_t, Clock::time_point> lastBeat{activity.heartbeat, Clock::now()};
   std::optional<Clock::time_point> cancelledAt;
   monitor.progress(progressText(kind, activity), 0);

@@ -20,27 +20,29 @@ class Engine {
 
   Reply answer(const Request& request) {
     Reply reply;
-    if (traceName_ && !model_) {
+    if (traceName_ && !table_) {
       model_ = std::make_unique<model::Model>(File(dup(kTraceDescriptor), traceName_));
-      usage_ = model::findUsage(*model_);
+      table_ = std::make_unique<model::AccessTable>(*model_);
     }
     if (!instance_) instance_ = std::make_unique<Instance>(instanceVersion(), request.validate, activity_);
     if (request.kind == Request::Kind::Devices) {
-      reply.devices = rankDevices(*instance_, model_.get(), &usage_);
+      reply.devices = rankDevices(*instance_, model_.get(), table_.get());
       return reply;
     }
 
     if (!replayer_) {
-      device_ = chooseDevice(rankDevices(*instance_, model_.get(), &usage_), request.device);
+      device_ = chooseDevice(rankDevices(*instance_, model_.get(), table_.get()), request.device);
       replayer_ =
           std::make_unique<Replayer>(*model_, *instance_, instance_->devices()[std::stoul(device_.id)], activity_);
+      seeker_ = std::make_unique<Seeker>(*model_, *table_, *replayer_, activity_, request.checkpointBytes);
     }
     if (request.kind == Request::Kind::Run) {
-      reply.result = runPlan(*model_, usage_, *replayer_, request.plan);
+      reply.result = runPlan(*model_, *table_, *replayer_, *seeker_, request.plan);
       return reply;
     }
+    seeker_->forget();
     std::vector<ValidationMessage> messages;
-    reply.verification = verify(*model_, usage_, *replayer_, activity_, [&] { messages = instance_->takeMessages(); });
+    reply.verification = verify(*model_, *table_, *replayer_, activity_, [&] { messages = instance_->takeMessages(); });
     reply.verification.device = device_;
     reply.verification.validation = std::move(messages);
     return reply;
@@ -59,10 +61,11 @@ class Engine {
   const char* traceName_;
   Activity& activity_;
   std::unique_ptr<model::Model> model_;
-  model::Usage usage_;
+  std::unique_ptr<model::AccessTable> table_;
   std::unique_ptr<Instance> instance_;
   DeviceInfo device_;
   std::unique_ptr<Replayer> replayer_;
+  std::unique_ptr<Seeker> seeker_;
 };
 
 [[noreturn]] void serve(const char* traceName) {

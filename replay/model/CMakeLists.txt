@@ -1,3 +1,3 @@
 vkscope_library(replay_model
-  SOURCES lookup.cpp model.cpp importer.cpp overview.cpp schedule.cpp tree.cpp tree_builder.cpp usage.cpp
+  SOURCES access_table.cpp lookup.cpp model.cpp importer.cpp overview.cpp schedule.cpp setters.cpp tree.cpp tree_builder.cpp
   PUBLIC replay_state replay_trace)

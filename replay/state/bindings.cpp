@@ -92,12 +92,49 @@ bool Bindings::apply(const api::Record& command) {
     }
 #endif
   } else {
+    return applyFixed(command);
+  }
+  return true;
+}
+
+bool Bindings::applyFixed(const api::Record& command) {
+  const auto bind = [&](Fixed use, uint32_t slot, VkBuffer buffer, Range bytes) {
+    fixed_[{use, slot}] = {use == Fixed::Feedback ? Access::Kind::Write : Access::Kind::Read, idOf(buffer), bytes};
+  };
+  const auto bindEach = [&](Fixed use, const auto& call, const VkDeviceSize* sizes) {
+    for (uint32_t i = 0; i < call.bindingCount; ++i)
+      bind(use, call.firstBinding + i, call.pBuffers[i], {call.pOffsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE});
+  };
+  if (const auto* vertices = command.get<api::CmdBindVertexBuffers>()) {
+    bindEach(Fixed::Vertex, *vertices, nullptr);
+  } else if (const auto* vertices2 = command.get<api::CmdBindVertexBuffers2>()) {
+    bindEach(Fixed::Vertex, *vertices2, vertices2->pSizes);
+  } else if (const auto* feedback = command.get<api::CmdBindTransformFeedbackBuffersEXT>()) {
+    bindEach(Fixed::Feedback, *feedback, feedback->pSizes);
+  } else if (const auto* indices = command.get<api::CmdBindIndexBuffer>()) {
+    bind(Fixed::Index, 0, indices->buffer, {indices->offset, VK_WHOLE_SIZE});
+#ifdef VK_KHR_maintenance5
+  } else if (const auto* indices2 = command.get<api::CmdBindIndexBuffer2KHR>()) {
+    bind(Fixed::Index, 0, indices2->buffer, {indices2->offset, indices2->size});
+#endif
+  } else if (const auto* begin = command.get<api::CmdBeginConditionalRenderingEXT>()) {
+    bind(Fixed::Predicate, 0, begin->pConditionalRenderingBegin->buffer,
+         {begin->pConditionalRenderingBegin->offset, sizeof(uint32_t)});
+  } else if (command.call == api::CallId::CmdEndConditionalRenderingEXT) {
+    fixed_.erase({Fixed::Predicate, 0});
+  } else {
     return false;
   }
   return true;
 }
 
 void Bindings::accessesOfAction(api::CallId action, const AccessSink& sink) {
+  const bool draws = api::callOf(action).role == api::Role::Draw;
+  for (const auto& [slot, access] : fixed_)
+    if (access.resource && (draws || slot.first == Fixed::Predicate)) sink(access);
+  // A clear inside a render pass obeys the predicate, and runs no shader.
+  if (api::callOf(action).role == api::Role::Transfer) return;
+
   const BindPoint& point = points_[bindPointOf(action)];
   for (const auto& [stage, shader] : point.shaders) {
     const ShaderUse& use = shaders_.of(objects_, shader);

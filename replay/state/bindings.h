@@ -1,4 +1,4 @@
-// What is bound while a command buffer runs, and so what each draw and dispatch may touch through descriptors.
+// What is bound while a command buffer runs, and so what each draw and dispatch may touch.
 #pragma once
 
 #include <map>
@@ -16,7 +16,7 @@ class Bindings {
   Bindings(const Objects& objects, const DescriptorSets& sets, ShaderUses& shaders)
       : objects_(objects), sets_(sets), shaders_(shaders) {}
 
-  // False for a command that binds no shader and no descriptor.
+  // False for a command that binds no shader, descriptor or buffer.
   bool apply(const api::Record& command);
   // A large array that is only read is reported once, until `forgetArrays`.
   void accessesOfAction(api::CallId action, const AccessSink& sink);
@@ -36,6 +36,9 @@ class Bindings {
     std::map<uint32_t, BoundSet> sets;
   };
 
+  enum class Fixed : uint8_t { Vertex, Index, Feedback, Predicate };
+
+  bool applyFixed(const api::Record& command);
   std::vector<BindPoint*> pointsOf(VkShaderStageFlags stages);
   template <class Arguments>
   void bindSets(BindPoint& point, const Arguments& arguments);
@@ -48,6 +51,7 @@ class Bindings {
   const DescriptorSets& sets_;
   ShaderUses& shaders_;
   std::map<VkPipelineBindPoint, BindPoint> points_;
+  std::map<std::pair<Fixed, uint32_t>, Access> fixed_;  // Buffers that are bound with no descriptor.
   std::set<std::pair<Id, uint32_t>> reportedArrays_;
   bool usedDeviceAddresses_ = false;
 };

@@ -39,16 +39,18 @@ void Effects::apply(const api::Record& command) {
     pass_.reset();
   } else if (bindings_ && !bindings_->apply(command)) {
     accessesOfNamedResources(objects_, command, sink_);
-    if (role == api::Role::Draw || role == api::Role::Dispatch) bindings_->accessesOfAction(command.call, sink_);
+    if (role == api::Role::Draw || role == api::Role::Dispatch || command.call == CallId::CmdClearAttachments)
+      bindings_->accessesOfAction(command.call, sink_);
   }
 }
 
-void Effects::report(Kind kind, const Attachment& attachment) const {
+void Effects::report(Kind kind, const Attachment& attachment, bool cleared) const {
   if (!attachment.image) return;
   sink_({.kind = kind,
          .resource = attachment.image,
          .range = attachment.range,
-         .layout = attachment.finalLayout.value_or(VK_IMAGE_LAYOUT_UNDEFINED)});
+         .layout = attachment.finalLayout.value_or(VK_IMAGE_LAYOUT_UNDEFINED),
+         .cleared = cleared});
 }
 
 void Effects::beginPass(const RenderPass& pass) const {
@@ -56,8 +58,9 @@ void Effects::beginPass(const RenderPass& pass) const {
   for (const Attachment& attachment : pass.attachments) {
     const bool replaced = attachment.firstSubpass && attachment.covered && !keepsContents(attachment.loadOp);
     if (replaced || attachment.initialLayout == VK_IMAGE_LAYOUT_UNDEFINED) {
-      report(Kind::Discard, attachment);
-    } else if (attachment.firstSubpass) {
+      report(Kind::Discard, attachment, replaced && attachment.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR);
+    } else {
+      // One that no subpass names may still be a shading rate or density map.
       report(Kind::Read, attachment);
     }
   }

@@ -127,6 +127,15 @@ RenderPass describeDynamic(const Objects& objects, const VkRenderingInfo& info) 
     subpass.stencil = addTarget(*info.pStencilAttachment, VK_IMAGE_ASPECT_STENCIL_BIT);
     addResolve(*info.pStencilAttachment, VK_IMAGE_ASPECT_STENCIL_BIT);
   }
+  const auto addMap = [&](const auto* map) {
+    Attachment attachment{.range = {VK_IMAGE_ASPECT_COLOR_BIT}};
+    if (map) giveImage(attachment, objects, map->imageView, info.renderArea, layers);
+    if (attachment.image) pass.attachments.push_back(attachment);
+  };
+  addMap(findChained<VkRenderingFragmentShadingRateAttachmentInfoKHR>(
+      info.pNext, VK_STRUCTURE_TYPE_RENDERING_FRAGMENT_SHADING_RATE_ATTACHMENT_INFO_KHR));
+  addMap(findChained<VkRenderingFragmentDensityMapAttachmentInfoEXT>(
+      info.pNext, VK_STRUCTURE_TYPE_RENDERING_FRAGMENT_DENSITY_MAP_ATTACHMENT_INFO_EXT));
   pass.subpasses.push_back(subpass);
   return pass;
 }

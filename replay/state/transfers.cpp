@@ -57,7 +57,7 @@ class Transfers {
   template <class Clear>
   void clear(const Clear& clear) const {
     for (const VkImageSubresourceRange& range : items(clear.pRanges, clear.rangeCount)) {
-      image(Kind::Discard, clear.image, range);
+      sink_({.kind = Kind::Discard, .resource = idOf(clear.image), .range = range, .cleared = true});
       image(Kind::Write, clear.image, range);
     }
   }
@@ -126,12 +126,6 @@ void accessesOfNamedResources(const Objects& objects, const api::Record& command
       report.buffer(Kind::Write, copy.dstBuffer, bytes);
       // No replay gives the same times, so they count as undefined.
       if (pool && pool->queryType == VK_QUERY_TYPE_TIMESTAMP) report.buffer(Kind::Discard, copy.dstBuffer, bytes);
-      break;
-    }
-    case CallId::CmdBindTransformFeedbackBuffersEXT: {
-      const auto& bind = command.as<api::CmdBindTransformFeedbackBuffersEXT>();
-      for (uint32_t i = 0; i < bind.bindingCount; ++i)
-        report.buffer(Kind::Write, bind.pBuffers[i], {bind.pOffsets[i], bind.pSizes ? bind.pSizes[i] : VK_WHOLE_SIZE});
       break;
     }
     case CallId::CmdEndTransformFeedbackEXT: {

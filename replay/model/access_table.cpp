@@ -1,0 +1,198 @@
+#include "replay/model/access_table.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "replay/api/structures.h"
+#include "replay/state/effects.h"
+
+namespace vkscope::model {
+namespace {
+
+using Kind = state::Access::Kind;
+
+// Commands whose own arguments are device addresses.
+bool takesAddresses(api::CallId call) {
+  static const std::vector<bool> kTakes = [] {
+    std::vector<bool> takes;
+    takes.reserve(api::kAllCalls.size());
+    for (const api::Call& each : api::kAllCalls)
+      takes.push_back(
+          std::ranges::any_of(std::array{"AccelerationStructure", "TraceRays", "Micromap", "DescriptorBuffer", "Heap",
+                                         "GeneratedCommands", "CopyMemory", "DecompressMemory"},
+                              [&](const char* word) { return std::strstr(each.name, word); }));
+    return takes;
+  }();
+  return kTakes[static_cast<size_t>(call)];
+}
+
+}  // namespace
+
+class AccessTable::Builder {
+ public:
+  Builder(const Model& model, AccessTable& table) : model_(model), table_(table) {}
+
+  void build() {
+    findAliases();
+    for (const Step& step : model_.steps()) {
+      position_.node = step.node;
+      if (step.isBatch()) {
+        followBatch(step);
+      } else {
+        followRecord(step.record);
+      }
+      ++position_.step;
+    }
+  }
+
+ private:
+  // Of one resource in the open unit.
+  struct Touch {
+    size_t use;
+    std::vector<bool> replaced;  // By subresource: cleared before anything else touched it.
+    std::vector<bool> touched;
+  };
+
+  void findAliases() {
+    std::vector<const Resource*> placed;
+    for (const Resource& resource : model_.resources()) {
+      if (resource.used) table_.resources_[resource.id];
+      if (resource.used && resource.memory) placed.push_back(&resource);
+    }
+    std::ranges::sort(placed, {}, [](const Resource* each) { return std::pair(each->memory, each->offset); });
+    const auto endOf = [](const Resource* each) { return state::endOf({each->offset, each->bytes}); };
+    const Resource* farthest = nullptr;
+    for (const Resource* each : placed) {
+      const bool sameMemory = farthest && farthest->memory == each->memory;
+      if (sameMemory && each->offset < endOf(farthest))
+        table_.resources_[each->id].aliased = table_.resources_[farthest->id].aliased = true;
+      if (!sameMemory || endOf(each) > endOf(farthest)) farthest = each;
+    }
+  }
+
+  void followBatch(const Step& batch) {
+    const Tree& tree = model_.tree();
+    state::Bindings bindings(model_, sets_, shaders_);
+    state::Effects effects(model_, &bindings, [this](const state::Access& access) { note(access); });
+    for (; position_.node < batch.end; ++position_.node) {
+      const Node& node = tree[position_.node];
+      if (unit_ && position_.node >= tree[unit_->pass].end) closeUnit();
+      if (node.kind == NodeKind::Pass && !unit_) {
+        unit_ = Unit{position_.step, position_.node};
+        bindings.forgetArrays();
+      }
+      if (!node.isLeaf()) continue;
+      effects.apply(node.call);
+      table_.needsDeviceAddresses_ |= takesAddresses(node.call.call);
+      if (unit_) unit_->opaque |= node.call.call == api::CallId::CmdCopyQueryPoolResults;
+    }
+    if (unit_) closeUnit();
+    table_.needsDeviceAddresses_ |= bindings.usedDeviceAddresses();
+  }
+
+  void followRecord(const api::Record& record) {
+    sets_.apply(model_, record);
+    const Id subject = subjectOf(record);
+    if (!subject || record.call == api::CallId::TraceCheck) return;
+    const auto* bytes = record.get<api::TraceBufferContents>();
+    const auto* texels = record.get<api::TraceImageContents>();
+    ResourceUsage& usage = table_.resources_[subject];
+    const bool isFirst = usage.accesses.empty() || (texels && texels->cause != api::TRACE_CAUSE_HOST_WRITE);
+    if (isFirst) usage.reached = position_;
+    if (const auto* layouts = record.get<api::TraceImageLayouts>()) {
+      layouts_[subject] = std::make_shared<state::Layouts>(layouts->pLayouts, layouts->pLayouts + layouts->layoutCount);
+      return;
+    }
+
+    unit_ = Unit{position_.step};
+    if (texels) note({.kind = Kind::Write, .resource = subject, .range = state::rangeOf(texels->subresource)});
+    if (bytes) {
+      const auto ranges = api::items(bytes->pRanges, bytes->rangeCount);
+      const state::Range span = ranges.empty()
+                                    ? state::Range{}
+                                    : state::Range{ranges[0].offset, state::endOf(ranges.back()) - ranges[0].offset};
+      note({Kind::Write, subject, span});
+      if (ranges.size() == 1 && span.size == model_.buffer(subject)->size) unit_->uses[0].needsContents = false;
+    }
+    closeUnit();
+  }
+
+  void note(const state::Access& access) {
+    const auto found = table_.resources_.find(access.resource);
+    if (found == table_.resources_.end()) return;
+    ResourceUsage& usage = found->second;
+    if (unit_) touch(access, usage);
+
+    if (access.kind == Kind::Transition) {
+      std::shared_ptr<state::Layouts>& layouts = layouts_[access.resource];
+      if (!layouts) return;
+      if (layouts.use_count() > 1) layouts = std::make_shared<state::Layouts>(*layouts);
+      for (const size_t index : state::Subresources(*model_.image(access.resource)).indicesOf(access.range))
+        (*layouts)[index] = access.layout;
+      return;
+    }
+    const bool repeats = access.kind == Kind::Read && unit_ && !usage.accesses.empty() &&
+                         usage.accesses.back().position >= unit_->start() && usage.accesses.back() == access;
+    if (!repeats) usage.accesses.push_back({access, position_});
+  }
+
+  void touch(const state::Access& access, const ResourceUsage& usage) {
+    const auto [place, isFirst] = touches_.try_emplace(access.resource, Touch{unit_->uses.size()});
+    Touch& touch = place->second;
+    if (isFirst) {
+      unit_->uses.push_back({.resource = model_.findResource(access.resource),
+                             .before = usage.versions.empty() ? kUnwritten : usage.versions.back(),
+                             .layouts = layouts_[access.resource]});
+      unit_->opaque |= usage.aliased;
+    }
+    Unit::Use& use = unit_->uses[touch.use];
+    use.writes |= access.kind == Kind::Write;
+
+    // Only a clear frees a pass from what came before. After a discard, drivers may well show the old contents, and a
+    // partial replay must give what a whole one does.
+    if (!use.resource->image || (!isFirst && touch.touched.empty()) || (isFirst && !access.cleared)) return;
+    const state::Subresources parts(*use.resource->image);
+    touch.touched.resize(parts.count());
+    touch.replaced.resize(parts.count());
+    for (const size_t index : parts.indicesOf(access.range)) {
+      if (!touch.touched[index]) touch.replaced[index] = access.cleared;
+      touch.touched[index] = true;
+    }
+    use.needsContents = std::find(touch.replaced.begin(), touch.replaced.end(), false) != touch.replaced.end();
+  }
+
+  void closeUnit() {
+    for (const Unit::Use& use : unit_->uses)
+      if (use.writes)
+        table_.resources_[use.resource->id].versions.push_back(static_cast<Version>(table_.units_.size()));
+    table_.units_.push_back(std::move(*unit_));
+    unit_.reset();
+    touches_.clear();
+  }
+
+  const Model& model_;
+  AccessTable& table_;
+  Position position_;
+  state::DescriptorSets sets_;
+  state::ShaderUses shaders_;
+  std::unordered_map<Id, std::shared_ptr<state::Layouts>> layouts_;  // Shared with units until they change.
+  std::optional<Unit> unit_;
+  std::unordered_map<Id, Touch> touches_;
+};
+
+Position ResourceUsage::lastChange() const {
+  const auto last =
+      std::find_if(accesses.rbegin(), accesses.rend(), [](const auto& each) { return each.kind == Kind::Write; });
+  return last == accesses.rend() ? reached : last->position;
+}
+
+AccessTable::AccessTable(const Model& model) { Builder(model, *this).build(); }
+
+Version AccessTable::versionAt(Id resource, const Position& position) const {
+  const std::vector<Version>& versions = resources_.at(resource).versions;
+  const auto after =
+      std::ranges::upper_bound(versions, position, {}, [&](Version each) { return units_[each].start(); });
+  return after == versions.begin() ? kUnwritten : *(after - 1);
+}
+
+}  // namespace vkscope::model

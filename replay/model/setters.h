@@ -1,0 +1,15 @@
+// The commands that make up the state in which a command runs.
+#pragma once
+
+#include "replay/model/steps.h"
+
+namespace vkscope::model {
+
+// A bind, a push or dynamic state.
+bool setsState(api::CallId call);
+
+// The binds, pushes and dynamic state of the batch that come before the node, in order, less those that a later one
+// has wholly replaced. Running them gives a command buffer the node's state. An open conditional scope is among them.
+std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIndex node);
+
+}  // namespace vkscope::model
