@@ -12,6 +12,7 @@ dependencies:
   - ccache
   - mold
   - pkg-config
+  - nodejs=22
   - python=3.12
   # Vulkan
   - libvulkan-headers=1.4.341
@@ -23,6 +24,7 @@ dependencies:
   - spirv-headers
   # Libraries
   - cli11
+  - cpp-httplib
   - fmt
   - libpng
   - nlohmann_json
