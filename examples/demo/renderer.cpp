@@ -14,7 +14,7 @@ gpu::Commands begun(gpu::Commands commands) {
 void markFrameEnd(const gpu::Commands& commands) {
   const VkDebugUtilsLabelEXT label{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
                                    .pLabelName = "vr-marker,frame_end,type,application"};
-  commands.debug().insertLabel(commands.handle(), &label);
+  commands.extensions().insertLabel(commands.handle(), &label);
 }
 
 }  // namespace

@@ -48,10 +48,10 @@ void Commands::end() const { check(vkEndCommandBuffer(buffer_), "end a command b
 void Commands::submit(const char* queueLabel) {
   check(vkResetFences(device_.handle(), 1, &fence_), "reset a fence");
   const VkDebugUtilsLabelEXT label{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = queueLabel};
-  if (queueLabel != nullptr) debug().beginQueueLabel(device_.queue(), &label);
+  if (queueLabel != nullptr) extensions().beginQueueLabel(device_.queue(), &label);
   const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &buffer_};
   check(vkQueueSubmit(device_.queue(), 1, &info, fence_), "submit");
-  if (queueLabel != nullptr) debug().endQueueLabel(device_.queue());
+  if (queueLabel != nullptr) extensions().endQueueLabel(device_.queue());
 }
 
 void Commands::wait() const {
@@ -66,7 +66,7 @@ void Commands::barrier(const Use& before, const Use& after) const {
                                  .dstAccessMask = after.access};
   const VkDependencyInfo info{
       .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &barrier};
-  vkCmdPipelineBarrier2(buffer_, &info);
+  device_.extensions().pipelineBarrier(buffer_, &info);
 }
 
 void Commands::barrier(const Buffer& buffer, const Use& before, const Use& after) const {
@@ -81,7 +81,7 @@ void Commands::barrier(const Buffer& buffer, const Use& before, const Use& after
                                        .size = VK_WHOLE_SIZE};
   const VkDependencyInfo info{
       .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .bufferMemoryBarrierCount = 1, .pBufferMemoryBarriers = &barrier};
-  vkCmdPipelineBarrier2(buffer_, &info);
+  device_.extensions().pipelineBarrier(buffer_, &info);
 }
 
 void Commands::prepare(Image& image, const Use& use) const {
@@ -99,7 +99,7 @@ void Commands::prepare(Image& image, const Use& use) const {
                                       .subresourceRange = {image.aspect, 0, 1, 0, 1}};
   const VkDependencyInfo info{
       .sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .imageMemoryBarrierCount = 1, .pImageMemoryBarriers = &barrier};
-  vkCmdPipelineBarrier2(buffer_, &info);
+  device_.extensions().pipelineBarrier(buffer_, &info);
   image.lastUse = use;
 }
 
@@ -140,10 +140,10 @@ Image Commands::upload(const std::string& name, std::span<const std::byte> texel
 
 Label::Label(const Commands& commands, const std::string& name) : commands_(commands) {
   const VkDebugUtilsLabelEXT label{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = name.c_str()};
-  commands.debug().beginLabel(commands.handle(), &label);
+  commands.extensions().beginLabel(commands.handle(), &label);
 }
 
-Label::~Label() { commands_.debug().endLabel(commands_.handle()); }
+Label::~Label() { commands_.extensions().endLabel(commands_.handle()); }
 
 RenderPass::RenderPass(const Commands& commands, const std::string& name, const PassDescription& description)
     : commands_(commands), label_(commands, name) {
@@ -162,12 +162,12 @@ RenderPass::RenderPass(const Commands& commands, const std::string& name, const 
                              .colorAttachmentCount = static_cast<uint32_t>(colours.size()),
                              .pColorAttachments = colours.data(),
                              .pDepthAttachment = hasDepth ? &depth : nullptr};
-  vkCmdBeginRendering(commands.handle(), &info);
+  commands.extensions().beginRendering(commands.handle(), &info);
   const VkViewport viewport{0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height), 0, 1};
   vkCmdSetViewport(commands.handle(), 0, 1, &viewport);
   vkCmdSetScissor(commands.handle(), 0, 1, &area);
 }
 
-RenderPass::~RenderPass() { vkCmdEndRendering(commands_.handle()); }
+RenderPass::~RenderPass() { commands_.extensions().endRendering(commands_.handle()); }
 
 }  // namespace gpu

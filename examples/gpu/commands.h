@@ -33,7 +33,7 @@ class Commands {
   Commands(Device& device, const std::string& name);
 
   VkCommandBuffer handle() const { return buffer_; }
-  const DebugUtils& debug() const { return device_.debug(); }
+  const ExtensionFunctions& extensions() const { return device_.extensions(); }
 
   // The last submission must have been waited for.
   void begin();

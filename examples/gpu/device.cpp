@@ -1,5 +1,6 @@
 #include "gpu/device.h"
 
+#include <array>
 #include <stdexcept>
 
 namespace gpu {
@@ -29,19 +30,22 @@ void check(VkResult result, const std::string& what) {
 
 Device::Device(const char* application) {
   const VkApplicationInfo about{
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = application, .apiVersion = VK_API_VERSION_1_3};
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = application, .apiVersion = VK_API_VERSION_1_2};
   const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                   .pApplicationInfo = &about,
                                   .enabledExtensionCount = 1,
                                   .ppEnabledExtensionNames = &extension};
   check(vkCreateInstance(&info, nullptr, &instance_), "create an instance");
-  load(instance_, "vkSetDebugUtilsObjectNameEXT", debug_.setName);
-  load(instance_, "vkCmdBeginDebugUtilsLabelEXT", debug_.beginLabel);
-  load(instance_, "vkCmdEndDebugUtilsLabelEXT", debug_.endLabel);
-  load(instance_, "vkCmdInsertDebugUtilsLabelEXT", debug_.insertLabel);
-  load(instance_, "vkQueueBeginDebugUtilsLabelEXT", debug_.beginQueueLabel);
-  load(instance_, "vkQueueEndDebugUtilsLabelEXT", debug_.endQueueLabel);
+  load(instance_, "vkCmdBeginRenderingKHR", extensions_.beginRendering);
+  load(instance_, "vkCmdEndRenderingKHR", extensions_.endRendering);
+  load(instance_, "vkCmdPipelineBarrier2KHR", extensions_.pipelineBarrier);
+  load(instance_, "vkSetDebugUtilsObjectNameEXT", extensions_.setName);
+  load(instance_, "vkCmdBeginDebugUtilsLabelEXT", extensions_.beginLabel);
+  load(instance_, "vkCmdEndDebugUtilsLabelEXT", extensions_.endLabel);
+  load(instance_, "vkCmdInsertDebugUtilsLabelEXT", extensions_.insertLabel);
+  load(instance_, "vkQueueBeginDebugUtilsLabelEXT", extensions_.beginQueueLabel);
+  load(instance_, "vkQueueEndDebugUtilsLabelEXT", extensions_.endQueueLabel);
   try {
     choosePhysicalDevice();
     createDevice();
@@ -67,7 +71,7 @@ void Device::choosePhysicalDevice() {
   for (VkPhysicalDevice candidate : candidates) {
     VkPhysicalDeviceProperties properties;
     vkGetPhysicalDeviceProperties(candidate, &properties);
-    if (properties.apiVersion < VK_API_VERSION_1_3) continue;
+    if (properties.apiVersion < VK_API_VERSION_1_2) continue;
     if (physical_ != VK_NULL_HANDLE && rank(properties.deviceType) <= rank(properties_.deviceType)) continue;
 
     vkGetPhysicalDeviceQueueFamilyProperties(candidate, &count, nullptr);
@@ -82,7 +86,7 @@ void Device::choosePhysicalDevice() {
       break;
     }
   }
-  if (physical_ == VK_NULL_HANDLE) throw std::runtime_error("no device has Vulkan 1.3 and a graphics queue");
+  if (physical_ == VK_NULL_HANDLE) throw std::runtime_error("no device has Vulkan 1.2 and a graphics queue");
 }
 
 void Device::createDevice() {
@@ -91,13 +95,18 @@ void Device::createDevice() {
                                       .queueFamilyIndex = queueFamily_,
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
-  const VkPhysicalDeviceVulkan13Features features{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                                                  .synchronization2 = VK_TRUE,
-                                                  .dynamicRendering = VK_TRUE};
+  // As extensions, not as Vulkan 1.3, since some capture tools offer a program no more than 1.2.
+  const std::array extensions{VK_KHR_DYNAMIC_RENDERING_EXTENSION_NAME, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME};
+  VkPhysicalDeviceSynchronization2Features barriers{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES,
+                                                    nullptr, VK_TRUE};
+  const VkPhysicalDeviceDynamicRenderingFeatures features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES,
+                                                          &barriers, VK_TRUE};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features,
                                 .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue};
+                                .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = extensions.size(),
+                                .ppEnabledExtensionNames = extensions.data()};
   check(vkCreateDevice(physical_, &info, nullptr, &device_), "create a device");
   vkGetDeviceQueue(device_, queueFamily_, 0, &queue_);
   setName(VK_OBJECT_TYPE_QUEUE, queue_, "Main queue");
@@ -108,7 +117,7 @@ void Device::setName(VkObjectType type, const void* object, const std::string& n
                                            .objectType = type,
                                            .objectHandle = reinterpret_cast<uint64_t>(object),
                                            .pObjectName = name.c_str()};
-  debug_.setName(device_, &info);
+  extensions_.setName(device_, &info);
 }
 
 VkDeviceMemory Device::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags required,

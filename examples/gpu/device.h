@@ -1,4 +1,4 @@
-// A Vulkan 1.3 device with one queue, which names the objects made on it and destroys them with itself.
+// A Vulkan 1.2 device with one queue, which names the objects made on it and destroys them with itself.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -13,8 +13,11 @@ namespace gpu {
 // Throws std::runtime_error unless the result is a success. `what` completes "could not ...".
 void check(VkResult result, const std::string& what);
 
-// The entry points of VK_EXT_debug_utils, which the loader does not export.
-struct DebugUtils {
+// The entry points of extensions, which the loader does not export.
+struct ExtensionFunctions {
+  PFN_vkCmdBeginRenderingKHR beginRendering = nullptr;
+  PFN_vkCmdEndRenderingKHR endRendering = nullptr;
+  PFN_vkCmdPipelineBarrier2KHR pipelineBarrier = nullptr;
   PFN_vkSetDebugUtilsObjectNameEXT setName = nullptr;
   PFN_vkCmdBeginDebugUtilsLabelEXT beginLabel = nullptr;
   PFN_vkCmdEndDebugUtilsLabelEXT endLabel = nullptr;
@@ -35,7 +38,7 @@ class Device {
   VkQueue queue() const { return queue_; }
   uint32_t queueFamily() const { return queueFamily_; }
   const VkPhysicalDeviceProperties& properties() const { return properties_; }
-  const DebugUtils& debug() const { return debug_; }
+  const ExtensionFunctions& extensions() const { return extensions_; }
 
   void setName(VkObjectType type, const void* object, const std::string& name) const;
 
@@ -75,7 +78,7 @@ class Device {
   VkDevice device_ = VK_NULL_HANDLE;
   VkQueue queue_ = VK_NULL_HANDLE;
   uint32_t queueFamily_ = 0;
-  DebugUtils debug_;
+  ExtensionFunctions extensions_;
   std::vector<std::function<void()>> destructors_;
 };
 

@@ -1,7 +1,9 @@
 #include "replay/model/setters.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
+#include <utility>
 
 namespace vkscope::model {
 namespace {
