@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "backend/lane.h"
+#include "backend/progress.h"
 #include "protocol/framing.h"
 #include "protocol/message.h"
 
@@ -55,44 +56,20 @@ class Reply {
   std::vector<protocol::Response> responses_;
 };
 
-// The $/progress events of one request. It is silent without a token, and until the request begins long work.
-class ProgressEvents {
- public:
-  ProgressEvents(Output& output, const protocol::Request& request) : output_(output), request_(request) {}
-
-  void begin() {
-    begun_ = true;
-    send({.kind = protocol::WorkDoneKind::Begin, .title = request_.method, .cancellable = true, .percentage = 0});
-  }
-
-  void report(const std::string& message, double fraction) {
-    const uint32_t percentage = std::max(percentage_, static_cast<uint32_t>(std::clamp(fraction, 0.0, 1.0) * 100));
-    if (percentage == percentage_ && message == message_) return;
-    percentage_ = percentage;
-    message_ = message;
-    send({.kind = protocol::WorkDoneKind::Report, .message = message, .percentage = percentage});
-  }
-
-  void end() { send({.kind = protocol::WorkDoneKind::End}); }
-
- private:
-  void send(const protocol::WorkDone& value) {
-    if (begun_ && request_.workDoneToken)
-      output_.send(protocol::notification<protocol::Progress>({.token = *request_.workDoneToken, .value = value}));
-  }
-
-  Output& output_;
-  const protocol::Request& request_;
-  bool begun_ = false;
-  uint32_t percentage_ = 0;
-  std::string message_;
-};
-
 // The thread that reads never writes and never runs a handler, so a cancellation is always seen at once.
 class Connection {
  public:
   Connection(Host& host, int output, const std::function<bool()>& stopping)
-      : host_(host), output_(output), stopping_(stopping) {}
+      : host_(host),
+        output_(output),
+        stopping_(stopping),
+        subscription_(host.subscribe([this](const std::string& event) {
+          lane_.post([this, event](const Lane::StepAside&) { output_.send(event); });
+        })) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  // The client still hears the events that its last requests cause.
+  ~Connection() { lane_.drain(); }
 
   void accept(protocol::Packet packet) {
     const auto reply =
@@ -141,7 +118,7 @@ class Connection {
   }
 
   Outcome<Json> run(const protocol::Request& request, CancelFlags::iterator flag, const Lane::StepAside& stepAside) {
-    ProgressEvents progress(output_, request);
+    ProgressEvents progress(request, [this](const std::string& event) { output_.send(event); });
     plugins::Caller caller;
     caller.monitor.progress = [&](const std::string& message, double fraction) { progress.report(message, fraction); };
     caller.monitor.cancelled = [&] {
@@ -164,7 +141,8 @@ class Connection {
   const std::function<bool()>& stopping_;
   std::mutex mutex_;
   CancelFlags cancelled_;
-  Lane lane_;  // Last, so that its jobs end before what they use.
+  Lane lane_;  // After what its jobs use, so that they end first.
+  plugins::Events::Subscription subscription_;
 };
 
 }  // namespace

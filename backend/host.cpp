@@ -45,7 +45,7 @@ protocol::Outcome<protocol::Json> Host::dispatch(std::string_view method, const 
                                                  protocol::suggestion(method, methods_.names()))};
   if (caller.monitor.cancelled()) return Fault{FaultCode::Cancelled, "the request was cancelled before it began"};
   try {
-    plugins::Context context(methods_, sessions_, caller);
+    plugins::Context context(methods_, sessions_, events_, caller);
     return entry->json(context, params);
   } catch (const Error& error) {
     return Fault{faultCodeOf(error.code()), error.what()};

@@ -22,7 +22,12 @@ class Host {
   // For fronts in this process. A failure is thrown.
   template <class Method>
   typename Method::Result call(const typename Method::Params& params, const plugins::Caller& caller) {
-    return plugins::Context(methods_, sessions_, caller).call<Method>(params);
+    return plugins::Context(methods_, sessions_, events_, caller).call<Method>(params);
+  }
+
+  // A front calls this once for each client, which then hears every event for as long as the result lives.
+  [[nodiscard]] plugins::Events::Subscription subscribe(plugins::Events::Listener listener) {
+    return {events_, std::move(listener)};
   }
 
   const plugins::Methods& methods() const { return methods_; }
@@ -30,6 +35,7 @@ class Host {
  private:
   plugins::Methods methods_;
   plugins::Sessions sessions_;
+  plugins::Events events_;
 };
 
 }  // namespace vkscope::backend

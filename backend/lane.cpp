@@ -13,8 +13,8 @@ constexpr size_t kMaxThreads = 64;
 Lane::Lane() { threads_.emplace_back(&Lane::work, this); }
 
 Lane::~Lane() {
+  drain();
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return waiting_.empty() && running_ == 0; });
   closing_ = true;
   changed_.notify_all();
   lock.unlock();
@@ -25,6 +25,11 @@ void Lane::post(Job job) {
   const std::scoped_lock lock(mutex_);
   waiting_.push_back(std::move(job));
   changed_.notify_all();
+}
+
+void Lane::drain() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return waiting_.empty() && running_ == 0; });
 }
 
 void Lane::work() {

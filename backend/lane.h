@@ -26,6 +26,8 @@ class Lane {
 
   // Never waits for a job.
   void post(Job job);
+  // Waits until no job is left.
+  void drain();
 
  private:
   void work();

@@ -1,8 +1,11 @@
 # A plugin is a folder and a library, which links the sdk and no other plugin.
 vkscope_library(plugin_sdk
-  SOURCES sdk/contents.cpp sdk/context.cpp sdk/methods.cpp sdk/session.cpp
+  SOURCES sdk/contents.cpp sdk/context.cpp sdk/events.cpp sdk/methods.cpp sdk/session.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
-vkscope_library(plugin_navigator SOURCES navigator/navigator.cpp PUBLIC plugin_sdk)
+vkscope_library(plugin_navigator
+  SOURCES navigator/attachments.cpp navigator/filter.cpp navigator/navigator.cpp navigator/pipelines.cpp
+          navigator/position.cpp navigator/read_backs.cpp
+  PUBLIC plugin_sdk)
 vkscope_library(plugin_replay SOURCES replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)
 vkscope_library(plugin_summary SOURCES summary/summary.cpp PUBLIC plugin_sdk)

@@ -1,4 +1,4 @@
-// The navigator plugin: browses and searches the command tree, with no device.
+// The navigator plugin: browses and searches the command tree, keeps the position in it, and shows attachments there.
 #pragma once
 
 namespace vkscope::plugins {

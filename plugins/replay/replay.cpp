@@ -7,10 +7,28 @@
 namespace vkscope::plugins {
 namespace {
 
+protocol::OpenedTrace describeSession(const Session& session) {
+  protocol::OpenedTrace opened{.trace = session.id(), .path = session.path()};
+  if (std::string device = session.device(); !device.empty()) opened.device = std::move(device);
+  return opened;
+}
+
 protocol::OpenedTrace openTrace(Context& context, const protocol::OpenTraceParams& params) {
   if (params.profile) fail(ErrorCode::Unsupported, "this build has no profiler; open the trace without \"profile\"");
   if (params.path.empty()) fail(ErrorCode::InvalidParams, "the trace's path is empty");
-  return {.trace = context.sessions().open(params.path, params.device.value_or(""))->id()};
+  return describeSession(*context.sessions().open(params.path, params.device.value_or("")));
+}
+
+protocol::TraceList listTraces(Context& context, const protocol::ListTracesParams& params) {
+  protocol::TraceList list;
+  for (const std::shared_ptr<Session>& session : context.sessions().all())
+    if (onPage(params, list.total++)) list.traces.push_back(describeSession(*session));
+  return list;
+}
+
+protocol::OpenedTrace useDevice(Session& session, const protocol::UseDeviceParams& params) {
+  session.useDevice(params.device.value_or(""));
+  return describeSession(session);
 }
 
 protocol::Empty closeTrace(Context& context, const protocol::CloseTraceParams& params) {
@@ -32,14 +50,15 @@ protocol::Verification verifyReplay(Context& context, const protocol::VerifyRepl
   Session& session = context.session(params.trace);
   // Layers are fixed when an instance is made, and the session's later replays should not pay for this one.
   engine::Worker validating(&session.model(), {.device = session.device(), .validate = true});
-  engine::Worker& worker = params.validate ? validating : session.worker();
+  const std::shared_ptr<engine::Worker> own = session.worker();
+  engine::Worker& worker = params.validate ? validating : *own;
   return describeVerification(session.model(), worker.verify(context.beginLongWork()), params.validate);
 }
 
 protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {
   Session& session = context.session(params.trace);
   const model::Model& model = session.model();
-  engine::Plan plan;
+  engine::Plan plan{.everything = params.everything};
   if (params.at) plan.stop = model.tree().find(*params.at);
   if (plan.stop == model::kRoot)
     fail(ErrorCode::InvalidParams, "the node's path is empty; leave \"at\" out for the resource's last contents");
@@ -50,10 +69,11 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
 
   const auto layout = resource.image ? std::optional(model::texelLayout(resource, named.subresource)) : std::nullopt;
   const ContentsFile file(session, resource, layout, params.file);
-  const engine::PlanResult result = session.worker().run(plan, context.beginLongWork());
+  const engine::PlanResult result = session.worker()->run(plan, context.beginLongWork());
   protocol::SavedFile saved = file.write(result.contents.at(0));
   saved.subresource = describePart(resource, named.subresource);
   saved.warnings = allWarnings(model, result.warnings);
+  saved.passesRun = result.passesRun;
   return saved;
 }
 
@@ -62,6 +82,8 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
 void addReplayMethods(Methods& methods) {
   methods.add<protocol::OpenTrace>(openTrace);
   methods.add<protocol::CloseTrace>(closeTrace);
+  methods.add<protocol::ListTraces>(listTraces);
+  methods.add<protocol::UseDevice>(useDevice);
   methods.add<protocol::ListDevices>(listDevices);
   methods.add<protocol::VerifyReplay>(verifyReplay);
   methods.add<protocol::SaveResource>(saveResource);

@@ -47,13 +47,6 @@ protocol::Device describeDevice(const engine::DeviceInfo& device) {
           .reasons = device.reasons};
 }
 
-std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker) {
-  std::vector<std::string> warnings = model.notes();
-  if (model.cutShort()) warnings.emplace_back("the trace is cut short, so it lacks the end of what was captured");
-  warnings.insert(warnings.end(), fromWorker.begin(), fromWorker.end());
-  return warnings;
-}
-
 protocol::Verdict verdictOn(const engine::Verification& found, bool cutShort) {
   if (!found.mismatches.empty()) return protocol::Verdict::Mismatch;
   const bool compared = found.bytesVerified > 0 || !found.unstable.empty();

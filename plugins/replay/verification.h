@@ -9,9 +9,6 @@ namespace vkscope::plugins {
 
 protocol::Device describeDevice(const engine::DeviceInfo& device);
 
-// All the reasons to doubt a replay: what the trace lacks, then the worker's own.
-std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker);
-
 // A trace that was cut short may have lost the very work that wrote something.
 protocol::Verdict verdictOn(const engine::Verification& found, bool cutShort = false);
 

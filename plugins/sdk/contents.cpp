@@ -29,6 +29,13 @@ image::Picture pictureOf(const model::Resource& resource, const model::TexelLayo
   return picture;
 }
 
+std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker) {
+  std::vector<std::string> warnings = model.notes();
+  if (model.cutShort()) warnings.emplace_back("the trace is cut short, so it lacks the end of what was captured");
+  warnings.insert(warnings.end(), fromWorker.begin(), fromWorker.end());
+  return warnings;
+}
+
 ContentsFile::ContentsFile(const Session& session, const model::Resource& resource,
                            std::optional<model::TexelLayout> layout, std::string path)
     : model_(session.model()), resource_(resource), layout_(layout), path_(std::move(path)) {

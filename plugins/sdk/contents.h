@@ -16,6 +16,9 @@ std::optional<std::string> describePart(const model::Resource& resource, const V
 // A swapchain image is opaque, since a display ignores its alpha.
 image::Picture pictureOf(const model::Resource& resource, const model::TexelLayout& layout, ByteSpan texels);
 
+// All the reasons to doubt a replay: what the trace lacks, then the worker's own.
+std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker);
+
 // A file that a client asked for. What can be refused is refused on construction, before any replay is spent on it.
 class ContentsFile {
  public:

@@ -4,7 +4,9 @@
 #include <any>
 #include <functional>
 
+#include "plugins/sdk/events.h"
 #include "plugins/sdk/session.h"
+#include "protocol/message.h"
 #include "replay/base/monitor.h"
 
 namespace vkscope::plugins {
@@ -25,8 +27,8 @@ struct Caller {
 // Lives for one request, on that request's thread, and is shared by the methods that it calls.
 class Context {
  public:
-  Context(const Methods& methods, Sessions& sessions, const Caller& caller)
-      : methods_(methods), sessions_(sessions), caller_(caller) {}
+  Context(const Methods& methods, Sessions& sessions, Events& events, const Caller& caller)
+      : methods_(methods), sessions_(sessions), events_(events), caller_(caller) {}
 
   Sessions& sessions() const { return sessions_; }
   // The session stays alive until the request ends. With no id it is the first that this request used, else the only
@@ -43,11 +45,18 @@ class Context {
     return std::any_cast<const Handler<Method>&>(handlerOf(Method::name))(*this, params);
   }
 
+  // To every client, without waiting for any.
+  template <class Event>
+  void announce(const typename Event::Params& params) {
+    events_.announce(protocol::notification<Event>(params));
+  }
+
  private:
   const std::any& handlerOf(std::string_view method) const;
 
   const Methods& methods_;
   Sessions& sessions_;
+  Events& events_;
   const Caller& caller_;
   std::vector<std::shared_ptr<Session>> used_;
   bool long_ = false;

@@ -4,12 +4,27 @@
 
 namespace vkscope::plugins {
 
-Session::Session(std::string id, const std::string& path, std::string device)
-    : id_(std::move(id)),
-      path_(path),
-      device_(std::move(device)),
-      model_(File::openToRead(path)),
-      worker_(&model_, {.device = device_}) {}
+Session::Session(std::string id, const std::string& path, const std::string& device)
+    : id_(std::move(id)), path_(path), model_(File::openToRead(path)) {
+  useDevice(device);
+}
+
+std::string Session::device() const {
+  const std::scoped_lock lock(deviceMutex_);
+  return device_;
+}
+
+void Session::useDevice(const std::string& device) {
+  const std::scoped_lock lock(deviceMutex_);
+  if (worker_ && device == device_) return;
+  device_ = device;
+  worker_ = std::make_shared<engine::Worker>(&model_, engine::WorkerOptions{.device = device});
+}
+
+std::shared_ptr<engine::Worker> Session::worker() const {
+  const std::scoped_lock lock(deviceMutex_);
+  return worker_;
+}
 
 std::shared_ptr<Session> Sessions::open(const std::string& path, const std::string& device) {
   std::unique_lock lock(mutex_);
@@ -36,6 +51,11 @@ std::shared_ptr<Session> Sessions::find(const std::optional<std::string>& id) co
 void Sessions::close(const Session& session) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(open_, [&](const std::shared_ptr<Session>& other) { return other.get() == &session; });
+}
+
+std::vector<std::shared_ptr<Session>> Sessions::all() const {
+  const std::scoped_lock lock(mutex_);
+  return open_;
 }
 
 bool Sessions::empty() const {

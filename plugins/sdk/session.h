@@ -1,9 +1,11 @@
 // Open traces. They belong to the backend, not to a client, and are safe to use from several threads.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <typeindex>
 
 #include "replay/engine/worker.h"
 #include "replay/model/model.h"
@@ -14,20 +16,42 @@ namespace vkscope::plugins {
 class Session {
  public:
   // An empty `device` is the best fit.
-  Session(std::string id, const std::string& path, std::string device);
+  Session(std::string id, const std::string& path, const std::string& device);
 
   const std::string& id() const { return id_; }
   const std::string& path() const { return path_; }
-  const std::string& device() const { return device_; }
   const model::Model& model() const { return model_; }
-  engine::Worker& worker() { return worker_; }
+
+  std::string device() const;
+  // Whoever holds the old device's worker finishes on it.
+  void useDevice(const std::string& device);
+  std::shared_ptr<engine::Worker> worker() const;
+
+  // What a plugin keeps for this trace: one of each type, made at the first call, from the model if it takes one.
+  // Requests on several threads share it.
+  template <class State>
+  State& state() {
+    const std::scoped_lock lock(statesMutex_);
+    std::shared_ptr<void>& kept = states_[typeid(State)];
+    if (!kept) {
+      if constexpr (std::is_constructible_v<State, const model::Model&>) {
+        kept = std::make_shared<State>(model_);
+      } else {
+        kept = std::make_shared<State>();
+      }
+    }
+    return *static_cast<State*>(kept.get());
+  }
 
  private:
   std::string id_;
   std::string path_;
-  std::string device_;
   model::Model model_;
-  engine::Worker worker_;
+  mutable std::mutex deviceMutex_;
+  std::string device_;
+  std::shared_ptr<engine::Worker> worker_;
+  std::mutex statesMutex_;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 
 // A session outlives its closing for as long as a request uses it.
@@ -38,6 +62,7 @@ class Sessions {
   std::shared_ptr<Session> find(const std::optional<std::string>& id) const;
   void close(const Session& session);
   bool empty() const;
+  std::vector<std::shared_ptr<Session>> all() const;
 
  private:
   mutable std::mutex mutex_;

@@ -3,6 +3,8 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <variant>
+
 #include "replay/base/bytes.h"
 
 namespace vkscope::image {
@@ -20,6 +22,19 @@ struct Picture {
 // Fails with Unsupported for a compressed format or one of several aspects (see api::formatOfAspect), and with
 // BadTrace when the texels are not the size that the extent needs.
 Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels);
+
+struct Texel {
+  struct Channel {
+    char name = 0;
+    std::variant<double, int64_t, uint64_t> value;
+  };
+  std::vector<Channel> channels;  // In the order R, G, B, A, D, S.
+  ByteSpan bytes;                 // Its block among the texels.
+};
+
+// The exact numbers behind a pixel of `toPicture`, which must be inside that picture; it fails in the same ways.
+// Normalised channels give 0..1 or -1..1, and SRGB stays encoded.
+Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, uint32_t y);
 
 // Scales down, never up, until the picture fits; keeps its proportions. A new pixel is the mean of the area
 // that it covers, in linear light. Alpha weights nothing, since in a render target it is often not coverage.

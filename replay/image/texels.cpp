@@ -60,6 +60,10 @@ double floatValue(uint64_t value, const api::Component& component) {
   return component.bits == 32 ? std::bit_cast<float>(uint32_t(value)) : std::bit_cast<double>(value);
 }
 
+double sharedExponentValue(uint64_t mantissa, const uint8_t* block) {
+  return std::ldexp(double(mantissa), int(readBits(block, 27, 5)) - 15 - 9);
+}
+
 uint8_t shade(uint64_t value, const api::Component& component) {
   const double steps = std::ldexp(1, component.bits);
   switch (component.numeric) {
@@ -89,7 +93,7 @@ Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels) {
     const uint8_t* block = &texels[index * format.blockBytes];
     const uint64_t value = readBits(block, field.firstBit, component.bits);
     if (sharedExponent)
-      shades[index] = lightToByte(std::ldexp(double(value), int(readBits(block, 27, 5)) - 15 - 9));
+      shades[index] = lightToByte(sharedExponentValue(value, block));
     else
       shades[index] = table.empty() ? shade(value, component) : table[value];
   }
@@ -116,10 +120,7 @@ const api::Format& showable(VkFormat wanted) {
   return *format;
 }
 
-}  // namespace
-
-Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels) {
-  const api::Format& layout = showable(format);
+void requireSize(const api::Format& layout, VkExtent3D extent, ByteSpan texels) {
   const uint32_t blockWidth = layout.blockExtent.width;
   const uint64_t rows = uint64_t{extent.height} * extent.depth;
   const uint64_t rowBytes = uint64_t{extent.width} / blockWidth * layout.blockBytes;
@@ -128,7 +129,50 @@ Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels) {
       texels.size() % rowBytes != 0 || texels.size() / rowBytes != rows)
     fail(ErrorCode::BadTrace, "{} cannot hold an image of {}x{}x{} in {}", counted(texels.size(), "byte"), extent.width,
          extent.height, extent.depth, layout.name);
+}
 
+Texel::Channel channelOf(const api::Format& format, const Field& field, const uint8_t* block) {
+  const api::Component& component = field.component;
+  const uint64_t bits = readBits(block, field.firstBit, component.bits);
+  if (format.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32) return {component.name, sharedExponentValue(bits, block)};
+  const double steps = std::ldexp(1, component.bits);
+  switch (component.numeric) {
+    case Numeric::Unorm:
+    case Numeric::Srgb: return {component.name, double(bits) / (steps - 1)};
+    case Numeric::Snorm:
+      return {component.name, std::max(-1.0, double(extendSign(bits, component.bits)) / (steps / 2 - 1))};
+    case Numeric::Sscaled:
+    case Numeric::Sint: return {component.name, extendSign(bits, component.bits)};
+    case Numeric::Ufloat:
+    case Numeric::Sfloat: return {component.name, floatValue(bits, component)};
+    default: return {component.name, bits};
+  }
+}
+
+}  // namespace
+
+Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, uint32_t y) {
+  const api::Format& layout = showable(format);
+  requireSize(layout, extent, texels);
+  const uint32_t blockWidth = layout.blockExtent.width;
+  const uint64_t block = (uint64_t{y} * extent.width + x) / blockWidth;
+  Texel texel{.bytes = texels.subspan(block * layout.blockBytes, layout.blockBytes)};
+  const std::vector<Field> fields = fieldsOf(layout);
+  for (const char name : std::string_view("RGBADS")) {
+    // The second G of a 4:2:2 block is for its right-hand pixel.
+    const Field* chosen = nullptr;
+    for (const Field& field : fields)
+      if (field.component.name == name && (!chosen || x % blockWidth != 0)) chosen = &field;
+    if (chosen) texel.channels.push_back(channelOf(layout, *chosen, texel.bytes.data()));
+  }
+  return texel;
+}
+
+Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels) {
+  const api::Format& layout = showable(format);
+  requireSize(layout, extent, texels);
+  const uint32_t blockWidth = layout.blockExtent.width;
+  const uint64_t rows = uint64_t{extent.height} * extent.depth;
   Picture picture{extent.width, uint32_t(rows), Bytes(rows * extent.width * 4)};
   makeOpaque(picture);
   // A 4:2:2 block is two pixels and lists G twice: the second is for the right-hand pixel.

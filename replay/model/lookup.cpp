@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "replay/state/render_pass.h"
 
@@ -44,8 +43,9 @@ std::string listOf(const Model& model, const std::vector<const Resource*>& resou
   return resources.size() > kListed ? text("{} and {} more", list, resources.size() - kListed) : list;
 }
 
-// Of the render pass around the node, else of the last one inside it.
-std::map<std::string, NamedResource> slotsAt(const Model& model, NodeIndex at) {
+}  // namespace
+
+std::vector<Slot> slotsAt(const Model& model, NodeIndex at) {
   const Tree& tree = model.tree();
   const NodeIndex around = tree.renderPassAround(at);
   const NodeIndex first = around != kRoot ? around : at;
@@ -57,13 +57,14 @@ std::map<std::string, NamedResource> slotsAt(const Model& model, NodeIndex at) {
 
   const state::RenderPass pass = state::describeRenderPass(model, tree[begin].call);
   if (subpassNumber >= pass.subpasses.size()) return {};
-  std::map<std::string, NamedResource> slots;
+  std::vector<Slot> slots;
   const auto add = [&](const std::string& name, state::Subpass::Slot slot) {
     const Resource* image = slot ? model.findResource(pass.attachments[*slot].image) : nullptr;
     if (!slot || !image) return;
     const state::Subresources parts(*image->image);
-    const std::vector<size_t> indices = parts.indicesOf(pass.attachments[*slot].range);
-    if (!indices.empty()) slots[name] = {image, parts.at(indices[0])};
+    const state::Attachment& attachment = pass.attachments[*slot];
+    const std::vector<size_t> indices = parts.indicesOf(attachment.range);
+    if (!indices.empty()) slots.push_back({name, {image, parts.at(indices[0])}, attachment.loadOp, attachment.storeOp});
   };
   const state::Subpass& subpass = pass.subpasses[subpassNumber];
   for (size_t i = 0; i < subpass.colors.size(); ++i) add(text("color{}", i), subpass.colors[i]);
@@ -72,8 +73,6 @@ std::map<std::string, NamedResource> slotsAt(const Model& model, NodeIndex at) {
   add("stencil", subpass.stencil);
   return slots;
 }
-
-}  // namespace
 
 NamedResource lookUpResource(const Model& model, std::string_view name, std::optional<NodeIndex> at) {
   std::vector<const Resource*> named;
@@ -91,10 +90,10 @@ NamedResource lookUpResource(const Model& model, std::string_view name, std::opt
     fail(ErrorCode::InvalidParams, "{} resources are named \"{}\"; choose one by its id: {}", named.size(), name,
          listOf(model, named, false));
 
-  const std::map<std::string, NamedResource> slots = slotsAt(model, at.value_or(kRoot));
-  if (const auto slot = slots.find(std::string(name)); slot != slots.end()) return slot->second;
+  const std::vector<Slot> slots = slotsAt(model, at.value_or(kRoot));
+  if (const auto slot = std::ranges::find(slots, name, &Slot::name); slot != slots.end()) return slot->image;
   std::string slotNames;
-  for (const auto& [slot, resource] : slots) slotNames += (slotNames.empty() ? "" : ", ") + slot;
+  for (const Slot& slot : slots) slotNames += (slotNames.empty() ? "" : ", ") + slot.name;
   const std::string where = at ? "at " + model.tree().path(*at) : "in the trace";
   fail(ErrorCode::InvalidParams, "there is no resource \"{}\". The captured work uses {}. {}", name,
        used.empty() ? "none" : listOf(model, used, true),

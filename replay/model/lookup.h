@@ -16,6 +16,16 @@ struct NamedResource {
 };
 NamedResource lookUpResource(const Model& model, std::string_view name, std::optional<NodeIndex> at);
 
+// An attachment of a subpass, under the name that users give it.
+struct Slot {
+  std::string name;
+  NamedResource image;
+  VkAttachmentLoadOp loadOp = VK_ATTACHMENT_LOAD_OP_LOAD;
+  VkAttachmentStoreOp storeOp = VK_ATTACHMENT_STORE_OP_STORE;
+};
+// Of the render pass around the node, else of the last one inside it: colours, resolves, depth, stencil.
+std::vector<Slot> slotsAt(const Model& model, NodeIndex at);
+
 // Applies the user's choice of mip, layer and aspect ("color", "depth", "stencil", "plane0" and so on) to an image.
 // Fails with InvalidParams for one that it does not have, or for a buffer.
 void chooseSubresource(const Model& model, NamedResource& named, std::optional<uint32_t> mip,

@@ -42,15 +42,27 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     requests = {
         "rpc.discover": {},
         "trace/open": {"path": str(demo)},
+        "trace/list": {},
+        "replay/useDevice": {"device": "llvmpipe"},
         "devices/list": {"limit": 1},
         "replay/verify": {"validate": True, "workDoneToken": "verify"},
         "resource/save": {"resource": "depth", "at": draw, "file": str(tmp_path / "depth.png"), "workDoneToken": 2},
         "summary/get": {},
         "summary/preview": {"maxWidth": 32},
         "summary/savePreview": {"file": str(tmp_path / "preview.bin")},
-        "navigator/children": {},
-        "navigator/find": {},
+        "navigator/children": {"groupBy": "pipeline", "filter": 'vertex -"no such"', "match": "any"},
+        "navigator/find": {"kind": "shader", "onlyCommands": True},
         "navigator/node": {"node": draw},
+        "navigator/actions": {},
+        "navigator/locate": {"node": draw},
+        "attachments/list": {"at": draw},
+        "attachments/thumbnail": {"at": draw, "maxWidth": 16},
+        "attachments/tile": {"at": draw, "resource": "depth", "pixel": [8, 4], "width": 16},
+        "attachments/pixel": {"at": draw, "pixel": [8, 4]},
+        "position/get": {},
+        "position/goTo": {"node": draw},
+        "position/back": {},
+        "position/forward": {},
         "trace/close": {},
     }
     methods = {method["name"]: method for method in document["methods"] if "result" in method}
@@ -71,7 +83,11 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     assert {message["method"] for message in notifications} == events.keys()
     for message in notifications:
         validate(document, params_schema(document, events[message["method"]]), message["params"])
-    assert {message["params"]["token"] for message in notifications} == {"verify", 2}
+    heard = {name: [message["params"] for message in notifications if message["method"] == name] for name in events}
+    assert {params["token"] for params in heard["$/progress"]} == {"verify", 2}
+    assert heard["position/changed"] == [{"position": responses["position/goTo"]["result"]}]
+    assert responses["navigator/children"]["result"]["nodes"]
+    assert responses["navigator/find"]["result"]["nodes"]
 
 
 def test_the_capture_report_fits_the_schema(vkscope, document, programs, tmp_path):

@@ -1,0 +1,223 @@
+#include "plugins/navigator/attachments.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plugins/navigator/pipelines.h"
+#include "plugins/navigator/read_backs.h"
+#include "plugins/sdk/contents.h"
+#include "plugins/sdk/methods.h"
+
+namespace vkscope::plugins {
+namespace {
+
+using model::Slot;
+
+protocol::LoadOp describeLoad(VkAttachmentLoadOp op) {
+  switch (op) {
+    case VK_ATTACHMENT_LOAD_OP_LOAD: return protocol::LoadOp::Load;
+    case VK_ATTACHMENT_LOAD_OP_CLEAR: return protocol::LoadOp::Clear;
+    case VK_ATTACHMENT_LOAD_OP_DONT_CARE: return protocol::LoadOp::DontCare;
+    default: return protocol::LoadOp::None;
+  }
+}
+
+protocol::StoreOp describeStore(VkAttachmentStoreOp op) {
+  switch (op) {
+    case VK_ATTACHMENT_STORE_OP_STORE: return protocol::StoreOp::Store;
+    case VK_ATTACHMENT_STORE_OP_DONT_CARE: return protocol::StoreOp::DontCare;
+    default: return protocol::StoreOp::None;
+  }
+}
+
+const Slot* findSlot(const std::vector<Slot>& slots, std::string_view name) {
+  const auto found = std::ranges::find(slots, name, &Slot::name);
+  return found == slots.end() ? nullptr : &*found;
+}
+
+// The slot itself, or the resolve target of a multisampled one. Null when there is none.
+const Slot* readableFor(const std::vector<Slot>& slots, const Slot& slot) {
+  constexpr std::string_view kColor = "color";
+  if (slot.image.resource->image->samples == VK_SAMPLE_COUNT_1_BIT) return &slot;
+  return slot.name.starts_with(kColor) ? findSlot(slots, "resolve" + slot.name.substr(kColor.size())) : nullptr;
+}
+
+std::string whyUnreadable(const model::Model& model, const model::Resource& image) {
+  return text("{} is multisampled, so it can be shown only through a colour resolve target, and it has none here",
+              model.nameOf(image.id));
+}
+
+// Inside a pipeline there is no moment of execution, so there are no attachments.
+protocol::AttachmentList listAttachments(Session& session, const protocol::ListAttachmentsParams& params) {
+  const model::Model& model = session.model();
+  const Place place = findPlace(session, params.at);
+  if (place.pipeline) return {};
+  const std::vector<Slot> slots = model::slotsAt(model, place.node);
+  protocol::AttachmentList list;
+  for (const Slot& slot : slots) {
+    if (!onPage(params, list.total++)) continue;
+    const model::Resource& image = *slot.image.resource;
+    protocol::Attachment attachment{.slot = slot.name,
+                                    .resource = model.nameOf(image.id),
+                                    .resourceId = model.idText(image.id),
+                                    .subresource = describePart(image, slot.image.subresource),
+                                    .image = describeLayout(model::texelLayout(image, slot.image.subresource)),
+                                    .samples = static_cast<uint32_t>(image.image->samples),
+                                    .loadOp = describeLoad(slot.loadOp),
+                                    .storeOp = describeStore(slot.storeOp)};
+    const Slot* readable = readableFor(slots, slot);
+    if (!readable) attachment.unreadable = whyUnreadable(model, image);
+    if (readable && readable != &slot) attachment.resolvedTo = readable->name;
+    list.attachments.push_back(std::move(attachment));
+  }
+  return list;
+}
+
+// The image that a request is about. What can be refused is refused on construction, before any replay is spent.
+class Subject {
+ public:
+  template <class Params>
+  Subject(Context& context, const Params& params) : context_(context), session_(context.session(params.trace)) {
+    const Place place = findPlace(session_, params.at);
+    if (place.pipeline)
+      fail(ErrorCode::InvalidParams, "{} is no moment of the trace; choose a draw that uses the pipeline", params.at);
+    if (place.node == model::kRoot) fail(ErrorCode::InvalidParams, "the node's path in \"at\" is empty");
+    at_ = place.node;
+    choose(params.resource);
+    layout_ = model::texelLayout(*image_.resource, image_.subresource);
+  }
+
+  const model::TexelLayout& layout() const { return layout_; }
+  // The slices of a 3D image stand below one another.
+  uint64_t rows() const { return uint64_t{layout_.extent.height} * layout_.extent.depth; }
+
+  std::pair<uint32_t, uint32_t> checkPixel(const std::vector<uint32_t>& pixel) const {
+    if (pixel.size() != 2)
+      fail(ErrorCode::InvalidParams, "\"pixel\" must be [x, y], not {}", counted(pixel.size(), "number"));
+    if (pixel[0] >= layout_.extent.width || pixel[1] >= rows())
+      fail(ErrorCode::InvalidParams, "pixel [{}, {}] is outside {}, which is {}×{}", pixel[0], pixel[1],
+           session_.model().nameOf(image_.resource->id), layout_.extent.width, rows());
+    return {pixel[0], pixel[1]};
+  }
+
+  std::shared_ptr<const ReadImage> read() const {
+    return session_.state<ReadBacks>().read(session_, at_, image_, context_.beginLongWork());
+  }
+
+  protocol::ImageSource describe() const {
+    const model::Resource& image = *image_.resource;
+    return {.slot = slot_,
+            .resource = session_.model().nameOf(image.id),
+            .resourceId = session_.model().idText(image.id),
+            .subresource = describePart(image, image_.subresource),
+            .image = describeLayout(layout_)};
+  }
+
+  protocol::AttachmentPicture describe(image::Picture picture, bool alpha, const ReadImage& read) const {
+    if (!alpha) image::makeOpaque(picture);
+    return {.picture = {.width = picture.width,
+                        .height = picture.height,
+                        .encoding = protocol::PictureEncoding::Png,
+                        .data = {image::encodePng(picture)}},
+            .source = describe(),
+            .warnings = read.warnings};
+  }
+
+ private:
+  void choose(const std::optional<std::string>& name) {
+    const model::Model& model = session_.model();
+    const std::vector<Slot> slots = model::slotsAt(model, at_);
+    const Slot* slot = name ? findSlot(slots, *name) : firstOf(slots);
+    if (!slot) {
+      image_ = model::lookUpResource(model, *name, at_);
+      if (!image_.resource->image) fail(ErrorCode::InvalidParams, "\"{}\" is a buffer, which has no pixels", *name);
+      const auto same = std::ranges::find_if(slots, [&](const Slot& each) {
+        const VkImageSubresource& part = each.image.subresource;
+        return each.image.resource == image_.resource && part.aspectMask == image_.subresource.aspectMask &&
+               part.mipLevel == 0 && part.arrayLayer == 0;
+      });
+      if (same == slots.end()) return;
+      slot = &*same;
+    }
+    const Slot* readable = readableFor(slots, *slot);
+    if (!readable) fail(ErrorCode::Unsupported, "{}", whyUnreadable(model, *slot->image.resource));
+    image_ = readable->image;
+    slot_ = readable->name;
+  }
+
+  const Slot* firstOf(const std::vector<Slot>& slots) const {
+    if (slots.empty())
+      fail(ErrorCode::InvalidParams, "there are no attachments at {}; choose a draw, or name an image as \"resource\"",
+           session_.model().tree().path(at_));
+    const auto readable = std::ranges::find_if(slots, [&](const Slot& slot) { return readableFor(slots, slot); });
+    return readable == slots.end() ? &slots.front() : &*readable;
+  }
+
+  Context& context_;
+  Session& session_;
+  model::NodeIndex at_ = model::kRoot;
+  model::NamedResource image_;
+  std::optional<std::string> slot_;
+  model::TexelLayout layout_;
+};
+
+protocol::AttachmentPicture getThumbnail(Context& context, const protocol::GetThumbnailParams& params) {
+  const Subject subject(context, params);
+  const auto read = subject.read();
+  const image::Picture whole = image::toPicture(subject.layout().format, subject.layout().extent, read->texels);
+  return subject.describe(image::shrinkToFit(whole, params.maxWidth, params.maxHeight), params.alpha, *read);
+}
+
+protocol::AttachmentPicture getTile(Context& context, const protocol::GetTileParams& params) {
+  const Subject subject(context, params);
+  const auto [left, top] = subject.checkPixel(params.pixel);
+  const uint32_t wholeWidth = subject.layout().extent.width;
+  image::Picture tile{.width = std::min(params.width, wholeWidth - left),
+                      .height = static_cast<uint32_t>(std::min<uint64_t>(params.height, subject.rows() - top))};
+
+  // Whole rows are decoded, since a block of texels may be wider than a pixel.
+  const auto read = subject.read();
+  const size_t rowBytes = read->texels.size() / subject.rows();
+  const image::Picture band = image::toPicture(subject.layout().format, {wholeWidth, tile.height, 1},
+                                               ByteSpan(read->texels).subspan(top * rowBytes, tile.height * rowBytes));
+  for (size_t row = 0; row < tile.height; ++row) {
+    const ByteSpan pixels = ByteSpan(band.rgba).subspan((row * wholeWidth + left) * 4, size_t{tile.width} * 4);
+    tile.rgba.insert(tile.rgba.end(), pixels.begin(), pixels.end());
+  }
+  return subject.describe(std::move(tile), params.alpha, *read);
+}
+
+// Most clients read a JSON number into a double.
+template <class Number>
+protocol::Json describeValue(Number value) {
+  const auto real = static_cast<double>(value);
+  if (std::isnan(real)) return protocol::quote("NaN");
+  if (std::isinf(real)) return protocol::quote(real > 0 ? "Infinity" : "-Infinity");
+  const std::string digits = text("{}", value);
+  return std::is_integral_v<Number> && std::abs(real) >= 0x1p53 ? protocol::quote(digits) : protocol::Json{digits};
+}
+
+protocol::PixelValue getPixel(Context& context, const protocol::GetPixelParams& params) {
+  const Subject subject(context, params);
+  const auto [x, y] = subject.checkPixel(params.pixel);
+  const auto read = subject.read();
+  const image::Texel texel = image::texelAt(subject.layout().format, subject.layout().extent, read->texels, x, y);
+  protocol::PixelValue pixel{.source = subject.describe(), .warnings = read->warnings};
+  for (const image::Texel::Channel& channel : texel.channels) {
+    pixel.channels.emplace_back(1, channel.name);
+    pixel.values.push_back(std::visit([](auto value) { return describeValue(value); }, channel.value));
+  }
+  for (const uint8_t byte : texel.bytes) pixel.hex += text("{:02x}", byte);
+  return pixel;
+}
+
+}  // namespace
+
+void addAttachmentMethods(Methods& methods) {
+  methods.add<protocol::ListAttachments>(listAttachments);
+  methods.add<protocol::GetThumbnail>(getThumbnail);
+  methods.add<protocol::GetTile>(getTile);
+  methods.add<protocol::GetPixel>(getPixel);
+}
+
+}  // namespace vkscope::plugins

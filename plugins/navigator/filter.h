@@ -1,0 +1,43 @@
+// The navigator's filter: the terms that a user types, and which nodes they keep.
+#pragma once
+
+#include "plugins/sdk/session.h"
+#include "protocol/methods.h"
+
+namespace vkscope::plugins {
+
+class Filter {
+ public:
+  // Any text is a filter, since it is sent while it is being typed: an unclosed quote runs to the end, and an empty
+  // term is dropped.
+  Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands);
+
+  // Of a label alone. What is excluded does not match; with no terms to include, all else does.
+  bool excludes(std::string_view label) const;
+  bool matches(std::string_view label) const;
+
+  // Of a node of the outline, which is also excluded when a scope around it is.
+  bool excludes(model::NodeIndex node) const { return !marks_.empty() && marks_[node].excluded; }
+  bool matches(model::NodeIndex node) const { return marks_.empty() || marks_[node].matches; }
+  // Whether a tree shows it: it matches, holds a match, or is inside one.
+  bool keeps(model::NodeIndex node) const { return marks_.empty() || marks_[node].inMatch || marks_[node].holdsMatch; }
+
+ private:
+  struct Marks {
+    bool excluded = false;
+    bool matches = false;
+    bool inMatch = false;
+    bool holdsMatch = false;
+  };
+
+  void parse(std::string_view terms);
+  bool hasExcluded(std::string_view folded) const;
+  bool hasIncluded(std::string_view folded) const;
+
+  protocol::FilterMatch match_;
+  std::vector<std::string> included_;
+  std::vector<std::string> excluded_;
+  std::vector<Marks> marks_;  // Empty when every node is kept.
+};
+
+}  // namespace vkscope::plugins
