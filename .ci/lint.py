@@ -1,4 +1,4 @@
-"""Checks the C++ with clang-format and clang-tidy, and the Python with ruff and mypy. `./dev lint` runs it."""
+"""`./dev lint`: clang-format and clang-tidy on C++, ruff and mypy on Python, Prettier, ESLint and tsc on TypeScript."""
 
 from __future__ import annotations
 
@@ -17,6 +17,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+EDITORS = ROOT / "editors"
+NODE_TOOLS = EDITORS / "node_modules/.bin"
+TYPESCRIPT = (".ts", ".tsx", ".mts")
 INCLUDED = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
 FINDING = re.compile(r"^(?:(.+?):(\d+:\d+): )?(?:error|warning): ", re.MULTILINE)
 
@@ -34,15 +37,15 @@ def project_files() -> list[Path]:
     return sorted(ROOT / name for name in set(names) if (ROOT / name).is_file())
 
 
-def generate_headers(build: Path) -> bool:
-    """Runs only the build steps that write code, which clang-tidy needs in order to parse ours."""
+def generate(build: Path, *endings: str) -> bool:
+    """Runs only the build steps that write files with these endings, which a linter needs in order to parse ours."""
     with (build / "lint.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         ninja = ["ninja", "--quiet", "-C", str(build)]
         if not run(*ninja, "build.ninja"):
             return False
         outputs = output_of(*ninja, "-t", "targets", "rule", "CUSTOM_COMMAND").splitlines()
-        return run(*ninja, "build.ninja", *(name for name in outputs if name.endswith((".h", ".inc"))))
+        return run(*ninja, "build.ninja", *(name for name in outputs if name.endswith(endings)))
 
 
 class Tidy:
@@ -92,7 +95,7 @@ def split_findings(report: str) -> list[str]:
 
 def clang_tidy(files: Sequence[Path], build: Path) -> bool:
     """A header is checked through the chosen sources that include it, or else through those of its folder."""
-    if not generate_headers(build):
+    if not generate(build, ".h", ".inc"):
         return False
     sources = {file for file in files if file.suffix == ".cpp"}
     for folder in {file.parent for file in files} - {source.parent for source in sources}:
@@ -144,8 +147,16 @@ def main() -> int:
     files = [file for file in project_files() if any(file.is_relative_to(path) for path in paths)]
     cpp = [file for file in files if file.suffix in (".cpp", ".h")]
     python = [file for file in files if file.suffix == ".py"]
-    if not cpp and not python:
-        parser.error("those paths hold no C++ and no Python")
+    typescript = [file for file in files if file.suffix in TYPESCRIPT]
+    web = [file for file in files if file.suffix in (*TYPESCRIPT, ".css", ".html")]
+    if not cpp and not python and not web:
+        parser.error("those paths hold no C++, no Python and no TypeScript")
+    if web and not generate(arguments.build, "/methods.ts", "/node_modules/.package-lock.json"):
+        return 1
+    prettier: list[str | Path] = [NODE_TOOLS / "prettier", "--log-level=warn", "--config", EDITORS / "package.json"]
+    eslint: list[str | Path] = [NODE_TOOLS / "eslint", "--max-warnings=0", "--config", EDITORS / "eslint.config.js"]
+    if arguments.fix and web:
+        run(*prettier, "--write", *web)
     if arguments.fix and cpp:
         run("clang-format", "-i", *cpp)
     if arguments.fix and python:
@@ -157,6 +168,9 @@ def main() -> int:
         ("ruff check", python, lambda chosen: run("ruff", "check", "--quiet", "--no-cache", *chosen)),
         ("ruff format", python, lambda chosen: run("ruff", "format", "--quiet", "--no-cache", "--diff", *chosen)),
         ("mypy", [file for file in python if not is_test(file)], lambda chosen: mypy(chosen, arguments.build)),
+        ("prettier", web, lambda chosen: run(*prettier, "--check", *chosen)),
+        ("eslint", typescript, lambda chosen: run(*eslint, *chosen)),
+        ("tsc", [file for file in typescript if not is_test(file)], lambda _: run(NODE_TOOLS / "tsc", "-p", EDITORS)),
         ("clang-tidy", cpp, lambda chosen: clang_tidy(chosen, arguments.build)),
     ]
     clean = True

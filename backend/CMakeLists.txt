@@ -3,11 +3,18 @@ vkscope_library(backend_host
   PUBLIC plugin_sdk
   PRIVATE plugin_navigator plugin_replay plugin_summary)
 
+vkscope_library(backend_http
+  SOURCES http/event_log.cpp http/guard.cpp http/posts.cpp http/server.cpp
+  PUBLIC backend_host
+  PRIVATE httplib::httplib)
+# Optimising the library's header would take longer than all the time that it could save.
+set_source_files_properties(http/server.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/capture.cpp cli/interrupt.cpp cli/local_backend.cpp cli/replay.cpp cli/rpc.cpp
-          cli/summary.cpp cli/terminal.cpp cli/wording.cpp
+          cli/summary.cpp cli/terminal.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host
-  PRIVATE replay_launch CLI11::CLI11)
+  PRIVATE backend_http replay_launch CLI11::CLI11)
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(vkscope main.cpp)

@@ -13,3 +13,14 @@ find_path(VKSCOPE_XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(VKSCOPE_ZSTD_INCLUDE zstd.h REQUIRED)
 # Static, because the layer must need nothing but glibc.
 find_library(VKSCOPE_ZSTD libzstd.a REQUIRED)
+
+# Debian's httplib is a compiled library, which pkg-config describes. Otherwise the header is used alone, since its CMake
+# package would link TLS and compression, which a server on loopback has no use for.
+find_path(VKSCOPE_HTTPLIB_INCLUDE httplib.h REQUIRED)
+add_library(httplib::httplib INTERFACE IMPORTED)
+target_include_directories(httplib::httplib INTERFACE ${VKSCOPE_HTTPLIB_INCLUDE})
+if(NOT EXISTS ${VKSCOPE_HTTPLIB_INCLUDE}/../conda-meta)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)
+  target_link_libraries(httplib::httplib INTERFACE $<TARGET_NAME_IF_EXISTS:PkgConfig::httplib>)
+endif()

@@ -6,11 +6,14 @@ install(TARGETS vkscope_layer DESTINATION ${parts}/capture)
 install(DIRECTORY ${VKSCOPE_PARTS}/capture DESTINATION ${parts} FILES_MATCHING PATTERN *.json)
 install(FILES LICENSE DESTINATION share/doc/vkscope)
 
-# An earlier installation's driver and libraries would otherwise stay in use, or pile up.
+# An earlier installation's driver, libraries and views would otherwise stay in use, or pile up.
 install(CODE [[
   set(parts "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/vkscope")
-  file(REMOVE_RECURSE "${parts}/libraries" "${parts}/validation" "${parts}/lavapipe.json")
+  file(REMOVE_RECURSE "${parts}/libraries" "${parts}/validation" "${parts}/lavapipe.json" "${parts}/views")
 ]])
+if(TARGET vkscope_views)
+  install(DIRECTORY ${VKSCOPE_PARTS}/views DESTINATION ${parts})
+endif()
 if(NOT VKSCOPE_ENVIRONMENT)
   return()
 endif()

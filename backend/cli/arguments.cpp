@@ -34,11 +34,13 @@ class Grammar {
     app_.footer(R"(Examples:
   vkscope capture --frames 20-22 -- vkcube --c 30
   vkscope summary vkcube.vkscope
+  vkscope view vkcube.vkscope
   vkscope replay vkcube.vkscope
 
 `vkscope COMMAND --help` says more. Exit status: 0 fine, 1 found something, 2 could not do it.)");
     addCapture();
     addSummary();
+    addView();
     addReplay();
     addSave();
     addDevices();
@@ -126,6 +128,11 @@ class Grammar {
 
   void addJson(CLI::App& command) { command.add_flag("--json", options_.json, "Print the result as JSON"); }
 
+  CLI::Option* addPort(CLI::App& command) {
+    return command.add_option("--port", http_.port, "Listen on this port of 127.0.0.1 (default: a free one)")
+        ->type_name("N");
+  }
+
   void addCapture() {
     CLI::App& command = add("capture [OPTIONS] -- PROGRAM [ARGUMENTS]", "Run a program and capture its Vulkan work",
                             R"(With no scope the whole run is captured. Frames and submits count from 1. The program
@@ -164,6 +171,20 @@ Examples:
     addFile(command)->required();
     addOptional(command, "--preview", "OUT", previewFile_, "Save the program's last picture (.png or .bin)");
     addJson(command);
+  }
+
+  void addView() {
+    CLI::App& command = add("view FILE [OPTIONS]", "Explore a trace in a browser",
+                            R"(It prints the address, and serves it to this machine alone until Ctrl-C.
+
+Examples:
+  vkscope view game.vkscope
+  vkscope view game.vkscope --no-browser --port 8400    # for ssh -L 8400:127.0.0.1:8400)",
+                            [this] { return view(options_, http_); });
+    addFile(command)->required();
+    addDevice(command);
+    addPort(command);
+    command.add_flag("--no-browser", http_.noBrowser, "Only print the address");
   }
 
   void addReplay() {
@@ -229,14 +250,17 @@ Examples:
   }
 
   void addServe() {
-    add("serve", "Answer JSON-RPC 2.0 on standard input and output",
-        R"(Messages have Content-Length framing, as in LSP. It ends when its input ends and every
-request is answered.
+    CLI::App& command = add("serve [OPTIONS]", "Answer JSON-RPC 2.0 on standard input and output, or over HTTP",
+                            R"(Messages have Content-Length framing, as in LSP. It ends when its input ends and every
+request is answered. With --http it prints an ADDRESS, and takes POSTs until Ctrl-C.
 
-Example:
+Examples:
   body='{"jsonrpc": "2.0", "id": 1, "method": "rpc.discover"}'
-  printf 'Content-Length: %d\r\n\r\n%s' ${#body} "$body" | vkscope serve)",
-        serve);
+  printf 'Content-Length: %d\r\n\r\n%s' ${#body} "$body" | vkscope serve
+  vkscope serve --http    # then: curl --json "$body" "${ADDRESS}rpc")",
+                            [this] { return overHttp_ ? serveHttp(http_) : serve(); });
+    CLI::Option* http = command.add_flag("--http", overHttp_, "Serve the methods and the web views on loopback");
+    addPort(command)->needs(http);
   }
 
   CLI::App app_{"Captures, replays and explains the work that a Vulkan program gives its GPU", "vkscope"};
@@ -247,6 +271,8 @@ Example:
   std::optional<std::string> previewFile_;
   protocol::VerifyReplayParams verify_;
   protocol::SaveResourceParams save_;
+  HttpOptions http_;
+  bool overHttp_ = false;
   std::string method_;
   std::string params_ = "{}";
 };

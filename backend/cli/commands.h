@@ -27,6 +27,11 @@ struct CaptureOptions {
   std::optional<std::string> label;
 };
 
+struct HttpOptions {
+  uint16_t port = 0;
+  bool noBrowser = false;
+};
+
 // Reads the arguments, which do not include the program's name, and runs the command that they name.
 int runCommandLine(std::vector<std::string> arguments);
 
@@ -37,5 +42,7 @@ int summary(const Options& options, const std::optional<std::string>& previewFil
 int save(const Options& options, const protocol::SaveResourceParams& params);
 int call(const Options& options, const std::string& method, const std::string& params);
 int serve();
+int serveHttp(const HttpOptions& wanted);
+int view(const Options& options, const HttpOptions& wanted);
 
 }  // namespace vkscope::cli

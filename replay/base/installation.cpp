@@ -21,5 +21,6 @@ std::string worker() { return part("vkscope-worker"); }
 std::string captureLayerFolder() { return part("capture"); }
 std::optional<std::string> embeddedDriver() { return optionalPart("lavapipe.json"); }
 std::optional<std::string> validationLayerFolder() { return optionalPart("validation"); }
+std::optional<std::string> viewsFolder() { return optionalPart("views"); }
 
 }  // namespace vkscope::installation

@@ -1,0 +1,47 @@
+#include "backend/cli/commands.h"
+#include "backend/cli/interrupt.h"
+#include "backend/cli/terminal.h"
+#include "backend/http/server.h"
+#include "replay/base/error.h"
+#include "replay/base/installation.h"
+#include "replay/base/process.h"
+
+namespace vkscope::cli {
+namespace {
+
+// A browser may stay in the foreground of xdg-open, and must outlive us, so a shell leaves it in the background.
+bool openBrowser(const std::string& address) {
+  constexpr const char* kScript = R"(command -v xdg-open >/dev/null && { xdg-open "$0" >/dev/null 2>&1 & })";
+  return Process({.arguments = {"/bin/sh", "-c", kScript, address}}).wait().code == 0;
+}
+
+// The address is all that goes to standard output, so that a script can read it.
+int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser) {
+  deferInterrupts();
+  const auto announce = [&](const std::string& address) {
+    Terminal(stdout).line({{address, Style::Command}});
+    std::fflush(stdout);
+    const bool opening = browser && openBrowser(address);
+    Terminal(stderr).line({opening ? "Opening that address in your browser. " : "Open that address in a browser. ",
+                           "Keep it to yourself, since it holds this run's token. Ctrl-C ends."});
+  };
+  http::serve(host,
+              {.port = port, .views = installation::viewsFolder(), .listening = announce, .stopping = interrupted});
+  return kFine;
+}
+
+}  // namespace
+
+int view(const Options& options, const HttpOptions& wanted) {
+  if (!installation::viewsFolder()) fail(ErrorCode::Unsupported, "{}", http::kNoViews);
+  backend::Host host;
+  host.call<protocol::OpenTrace>(options.open, {});
+  return serveUntilInterrupted(host, wanted.port, !wanted.noBrowser);
+}
+
+int serveHttp(const HttpOptions& wanted) {
+  backend::Host host;
+  return serveUntilInterrupted(host, wanted.port, false);
+}
+
+}  // namespace vkscope::cli

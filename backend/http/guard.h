@@ -1,0 +1,29 @@
+// Keeps out other users of the machine, who lack the token, and web pages, which have a foreign Host or Origin.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace vkscope::http {
+
+// No other interface is ever listened on.
+inline constexpr const char* kLoopback = "127.0.0.1";
+
+class Guard {
+ public:
+  // Draws a new token.
+  Guard();
+
+  // "/TOKEN", with which every path begins.
+  const std::string& root() const { return root_; }
+  // Why a request is refused, in words for the person who sent it; nothing when it may go on.
+  std::optional<std::string> refusal(const std::string& path, const std::string& host,
+                                     const std::optional<std::string>& origin) const;
+
+ private:
+  bool hasToken(const std::string& path) const;
+
+  std::string root_;
+};
+
+}  // namespace vkscope::http

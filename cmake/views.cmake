@@ -1,0 +1,40 @@
+# Bundles the web views into lib/vkscope/views. They need the conda environment's Node.js.
+set(folder ${VKSCOPE_PARTS}/views)
+if(VKSCOPE_ENVIRONMENT)
+  find_program(VKSCOPE_NPM npm PATHS ${VKSCOPE_ENVIRONMENT}/bin NO_DEFAULT_PATH)
+endif()
+if(NOT VKSCOPE_NPM)
+  message(NOTICE "The web views are left out: they are built with the conda environment's npm.")
+  file(REMOVE_RECURSE ${folder})
+  return()
+endif()
+
+set(editors ${PROJECT_SOURCE_DIR}/editors)
+set(npm ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${VKSCOPE_ENVIRONMENT}/bin -- ${VKSCOPE_NPM})
+# Node.js looks for packages beside the source, so they and the generated types are kept there. git ignores both.
+add_custom_command(
+  OUTPUT ${editors}/node_modules/.package-lock.json
+  COMMAND ${npm} ci --include=dev --loglevel=error
+  WORKING_DIRECTORY ${editors}
+  DEPENDS ${editors}/package-lock.json
+  COMMENT "Installing the views' packages"
+  VERBATIM)
+set(types ${PROJECT_BINARY_DIR}/protocol/generated/protocol/methods.ts)
+add_custom_command(
+  OUTPUT ${editors}/generated/methods.ts
+  COMMAND ${CMAKE_COMMAND} -E copy ${types} ${editors}/generated/methods.ts
+  DEPENDS ${types}
+  VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${editors}/views/*)
+add_custom_command(
+  OUTPUT ${folder}/browser.js
+  COMMAND ${npm} run --silent bundle -- --outdir=${folder}
+  WORKING_DIRECTORY ${editors}
+  DEPENDS ${editors}/node_modules/.package-lock.json ${editors}/generated/methods.ts ${editors}/package.json
+          ${editors}/tsconfig.json ${sources}
+  COMMENT "Bundling the views"
+  VERBATIM)
+add_custom_target(vkscope_views DEPENDS ${folder}/browser.js)
+add_dependencies(vkscope_views protocol)
+add_dependencies(vkscope vkscope_views)

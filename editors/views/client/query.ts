@@ -1,0 +1,59 @@
+// Keeps a component's data in step with its parameters. A newer request cancels the older.
+import { useEffect, useState } from "preact/hooks";
+import { messageOf, useSession, type Method, type Params, type Result } from "./session";
+
+export interface Query<T> {
+  /** While `busy`, the previous answer, so that a view does not flicker. */
+  value?: T;
+  error?: string;
+  busy: boolean;
+  retry: () => void;
+}
+
+interface Options {
+  /** Milliseconds for which the parameters must rest before anything is asked. */
+  delay?: number;
+  /** Shows the request's progress under this title. */
+  progress?: string;
+}
+
+/** Asks nothing while `params` is undefined. */
+export function useQuery<M extends Method>(
+  method: M,
+  params: Params<M> | undefined,
+  { delay = 0, progress }: Options = {},
+): Query<Result<M>> {
+  const session = useSession();
+  const [attempt, setAttempt] = useState(0);
+  const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
+  const key = JSON.stringify([
+    method,
+    params,
+    attempt,
+    method.startsWith("attachments/") && session.deviceChanges.value,
+  ]);
+
+  useEffect(() => {
+    if (!params) return setAnswer(undefined);
+    const controller = new AbortController();
+    const { signal } = controller;
+    const timer = setTimeout(() => {
+      const call = progress
+        ? session.callWithProgress(progress, method, params, signal)
+        : session.call(method, params, signal);
+      call.then(
+        (value) => signal.aborted || setAnswer({ key, value }),
+        (error: unknown) => signal.aborted || setAnswer({ key, error: messageOf(error) }),
+      );
+    }, delay);
+    return () => {
+      clearTimeout(timer);
+      controller.abort();
+    };
+  }, [key]);
+
+  const retry = () => setAttempt(attempt + 1);
+  if (!params) return { busy: false, retry };
+  const busy = answer?.key !== key;
+  return { value: answer?.value, error: busy ? undefined : answer.error, busy, retry };
+}

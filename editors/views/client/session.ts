@@ -1,0 +1,126 @@
+// One trace as the views share it: typed calls, the selection, and the work in progress.
+import { signal } from "@preact/signals";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Position, ProgressParams, Requests } from "../../generated/methods";
+import type { Transport } from "./transport";
+
+export type Method = keyof Requests;
+export type Params<M extends Method> = Requests[M]["params"];
+export type Result<M extends Method> = Requests[M]["result"];
+export type Trace = Result<"trace/list">["traces"][number];
+
+export interface Work {
+  title: string;
+  percentage: number;
+  cancel(): void;
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export class Session {
+  /** The backend owns it, so that every view and every client agree. */
+  readonly position = signal<Position | undefined>(undefined);
+  readonly connected = signal(true);
+  /** The failure of an action that has no place of its own to show it. */
+  readonly problem = signal<string | undefined>(undefined);
+  /** By progress token. */
+  readonly work = signal<ReadonlyMap<string, Work>>(new Map());
+  /** Rises when the device changes, which makes every replayed picture stale. */
+  readonly deviceChanges = signal(0);
+  /** True while the position has yet to catch up with `goTo`. */
+  readonly moving = signal(false);
+  private nextMove: Params<"position/goTo"> | undefined;
+
+  constructor(
+    private readonly transport: Transport,
+    readonly trace: Trace,
+  ) {
+    transport.listen({
+      event: (event) => {
+        if (event.method === "$/progress") this.progress(event.params);
+        else if (event.method === "position/changed") this.moved(event.params.position);
+      },
+      connected: (connected) => {
+        this.connected.value = connected;
+        if (connected) void this.move("position/get", {});
+      },
+    });
+  }
+
+  call<M extends Method>(method: M, params: Params<M>, signal?: AbortSignal): Promise<Result<M>> {
+    return this.transport.request(method, { trace: this.trace.trace, ...params }, signal) as Promise<Result<M>>;
+  }
+
+  /** Makes a call whose progress is shown under `title`, where the user can cancel it. */
+  async callWithProgress<M extends Method>(title: string, method: M, params: Params<M>, signal?: AbortSignal) {
+    const workDoneToken = crypto.randomUUID();
+    const user = new AbortController();
+    const cancel = () => user.abort(new Error("Cancelled."));
+    this.setWork(workDoneToken, { title, percentage: 0, cancel });
+    try {
+      const either = signal ? AbortSignal.any([signal, user.signal]) : user.signal;
+      return await this.call(method, { ...params, workDoneToken }, either);
+    } finally {
+      this.setWork(workDoneToken, undefined);
+    }
+  }
+
+  /** Requests may overtake each other, so one move is sent at a time, and only the newest waits. */
+  goTo(node: string, replace = false): void {
+    this.nextMove = { node, replace: replace && (this.nextMove?.replace ?? true) };
+    if (!this.moving.peek()) void this.sendMoves();
+  }
+
+  back(): void {
+    void this.move("position/back", {});
+  }
+
+  forward(): void {
+    void this.move("position/forward", {});
+  }
+
+  report = (error: unknown): void => {
+    this.problem.value = messageOf(error);
+  };
+
+  private async sendMoves() {
+    this.moving.value = true;
+    while (this.nextMove) {
+      const move = this.nextMove;
+      this.nextMove = undefined;
+      await this.move("position/goTo", move);
+    }
+    this.moving.value = false;
+  }
+
+  private move<M extends Extract<Method, `position/${string}`>>(method: M, params: Params<M>) {
+    return this.call(method, params).then((position) => this.moved(position), this.report);
+  }
+
+  private moved(position: Position) {
+    const known = this.position.value;
+    if (position.trace !== this.trace.trace) return;
+    if (!known || position.revision > known.revision) this.position.value = position;
+  }
+
+  private progress({ token, value }: ProgressParams) {
+    const work = this.work.value.get(String(token));
+    if (work && value.percentage !== undefined) this.setWork(String(token), { ...work, percentage: value.percentage });
+  }
+
+  private setWork(token: string, work: Work | undefined) {
+    const all = new Map(this.work.peek());
+    if (work) all.set(token, work);
+    else all.delete(token);
+    this.work.value = all;
+  }
+}
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+export function useSession(): Session {
+  const session = useContext(SessionContext);
+  if (!session) throw new Error("A view must be inside a SessionContext.");
+  return session;
+}

@@ -1,0 +1,84 @@
+// The small parts that every view is made of.
+import type { ComponentChildren } from "preact";
+import type { Node, NodeKind } from "../../generated/methods";
+import { useSession } from "../client/session";
+
+export const Icon = ({ name }: { name: string }) => <i class={`codicon codicon-${name}`} aria-hidden="true" />;
+
+export const Spinner = () => <Icon name="loading codicon-modifier-spin" />;
+
+const kindIcons: Record<NodeKind, string> = {
+  frame: "window",
+  submit: "send",
+  commandBuffer: "list-ordered",
+  group: "folder",
+  pass: "layers",
+  draw: "paintcan",
+  dispatch: "chip",
+  transfer: "arrow-swap",
+  call: "symbol-method",
+  pipeline: "circuit-board",
+  shader: "file-code",
+};
+
+export const NodeIcon = ({ node }: { node: Node }) => <Icon name={`${kindIcons[node.kind]} kind-${node.kind}`} />;
+
+interface ToolProps {
+  icon: string;
+  label: string;
+  onClick: () => void;
+  /** Makes it a toggle. */
+  pressed?: boolean;
+  disabled?: boolean;
+}
+
+export function Tool({ icon, label, onClick, pressed, disabled }: ToolProps) {
+  return (
+    <button class="tool" title={label} aria-label={label} aria-pressed={pressed} disabled={disabled} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function Link({ onClick, children }: { onClick: () => void; children: ComponentChildren }) {
+  return (
+    <button class="link" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+export function NodeLink({ path, label = path }: { path: string; label?: string }) {
+  const session = useSession();
+  return <Link onClick={() => session.goTo(path)}>{label}</Link>;
+}
+
+export type Tone = "error" | "warning" | "info" | "pass";
+
+export function Notice({ tone, children }: { tone: Tone; children: ComponentChildren }) {
+  return (
+    <div class="notice" role={tone === "error" ? "alert" : "status"}>
+      <Icon name={`${tone} tone-${tone}`} />
+      <div>{children}</div>
+    </div>
+  );
+}
+
+/** Shows nothing unless the query has failed. */
+export function Failure({ of }: { of: { error?: string; retry: () => void } }) {
+  if (of.error === undefined) return null;
+  return (
+    <Notice tone="error">
+      <span class="sentence">{of.error}</span> <Link onClick={of.retry}>Try again</Link>
+    </Notice>
+  );
+}
+
+export function Empty({ icon, children }: { icon: string; children: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      {children}
+    </div>
+  );
+}

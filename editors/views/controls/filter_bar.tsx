@@ -1,0 +1,43 @@
+// A filter's text, and whether all of its terms must be found or any.
+import type { ComponentChildren } from "preact";
+import type { FilterMatch } from "../../generated/methods";
+import { Tool } from "./controls";
+
+export interface Filter {
+  filter: string;
+  match: FilterMatch;
+}
+
+interface Props {
+  value: Filter;
+  onChange: (value: Filter) => void;
+  /** The user has left the text for the results. */
+  onLeave: () => void;
+  /** The view's own toggles. */
+  children?: ComponentChildren;
+}
+
+export function FilterBar({ value, onChange, onLeave, children }: Props) {
+  return (
+    <div class="filter-bar">
+      <input
+        aria-label="Filter"
+        placeholder={'Filter (e.g. text, "a phrase", -exclude)'}
+        spellcheck={false}
+        value={value.filter}
+        onInput={(event) => onChange({ ...value, filter: event.currentTarget.value })}
+        onKeyDown={(event) => {
+          if (event.key === "Escape") onChange({ ...value, filter: "" });
+          if (event.key === "ArrowDown" || event.key === "Enter") onLeave();
+        }}
+      />
+      <Tool
+        icon="combine"
+        label="Match Any Term"
+        pressed={value.match === "any"}
+        onClick={() => onChange({ ...value, match: value.match === "any" ? "all" : "any" })}
+      />
+      {children}
+    </div>
+  );
+}

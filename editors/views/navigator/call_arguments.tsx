@@ -1,0 +1,68 @@
+// The selected node's Vulkan call, with its arguments as the program gave them.
+import { useState } from "preact/hooks";
+import { useQuery } from "../client/query";
+import { useSession } from "../client/session";
+import { Failure, Icon, Link, NodeLink } from "../controls/controls";
+import { grouped } from "../controls/wording";
+
+const pageSize = 100;
+
+function Members({ of }: { of: object }) {
+  const [shown, setShown] = useState(pageSize);
+  const members: [string, unknown][] = Object.entries(of);
+  return (
+    <>
+      {members.slice(0, shown).map(([name, value]) => (
+        <Member key={name} name={name} value={value} />
+      ))}
+      {members.length > shown && (
+        <Link onClick={() => setShown(shown + pageSize)}>{grouped(members.length - shown)} more</Link>
+      )}
+    </>
+  );
+}
+
+function Member({ name, value }: { name: string; value: unknown }) {
+  const [open, setOpen] = useState(false);
+  if (typeof value !== "object" || value === null)
+    return (
+      <div class="member" title={String(value)}>
+        <span class="name">{name}:</span> <span class={typeof value}>{String(value)}</span>
+      </div>
+    );
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary class="member">
+        <Icon name={open ? "chevron-down" : "chevron-right"} />
+        <span class="name">{name}:</span>{" "}
+        <span class="faint">{Array.isArray(value) ? `[${value.length}]` : "{…}"}</span>
+      </summary>
+      {open && <Members of={value} />}
+    </details>
+  );
+}
+
+export function CallArguments() {
+  const node = useSession().position.value?.node;
+  const query = useQuery("navigator/node", node && { node: node.path });
+  const details = query.value;
+  const members = details?.call?.arguments ?? details?.node.shader;
+  return (
+    <section class="arguments" aria-label="Arguments">
+      <div class="title">
+        <h2>Arguments</h2>
+        <span class="label faint">{details?.call?.name}</span>
+      </div>
+      <div class="members">
+        <Failure of={query} />
+        {!members && !query.error && <p class="faint">Select a draw or another call to see them.</p>}
+        {details?.pipeline && (
+          <div class="member">
+            <span class="faint">Pipeline</span> <NodeLink path={details.pipeline.path} label={details.pipeline.label} />
+          </div>
+        )}
+        {members && <Members of={members} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,85 @@
+// Chooses the device that replays, warns when it is not the capture's own kind, and checks the replay on it.
+import { useState } from "preact/hooks";
+import type { Device } from "../../generated/methods";
+import { useQuery } from "../client/query";
+import { useSession } from "../client/session";
+import { Failure, Notice, Spinner } from "../controls/controls";
+import { VerdictNotice } from "./verdict";
+
+function FitWarning({ device }: { device: Device }) {
+  if (device.fit === "exact") return null;
+  const unable = device.fit === "incompatible";
+  return (
+    <Notice tone={unable ? "error" : "warning"}>
+      {unable
+        ? "This device lacks what the trace needs. Choose another, or open the trace on a machine that has one."
+        : "This device is not the one that was captured on, so results may differ."}
+      <ul>
+        {device.reasons.map((reason) => (
+          <li key={reason}>{reason}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
+
+export function ReplaySheet() {
+  const session = useSession();
+  const query = useQuery("devices/list", {});
+  const [picked, setPicked] = useState<string>();
+  const [started, setStarted] = useState(false);
+  const replay = useQuery("replay/verify", started ? {} : undefined, { progress: "Checking the replay" });
+  const devices = query.value?.devices ?? [];
+  // The trace may have been opened with an id or a part of a name. Otherwise the best fit, which is first, replays.
+  const wanted = (picked ?? session.trace.device ?? "").trim().toLowerCase();
+  const device =
+    devices.find(({ id }) => id.toLowerCase() === wanted) ??
+    devices.find(({ name }) => name.toLowerCase().includes(wanted));
+
+  const pick = async (id: string) => {
+    await session.call("replay/useDevice", { device: id });
+    setPicked(id);
+    setStarted(false);
+    ++session.deviceChanges.value;
+  };
+
+  return (
+    <section aria-label="Replay">
+      <h2>Replay</h2>
+      {query.busy && <Spinner />}
+      <Failure of={query} />
+      {query.value?.total === 0 && (
+        <Notice tone="warning">
+          There is no Vulkan device, so attachments cannot be shown. Install a Vulkan driver, then reload.
+        </Notice>
+      )}
+      {devices.length > 0 && (
+        <div class="line">
+          <select
+            aria-label="Device"
+            value={device?.id ?? ""}
+            onChange={(event) => void pick(event.currentTarget.value).catch(session.report)}
+          >
+            {!device && (
+              <option value="" disabled>
+                No device is called “{wanted}”; choose one
+              </option>
+            )}
+            {devices.map(({ id, name, fit }) => (
+              <option key={id} value={id}>
+                {name} · {fit}
+              </option>
+            ))}
+          </select>
+          <button class="primary" disabled={replay.busy} onClick={() => (started ? replay.retry() : setStarted(true))}>
+            Replay
+          </button>
+          {replay.busy && <Spinner />}
+        </div>
+      )}
+      {device && <FitWarning device={device} />}
+      <Failure of={replay} />
+      {replay.value && !replay.busy && <VerdictNotice verification={replay.value} />}
+    </section>
+  );
+}

@@ -1,0 +1,46 @@
+// What a replay found when it compared itself with the program.
+import type { Difference, Verdict, Verification } from "../../generated/methods";
+import { NodeLink, Notice, type Tone } from "../controls/controls";
+import { grouped, humanBytes } from "../controls/wording";
+
+const verdicts: Record<Verdict, [Tone, string, string]> = {
+  identical: ["pass", "Identical", "The replay matches what the program produced."],
+  mismatch: ["error", "Mismatch", "The replay differs from what the program produced."],
+  invalid: ["error", "Invalid", "The validation layer reported an error."],
+  unverified: ["warning", "Unverified", "Nothing could be compared with what the program produced."],
+};
+
+function Differences({ title, list }: { title: string; list: Difference[] }) {
+  return list.map((difference, index) => (
+    <li key={index}>
+      {title}: {difference.resource} {difference.subresource && `(${difference.subresource}) `}
+      {difference.node && (
+        <>
+          after <NodeLink path={difference.node} />{" "}
+        </>
+      )}
+      <span class="faint">{difference.detail}</span>
+    </li>
+  ));
+}
+
+export function VerdictNotice({ verification }: { verification: Verification }) {
+  const [tone, name, meaning] = verdicts[verification.verdict];
+  return (
+    <Notice tone={tone}>
+      <strong>{name}.</strong> {meaning}
+      <div class="faint">
+        Verified {grouped(verification.resourcesVerified)} of {grouped(verification.resourcesWritten)} written
+        resources, {humanBytes(verification.bytesVerified)}, on {verification.device.name}
+      </div>
+      <ul>
+        <Differences title="Differs" list={verification.mismatches} />
+        <Differences title="Unstable between replays" list={verification.unstable} />
+        {verification.unchecked.length > 0 && <li>Not checked: {verification.unchecked.join(", ")}</li>}
+        {verification.warnings.map((warning) => (
+          <li key={warning}>{warning}</li>
+        ))}
+      </ul>
+    </Notice>
+  );
+}
