@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import random
 import re
 import shlex
 import statistics
@@ -17,9 +18,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tools import Invocation, Tool, available_tools
+import seeking
+from tools import Invocation, Tool, Vkscope, available_tools
 
 MIB = 1 << 20
+SEEKS_A_ROUND = 21
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,23 @@ def one_round(workload: Workload, tools: list[Tool], folder: Path) -> Iterator[S
             yield Sample(tool.name, *row)
 
 
+def beside_renderdoc(workload: Workload, vkscope: Vkscope, folder: Path, seed: int) -> Iterator[Sample]:
+    program, frame = workload.command(workload.frames), workload.frames // 2 + 1
+    trace = folder / "seeking.trace"
+    measure(vkscope.capture(program, frame, trace))
+    draws = random.Random(seed).choices(range(workload.draws), k=SEEKS_A_ROUND)
+    ours = seeking.with_vkscope(vkscope.program, trace, draws)
+    theirs = seeking.with_renderdoc(program, frame, draws, folder)
+    if (ours.draws, ours.sizes) != (theirs.seeks.draws, theirs.seeks.sizes):
+        sys.exit(f"the two tools did not read the same attachments:\n{ours}\n{theirs.seeks}")
+
+    peer = f"RenderDoc {theirs.version}"
+    medians = (statistics.median(seeks.seconds) * 1000 for seeks in (ours, theirs.seeks))
+    yield Sample(vkscope.name, "Seek to a draw and read its attachment", "ms", next(medians), next(medians), peer)
+    summary = measure(vkscope.summary(trace)).seconds
+    yield Sample(vkscope.name, "Summary, against opening", "ms", summary * 1000, theirs.open_seconds * 1000, peer)
+
+
 def print_table(samples: list[Sample]) -> None:
     groups: dict[tuple[str, str], list[Sample]] = defaultdict(list)
     for sample in samples:
@@ -108,7 +128,7 @@ def print_table(samples: list[Sample]) -> None:
     rows = [("Measure", "Tool", "Median", "Baseline", "Ratio", "Range")]
     for (name, tool), group in groups.items():
         unit = group[0].unit
-        digits = 0 if unit == "ns" else 1 if unit == "MiB" else 2
+        digits = {"ns": 0, "ms": 1, "MiB": 1}.get(unit, 2)
         value = statistics.median(sample.value for sample in group)
         baseline = statistics.median(sample.baseline for sample in group)
         ratios = [sample.value / sample.baseline for sample in group]
@@ -118,8 +138,8 @@ def print_table(samples: list[Sample]) -> None:
                 tool,
                 f"{value:.{digits}f} {unit}",
                 f"{baseline:.{digits}f} {unit} ({group[0].baseline_name})",
-                f"{statistics.median(ratios):.2f}x",
-                f"{min(ratios):.2f} to {max(ratios):.2f}",
+                f"{statistics.median(ratios):.3g}x",
+                f"{min(ratios):.3g} to {max(ratios):.3g}",
             )
         )
     widths = [max(map(len, column)) for column in zip(*rows)]
@@ -144,11 +164,17 @@ def main() -> None:
     # This run also fills the driver's shader cache.
     device = measure(Invocation(workload.command(1))).find(r" on (.*)\.")
 
+    with_peer = seeking.has_renderdoc()
+    if not with_peer:
+        print("Seeking is left out: it is measured beside RenderDoc (Debian's python3-renderdoc).", file=sys.stderr)
+
     samples: list[Sample] = []
     with tempfile.TemporaryDirectory(prefix="vkscope-bench-") as folder:
         for number in range(1, arguments.rounds + 1):
             print(f"Round {number} of {arguments.rounds}", file=sys.stderr)
             samples += one_round(workload, available_tools(arguments.build), Path(folder))
+            if with_peer:
+                samples += beside_renderdoc(workload, Vkscope(arguments.build), Path(folder), number)
 
     cores = len(os.sched_getaffinity(0))
     if arguments.json:

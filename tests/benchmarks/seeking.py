@@ -1,0 +1,83 @@
+"""Times seeks to random draws, in vkscope and in RenderDoc, each reading the draw's first attachment."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SYSTEM_PYTHON = "/usr/bin/python3"
+
+
+@dataclass(frozen=True)
+class Seeks:
+    seconds: list[float]
+    sizes: list[int]  # Of what each read, by which two tools are seen to have done the same work.
+    draws: int
+
+
+@dataclass(frozen=True)
+class RenderDocRun:
+    version: str
+    open_seconds: float
+    seeks: Seeks
+
+
+def with_vkscope(program: Path, trace: Path, draws: Sequence[int]) -> Seeks:
+    with subprocess.Popen([program, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as backend:
+        requests, replies = backend.stdin, backend.stdout
+        assert requests and replies
+
+        def call(method: str, **params: object) -> Any:
+            body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+            requests.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            requests.flush()
+            while True:
+                length = int(replies.readline().split(b":")[1])
+                replies.readline()
+                reply = json.loads(replies.read(length))
+                if "error" in reply:
+                    sys.exit(f"{method} failed: {reply['error']['message']}")
+                if "result" in reply:
+                    return reply["result"]
+
+        call("trace/open", path=str(trace))
+        paths = [node["path"] for node in call("navigator/find", kind="draw")["nodes"]]
+        # RenderDoc replays the whole frame as it opens, so neither tool's seeks pay for compiling pipelines.
+        call("replay/verify")
+        output = trace.with_name("attachment.bin")
+        seconds, sizes = [], []
+        for path in (paths[number] for number in draws):
+            slot = call("attachments/list", at=path)["attachments"][0]["slot"]
+            began = time.perf_counter()
+            call("resource/save", resource=slot, at=path, file=str(output))
+            seconds.append(time.perf_counter() - began)
+            sizes.append(output.stat().st_size)
+        return Seeks(seconds, sizes, len(paths))
+
+
+def has_renderdoc() -> bool:
+    probe = [SYSTEM_PYTHON, "-c", "import renderdoc"]
+    return Path(SYSTEM_PYTHON).exists() and subprocess.run(probe, capture_output=True, check=False).returncode == 0
+
+
+def with_renderdoc(program: Sequence[str], frame: int, draws: Sequence[int], folder: Path) -> RenderDocRun:
+    # The system's Python has loaded older copies of these by the time that it loads the environment's lavapipe.
+    libraries = [
+        Path(sys.prefix, "lib", name) for name in ("libstdc++.so.6", "libxcb-dri3.so.0", "libxcb-present.so.0")
+    ]
+    script = Path(__file__).with_name("seek_renderdoc.py")
+    command = [SYSTEM_PYTHON, "-B", str(script), str(folder), str(frame), ",".join(map(str, draws)), *program]
+    preload = "LD_PRELOAD=" + ":".join(map(str, libraries))
+    # RenderDoc listens on every interface, so it gets a network of its own.
+    private = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    done = subprocess.run([*private, "env", preload, *command], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"RenderDoc's run failed:\n{done.stdout}{done.stderr}")
+    report = json.loads(done.stdout.splitlines()[-1])
+    return RenderDocRun(report["version"], report["open"], Seeks(report["seeks"], report["sizes"], report["draws"]))
