@@ -35,6 +35,12 @@ export function Navigator() {
     };
   }, [filter, groupBy, onlyCommands, attempt]);
 
+  // A link can select a pipeline, which the outline does not hold.
+  const selected = session.position.value?.node;
+  useEffect(() => {
+    if (selected?.kind === "pipeline" || selected?.kind === "shader") setGroupBy("pipeline");
+  }, [selected]);
+
   const error = tree?.error.value;
   return (
     <nav class="navigator" aria-label="Navigator">

@@ -13,10 +13,10 @@ function FitWarning({ device }: { device: Device }) {
     <Notice tone={unable ? "error" : "warning"}>
       {unable
         ? "This device lacks what the trace needs. Choose another, or open the trace on a machine that has one."
-        : "This device is not the one that was captured on, so results may differ."}
+        : "This device can replay the trace, but its results may differ."}
       <ul>
         {device.reasons.map((reason) => (
-          <li key={reason}>{reason}</li>
+          <li key={reason}>It {reason}.</li>
         ))}
       </ul>
     </Notice>
