@@ -11,6 +11,8 @@ find_file(VKSCOPE_VK_XML vk.xml HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/regi
 find_path(VKSCOPE_SPIRV_INCLUDE spirv/unified1/spirv.h REQUIRED)
 find_path(VKSCOPE_XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(VKSCOPE_ZSTD_INCLUDE zstd.h REQUIRED)
+find_path(VKSCOPE_LIBDW_INCLUDE elfutils/libdwfl.h REQUIRED)
+find_library(VKSCOPE_LIBDW dw REQUIRED)
 # Static, because the layer must need nothing but glibc.
 find_library(VKSCOPE_ZSTD libzstd.a REQUIRED)
 

@@ -109,6 +109,25 @@
       <param><type>VkObjectType</type> <name>objectType</name></param>
       <param objecttype="objectType"><type>uint64_t</type> <name>resource</name></param>
     </command>
+    <command comment="The program's stack at the next call or command, innermost first. Also inside recordings.">
+      <proto><type>void</type> <name>traceCallSite</name></proto>
+      <param><type>uint32_t</type> <name>addressCount</name></param>
+      <param len="addressCount">const <type>uint64_t</type>* <name>pAddresses</name></param>
+    </command>
+    <command comment="A file of code that the program had loaded.">
+      <proto><type>void</type> <name>traceModule</name></proto>
+      <param len="null-terminated">const <type>char</type>* <name>pPath</name></param>
+      <param><type>uint64_t</type> <name>bias</name></param>
+    </command>
+    <command comment="One of the functions that an address is in; inlined ones come first.">
+      <proto><type>void</type> <name>traceSourceFrame</name></proto>
+      <param><type>uint64_t</type> <name>address</name></param>
+      <param len="null-terminated">const <type>char</type>* <name>pFunction</name></param>
+      <param len="null-terminated">const <type>char</type>* <name>pFile</name></param>
+      <param len="null-terminated">const <type>char</type>* <name>pModule</name></param>
+      <param><type>uint32_t</type> <name>line</name></param>
+      <param><type>VkBool32</type> <name>inProject</name></param>
+    </command>
     <command comment="Something that the trace lacks, in words for the user.">
       <proto><type>void</type> <name>traceNote</name></proto>
       <param len="null-terminated">const <type>char</type>* <name>pText</name></param>

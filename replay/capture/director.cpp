@@ -11,6 +11,7 @@
 
 #include "replay/base/error.h"
 #include "replay/base/process.h"
+#include "replay/capture/call_stacks.h"
 
 namespace vkscope::capture {
 namespace {
@@ -74,6 +75,7 @@ void Director::readSettings() {
   status_ = shared ? shared : &unshared_;
 
   stage_ = output.empty() ? Stage::Off : Stage::Waiting;
+  setTakingStacks(environmentVariable(kStacksVariable).has_value());
   scope_ = {.label = environmentVariable(kLabelVariable)};
   if (const auto frames = environmentVariable(kFramesVariable)) scope_.frames = parseSpan(*frames, kFramesVariable);
   if (const auto submits = environmentVariable(kSubmitsVariable))
@@ -184,6 +186,7 @@ void Director::end() {
 
 void Director::stop() {
   stage_ = Stage::Over;
+  setTakingStacks(false);
   lingering_.reset();
   capturing_ = false;
   if (const std::shared_ptr<Capture> last = std::move(capture_)) last->close();

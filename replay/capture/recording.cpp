@@ -1,5 +1,6 @@
 #include "replay/capture/recording.h"
 
+#include "replay/capture/call_stacks.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
@@ -42,6 +43,8 @@ void CommandBuffer::clear() {
 
 void CommandBuffer::log(const api::Record& live) {
   Translator translator(*this);
+  if (isTakingStacks() && live.call != api::CallId::BeginCommandBuffer)
+    commands.append(api::Record::of(CallStack().event()), translator);
   commands.append(live, translator);
   if (api::callOf(live.call).role == api::Role::Command && isNotable(live)) notable.emplace_back(live, translator);
 }

@@ -17,6 +17,8 @@ inline constexpr const char* kOutputVariable = "VKSCOPE_OUTPUT";
 inline constexpr const char* kFramesVariable = "VKSCOPE_FRAMES";
 inline constexpr const char* kSubmitsVariable = "VKSCOPE_SUBMITS";
 inline constexpr const char* kLabelVariable = "VKSCOPE_LABEL";
+// When set, each call and command gets the program's call stack.
+inline constexpr const char* kStacksVariable = "VKSCOPE_STACKS";
 // Optional: a zero-filled file of sizeof(Status) bytes, which every process under capture maps and updates.
 inline constexpr const char* kStatusVariable = "VKSCOPE_STATUS";
 

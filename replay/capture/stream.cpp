@@ -2,6 +2,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/base/text.h"
+#include "replay/capture/call_stacks.h"
 
 namespace vkscope::capture {
 namespace {
@@ -36,6 +37,11 @@ void Stream::include(Object& object) {
 
 void Stream::call(const Retained& call) {
   include(call.references);
+  if (isTakingStacks()) {
+    for (const Module& module : modulesIfChanged(moduleLoads_))
+      event(api::TraceModule{module.path.c_str(), module.bias});
+    event(CallStack().event());
+  }
   writer_.append(call.copy.record());
 }
 

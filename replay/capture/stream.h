@@ -48,6 +48,7 @@ class Stream {
   trace::Writer writer_;
   const state::DescriptorSets& sets_;
   uint32_t serial_;
+  uint64_t moduleLoads_ = 0;
   std::set<std::string> notes_;
 };
 

@@ -55,8 +55,10 @@ VkBool32 Instance::onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT severity, Vk
       seen != instance.messages_.end()) {
     ++seen->count;
   } else {
-    instance.messages_.push_back({severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT, id,
-                                  std::string(api::textOf(data->pMessage)), instance.activity_.node});
+    std::string message(api::textOf(data->pMessage));
+    std::ranges::replace(message, '\t', ' ');
+    instance.messages_.push_back(
+        {severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT, id, message, instance.activity_.node});
   }
   return VK_FALSE;
 }

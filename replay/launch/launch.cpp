@@ -7,6 +7,7 @@
 #include "replay/launch/destination.h"
 #include "replay/launch/environment.h"
 #include "replay/launch/signals.h"
+#include "replay/launch/symbols.h"
 #include "replay/launch/verdict.h"
 
 namespace vkscope::launch {
@@ -65,6 +66,11 @@ Result captureProgram(const Request& request) {
     const Verdict verdict = judgeTrace(trace, run);
     if (!verdict.damage.empty()) damage = verdict.damage;
     if (!verdict.keep) continue;
+    try {
+      if (request.stacks) resolveStacks(trace);
+    } catch (const std::exception& problem) {
+      result.warnings.push_back(text("the call stacks could not be given names: {}", problem.what()));
+    }
     result.traces.push_back(destination.publish(trace));
     for (const std::string& warning : verdict.warnings)
       result.warnings.push_back(result.traces.size() == 1 ? warning : text("{}: {}", result.traces.back(), warning));

@@ -16,6 +16,8 @@ struct Request {
   capture::Scope scope;
   // Sends the program's standard output to our standard error, for callers whose own output is read by a machine.
   bool divertOutput = false;
+  // Records the program's call stack at each call and command.
+  bool stacks = false;
   // Told when the capture begins and ends, while the program runs.
   std::function<void(const std::string& message)> announce = [](const std::string&) {};
 };

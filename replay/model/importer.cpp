@@ -31,6 +31,7 @@ void Importer::run() {
   if (events.empty() || events[0].call != CallId::TraceBegin) model_.reader_.damaged("it ends before its first event");
   model_.cutShort_ = !model_.reader_.isWhole();
   for (const api::Record& event : events) define(event);
+  attachCallSites(events);
 
   Schedule schedule(model_, events, [&](Submit& submit, const auto& batches) { runBatches(submit, batches); });
   for (const api::Record& event : events) follow(event, schedule);
@@ -61,9 +62,18 @@ void Importer::define(const api::Record& record) {
     if (placed.memory) boundTo_[placed.memory].push_back(placed.id);
   } else if (const auto* missing = record.get<api::TraceMissingContents>()) {
     resource(missing->resource).lacksContents = true;
+  } else if (const auto* frame = record.get<api::TraceSourceFrame>()) {
+    model_.frames_[frame->address].push_back(
+        {std::string(api::textOf(frame->pFunction)), std::string(api::textOf(frame->pFile)),
+         std::string(api::textOf(frame->pModule)), frame->line, frame->inProject != 0});
   } else if (record.call == CallId::TraceFrameEnd) {
     ++frameEndsLeft_;
   }
+}
+
+void Importer::attachCallSites(std::span<const api::Record> records) {
+  for (size_t i = 0; i + 1 < records.size(); ++i)
+    if (const auto* site = records[i].get<api::TraceCallSite>()) model_.callSites_[records[i + 1].arguments] = site;
 }
 
 void Importer::defineResource(const state::Object& object) {
@@ -132,7 +142,11 @@ void Importer::followEvent(const api::Record& event) {
     builder_.reopenLabel(!label->inCommandBuffer, api::textOf(label->pName));
   } else if (const auto* recording = event.get<api::TraceRecording>()) {
     const auto [place, isNew] = recordings_.try_emplace(recording->content);
-    if (isNew) place->second = model_.reader_.recording(recording->content, model_.storage_);
+    if (isNew) {
+      place->second = model_.reader_.recording(recording->content, model_.storage_);
+      attachCallSites(place->second);
+      std::erase_if(place->second, [](const api::Record& each) { return each.call == CallId::TraceCallSite; });
+    }
     held_[idOf(recording->commandBuffer)] = &place->second;
   } else if (const auto* end = event.get<api::TraceFrameEnd>()) {
     if (std::exchange(inFrame_, false)) builder_.endFrame();

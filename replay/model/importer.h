@@ -13,6 +13,7 @@ class Importer {
 
  private:
   void define(const api::Record& record);
+  void attachCallSites(std::span<const api::Record> records);
   void defineResource(const state::Object& object);
   void follow(const api::Record& record, Schedule& schedule);
   void followLifetimes(const api::Record& record);

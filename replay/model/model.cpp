@@ -37,6 +37,16 @@ const state::Object* Model::find(Id id) const {
   return found == objects_.end() ? nullptr : &found->second;
 }
 
+std::vector<StackFrame> Model::stackOf(NodeIndex node) const {
+  std::vector<StackFrame> stack;
+  const auto site = callSites_.find(tree_[node].call.arguments);
+  if (site == callSites_.end()) return stack;
+  for (const uint64_t address : std::span(site->second->pAddresses, site->second->addressCount))
+    if (const auto frames = frames_.find(address); frames != frames_.end())
+      stack.insert(stack.end(), frames->second.begin(), frames->second.end());
+  return stack;
+}
+
 std::string Model::idText(Id id) const {
   const state::Object* object = find(id);
   return text("{}{}", object ? wordFor(object->type) : "object", id);

@@ -44,6 +44,14 @@ struct CapturedDevice {
   const VkDeviceCreateInfo* createInfo = nullptr;
 };
 
+struct StackFrame {
+  std::string function;  // Each is empty when the program's files did not tell.
+  std::string file;
+  std::string module;
+  uint32_t line = 0;
+  bool inProject = false;  // It has a source file, and is not the system's or the C++ library's.
+};
+
 struct Counts {
   uint64_t frames = 0;  // Those that end in the trace: zero for a program that never presents.
   uint64_t submits = 0;
@@ -82,6 +90,9 @@ class Model final : public state::Objects {
   const state::Object* find(Id id) const override;
   const std::unordered_map<Id, state::Object>& objects() const { return objects_; }
 
+  // Where the program made the node's call, innermost first. Empty unless it was captured with --stacks.
+  std::vector<StackFrame> stackOf(NodeIndex node) const;
+
   // "image12", "buffer7", "pipeline31": stable for a trace.
   std::string idText(Id id) const;
   // The last debug name that the program gave, else the id's text.
@@ -103,6 +114,8 @@ class Model final : public state::Objects {
   std::unordered_map<Id, std::string> names_;
   std::vector<Resource> resources_;
   std::unordered_map<Id, size_t> resourceIndex_;
+  std::unordered_map<const void*, const api::TraceCallSite*> callSites_;  // By a record's arguments.
+  std::unordered_map<uint64_t, std::vector<StackFrame>> frames_;          // By address.
   std::vector<Step> steps_;
   Tree tree_;
   Counts counts_;
