@@ -1,0 +1,75 @@
+-- Opens a trace: starts a backend for it, and ties that backend and the two views to the life of the trace's buffer.
+local Backend = require("vkscope.backend")
+local Navigator = require("vkscope.navigator")
+local Summary = require("vkscope.summary")
+local page = require("vkscope.page")
+
+local M = {}
+
+--- Shows a trace in place of the current buffer, or of the current trace, whatever its file is called.
+---@param file string
+function M.open(file)
+  local path = vim.fn.fnamemodify(file, ":p")
+  Navigator.hideAll()
+  vim.cmd.edit({ vim.endswith(path, ".vkscope") and path or "vkscope://" .. path, magic = { file = false } })
+end
+
+--- Fills a buffer that is named after a trace. Its backend runs until the buffer is unloaded or read again.
+---@param buffer integer
+function M.read(buffer)
+  local path = vim.api.nvim_buf_get_name(buffer):gsub("^vkscope://", "")
+  require("vkscope.dap").register()
+  page.prepare(buffer, path)
+  page.show(buffer, { { path, "Title" }, { "Opening…", "Comment" } })
+
+  local backend = Backend.new()
+  local navigator
+
+  local function closeNavigator()
+    if navigator then
+      navigator:close()
+      navigator = nil
+    end
+  end
+
+  local function fail(problem, advice)
+    backend:stop()
+    closeNavigator()
+    page.prepare(buffer, path)
+    page.show(buffer, { { path, "Title" }, { "" }, { problem, "ErrorMsg" }, { advice } })
+    page.wrap(buffer)
+  end
+
+  vim.api.nvim_create_autocmd("BufUnload", {
+    buffer = buffer,
+    once = true,
+    callback = function()
+      backend:stop()
+      closeNavigator()
+    end,
+  })
+
+  if not backend:start(fail) then
+    return
+  end
+  backend:request("trace/open", { path = path, device = vim.g.vkscope_device }, function()
+    local summary = Summary.new(backend, buffer, path)
+    navigator = Navigator.new(backend, path)
+    for _, view in ipairs({ buffer, navigator.buffer }) do
+      page.map(view, "R", "Replay the trace", function()
+        summary:replay()
+      end)
+      page.map(view, "<C-c>", "Cancel the replay", function()
+        summary:cancelReplay()
+      end)
+    end
+    page.map(buffer, "<CR>", "Show the navigator", function()
+      navigator:showBeside(buffer)
+    end)
+    navigator:showBeside(buffer)
+  end, function(problem)
+    fail(problem, "Open another file with :Vkscope FILE, or try this one again with :edit.")
+  end)
+end
+
+return M

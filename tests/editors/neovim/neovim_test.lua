@@ -1,0 +1,233 @@
+-- Drives the plugin with keys, in headless Neovim, against the real backend. Expected values come from docs/demo.md.
+local programs = assert(vim.env.VKSCOPE_BUILD, "run this with ctest") .. "/bin/"
+local plugin = vim.fs.normalize(vim.fs.dirname(vim.fs.abspath(arg[0])) .. "/../../../editors/neovim")
+local folder = vim.fn.tempname()
+vim.fn.mkdir(folder)
+vim.env.XDG_STATE_HOME = folder -- Where the JSON-RPC client logs.
+vim.o.columns, vim.o.lines, vim.o.swapfile = 200, 60, false
+vim.opt.runtimepath:prepend(plugin)
+vim.cmd.runtime("plugin/vkscope.lua")
+
+local function capture(name, ...)
+  local path = folder .. "/" .. name
+  local run = vim.system({ programs .. "vkscope", "capture", "-o", path, ... }):wait()
+  assert(run.code == 0, run.stderr)
+  return path
+end
+
+local function equal(actual, expected)
+  assert(vim.deep_equal(actual, expected), ("%s is not %s"):format(vim.inspect(actual), vim.inspect(expected)))
+end
+
+--- Every line in every window.
+local function screen()
+  local lines = {}
+  for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    vim.list_extend(lines, vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, true))
+  end
+  return lines
+end
+
+local function count(pattern)
+  return #vim.tbl_filter(function(line)
+    return line:find(pattern)
+  end, screen())
+end
+
+local function await(what, condition)
+  assert(vim.wait(120000, condition, 5), ("never saw %s in:\n%s"):format(what, table.concat(screen(), "\n")))
+end
+
+local function see(pattern, times)
+  await(pattern, function()
+    return count(pattern) == (times or 1)
+  end)
+end
+
+local function press(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), "xt", false)
+end
+
+local function pressOn(text, keys)
+  vim.fn.cursor(4, 1)
+  assert(vim.fn.search("\\V" .. text, "W") > 0, "no line has " .. text)
+  press(keys)
+end
+
+local function seeCursorOn(pattern)
+  await("the cursor on " .. pattern, function()
+    return vim.api.nvim_get_current_line():find(pattern) ~= nil
+  end)
+end
+
+local function open(path)
+  vim.cmd("Vkscope " .. vim.fn.fnameescape(path))
+  see("^Overview$")
+  see("^Outline$")
+end
+
+local function backends()
+  return vim.api.nvim_get_proc_children(vim.fn.getpid())
+end
+
+local renderer = programs .. "vkscope-demo"
+local demo = capture("demo.vkscope", "--frames", "2-3", "--", renderer, "--frames", "3", "--size", "96x54")
+local failures = 0
+
+local function test(name, body)
+  vim.g.vkscope_command, vim.g.vkscope_device, vim.v.errmsg = programs .. "vkscope", nil, ""
+  local passed, problem = xpcall(body, debug.traceback)
+  vim.cmd("silent %bwipeout!")
+  await("closing a trace end its backend and its navigator", function()
+    return #backends() == 0 and #vim.api.nvim_list_bufs() == 1
+  end)
+  if passed and vim.v.errmsg ~= "" then
+    passed, problem = false, vim.v.errmsg
+  end
+  io.stdout:write(passed and ("ok: %s\n"):format(name) or ("FAILED: %s\n%s\n"):format(name, problem))
+  failures = failures + (passed and 0 or 1)
+end
+
+test("editing a trace shows its summary, which cannot be written over it", function()
+  local before = vim.fn.readblob(demo)
+  vim.cmd.edit(demo)
+  see("Captured  frames 2%-3")
+  for name, each in pairs({ Frames = 1, Submits = 2, ["Render passes"] = 17, Draws = 130, Dispatches = 3 }) do
+    see(("^  %s +%d$"):format(name, 2 * each))
+  end
+  vim.cmd.wincmd("l")
+  equal(vim.api.nvim_buf_get_name(0), demo)
+  equal(pcall(vim.cmd, "write!"), false)
+  assert(vim.fn.readblob(demo) == before, "the trace has changed")
+end)
+
+test("the tree unfolds and folds", function()
+  open(demo)
+  equal(count("^▸ Frame"), 2)
+  equal(count("Simulation"), 0)
+  pressOn("Frame 3", "o")
+  see("^  ▸ Simulation$")
+  pressOn("Frame 3", "o")
+  see("Simulation", 0)
+end)
+
+test("a filter unfolds the way to its matches, and says when there are none", function()
+  open(demo)
+  press("f  vkcmddispatch <CR>")
+  see("vkCmdDispatch", 2 * 3)
+  equal(count("Shadows"), 0)
+  press("f<C-u>zebra<CR>")
+  see("^Nothing matches")
+  press("f<C-u><CR>")
+  see("^▸ Frame", 2)
+end)
+
+test("a pipeline holds its work, and a call shows its arguments", function()
+  open(demo)
+  press("p")
+  see("^▸ Move embers pipeline$")
+  pressOn("Move embers pipeline", "o")
+  see("vkCmdDispatch", 2)
+  pressOn("vkCmdDispatch", "K")
+  see("^  groupCountY: 1$")
+  see("^Pipeline: Move embers pipeline$")
+end)
+
+test("the position steps, keeps its history and is followed in both groupings", function()
+  open(demo)
+  press("]]")
+  see("^Position: frame2/.*/dispatch1$")
+  seeCursorOn("vkCmdDispatch")
+  -- A frame has 130 draws, 3 dispatches and the reflection's clear.
+  press(("]]"):rep(130 + 3 + 1))
+  see("^Position: frame3/group1/.*/dispatch1$")
+  press("[[")
+  see("^Position: frame2/.*/draw1$")
+  press("<lt>")
+  see("^Position: frame3/group1/.*/dispatch1$")
+  press("p")
+  see("^▾ Move embers pipeline$")
+  seeCursorOn("vkCmdDispatch")
+  pressOn("vkCmdDispatch", "<CR>")
+  see("^Position: frame2/group1/.*/dispatch1$")
+  press("<lt>")
+  see("^Position: frame3/group1/.*/dispatch1$")
+  press(">")
+  see("^Position: frame2/group1/.*/dispatch1$")
+end)
+
+test("a replay can be cancelled, and gives its verdict", function()
+  open(demo)
+  press("R")
+  see("Replaying")
+  vim.fn.maparg("<C-c>", "n", false, true).callback()
+  see("Cancelled")
+  press("R")
+  see("^  Identical")
+end)
+
+test("a replay on a device that is not there says so", function()
+  vim.g.vkscope_device = "abacus"
+  open(demo)
+  press("R")
+  see("abacus")
+  see("R tries again")
+end)
+
+test("odd labels and file names stay text on one line", function()
+  local program = folder .. "/odd-compute"
+  local file = assert(io.open(program, "wb"))
+  file:write((vim.fn.readblob(programs .. "vkscope-compute"):gsub("Scan blocks", "Scan\n\27[1mup")))
+  file:close()
+  vim.uv.fs_chmod(program, tonumber("700", 8))
+  local path = folder .. "/100% odd #1 é.trace"
+  assert(vim.uv.fs_rename(capture("odd.vkscope", "--label", "Prefix sum", "--", program), path))
+  open(path)
+  press("fscan<CR>")
+  await("the label", function()
+    return count("Scan\\n\\x1b%[1mup$") > 0
+  end)
+  equal(count("%c"), 0)
+end)
+
+test("a wrong path and a corrupt trace say what to do", function()
+  open(demo)
+  vim.cmd.Vkscope(folder .. "/absent.vkscope")
+  see("No such file")
+  equal(#vim.api.nvim_list_wins(), 1)
+  see(":Vkscope FILE")
+  vim.fn.writefile(vim.fn.readblob(demo, 0, 300), folder .. "/cut.vkscope")
+  vim.cmd.Vkscope(folder .. "/cut.vkscope")
+  see("is corrupt")
+end)
+
+test("a missing or lost backend says what to do, and :edit recovers", function()
+  vim.g.vkscope_command = folder .. "/absent"
+  vim.cmd.Vkscope(demo)
+  see("^Cannot run")
+  see("g:vkscope_command")
+  vim.g.vkscope_command = { "env", programs .. "vkscope" }
+  vim.cmd.edit()
+  see("^Outline$")
+  vim.uv.kill(backends()[1], "sigkill")
+  see("ended on signal 9")
+  see("^Outline$", 0)
+  vim.cmd.edit()
+  see("^Outline$")
+end)
+
+test("nvim-dap gets an adapter and a configuration once it is present", function()
+  local dap = { adapters = {}, configurations = {} }
+  package.loaded.dap = dap
+  open(demo)
+  package.loaded.dap = nil
+  vim.g.vkscope_command = { "ssh", "gpu-box", "vkscope" }
+  local adapter
+  dap.adapters.vkscope(function(given)
+    adapter = given
+  end)
+  equal(adapter, { type = "executable", command = "ssh", args = { "gpu-box", "vkscope", "dap" } })
+  equal(dap.configurations.vkscope[1].trace(), demo)
+end)
+
+vim.cmd.cquit({ count = math.min(failures, 1) })
