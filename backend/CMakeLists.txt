@@ -10,11 +10,18 @@ vkscope_library(backend_http
 # Optimising the library's header would take longer than all the time that it could save.
 set_source_files_properties(http/server.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+vkscope_library(backend_dap
+  SOURCES dap/adapter.cpp dap/inspection.cpp dap/launch.cpp
+  PUBLIC backend_host
+  PRIVATE nlohmann_json::nlohmann_json replay_launch)
+# It only passes small messages on, and optimising the JSON library would take most of its build.
+target_compile_options(backend_dap PRIVATE -O0)
+
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/capture.cpp cli/interrupt.cpp cli/local_backend.cpp cli/replay.cpp cli/rpc.cpp
           cli/summary.cpp cli/terminal.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host
-  PRIVATE backend_http replay_launch CLI11::CLI11)
+  PRIVATE backend_dap backend_http replay_launch CLI11::CLI11)
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(vkscope main.cpp)

@@ -4,8 +4,8 @@ vkscope_library(plugin_sdk
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_navigator
-  SOURCES navigator/attachments.cpp navigator/filter.cpp navigator/navigator.cpp navigator/pipelines.cpp
-          navigator/position.cpp navigator/read_backs.cpp
+  SOURCES navigator/attachments.cpp navigator/breakpoints.cpp navigator/filter.cpp navigator/navigator.cpp
+          navigator/pipelines.cpp navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp
   PUBLIC plugin_sdk)
 vkscope_library(plugin_replay SOURCES replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)
 vkscope_library(plugin_summary SOURCES summary/summary.cpp PUBLIC plugin_sdk)

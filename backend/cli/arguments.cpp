@@ -46,6 +46,7 @@ class Grammar {
     addDevices();
     addCall();
     addServe();
+    addDap();
   }
 
   int run(std::vector<std::string> arguments) {
@@ -148,6 +149,7 @@ Examples:
     addOptional(command, "--frames", "A[-B]", capture_.frames, "Capture these frames");
     addOptional(command, "--submits", "A[-B]", capture_.submits, "Capture these queue submissions");
     addOptional(command, "--label", "NAME", capture_.label, "Capture the first stretch inside this queue label");
+    command.add_flag("--stacks", capture_.stacks, "Record where the program made each call");
     addJson(command);
   }
 
@@ -261,6 +263,17 @@ Examples:
                             [this] { return overHttp_ ? serveHttp(http_) : serve(); });
     CLI::Option* http = command.add_flag("--http", overHttp_, "Serve the methods and the web views on loopback");
     addPort(command)->needs(http);
+  }
+
+  void addDap() {
+    add("dap", "Be an editor's debug adapter, on standard input and output",
+        R"(An editor starts it, and steps through a trace with the Debug Adapter Protocol.
+
+Examples:
+  vkscope dap    # the adapter's command in the editor, with launch attributes such as:
+  {"trace": "game.vkscope", "stopOnEntry": true}
+  {"program": "build/game", "args": ["--level", "2"], "frames": "20-22"})",
+        debugAdapter);
   }
 
   CLI::App app_{"Captures, replays and explains the work that a Vulkan program gives its GPU", "vkscope"};

@@ -25,6 +25,7 @@ struct CaptureOptions {
   std::optional<std::string> frames;
   std::optional<std::string> submits;
   std::optional<std::string> label;
+  bool stacks = false;
 };
 
 struct HttpOptions {
@@ -42,6 +43,7 @@ int summary(const Options& options, const std::optional<std::string>& previewFil
 int save(const Options& options, const protocol::SaveResourceParams& params);
 int call(const Options& options, const std::string& method, const std::string& params);
 int serve();
+int debugAdapter();
 int serveHttp(const HttpOptions& wanted);
 int view(const Options& options, const HttpOptions& wanted);
 

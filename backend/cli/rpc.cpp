@@ -6,6 +6,7 @@
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/connection.h"
+#include "backend/dap/adapter.h"
 
 namespace vkscope::cli {
 namespace {
@@ -16,6 +17,13 @@ File takeStream(int stream, int standIn, const char* name) {
   if (!taken.isOpen() || dup2(standIn, stream) < 0) fail(ErrorCode::Io, "cannot use {}: {}", name, systemReason());
   return taken;
 }
+
+// What a driver or a library prints must not get into a protocol's stream.
+struct ProtocolStreams {
+  File nothing{open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"};
+  File input = takeStream(STDIN_FILENO, nothing.descriptor(), "standard input");
+  File output = takeStream(STDOUT_FILENO, STDERR_FILENO, "standard output");
+};
 
 }  // namespace
 
@@ -33,14 +41,21 @@ int call(const Options& options, const std::string& method, const std::string& p
 int serve() {
   if (isatty(STDIN_FILENO))
     Terminal(stderr).line({"Waiting for JSON-RPC messages; Ctrl-D ends. By hand, `vkscope call` is easier."});
-  // What a driver or a library prints must not get into the protocol's stream.
-  const File nothing(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null");
-  const File input = takeStream(STDIN_FILENO, nothing.descriptor(), "standard input");
-  const File output = takeStream(STDOUT_FILENO, STDERR_FILENO, "standard output");
+  const auto [nothing, input, output] = ProtocolStreams();
   deferInterrupts(input.descriptor());
   backend::Host host;
   if (const auto fault = backend::serveClient(host, input.descriptor(), output.descriptor(), interrupted))
     fail(ErrorCode::Io, "{}", fault->message);
+  return kFine;
+}
+
+int debugAdapter() {
+  if (isatty(STDIN_FILENO))
+    Terminal(stderr).line({"Waiting for an editor's Debug Adapter Protocol messages; Ctrl-D ends."});
+  const auto [nothing, input, output] = ProtocolStreams();
+  deferInterrupts(input.descriptor());
+  backend::Host host;
+  dap::serveEditor(host, {.monitor = {.cancelled = interrupted}}, input.descriptor(), output.descriptor());
   return kFine;
 }
 

@@ -6,6 +6,7 @@
 #include "plugins/navigator/filter.h"
 #include "plugins/navigator/pipelines.h"
 #include "plugins/navigator/position.h"
+#include "plugins/navigator/stepping.h"
 #include "plugins/sdk/methods.h"
 #include "replay/api/json.h"
 
@@ -182,6 +183,11 @@ protocol::NodeDetails getNode(Session& session, const protocol::GetNodeParams& p
     details.call = {.name = api::nameOf(node.call),
                     .arguments = {api::toJson(node.call, [&](api::Id id) { return model.nameOf(id); })}};
   if (const Pipeline* pipeline = session.state<Pipelines>().usedBy(place.node)) details.pipeline = pipeline->node;
+  for (const model::StackFrame& frame : model.stackOf(place.node)) {
+    if (!details.stack) details.stack.emplace();
+    if (frame.inProject || !params.onlyProject)
+      details.stack->push_back({frame.function, frame.file, frame.line, frame.module, frame.inProject});
+  }
   return details;
 }
 
@@ -219,6 +225,7 @@ void addNavigatorMethods(Methods& methods) {
   methods.add<protocol::LocateNode>(locateNode);
   addAttachmentMethods(methods);
   addPositionMethods(methods);
+  addSteppingMethods(methods);
 }
 
 }  // namespace vkscope::plugins

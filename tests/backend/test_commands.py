@@ -9,7 +9,7 @@ import shutil
 import pytest
 from PIL import Image
 
-COMMANDS = ["capture", "summary", "view", "replay", "save", "devices", "call", "serve"]
+COMMANDS = ["capture", "summary", "view", "replay", "save", "devices", "call", "serve", "dap"]
 NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent/driver.json"}
 
 

@@ -1,4 +1,6 @@
 if(TARGET vkscope_views)
   add_test(NAME views_test COMMAND ${VKSCOPE_ENVIRONMENT}/bin/node ${CMAKE_CURRENT_SOURCE_DIR}/views_test.mts)
   vkscope_isolate_test(views_test)
+  add_test(NAME dap_test COMMAND ${VKSCOPE_ENVIRONMENT}/bin/node ${CMAKE_CURRENT_SOURCE_DIR}/dap_test.mts)
+  vkscope_isolate_test(dap_test)
 endif()

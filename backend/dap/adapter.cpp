@@ -1,0 +1,230 @@
+#include "backend/dap/adapter.h"
+
+#include <algorithm>
+
+#include "backend/dap/inspection.h"
+#include "backend/dap/launch.h"
+
+namespace vkscope::dap {
+namespace {
+
+using protocol::Motion;
+using protocol::StopReason;
+
+// A replay does the work of all queues in one order.
+constexpr int kThread = 1;
+
+std::string trimmed(std::string words) {
+  words.erase(0, words.find_first_not_of(" \t"));
+  return words.erase(words.find_last_not_of(" \t") + 1);
+}
+
+// "shadow map" is whatever has that name; "write: shadow map" is only the resource.
+protocol::Breakpoint breakpointNamed(const std::string& typed) {
+  const auto unquoted = [](const std::string& words) {
+    const std::string name = trimmed(words);
+    return name.size() > 2 && name.front() == '"' && name.back() == '"' ? name.substr(1, name.size() - 2) : name;
+  };
+  if (const size_t colon = typed.find(':'); colon != std::string::npos) {
+    const std::string kind = trimmed(typed.substr(0, colon));
+    const std::string name = unquoted(typed.substr(colon + 1));
+    if (kind == "label") return {.label = name};
+    if (kind == "pipeline") return {.pipeline = name};
+    if (kind == "write") return {.write = name};
+  }
+  const std::string name = unquoted(typed);
+  return {.label = name, .pipeline = name, .write = name};
+}
+
+class Adapter {
+ public:
+  explicit Adapter(Link& link) : link_(link) {}
+
+  bool disconnected() const { return disconnected_; }
+
+  void answer(const Json& request) {
+    const auto command = request.at("command").get<std::string>();
+    Json response{{"type", "response"}, {"request_seq", request.at("seq")}, {"command", command}, {"success", true}};
+    const auto refuse = [&](const std::string& message) {
+      response["success"] = false;
+      response["message"] = message;
+      // As a variable, since braces in the format itself would be interpreted.
+      response["body"]["error"] = {
+          {"id", 1}, {"format", "{_text}"}, {"variables", {{"_text", message}}}, {"showUser", command == "launch"}};
+    };
+    try {
+      const Json arguments = request.value("arguments", Json());
+      response["body"] = handle(command, arguments.is_null() ? Json::object() : arguments);
+    } catch (const Json::exception& problem) {
+      refuse(text("the arguments of \"{}\" do not fit the Debug Adapter Protocol: {}", command, problem.what()));
+    } catch (const std::exception& problem) {
+      refuse(problem.what());
+    }
+    link_.send(std::move(response));
+    for (const auto& [event, body] : std::exchange(events_, {})) link_.announce(event, body);
+  }
+
+ private:
+  struct Breakpoint {
+    int id = 0;
+    protocol::Breakpoint where;
+  };
+
+  Json handle(const std::string& command, const Json& arguments) {
+    static const std::map<std::string, Motion> kMotions{
+        {"next", Motion::Over},     {"stepIn", Motion::In},        {"stepOut", Motion::Out},
+        {"stepBack", Motion::Back}, {"continue", Motion::Forward}, {"reverseContinue", Motion::Reverse}};
+    if (command == "initialize") return initialize(arguments);
+    if (command == "setBreakpoints") return setSourceBreakpoints(arguments);
+    if (command == "setFunctionBreakpoints") return setFunctionBreakpoints(arguments);
+    if (command == "threads") return {{"threads", Json::array({Json{{"id", kThread}, {"name", "GPU work"}}})}};
+    if (command == "stackTrace") return inspection().stackTrace(arguments);
+    if (command == "scopes") return inspection().scopes(arguments);
+    if (command == "variables") return inspection().variables(arguments);
+
+    if (command == "launch") {
+      launch(arguments);
+    } else if (command == "configurationDone") {
+      if (!std::exchange(configured_, true) && launched_) start();
+    } else if (kMotions.contains(command)) {
+      move(kMotions.at(command));
+    } else if (command == "disconnect") {
+      disconnected_ = true;
+    } else if (command == "attach") {
+      fail(ErrorCode::Unsupported, R"(vkscope cannot attach; use "request": "launch" with "trace" or "program")");
+    } else if (command != "pause" && command != "setExceptionBreakpoints") {
+      // Those two need nothing: a run is over before the next request is read, and a trace has no exceptions.
+      fail(ErrorCode::Unsupported, "vkscope does not support the request \"{}\"", command);
+    }
+    return Json::object();
+  }
+
+  Json initialize(const Json& arguments) {
+    if (arguments.value("pathFormat", "path") != "path")
+      fail(ErrorCode::Unsupported, R"(vkscope supports only the "pathFormat" "path")");
+    firstLine_ = arguments.value("linesStartAt1", true) ? 1 : 0;
+    firstColumn_ = arguments.value("columnsStartAt1", true) ? 1 : 0;
+    return {
+        {"supportsConfigurationDoneRequest", true}, {"supportsFunctionBreakpoints", true}, {"supportsStepBack", true}};
+  }
+
+  void launch(const Json& arguments) {
+    if (launched_) fail(ErrorCode::InvalidParams, "this session already has a trace; start another session");
+    launched_ = launchTrace(link_, arguments);
+    // Only now, since a breakpoint can be checked only against a trace.
+    events_.emplace_back("initialized", Json::object());
+    if (configured_) start();
+  }
+
+  void start() {
+    if (launched_ && launched_->stopOnEntry && !launched_->noDebug)
+      move(Motion::In, "entry");
+    else
+      move(Motion::Forward);
+  }
+
+  Json setSourceBreakpoints(const Json& arguments) {
+    const std::string file = arguments.at("source").value("path", "");
+    std::vector<protocol::Breakpoint> wanted;
+    for (const Json& each : arguments.value("breakpoints", Json::array()))
+      wanted.push_back({.source = protocol::SourceLine{file, each.at("line").get<uint32_t>() + 1 - firstLine_}});
+    return replaceBreakpoints(file, wanted);
+  }
+
+  Json setFunctionBreakpoints(const Json& arguments) {
+    std::vector<protocol::Breakpoint> wanted;
+    for (const Json& each : arguments.at("breakpoints"))
+      wanted.push_back(breakpointNamed(each.at("name").get<std::string>()));
+    return replaceBreakpoints(std::nullopt, wanted);
+  }
+
+  Json replaceBreakpoints(const std::optional<std::string>& file, const std::vector<protocol::Breakpoint>& wanted) {
+    std::vector<Breakpoint> kept;
+    Json answers = Json::array();
+    for (const protocol::Breakpoint& where : wanted) {
+      const protocol::BreakpointCheck check = launched_ ? link_.call<protocol::CheckBreakpoint>({.breakpoint = where})
+                                                        : protocol::BreakpointCheck{.problem = "no trace is open yet"};
+      kept.push_back({++lastBreakpoint_, where});
+      Json answer{{"id", lastBreakpoint_},
+                  {"verified", check.stops > 0},
+                  {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace")}};
+      if (where.source) answer["line"] = where.source->line - 1 + firstLine_;
+      answers.push_back(std::move(answer));
+    }
+    breakpoints_[file] = std::move(kept);
+    return {{"breakpoints", answers}};
+  }
+
+  void move(Motion motion, const char* stepReason = "step") {
+    if (!launched_) fail(ErrorCode::InvalidParams, "no trace is open; launch first");
+    std::vector<protocol::Breakpoint> active;
+    std::vector<int> ids;
+    for (const auto& [file, list] : breakpoints_) {
+      for (const Breakpoint& each : list) {
+        if (launched_->noDebug) continue;
+        active.push_back(each.where);
+        ids.push_back(each.id);
+      }
+    }
+    const protocol::Stop stop =
+        link_.call<protocol::RunFrom>({.from = position(), .motion = motion, .breakpoints = active});
+    link_.call<protocol::GoTo>({.node = stop.node.path});
+    inspection_.reset();
+
+    Json stopped{{"reason", stepReason}, {"threadId", kThread}, {"allThreadsStopped", true}};
+    if (stop.reason == StopReason::Start || stop.reason == StopReason::End) {
+      stopped["reason"] = nameOf(stop.reason);
+      stopped["description"] = text("Paused at the trace's {}", nameOf(stop.reason));
+    }
+    for (const uint32_t index : stop.breakpoints) {
+      stopped["reason"] = active[index].source ? "breakpoint" : "function breakpoint";
+      stopped["hitBreakpointIds"].push_back(ids[index]);
+    }
+    events_.emplace_back("stopped", std::move(stopped));
+  }
+
+  std::optional<std::string> position() {
+    const std::optional<protocol::Node> node = link_.call<protocol::GetPosition>({}).node;
+    return node ? std::optional(node->path) : std::nullopt;
+  }
+
+  Inspection& inspection() {
+    if (inspection_) return *inspection_;
+    const std::optional<std::string> path = launched_ ? position() : std::nullopt;
+    if (!path) fail(ErrorCode::InvalidParams, "nothing has stopped yet; launch first");
+    return inspection_.emplace(link_, *path, firstLine_, firstColumn_);
+  }
+
+  Link& link_;
+  int firstLine_ = 1;
+  int firstColumn_ = 1;
+  std::optional<Launched> launched_;
+  bool configured_ = false;
+  bool disconnected_ = false;
+  // By source file; function breakpoints have none.
+  std::map<std::optional<std::string>, std::vector<Breakpoint>> breakpoints_;
+  int lastBreakpoint_ = 0;
+  std::optional<Inspection> inspection_;
+  std::vector<std::pair<const char*, Json>> events_;  // They must follow the response that is being made.
+};
+
+}  // namespace
+
+void serveEditor(backend::Host& host, const plugins::Caller& caller, int input, int output) {
+  Link link(host, caller, output);
+  Adapter adapter(link);
+  protocol::FrameReader reader(input, protocol::kMaxRequestBytes);
+  while (!adapter.disconnected()) {
+    const std::optional<std::string> body = reader.next().value();
+    if (!body) return;
+    // The protocol's own parser limits the nesting.
+    const protocol::Outcome<protocol::Json> checked = protocol::parseJson(*body);
+    const Json message = checked ? Json::parse(checked.value().text) : Json();
+    if (message.contains("seq") && message.contains("command") && message["command"].is_string())
+      adapter.answer(message);
+    else
+      link.say("Ignored a message: " + (checked ? "it is no Debug Adapter Protocol request" : checked.fault().message));
+  }
+}
+
+}  // namespace vkscope::dap

@@ -1,0 +1,177 @@
+// Drives `vkscope dap` with VS Code's own test client. What to expect comes from the compute example's source.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
+
+const { DebugClient } = createRequire(new URL("../../editors/", import.meta.url))("@vscode/debugadapter-testsupport");
+const vkscope = join(process.env.VKSCOPE_BUILD, "bin/vkscope");
+const program = join(process.env.VKSCOPE_BUILD, "bin/vkscope-compute");
+const source = fileURLToPath(new URL("../../examples/compute/main.cpp", import.meta.url));
+const sourceLines = readFileSync(source, "utf8").split("\n");
+const lineOf = (words) => sourceLines.findIndex((line) => line.includes(words)) + 1;
+const thread = { threadId: 1 };
+
+const folder = mkdtempSync(join(tmpdir(), "vkscope-dap-"));
+after(() => rmSync(folder, { recursive: true }));
+// Five blocks of 1024.
+const args = ["--count", "5000"];
+const trace = join(folder, "sum.vkscope");
+execFileSync(vkscope, ["capture", "-o", trace, "--", program, ...args]);
+
+async function connect(t, client = {}) {
+  const adapter = spawn(vkscope, ["dap"], { stdio: ["pipe", "pipe", "inherit"] });
+  t.after(() => adapter.kill("SIGKILL"));
+  const editor = new DebugClient("", "", "vkscope");
+  editor.connect(adapter.stdout, adapter.stdin);
+  let output = "";
+  editor.on("output", (event) => (output += event.body.output));
+  const ask = async (command, parameters = {}) => (await editor.send(command, parameters)).body;
+  const capabilities = await ask("initialize", { adapterID: "vkscope", pathFormat: "path", ...client });
+  const rows = async ({ variablesReference }) => {
+    const { variables } = await ask("variables", { variablesReference });
+    return Object.fromEntries(variables.map((variable) => [variable.name, variable]));
+  };
+  return {
+    adapter,
+    capabilities,
+    ask,
+    rows,
+    output: () => output,
+    launch: (attributes) => Promise.all([once(editor, "initialized"), ask("launch", attributes)]),
+    breakOn: async (...names) =>
+      (await ask("setFunctionBreakpoints", { breakpoints: names.map((name) => ({ name })) })).breakpoints,
+    breakAt: async (...lines) =>
+      (await ask("setBreakpoints", { source: { path: source }, breakpoints: lines.map((line) => ({ line })) }))
+        .breakpoints,
+    async move(command) {
+      const [[stopped]] = await Promise.all([once(editor, "stopped"), ask(command, thread)]);
+      const { stackFrames } = await ask("stackTrace", thread);
+      const { scopes } = await ask("scopes", { frameId: stackFrames[0].id });
+      const shown = {};
+      for (const scope of scopes) shown[scope.name] = await rows(scope);
+      const names = stackFrames.map((frame) => frame.name);
+      return { ...stopped.body, ...shown, frames: stackFrames, names, path: shown.Node.path.value };
+    },
+  };
+}
+
+test("a trace is replayed, and a run stops at its end with the session open", async (t) => {
+  const session = await connect(t);
+  assert.ok(session.capabilities.supportsStepBack);
+  await session.launch({ trace, device: "llvmpipe" });
+  assert.match(session.output(), /Replayed on llvmpipe.*: identical/);
+  const [line] = await session.breakAt(lineOf("vkCmdDispatch"));
+  assert.equal(line.verified, false);
+  assert.match(line.message, /--stacks/);
+
+  const end = await session.move("configurationDone");
+  assert.equal(end.reason, "end");
+  assert.equal((await session.move("next")).path, end.path);
+  const start = await session.move("reverseContinue");
+  assert.equal(start.reason, "start");
+  assert.equal((await session.move("stepBack")).path, start.path);
+
+  const [[status]] = await Promise.all([once(session.adapter, "exit"), session.ask("disconnect")]);
+  assert.equal(status, 0);
+});
+
+test("breakpoints, steps and variables", async (t) => {
+  const session = await connect(t);
+  await session.launch({ trace, stopOnEntry: true });
+  assert.equal((await session.move("configurationDone")).reason, "entry");
+
+  const [label, pipeline, write, unknown] = await session.breakOn(
+    "label: Scan blocks",
+    'pipeline:"Scan block totals pipeline"',
+    " Result ",
+    "no such thing",
+  );
+  assert.deepEqual([label.verified, pipeline.verified, write.verified, unknown.verified], [true, true, true, false]);
+  const group = await session.move("continue");
+  assert.deepEqual(
+    [group.reason, group.hitBreakpointIds, group.names[0]],
+    ["function breakpoint", [label.id], "Scan blocks"],
+  );
+
+  const totals = await session.move("continue");
+  assert.deepEqual(totals.hitBreakpointIds, [pipeline.id]);
+  assert.equal(totals.Arguments.groupCountX.value, "1");
+  assert.equal(totals.Bindings.pipeline.value, "Scan block totals pipeline");
+  assert.match(totals.Bindings["Block totals"].value, /^written/);
+  assert.equal((await session.rows(totals.State.vkCmdBindPipeline)).pipeline.value, "Scan block totals pipeline");
+  assert.ok(totals.names.includes("Scan block totals"));
+
+  const copy = await session.move("continue");
+  assert.deepEqual(copy.hitBreakpointIds, [write.id]);
+  assert.match(copy.Bindings["Running totals"].value, /^read/);
+  const region = await session.rows((await session.rows(copy.Arguments.pRegions))["[0]"]);
+  assert.equal(region.size.value, String(5000 * 4));
+
+  assert.equal((await session.move("reverseContinue")).path, totals.path);
+  assert.equal((await session.move("reverseContinue")).path, group.path);
+
+  await session.breakOn();
+  const sibling = await session.move("next");
+  assert.deepEqual([sibling.reason, sibling.names[0]], ["step", "Scan block totals"]);
+  assert.equal((await session.move("stepBack")).path, group.path);
+  assert.ok((await session.move("stepIn")).path.startsWith(`${group.path}/`));
+  assert.equal((await session.move("stepBack")).path, group.path);
+  await session.move("stepIn");
+  assert.equal((await session.move("stepOut")).path, sibling.path);
+
+  await session.breakOn("pipeline: Scan block totals pipeline");
+  assert.equal((await session.move("next")).path, totals.path);
+});
+
+for (const first of [1, 0]) {
+  test(`a program is captured first, and stops at its source lines, counted from ${first}`, async (t) => {
+    const session = await connect(t, { linesStartAt1: first === 1 });
+    await session.launch({ program, args, submits: 2, cwd: folder });
+    assert.match(session.output(), /Summed 5000 numbers[^]*Captured submit 2 to .*vkscope-compute\.vkscope/);
+    const line = lineOf("vkCmdDispatch") - 1 + first;
+    const [dispatch, comment] = await session.breakAt(line, lineOf("// The values in a block"));
+    assert.deepEqual([dispatch.verified, comment.verified], [true, false]);
+
+    const groups = [];
+    let stop = await session.move("configurationDone");
+    for (; stop.reason === "breakpoint"; stop = await session.move("continue")) {
+      assert.deepEqual([stop.frames[0].source.path, stop.frames[0].line], [source, line]);
+      assert.ok(stop.names.includes("main"));
+      groups.push(stop.Arguments.groupCountX.value);
+    }
+    assert.deepEqual([groups, stop.reason], [["5", "1", "5"], "end"]);
+  });
+}
+
+test("a bad launch says what to do, and the session can launch again", async (t) => {
+  const session = await connect(t);
+  writeFileSync(join(folder, "notes.txt"), "not a trace");
+  for (const [attributes, message] of [
+    [{}, /either "trace".*or "program"/],
+    [{ trace, program }, /not both/],
+    [{ trace, frames: "2" }, /"frames" is for capturing/],
+    [{ trace: join(folder, "missing.vkscope") }, /missing\.vkscope.*vkscope capture/],
+    [{ trace: join(folder, "notes.txt") }, /notes\.txt.*vkscope capture/],
+    [{ trace, device: "no such device" }, /no such device.*Change "device"/s],
+    [{ trace, stopOnEntry: "yes" }, /"stopOnEntry".*true or false/],
+    [{ program, args: "--count 3" }, /"args".*list of strings/],
+    [{ program, frames: "x" }, /"frames"/],
+    [{ program, frames: 1, submits: 1 }, /only one of "frames"/],
+    [{ program, cwd: join(folder, "nowhere") }, /nowhere.*"cwd"/],
+    [{ program: join(folder, "absent"), cwd: folder }, /absent.*Check "program"/],
+  ])
+    await assert.rejects(session.ask("launch", attributes), { message });
+  await assert.rejects(session.ask("next", thread), /launch first/);
+  await assert.rejects(session.ask("evaluate", { expression: "1" }), /does not support/);
+
+  await session.launch({ trace, stopOnEntry: true });
+  assert.equal((await session.move("configurationDone")).reason, "entry");
+  await assert.rejects(session.ask("scopes", { frameId: 99 }), /no stack frame 99/);
+  await assert.rejects(session.ask("variables", {}), /variablesReference/);
+});
