@@ -25,6 +25,7 @@ dependencies:
   # Libraries
   - cli11
   - cpp-httplib
+  - elfutils
   - fmt
   - libpng
   - nlohmann_json
@@ -40,6 +41,7 @@ dependencies:
   - jsonschema
   - mypy
   - numpy
+  - nvim
   - pillow
   - pytest
   - rapidcheck
