@@ -117,7 +117,9 @@ class Adapter {
   }
 
   void start() {
-    if (launched_ && launched_->stopOnEntry && !launched_->noDebug)
+    if (launched_->noDebug)
+      events_.emplace_back("terminated", Json::object());
+    else if (launched_->stopOnEntry)
       move(Motion::In, "entry");
     else
       move(Motion::Forward);
@@ -161,7 +163,6 @@ class Adapter {
     std::vector<int> ids;
     for (const auto& [file, list] : breakpoints_) {
       for (const Breakpoint& each : list) {
-        if (launched_->noDebug) continue;
         active.push_back(each.where);
         ids.push_back(each.id);
       }

@@ -68,6 +68,13 @@ std::string captureFirst(Link& link, const Json& attributes, const std::string& 
   request.scope.label = word(attributes, "label");
   if (request.scope.frames.has_value() + request.scope.submits.has_value() + request.scope.label.has_value() > 1)
     fail(ErrorCode::InvalidParams, R"(give the launch configuration only one of "frames", "submits" and "label")");
+  const auto variables =
+      attribute<std::map<std::string, Json>>(attributes, "env", R"(an object, as in {"LEVEL": "2"})");
+  for (const auto& [name, value] : variables.value_or(std::map<std::string, Json>()))
+    if (value.is_null())
+      request.environment[name] = std::nullopt;
+    else
+      request.environment[name] = value.is_string() ? value.get<std::string>() : value.dump();
   request.stacks = true;
   request.divertOutput = true;
   request.announce = [&](const std::string& message) { link.say("vkscope: " + message); };
@@ -109,10 +116,13 @@ Launched launchTrace(Link& link, const Json& attributes) {
     fail(ErrorCode::InvalidParams,
          R"(give the launch configuration either "trace", a .vkscope file to open, or "program", to capture first{})",
          trace ? R"(, not both; "output" says where a capture goes)" : "");
-  for (const char* name : {"args", "frames", "submits", "label", "output"})
+  for (const char* name : {"args", "env", "frames", "submits", "label", "output"})
     if (trace && attributes.contains(name))
       fail(ErrorCode::InvalidParams, R"("{}" is for capturing; remove it, or give "program" in place of "trace")",
            name);
+  // A launch that failed may have left us in its own folder.
+  static const std::filesystem::path kFirstFolder = std::filesystem::current_path();
+  std::filesystem::current_path(kFirstFolder);
   if (const auto folder = word(attributes, "cwd"); folder && chdir(folder->c_str()) != 0)
     fail(ErrorCode::InvalidParams, R"(cannot enter {}: {}; correct "cwd" in the launch configuration)", *folder,
          systemReason());

@@ -91,17 +91,22 @@ bool Seeker::gather(const model::Resource& resource, Held wanted, const std::set
       const Unit& unit = table_.units()[held.version];
       if (unit.opaque) return false;
       for (const Unit::Use& use : unit.uses)
-        if (use.needsContents) needs.emplace_back(use.resource, Held{use.before});
+        if (needsContents(unit, use, held.cut)) needs.emplace_back(use.resource, Held{use.before});
     }
   }
   return true;
+}
+
+// A render pass clears as it begins. Any other pass that is cut short may stop before its clear.
+bool Seeker::needsContents(const Unit& unit, const Unit::Use& use, model::NodeIndex cut) const {
+  return use.needsContents || (cut != kRoot && model_.tree()[unit.pass].pass != model::PassKind::Render);
 }
 
 void Seeker::run(Version version, model::NodeIndex cut) {
   const Unit& unit = table_.units()[version];
   const model::Step& step = model_.steps()[unit.step];
   for (const Unit::Use& use : unit.uses) {
-    if (use.needsContents) bring(*use.resource, {use.before});
+    if (needsContents(unit, use, cut)) bring(*use.resource, {use.before});
     if (use.writes) saveBeforeLoss(*use.resource);
   }
   if (step.isBatch()) updateDescriptors(unit.step);

@@ -32,6 +32,7 @@ class Seeker {
   std::optional<std::set<model::Version>> slice(const model::Resource& resource, Held wanted);
   bool gather(const model::Resource& resource, Held wanted, const std::set<api::Id>& distrusted,
               std::set<model::Version>& units, std::set<const model::Resource*>& reliedOn);
+  bool needsContents(const model::Unit& unit, const model::Unit::Use& use, model::NodeIndex cut) const;
   void run(model::Version version, model::NodeIndex cut);
   void bring(const model::Resource& resource, Held wanted);
   void saveBeforeLoss(const model::Resource& resource);

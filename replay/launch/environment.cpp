@@ -69,6 +69,7 @@ Command commandUnderLayer(const Request& request, const std::string& tracePath, 
   // Beside other drivers, ours could change which device the program picks.
   if (const auto driver = installation::embeddedDriver(); driver && !userNamedDriver() && !machineHasDriver())
     command.environment["VK_ADD_DRIVER_FILES"] = driver;
+  command.environment.insert(request.environment.begin(), request.environment.end());
   if (request.divertOutput) command.descriptors[STDOUT_FILENO] = STDERR_FILENO;
   return command;
 }

@@ -18,6 +18,8 @@ struct Request {
   bool divertOutput = false;
   // Records the program's call stack at each call and command.
   bool stacks = false;
+  // Changes to the program's environment; nullopt removes a variable. The layer's own settings cannot be changed.
+  decltype(Command::environment) environment;
   // Told when the capture begins and ends, while the program runs.
   std::function<void(const std::string& message)> announce = [](const std::string&) {};
 };

@@ -5,6 +5,7 @@
 #include <elfutils/libdwfl.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -47,6 +48,12 @@ uint64_t numberOf(Dwarf_Die* entry, unsigned name) {
   return number;
 }
 
+bool isOfSystem(std::string_view path) {
+  return path.find("/include/c++/") != std::string_view::npos ||
+         std::ranges::any_of(std::array{"/usr/include/", "/usr/local/include/", "/usr/lib", "/lib/", "/usr/src/debug/"},
+                             [&](const char* folder) { return path.starts_with(folder); });
+}
+
 class Symbols {
  public:
   explicit Symbols(trace::Writer& writer) : writer_(writer) {}
@@ -72,8 +79,7 @@ class Symbols {
     const Path folder = api::textOf(row ? dwfl_line_comp_dir(row) : nullptr);
     const auto emit = [&](const std::string& function) {
       const std::string source = file ? (folder / file).lexically_normal().string() : "";
-      const bool ofSystem = source.starts_with("/usr/") || source.find("/include/c++/") != std::string::npos ||
-                            std::string_view(path).starts_with("/usr/");
+      const bool ofSystem = isOfSystem(source) || isOfSystem(path);
       writer_.append(
           api::Record::of(api::TraceSourceFrame{address, function.c_str(), source.c_str(), moduleName.c_str(),
                                                 static_cast<uint32_t>(line), file && !ofSystem}));

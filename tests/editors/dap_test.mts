@@ -43,6 +43,7 @@ async function connect(t, client = {}) {
     ask,
     rows,
     output: () => output,
+    event: (name) => once(editor, name),
     launch: (attributes) => Promise.all([once(editor, "initialized"), ask("launch", attributes)]),
     breakOn: async (...names) =>
       (await ask("setFunctionBreakpoints", { breakpoints: names.map((name) => ({ name })) })).breakpoints,
@@ -174,4 +175,20 @@ test("a bad launch says what to do, and the session can launch again", async (t)
   assert.equal((await session.move("configurationDone")).reason, "entry");
   await assert.rejects(session.ask("scopes", { frameId: 99 }), /no stack frame 99/);
   await assert.rejects(session.ask("variables", {}), /variablesReference/);
+});
+
+test("a launch without debugging passes its environment to the program, and ends after the verdict", async (t) => {
+  const session = await connect(t);
+  const script = 'echo "level $LEVEL"; exec "$0" --count 5000';
+  const output = join(folder, "env.vkscope");
+  await session.launch({
+    program: "sh",
+    args: ["-c", script, program],
+    env: { LEVEL: "seven" },
+    output,
+    noDebug: true,
+  });
+  assert.match(session.output(), /level seven/);
+  assert.match(session.output(), /identical/);
+  await Promise.all([session.event("terminated"), session.ask("configurationDone")]);
 });

@@ -35,6 +35,15 @@ class Seeking {
   test::Served backend_;
 };
 
+void clearInOnePass(Scene& scene, const std::array<Image, 2>& images, Color color) {
+  scene.barrier({{images[0], VK_IMAGE_LAYOUT_GENERAL}, {images[1], VK_IMAGE_LAYOUT_GENERAL}});
+  const VkClearValue value = clearValueOf(color);
+  for (const Image& image : images) {
+    const VkImageSubresourceRange whole = image.whole();
+    vkCmdClearColorImage(scene.commandBuffer(), image.handle, VK_IMAGE_LAYOUT_GENERAL, &value.color, 1, &whole);
+  }
+}
+
 // Passes of every kind that feed one another at random, over several frames. Gives the resources' names.
 Strings buildRandomScene(Scene& scene, std::mt19937& random, bool withAliases) {
   const auto pick = [&](const auto& items) -> const auto& { return items[random() % items.size()]; };
@@ -59,7 +68,7 @@ Strings buildRandomScene(Scene& scene, std::mt19937& random, bool withAliases) {
     const Image& source = images[(first + 1 + (random() % 2)) % images.size()];
     const Buffer& buffer = pick(buffers);
     const PassStyle style = pick(std::array{PassStyle::Dynamic, PassStyle::RenderPass, PassStyle::RenderPass2});
-    switch (random() % 11) {
+    switch (random() % 12) {
       case 0:
         scene.pass("", style)
             .clear(target, anyColor())
@@ -105,6 +114,7 @@ Strings buildRandomScene(Scene& scene, std::mt19937& random, bool withAliases) {
       case 7: scene.copy(buffer, target); break;
       case 8: scene.copy(source, buffer); break;
       case 9: scene.nextCommandBuffer(); break;
+      case 10: clearInOnePass(scene, {target, source}, anyColor()); break;
       default: scene.endFrame(); scene.write(buffer, sequence(8, random()));
     }
   }
@@ -133,6 +143,18 @@ TEST_CASE("seeking to random commands in random order gives the bytes of a full 
       REQUIRE(withNoRoom.bytes(resource, at) == expected);
     }
   }
+}
+
+TEST_CASE("a stop before a clear in the same pass shows what the image held until then") {
+  Scene scene;
+  const std::array images{scene.colorImage("first"), scene.colorImage("second")};
+  clearInOnePass(scene, images, kRed);
+  clearInOnePass(scene, images, kGreen);
+  Trace trace = scene.captureAndOpen();
+  const Strings clears = trace.paths(NodeKind::Transfer);
+  CHECK(trace.words("second", {.at = clears.at(2)}) == painted(kRed));
+  CHECK(trace.words("second", {.at = clears.at(3)}) == painted(kGreen));
+  CHECK(trace.words("second", {.at = clears.at(2)}) == painted(kRed));
 }
 
 TEST_CASE("a seek runs only the passes that it depends on, and only since the last checkpoint") {
