@@ -3,17 +3,11 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
-// A message is its length, then CBOR.
-
-template <>
-struct nlohmann::adl_serializer<vkscope::Bytes> {
-  // NOLINTBEGIN(readability-identifier-naming): the library's names.
-  static void to_json(json& to, const vkscope::Bytes& bytes) { to = json::binary(bytes); }
-  static void from_json(const json& from, vkscope::Bytes& bytes) { bytes = from.get_binary(); }
-  // NOLINTEND(readability-identifier-naming)
-};
+// A message is a block of CBOR, and a block is its length and its bytes. After a reply, each of its contents follows as
+// a block of its own, since the library would read them a byte at a time.
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -31,7 +25,7 @@ namespace vkscope::engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, contents, warnings, passesRun)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)
@@ -54,23 +48,20 @@ bool moveAll(std::span<Byte> bytes, Move move) {
   return true;
 }
 
-bool sendJson(const File& socket, const nlohmann::json& value) {
+bool sendBlock(const File& socket, ByteSpan block) {
   const auto put = [&](ByteSpan bytes) {
     return ::send(socket.descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   };
-  const Bytes message = nlohmann::json::to_cbor(value);
-  const uint64_t size = message.size();
-  return moveAll(bytesOf(&size), put) && moveAll(ByteSpan(message), put);
+  const uint64_t size = block.size();
+  return moveAll(bytesOf(&size), put) && moveAll(block, put);
 }
 
-template <class Message>
-std::optional<Message> receive(const File& socket) {
+bool receiveBlock(const File& socket, Bytes& block) {
   const auto get = [&](std::span<uint8_t> bytes) { return recv(socket.descriptor(), bytes.data(), bytes.size(), 0); };
   uint64_t size = 0;
-  if (!moveAll(std::span(reinterpret_cast<uint8_t*>(&size), sizeof size), get)) return std::nullopt;
-  Bytes message(size);
-  if (!moveAll(std::span(message), get)) return std::nullopt;
-  return nlohmann::json::from_cbor(message).get<Message>();
+  if (!moveAll(std::span(reinterpret_cast<uint8_t*>(&size), sizeof size), get)) return false;
+  block.resize(size);
+  return moveAll(std::span(block), get);
 }
 
 }  // namespace
@@ -81,9 +72,30 @@ Activity* Activity::map(const File& page) {
   return static_cast<Activity*>(mapped);
 }
 
-bool send(const File& socket, const Request& request) { return sendJson(socket, request); }
-bool send(const File& socket, const Reply& reply) { return sendJson(socket, reply); }
-std::optional<Request> receiveRequest(const File& socket) { return receive<Request>(socket); }
-std::optional<Reply> receiveReply(const File& socket) { return receive<Reply>(socket); }
+bool send(const File& socket, const Request& request) { return sendBlock(socket, nlohmann::json::to_cbor(request)); }
+
+bool send(const File& socket, const Reply& reply) {
+  nlohmann::json message = reply;
+  message["blocks"] = reply.result.contents.size();
+  return sendBlock(socket, nlohmann::json::to_cbor(message)) &&
+         std::ranges::all_of(reply.result.contents, [&](const Bytes& each) { return sendBlock(socket, each); });
+}
+
+std::optional<Request> receiveRequest(const File& socket) {
+  Bytes block;
+  if (!receiveBlock(socket, block)) return std::nullopt;
+  return nlohmann::json::from_cbor(block).get<Request>();
+}
+
+std::optional<Reply> receiveReply(const File& socket) {
+  Bytes block;
+  if (!receiveBlock(socket, block)) return std::nullopt;
+  const nlohmann::json message = nlohmann::json::from_cbor(block);
+  auto reply = message.get<Reply>();
+  reply.result.contents.resize(message.at("blocks").get<size_t>());
+  for (Bytes& each : reply.result.contents)
+    if (!receiveBlock(socket, each)) return std::nullopt;
+  return reply;
+}
 
 }  // namespace vkscope::engine
