@@ -1,27 +1,40 @@
 // Puts the views together around one trace: the navigator, the tabs, the history and the status bar.
 import "@vscode/codicons/dist/codicon.css";
 import "./controls/controls.css";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { AttachmentsView } from "./attachments/attachments";
+import { HostContext, type Host } from "./client/host";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
+import { CallArguments } from "./navigator/call_arguments";
 import { Navigator } from "./navigator/navigator";
 import { SummaryView } from "./summary/summary";
 import "./workbench.css";
 
-const tabs = { Summary: "dashboard", Attachments: "file-media" };
-type Tab = keyof typeof tabs;
+const icons = { Summary: "dashboard", Attachments: "file-media", Call: "symbol-method" };
+export type Tab = keyof typeof icons;
+
+/** All but `transport` and `trace` may change from one render to the next. */
+export interface WorkbenchProps extends Host {
+  transport: Transport;
+  trace: Trace;
+  /** False for a host that has a tree of its own. The selected call's details are then the tab Call. */
+  navigator?: boolean;
+  /** Each new object turns to its tab. */
+  show?: { tab: Tab };
+  /** Turns to the Summary, and stays there when another client moves the position, as a debugger's first stop does. */
+  launching?: boolean;
+}
 
 function StatusBar() {
   const session = useSession();
   const [work] = session.work.value.values();
   return (
     <footer class="status-bar">
-      {!session.connected.value && (
+      {session.lost.value && (
         <span class="line" role="alert">
-          <Icon name="debug-disconnect tone-error" /> vkscope has ended. Run it again, and open the address that it
-          prints.
+          <Icon name="debug-disconnect tone-error" /> vkscope has ended. {session.lost.value}
         </span>
       )}
       <span class="label faint">{session.position.value?.node?.path}</span>
@@ -34,18 +47,26 @@ function StatusBar() {
   );
 }
 
-function Editor() {
+function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator" | "show" | "launching">) {
   const session = useSession();
   const position = session.position.value;
   const [tab, setTab] = useState<Tab>("Summary");
+  const tabs = (Object.keys(icons) as Tab[]).filter((name) => name !== "Call" || !navigator);
+  const leaveSummary = () => setTab((shown) => (shown === "Summary" ? "Attachments" : shown));
   // The page opens on the Summary wherever the position was left; any later move shows what is there.
   const seen = useRef(position);
-  useEffect(() => {
-    if (seen.current) setTab("Attachments");
+  useLayoutEffect(() => {
+    if (seen.current && !launching) leaveSummary();
     seen.current = position;
   }, [position]);
   // So does choosing the node that is selected already, which moves nothing.
-  useEffect(() => session.moving.subscribe((moving) => moving && setTab("Attachments")), [session]);
+  useEffect(() => session.moving.subscribe((moving) => moving && leaveSummary()), [session]);
+  useLayoutEffect(() => {
+    if (launching) setTab("Summary");
+  }, [launching]);
+  useLayoutEffect(() => {
+    if (show && tabs.includes(show.tab)) setTab(show.tab);
+  }, [show]);
 
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent) => {
@@ -62,9 +83,9 @@ function Editor() {
     <main>
       <div class="tab-bar">
         <div role="tablist">
-          {(Object.keys(tabs) as Tab[]).map((name) => (
+          {tabs.map((name) => (
             <button key={name} role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>
-              <Icon name={tabs[name]} />
+              <Icon name={icons[name]} />
               {name}
             </button>
           ))}
@@ -92,27 +113,34 @@ function Editor() {
           <AttachmentsView />
         </div>
       )}
+      {tab === "Call" && (
+        <div class="page" role="tabpanel" aria-label="Call">
+          <CallArguments />
+        </div>
+      )}
     </main>
   );
 }
 
-export function Workbench({ transport, trace }: { transport: Transport; trace: Trace }) {
+export function Workbench({ transport, trace, navigator = true, show, launching, ...host }: WorkbenchProps) {
   const [session] = useState(() => new Session(transport, trace));
   return (
     <SessionContext.Provider value={session}>
-      <div class="workbench">
-        <Navigator />
-        <Editor />
-        <StatusBar />
-        {session.problem.value && (
-          <div class="toast widget">
-            <Notice tone="error">
-              <span class="sentence">{session.problem.value}</span>
-            </Notice>
-            <Tool icon="close" label="Dismiss" onClick={() => (session.problem.value = undefined)} />
-          </div>
-        )}
-      </div>
+      <HostContext.Provider value={host}>
+        <div class="workbench">
+          {navigator && <Navigator />}
+          <Editor navigator={navigator} show={show} launching={launching} />
+          <StatusBar />
+          {session.problem.value && (
+            <div class="toast widget">
+              <Notice tone="error">
+                <span class="sentence">{session.problem.value}</span>
+              </Notice>
+              <Tool icon="close" label="Dismiss" onClick={() => (session.problem.value = undefined)} />
+            </div>
+          )}
+        </div>
+      </HostContext.Provider>
     </SessionContext.Provider>
   );
 }

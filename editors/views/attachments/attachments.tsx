@@ -1,9 +1,11 @@
 // The attachments at the selected command, above the scrubber.
 import { useRef, useState } from "preact/hooks";
 import type { Attachment, Node } from "../../generated/methods";
+import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Empty, Failure, Icon, NodeLink } from "../controls/controls";
+import { WhyRestricted } from "../controls/restricted";
 import { pictureUrl } from "../controls/wording";
 import { AttachmentImage } from "./attachment_image";
 import { Scrubber } from "./scrubber";
@@ -47,6 +49,7 @@ function NoAttachments({ node }: { node?: Node }) {
 export function AttachmentsView() {
   const node = useSession().position.value?.node;
   const query = useQuery("attachments/list", node && { at: node.path });
+  const { replayAllowed } = useHost();
   const [slot, setSlot] = useState<string>();
   // The list lags behind the selection, and its slots hold only for the node that it was made for.
   const listed = useRef(node);
@@ -77,7 +80,11 @@ export function AttachmentsView() {
               </button>
             ))}
           </div>
-          {chosen.unreadable ? (
+          {!replayAllowed ? (
+            <Empty icon="workspace-untrusted">
+              <WhyRestricted />
+            </Empty>
+          ) : chosen.unreadable ? (
             <Empty icon="eye-closed">
               <p class="sentence">{chosen.unreadable}</p>
             </Empty>

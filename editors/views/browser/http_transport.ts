@@ -32,7 +32,7 @@ export const httpTransport: Transport = {
       if (document.hidden) return;
       source = new EventSource("events");
       source.onopen = () => listener.connected(true);
-      source.onerror = () => listener.connected(false);
+      source.onerror = () => listener.connected(false, "Run it again, and open the address that it prints.");
       source.onmessage = ({ data }: MessageEvent<string>) => listener.event(JSON.parse(data) as BackendEvent);
     };
     document.addEventListener("visibilitychange", follow);

@@ -1,6 +1,7 @@
 // Keeps a component's data in step with its parameters. A newer request cancels the older.
 import { useEffect, useState } from "preact/hooks";
-import { messageOf, useSession, type Method, type Params, type Result } from "./session";
+import { useHost } from "./host";
+import { messageOf, needsDevice, useSession, type Method, type Params, type Result } from "./session";
 
 export interface Query<T> {
   /** While `busy`, the previous answer, so that a view does not flicker. */
@@ -17,13 +18,14 @@ interface Options {
   progress?: string;
 }
 
-/** Asks nothing while `params` is undefined. */
+/** Asks nothing while `params` is undefined, and nothing of a device while the host allows no replay. */
 export function useQuery<M extends Method>(
   method: M,
-  params: Params<M> | undefined,
+  wanted: Params<M> | undefined,
   { delay = 0, progress }: Options = {},
 ): Query<Result<M>> {
   const session = useSession();
+  const params = useHost().replayAllowed || !needsDevice(method) ? wanted : undefined;
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
   const key = JSON.stringify([

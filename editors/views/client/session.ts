@@ -16,12 +16,26 @@ export interface Work {
   cancel(): void;
 }
 
+/** The schema gives a progress token to exactly those methods, so one that is missing here does not compile. */
+type DeviceMethod = { [M in Method]: "workDoneToken" extends keyof Params<M> ? M : never }[Method];
+const deviceMethods: Record<Exclude<DeviceMethod, "rpc.discover">, true> = {
+  "attachments/pixel": true,
+  "attachments/thumbnail": true,
+  "attachments/tile": true,
+  "devices/list": true,
+  "replay/verify": true,
+  "resource/save": true,
+};
+
+export const needsDevice = (method: Method): boolean => method in deviceMethods;
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export class Session {
   /** The backend owns it, so that every view and every client agree. */
   readonly position = signal<Position | undefined>(undefined);
-  readonly connected = signal(true);
+  /** Once the backend is lost, what the user can do about it. */
+  readonly lost = signal<string | undefined>(undefined);
   /** The failure of an action that has no place of its own to show it. */
   readonly problem = signal<string | undefined>(undefined);
   /** By progress token. */
@@ -41,8 +55,8 @@ export class Session {
         if (event.method === "$/progress") this.progress(event.params);
         else if (event.method === "position/changed") this.moved(event.params.position);
       },
-      connected: (connected) => {
-        this.connected.value = connected;
+      connected: (connected, nextStep = "Open the trace again.") => {
+        this.lost.value = connected ? undefined : nextStep;
         if (connected) void this.move("position/get", {});
       },
     });

@@ -6,7 +6,7 @@ export type BackendEvent = { [M in keyof Events]: { method: M; params: Events[M]
 export interface Listener {
   event(event: BackendEvent): void;
   /** Called with true each time that events begin to flow, and with false when the backend is lost. */
-  connected(connected: boolean): void;
+  connected(connected: boolean, nextStep?: string): void;
 }
 
 export interface Transport {

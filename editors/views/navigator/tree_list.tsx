@@ -1,17 +1,19 @@
 // Shows a tree's rows, and moves the selection through them by pointer and keyboard.
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useHost } from "../client/host";
 import { useSession } from "../client/session";
 import { Icon, NodeIcon } from "../controls/controls";
 import { useVirtualList } from "../controls/virtual_list";
 import { HoverPreview, PassThumbnail, Thumbnails, type Hover } from "./previews";
 import type { Row, Tree } from "./tree";
 
-const hasThumbnail = (row: Row) => row.node.passKind === "render";
-const heightOf = (row: Row) => (hasThumbnail(row) ? 34 : 22);
+const isRenderPass = (row: Row) => row.node.passKind === "render";
+const heightOf = (row: Row) => (isRenderPass(row) ? 34 : 22);
 
 export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTMLDivElement | null> }) {
   const session = useSession();
+  const { replayAllowed } = useHost();
   const rows = tree.rows.value;
   const selected = session.position.value?.node?.path;
   const selectedIndex = useMemo(() => rows.findIndex((row) => row.node.path === selected), [rows, selected]);
@@ -76,7 +78,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
         {list.getVirtualItems().map(({ index, start, size }) => {
           const row = rows[index] as Row;
           const { node } = row;
-          const previewed = node.kind === "draw" || hasThumbnail(row);
+          const previewed = replayAllowed && (node.kind === "draw" || isRenderPass(row));
           return (
             <div
               key={node.path}
@@ -105,7 +107,11 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
               >
                 {node.hasChildren && <Icon name={row.expanded ? "chevron-down" : "chevron-right"} />}
               </span>
-              {hasThumbnail(row) ? <PassThumbnail thumbnails={thumbnails} at={node.path} /> : <NodeIcon node={node} />}
+              {replayAllowed && isRenderPass(row) ? (
+                <PassThumbnail thumbnails={thumbnails} at={node.path} />
+              ) : (
+                <NodeIcon node={node} />
+              )}
               <span class={node.kind === "call" ? "label faint" : "label"}>{node.label}</span>
               {node.continued && <span class="faint">continued</span>}
             </div>

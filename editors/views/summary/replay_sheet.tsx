@@ -1,9 +1,11 @@
 // Chooses the device that replays, warns when it is not the capture's own kind, and checks the replay on it.
 import { useState } from "preact/hooks";
 import type { Device } from "../../generated/methods";
+import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Failure, Notice, Spinner } from "../controls/controls";
+import { WhyRestricted } from "../controls/restricted";
 import { VerdictNotice } from "./verdict";
 
 function FitWarning({ device }: { device: Device }) {
@@ -25,6 +27,7 @@ function FitWarning({ device }: { device: Device }) {
 
 export function ReplaySheet() {
   const session = useSession();
+  const { replayAllowed } = useHost();
   const query = useQuery("devices/list", {});
   const [picked, setPicked] = useState<string>();
   const [started, setStarted] = useState(false);
@@ -46,6 +49,11 @@ export function ReplaySheet() {
   return (
     <section aria-label="Replay">
       <h2>Replay</h2>
+      {!replayAllowed && (
+        <Notice tone="info">
+          <WhyRestricted />
+        </Notice>
+      )}
       {query.busy && <Spinner />}
       <Failure of={query} />
       {query.value?.total === 0 && (

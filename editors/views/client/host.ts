@@ -1,0 +1,19 @@
+// What the program around the views allows them, and can do for them.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+
+export interface Host {
+  /** False in a workspace that is not trusted: the views then send no request that needs a device, and say why. */
+  replayAllowed?: boolean;
+  /** Offers the user to trust the workspace. */
+  manageTrust?: () => void;
+  /** Opens a file of the program's source at a line, from 1. The path comes from the trace, so it may be anything. */
+  openSource?: (file: string, line: number) => void;
+}
+
+export const HostContext = createContext<Host>({});
+
+export function useHost(): Host & { replayAllowed: boolean } {
+  const host = useContext(HostContext);
+  return { ...host, replayAllowed: host.replayAllowed ?? true };
+}
