@@ -1,4 +1,5 @@
-"""`./dev lint`: clang-format and clang-tidy on C++, ruff and mypy on Python, Prettier, ESLint and tsc on TypeScript."""
+"""`./dev lint`: clang-format and clang-tidy on C++, ruff and mypy on Python, Prettier, ESLint and tsc on TypeScript,
+StyLua and selene on Lua."""
 
 from __future__ import annotations
 
@@ -18,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 EDITORS = ROOT / "editors"
+NEOVIM = EDITORS / "neovim"
 NODE_TOOLS = EDITORS / "node_modules/.bin"
 TYPESCRIPT = (".ts", ".tsx", ".mts")
 INCLUDED = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
@@ -149,12 +151,17 @@ def main() -> int:
     python = [file for file in files if file.suffix == ".py"]
     typescript = [file for file in files if file.suffix in TYPESCRIPT]
     web = [file for file in files if file.suffix in (*TYPESCRIPT, ".css", ".html")]
-    if not cpp and not python and not web:
-        parser.error("those paths hold no C++, no Python and no TypeScript")
+    lua = [file for file in files if file.suffix == ".lua"]
+    if not cpp and not python and not web and not lua:
+        parser.error("those paths hold no C++, Python, TypeScript or Lua")
     if web and not generate(arguments.build, "/methods.ts", "/node_modules/.package-lock.json"):
         return 1
     prettier: list[str | Path] = [NODE_TOOLS / "prettier", "--log-level=warn", "--config", EDITORS / "package.json"]
     eslint: list[str | Path] = [NODE_TOOLS / "eslint", "--max-warnings=0", "--config", EDITORS / "eslint.config.js"]
+    stylua: list[str | Path] = ["stylua", "--config-path", NEOVIM / "stylua.toml"]
+    selene: list[str | Path] = ["selene", "--quiet", "--no-summary", "--config", NEOVIM / "selene.toml"]
+    if arguments.fix and lua:
+        run(*stylua, *lua)
     if arguments.fix and web:
         run(*prettier, "--write", *web)
     if arguments.fix and cpp:
@@ -171,6 +178,8 @@ def main() -> int:
         ("prettier", web, lambda chosen: run(*prettier, "--check", *chosen)),
         ("eslint", typescript, lambda chosen: run(*eslint, *chosen)),
         ("tsc", [file for file in typescript if not is_test(file)], lambda _: run(NODE_TOOLS / "tsc", "-p", EDITORS)),
+        ("stylua", lua, lambda chosen: run(*stylua, "--check", *chosen)),
+        ("selene", lua, lambda chosen: run(*selene, *chosen)),
         ("clang-tidy", cpp, lambda chosen: clang_tidy(chosen, arguments.build)),
     ]
     clean = True

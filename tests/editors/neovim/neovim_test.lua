@@ -84,7 +84,7 @@ local function test(name, body)
   if passed and vim.v.errmsg ~= "" then
     passed, problem = false, vim.v.errmsg
   end
-  io.stdout:write(passed and ("ok: %s\n"):format(name) or ("FAILED: %s\n%s\n"):format(name, problem))
+  io.write(passed and ("ok: %s\n"):format(name) or ("FAILED: %s\n%s\n"):format(name, problem))
   failures = failures + (passed and 0 or 1)
 end
 
@@ -216,18 +216,68 @@ test("a missing or lost backend says what to do, and :edit recovers", function()
   see("^Outline$")
 end)
 
-test("nvim-dap gets an adapter and a configuration once it is present", function()
+--- Opens a trace with nvim-dap's two tables in place, and gives what the plugin has put in them.
+local function openWithDap(path)
   local dap = { adapters = {}, configurations = {} }
   package.loaded.dap = dap
-  open(demo)
+  open(path)
   package.loaded.dap = nil
+  local function adapterFor(configuration)
+    local adapter
+    dap.adapters.vkscope(function(given)
+      adapter = given
+    end, configuration)
+    return adapter
+  end
+  return adapterFor, dap.configurations.vkscope[1]
+end
+
+test("a debug session of a trace that is not open has a backend of its own", function()
+  local adapterFor = openWithDap(demo)
   vim.g.vkscope_command = { "ssh", "gpu-box", "vkscope" }
-  local adapter
-  dap.adapters.vkscope(function(given)
-    adapter = given
-  end)
-  equal(adapter, { type = "executable", command = "ssh", args = { "gpu-box", "vkscope", "dap" } })
-  equal(dap.configurations.vkscope[1].trace(), demo)
+  local own = { type = "executable", command = "ssh", args = { "gpu-box", "vkscope", "dap" } }
+  equal(adapterFor({ program = renderer }), own)
+  vim.cmd("silent %bwipeout!")
+  equal(adapterFor({ trace = demo }), own)
+end)
+
+test("a debug session shares the trace's backend, so that its steps move the navigator", function()
+  local adapterFor, configuration = openWithDap(demo)
+  local launch = vim.tbl_map(function(value)
+    return type(value) ~= "function" and value or value()
+  end, configuration)
+  equal(launch.trace, demo)
+  local adapter = adapterFor(launch)
+  local heard, sent = "", 0
+  local process = vim.system({ adapter.command, unpack(adapter.args) }, {
+    stdin = true,
+    stdout = function(_, data)
+      heard = heard .. (data or "")
+    end,
+  })
+  local function send(command, arguments, answer)
+    heard, sent = "", sent + 1
+    local body = vim.json.encode({ seq = sent, type = "request", command = command, arguments = arguments })
+    process:write(("Content-Length: %d\r\n\r\n%s"):format(#body, body))
+    await(answer .. " from the adapter", function()
+      return heard:find(answer, 1, true) ~= nil
+    end)
+  end
+
+  send("initialize", { adapterID = "vkscope" }, '"success":true')
+  send("launch", launch, '"initialized"')
+  send("configurationDone", vim.empty_dict(), '"stopped"')
+  see("^Position: frame2$")
+  send("next", { threadId = 1 }, '"stopped"')
+  see("^Position: frame3$")
+  seeCursorOn("Frame 3")
+  send("disconnect", vim.empty_dict(), '"success":true')
+  process:write(nil)
+  equal(process:wait().code, 0)
+
+  -- The trace outlives the session.
+  press("]]")
+  see("^Position: frame3/.*/dispatch1$")
 end)
 
 vim.cmd.cquit({ count = math.min(failures, 1) })

@@ -3,31 +3,49 @@ local page = require("vkscope.page")
 
 ---@class vkscope.Backend
 ---@field private rpc? vim.lsp.rpc.PublicClient Absent once stopped, after which no callback runs.
+---@field name string What `vkscope dap --backend` knows it by.
+---@field trace? string The id that requests and events are about. A debug session may open another.
 ---@field events table<string, fun(params: table)> Handlers by the event's name.
 local Backend = {}
 Backend.__index = Backend
 
+--- The newest backend for each trace, by its path.
+---@type table<string, vkscope.Backend>
+local newest = {}
+
 --- The words that run one of vkscope's commands, by the user's setting.
----@param subcommand string
+---@param ... string The command and its arguments.
 ---@return string[]
-function Backend.command(subcommand)
+function Backend.command(...)
   local setting = vim.g.vkscope_command or "vkscope"
   local words = type(setting) == "table" and setting or { setting }
   words[1] = words[1] and words[1]:gsub("^~/", function()
     return vim.env.HOME .. "/"
   end)
-  return vim.list_extend(words, { subcommand })
+  return vim.list_extend(words, { ... })
 end
 
-function Backend.new()
-  return setmetatable({ events = {} }, Backend)
+--- The words that run a debug adapter. It shares the backend that shows the trace, if one does, and so the position.
+---@param trace? string
+---@return string[]
+function Backend.adapterCommand(trace)
+  local backend = trace and newest[vim.fn.fnamemodify(trace, ":p")]
+  return backend and backend.rpc and Backend.command("dap", "--backend", backend.name) or Backend.command("dap")
+end
+
+---@param trace string
+function Backend.new(trace)
+  -- Random, since editors on several machines may reach one GPU's.
+  local name = "neovim-" .. vim.text.hexencode(assert(vim.uv.random(8)))
+  newest[trace] = setmetatable({ name = name, events = {} }, Backend)
+  return newest[trace]
 end
 
 ---@param onLost fun(problem: string, advice: string) Called when the process cannot start, or ends by itself.
 ---@return boolean started
 function Backend:start(onLost)
-  local command = Backend.command("serve")
-  local shown = table.concat(command, " ")
+  local command = Backend.command("serve", "--name", self.name)
+  local shown = table.concat(Backend.command("serve"), " ")
   local started, rpc = pcall(vim.lsp.rpc.start, command, {
     notification = function(method, params)
       if self.rpc and self.events[method] then
@@ -66,7 +84,7 @@ function Backend:request(method, params, onResult, onError)
   if not self.rpc then
     return nil
   end
-  local _, id = self.rpc.request(method, next(params) and params or vim.empty_dict(), function(fault, result)
+  local _, id = self.rpc.request(method, vim.tbl_extend("keep", params, { trace = self.trace }), function(fault, result)
     if not self.rpc then
       return
     elseif fault then

@@ -9,8 +9,8 @@ function M.register()
   end
 
   dap.adapters.vkscope = dap.adapters.vkscope
-    or function(launch)
-      local words = require("vkscope.backend").command("dap")
+    or function(launch, configuration)
+      local words = require("vkscope.backend").adapterCommand(configuration.trace)
       launch({ type = "executable", command = words[1], args = vim.list_slice(words, 2) })
     end
 

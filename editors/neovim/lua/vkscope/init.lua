@@ -22,7 +22,7 @@ function M.read(buffer)
   page.prepare(buffer, path)
   page.show(buffer, { { path, "Title" }, { "Opening…", "Comment" } })
 
-  local backend = Backend.new()
+  local backend = Backend.new(path)
   local navigator
 
   local function closeNavigator()
@@ -52,7 +52,8 @@ function M.read(buffer)
   if not backend:start(fail) then
     return
   end
-  backend:request("trace/open", { path = path, device = vim.g.vkscope_device }, function()
+  backend:request("trace/open", { path = path, device = vim.g.vkscope_device, shared = true }, function(opened)
+    backend.trace = opened.trace
     local summary = Summary.new(backend, buffer, path)
     navigator = Navigator.new(backend, path)
     for _, view in ipairs({ buffer, navigator.buffer }) do

@@ -248,8 +248,10 @@ function Navigator.new(backend, path)
     end,
   })
   backend.events["position/changed"] = function(event)
-    self.position = event.position.node
-    self:reveal()
+    if event.position.trace == backend.trace then
+      self.position = event.position.node
+      self:reveal()
+    end
   end
   self:setQuery({ filter = "", groupBy = "outline" })
   return self

@@ -7,9 +7,11 @@ local highlights = vim.api.nvim_create_namespace("vkscope")
 ---@param text string
 ---@return string
 function M.oneLine(text)
-  return (text:gsub("%c", function(character)
-    return character == "\n" and "\\n" or ("\\x%02x"):format(character:byte())
-  end))
+  return (
+    text:gsub("%c", function(character)
+      return character == "\n" and "\\n" or ("\\x%02x"):format(character:byte())
+    end)
+  )
 end
 
 ---@param message string
