@@ -7,7 +7,7 @@ import { HostContext, type Host } from "./client/host";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
-import { CallArguments } from "./navigator/call_arguments";
+import { CallDetails } from "./navigator/call_details";
 import { Navigator } from "./navigator/navigator";
 import { SummaryView } from "./summary/summary";
 import "./workbench.css";
@@ -115,7 +115,7 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
       )}
       {tab === "Call" && (
         <div class="page" role="tabpanel" aria-label="Call">
-          <CallArguments />
+          <CallDetails />
         </div>
       )}
     </main>

@@ -69,11 +69,12 @@ export function AttachmentsView() {
               <button
                 key={attachment.slot}
                 class="slot"
+                title={`${attachment.resource} · ${attachment.slot}`}
                 aria-pressed={attachment === chosen}
                 onClick={() => setSlot(attachment.slot)}
               >
                 <SlotPicture at={at} attachment={attachment} />
-                <span>
+                <span class="names">
                   <span class="label">{attachment.resource}</span>
                   <span class="label faint">{attachment.slot}</span>
                 </span>

@@ -2,6 +2,7 @@
 import { render } from "preact";
 import { messageOf, type Result } from "../client/session";
 import { Empty } from "../controls/controls";
+import { fileName } from "../controls/wording";
 import { Workbench } from "../workbench";
 import { httpTransport } from "./http_transport";
 import "./theme.css";
@@ -10,7 +11,7 @@ try {
   const { traces } = (await httpTransport.request("trace/list", {})) as Result<"trace/list">;
   const trace = traces.at(-1);
   if (!trace) throw new Error("No trace is open. Call trace/open and reload this page, or run vkscope view FILE.");
-  document.title = `${trace.path.split("/").at(-1)} · vkscope`;
+  document.title = `${fileName(trace.path)} · vkscope`;
   render(<Workbench transport={httpTransport} trace={trace} />, document.body);
 } catch (error) {
   render(<Empty icon="warning">{messageOf(error)}</Empty>, document.body);

@@ -28,12 +28,7 @@ export function useQuery<M extends Method>(
   const params = useHost().replayAllowed || !needsDevice(method) ? wanted : undefined;
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
-  const key = JSON.stringify([
-    method,
-    params,
-    attempt,
-    method.startsWith("attachments/") && session.deviceChanges.value,
-  ]);
+  const key = JSON.stringify([method, params, attempt, method.startsWith("attachments/") && session.device.value]);
 
   useEffect(() => {
     if (!params) return setAnswer(undefined);

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Position, ProgressParams, Requests } from "../../generated/methods";
+import type { Position, ProgressParams, Requests, Verification } from "../../generated/methods";
 import type { Transport } from "./transport";
 
 export type Method = keyof Requests;
@@ -40,24 +40,31 @@ export class Session {
   readonly problem = signal<string | undefined>(undefined);
   /** By progress token. */
   readonly work = signal<ReadonlyMap<string, Work>>(new Map());
-  /** Rises when the device changes, which makes every replayed picture stale. */
-  readonly deviceChanges = signal(0);
+  /** The device as a client chose it, absent for the best fit. A change makes every replayed picture stale. */
+  readonly device = signal<string | undefined>(undefined);
+  /** The newest verdict on that device, whichever client asked for it. */
+  readonly verification = signal<Verification | undefined>(undefined);
   /** True while the position has yet to catch up with `goTo`. */
   readonly moving = signal(false);
   private nextMove: Params<"position/goTo"> | undefined;
+  private replayQuestions = 0;
 
   constructor(
     private readonly transport: Transport,
     readonly trace: Trace,
   ) {
+    this.device.value = trace.device;
     transport.listen({
       event: (event) => {
         if (event.method === "$/progress") this.progress(event.params);
         else if (event.method === "position/changed") this.moved(event.params.position);
+        else if (event.method === "replay/changed" && event.params.trace === trace.trace) this.followReplay();
       },
       connected: (connected, nextStep = "Open the trace again.") => {
         this.lost.value = connected ? undefined : nextStep;
-        if (connected) void this.move("position/get", {});
+        if (!connected) return;
+        void this.move("position/get", {});
+        this.followReplay();
       },
     });
   }
@@ -116,6 +123,16 @@ export class Session {
     const known = this.position.value;
     if (position.trace !== this.trace.trace) return;
     if (!known || position.revision > known.revision) this.position.value = position;
+  }
+
+  /** Answers may overtake each other, so only the newest question's counts. */
+  private followReplay() {
+    const question = ++this.replayQuestions;
+    this.call("replay/last", {}).then(({ device, verification }) => {
+      if (question !== this.replayQuestions) return;
+      this.device.value = device;
+      this.verification.value = verification;
+    }, this.report);
   }
 
   private progress({ token, value }: ProgressParams) {

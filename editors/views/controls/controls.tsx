@@ -1,25 +1,12 @@
 // The small parts that every view is made of.
 import type { ComponentChildren } from "preact";
-import type { Node, NodeKind } from "../../generated/methods";
+import type { Node } from "../../generated/methods";
 import { useSession } from "../client/session";
+import { kindIcons } from "./wording";
 
 export const Icon = ({ name }: { name: string }) => <i class={`codicon codicon-${name}`} aria-hidden="true" />;
 
 export const Spinner = () => <Icon name="loading codicon-modifier-spin" />;
-
-const kindIcons: Record<NodeKind, string> = {
-  frame: "window",
-  submit: "send",
-  commandBuffer: "list-ordered",
-  group: "folder",
-  pass: "layers",
-  draw: "paintcan",
-  dispatch: "chip",
-  transfer: "arrow-swap",
-  call: "symbol-method",
-  pipeline: "circuit-board",
-  shader: "file-code",
-};
 
 export const NodeIcon = ({ node }: { node: Node }) => <Icon name={`${kindIcons[node.kind]} kind-${node.kind}`} />;
 

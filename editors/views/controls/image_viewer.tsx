@@ -27,13 +27,15 @@ interface Props {
   height: number;
   pixel?: Pixel;
   onPixel: (pixel: Pixel | undefined) => void;
+  /** The view's own controls, beside those for the zoom. */
+  tools?: ComponentChildren;
   children: (viewport: Viewport) => ComponentChildren;
 }
 
 const margin = 32;
 const arrows: Record<string, Pixel> = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-export function ImageViewer({ width, height, pixel, onPixel, children }: Props) {
+export function ImageViewer({ width, height, pixel, onPixel, tools, children }: Props) {
   const surface = useRef<HTMLDivElement>(null);
   const [view, setView] = useState(zoomIdentity);
   const [size, setSize] = useState({ width: 0, height: 0 });
@@ -98,6 +100,17 @@ export function ImageViewer({ width, height, pixel, onPixel, children }: Props) 
 
   return (
     <div class="image-viewer">
+      <div class="tools">
+        {tools}{" "}
+        <div class="zoom">
+          <Tool icon="zoom-out" label="Zoom Out" onClick={() => zoomTo(view.k / 2)} />
+          <button class="tool scale" title="Actual Size" onClick={() => zoomTo(1)}>
+            {Math.round(view.k * 100)}%
+          </button>
+          <Tool icon="zoom-in" label="Zoom In" onClick={() => zoomTo(view.k * 2)} />
+          <Tool icon="screen-full" label="Fit" pressed={fitted} onClick={() => setFitted(true)} />
+        </div>
+      </div>
       <div
         ref={surface}
         class={view.k >= 2 ? "surface magnified" : "surface"}
@@ -114,14 +127,6 @@ export function ImageViewer({ width, height, pixel, onPixel, children }: Props) 
         {pixel && inImage(pixel) && (
           <div class="probe" style={place({ x: pixel[0], y: pixel[1], width: 1, height: 1 })} />
         )}
-      </div>
-      <div class="zoom widget">
-        <Tool icon="zoom-out" label="Zoom Out" onClick={() => zoomTo(view.k / 2)} />
-        <button class="tool scale" title="Actual Size" onClick={() => zoomTo(1)}>
-          {Math.round(view.k * 100)}%
-        </button>
-        <Tool icon="zoom-in" label="Zoom In" onClick={() => zoomTo(view.k * 2)} />
-        <Tool icon="screen-full" label="Fit" pressed={fitted} onClick={() => setFitted(true)} />
       </div>
     </div>
   );

@@ -1,5 +1,20 @@
-// Numbers, sizes and pictures in the forms that the views show.
-import type { ImageLayout, Picture } from "../../generated/methods";
+// Numbers, sizes, icons and pictures in the forms that the views show.
+import type { ImageLayout, NodeKind, Picture } from "../../generated/methods";
+
+/** The names of codicons. */
+export const kindIcons: Record<NodeKind, string> = {
+  frame: "window",
+  submit: "send",
+  commandBuffer: "list-ordered",
+  group: "folder",
+  pass: "layers",
+  draw: "paintcan",
+  dispatch: "chip",
+  transfer: "arrow-swap",
+  call: "symbol-method",
+  pipeline: "circuit-board",
+  shader: "file-code",
+};
 
 export const grouped = (count: number): string => count.toLocaleString("en-US");
 
@@ -15,3 +30,14 @@ export const describeImage = ({ width, height, format }: ImageLayout): string =>
   `${width}×${height} ${format.replace("VK_FORMAT_", "")}`;
 
 export const pictureUrl = (picture: Picture): string => `data:image/png;base64,${picture.data}`;
+
+/** With the digits that a 32-bit float has. */
+export const shortNumber = (value: number): string =>
+  String(Number.isInteger(value) ? value : Number(value.toPrecision(7)));
+
+export function humanTime(nanoseconds: number): string {
+  const unit = Math.min(3, Math.max(0, Math.floor(Math.log10(nanoseconds) / 3)));
+  return `${Number((nanoseconds / 1000 ** unit).toPrecision(3))} ${["ns", "µs", "ms", "s"][unit]}`;
+}
+
+export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);

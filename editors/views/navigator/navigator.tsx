@@ -1,10 +1,10 @@
-// The command tree with its filter and grouping, above the selected call's arguments.
+// The command tree with its filter and grouping, above the selected call's details.
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Grouping } from "../../generated/methods";
 import { useSession } from "../client/session";
 import { Empty, Failure, Link, Tool } from "../controls/controls";
 import { FilterBar, type Filter } from "../controls/filter_bar";
-import { CallArguments } from "./call_arguments";
+import { CallDetails } from "./call_details";
 import { Tree } from "./tree";
 import { TreeList } from "./tree_list";
 import "./navigator.css";
@@ -71,7 +71,7 @@ export function Navigator() {
         </Empty>
       )}
       {tree ? <TreeList tree={tree} element={list} /> : <div class="tree" />}
-      <CallArguments />
+      <CallDetails />
     </nav>
   );
 }

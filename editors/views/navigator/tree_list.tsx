@@ -18,7 +18,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
   const selected = session.position.value?.node?.path;
   const selectedIndex = useMemo(() => rows.findIndex((row) => row.node.path === selected), [rows, selected]);
   const list = useVirtualList(element, rows, heightOf);
-  const thumbnails = useMemo(() => new Thumbnails(session), [session, session.deviceChanges.value]);
+  const thumbnails = useMemo(() => new Thumbnails(session), [session, session.device.value]);
   const [hover, setHover] = useState<Hover>();
   // Where the keys move from. It runs ahead of the selection, which waits for the backend.
   const cursor = useRef(selected);
@@ -29,7 +29,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
   }, [tree, selected]);
   useLayoutEffect(() => {
     if (selectedIndex >= 0) list.scrollToIndex(selectedIndex);
-  }, [tree, selected, selectedIndex >= 0]);
+  }, [tree, selected, selectedIndex >= 0, list.scrollRect?.height]);
   useLayoutEffect(() => setHover(undefined), [tree, selected]);
 
   const select = (row: Row | undefined, replace = false) => {

@@ -1,10 +1,10 @@
 // Chooses the device that replays, warns when it is not the capture's own kind, and checks the replay on it.
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Device } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
-import { Failure, Notice, Spinner } from "../controls/controls";
+import { Failure, Link, Notice, Spinner } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
 import { VerdictNotice } from "./verdict";
 
@@ -29,22 +29,18 @@ export function ReplaySheet() {
   const session = useSession();
   const { replayAllowed } = useHost();
   const query = useQuery("devices/list", {});
-  const [picked, setPicked] = useState<string>();
   const [started, setStarted] = useState(false);
   const replay = useQuery("replay/verify", started ? {} : undefined, { progress: "Checking the replay" });
   const devices = query.value?.devices ?? [];
-  // The trace may have been opened with an id or a part of a name. Otherwise the best fit, which is first, replays.
-  const wanted = (picked ?? session.trace.device ?? "").trim().toLowerCase();
+  // A client may have chosen by an id or a part of a name. Otherwise the best fit, which is first, replays.
+  const wanted = (session.device.value ?? "").trim().toLowerCase();
   const device =
     devices.find(({ id }) => id.toLowerCase() === wanted) ??
     devices.find(({ name }) => name.toLowerCase().includes(wanted));
 
-  const pick = async (id: string) => {
-    await session.call("replay/useDevice", { device: id });
-    setPicked(id);
-    setStarted(false);
-    ++session.deviceChanges.value;
-  };
+  const verification = session.verification.value;
+  useLayoutEffect(() => setStarted(false), [wanted]);
+  const pick = (id: string) => void session.call("replay/useDevice", { device: id }).catch(session.report);
 
   return (
     <section aria-label="Replay">
@@ -58,16 +54,13 @@ export function ReplaySheet() {
       <Failure of={query} />
       {query.value?.total === 0 && (
         <Notice tone="warning">
-          There is no Vulkan device, so attachments cannot be shown. Install a Vulkan driver, then reload.
+          There is no Vulkan device, so attachments cannot be shown. Install a Vulkan driver, then{" "}
+          <Link onClick={query.retry}>look again</Link>.
         </Notice>
       )}
       {devices.length > 0 && (
         <div class="line">
-          <select
-            aria-label="Device"
-            value={device?.id ?? ""}
-            onChange={(event) => void pick(event.currentTarget.value).catch(session.report)}
-          >
+          <select aria-label="Device" value={device?.id ?? ""} onChange={(event) => pick(event.currentTarget.value)}>
             {!device && (
               <option value="" disabled>
                 No device is called “{wanted}”; choose one
@@ -87,7 +80,7 @@ export function ReplaySheet() {
       )}
       {device && <FitWarning device={device} />}
       <Failure of={replay} />
-      {replay.value && !replay.busy && <VerdictNotice verification={replay.value} />}
+      {verification && !replay.busy && <VerdictNotice verification={verification} />}
     </section>
   );
 }

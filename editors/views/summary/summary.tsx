@@ -1,9 +1,10 @@
 // A whole trace at a glance: its picture, its work, its memory and its replay.
-import type { MemorySummary, Overview, Summary } from "../../generated/methods";
+import type { Insight, MemorySummary, Overview, Performance, Summary } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { Empty, Failure, Notice, Spinner } from "../controls/controls";
-import { describeImage, grouped, humanBytes, pictureUrl } from "../controls/wording";
+import { Empty, Failure, NodeLink, Notice, Spinner } from "../controls/controls";
+import { describeImage, grouped, humanBytes, humanTime, pictureUrl } from "../controls/wording";
 import { ReplaySheet } from "./replay_sheet";
+import { ResourceLink } from "./resource_link";
 import "./summary.css";
 
 const counts: [keyof Overview, string][] = [
@@ -41,7 +42,7 @@ function PreviewFigure({ preview }: Pick<Summary, "preview">) {
       {picture.busy && <Spinner />}
       <Failure of={picture} />
       <figcaption class="faint">
-        {preview.resource} · {describeImage(preview.image)} · the last image{" "}
+        <ResourceLink of={preview} /> · {describeImage(preview.image)} · the last image{" "}
         {preview.presented ? "presented" : "written"}
       </figcaption>
     </figure>
@@ -81,6 +82,40 @@ function MemorySection({ memory }: { memory: MemorySummary }) {
   );
 }
 
+function PerformanceSection({ performance }: { performance: Performance }) {
+  return (
+    <section aria-label="Performance">
+      <h2>Performance</h2>
+      <table>
+        <tbody>
+          <tr>
+            <th scope="row">GPU time</th>
+            <td>{humanTime(performance.gpuTimeNs)}</td>
+          </tr>
+          <tr>
+            <th scope="row">Vertices</th>
+            <td>{grouped(performance.vertices)}</td>
+          </tr>
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+function InsightsSection({ insights }: { insights: Insight[] }) {
+  return (
+    <section class="insights" aria-label="Insights">
+      <h2>Insights</h2>
+      {insights.map(({ message, node, nodeLabel }, index) => (
+        <Notice key={index} tone="warning">
+          {message} {node && <NodeLink path={node} label={nodeLabel} />}
+        </Notice>
+      ))}
+    </section>
+  );
+}
+
+/** A section is there only when the backend's summary has something for it. */
 export function SummaryView() {
   const query = useQuery("summary/get", {});
   const summary = query.value;
@@ -120,8 +155,10 @@ export function SummaryView() {
             </tbody>
           </table>
         </section>
+        {summary.performance && <PerformanceSection performance={summary.performance} />}
         <MemorySection memory={summary.memory} />
       </div>
+      {summary.insights.length > 0 && <InsightsSection insights={summary.insights} />}
     </div>
   );
 }

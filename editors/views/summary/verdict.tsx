@@ -2,6 +2,7 @@
 import type { Difference, Verdict, Verification } from "../../generated/methods";
 import { NodeLink, Notice, type Tone } from "../controls/controls";
 import { grouped, humanBytes } from "../controls/wording";
+import { ResourceLink } from "./resource_link";
 
 const verdicts: Record<Verdict, [Tone, string, string]> = {
   identical: ["pass", "Identical", "The replay matches what the program produced."],
@@ -13,7 +14,8 @@ const verdicts: Record<Verdict, [Tone, string, string]> = {
 function Differences({ title, list }: { title: string; list: Difference[] }) {
   return list.map((difference, index) => (
     <li key={index}>
-      {title}: {difference.resource} {difference.subresource && `(${difference.subresource}) `}
+      {title}: <ResourceLink of={difference} upTo={difference.node} />{" "}
+      {difference.subresource && `(${difference.subresource}) `}
       {difference.node && (
         <>
           after <NodeLink path={difference.node} />{" "}
@@ -37,6 +39,17 @@ export function VerdictNotice({ verification }: { verification: Verification }) 
         <Differences title="Differs" list={verification.mismatches} />
         <Differences title="Unstable between replays" list={verification.unstable} />
         {verification.unchecked.length > 0 && <li>Not checked: {verification.unchecked.join(", ")}</li>}
+        {verification.validation?.map(({ id, message, node }, index) => (
+          <li key={index}>
+            {id}{" "}
+            {node && (
+              <>
+                at <NodeLink path={node} />{" "}
+              </>
+            )}
+            <span class="faint">{message}</span>
+          </li>
+        ))}
         {verification.warnings.map((warning) => (
           <li key={warning}>{warning}</li>
         ))}

@@ -1,9 +1,10 @@
-// The selected node's Vulkan call, with its arguments as the program gave them.
+// The selected node's Vulkan call, with its arguments as the program gave them, and its call stack.
 import { useState } from "preact/hooks";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Failure, Icon, Link, NodeLink } from "../controls/controls";
 import { grouped } from "../controls/wording";
+import { CallStack } from "./call_stack";
 
 const pageSize = 100;
 
@@ -42,27 +43,31 @@ function Member({ name, value }: { name: string; value: unknown }) {
   );
 }
 
-export function CallArguments() {
+export function CallDetails() {
   const node = useSession().position.value?.node;
   const query = useQuery("navigator/node", node && { node: node.path });
   const details = query.value;
   const members = details?.call?.arguments ?? details?.node.shader;
   return (
-    <section class="arguments" aria-label="Arguments">
-      <div class="title">
-        <h2>Arguments</h2>
-        <span class="label faint">{details?.call?.name}</span>
-      </div>
-      <div class="members">
-        <Failure of={query} />
-        {!members && !query.error && <p class="faint">Select a draw or another call to see them.</p>}
-        {details?.pipeline && (
-          <div class="member">
-            <span class="faint">Pipeline</span> <NodeLink path={details.pipeline.path} label={details.pipeline.label} />
-          </div>
-        )}
-        {members && <Members of={members} />}
-      </div>
-    </section>
+    <div class="call-details">
+      <section class="pane arguments" aria-label="Arguments">
+        <div class="title">
+          <h2>Arguments</h2>
+          <span class="label faint">{details?.call?.name}</span>
+        </div>
+        <div class="members">
+          <Failure of={query} />
+          {!members && !query.error && <p class="faint">Select a draw or another call to see them.</p>}
+          {details?.pipeline && (
+            <div class="member">
+              <span class="faint">Pipeline</span>{" "}
+              <NodeLink path={details.pipeline.path} label={details.pipeline.label} />
+            </div>
+          )}
+          {members && <Members of={members} />}
+        </div>
+      </section>
+      <CallStack node={details?.node.path} stack={details?.stack} />
+    </div>
   );
 }
