@@ -22,6 +22,7 @@ dependencies:
   - mesa-lavapipe=26
   - glslang
   - spirv-headers
+  - spirv-tools
   # Libraries
   - cli11
   - cpp-httplib
@@ -37,6 +38,7 @@ dependencies:
   - clang-22  # For the built-in headers, which clang-tools lacks.
   - clang-format=22
   - clang-tools=22
+  - code-server
   - doctest
   - jsonschema
   - mypy
@@ -46,4 +48,6 @@ dependencies:
   - pytest
   - rapidcheck
   - ruff
+  - selene
+  - stylua
   - wgpu-py
