@@ -7,6 +7,7 @@ import { HostContext, type Host } from "./client/host";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
+import { sentence } from "./controls/wording";
 import { CallDetails } from "./navigator/call_details";
 import { Navigator } from "./navigator/navigator";
 import { SummaryView } from "./summary/summary";
@@ -133,9 +134,7 @@ export function Workbench({ transport, trace, navigator = true, show, launching,
           <StatusBar />
           {session.problem.value && (
             <div class="toast widget">
-              <Notice tone="error">
-                <span class="sentence">{session.problem.value}</span>
-              </Notice>
+              <Notice tone="error">{sentence(session.problem.value)}</Notice>
               <Tool icon="close" label="Dismiss" onClick={() => (session.problem.value = undefined)} />
             </div>
           )}

@@ -4,7 +4,7 @@ import type { Attachment, ImageLayout } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { Failure, Notice } from "../controls/controls";
 import { ImageViewer, type Pixel, type Viewport } from "../controls/image_viewer";
-import { describeImage, pictureUrl, shortNumber } from "../controls/wording";
+import { describeImage, pictureUrl, shortNumber, sentence } from "../controls/wording";
 import { RangeControl } from "./range_control";
 
 /** The side of the largest picture that the backend gives. */
@@ -84,7 +84,7 @@ export function AttachmentImage({ at, attachment }: { at: string; attachment: At
       <Failure of={query} />
       {shown?.warnings.map((warning) => (
         <Notice key={warning} tone="warning">
-          <span class="sentence">{warning}</span>
+          {sentence(warning)}
         </Notice>
       ))}
       <ImageViewer width={width} height={height} pixel={pixel} onPixel={setPixel} tools={rangeControl}>

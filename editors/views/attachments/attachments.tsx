@@ -6,7 +6,7 @@ import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Empty, Failure, Icon, NodeLink } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
-import { pictureUrl } from "../controls/wording";
+import { pictureUrl, sentence } from "../controls/wording";
 import { AttachmentImage } from "./attachment_image";
 import { Scrubber } from "./scrubber";
 import "./attachments.css";
@@ -87,7 +87,7 @@ export function AttachmentsView() {
             </Empty>
           ) : chosen.unreadable ? (
             <Empty icon="eye-closed">
-              <p class="sentence">{chosen.unreadable}</p>
+              <p>{sentence(chosen.unreadable)}</p>
             </Empty>
           ) : (
             <AttachmentImage at={at} attachment={chosen} />

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { Node } from "../../generated/methods";
 import { useSession } from "../client/session";
-import { kindIcons } from "./wording";
+import { kindIcons, sentence } from "./wording";
 
 export const Icon = ({ name }: { name: string }) => <i class={`codicon codicon-${name}`} aria-hidden="true" />;
 
@@ -56,7 +56,7 @@ export function Failure({ of }: { of: { error?: string; retry: () => void } }) {
   if (of.error === undefined) return null;
   return (
     <Notice tone="error">
-      <span class="sentence">{of.error}</span> <Link onClick={of.retry}>Try again</Link>
+      {sentence(of.error)} <Link onClick={of.retry}>Try again</Link>
     </Notice>
   );
 }

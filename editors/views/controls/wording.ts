@@ -41,3 +41,7 @@ export function humanTime(nanoseconds: number): string {
 }
 
 export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** A message of the backend, with a capital unless it starts with a path or a name, and with a full stop. */
+export const sentence = (message: string): string =>
+  message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()).replace(/[^.?!]$/, "$&.");

@@ -2,7 +2,7 @@
 import type { Insight, MemorySummary, Overview, Performance, Summary } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { Empty, Failure, NodeLink, Notice, Spinner } from "../controls/controls";
-import { describeImage, grouped, humanBytes, humanTime, pictureUrl } from "../controls/wording";
+import { describeImage, grouped, humanBytes, humanTime, pictureUrl, sentence } from "../controls/wording";
 import { ReplaySheet } from "./replay_sheet";
 import { ResourceLink } from "./resource_link";
 import "./summary.css";
@@ -133,7 +133,7 @@ export function SummaryView() {
         )}
         {summary.notes.map((note) => (
           <Notice key={note} tone="info">
-            <span class="sentence">{note}</span>
+            {sentence(note)}
           </Notice>
         ))}
       </header>
