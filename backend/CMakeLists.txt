@@ -1,5 +1,5 @@
 vkscope_library(backend_host
-  SOURCES connection.cpp host.cpp lane.cpp
+  SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp
   PUBLIC plugin_sdk
   PRIVATE plugin_navigator plugin_replay plugin_summary)
 
@@ -11,9 +11,8 @@ vkscope_library(backend_http
 set_source_files_properties(http/server.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 vkscope_library(backend_dap
-  SOURCES dap/adapter.cpp dap/inspection.cpp dap/launch.cpp
-  PUBLIC backend_host
-  PRIVATE nlohmann_json::nlohmann_json replay_launch)
+  SOURCES dap/adapter.cpp dap/inspection.cpp dap/launch.cpp dap/link.cpp
+  PRIVATE protocol nlohmann_json::nlohmann_json replay_launch)
 # It only passes small messages on, and optimising the JSON library would take most of its build.
 target_compile_options(backend_dap PRIVATE -O0)
 

@@ -13,26 +13,32 @@ Json Client::sendRequest(std::string_view method, Json params) {
   return id;
 }
 
-Outcome<Json> Client::awaitResponse(const Json& id) {
-  while (!responses_.contains(id.text)) {
-    const Outcome<std::optional<std::string>> frame = reader_.next();
-    if (!frame) return frame.fault();
-    const std::optional<std::string>& body = frame.value();
-    if (!body) return Fault{FaultCode::Io, "the backend ended before it answered"};
+std::optional<Fault> Client::hear() {
+  const Outcome<std::optional<std::string>> frame = reader_.next();
+  if (!frame) return frame.fault();
+  const std::optional<std::string>& body = frame.value();
+  if (!body) return Fault{FaultCode::Io, "the backend ended before it answered"};
 
-    for (Message& message : parsePacket(*body).messages) {
-      if (const auto* malformed = std::get_if<Malformed>(&message)) return malformed->answer.outcome;
-      if (auto* response = std::get_if<Response>(&message)) {
-        // The backend could not tell which request it was refusing.
-        if (response->id == Json{}) return response->outcome;
-        responses_.emplace(response->id.text, std::move(response->outcome));
-      } else if (const auto& event = std::get<Request>(message); event.method == Progress::name && onProgress) {
-        const Outcome<ProgressParams> progress = decode<ProgressParams>(event.params);
-        if (!progress) return progress.fault();
-        onProgress(progress.value());
-      }
+  for (Message& message : parsePacket(*body).messages) {
+    if (const auto* malformed = std::get_if<Malformed>(&message)) return malformed->answer.outcome.fault();
+    if (auto* response = std::get_if<Response>(&message)) {
+      // The backend could not tell which request it was refusing.
+      if (response->id == Json{} && !response->outcome) return response->outcome.fault();
+      responses_.emplace(response->id.text, std::move(response->outcome));
+    } else if (const auto& event = std::get<Request>(message); event.method != Progress::name) {
+      if (onEvent) onEvent(event);
+    } else if (onProgress) {
+      const Outcome<ProgressParams> progress = decode<ProgressParams>(event.params);
+      if (!progress) return progress.fault();
+      onProgress(progress.value());
     }
   }
+  return std::nullopt;
+}
+
+Outcome<Json> Client::awaitResponse(const Json& id) {
+  while (!hasAnswered(id))
+    if (std::optional<Fault> fault = hear()) return *fault;
   return std::move(responses_.extract(id.text).mapped());
 }
 

@@ -49,8 +49,14 @@ class Client {
 
   void cancel(const Json& id) const;
 
-  // Called from inside `receive`. It may send, but not receive.
+  // For a client that also waits for other things: `hear` takes one message, or says why the connection is over.
+  const FrameReader& reader() const { return reader_; }
+  std::optional<Fault> hear();
+  bool hasAnswered(const Json& id) const { return responses_.contains(id.text); }
+
+  // Called from inside `receive` and `hear`. They may send, but not receive.
   std::function<void(const ProgressParams&)> onProgress;
+  std::function<void(const Request&)> onEvent;  // Every other event.
 
  private:
   static constexpr size_t kMaxResponseBytes = size_t{1} << 30U;

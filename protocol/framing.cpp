@@ -50,6 +50,15 @@ Outcome<std::optional<std::string>> FrameReader::next() {
   return body;
 }
 
+bool FrameReader::awaitInput(std::initializer_list<const FrameReader*> readers, int milliseconds) {
+  std::vector<pollfd> wanted;
+  for (const FrameReader* reader : readers) {
+    if (reader->buffer_.find_first_not_of(" \t\r\n") != std::string::npos) return true;
+    wanted.push_back({reader->descriptor_, POLLIN, 0});
+  }
+  return poll(wanted.data(), wanted.size(), milliseconds) > 0;
+}
+
 Outcome<std::optional<size_t>> FrameReader::readHeaders() {
   std::optional<size_t> length;
   size_t headerBytes = 0;

@@ -16,6 +16,11 @@ class FrameReader {
   // the next message begins, so stop reading.
   Outcome<std::optional<std::string>> next();
 
+  // Whether a message has begun to arrive, or the stream has ended.
+  bool hasInput() const { return awaitInput({this}, 0); }
+  // Waits until that holds for one of them, or the time is up, or a signal comes.
+  static bool awaitInput(std::initializer_list<const FrameReader*> readers, int milliseconds);
+
  private:
   Outcome<std::optional<size_t>> readHeaders();
   // False at the stream's end.

@@ -260,20 +260,22 @@ Examples:
   body='{"jsonrpc": "2.0", "id": 1, "method": "rpc.discover"}'
   printf 'Content-Length: %d\r\n\r\n%s' ${#body} "$body" | vkscope serve
   vkscope serve --http    # then: curl --json "$body" "${ADDRESS}rpc")",
-                            [this] { return overHttp_ ? serveHttp(http_) : serve(); });
+                            [this] { return overHttp_ ? serveHttp(http_) : serve(backendName_); });
     CLI::Option* http = command.add_flag("--http", overHttp_, "Serve the methods and the web views on loopback");
     addPort(command)->needs(http);
+    addOptional(command, "--name", "NAME", backendName_, "Also serve `vkscope dap --backend NAME`")->excludes(http);
   }
 
   void addDap() {
-    add("dap", "Be an editor's debug adapter, on standard input and output",
-        R"(An editor starts it, and steps through a trace with the Debug Adapter Protocol.
+    CLI::App& command = add("dap [OPTIONS]", "Be an editor's debug adapter, on standard input and output",
+                            R"(An editor starts it, and steps through a trace with the Debug Adapter Protocol.
 
 Examples:
   vkscope dap    # the adapter's command in the editor, with launch attributes such as:
   {"trace": "game.vkscope", "stopOnEntry": true}
   {"program": "build/game", "args": ["--level", "2"], "frames": "20-22"})",
-        debugAdapter);
+                            [this] { return debugAdapter(backendName_); });
+    addOptional(command, "--backend", "NAME", backendName_, "Share the traces of `vkscope serve --name NAME`");
   }
 
   CLI::App app_{"Captures, replays and explains the work that a Vulkan program gives its GPU", "vkscope"};
@@ -286,6 +288,7 @@ Examples:
   protocol::SaveResourceParams save_;
   HttpOptions http_;
   bool overHttp_ = false;
+  std::optional<std::string> backendName_;
   std::string method_;
   std::string params_ = "{}";
 };

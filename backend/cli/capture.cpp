@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "backend/cli/commands.h"
@@ -14,8 +16,8 @@ launch::Request requestFor(const Options& options, const CaptureOptions& wanted)
   launch::Request request{.program = wanted.program,
                           .output = wanted.output.value_or(program + ".vkscope"),
                           .scope = {.label = wanted.label},
-                          .divertOutput = options.json,
                           .stacks = wanted.stacks};
+  if (options.json) request.descriptors[STDOUT_FILENO] = STDERR_FILENO;
   if (wanted.frames) request.scope.frames = capture::parseSpan(*wanted.frames, "--frames");
   if (wanted.submits) request.scope.submits = capture::parseSpan(*wanted.submits, "--submits");
   request.announce = [](const std::string& message) { Terminal(stderr).line({{"vkscope: " + message, Style::Faint}}); };

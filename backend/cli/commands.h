@@ -42,8 +42,8 @@ int devices(const Options& options, bool withTrace);
 int summary(const Options& options, const std::optional<std::string>& previewFile);
 int save(const Options& options, const protocol::SaveResourceParams& params);
 int call(const Options& options, const std::string& method, const std::string& params);
-int serve();
-int debugAdapter();
+int serve(const std::optional<std::string>& name);
+int debugAdapter(const std::optional<std::string>& backendName);
 int serveHttp(const HttpOptions& wanted);
 int view(const Options& options, const HttpOptions& wanted);
 

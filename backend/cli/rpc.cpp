@@ -1,5 +1,8 @@
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
+
+#include <array>
 
 #include "backend/cli/commands.h"
 #include "backend/cli/interrupt.h"
@@ -7,6 +10,7 @@
 #include "backend/cli/terminal.h"
 #include "backend/connection.h"
 #include "backend/dap/adapter.h"
+#include "backend/named_socket.h"
 
 namespace vkscope::cli {
 namespace {
@@ -38,24 +42,34 @@ int call(const Options& options, const std::string& method, const std::string& p
   return kFine;
 }
 
-int serve() {
+int serve(const std::optional<std::string>& name) {
   if (isatty(STDIN_FILENO))
     Terminal(stderr).line({"Waiting for JSON-RPC messages; Ctrl-D ends. By hand, `vkscope call` is easier."});
   const auto [nothing, input, output] = ProtocolStreams();
   deferInterrupts(input.descriptor());
   backend::Host host;
+  std::optional<backend::NamedSocket> socket;
+  if (name) socket.emplace(host, *name);
   if (const auto fault = backend::serveClient(host, input.descriptor(), output.descriptor(), interrupted))
     fail(ErrorCode::Io, "{}", fault->message);
   return kFine;
 }
 
-int debugAdapter() {
+int debugAdapter(const std::optional<std::string>& backendName) {
   if (isatty(STDIN_FILENO))
     Terminal(stderr).line({"Waiting for an editor's Debug Adapter Protocol messages; Ctrl-D ends."});
   const auto [nothing, input, output] = ProtocolStreams();
   deferInterrupts(input.descriptor());
+  if (backendName) {
+    dap::serveEditor(backend::connectToBackend(*backendName).descriptor(), input.descriptor(), output.descriptor());
+    return kFine;
+  }
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    fail(ErrorCode::Io, "cannot start the backend: {}", systemReason());
   backend::Host host;
-  dap::serveEditor(host, {.monitor = {.cancelled = interrupted}}, input.descriptor(), output.descriptor());
+  const backend::SocketClient served(host, File(ends[0], "the adapter"));
+  dap::serveEditor(File(ends[1], "the backend").descriptor(), input.descriptor(), output.descriptor());
   return kFine;
 }
 

@@ -57,11 +57,28 @@ class Adapter {
       response["body"] = handle(command, arguments.is_null() ? Json::object() : arguments);
     } catch (const Json::exception& problem) {
       refuse(text("the arguments of \"{}\" do not fit the Debug Adapter Protocol: {}", command, problem.what()));
+    } catch (const Error& problem) {
+      refuse(problem.what());
+      if (problem.code() == ErrorCode::Cancelled) {
+        response["message"] = "cancelled";
+        response["body"]["error"]["showUser"] = false;
+      }
     } catch (const std::exception& problem) {
       refuse(problem.what());
     }
     link_.send(std::move(response));
     for (const auto& [event, body] : std::exchange(events_, {})) link_.announce(event, body);
+  }
+
+  // Another client has moved the position. A pipeline or a shader is no place to stop at.
+  void follow(const protocol::Position& position) {
+    if (!position_ || position.revision <= revision_ || !position.node) return;
+    if (position.node->kind == protocol::NodeKind::Pipeline || position.node->kind == protocol::NodeKind::Shader)
+      return;
+    arrive(position);
+    link_.announce(
+        "stopped",
+        {{"reason", "goto"}, {"threadId", kThread}, {"allThreadsStopped", true}, {"preserveFocusHint", true}});
   }
 
  private:
@@ -89,11 +106,13 @@ class Adapter {
     } else if (kMotions.contains(command)) {
       move(kMotions.at(command));
     } else if (command == "disconnect") {
+      link_.close();
       disconnected_ = true;
     } else if (command == "attach") {
       fail(ErrorCode::Unsupported, R"(vkscope cannot attach; use "request": "launch" with "trace" or "program")");
-    } else if (command != "pause" && command != "setExceptionBreakpoints") {
-      // Those two need nothing: a run is over before the next request is read, and a trace has no exceptions.
+    } else if (command != "pause" && command != "cancel" && command != "setExceptionBreakpoints") {
+      // Those need nothing: a run is over before the next request is answered, the link has seen the cancellation, and
+      // a trace has no exceptions.
       fail(ErrorCode::Unsupported, "vkscope does not support the request \"{}\"", command);
     }
     return Json::object();
@@ -104,8 +123,11 @@ class Adapter {
       fail(ErrorCode::Unsupported, R"(vkscope supports only the "pathFormat" "path")");
     firstLine_ = arguments.value("linesStartAt1", true) ? 1 : 0;
     firstColumn_ = arguments.value("columnsStartAt1", true) ? 1 : 0;
-    return {
-        {"supportsConfigurationDoneRequest", true}, {"supportsFunctionBreakpoints", true}, {"supportsStepBack", true}};
+    link_.showsProgress = arguments.value("supportsProgressReporting", false);
+    return {{"supportsCancelRequest", true},
+            {"supportsConfigurationDoneRequest", true},
+            {"supportsFunctionBreakpoints", true},
+            {"supportsStepBack", true}};
   }
 
   void launch(const Json& arguments) {
@@ -113,6 +135,9 @@ class Adapter {
     launched_ = launchTrace(link_, arguments);
     // Only now, since a breakpoint can be checked only against a trace.
     events_.emplace_back("initialized", Json::object());
+    for (const auto& [file, list] : breakpoints_)
+      for (const Breakpoint& each : list)
+        events_.emplace_back("breakpoint", Json{{"reason", "changed"}, {"breakpoint", describe(each)}});
     if (configured_) start();
   }
 
@@ -143,18 +168,22 @@ class Adapter {
   Json replaceBreakpoints(const std::optional<std::string>& file, const std::vector<protocol::Breakpoint>& wanted) {
     std::vector<Breakpoint> kept;
     Json answers = Json::array();
-    for (const protocol::Breakpoint& where : wanted) {
-      const protocol::BreakpointCheck check = launched_ ? link_.call<protocol::CheckBreakpoint>({.breakpoint = where})
-                                                        : protocol::BreakpointCheck{.problem = "no trace is open yet"};
-      kept.push_back({++lastBreakpoint_, where});
-      Json answer{{"id", lastBreakpoint_},
-                  {"verified", check.stops > 0},
-                  {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace")}};
-      if (where.source) answer["line"] = where.source->line - 1 + firstLine_;
-      answers.push_back(std::move(answer));
-    }
+    for (const protocol::Breakpoint& where : wanted)
+      answers.push_back(describe(kept.emplace_back(Breakpoint{++lastBreakpoint_, where})));
     breakpoints_[file] = std::move(kept);
     return {{"breakpoints", answers}};
+  }
+
+  Json describe(const Breakpoint& breakpoint) {
+    const protocol::BreakpointCheck check =
+        launched_ ? link_.call<protocol::CheckBreakpoint>({.breakpoint = breakpoint.where})
+                  : protocol::BreakpointCheck{.problem = "no trace is open yet"};
+    Json answer{{"id", breakpoint.id},
+                {"verified", check.stops > 0},
+                {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace")}};
+    if (check.stops == 0) answer["reason"] = launched_ ? "failed" : "pending";
+    if (breakpoint.where.source) answer["line"] = breakpoint.where.source->line - 1 + firstLine_;
+    return answer;
   }
 
   void move(Motion motion, const char* stepReason = "step") {
@@ -168,9 +197,8 @@ class Adapter {
       }
     }
     const protocol::Stop stop =
-        link_.call<protocol::RunFrom>({.from = position(), .motion = motion, .breakpoints = active});
-    link_.call<protocol::GoTo>({.node = stop.node.path});
-    inspection_.reset();
+        link_.call<protocol::RunFrom>({.from = position_, .motion = motion, .breakpoints = active});
+    arrive(link_.call<protocol::GoTo>({.node = stop.node.path}));
 
     Json stopped{{"reason", stepReason}, {"threadId", kThread}, {"allThreadsStopped", true}};
     if (stop.reason == StopReason::Start || stop.reason == StopReason::End) {
@@ -184,22 +212,25 @@ class Adapter {
     events_.emplace_back("stopped", std::move(stopped));
   }
 
-  std::optional<std::string> position() {
-    const std::optional<protocol::Node> node = link_.call<protocol::GetPosition>({}).node;
-    return node ? std::optional(node->path) : std::nullopt;
+  void arrive(const protocol::Position& position) {
+    if (position.node) position_ = position.node->path;
+    revision_ = position.revision;
+    inspection_.reset();
   }
 
   Inspection& inspection() {
     if (inspection_) return *inspection_;
-    const std::optional<std::string> path = launched_ ? position() : std::nullopt;
-    if (!path) fail(ErrorCode::InvalidParams, "nothing has stopped yet; launch first");
-    return inspection_.emplace(link_, *path, firstLine_, firstColumn_);
+    if (!position_) fail(ErrorCode::InvalidParams, "nothing has stopped yet; launch first");
+    return inspection_.emplace(link_, *position_, firstLine_, firstColumn_);
   }
 
   Link& link_;
   int firstLine_ = 1;
   int firstColumn_ = 1;
   std::optional<Launched> launched_;
+  // Nothing until the first stop, so that a run starts at the trace's start wherever other clients are.
+  std::optional<std::string> position_;
+  uint64_t revision_ = 0;
   bool configured_ = false;
   bool disconnected_ = false;
   // By source file; function breakpoints have none.
@@ -211,20 +242,17 @@ class Adapter {
 
 }  // namespace
 
-void serveEditor(backend::Host& host, const plugins::Caller& caller, int input, int output) {
-  Link link(host, caller, output);
+void serveEditor(int backend, int input, int output) {
+  Link link(backend, input, output);
   Adapter adapter(link);
-  protocol::FrameReader reader(input, protocol::kMaxRequestBytes);
   while (!adapter.disconnected()) {
-    const std::optional<std::string> body = reader.next().value();
-    if (!body) return;
-    // The protocol's own parser limits the nesting.
-    const protocol::Outcome<protocol::Json> checked = protocol::parseJson(*body);
-    const Json message = checked ? Json::parse(checked.value().text) : Json();
-    if (message.contains("seq") && message.contains("command") && message["command"].is_string())
-      adapter.answer(message);
+    const auto next = link.next();
+    if (const auto* request = std::get_if<Json>(&next))
+      adapter.answer(*request);
+    else if (const auto* position = std::get_if<protocol::Position>(&next))
+      adapter.follow(*position);
     else
-      link.say("Ignored a message: " + (checked ? "it is no Debug Adapter Protocol request" : checked.fault().message));
+      return link.close();
   }
 }
 

@@ -1,12 +1,11 @@
 #include "backend/dap/launch.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
 
+#include "replay/base/file.h"
 #include "replay/launch/launch.h"
 
 namespace vkscope::dap {
@@ -30,29 +29,28 @@ std::optional<std::string> word(const Json& attributes, const char* name) {
   return value == "" ? std::nullopt : value;
 }
 
-// Editors hide an adapter's standard error. This collects what is written there, and then shows it in the console.
+// Passes what the program writes on to the editor's console. A file, unlike a pipe, never makes the program wait.
 class ProgramOutput {
  public:
-  explicit ProgramOutput(Link& link)
-      : link_(link),
-        collected_(memfd_create("output", MFD_CLOEXEC), "the program's output"),
-        saved_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "standard error") {
-    if (dup2(collected_.descriptor(), STDERR_FILENO) < 0)
-      fail(ErrorCode::Io, "cannot collect the program's output: {}", systemReason());
+  explicit ProgramOutput(Link& link) : link_(link), file_(memfd_create("output", MFD_CLOEXEC), "the program's output") {
+    if (!file_.isOpen()) fail(ErrorCode::Io, "cannot collect the program's output: {}", systemReason());
   }
-  ProgramOutput(const ProgramOutput&) = delete;
-  ProgramOutput& operator=(const ProgramOutput&) = delete;
-  ~ProgramOutput() { dup2(saved_.descriptor(), STDERR_FILENO); }
 
-  void show() {
-    std::ifstream lines(text("/proc/self/fd/{}", collected_.descriptor()));
-    for (std::string line; std::getline(lines, line);) link_.say(line, "stdout");
+  int descriptor() const { return file_.descriptor(); }
+
+  // Whole lines only, until the end, so that no character is cut in two.
+  void show(bool ended) {
+    std::string fresh(file_.size() - shown_, '\0');
+    file_.readAt(shown_, fresh.data(), fresh.size());
+    if (!ended) fresh.resize(fresh.rfind('\n') + 1);
+    shown_ += fresh.size();
+    if (!fresh.empty()) link_.announce("output", {{"category", "stdout"}, {"output", fresh}});
   }
 
  private:
   Link& link_;
-  File collected_;
-  File saved_;
+  File file_;
+  uint64_t shown_ = 0;
 };
 
 std::string captureFirst(Link& link, const Json& attributes, const std::string& program) {
@@ -76,18 +74,25 @@ std::string captureFirst(Link& link, const Json& attributes, const std::string& 
     else
       request.environment[name] = value.is_string() ? value.get<std::string>() : value.dump();
   request.stacks = true;
-  request.divertOutput = true;
   request.announce = [&](const std::string& message) { link.say("vkscope: " + message); };
+  request.howToStop = "Cancelling the capture";
 
   ProgramOutput output(link);
+  const Link::Activity activity(link, "Capturing " + request.scope.describe());
+  request.descriptors = {{STDOUT_FILENO, output.descriptor()}, {STDERR_FILENO, output.descriptor()}};
+  request.stopping = [&] {
+    output.show(false);
+    return activity.cancelled();
+  };
   launch::Result result;
   try {
     result = launch::captureProgram(request);
   } catch (const Error& error) {
-    output.show();
+    output.show(true);
+    if (link.ending()) fail(ErrorCode::Cancelled, "the launch was stopped");
     fail(error.code(), R"({}. Check "program", "args" and the scope in the launch configuration.)", error.what());
   }
-  output.show();
+  output.show(true);
   for (const std::string& warning : result.warnings) link.say("Warning: " + warning);
   link.say(text("Captured {} to {}; the program {}.", request.scope.describe(),
                 std::filesystem::absolute(result.traces.front()).native(), result.program.describe()));
@@ -109,6 +114,9 @@ void report(Link& link, const protocol::Verification& found) {
 Launched launchTrace(Link& link, const Json& attributes) {
   const Launched launched{.stopOnEntry = attribute<bool>(attributes, "stopOnEntry", "true or false").value_or(false),
                           .noDebug = attribute<bool>(attributes, "noDebug", "true or false").value_or(false)};
+  const bool profile = attribute<bool>(attributes, "profile", "true or false").value_or(false);
+  if (profile)
+    fail(ErrorCode::Unsupported, R"(this build has no profiler; remove "profile" from the launch configuration)");
   const std::optional<std::string> trace = word(attributes, "trace");
   const std::optional<std::string> program = word(attributes, "program");
   const std::optional<std::string> device = word(attributes, "device");
@@ -127,18 +135,26 @@ Launched launchTrace(Link& link, const Json& attributes) {
     fail(ErrorCode::InvalidParams, R"(cannot enter {}: {}; correct "cwd" in the launch configuration)", *folder,
          systemReason());
 
-  const std::string path = trace ? *trace : captureFirst(link, attributes, *program);
+  const std::string path =
+      std::filesystem::absolute(trace ? *trace : captureFirst(link, attributes, *program)).lexically_normal();
+  if (link.ending()) fail(ErrorCode::Cancelled, "the launch was stopped");
   try {
-    link.call<protocol::OpenTrace>({.path = path, .device = device});
+    link.announce("vkscope/traceOpened", {{"trace", link.open(path, device)}, {"path", path}});
   } catch (const Error& error) {
     fail(error.code(), R"({}. Set "trace" to a file from `vkscope capture`, or give "program" to capture one.)",
          error.what());
   }
   try {
+    const Link::Activity activity(link, "Replaying");
     report(link, link.call<protocol::VerifyReplay>({}));
   } catch (const Error& error) {
-    if (device) {
-      link.call<protocol::CloseTrace>({});
+    if (link.ending()) {
+      link.close();
+      fail(ErrorCode::Cancelled, "the launch was stopped");
+    }
+    if (device && error.code() != ErrorCode::Cancelled) {
+      link.call<protocol::UseDevice>({});
+      link.close();
       fail(error.code(), R"({}. Change "device" in the launch configuration, or remove it.)", error.what());
     }
     link.say(text("Could not replay: {}. Stepping still works, since it needs no device.", error.what()), "important");

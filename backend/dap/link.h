@@ -1,43 +1,86 @@
 // What the parts of the adapter share: the way to the backend's methods, and the way to the editor.
 #pragma once
 
+#include <deque>
 #include <nlohmann/json.hpp>
 
-#include "backend/host.h"
-#include "protocol/framing.h"
+#include "protocol/client.h"
+#include "replay/base/error.h"
 
 namespace vkscope::dap {
 
 // Keeps a call's arguments in the specification's order.
 using Json = nlohmann::ordered_json;
 
-// For one thread. The host and the caller must outlive it.
+// For one thread. It does not own the descriptors.
 class Link {
  public:
-  Link(backend::Host& host, const plugins::Caller& caller, int output)
-      : host_(host), caller_(caller), output_(output) {}
+  Link(int backend, int fromEditor, int toEditor);
 
+  // About the trace that `open` gave. A failure is thrown; so is a call that the editor stopped.
   template <class Method>
   typename Method::Result call(const typename Method::Params& params) {
-    return host_.call<Method>(params, caller_);
+    auto whole = params;  // NOLINT(performance-unnecessary-copy-initialization): most methods take a trace.
+    if constexpr (requires { whole.trace; }) whole.trace = trace_;
+    const protocol::Pending<Method> pending = backend_.send<Method>(whole);
+    await(pending.id);
+    protocol::Outcome<typename Method::Result> outcome = backend_.receive(pending);
+    if (outcome) return std::move(outcome).value();
+    throw Error(outcome.fault().code == protocol::FaultCode::Cancelled ? ErrorCode::Cancelled : ErrorCode::Io,
+                outcome.fault().message);
   }
 
+  // Gives the trace's id. The backend's other clients get the same trace for the same file.
+  std::string open(const std::string& path, const std::optional<std::string>& device);
+  void close();
+
+  struct Ended {};
+  // Waits for the editor's next request, or for a move of the trace's position by any client.
+  std::variant<Json, protocol::Position, Ended> next();
+
+  // Whether the editor has asked to end the session, or has gone. Long work asks now and then.
+  bool ending();
+
   // An editor that has gone is noticed at the end of the input.
-  void send(Json message) {
-    message["seq"] = ++sent_;
-    protocol::writeFrame(output_, message.dump(-1, ' ', false, Json::error_handler_t::replace));
-  }
+  void send(Json message);
   void announce(const char* event, const Json& body) { send({{"type", "event"}, {"event", event}, {"body", body}}); }
   // A line in the editor's debug console.
   void say(const std::string& line, const char* category = "console") {
     announce("output", {{"category", category}, {"output", line + "\n"}});
   }
 
+  // Shows long work in an editor that can, which may cancel it. Calls made meanwhile report to it. One at a time.
+  class Activity {
+   public:
+    Activity(Link& link, const std::string& title);
+    Activity(const Activity&) = delete;
+    Activity& operator=(const Activity&) = delete;
+    ~Activity();
+
+    bool cancelled() const { return link_.ending() || link_.cancelled_; }
+
+   private:
+    Link& link_;
+  };
+  bool showsProgress = false;
+
  private:
-  backend::Host& host_;
-  const plugins::Caller& caller_;
-  int output_;
+  void await(const protocol::Json& id);
+  void readEditor();
+
+  protocol::Client backend_;
+  protocol::FrameReader editor_;
+  int toEditor_;
   uint64_t sent_ = 0;
+  std::optional<std::string> trace_;
+  std::deque<Json> requests_;
+  std::optional<protocol::Position> moved_;
+  std::optional<protocol::Fault> broken_;
+  bool inputEnded_ = false;
+  bool ending_ = false;
+  bool backendEnded_ = false;
+  std::optional<std::string> activity_;  // Its progress id.
+  bool cancelled_ = false;
 };
 
 }  // namespace vkscope::dap

@@ -113,12 +113,18 @@ class Subject {
             .image = describeLayout(layout_)};
   }
 
-  protocol::AttachmentPicture describe(image::Picture picture, bool alpha, const ReadImage& read) const {
+  image::Range rangeOf(const std::optional<image::Range>& wanted, const ReadImage& read) const {
+    return wanted ? *wanted : image::fittingRange(layout_.format, layout_.extent, read.texels);
+  }
+
+  protocol::AttachmentPicture describe(image::Picture picture, image::Range range, bool alpha,
+                                       const ReadImage& read) const {
     if (!alpha) image::makeOpaque(picture);
     return {.picture = {.width = picture.width,
                         .height = picture.height,
                         .encoding = protocol::PictureEncoding::Png,
                         .data = {image::encodePng(picture)}},
+            .range = {range.low, range.high},
             .source = describe(),
             .warnings = read.warnings};
   }
@@ -161,30 +167,42 @@ class Subject {
   model::TexelLayout layout_;
 };
 
+std::optional<image::Range> checkRange(const std::optional<std::vector<double>>& range) {
+  if (!range) return std::nullopt;
+  if (range->size() != 2 || range->front() == range->back())
+    fail(ErrorCode::InvalidParams, "\"range\" must be two different numbers, the values to show as black and as white");
+  return image::Range{range->front(), range->back()};
+}
+
 protocol::AttachmentPicture getThumbnail(Context& context, const protocol::GetThumbnailParams& params) {
   const Subject subject(context, params);
+  const auto wanted = checkRange(params.range);
   const auto read = subject.read();
-  const image::Picture whole = image::toPicture(subject.layout().format, subject.layout().extent, read->texels);
-  return subject.describe(image::shrinkToFit(whole, params.maxWidth, params.maxHeight), params.alpha, *read);
+  const image::Range range = subject.rangeOf(wanted, *read);
+  const image::Picture whole = image::toPicture(subject.layout().format, subject.layout().extent, read->texels, range);
+  return subject.describe(image::shrinkToFit(whole, params.maxWidth, params.maxHeight), range, params.alpha, *read);
 }
 
 protocol::AttachmentPicture getTile(Context& context, const protocol::GetTileParams& params) {
   const Subject subject(context, params);
   const auto [left, top] = subject.checkPixel(params.pixel);
+  const auto wanted = checkRange(params.range);
   const uint32_t wholeWidth = subject.layout().extent.width;
   image::Picture tile{.width = std::min(params.width, wholeWidth - left),
                       .height = static_cast<uint32_t>(std::min<uint64_t>(params.height, subject.rows() - top))};
 
   // Whole rows are decoded, since a block of texels may be wider than a pixel.
   const auto read = subject.read();
+  const image::Range range = subject.rangeOf(wanted, *read);
   const size_t rowBytes = read->texels.size() / subject.rows();
-  const image::Picture band = image::toPicture(subject.layout().format, {wholeWidth, tile.height, 1},
-                                               ByteSpan(read->texels).subspan(top * rowBytes, tile.height * rowBytes));
+  const image::Picture band =
+      image::toPicture(subject.layout().format, {wholeWidth, tile.height, 1},
+                       ByteSpan(read->texels).subspan(top * rowBytes, tile.height * rowBytes), range);
   for (size_t row = 0; row < tile.height; ++row) {
     const ByteSpan pixels = ByteSpan(band.rgba).subspan((row * wholeWidth + left) * 4, size_t{tile.width} * 4);
     tile.rgba.insert(tile.rgba.end(), pixels.begin(), pixels.end());
   }
-  return subject.describe(std::move(tile), params.alpha, *read);
+  return subject.describe(std::move(tile), range, params.alpha, *read);
 }
 
 // Most clients read a JSON number into a double.

@@ -7,7 +7,9 @@
 #include "plugins/navigator/pipelines.h"
 #include "replay/base/error.h"
 #include "replay/model/access_table.h"
+#include "replay/model/lookup.h"
 #include "replay/state/labels.h"
+#include "replay/state/render_pass.h"
 
 namespace vkscope::plugins {
 namespace {
@@ -64,6 +66,23 @@ void addLabel(const model::Tree& tree, const std::string& name, Stops& stops) {
   }
 }
 
+// The access table has an attachment's writes where its pass ends, but a user looks for the draws.
+void addDrawsInto(const model::Model& model, const model::Resource& image, NodeIndex pass, Stops& stops) {
+  const model::Tree& tree = model.tree();
+  std::optional<bool> isTarget;
+  for (NodeIndex part = pass; part != model::kRoot; part = tree[part].continuation)
+    for (NodeIndex index = part; index < tree[part].end; ++index) {
+      const model::Node& node = tree[index];
+      if (node.isLeaf() && state::beginsNextSubpass(node.call.call)) isTarget.reset();
+      if (node.kind != model::NodeKind::Draw) continue;
+      if (!isTarget)
+        isTarget = std::ranges::any_of(model::slotsAt(model, index), [&](const model::Slot& slot) {
+          return slot.image.resource == &image && !slot.name.starts_with("resolve");
+        });
+      if (*isTarget) stops.push_back(index);
+    }
+}
+
 void addWrites(Session& session, const std::string& name, Stops& stops) {
   const model::Model& model = session.model();
   for (const model::Resource& resource : model.resources()) {
@@ -71,10 +90,14 @@ void addWrites(Session& session, const std::string& name, Stops& stops) {
     const auto& usages = session.state<model::AccessTable>().resources();
     const auto usage = usages.find(resource.id);
     if (usage == usages.end()) continue;
-    for (const model::PlacedAccess& access : usage->second.accesses)
-      if ((access.kind == state::Access::Kind::Write || access.cleared) &&
-          model.steps()[access.position.step].isBatch())
-        stops.push_back(access.position.node);
+    std::set<NodeIndex> passes;
+    for (const model::PlacedAccess& access : usage->second.accesses) {
+      if (access.kind != state::Access::Kind::Write && !access.cleared) continue;
+      if (!model.steps()[access.position.step].isBatch()) continue;
+      stops.push_back(access.position.node);
+      if (resource.image) passes.insert(model.tree().renderPassAround(access.position.node));
+    }
+    for (const NodeIndex pass : passes) addDrawsInto(model, resource, pass, stops);
   }
 }
 

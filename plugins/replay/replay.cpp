@@ -13,10 +13,25 @@ protocol::OpenedTrace describeSession(const Session& session) {
   return opened;
 }
 
+// The newest verdict, which holds only while its worker is the session's.
+struct LastReplay {
+  std::mutex mutex;
+  std::weak_ptr<engine::Worker> worker;
+  std::optional<protocol::Verification> verification;
+};
+
+void chooseDevice(Context& context, Session& session, const std::string& device) {
+  if (device == session.device()) return;
+  session.useDevice(device);
+  context.announce<protocol::ReplayChanged>({session.id()});
+}
+
 protocol::OpenedTrace openTrace(Context& context, const protocol::OpenTraceParams& params) {
   if (params.profile) fail(ErrorCode::Unsupported, "this build has no profiler; open the trace without \"profile\"");
   if (params.path.empty()) fail(ErrorCode::InvalidParams, "the trace's path is empty");
-  return describeSession(*context.sessions().open(params.path, params.device.value_or("")));
+  const auto session = context.sessions().open(params.path, params.device.value_or(""), params.shared);
+  if (params.device) chooseDevice(context, *session, *params.device);
+  return describeSession(*session);
 }
 
 protocol::TraceList listTraces(Context& context, const protocol::ListTracesParams& params) {
@@ -26,8 +41,9 @@ protocol::TraceList listTraces(Context& context, const protocol::ListTracesParam
   return list;
 }
 
-protocol::OpenedTrace useDevice(Session& session, const protocol::UseDeviceParams& params) {
-  session.useDevice(params.device.value_or(""));
+protocol::OpenedTrace useDevice(Context& context, const protocol::UseDeviceParams& params) {
+  Session& session = context.session(params.trace);
+  chooseDevice(context, session, params.device.value_or(""));
   return describeSession(session);
 }
 
@@ -52,7 +68,23 @@ protocol::Verification verifyReplay(Context& context, const protocol::VerifyRepl
   engine::Worker validating(&session.model(), {.device = session.device(), .validate = true});
   const std::shared_ptr<engine::Worker> own = session.worker();
   engine::Worker& worker = params.validate ? validating : *own;
-  return describeVerification(session.model(), worker.verify(context.beginLongWork()), params.validate);
+  protocol::Verification found =
+      describeVerification(session.model(), worker.verify(context.beginLongWork()), params.validate);
+  if (own == session.worker()) {
+    auto& last = session.state<LastReplay>();
+    const std::scoped_lock lock(last.mutex);
+    last.worker = own;
+    last.verification = found;
+    context.announce<protocol::ReplayChanged>({session.id()});
+  }
+  return found;
+}
+
+protocol::LastReplay lastReplay(Session& session, const protocol::GetLastReplayParams&) {
+  auto& last = session.state<LastReplay>();
+  const std::scoped_lock lock(last.mutex);
+  return {.device = describeSession(session).device,
+          .verification = last.worker.lock() == session.worker() ? last.verification : std::nullopt};
 }
 
 protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {
@@ -86,6 +118,7 @@ void addReplayMethods(Methods& methods) {
   methods.add<protocol::UseDevice>(useDevice);
   methods.add<protocol::ListDevices>(listDevices);
   methods.add<protocol::VerifyReplay>(verifyReplay);
+  methods.add<protocol::GetLastReplay>(lastReplay);
   methods.add<protocol::SaveResource>(saveResource);
 }
 

@@ -1,11 +1,13 @@
 #include "plugins/sdk/session.h"
 
+#include <algorithm>
+
 #include "replay/base/error.h"
 
 namespace vkscope::plugins {
 
-Session::Session(std::string id, const std::string& path, const std::string& device)
-    : id_(std::move(id)), path_(path), model_(File::openToRead(path)) {
+Session::Session(std::string id, File file, const std::string& device)
+    : id_(std::move(id)), path_(file.name()), model_(std::move(file)) {
   useDevice(device);
 }
 
@@ -26,13 +28,20 @@ std::shared_ptr<engine::Worker> Session::worker() const {
   return worker_;
 }
 
-std::shared_ptr<Session> Sessions::open(const std::string& path, const std::string& device) {
+std::shared_ptr<Session> Sessions::open(const std::string& path, const std::string& device, bool shared) {
+  // Two clients that open one file at once must not both find it closed. Queries go on meanwhile.
+  const std::scoped_lock oneAtATime(opening_);
+  File file = File::openToRead(path);
+  const File::Identity identity = file.identity();
   std::unique_lock lock(mutex_);
-  const std::string id = text("trace{}", ++lastNumber_);
+  if (const auto same = std::ranges::find(open_, identity, &Entry::file); shared && same != open_.end()) {
+    ++same->openings;
+    return same->session;
+  }
   lock.unlock();
-  auto session = std::make_shared<Session>(id, path, device);
+  auto session = std::make_shared<Session>(text("trace{}", ++lastNumber_), std::move(file), device);
   lock.lock();
-  open_.push_back(session);
+  open_.push_back({session, identity});
   return session;
 }
 
@@ -40,7 +49,7 @@ std::shared_ptr<Session> Sessions::find(const std::optional<std::string>& id) co
   const std::scoped_lock lock(mutex_);
   if (open_.empty()) fail(ErrorCode::InvalidParams, "no trace is open; call trace/open first");
   std::string choices;
-  for (const std::shared_ptr<Session>& session : open_) {
+  for (const auto& [session, file, openings] : open_) {
     if (id ? session->id() == *id : open_.size() == 1) return session;
     choices += text("{}\"{}\" ({})", choices.empty() ? "" : ", ", session->id(), session->path());
   }
@@ -50,12 +59,17 @@ std::shared_ptr<Session> Sessions::find(const std::optional<std::string>& id) co
 
 void Sessions::close(const Session& session) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(open_, [&](const std::shared_ptr<Session>& other) { return other.get() == &session; });
+  for (Entry& entry : open_)
+    if (entry.session.get() == &session) --entry.openings;
+  std::erase_if(open_, [](const Entry& entry) { return entry.openings == 0; });
 }
 
 std::vector<std::shared_ptr<Session>> Sessions::all() const {
   const std::scoped_lock lock(mutex_);
-  return open_;
+  std::vector<std::shared_ptr<Session>> sessions;
+  sessions.reserve(open_.size());
+  for (const Entry& entry : open_) sessions.push_back(entry.session);
+  return sessions;
 }
 
 bool Sessions::empty() const {

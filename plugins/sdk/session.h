@@ -16,7 +16,7 @@ namespace vkscope::plugins {
 class Session {
  public:
   // An empty `device` is the best fit.
-  Session(std::string id, const std::string& path, const std::string& device);
+  Session(std::string id, File file, const std::string& device);
 
   const std::string& id() const { return id_; }
   const std::string& path() const { return path_; }
@@ -57,16 +57,25 @@ class Session {
 // A session outlives its closing for as long as a request uses it.
 class Sessions {
  public:
-  std::shared_ptr<Session> open(const std::string& path, const std::string& device);
+  // With `shared`, a file that is open already, and has not changed, gives that session.
+  std::shared_ptr<Session> open(const std::string& path, const std::string& device, bool shared);
   // With no id, the only one. Fails with InvalidParams, saying which are open.
   std::shared_ptr<Session> find(const std::optional<std::string>& id) const;
+  // Undoes one `open`.
   void close(const Session& session);
   bool empty() const;
   std::vector<std::shared_ptr<Session>> all() const;
 
  private:
+  struct Entry {
+    std::shared_ptr<Session> session;
+    File::Identity file;
+    size_t openings = 1;
+  };
+
+  std::mutex opening_;
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Session>> open_;
+  std::vector<Entry> open_;
   uint64_t lastNumber_ = 0;
 };
 

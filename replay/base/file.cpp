@@ -49,6 +49,13 @@ uint64_t File::size() const {
   return static_cast<uint64_t>(status.st_size);
 }
 
+File::Identity File::identity() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail(ErrorCode::Io, "cannot read {}: {}", name_, systemReason());
+  return {status.st_dev, status.st_ino, uint64_t(status.st_size), uint64_t(status.st_mtim.tv_sec),
+          uint64_t(status.st_mtim.tv_nsec)};
+}
+
 void File::readAt(uint64_t offset, void* into, size_t size) const {
   for (size_t done = 0; done < size;) {
     const ssize_t got = pread(descriptor_, static_cast<char*>(into) + done, size - done, off_t(offset + done));

@@ -1,6 +1,7 @@
 // Owned file descriptors, and files that are written whole or not at all.
 #pragma once
 
+#include <array>
 #include <string>
 #include <utility>
 
@@ -26,6 +27,10 @@ class File {
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
   uint64_t size() const;
+
+  // Equal for two openings of one file that was not written in between.
+  using Identity = std::array<uint64_t, 5>;
+  Identity identity() const;
 
   // Safe from several threads at once.
   void readAt(uint64_t offset, void* into, size_t size) const;

@@ -3,6 +3,7 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <optional>
 #include <variant>
 
 #include "replay/base/bytes.h"
@@ -16,12 +17,22 @@ struct Picture {
   Bytes rgba;
 };
 
-// Eight-bit UNORM and SRGB channels keep their bytes, and wider ones are rounded. SNORM spreads -1..1 over the range,
-// integers are clamped to 0..255, and floats are clamped to 0..1 with their colour sRGB-encoded. Depth and stencil are
-// grey; a missing colour is zero, and missing alpha opaque. The slices of a 3D image stand below one another.
-// Fails with Unsupported for a compressed format or one of several aspects (see api::formatOfAspect), and with
-// BadTrace when the texels are not the size that the extent needs.
-Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels);
+// The values that a picture shows as black and as white. They must differ; a falling range inverts the picture.
+struct Range {
+  double low = 0;
+  double high = 1;
+};
+
+// Without a range: eight-bit UNORM and SRGB channels keep their bytes, and wider ones are rounded. SNORM spreads -1..1
+// over the range, integers are clamped to 0..255, and floats are clamped to 0..1 with their colour sRGB-encoded. A
+// format of one channel is grey; a missing colour is zero, and missing alpha opaque. The slices of a 3D image stand
+// below one another. Fails with Unsupported for a compressed format or one of several aspects (see
+// api::formatOfAspect), and with BadTrace when the texels are not the size that the extent needs.
+Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels, const std::optional<Range>& range = {});
+
+// A range that shows the image well. For colour it is the format's own. Depth crowds into a sliver of 0..1 and stencil
+// into a few small numbers, so theirs is what the image holds, without the depths of 0 and 1 that clears leave.
+Range fittingRange(VkFormat format, VkExtent3D extent, ByteSpan texels);
 
 struct Texel {
   struct Channel {

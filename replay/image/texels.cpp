@@ -64,46 +64,57 @@ double sharedExponentValue(uint64_t mantissa, const uint8_t* block) {
   return std::ldexp(double(mantissa), int(readBits(block, 27, 5)) - 15 - 9);
 }
 
-uint8_t shade(uint64_t value, const api::Component& component) {
+// As `texelAt` gives it, but for the shared exponent.
+double valueOf(uint64_t bits, const api::Component& component) {
   const double steps = std::ldexp(1, component.bits);
   switch (component.numeric) {
     case Numeric::Unorm:
-    case Numeric::Srgb: return unitToByte(double(value) / (steps - 1));
-    case Numeric::Snorm: return unitToByte((double(extendSign(value, component.bits)) / (steps / 2 - 1) + 1) / 2);
+    case Numeric::Srgb: return double(bits) / (steps - 1);
+    case Numeric::Snorm: return std::max(-1.0, double(extendSign(bits, component.bits)) / (steps / 2 - 1));
     case Numeric::Sscaled:
-    case Numeric::Sint: return uint8_t(std::clamp<int64_t>(extendSign(value, component.bits), 0, 255));
+    case Numeric::Sint: return double(extendSign(bits, component.bits));
     case Numeric::Ufloat:
-    case Numeric::Sfloat: {
-      const bool isLight = component.name != 'A' && component.name != 'D';
-      return (isLight ? lightToByte : unitToByte)(floatValue(value, component));
-    }
-    default: return uint8_t(std::min<uint64_t>(value, 255));
+    case Numeric::Sfloat: return floatValue(bits, component);
+    default: return double(bits);
   }
 }
 
+bool isFloat(const api::Component& component) {
+  return component.numeric == Numeric::Ufloat || component.numeric == Numeric::Sfloat;
+}
+
+Range ownRange(const api::Component& component) {
+  if (component.numeric == Numeric::Snorm) return {-1, 1};
+  if (component.numeric == Numeric::Unorm || component.numeric == Numeric::Srgb || isFloat(component)) return {0, 1};
+  return {0, 255};
+}
+
 // Shades one component of every block. A narrow one has fewer values than an image has texels, so each is shaded once.
-Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels) {
+Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels, const std::optional<Range>& wanted) {
   const api::Component& component = field.component;
+  const Range range = wanted && component.name != 'A' ? *wanted : ownRange(component);
+  const auto toByte = isFloat(component) && component.name != 'A' && component.name != 'D' ? lightToByte : unitToByte;
+  const auto shade = [&](double value) { return toByte((value - range.low) / (range.high - range.low)); };
   const bool sharedExponent = format.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
   Bytes table(component.bits <= 16 && !sharedExponent ? size_t{1} << component.bits : 0);
-  for (size_t value = 0; value < table.size(); ++value) table[value] = shade(value, component);
+  for (size_t bits = 0; bits < table.size(); ++bits) table[bits] = shade(valueOf(bits, component));
 
   Bytes shades(texels.size() / format.blockBytes);
   for (size_t index = 0; index < shades.size(); ++index) {
     const uint8_t* block = &texels[index * format.blockBytes];
-    const uint64_t value = readBits(block, field.firstBit, component.bits);
+    const uint64_t bits = readBits(block, field.firstBit, component.bits);
     if (sharedExponent)
-      shades[index] = lightToByte(sharedExponentValue(value, block));
+      shades[index] = shade(sharedExponentValue(bits, block));
     else
-      shades[index] = table.empty() ? shade(value, component) : table[value];
+      shades[index] = table.empty() ? shade(valueOf(bits, component)) : table[bits];
   }
   return shades;
 }
 
 // A component's first and last byte in a pixel.
-std::pair<size_t, size_t> channelsOf(char name) {
+std::pair<size_t, size_t> channelsOf(const api::Format& format, char name) {
   const size_t channel = std::string_view("RGBA").find(name);
-  if (channel == std::string_view::npos) return {0, 2};
+  if (format.components.size() == 1 || channel == std::string_view::npos) return {0, 2};
   return {channel, channel};
 }
 
@@ -135,17 +146,12 @@ Texel::Channel channelOf(const api::Format& format, const Field& field, const ui
   const api::Component& component = field.component;
   const uint64_t bits = readBits(block, field.firstBit, component.bits);
   if (format.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32) return {component.name, sharedExponentValue(bits, block)};
-  const double steps = std::ldexp(1, component.bits);
   switch (component.numeric) {
-    case Numeric::Unorm:
-    case Numeric::Srgb: return {component.name, double(bits) / (steps - 1)};
-    case Numeric::Snorm:
-      return {component.name, std::max(-1.0, double(extendSign(bits, component.bits)) / (steps / 2 - 1))};
     case Numeric::Sscaled:
     case Numeric::Sint: return {component.name, extendSign(bits, component.bits)};
-    case Numeric::Ufloat:
-    case Numeric::Sfloat: return {component.name, floatValue(bits, component)};
-    default: return {component.name, bits};
+    case Numeric::Uscaled:
+    case Numeric::Uint: return {component.name, bits};
+    default: return {component.name, valueOf(bits, component)};
   }
 }
 
@@ -168,7 +174,21 @@ Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, u
   return texel;
 }
 
-Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels) {
+Range fittingRange(VkFormat format, VkExtent3D extent, ByteSpan texels) {
+  const api::Format& layout = showable(format);
+  requireSize(layout, extent, texels);
+  const auto [component, firstBit] = fieldsOf(layout).front();
+  if (component.name != 'D' && component.name != 'S') return ownRange(component);
+  Range held{component.name == 'S' ? 0 : INFINITY, -INFINITY};
+  for (size_t offset = 0; offset < texels.size(); offset += layout.blockBytes) {
+    const double value = valueOf(readBits(&texels[offset], firstBit, component.bits), component);
+    if (!std::isfinite(value) || (component.name == 'D' && (value == 0 || value == 1))) continue;
+    held = {std::min(held.low, value), std::max(held.high, value)};
+  }
+  return held.low < held.high ? held : ownRange(component);
+}
+
+Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels, const std::optional<Range>& range) {
   const api::Format& layout = showable(format);
   requireSize(layout, extent, texels);
   const uint32_t blockWidth = layout.blockExtent.width;
@@ -180,8 +200,8 @@ Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels) {
   for (const Field& field : fieldsOf(layout)) {
     const size_t firstPixel = std::ranges::count(seen, field.component.name);
     seen += field.component.name;
-    const auto [first, last] = channelsOf(field.component.name);
-    const Bytes shades = shadeAll(layout, field, texels);
+    const auto [first, last] = channelsOf(layout, field.component.name);
+    const Bytes shades = shadeAll(layout, field, texels, range);
     for (size_t block = 0; block < shades.size(); ++block)
       for (size_t pixel = firstPixel; pixel < blockWidth; ++pixel)
         for (size_t channel = first; channel <= last; ++channel)

@@ -1,7 +1,5 @@
 #include "replay/launch/environment.h"
 
-#include <unistd.h>
-
 #include <cstdlib>
 #include <filesystem>
 
@@ -70,7 +68,7 @@ Command commandUnderLayer(const Request& request, const std::string& tracePath, 
   if (const auto driver = installation::embeddedDriver(); driver && !userNamedDriver() && !machineHasDriver())
     command.environment["VK_ADD_DRIVER_FILES"] = driver;
   command.environment.insert(request.environment.begin(), request.environment.end());
-  if (request.divertOutput) command.descriptors[STDOUT_FILENO] = STDERR_FILENO;
+  command.descriptors = request.descriptors;
   return command;
 }
 

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollInterval{10};
 constexpr int kPollsBeforeHint = 200;
+constexpr int kPollsBeforeKill = 100;
 
 bool isWholeRun(const capture::Scope& scope) { return !scope.frames && !scope.submits && !scope.label; }
 
@@ -30,8 +31,13 @@ void checkRequest(const Request& request) {
 ExitStatus supervise(Process& program, const Request& request, const StatusPage& page, const SignalRelay& signals) {
   bool begun = false;
   int pollsSinceEnd = 0;
+  int pollsSinceStop = 0;
   for (;; std::this_thread::sleep_for(kPollInterval)) {
     signals.forwardTo(program);
+    if (request.stopping() || pollsSinceStop > 0) {
+      if (pollsSinceStop == 0) program.sendSignal(SIGTERM);
+      if (++pollsSinceStop == kPollsBeforeKill) program.sendSignal(SIGKILL);
+    }
     // Polled before the page is read, so that the last reading misses nothing.
     const std::optional<ExitStatus> exit = program.poll();
     const Progress progress = page.read();
@@ -42,7 +48,8 @@ ExitStatus supervise(Process& program, const Request& request, const StatusPage&
     if (progress.capturesEnded > 0 && progress.error.empty() && !isWholeRun(request.scope)) {
       if (pollsSinceEnd == 0) request.announce("The capture has ended");
       if (pollsSinceEnd == kPollsBeforeHint && !exit)
-        request.announce(text("Waiting for {} to exit. Ctrl-C stops it and keeps the trace", request.program.front()));
+        request.announce(text("Waiting for {} to exit. {} stops it and keeps the trace", request.program.front(),
+                              request.howToStop));
       if (pollsSinceEnd <= kPollsBeforeHint) ++pollsSinceEnd;
     }
     if (exit) return *exit;

@@ -14,14 +14,18 @@ struct Request {
   std::vector<std::string> program;  // With its arguments.
   std::string output;
   capture::Scope scope;
-  // Sends the program's standard output to our standard error, for callers whose own output is read by a machine.
-  bool divertOutput = false;
+  // Where the program's streams go, when not to ours.
+  decltype(Command::descriptors) descriptors;
   // Records the program's call stack at each call and command.
   bool stacks = false;
   // Changes to the program's environment; nullopt removes a variable. The layer's own settings cannot be changed.
   decltype(Command::environment) environment;
   // Told when the capture begins and ends, while the program runs.
   std::function<void(const std::string& message)> announce = [](const std::string&) {};
+  // Asked often while the program runs. Once it holds, the program is asked to end, and soon after is killed.
+  std::function<bool()> stopping = [] { return false; };
+  // The user's way to end the program.
+  std::string howToStop = "Ctrl-C";
 };
 
 struct Result {

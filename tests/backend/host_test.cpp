@@ -76,7 +76,8 @@ TEST_CASE("rpc.discover describes exactly the methods that are registered") {
   Host host;
   const std::string document = host.call<protocol::Discover>({}, {}).text;
   std::vector<std::string_view> names = host.methods().names();
-  names.insert(names.end(), {protocol::CancelRequest::name, protocol::Progress::name, protocol::PositionChanged::name});
+  names.insert(names.end(), {protocol::CancelRequest::name, protocol::Progress::name, protocol::PositionChanged::name,
+                             protocol::ReplayChanged::name});
   for (const std::string_view name : names)
     CHECK_MESSAGE(document.find(text(R"({{"name":"{}","x-type")", name)) != std::string::npos, std::string(name));
   size_t described = 0;

@@ -19,7 +19,7 @@ struct Transcript {
   FaultCode code(size_t packet, size_t index = 0) const { return response(packet, index).outcome.fault().code; }
 };
 
-// Writes all the frames and then `tail` as it is, closes the input, and only then reads.
+// Writes all the frames and then `tail` as it is, closes the input, and only then reads the responses.
 Transcript converse(const std::vector<std::string>& bodies, const std::string& tail = "") {
   ServeProcess backend;
   for (const std::string& body : bodies) REQUIRE(writeFrame(backend.input(), body));
@@ -28,7 +28,8 @@ Transcript converse(const std::vector<std::string>& bodies, const std::string& t
   Transcript transcript;
   FrameReader reader(backend.output(), SIZE_MAX);
   while (const std::optional<std::string> body = reader.next().value())
-    transcript.packets.push_back(parsePacket(*body));
+    if (body->find(R"("method":"replay/changed")") == std::string::npos)
+      transcript.packets.push_back(parsePacket(*body));
   transcript.status = backend.wait().code;
   return transcript;
 }

@@ -123,7 +123,7 @@ def test_every_stream_hears_a_move(server):
 
 @pytest.mark.parametrize("how", ["cancelRequest", "hanging up"])
 def test_a_replay_reports_progress_and_can_be_cancelled(server, how):
-    events = (event["params"]["value"]["kind"] for event in server.events())
+    events = (event["params"]["value"]["kind"] for event in server.events() if event["method"] == "$/progress")
     server.call("replay/verify")
     # A stopped worker cannot finish the request, however slow this test is.
     lists = Path(f"/proc/{server.process.pid}/task").glob("*/children")

@@ -1,8 +1,8 @@
 // Drives `vkscope dap` with VS Code's own test client. What to expect comes from the compute example's source.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,13 +19,14 @@ const thread = { threadId: 1 };
 
 const folder = mkdtempSync(join(tmpdir(), "vkscope-dap-"));
 after(() => rmSync(folder, { recursive: true }));
+process.env.XDG_RUNTIME_DIR = folder;
 // Five blocks of 1024.
 const args = ["--count", "5000"];
 const trace = join(folder, "sum.vkscope");
 execFileSync(vkscope, ["capture", "-o", trace, "--", program, ...args]);
 
-async function connect(t, client = {}) {
-  const adapter = spawn(vkscope, ["dap"], { stdio: ["pipe", "pipe", "inherit"] });
+async function connect(t, client = {}, options = []) {
+  const adapter = spawn(vkscope, ["dap", ...options], { stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => adapter.kill("SIGKILL"));
   const editor = new DebugClient("", "", "vkscope");
   editor.connect(adapter.stdout, adapter.stdin);
@@ -44,6 +45,10 @@ async function connect(t, client = {}) {
     rows,
     output: () => output,
     event: (name) => once(editor, name),
+    async printed(pattern) {
+      while (!pattern.test(output)) await once(editor, "output");
+      return pattern.exec(output);
+    },
     launch: (attributes) => Promise.all([once(editor, "initialized"), ask("launch", attributes)]),
     breakOn: async (...names) =>
       (await ask("setFunctionBreakpoints", { breakpoints: names.map((name) => ({ name })) })).breakpoints,
@@ -160,6 +165,7 @@ test("a bad launch says what to do, and the session can launch again", async (t)
     [{ trace: join(folder, "missing.vkscope") }, /missing\.vkscope.*vkscope capture/],
     [{ trace: join(folder, "notes.txt") }, /notes\.txt.*vkscope capture/],
     [{ trace, device: "no such device" }, /no such device.*Change "device"/s],
+    [{ trace, profile: true }, /no profiler.*"profile"/],
     [{ trace, stopOnEntry: "yes" }, /"stopOnEntry".*true or false/],
     [{ program, args: "--count 3" }, /"args".*list of strings/],
     [{ program, frames: "x" }, /"frames"/],
@@ -191,4 +197,100 @@ test("a launch without debugging passes its environment to the program, and ends
   assert.match(session.output(), /level seven/);
   assert.match(session.output(), /identical/);
   await Promise.all([session.event("terminated"), session.ask("configurationDone")]);
+});
+
+test("a breakpoint that was set before the launch is verified by it", async (t) => {
+  const session = await connect(t);
+  const [early] = await session.breakOn("Scan blocks");
+  assert.deepEqual([early.verified, early.reason], [false, "pending"]);
+  const [[{ body }]] = await Promise.all([session.event("breakpoint"), session.launch({ trace })]);
+  assert.deepEqual([body.reason, body.breakpoint.id, body.breakpoint.verified], ["changed", early.id, true]);
+});
+
+// It does its work, says its process id, and then stays, deaf to a polite request.
+const lingering = {
+  program: "sh",
+  args: ["-c", 'trap "" TERM; "$0" --count 9; echo "pid $$"; exec sleep 600', program],
+};
+
+test("output shows while the program runs, and cancelling the capture opens what there is", async (t) => {
+  const session = await connect(t, { supportsProgressReporting: true });
+  const began = session.event("progressStart");
+  const launched = session.launch({ ...lingering, cwd: folder });
+  await session.printed(/Summed 9 numbers[^]*pid \d+/);
+  const [{ body }] = await began;
+  await Promise.all([launched, session.ask("cancel", { progressId: body.progressId })]);
+  assert.match(session.output(), /identical/);
+});
+
+test("stopping a launch ends its program", async (t) => {
+  const session = await connect(t);
+  const refused = assert.rejects(session.ask("launch", { ...lingering, cwd: folder }), { message: "cancelled" });
+  const [, pid] = await session.printed(/pid (\d+)/);
+  await Promise.all([refused, session.ask("disconnect"), once(session.adapter, "exit")]);
+  assert.throws(() => process.kill(Number(pid), 0), { code: "ESRCH" });
+});
+
+async function serve(t, name) {
+  const backend = spawn(vkscope, ["serve", "--name", name], { stdio: ["pipe", "pipe", "inherit"] });
+  t.after(() => backend.kill("SIGKILL"));
+  let [heard, id] = ["", 0];
+  backend.stdout.on("data", (data) => (heard += data));
+  async function call(method, params = {}) {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: ++id, method, params });
+    backend.stdin.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+    for (; ; await once(backend.stdout, "data")) {
+      const messages = heard.split(/Content-Length: \d+\r\n\r\n/).filter(Boolean);
+      const answer = messages.map((message) => JSON.parse(message)).find((message) => message.id === id);
+      if (answer) return answer.result ?? assert.fail(answer.error.message);
+    }
+  }
+  await call("trace/list");
+  return { backend, call };
+}
+
+test("the adapter shares a named backend's trace, verdict and position", async (t) => {
+  const { backend, call } = await serve(t, "editor");
+  assert.equal(statSync(join(folder, "vkscope")).mode & 0o777, 0o700);
+  const mine = await call("trace/open", { path: trace, shared: true });
+  assert.deepEqual(await call("replay/last"), {});
+  const [first, , third] = (await call("navigator/find", { kind: "dispatch" })).nodes;
+  await call("position/goTo", { node: third.path });
+
+  const session = await connect(t, {}, ["--backend", "editor"]);
+  const [[opened]] = await Promise.all([
+    session.event("vkscope/traceOpened"),
+    session.launch({ trace: "sum.vkscope", cwd: folder, stopOnEntry: true }),
+  ]);
+  assert.deepEqual(opened.body, { trace: mine.trace, path: trace });
+  assert.equal((await call("replay/last")).verification.verdict, "identical");
+  const entry = await session.move("configurationDone");
+  assert.ok(!entry.path.includes("/"));
+  assert.equal((await call("position/get")).node.path, entry.path);
+
+  const [[stopped]] = await Promise.all([session.event("stopped"), call("position/goTo", { node: first.path })]);
+  assert.equal(stopped.body.reason, "goto");
+  assert.equal((await session.ask("stackTrace", thread)).stackFrames[0].name, first.label);
+
+  await session.ask("disconnect");
+  assert.equal((await call("trace/list")).total, 1);
+  await call("replay/useDevice", { device: "llvmpipe" });
+  assert.deepEqual(await call("replay/last"), { device: "llvmpipe" });
+  await call("trace/close");
+  assert.equal((await call("trace/list")).total, 0);
+
+  const orphan = await connect(t, {}, ["--backend", "editor"]);
+  backend.stdin.end();
+  await orphan.event("terminated");
+});
+
+test("a name that is taken, absent or no name is refused, and a dead backend's is free", async (t) => {
+  const refusal = (...words) => spawnSync(vkscope, words, { encoding: "utf8" }).stderr;
+  const { backend } = await serve(t, "taken");
+  assert.match(refusal("serve", "--name", "taken"), /running already/);
+  assert.match(refusal("dap", "--backend", "absent"), /vkscope serve --name absent/);
+  assert.match(refusal("serve", "--name", "../up"), /letters, digits/);
+  backend.kill("SIGKILL");
+  await once(backend, "exit");
+  await serve(t, "taken");
 });

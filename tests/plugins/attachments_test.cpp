@@ -66,6 +66,23 @@ TEST_CASE("attachments are listed, and shown as they are after each draw") {
   CHECK(corner.picture.width == 2);
   CHECK(pixelsOf(corner) == Words{kBlue, kBlue});
 
+  // Depth spans the two rectangles' 0.25 and 0.5 by itself, and the far plane is beyond white.
+  const auto grey = [](uint32_t level) { return Color{0xff000000 | level * 0x010101}; };
+  const auto fitted = trace.call<GetThumbnail>({.at = draws[1], .resource = "depth"});
+  CHECK(fitted.range == std::vector{0.25, 0.5});
+  CHECK(pixelsOf(fitted) == painted(grey(255), {{kTop, grey(0)}}));
+  CHECK(pixelsOf(trace.call<GetTile>({.at = draws[1], .resource = "depth", .pixel = {0, 0}, .range = {{1.25, 0}}})) ==
+        painted(grey(51), {{kLeft, grey(153)}, {kTop, grey(204)}}));
+  CHECK(pixelsOf(trace.call<GetThumbnail>({.at = draws[0], .range = {{0, 5}}})) ==
+        painted(0xff330000, {{kLeft, 0xff000033}}));
+  CHECK_THROWS(trace.call<GetThumbnail>({.at = draws[0], .range = {{2, 2}}}));
+
+  // A breakpoint on a write to an attachment stops at each draw.
+  CHECK(trace
+            .call<protocol::RunFrom>(
+                {.from = draws[0], .motion = protocol::Motion::Forward, .breakpoints = {{{.write = "depth"}}}})
+            .node.path == draws[1]);
+
   const auto red = trace.call<GetPixel>({.at = draws[1], .pixel = {7, 8}});
   CHECK(valuesOf(red) == Strings{"R=1", "G=0", "B=0", "A=1"});
   CHECK(red.hex == "0000ffff");

@@ -63,7 +63,7 @@ TEST_CASE("an unknown field is answered with the nearest valid one, or with all"
   CHECK(problemWith<GetPreviewParams>(R"({"max_width": 1})") ==
         R"(unknown field "max_width"; did you mean "maxWidth"?)");
   CHECK(problemWith<OpenTraceParams>(R"({"filename": "a"})") ==
-        R"(unknown field "filename"; expected one of "path", "device", "profile")");
+        R"(unknown field "filename"; expected one of "path", "device", "profile", "shared")");
   CHECK(problemWith<DiscoverParams>(R"({"a": 1})") == R"(unknown field "a"; none is expected)");
   CHECK(problemWith<DiscoverParams>("{\"" + std::string(100000, 'a') + "\": 1}").size() < 200);
 }

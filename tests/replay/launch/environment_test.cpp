@@ -90,13 +90,10 @@ TEST_CASE("the embedded driver is offered only to a machine with none") {
 TEST_CASE("the program's output is diverted only on request") {
   const test::TemporaryFolder folder;
   const File errors = File::createNew(folder / "errors");
-  const File ours(dup(STDERR_FILENO), "standard error");
-  dup2(errors.descriptor(), STDERR_FILENO);
-  for (const bool divert : {false, true})
-    CHECK_THROWS(captureProgram({.program = {"echo", divert ? "diverted" : "left alone"},
-                                 .output = folder / "a.vkscope",
-                                 .divertOutput = divert}));
-  dup2(ours.descriptor(), STDERR_FILENO);
+  CHECK_THROWS(captureProgram({.program = {"echo", "left alone"}, .output = folder / "a.vkscope"}));
+  CHECK_THROWS(captureProgram({.program = {"echo", "diverted"},
+                               .output = folder / "a.vkscope",
+                               .descriptors = {{STDOUT_FILENO, errors.descriptor()}}}));
   CHECK(contentsOf(folder / "errors") == "diverted\n");
 }
 

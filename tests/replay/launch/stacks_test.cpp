@@ -20,7 +20,7 @@ std::string lineOf(const model::StackFrame& frame) {
 }
 
 std::string capture(const test::TemporaryFolder& folder, bool stacks) {
-  Request request{.program = {COMPUTE_PROGRAM}, .output = folder / "compute.vkscope", .divertOutput = true};
+  Request request{.program = {COMPUTE_PROGRAM}, .output = folder / "compute.vkscope", .descriptors = {{1, 2}}};
   request.stacks = stacks;
   return captureProgram(request).traces.at(0);
 }

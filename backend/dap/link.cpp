@@ -1,0 +1,114 @@
+#include "backend/dap/link.h"
+
+namespace vkscope::dap {
+namespace {
+
+// A signal may be taken by another thread, so no wait is longer than this.
+constexpr int kPatienceMs = 100;
+
+}  // namespace
+
+Link::Link(int backend, int fromEditor, int toEditor)
+    : backend_(backend, backend), editor_(fromEditor, protocol::kMaxRequestBytes), toEditor_(toEditor) {
+  backend_.onEvent = [this](const protocol::Request& event) {
+    if (event.method != protocol::PositionChanged::name) return;
+    protocol::Position position = protocol::decode<protocol::PositionChangedParams>(event.params).value().position;
+    if (position.trace == trace_) moved_ = std::move(position);
+  };
+  backend_.onProgress = [this](const protocol::ProgressParams& progress) {
+    if (activity_ && showsProgress && progress.value.kind == protocol::WorkDoneKind::Report)
+      announce("progressUpdate", {{"progressId", *activity_},
+                                  {"message", progress.value.message.value_or("")},
+                                  {"percentage", progress.value.percentage.value_or(0)}});
+  };
+}
+
+std::string Link::open(const std::string& path, const std::optional<std::string>& device) {
+  return trace_.emplace(call<protocol::OpenTrace>({.path = path, .device = device, .shared = true}).trace);
+}
+
+void Link::close() {
+  // It fails only when the backend has gone, and the trace with it.
+  if (trace_) std::ignore = backend_.attempt<protocol::CloseTrace>({.trace = std::exchange(trace_, std::nullopt)});
+}
+
+std::variant<Json, protocol::Position, Link::Ended> Link::next() {
+  while (true) {
+    if (!requests_.empty()) {
+      Json request = std::move(requests_.front());
+      requests_.pop_front();
+      return request;
+    }
+    if (broken_) fail(ErrorCode::Io, "{}", broken_->message);
+    if (inputEnded_) return Ended{};
+    // Only the last of many moves, such as a scrubber's, is worth a stop.
+    while (!backendEnded_ && backend_.reader().hasInput()) {
+      if (!backend_.hear()) continue;
+      backendEnded_ = true;
+      say("The backend has ended; start the session again.", "important");
+      announce("terminated", Json::object());
+    }
+    if (auto position = std::exchange(moved_, std::nullopt)) return *position;
+    protocol::FrameReader::awaitInput({&editor_, backendEnded_ ? &editor_ : &backend_.reader()}, kPatienceMs);
+    readEditor();
+  }
+}
+
+bool Link::ending() {
+  readEditor();
+  return ending_;
+}
+
+void Link::send(Json message) {
+  message["seq"] = ++sent_;
+  protocol::writeFrame(toEditor_, message.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void Link::await(const protocol::Json& id) {
+  // Other calls are short, and a request that was sent before a disconnect still gets its answer.
+  for (bool told = false; activity_ && !backend_.hasAnswered(id);) {
+    if (!told && (ending() || cancelled_)) {
+      backend_.cancel(id);
+      told = true;
+    }
+    protocol::FrameReader::awaitInput({&backend_.reader()}, kPatienceMs);
+    if (backend_.reader().hasInput() && backend_.hear()) return;
+  }
+}
+
+void Link::readEditor() {
+  while (!inputEnded_ && editor_.hasInput()) {
+    const protocol::Outcome<std::optional<std::string>> frame = editor_.next();
+    if (!frame) broken_ = frame.fault();
+    const std::optional<std::string> body = frame ? frame.value() : std::nullopt;
+    if (!body) {
+      inputEnded_ = ending_ = true;
+      return;
+    }
+    // The protocol's own parser limits the nesting.
+    const protocol::Outcome<protocol::Json> checked = protocol::parseJson(*body);
+    Json message = checked ? Json::parse(checked.value().text) : Json();
+    if (!message.contains("seq") || !message.contains("command") || !message["command"].is_string()) {
+      say("Ignored a message: " + (checked ? "it is no Debug Adapter Protocol request" : checked.fault().message));
+      continue;
+    }
+    ending_ |= message["command"] == "disconnect";
+    if (activity_ && message["command"] == "cancel" && message["arguments"].contains("progressId"))
+      cancelled_ |= message["arguments"]["progressId"] == *activity_;
+    requests_.push_back(std::move(message));
+  }
+}
+
+Link::Activity::Activity(Link& link, const std::string& title) : link_(link) {
+  const std::string& id = link.activity_.emplace(text("vkscope-{}", link.sent_));
+  link.cancelled_ = false;
+  if (link.showsProgress) link.announce("progressStart", {{"progressId", id}, {"title", title}, {"cancellable", true}});
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only a want of memory can throw here.
+Link::Activity::~Activity() {
+  const std::optional<std::string> id = std::exchange(link_.activity_, std::nullopt);
+  if (link_.showsProgress) link_.announce("progressEnd", {{"progressId", id.value_or("")}});
+}
+
+}  // namespace vkscope::dap
