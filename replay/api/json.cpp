@@ -12,13 +12,19 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+// Most clients read a JSON number into a double.
+template <class Integer>
+Json exactly(Integer value) {
+  return std::abs(static_cast<double>(value)) < 0x1p53 ? Json(value) : Json(std::to_string(value));
+}
+
 Json number(const Type& type, const uint8_t* bytes) {
   uint64_t bits = 0;
   std::memcpy(&bits, bytes, type.size);
   const unsigned spare = 64 - (type.size * 8);
   const int64_t extended = static_cast<int64_t>(bits << spare) >> spare;
   switch (type.category) {
-    case Category::Signed: return extended;
+    case Category::Signed: return exactly(extended);
     case Category::Bool: return bits != 0;
     case Category::Enum: return valueName(type, extended);
     case Category::Flags: return valueName(type, bits);
@@ -29,7 +35,7 @@ Json number(const Type& type, const uint8_t* bytes) {
       const std::string shortest = wide ? text("{}", value) : text("{}", static_cast<float>(value));
       return std::isfinite(value) ? Json::parse(shortest) : Json(shortest);
     }
-    default: return bits;
+    default: return exactly(bits);
   }
 }
 

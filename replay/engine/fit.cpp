@@ -146,7 +146,9 @@ DeviceInfo chooseDevice(const std::vector<DeviceInfo>& ranked, std::string_view 
   }
   if (chosen->fit != Fit::Incompatible) return *chosen;
   for (const std::string& reason : chosen->reasons) list += (list.empty() ? "" : "; ") + reason;
-  fail(ErrorCode::Device, "cannot replay on device {} ({}): it {}", chosen->id, chosen->name, list);
+  fail(ErrorCode::Device,
+       "cannot replay on device {} ({}): it {}. `vkscope devices FILE` ranks the others; browsing needs none",
+       chosen->id, chosen->name, list);
 }
 
 }  // namespace vkscope::engine

@@ -26,7 +26,8 @@ std::string readable(const char* symbol) {
   if (!symbol) return "";
   const Malloced<char> plain(
       std::string_view(symbol).starts_with("_Z") ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr);
-  std::string name = plain ? plain.get() : symbol;
+  if (!plain) return symbol;
+  std::string name = plain.get();
   int depth = 0;
   for (size_t i = name.rfind(')') + 1; i-- > 0;) {
     depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;

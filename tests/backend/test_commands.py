@@ -160,3 +160,17 @@ def test_an_unwritable_output_is_status_2(vkscope, demo, tmp_path):
 )
 def test_a_malformed_call_is_status_2(vkscope, compute, method, params, cause):
     assert cause in vkscope("call", compute, method, params, status=2).stderr
+
+
+def test_a_lambda_in_a_stack_keeps_its_name(vkscope, programs, tmp_path):
+    trace = tmp_path / "demo.vkscope"
+    vkscope("capture", "--stacks", "-o", trace, "--", programs / "vkscope-demo", "--frames", "1")
+
+    def call(method, **params):
+        return json.loads(vkscope("call", trace, method, json.dumps(params)).stdout)
+
+    under = call("navigator/find", kind="pass", filter="G-buffer")["nodes"][0]["path"]
+    stack = call("navigator/node", node=call("navigator/find", kind="draw", under=under)["nodes"][0]["path"])["stack"]
+    lambdas = [frame["function"] for frame in stack if "operator" in frame["function"]]
+    assert lambdas
+    assert all(name.endswith("operator()") for name in lambdas)
