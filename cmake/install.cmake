@@ -1,4 +1,4 @@
-# What `cmake --install` puts in a prefix: bin/vkscope, and its parts in lib/vkscope.
+# What `cmake --install` puts in a prefix: bin/vkscope, its parts in lib/vkscope, and the VS Code extension.
 set(parts lib/vkscope)
 install(TARGETS vkscope DESTINATION bin)
 install(TARGETS vkscope_worker DESTINATION ${parts})
@@ -13,6 +13,7 @@ install(CODE [[
 ]])
 if(TARGET vkscope_views)
   install(DIRECTORY ${VKSCOPE_PARTS}/views DESTINATION ${parts})
+  install(FILES ${VKSCOPE_EXTENSION} DESTINATION share/vkscope)
 endif()
 if(NOT VKSCOPE_ENVIRONMENT)
   return()

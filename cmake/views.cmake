@@ -1,11 +1,13 @@
-# Bundles the web views into lib/vkscope/views. They need the conda environment's Node.js.
+# Bundles the web views into lib/vkscope/views, and packages the VS Code extension as share/vkscope/vkscope.vsix.
+# Both need the conda environment's Node.js.
 set(folder ${VKSCOPE_PARTS}/views)
+set(VKSCOPE_EXTENSION ${PROJECT_BINARY_DIR}/share/vkscope/vkscope.vsix)
 if(VKSCOPE_ENVIRONMENT)
   find_program(VKSCOPE_NPM npm PATHS ${VKSCOPE_ENVIRONMENT}/bin NO_DEFAULT_PATH)
 endif()
 if(NOT VKSCOPE_NPM)
-  message(NOTICE "The web views are left out: they are built with the conda environment's npm.")
-  file(REMOVE_RECURSE ${folder})
+  message(NOTICE "The web views and the VS Code extension are left out: they are built with the conda environment's npm.")
+  file(REMOVE_RECURSE ${folder} ${VKSCOPE_EXTENSION})
   return()
 endif()
 
@@ -37,4 +39,22 @@ add_custom_command(
   VERBATIM)
 add_custom_target(vkscope_views DEPENDS ${folder}/browser.js)
 add_dependencies(vkscope_views protocol)
-add_dependencies(vkscope vkscope_views)
+
+set(staged ${PROJECT_BINARY_DIR}/extension)
+file(MAKE_DIRECTORY ${staged} ${PROJECT_BINARY_DIR}/share/vkscope)
+file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS ${editors}/vscode/*)
+add_custom_command(
+  OUTPUT ${VKSCOPE_EXTENSION}
+  COMMAND ${npm} --prefix ${editors} run --silent bundle:extension -- --outdir=${staged}
+  COMMAND ${npm} --prefix ${editors} run --silent bundle:page -- --outdir=${staged}/page
+  COMMAND ${CMAKE_COMMAND} -E copy ${editors}/vscode/package.json ${editors}/vscode/README.md
+          ${PROJECT_SOURCE_DIR}/LICENSE ${staged}
+  COMMAND ${VKSCOPE_ENVIRONMENT}/bin/node ${editors}/node_modules/.bin/vsce package --no-dependencies
+          --allow-missing-repository --out ${VKSCOPE_EXTENSION}
+  WORKING_DIRECTORY ${staged}
+  DEPENDS ${folder}/browser.js ${extension_sources} ${PROJECT_SOURCE_DIR}/LICENSE
+  COMMENT "Packaging the VS Code extension"
+  VERBATIM)
+add_custom_target(vkscope_vscode DEPENDS ${VKSCOPE_EXTENSION})
+add_dependencies(vkscope_vscode vkscope_views)
+add_dependencies(vkscope vkscope_vscode)

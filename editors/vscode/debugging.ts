@@ -1,0 +1,147 @@
+// The debug type: starts `vkscope dap` on the views' backend, and shows the trace that a session opens.
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { tabOf, type TraceEditors } from "./editors";
+import { expandHome, workingFolder } from "./settings";
+import { showFailure } from "./text";
+
+const debugType = "vkscope";
+
+interface AdapterMessage {
+  event?: string;
+  command?: string;
+  body?: { path?: string; preserveFocusHint?: boolean };
+}
+
+/** So that a dragged scrubber does not open every source file on its way. */
+const restingTime = 150;
+
+const stepThrough = (trace: vscode.Uri): vscode.DebugConfiguration => ({
+  type: debugType,
+  request: "launch",
+  name: `Step through ${basename(trace.fsPath)}`,
+  trace: trace.fsPath,
+  stopOnEntry: true,
+});
+
+export const debugTrace = (trace: vscode.Uri): Thenable<boolean> =>
+  vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(trace), stepThrough(trace));
+
+/** Keeps one session's trace in view: on the Summary until the first stop, and beside the source after it. */
+class SessionFollower implements vscode.DebugAdapterTracker {
+  private uri: vscode.Uri | undefined;
+  private opening = Promise.resolve();
+  private launching = true;
+  private subscriptions: vscode.Disposable | undefined;
+  private steppingAside = false;
+  private movedByView = false;
+  private rest: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly editors: TraceEditors,
+    private readonly session: vscode.DebugSession,
+  ) {}
+
+  onDidSendMessage({ event, command, body }: AdapterMessage): void {
+    if (event === "vkscope/traceOpened" && body?.path) {
+      this.opening = this.open(vscode.Uri.file(body.path)).catch(showFailure);
+    } else if (event === "stopped") {
+      this.movedByView = body?.preserveFocusHint ?? false;
+      void this.endLaunch();
+    } else if (command === "stackTrace" && this.movedByView) {
+      clearTimeout(this.rest);
+      this.rest = setTimeout(() => this.selectTopFrame(), restingTime);
+    }
+  }
+
+  onWillStopSession(): void {
+    void this.endLaunch().then(() => void this.subscriptions?.dispose());
+  }
+
+  private async open(uri: vscode.Uri) {
+    this.uri = uri;
+    this.subscriptions = vscode.Disposable.from(
+      vscode.window.tabGroups.onDidChangeTabs(() => this.stepAside(uri).catch(showFailure)),
+      this.editors.onDidChange(() => this.editors.find(uri)?.setLaunching(this.launching)),
+    );
+    const editor = this.editors.find(uri);
+    editor?.setLaunching(true);
+    // The file may be a new capture, and on another machine, where no watcher sees it.
+    await Promise.all([this.editors.open(uri), editor?.document.load()]);
+    await vscode.commands.executeCommand("vkscope.navigator.focus", { preserveFocus: true });
+  }
+
+  private async endLaunch() {
+    await this.opening;
+    if (!this.launching) return;
+    const editor = this.uri && this.editors.find(this.uri);
+    // The move to the first stop must reach the page while it still holds the Summary.
+    await editor?.document.trace?.syncPosition().catch(() => undefined);
+    this.launching = false;
+    if (this.uri) this.editors.find(this.uri)?.setLaunching(false);
+  }
+
+  /** VS Code opens a stop's source in the active group, which may be the trace's. */
+  private async stepAside(uri: vscode.Uri) {
+    if (this.steppingAside || !(tabOf(uri)?.group.activeTab?.input instanceof vscode.TabInputText)) return;
+    this.steppingAside = true;
+    await this.editors.open(uri, vscode.ViewColumn.Beside).finally(() => (this.steppingAside = false));
+  }
+
+  /**
+   * At a stop that leaves the keyboard where it is, VS Code keeps the old stop's variables and source line. This
+   * command selects the new top frame, and takes no focus.
+   */
+  private selectTopFrame() {
+    if (vscode.debug.activeDebugSession?.id === this.session.id)
+      void vscode.commands.executeCommand("workbench.action.debug.focusProcess");
+  }
+}
+
+export function registerDebugging(editors: TraceEditors): vscode.Disposable {
+  const configurations: vscode.DebugConfigurationProvider = {
+    // F5 with no launch.json gives a configuration with nothing in it. Null has VS Code write that file.
+    resolveDebugConfiguration(_folder, configuration) {
+      if (configuration.request) return configuration;
+      return editors.current ? { ...configuration, ...stepThrough(editors.current.document.uri) } : null;
+    },
+    async resolveDebugConfigurationWithSubstitutedVariables(_folder, configuration) {
+      try {
+        // With a command such as ssh, the paths are another machine's.
+        if ((await editors.connect()).command.args.length > 0) return configuration;
+      } catch (error) {
+        showFailure(error, { "Open Settings": "vkscope.openSettings" });
+        return undefined;
+      }
+      for (const name of ["trace", "program", "output", "cwd"]) {
+        const path: unknown = configuration[name];
+        if (typeof path === "string") configuration[name] = expandHome(path);
+      }
+      return configuration;
+    },
+  };
+  const found: vscode.DebugConfigurationProvider = {
+    async provideDebugConfigurations(folder) {
+      const traces = folder && (await vscode.workspace.findFiles(new vscode.RelativePattern(folder, "**/*.vkscope")));
+      return traces?.map(stepThrough);
+    },
+  };
+  return vscode.Disposable.from(
+    vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
+    vscode.debug.registerDebugConfigurationProvider(
+      debugType,
+      found,
+      vscode.DebugConfigurationProviderTriggerKind.Dynamic,
+    ),
+    vscode.debug.registerDebugAdapterDescriptorFactory(debugType, {
+      async createDebugAdapterDescriptor({ workspaceFolder }) {
+        const { command, name } = await editors.connect();
+        const cwd = workspaceFolder?.uri.fsPath ?? workingFolder();
+        return new vscode.DebugAdapterExecutable(command.program, [...command.args, "dap", "--backend", name], { cwd });
+      },
+    }),
+    vscode.debug.registerDebugAdapterTrackerFactory(debugType, {
+      createDebugAdapterTracker: (session) => new SessionFollower(editors, session),
+    }),
+  );
+}

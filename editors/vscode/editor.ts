@@ -1,0 +1,140 @@
+// One trace's editor: a web view with the shared views, whose requests it carries to the backend.
+import { randomUUID } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import type { Method } from "./backend";
+import type { TraceDocument } from "./document";
+import type { FromPage, Tab, ToPage } from "./page/messages";
+import { workingFolder } from "./settings";
+import { messageOf, showFailure } from "./text";
+
+function pageHtml(webview: vscode.Webview, folder: vscode.Uri): string {
+  const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
+  const own = webview.cspSource;
+  const nonce = randomUUID();
+  return `<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8">
+        <meta http-equiv="Content-Security-Policy"
+          content="default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own}; font-src ${own}; img-src data:">
+        <link rel="stylesheet" href="${address("page.css")}">
+        <script type="module" nonce="${nonce}" src="${address("page.js")}"></script>
+      </head>
+      <body></body>
+    </html>`;
+}
+
+/** The path is the trace's, so outside the workspace the user sees it first. */
+async function openSource(file: string, line: number) {
+  const uri = vscode.Uri.file(resolve(workingFolder(), file));
+  if (!(await stat(uri.fsPath).catch(() => undefined))?.isFile())
+    throw new Error(`${uri.fsPath} is not on this machine. Open the trace where the program was built.`);
+  if (!vscode.workspace.getWorkspaceFolder(uri)) {
+    const options = { modal: true, detail: uri.fsPath };
+    if (!(await vscode.window.showInformationMessage("Open a file outside the workspace?", options, "Open"))) return;
+  }
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  const withText = vscode.window.tabGroups.all.find((group) => group.activeTab?.input instanceof vscode.TabInputText);
+  await vscode.window.showTextDocument(uri, {
+    selection,
+    viewColumn: withText?.viewColumn ?? vscode.ViewColumn.Beside,
+  });
+}
+
+export class TraceEditor {
+  private readonly requests = new Map<string, vscode.CancellationTokenSource>();
+  private events: vscode.Disposable | undefined;
+  private pageReady = false;
+  private pendingTab: Tab | undefined;
+  private launching = false;
+
+  constructor(
+    readonly document: TraceDocument,
+    readonly panel: vscode.WebviewPanel,
+    private readonly pageFolder: vscode.Uri,
+  ) {
+    panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [pageFolder] };
+    const subscriptions = vscode.Disposable.from(
+      panel.webview.onDidReceiveMessage((message: FromPage) => this.receive(message).catch(showFailure)),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendState()),
+      // The views hold one trace for as long as their page lives.
+      document.onDidChange(() => (this.events ? this.loadPage() : this.sendState())),
+    );
+    panel.onDidDispose(() => {
+      subscriptions.dispose();
+      this.leavePage();
+    });
+    this.loadPage();
+  }
+
+  show(tab: Tab): void {
+    this.pendingTab = this.pageReady ? undefined : tab;
+    this.send({ kind: "show", tab });
+  }
+
+  setLaunching(launching: boolean): void {
+    this.launching = launching;
+    this.sendState();
+  }
+
+  private loadPage() {
+    this.leavePage();
+    this.panel.webview.html = pageHtml(this.panel.webview, this.pageFolder);
+  }
+
+  private leavePage() {
+    this.pageReady = false;
+    this.events?.dispose();
+    this.events = undefined;
+    for (const request of this.requests.values()) request.cancel();
+  }
+
+  private send(message: ToPage) {
+    if (this.pageReady) void this.panel.webview.postMessage(message);
+  }
+
+  private sendState() {
+    if (!this.pageReady) return;
+    const { trace, problem } = this.document;
+    this.events ??= trace?.backend.onEvent((event) => this.send({ kind: "event", event }));
+    const state = { trace: trace?.opened, problem, trusted: vscode.workspace.isTrusted, launching: this.launching };
+    this.send({ kind: "state", state });
+  }
+
+  private async receive(message: FromPage): Promise<unknown> {
+    switch (message.kind) {
+      case "ready":
+        this.pageReady = true;
+        this.sendState();
+        return this.pendingTab && this.show(this.pendingTab);
+      case "request":
+        return this.answer(message.id, message.method as Method, message.params);
+      case "cancel":
+        return this.requests.get(message.id)?.cancel();
+      case "step": {
+        const command = this.document.problem?.steps[message.title];
+        return command && vscode.commands.executeCommand(command);
+      }
+      case "manageTrust":
+        return vscode.commands.executeCommand("workbench.trust.manage");
+      case "openSource":
+        return openSource(message.file, message.line);
+    }
+  }
+
+  private async answer(id: string, method: Method, params: object) {
+    const { trace } = this.document;
+    if (!trace) return;
+    const request = new vscode.CancellationTokenSource();
+    this.requests.set(id, request);
+    try {
+      this.send({ kind: "answer", id, result: await trace.call(method, params, request.token) });
+    } catch (error) {
+      this.send({ kind: "answer", id, error: messageOf(error) });
+    } finally {
+      this.requests.delete(id);
+    }
+  }
+}

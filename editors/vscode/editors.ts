@@ -1,0 +1,88 @@
+// The window's trace editors, the one that is current, and the backend that they share.
+import * as vscode from "vscode";
+import { Backend } from "./backend";
+import { TraceDocument } from "./document";
+import { TraceEditor } from "./editor";
+
+export const viewType = "vkscope.trace";
+
+export function tabOf(uri: vscode.Uri): vscode.Tab | undefined {
+  return vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .find(({ input }) => input instanceof vscode.TabInputCustom && input.uri.fsPath === uri.fsPath);
+}
+
+export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDocument> {
+  /** The one that was last active comes first. */
+  private editors: TraceEditor[] = [];
+  private backend: Backend | undefined;
+  private readonly changes = new vscode.EventEmitter<void>();
+  /** `current`, or its trace, may have changed. */
+  readonly onDidChange = this.changes.event;
+
+  constructor(
+    private readonly pageFolder: vscode.Uri,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** It stays current while the user is in a source file. */
+  get current(): TraceEditor | undefined {
+    return this.editors[0];
+  }
+
+  find(uri: vscode.Uri): TraceEditor | undefined {
+    return this.editors.find(({ document }) => document.uri.fsPath === uri.fsPath);
+  }
+
+  /** Starts the backend if none is running. */
+  async connect(): Promise<Backend> {
+    const backend = (this.backend ??= this.start());
+    await backend.ready;
+    return backend;
+  }
+
+  async restart(): Promise<void> {
+    this.dispose();
+    await Promise.all(this.editors.map(({ document }) => document.load()));
+  }
+
+  /** Brings a trace's editor to the front of its group, or opens one in the active group; or moves it to `column`. */
+  async open(uri: vscode.Uri, column?: vscode.ViewColumn): Promise<void> {
+    const viewColumn = column ?? tabOf(uri)?.group.viewColumn;
+    const options = { viewColumn, preserveFocus: column !== undefined, preview: false };
+    await vscode.commands.executeCommand("vscode.openWith", uri, viewType, options);
+  }
+
+  openCustomDocument(uri: vscode.Uri): TraceDocument {
+    const document = new TraceDocument(uri, () => this.connect());
+    document.onDidChange(() => this.changes.fire());
+    void document.load();
+    return document;
+  }
+
+  resolveCustomEditor(document: TraceDocument, panel: vscode.WebviewPanel): void {
+    const editor = new TraceEditor(document, panel, this.pageFolder);
+    const place = (...first: TraceEditor[]) => {
+      this.editors = [...first, ...this.editors.filter((other) => other !== editor)];
+      this.changes.fire();
+    };
+    panel.onDidChangeViewState(() => panel.active && place(editor));
+    panel.onDidDispose(() => place());
+    place(editor);
+  }
+
+  dispose(): void {
+    this.backend?.stop();
+    this.backend = undefined;
+  }
+
+  private start(): Backend {
+    const backend = new Backend(this.log);
+    void backend.lost.then((error) => {
+      if (this.backend !== backend) return;
+      this.backend = undefined;
+      for (const { document } of this.editors) if (document.trace) document.fail(error);
+    });
+    return backend;
+  }
+}

@@ -1,0 +1,97 @@
+// The extension's entry point: puts the editor, the navigator and the debug type together, and names every command.
+import * as vscode from "vscode";
+import { capture } from "./capture";
+import { debugTrace, registerDebugging } from "./debugging";
+import type { TraceEditor } from "./editor";
+import { TraceEditors, viewType } from "./editors";
+import { askForFilter } from "./navigator/filter";
+import { Navigator } from "./navigator/navigator";
+import type { Row } from "./navigator/outline";
+import type { Tab } from "./page/messages";
+import { replay } from "./replay";
+import { commandSetting, launchConfigurations } from "./settings";
+import { showFailure } from "./text";
+import type { Trace } from "./trace";
+
+type Command = (row?: Row) => unknown;
+
+function commandsOf(editors: TraceEditors, navigator: Navigator, memory: vscode.Memento): Record<string, Command> {
+  const onTrace =
+    (act: (editor: TraceEditor, trace: Trace, row?: Row) => unknown): Command =>
+    (row) => {
+      const editor = editors.current;
+      return editor?.document.trace && act(editor, editor.document.trace, row);
+    };
+  const show = (tab?: Tab) =>
+    onTrace(async (editor, trace, row) => {
+      // A move turns the page from the Summary by itself, and choosing the selected node moves nothing.
+      const turnTo = tab ?? (row?.node?.path === trace.position?.node?.path ? "Attachments" : undefined);
+      if (row?.node && tab !== "Summary") await trace.call("position/goTo", { node: row.node.path });
+      await trace.syncPosition();
+      if (!editor.panel.visible) editor.panel.reveal(undefined, true);
+      if (turnTo) editor.show(turnTo);
+    });
+  const showNavigator = () => vscode.commands.executeCommand("vkscope.navigator.focus");
+  return {
+    capture: () => capture(memory),
+    async open() {
+      const options = { title: "Open a Trace", filters: { "GPU traces": ["vkscope"] } };
+      const [uri] = (await vscode.window.showOpenDialog(options)) ?? [];
+      if (uri) await editors.open(uri);
+    },
+    replay: onTrace(replay),
+    debug: onTrace((editor) => debugTrace(editor.document.uri)),
+    // With no launch.json, VS Code's own F5 asks for a debugger unless a text file is in front.
+    start: () =>
+      vscode.commands.executeCommand(
+        launchConfigurations().length > 0 ? "workbench.action.debug.start" : "vkscope.debug",
+      ),
+    goTo: show(),
+    showSummary: show("Summary"),
+    showAttachments: show("Attachments"),
+    showCall: show("Call"),
+    showNavigator,
+    copyPath: (row) => row?.node && vscode.env.clipboard.writeText(row.node.path),
+    back: onTrace((_, trace) => trace.call("position/back", {})),
+    forward: onTrace((_, trace) => trace.call("position/forward", {})),
+    filter: () => showNavigator().then(() => askForFilter(navigator)),
+    clearFilter: () => navigator.setQuery({ filter: "" }),
+    groupByPipeline: () => navigator.setQuery({ groupBy: "pipeline" }),
+    showOutline: () => navigator.setQuery({ groupBy: "outline" }),
+    showAllCalls: () => navigator.setQuery({ onlyCommands: false }),
+    showOnlyCommands: () => navigator.setQuery({ onlyCommands: true }),
+    restart: () => editors.restart(),
+    openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", commandSetting),
+  };
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("vkscope", { log: true });
+  const editors = new TraceEditors(vscode.Uri.joinPath(context.extensionUri, "page"), log);
+  const navigator = new Navigator();
+  // Only for the first trace, so that it does not take the Explorer away each time that one is clicked.
+  let introduced = false;
+  editors.onDidChange(() => {
+    const trace = editors.current?.document.trace;
+    navigator.setTrace(trace);
+    if (trace && !introduced) void vscode.commands.executeCommand("vkscope.navigator.focus", { preserveFocus: true });
+    introduced ||= trace !== undefined;
+  });
+  context.subscriptions.push(
+    log,
+    editors,
+    navigator,
+    registerDebugging(editors),
+    vscode.window.registerCustomEditorProvider(viewType, editors, {
+      webviewOptions: { retainContextWhenHidden: true },
+    }),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration(commandSetting) && editors.restart(),
+    ),
+    ...Object.entries(commandsOf(editors, navigator, context.workspaceState)).map(([name, command]) =>
+      vscode.commands.registerCommand(`vkscope.${name}`, (row?: Row) =>
+        Promise.resolve(row).then(command).catch(showFailure),
+      ),
+    ),
+  );
+}

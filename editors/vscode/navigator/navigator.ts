@@ -1,0 +1,159 @@
+// The current trace's command tree as a native tree, whose selection follows the position.
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { NodeKind } from "../../generated/methods";
+import { grouped, kindIcons } from "../../views/controls/wording";
+import { messageOf, plain } from "../text";
+import type { Trace } from "../trace";
+import { Outline, type Query, type Row } from "./outline";
+import { Previews } from "./previews";
+
+const kindColours: Partial<Record<NodeKind, string>> = {
+  draw: "charts.blue",
+  dispatch: "symbolIcon.classForeground",
+  pipeline: "symbolIcon.classForeground",
+  transfer: "charts.green",
+  call: "charts.purple",
+  shader: "charts.purple",
+};
+
+function setContext(name: string, value: boolean): void {
+  void vscode.commands.executeCommand("setContext", `vkscope.${name}`, value);
+}
+
+export class Navigator implements vscode.TreeDataProvider<Row> {
+  private readonly changes = new vscode.EventEmitter<Row | undefined>();
+  readonly onDidChangeTreeData = this.changes.event;
+  private readonly view = vscode.window.createTreeView("vkscope.navigator", {
+    treeDataProvider: this,
+    showCollapseAll: true,
+  });
+  query: Query = { groupBy: "outline", filter: "", match: "all", onlyCommands: true };
+  private trace: Trace | undefined;
+  private outline: Outline | undefined;
+  private previews: Previews | undefined;
+  private following: vscode.Disposable | undefined;
+  /** A new tree keeps the old one's scroll position, unless something is revealed. */
+  private scrollToTop = false;
+  private reveals = Promise.resolve();
+
+  constructor() {
+    this.view.onDidChangeVisibility(() => this.revealPosition());
+  }
+
+  setTrace(trace: Trace | undefined): void {
+    if (trace === this.trace) return;
+    this.trace = trace;
+    this.following?.dispose();
+    this.following =
+      trace &&
+      vscode.Disposable.from(
+        trace.onDidMove(() => this.moved()),
+        trace.onDidChangeDevice(() => this.renewPictures()),
+        vscode.workspace.onDidGrantWorkspaceTrust(() => this.renewPictures()),
+      );
+    this.view.description = trace && basename(trace.opened.path);
+    setContext("hasTrace", trace !== undefined);
+    this.renewPictures();
+    this.moved();
+  }
+
+  setQuery(changes: Partial<Query>): void {
+    this.query = { ...this.query, ...changes };
+    setContext("byPipeline", this.query.groupBy === "pipeline");
+    setContext("filtered", this.query.filter !== "");
+    setContext("allCalls", !this.query.onlyCommands);
+    this.previews?.forgetRows();
+    this.outline = this.trace && new Outline(this.trace, this.query);
+    this.view.message = undefined;
+    this.changes.fire(undefined);
+    this.scrollToTop = true;
+    this.revealPosition();
+  }
+
+  async getChildren(row?: Row): Promise<Row[]> {
+    const { outline } = this;
+    if (!outline) return [];
+    const say = (message: string | undefined) => {
+      if (outline === this.outline) this.view.message = message && plain(message);
+    };
+    try {
+      const rows = await outline.children(row);
+      const { filter, match } = outline.query;
+      if (!row && filter && rows.length > 0) say(`Matching ${match} of: ${filter}`);
+      return rows;
+    } catch (error) {
+      say(messageOf(error));
+      return [];
+    }
+  }
+
+  getParent(row: Row): Row | undefined {
+    return row.parent;
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    const { id, node, page } = row;
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const collapsibleState = node?.hasChildren === false ? None : row.open ? Expanded : Collapsed;
+    if (!node) {
+      const label = page && `${grouped(page.offset + 1)} – ${grouped(page.offset + page.limit)}`;
+      return { id, label, collapsibleState, iconPath: new vscode.ThemeIcon("ellipsis") };
+    }
+    const colour = kindColours[node.kind];
+    const thumbnail = node.passKind === "render" && this.previews?.thumbnail(node.path, () => this.changes.fire(row));
+    return {
+      id,
+      label: node.label,
+      description: node.continued && "continued",
+      collapsibleState,
+      iconPath:
+        thumbnail || new vscode.ThemeIcon(kindIcons[node.kind], colour ? new vscode.ThemeColor(colour) : undefined),
+      contextValue: node.kind,
+      command: { command: "vkscope.goTo", title: "Go To", arguments: [row] },
+    };
+  }
+
+  async resolveTreeItem(item: vscode.TreeItem, { node }: Row, token: vscode.CancellationToken) {
+    return { ...item, tooltip: node && (await this.previews?.tooltip(node, token)) };
+  }
+
+  dispose(): void {
+    this.following?.dispose();
+    this.view.dispose();
+  }
+
+  private renewPictures() {
+    this.previews?.forgetRows();
+    this.previews = this.trace && new Previews(this.trace);
+    this.setQuery({});
+  }
+
+  private moved() {
+    const position = this.trace?.position;
+    setContext("canGoBack", position?.canGoBack ?? false);
+    setContext("canGoForward", position?.canGoForward ?? false);
+    // A link in a view can select a pipeline, which the outline does not hold.
+    const ofPipeline = position?.node?.kind === "pipeline" || position?.node?.kind === "shader";
+    if (ofPipeline && this.query.groupBy !== "pipeline") this.setQuery({ groupBy: "pipeline" });
+    else this.revealPosition();
+  }
+
+  /** One at a time, and only the newest position: a scrubber moves faster than a tree unfolds. */
+  private revealPosition() {
+    const { outline } = this;
+    const node = this.trace?.position?.node;
+    // Revealing would open a view that the user has hidden.
+    const wanted = () => this.view.visible && outline === this.outline && node === this.trace?.position?.node;
+    const reveal = async () => {
+      if (!outline || !wanted()) return;
+      const selected = node && (await outline.find(node));
+      const row = selected ?? (this.scrollToTop ? (await outline.children())[0] : undefined);
+      if (!row || !wanted()) return;
+      this.scrollToTop = false;
+      if (this.view.selection[0] !== row) await this.view.reveal(row, { select: row === selected });
+    };
+    // It fails when the tree changes meanwhile, and that change reveals again.
+    this.reveals = this.reveals.then(reveal).catch(() => undefined);
+  }
+}

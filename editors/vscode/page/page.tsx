@@ -1,0 +1,53 @@
+// The entry point in VS Code's web view: the shared views, or why the trace cannot be shown.
+import { render } from "preact";
+import { Empty, Link, Spinner } from "../../views/controls/controls";
+import { Workbench } from "../../views/workbench";
+import type { PageState, Tab } from "./messages";
+import { extension, messageTransport, onMessage } from "./transport";
+import "./page.css";
+
+function Page({ state, show }: { state: PageState; show?: { tab: Tab } }) {
+  if (state.trace)
+    return (
+      <Workbench
+        transport={messageTransport}
+        trace={state.trace}
+        navigator={false}
+        show={show}
+        launching={state.launching}
+        replayAllowed={state.trusted}
+        manageTrust={() => extension.postMessage({ kind: "manageTrust" })}
+        openSource={(file, line) => extension.postMessage({ kind: "openSource", file, line })}
+      />
+    );
+  if (!state.problem)
+    return (
+      <div class="placeholder faint">
+        <p class="line">
+          <Spinner /> Opening the trace…
+        </p>
+      </div>
+    );
+  return (
+    <div class="placeholder" role="alert">
+      <Empty icon="error tone-error">
+        <p>{state.problem.message}</p>
+        {Object.keys(state.problem.steps).map((title) => (
+          <Link key={title} onClick={() => extension.postMessage({ kind: "step", title })}>
+            {title}
+          </Link>
+        ))}
+      </Empty>
+    </div>
+  );
+}
+
+let state: PageState | undefined;
+let show: { tab: Tab } | undefined;
+onMessage((message) => {
+  if (message.kind === "state") state = message.state;
+  else if (message.kind === "show") show = { tab: message.tab };
+  else return;
+  if (state) render(<Page state={state} show={show} />, document.body);
+});
+extension.postMessage({ kind: "ready" });

@@ -1,0 +1,47 @@
+// The command that replays the current trace on a device of the user's choice. The Summary shows the verdict.
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import type { TraceEditor } from "./editor";
+import { plain, showFailure } from "./text";
+import { needsTrust, type Trace } from "./trace";
+
+async function chooseDevice(trace: Trace): Promise<string | undefined> {
+  const { devices } = await trace.call("devices/list", {});
+  if (devices.length === 0) throw new Error("There is no Vulkan device. Install a Vulkan driver, and replay again.");
+  if (devices.length === 1) return devices[0]?.id;
+  const items = devices.map(({ id, name, fit, reasons }) => ({
+    id,
+    label: plain(name),
+    description: fit,
+    detail: plain(reasons.map((reason) => `It ${reason}.`).join(" ")),
+  }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: "Select the device to replay on" }))?.id;
+}
+
+export async function replay(editor: TraceEditor, trace: Trace): Promise<void> {
+  if (!vscode.workspace.isTrusted) return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
+  const device = await chooseDevice(trace);
+  if (device === undefined) return;
+  await trace.call("replay/useDevice", { device });
+  editor.panel.reveal();
+  editor.show("Summary");
+
+  const options = { location: vscode.ProgressLocation.Notification, title: "Replaying the trace", cancellable: true };
+  await vscode.window.withProgress(options, async (progress, token) => {
+    const workDoneToken = randomUUID();
+    let reported = 0;
+    const subscription = trace.backend.onEvent((event) => {
+      if (event.method !== "$/progress" || event.params.token !== workDoneToken) return;
+      const { percentage = reported } = event.params.value;
+      progress.report({ increment: percentage - reported });
+      reported = percentage;
+    });
+    try {
+      await trace.call("replay/verify", { workDoneToken }, token);
+    } catch (error) {
+      if (!token.isCancellationRequested) showFailure(error, { "Replay Again": "vkscope.replay" });
+    } finally {
+      subscription.dispose();
+    }
+  });
+}

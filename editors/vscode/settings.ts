@@ -1,0 +1,45 @@
+// What the user has configured: the backend's command, and launch configurations.
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+
+export const commandSetting = "vkscope.command";
+
+export const expandHome = (path: string): string => path.replace(/^~(?=\/)/, homedir);
+
+/** Where relative paths start. An untrusted folder must not supply the program that a relative path names. */
+export function workingFolder(): string {
+  const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
+  return vscode.workspace.isTrusted && folder?.scheme === "file" ? folder.fsPath : homedir();
+}
+
+export function backendCommand(): { program: string; args: string[]; cwd: string } {
+  const cwd = workingFolder();
+  const [program = "", ...args] = [
+    vscode.workspace.getConfiguration().get<string | (string | number)[]>(commandSetting) ?? [],
+  ]
+    .flat()
+    .map((word) => String(word).replaceAll("${workspaceFolder}", () => cwd));
+  const path = expandHome(program.trim()) || "vkscope";
+  return { program: path.includes("/") ? resolve(cwd, path) : path, args, cwd };
+}
+
+/** What launch configurations for native programs share, whichever debugger they are for. */
+export interface Launch {
+  type?: string;
+  name?: string;
+  program?: string;
+  args?: string[] | string;
+  cwd?: string;
+  env?: Record<string, string>;
+  environment?: { name: string; value: string }[];
+}
+
+export function launchConfigurations(): { folder: vscode.WorkspaceFolder; launch: Launch }[] {
+  return (vscode.workspace.workspaceFolders ?? []).flatMap((folder) =>
+    vscode.workspace
+      .getConfiguration("launch", folder)
+      .get<Launch[]>("configurations", [])
+      .map((launch) => ({ folder, launch })),
+  );
+}

@@ -1,0 +1,64 @@
+// One trace that is open in a backend: calls on it, and its position.
+import * as vscode from "vscode";
+import type { OpenedTrace, Position } from "../generated/methods";
+import type { Backend, Method, Params, Result } from "./backend";
+
+/** A replay runs the trace's shaders on the user's driver. */
+const replays: ReadonlySet<Method> = new Set([
+  "replay/verify",
+  "resource/save",
+  "attachments/thumbnail",
+  "attachments/tile",
+  "attachments/pixel",
+]);
+
+export const needsTrust = "Replaying runs the trace's shaders on your driver, so it needs a trusted workspace.";
+
+export class Trace {
+  position: Position | undefined;
+  private readonly moves = new vscode.EventEmitter<void>();
+  readonly onDidMove = this.moves.event;
+  private readonly deviceChanges = new vscode.EventEmitter<void>();
+  /** Every replayed picture is then stale. */
+  readonly onDidChangeDevice = this.deviceChanges.event;
+  private readonly subscription;
+
+  constructor(
+    readonly backend: Backend,
+    readonly opened: OpenedTrace,
+  ) {
+    this.subscription = backend.onEvent((event) => {
+      if (event.method === "position/changed") this.moved(event.params.position);
+      else if (event.method === "replay/changed" && event.params.trace === opened.trace) void this.followDevice();
+    });
+  }
+
+  async call<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
+    if (replays.has(method) && !vscode.workspace.isTrusted) throw new Error(needsTrust);
+    return this.backend.call(method, { ...params, trace: this.opened.trace }, token);
+  }
+
+  /** Once this resolves, every earlier move has been announced. */
+  async syncPosition(): Promise<void> {
+    this.moved(await this.call("position/get", {}));
+  }
+
+  close(): void {
+    this.subscription.dispose();
+    // It fails only when the backend is gone, and the trace with it.
+    this.call("trace/close", {}).catch(() => undefined);
+  }
+
+  private moved(position: Position) {
+    if (position.trace !== this.opened.trace || position.revision <= (this.position?.revision ?? -1)) return;
+    this.position = position;
+    this.moves.fire();
+  }
+
+  private async followDevice() {
+    const last = await this.call("replay/last", {}).catch(() => undefined);
+    if (!last || last.device === this.opened.device) return;
+    this.opened.device = last.device;
+    this.deviceChanges.fire();
+  }
+}

@@ -1,0 +1,350 @@
+// Drives the packaged extension in real VS Code. Every step waits for a condition, never for a time.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { onPath, openWindow, writeJson } from "./vscode_window.mts";
+
+if (!onPath("chromium")) {
+  console.log("SKIPPED the VS Code extension: there is no chromium on PATH");
+  process.exit(77);
+}
+
+const backend = join(process.env.VKSCOPE_BUILD, "bin/vkscope");
+const demo = join(process.env.VKSCOPE_BUILD, "bin/vkscope-demo");
+const home = realpathSync(mkdtempSync(join(tmpdir(), "vkscope-vscode-")));
+const workspace = join(home, "my project");
+const endings = [() => rmSync(home, { recursive: true, maxRetries: 10 })];
+const end = async () => {
+  while (endings.length > 0) await endings.pop()();
+};
+after(end);
+
+mkdirSync(workspace);
+const vkscope = (...words) => execFileSync(backend, words, { cwd: workspace, encoding: "utf8", stdio: "pipe" });
+const call = (trace, method, params) => JSON.parse(vkscope("call", trace, method, JSON.stringify(params)));
+const small = ["--frames", "2", "--size", "128x72"];
+const markup = '<script>$(zap) **a** [b](command:c) &lt; "; rm';
+const labelling = [onPath("python"), fileURLToPath(new URL("vscode_labels.py", import.meta.url))];
+vkscope("capture", "-o", "labels.vkscope", "--", ...labelling, markup);
+writeFileSync(join(workspace, "broken.vkscope"), "This is no trace, though it is long enough to have a header.");
+const configure = (settings) => writeJson(join(workspace, ".vscode/settings.json"), settings);
+configure({ "vkscope.command": "./missing" });
+
+const { page, view, picker, server, until, pick, palette, command, openFile, row } = await openWindow({
+  home,
+  workspace,
+  machineSettings: { "vkscope.command": backend },
+  onEnd: (ending) => endings.push(ending),
+}).catch((error) => end().then(() => Promise.reject(error)));
+const faults = [];
+page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+
+const tooltip = page.locator(".monaco-hover:visible");
+const toolbar = (name) => page.locator(".debug-toolbar").getByRole("button", { name });
+/** The toolbar is redrawn at each stop, which can swallow a click. */
+const press = (name, outcome, state) =>
+  until(`the outcome of ${name}`, async () => {
+    await toolbar(name).click();
+    await outcome.waitFor({ state, timeout: 40_000 });
+    return true;
+  });
+const pngUrl = (file) => `data:image/png;base64,${readFileSync(join(workspace, file)).toString("base64")}`;
+const pixelsOf = (url) =>
+  page.evaluate(async (src) => {
+    const image = Object.assign(new Image(), { src });
+    await image.decode();
+    const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
+    context.drawImage(image, 0, 0);
+    return context.getImageData(0, 0, image.width, image.height).data.join();
+  }, url);
+const attachmentAt = ({ path }) =>
+  view
+    .locator(`[data-at="${path}"]:has(.scrubber[aria-busy=false]) .attachment-image[aria-busy=false]`)
+    .getByAltText("Attachment")
+    .getAttribute("src");
+
+async function leaveTooltip() {
+  await page.mouse.move(700, 5);
+  await tooltip.waitFor({ state: "hidden" });
+}
+
+/** A thumbnail that arrives redraws the tree, which can take a tooltip away. */
+const hover = (target, expected) =>
+  until("a tooltip", async () => {
+    await leaveTooltip();
+    await target.hover({ timeout: 10_000 });
+    await tooltip.filter({ hasText: expected }).waitFor({ timeout: 10_000 });
+    return tooltip.evaluate(
+      (shown) => ({
+        text: shown.textContent,
+        pictures: [...shown.querySelectorAll("img")].map(({ src }) => src),
+        active: shown.querySelectorAll("a, .codicon-zap, script").length,
+      }),
+      undefined,
+      { timeout: 1000 },
+    );
+  });
+
+async function filter(text) {
+  await command("vkscope: Filter the Navigator");
+  await picker.getByPlaceholder("-exclude").fill(text);
+  await picker.getByPlaceholder("-exclude").press("Enter");
+}
+
+/** The processes of this window's own that were started with these words. */
+function processes(words, parent = server.pid) {
+  const read = (file) => readFileSync(file, "utf8");
+  try {
+    const children = readdirSync(`/proc/${parent}/task`).flatMap(
+      (task) => read(`/proc/${parent}/task/${task}/children`).match(/\d+/g) ?? [],
+    );
+    const own = words.test(read(`/proc/${parent}/cmdline`).replaceAll("\0", " ")) ? [Number(parent)] : [];
+    return [...own, ...children.flatMap((child) => processes(words, child))];
+  } catch {
+    return [];
+  }
+}
+const worker = /\/vkscope-worker /;
+
+/** Each part goes on from the last, so the first to fail ends the test, and says what was on the screen. */
+let failed = false;
+const part = (name, steps) =>
+  test(name, async (t) => {
+    if (failed) return t.skip("an earlier part failed");
+    try {
+      await steps();
+    } catch (error) {
+      failed = true;
+      await page.screenshot({ path: join(process.env.VKSCOPE_BUILD, "vscode_test.png") });
+      console.log(await page.locator("body").innerText());
+      throw error;
+    }
+  });
+
+part("an untrusted workspace can browse, but neither replays nor chooses the backend", async () => {
+  await page.getByRole("tab", { name: "vkscope" }).click();
+  await page.getByText("No trace is open.").waitFor();
+  await openFile("labels.vkscope");
+  await view.getByText("until you trust this workspace").waitFor();
+  const { pictures } = await hover(row(markup).last(), "needs a trusted workspace");
+  assert.deepEqual(pictures, []);
+  assert.deepEqual(processes(worker), []);
+});
+
+part("a missing backend says what to do, and mending the setting opens the trace", async () => {
+  await view.getByText("Manage Workspace Trust").first().click();
+  await page.getByRole("button", { name: "Trust", exact: true }).click();
+  await page.getByText("You trust this folder").waitFor();
+  await page.getByRole("button", { name: /^Close Modal/ }).click();
+  await view
+    .getByRole("alert")
+    .getByText(/missing.*no such program.*vkscope\.command/)
+    .waitFor();
+  configure({ "vkscope.command": ["env", backend] });
+  await view.getByRole("button", { name: "Replay", exact: true }).waitFor();
+});
+
+part("a label stays text in the tree, its tooltip and the views", async () => {
+  await row(markup).last().locator("[style*='data:image/png']").waitFor();
+  const { text, pictures, active } = await hover(row(markup).last(), "16×16");
+  assert.equal(text.split(markup).length - 1, 2, `the pass and its image are not both named in: ${text}`);
+  assert.equal(active, 0);
+  assert.match(await pixelsOf(pictures[0]), /^(255,12[78],0,255,?){256}$/);
+  await row(markup).last().click();
+  await view.locator(".selection").getByText(markup).waitFor();
+});
+
+part("F5 with no launch configuration steps through the open trace", async () => {
+  await page.getByRole("tab", { name: "labels.vkscope" }).click();
+  await page.keyboard.press("F5");
+  await page.getByText(/Replayed on llvmpipe/).waitFor();
+  await press(/^Stop/, toolbar(/^Stop/), "hidden");
+});
+
+part("a corrupt trace says so, and opens once it is captured again", async () => {
+  await command("View: Close All Editors");
+  await openFile("broken.vkscope");
+  await view
+    .getByRole("alert")
+    .getByText(/broken\.vkscope is not a vkscope trace/)
+    .waitFor();
+  await view.getByRole("button", { name: "Capture a Program" }).waitFor();
+  await until("the new capture", async () => {
+    // VS Code does not say when its file watcher has started.
+    vkscope(
+      "capture",
+      "-o",
+      "broken.vkscope",
+      "--frames",
+      "2",
+      "--",
+      demo,
+      ...small,
+      "--draws",
+      "2000",
+      "--passes",
+      "18",
+    );
+    await view.getByAltText("Preview").waitFor({ timeout: 20_000 });
+    return true;
+  });
+});
+
+part("a long list is cut into ranges, and the tree groups by pipeline", async () => {
+  await filter("debris");
+  await row("1 – 500").waitFor();
+  await command("vkscope: Clear the Filter");
+  await command("vkscope: Group by Pipeline");
+  const [pipeline] = call("broken.vkscope", "navigator/children", { groupBy: "pipeline" }).nodes;
+  await row(pipeline.label).first().waitFor();
+  await row("Frame 2").waitFor({ state: "detached" });
+  await command("vkscope: Show the Outline");
+  await filter("nothing-has-this");
+  await page.getByText("Nothing matches the filter.").waitFor();
+  await page.getByRole("button", { name: "Clear the Filter" }).last().click();
+  await row("Frame 2").waitFor();
+});
+
+part("a replay outlives a crashed worker, and a dead backend restarts", async () => {
+  const [crashed] = await until("a worker", () => processes(worker).length === 1 && processes(worker));
+  process.kill(crashed, "SIGKILL");
+  // Whichever request meets the dead worker fails, and it may be a thumbnail's.
+  await until("a verdict", async () => {
+    await command("vkscope: Replay the Trace");
+    await view.getByText("Identical.").waitFor({ timeout: 20_000 });
+    return true;
+  });
+  const [serving] = await until(
+    "a backend",
+    () => processes(/ serve --name /).length === 1 && processes(/ serve --name /),
+  );
+  process.kill(serving, "SIGKILL");
+  await view.getByText("vkscope ended with SIGKILL").waitFor();
+  await view.getByText("Restart vkscope").click();
+  await view.getByAltText("Preview").waitFor();
+});
+
+part("the capture command runs a typed command line", async () => {
+  await command("View: Close All Editors");
+  await command("vkscope: Capture a Program");
+  await pick("Enter a Command Line");
+  await picker
+    .getByPlaceholder("build/game")
+    .fill(`'${demo.replaceAll("'", "'\\''")}' ${small.join(" ")} --output "a b.png"`);
+  await page.keyboard.press("Enter");
+  await pick("Frames");
+  await picker.getByText("One frame or a range, from 1, such as 20-22 (Press").waitFor();
+  await picker.getByRole("textbox").fill(" 1 - 2");
+  await page.keyboard.press("Enter");
+  await view.getByText("Captured frames 1-2").waitFor();
+  await view.getByText("Identical.").waitFor();
+  assert.ok(existsSync(join(workspace, "a b.png")));
+  await toolbar(/^Stop/).waitFor({ state: "hidden" });
+});
+
+part("a launch with a wrong path or device says what to change", async () => {
+  await command("View: Close All Editors");
+  const launch = { type: "vkscope", request: "launch" };
+  writeJson(join(workspace, ".vscode/launch.json"), {
+    configurations: [
+      { ...launch, name: "Wrong path", trace: "gone.vkscope" },
+      { ...launch, name: "Wrong device", trace: "broken.vkscope", device: "abacus" },
+      {
+        ...launch,
+        name: "The demo",
+        program: demo,
+        args: [...small, "--output", "own.png"],
+        frames: "2",
+        output: "demo.vkscope",
+      },
+    ],
+  });
+  for (const [name, message] of [
+    ["Wrong path", /gone\.vkscope.*Set "trace"/s],
+    ["Wrong device", /abacus.*Change "device"/s],
+  ]) {
+    await palette(`debug ${name}`, name);
+    await page.getByRole("dialog").getByText(message).waitFor();
+    await page.getByRole("dialog").getByRole("button", { name: "Cancel" }).click();
+  }
+});
+
+part("F5 shows the Summary; the user filters, hovers, and steps both ways", async () => {
+  await command("View: Close All Editors");
+  const file = join(workspace, ".vscode/launch.json");
+  writeJson(file, { configurations: JSON.parse(readFileSync(file, "utf8")).configurations.slice(-1) });
+  await until("the one configuration that is left", async () => {
+    await command("View: Show Run and Debug");
+    const list = page.getByRole("combobox", { name: "Debug Launch Configurations" });
+    return /^The demo/.test(await list.textContent({ timeout: 5000 }));
+  });
+  await page.keyboard.press("F5");
+
+  // The run stops at the trace's end, whose source line opens beside the Summary.
+  await page.locator(".debug-top-stack-frame-line").first().waitFor();
+  await view.getByText("Identical.").waitFor();
+  const preview = await view.getByAltText("Preview").getAttribute("src");
+  assert.ok(
+    (await pixelsOf(preview)) === (await pixelsOf(pngUrl("own.png"))),
+    "the preview is not the program's picture",
+  );
+  assert.equal(await page.getByRole("tab", { name: "demo.vkscope" }).count(), 1);
+
+  const [pass] = call("demo.vkscope", "navigator/find", { kind: "pass", filter: "G-buffer" }).nodes;
+  const [first, second] = call("demo.vkscope", "navigator/find", { kind: "draw", under: pass.path }).nodes;
+  await filter("g-buffer -lanterns -lake");
+  await row("Temple").waitFor();
+  await page.getByText("Matching all of: g-buffer -lanterns -lake").waitFor();
+  await row("Post-processing").waitFor({ state: "detached" });
+
+  const { pictures } = await hover(row(first.label).first(), first.path);
+  await row(first.label).first().click();
+  const before = await attachmentAt(first);
+  assert.ok(pictures[0] === before, "the hover shows another picture than the selection");
+
+  // The debugger has followed the tree, and now the tree and the views follow the debugger.
+  await page.getByRole("tab", { name: /^Run and Debug/ }).click();
+  const [, indices] = /\((\d+),/.exec(first.label);
+  await page.getByRole("treeitem", { name: `indexCount, value ${indices}` }).waitFor();
+  await page.getByRole("tab", { name: "vkscope", exact: true }).click();
+  const paths = call("demo.vkscope", "navigator/find", { under: pass.path }).nodes.map(({ path }) => path);
+  const way = paths.slice(paths.indexOf(first.path), paths.indexOf(second.path) + 1);
+  const step = async (button, stops) => {
+    for (const path of stops) await press(button, view.locator(`[data-at="${path}"]`), "visible");
+  };
+  await step(/^Step Over/, way.slice(1));
+  const later = await attachmentAt(second);
+  assert.ok(later !== before, "a draw left the attachment as it was");
+  await row(second.label).and(page.locator("[aria-selected=true]")).waitFor();
+  await step(/^Step Back/, way.toReversed().slice(1));
+  assert.ok((await attachmentAt(first)) === before, "stepping back shows another picture");
+
+  await row(second.label).first().click();
+  assert.ok((await attachmentAt(second)) === later);
+  await command("vkscope: Go Back");
+  assert.ok((await attachmentAt(first)) === before);
+  await command("vkscope: Show Arguments and Call Stack");
+  await view.getByText("indexCount").waitFor();
+
+  // The call stack leads to the line that the program's source has for this pass.
+  await view.getByRole("button", { name: /^renderer\.cpp:/ }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Open" }).click();
+  await page
+    .locator(".view-line")
+    .filter({ hasText: /geometry_\.record/ })
+    .waitFor();
+  assert.deepEqual(faults, []);
+});
