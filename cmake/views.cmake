@@ -40,6 +40,7 @@ add_custom_command(
 add_custom_target(vkscope_views DEPENDS ${folder}/browser.js)
 add_dependencies(vkscope_views protocol)
 
+# vsce finds every pattern of "files" unused when the path of the build folder has brackets.
 set(staged ${PROJECT_BINARY_DIR}/extension)
 file(MAKE_DIRECTORY ${staged} ${PROJECT_BINARY_DIR}/share/vkscope)
 file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS ${editors}/vscode/*)
@@ -50,7 +51,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E copy ${editors}/vscode/package.json ${editors}/vscode/README.md
           ${PROJECT_SOURCE_DIR}/LICENSE ${staged}
   COMMAND ${VKSCOPE_ENVIRONMENT}/bin/node ${editors}/node_modules/.bin/vsce package --no-dependencies
-          --allow-missing-repository --out ${VKSCOPE_EXTENSION}
+          --allow-missing-repository --allow-unused-files-pattern --out ${VKSCOPE_EXTENSION}
   WORKING_DIRECTORY ${staged}
   DEPENDS ${folder}/browser.js ${extension_sources} ${PROJECT_SOURCE_DIR}/LICENSE
   COMMENT "Packaging the VS Code extension"

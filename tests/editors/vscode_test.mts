@@ -203,7 +203,7 @@ part("a corrupt trace says so, and opens once it is captured again", async () =>
   });
 });
 
-part("a long list is cut into ranges, and the tree groups by pipeline", async () => {
+part("a long list is cut into ranges, and the tree groups, filters and shows all calls", async () => {
   await filter("debris");
   await row("1 – 500").waitFor();
   await command("vkscope: Clear the Filter");
@@ -212,7 +212,17 @@ part("a long list is cut into ranges, and the tree groups by pipeline", async ()
   await row(pipeline.label).first().waitFor();
   await row("Frame 2").waitFor({ state: "detached" });
   await command("vkscope: Show the Outline");
-  await filter("nothing-has-this");
+  await filter("shadows setViewport");
+  await page.getByText("Nothing matches the filter.").waitFor();
+  await command("vkscope: Filter the Navigator");
+  await picker.getByRole("button", { name: "Match Any Term" }).click();
+  await row("Shadows").first().waitFor();
+  await picker.getByRole("textbox").fill("setViewport");
+  await picker.getByRole("textbox").press("Enter");
+  await page.getByText("Nothing matches the filter.").waitFor();
+  await command("vkscope: Show All Calls");
+  await row("vkCmdSetViewport").first().waitFor();
+  await command("vkscope: Show Only Markers and Commands");
   await page.getByText("Nothing matches the filter.").waitFor();
   await page.getByRole("button", { name: "Clear the Filter" }).last().click();
   await row("Frame 2").waitFor();
@@ -307,7 +317,7 @@ part("F5 shows the Summary; the user filters, hovers, and steps both ways", asyn
   const [first, second] = call("demo.vkscope", "navigator/find", { kind: "draw", under: pass.path }).nodes;
   await filter("g-buffer -lanterns -lake");
   await row("Temple").waitFor();
-  await page.getByText("Matching all of: g-buffer -lanterns -lake").waitFor();
+  await page.getByText("Matching any of: g-buffer -lanterns -lake").waitFor();
   await row("Post-processing").waitFor({ state: "detached" });
 
   const { pictures } = await hover(row(first.label).first(), first.path);

@@ -2,7 +2,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
@@ -33,18 +33,17 @@ const quietSettings = {
 };
 
 async function startServer(home, password, onEnd) {
-  const data = join(home, "data");
-  const folders = ["--user-data-dir", data, "--extensions-dir", join(home, "extensions")];
-  const options = [...folders, "--config", join(home, "config.yaml")];
+  // The paths are relative, since conda's wrapper of code-server splits its arguments at spaces.
+  const options = ["--user-data-dir", "data", "--extensions-dir", "extensions", "--config", "config.yaml"];
   const env = { ...process.env, HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}", PASSWORD: password };
   // In a terminal of VS Code, these would hand the command to that window.
   for (const name of Object.keys(env))
     if (/^(VSCODE|CODE_SERVER)_|^(PORT|HASHED_PASSWORD)$/.test(name)) delete env[name];
-  const extension = join(process.env.VKSCOPE_BUILD, "share/vkscope/vkscope.vsix");
-  execFileSync("code-server", [...options, "--install-extension", extension], { env });
+  copyFileSync(join(process.env.VKSCOPE_BUILD, "share/vkscope/vkscope.vsix"), join(home, "vkscope.vsix"));
+  execFileSync("code-server", [...options, "--install-extension", "vkscope.vsix"], { cwd: home, env });
 
   options.push("--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy");
-  const server = spawn("code-server", options, { env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const server = spawn("code-server", options, { cwd: home, env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
   const ended = once(server, "exit");
   onEnd(async () => {
     if (server.exitCode === null) process.kill(-server.pid, "SIGKILL");
