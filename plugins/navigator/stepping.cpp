@@ -77,7 +77,8 @@ std::vector<protocol::ResourceUse> usesOf(const model::Model& model, const state
   std::map<api::Id, bool> written;
   NodeIndex index = batch.node;
   state::ShaderUses shaders;
-  state::Bindings bindings(model, sets, shaders);
+  model::AddressCursor addresses(model.addressChanges());
+  state::Bindings bindings(model, sets, shaders, addresses.at(batch.device, batch.node));
   state::Effects effects(model, &bindings, [&](const state::Access& access) {
     if (index == node && (access.kind == Kind::Read || access.kind == Kind::Write || access.cleared))
       written[access.resource] |= access.kind != Kind::Read;

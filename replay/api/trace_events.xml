@@ -128,6 +128,32 @@
       <param><type>uint32_t</type> <name>line</name></param>
       <param><type>VkBool32</type> <name>inProject</name></param>
     </command>
+    <command comment="The device address that the program was given for a buffer or an acceleration structure.">
+      <proto><type>void</type> <name>traceAddress</name></proto>
+      <param><type>VkObjectType</type> <name>objectType</name></param>
+      <param objecttype="objectType"><type>uint64_t</type> <name>object</name></param>
+      <param><type>uint64_t</type> <name>address</name></param>
+    </command>
+    <command comment="The shader group handles that the program was given, from group 0; zeros where it did not ask.">
+      <proto><type>void</type> <name>traceGroupHandles</name></proto>
+      <param><type>VkPipeline</type> <name>pipeline</name></param>
+      <param><type>uint32_t</type> <name>byteCount</name></param>
+      <param len="byteCount">const <type>uint8_t</type>* <name>pBytes</name></param>
+    </command>
+    <command comment="The last build before the capture. The content holds the bytes that those addresses had then.">
+      <proto><type>void</type> <name>traceStructureContents</name></proto>
+      <param><type>VkAccelerationStructureKHR</type> <name>structure</name></param>
+      <param>const <type>VkAccelerationStructureBuildGeometryInfoKHR</type>* <name>pInfo</name></param>
+      <param><type>uint32_t</type> <name>buildRangeCount</name></param>
+      <param len="buildRangeCount">const <type>VkAccelerationStructureBuildRangeInfoKHR</type>* <name>pBuildRanges</name></param>
+      <param><type>uint32_t</type> <name>rangeCount</name></param>
+      <param len="rangeCount">const <type>TraceRange</type>* <name>pRanges</name></param>
+      <param><type>TraceHash</type> <name>content</name></param>
+    </command>
+    <command comment="An extension or a feature that the device has, and that the layer kept from the program.">
+      <proto><type>void</type> <name>traceHidden</name></proto>
+      <param len="null-terminated">const <type>char</type>* <name>pName</name></param>
+    </command>
     <command comment="Something that the trace lacks, in words for the user.">
       <proto><type>void</type> <name>traceNote</name></proto>
       <param len="null-terminated">const <type>char</type>* <name>pText</name></param>

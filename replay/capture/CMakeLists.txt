@@ -1,9 +1,8 @@
 vkscope_library(replay_settings SOURCES settings.cpp PUBLIC replay_base)
 
-add_library(vkscope_layer MODULE
-  buffer_contents.cpp call_stacks.cpp capture.cpp command_hooks.cpp descriptor_hooks.cpp director.cpp hooks.cpp
-  image_contents.cpp
-  in_flight.cpp layer.cpp objects.cpp queue_hooks.cpp read_back.cpp recording.cpp resource_hooks.cpp stream.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /settings.cpp$)
+add_library(vkscope_layer MODULE ${sources})
 target_link_libraries(vkscope_layer PRIVATE replay_device replay_settings replay_trace)
 # It is loaded into other people's programs: it brings its own C++ runtime and shows them none of it. It stays loaded
 # between instances, so that frames are counted, and a capture goes on, across them.

@@ -67,7 +67,10 @@ void BufferContents::reach(const std::shared_ptr<Resource>& buffer, const std::s
     Shadow& shadow = shadows_[buffer->memoryId()];
     shadow.buffers.insert(buffer->id);
     // A buffer that takes the place of a destroyed one gets contents of its own, so a replay need not put it there.
-    for (const Range range : shadow.vacated.inside(extent)) tenants_[buffer->memoryId()].erase(range);
+    for (const Range range : shadow.vacated.inside(extent)) {
+      tenants_[buffer->memoryId()].erase(range);
+      shadow.opaque.erase(range);
+    }
     shadow.vacated.erase(extent);
   }
   if (buffer->memory && buffer->memory->mappedSince(tracked.comparedAt)) storeHostWrites(tracked);
@@ -140,7 +143,16 @@ void BufferContents::apply(const state::Access& access) {
   } else {
     tracked.unchecked.erase(range);
   }
+  for (const Range opaque : shadow.opaque.inside(range)) tracked.unchecked.erase(opaque);
   written_.insert(access.resource);
+}
+
+void BufferContents::makeOpaque(const Resource& buffer, Range bytes) {
+  const Range range{(buffer.placement ? buffer.placement->offset : 0) + bytes.offset, bytes.size};
+  Shadow& shadow = shadows_[buffer.memoryId()];
+  shadow.opaque.add(range);
+  shadow.vacated.erase(range);
+  for (const Id id : shadow.buffers) buffers_.at(id).unchecked.erase(range);
 }
 
 void BufferContents::settle() {

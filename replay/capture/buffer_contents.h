@@ -24,6 +24,8 @@ class BufferContents {
   // Once work is complete: each of its writes and discards in order, then `settle`.
   void apply(const state::Access& access);
   void settle();
+  // The driver keeps bytes of its own there from now on, which no replay will have, so they are never checked.
+  void makeOpaque(const Resource& buffer, state::Range bytes);
 
   // Just after the program maps it, before the program can write.
   void mapped(const Memory& memory);
@@ -44,6 +46,7 @@ class BufferContents {
     state::RangeSet valid;
     state::RangeSet everWrittenByGpu;
     state::RangeSet vacated;
+    state::RangeSet opaque;
     std::set<Id> buffers;
   };
 

@@ -1,6 +1,7 @@
 #include "replay/capture/capture.h"
 
 #include "replay/api/structures.h"
+#include "replay/device/build_sizes.h"
 #include "replay/state/effects.h"
 
 namespace vkscope::capture {
@@ -8,6 +9,9 @@ namespace {
 
 using api::idOf;
 using Kind = state::Access::Kind;
+
+// Stands for them all among the objects that a submit has reached. No object has this id.
+constexpr Id kEveryStructure = 0;
 
 bool isResource(const Object& object) {
   return object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE;
@@ -68,7 +72,7 @@ std::shared_ptr<Work> Capture::prepare(const Retained& submit, const std::shared
       if (&batch == work->batches.data() && !wait.timeline && objects.get(wait.semaphore))
         binaryWaits.push_back(objects.get(wait.semaphore)->as<VkSemaphore>());
   }
-  std::unordered_map<Id, FirstAccesses> first = findAccesses(*work, objects);
+  std::unordered_map<Id, FirstAccesses> first = findAccesses(*work, objects, seen);
   for (const auto& resource : work->reach) {
     reached_.emplace(resource->id, resource);
     if (resource->type == VK_OBJECT_TYPE_BUFFER) {
@@ -97,7 +101,10 @@ void Capture::findReach(const ObjectRef& object, const PinnedObjects& objects, s
     for (const ObjectRef& named : references.objects) findReach(named, objects, seen, work);
   };
   if (isResource(*object)) {
-    work.reach.push_back(std::static_pointer_cast<Resource>(object));
+    const auto resource = std::static_pointer_cast<Resource>(object);
+    if (!resource->memory || resource->memory->alive) work.reach.push_back(resource);
+  } else if (object->type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) {
+    if (seen.insert(kEveryStructure).second) storeStructures(*object->device);
   } else if (object->type == VK_OBJECT_TYPE_COMMAND_BUFFER) {
     storeRecording(static_cast<CommandBuffer&>(*object));
     follow(static_cast<CommandBuffer&>(*object).references);
@@ -110,10 +117,46 @@ void Capture::findReach(const ObjectRef& object, const PinnedObjects& objects, s
   }
 }
 
-// Fills the work's changes, and gives the first accesses of the images that no earlier work has reached.
-std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const PinnedObjects& objects) {
+// Instances may name any structure, so work that reaches one reaches all. Those that hold instances come last.
+void Capture::storeStructures(const Device& device) {
+  std::vector<ObjectRef> all = registry().alive([&](const Object& each) {
+    return each.type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR && each.device == &device;
+  });
+  std::ranges::stable_partition(all, [](const ObjectRef& each) {
+    const auto& inputs = static_cast<Structure&>(*each).inputs;
+    return !inputs || !inputs->whole ||
+           inputs->event.record().as<api::TraceStructureContents>().pInfo->type !=
+               VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR;
+  });
+  for (const ObjectRef& structure : all) stream_.store(static_cast<Structure&>(*structure));
+}
+
+// A replay builds its structures elsewhere, with scratch memory of its own.
+void Capture::findOpaqueWrites(const Device& device, const api::Record& command, const PinnedObjects& objects) {
+  const auto mark = [&](Id buffer, state::Range bytes) {
+    if (objects.buffer(buffer)) buffers_.makeOpaque(static_cast<Resource&>(*objects.get(buffer)), bytes);
+  };
+  const auto markStructure = [&](VkAccelerationStructureKHR structure) {
+    if (const auto* info = objects.infoOf<api::CreateAccelerationStructureKHR>(structure))
+      mark(idOf(info->buffer), {info->offset, info->size});
+  };
+  if (const auto* copy = command.get<api::CmdCopyAccelerationStructureKHR>()) markStructure(copy->pInfo->dst);
+  for (const state::Build& build : state::buildsOf(command)) {
+    markStructure(build.info.dstAccelerationStructure);
+    const uint64_t size = device::sizesOf(device.next, device.as<VkDevice>(), build).buildScratchSize;
+    if (const auto scratch = device.addresses.find(build.info.scratchData.deviceAddress))
+      mark(scratch->buffer, {scratch->bytes.offset, std::min(size, scratch->bytes.size)});
+  }
+}
+
+// Fills the work's changes, adds what it reaches by address, and gives the first accesses of the images that no earlier
+// work has reached.
+std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const PinnedObjects& objects,
+                                                            std::set<Id>& seen) {
+  const Device& device = *work.queue->device;
   std::unordered_map<Id, FirstAccesses> first;
   const auto note = [&](const state::Access& access) {
+    if (!seen.contains(access.resource)) findReach(objects.get(access.resource), objects, seen, work);
     const bool changes = access.kind == Kind::Write || access.kind == Kind::Discard;
     if (changes && (work.changes.empty() || work.changes.back() != access)) work.changes.push_back(access);
     const VkImageCreateInfo* image = images_.isReached(access.resource) ? nullptr : objects.image(access.resource);
@@ -133,11 +176,12 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
     return api::decode(decoded.emplace_back(log.begin(), log.end()), names_);
   };
   for (const state::Batch& batch : work.batches) {
-    state::Bindings bindings(objects, sets_, shaders_);
+    state::Bindings bindings(objects, sets_, shaders_, device.addresses);
     state::Effects effects(objects, &bindings, note);
     for (const Id commandBuffer : batch.commandBuffers) {
       forEachCommand(objects, commandBuffer, recordsOf, [&](const api::Record& command) {
         effects.apply(command);
+        findOpaqueWrites(device, command, objects);
         work.waitsForHostEvent |= waitsForUnsetEvent(command, objects, setEvents);
         queries_.apply(command);
         if (!queries_.copiesUnwritten(command) || work.changes.empty()) return;
@@ -146,8 +190,6 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
         work.changes.back().kind = Kind::Discard;
       });
     }
-    if (bindings.usedDeviceAddresses())
-      stream_.note("Shaders follow buffer device addresses. What they reach that way is not in the trace.");
   }
   if (work.waitsForHostEvent)
     stream_.note("Work waits for an event that the host sets later. A replay runs it without that wait.");

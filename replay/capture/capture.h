@@ -40,7 +40,9 @@ class Capture {
  private:
   void storeRecording(CommandBuffer& commandBuffer);
   void findReach(const ObjectRef& object, const PinnedObjects& objects, std::set<Id>& seen, Work& work);
-  std::unordered_map<Id, FirstAccesses> findAccesses(Work& work, const PinnedObjects& objects);
+  std::unordered_map<Id, FirstAccesses> findAccesses(Work& work, const PinnedObjects& objects, std::set<Id>& seen);
+  void storeStructures(const Device& device);
+  void findOpaqueWrites(const Device& device, const api::Record& command, const PinnedObjects& objects);
   void retireWhere(const std::function<bool(const Resource&)>& goes);
 
   const state::DescriptorSets& sets_;

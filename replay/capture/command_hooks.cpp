@@ -7,21 +7,6 @@ namespace {
 
 using api::CallId;
 
-// Null only when the layer failed to follow its allocation.
-CommandBuffer* commandBufferOf(const api::Record& call) {
-  // A thread nearly always records into the command buffer that it used last.
-  thread_local struct {
-    uint64_t handle;
-    uint64_t epoch;
-    CommandBuffer* commandBuffer;
-  } last{};
-  const uint64_t handle = api::firstHandleOf(call);
-  const uint64_t epoch = registry().epoch();
-  if (last.handle != handle || last.epoch != epoch)
-    last = {handle, epoch, registry().get<CommandBuffer>(deviceOf(call), VK_OBJECT_TYPE_COMMAND_BUFFER, handle).get()};
-  return last.commandBuffer;
-}
-
 uint64_t onBegin(const api::Record& call) {
   CommandBuffer* commandBuffer = commandBufferOf(call);
   if (!commandBuffer) return deviceOf(call).next.invoke(call);
@@ -51,6 +36,20 @@ uint64_t onResetPool(const api::Record& call) {
 }
 
 }  // namespace
+
+CommandBuffer* commandBufferOf(const api::Record& call) {
+  // A thread nearly always records into the command buffer that it used last.
+  thread_local struct {
+    uint64_t handle;
+    uint64_t epoch;
+    CommandBuffer* commandBuffer;
+  } last{};
+  const uint64_t handle = api::firstHandleOf(call);
+  const uint64_t epoch = registry().epoch();
+  if (last.handle != handle || last.epoch != epoch)
+    last = {handle, epoch, registry().get<CommandBuffer>(deviceOf(call), VK_OBJECT_TYPE_COMMAND_BUFFER, handle).get()};
+  return last.commandBuffer;
+}
 
 uint64_t onRewrittenCommand(const api::Record& call, const api::Record& logged) {
   CommandBuffer* commandBuffer = commandBufferOf(call);

@@ -13,6 +13,8 @@ ObjectRef makeObject(VkObjectType type) {
     case VK_OBJECT_TYPE_IMAGE: return std::make_shared<Resource>();
     case VK_OBJECT_TYPE_COMMAND_BUFFER: return std::make_shared<CommandBuffer>();
     case VK_OBJECT_TYPE_DEVICE_MEMORY: return std::make_shared<Memory>();
+    case VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR: return std::make_shared<Structure>();
+    case VK_OBJECT_TYPE_PIPELINE: return std::make_shared<Pipeline>();
     case VK_OBJECT_TYPE_QUEUE: return std::make_shared<Queue>();
     default: return std::make_shared<Object>();
   }
@@ -87,7 +89,7 @@ std::array<Hook, api::kCallCount> chooseHooks() {
     if (const std::optional<CallId> call = api::findCall(name)) hooks[static_cast<size_t>(*call)] = onUnrecordedWrite;
   const std::vector<NamedHook> names{{CallId::SetDebugUtilsObjectNameEXT, onName},
                                      {CallId::DebugMarkerSetObjectNameEXT, onName}};
-  for (const auto& list : {names, commandHooks(), descriptorHooks(), queueHooks(), resourceHooks()})
+  for (const auto& list : {names, addressHooks(), commandHooks(), descriptorHooks(), queueHooks(), resourceHooks()})
     for (const NamedHook& each : list) hooks[static_cast<size_t>(each.call)] = each.hook;
   return hooks;
 }
@@ -169,6 +171,8 @@ void release(Object& object) {
   if (object.type == VK_OBJECT_TYPE_COMMAND_BUFFER) static_cast<CommandBuffer&>(object).clear();
   if (object.type == VK_OBJECT_TYPE_SEMAPHORE && object.alive)
     for (Queue* queue : object.device->queues) queue->highestWaits.erase(object.id);
+  if (object.type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) static_cast<Structure&>(object).inputs.reset();
+  if (object.address) object.device->addresses.erase(object.id);
   director().sets.erase(object.id);
   registry().erase(object);
 }

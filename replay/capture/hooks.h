@@ -13,6 +13,7 @@ struct NamedHook {
   Hook hook;
 };
 
+std::vector<NamedHook> addressHooks();
 std::vector<NamedHook> commandHooks();
 std::vector<NamedHook> descriptorHooks();
 std::vector<NamedHook> queueHooks();
@@ -21,6 +22,8 @@ std::vector<NamedHook> resourceHooks();
 // What the loader should call in place of the next layer's function; null for a call that we leave alone.
 PFN_vkVoidFunction entryPointOf(api::CallId call);
 
+// The one that a call records into. Null only when the layer failed to follow its allocation.
+CommandBuffer* commandBufferOf(const api::Record& call);
 // The default for what is recorded into a command buffer.
 uint64_t onCommand(const api::Record& call);
 // Logs one thing into a command buffer, and passes another on.

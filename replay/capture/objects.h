@@ -12,6 +12,7 @@
 #include "replay/api/structures.h"
 #include "replay/base/error.h"
 #include "replay/device/functions.h"
+#include "replay/state/addresses.h"
 #include "replay/state/images.h"
 #include "replay/state/ranges.h"
 #include "replay/state/submit.h"
@@ -20,6 +21,7 @@ namespace vkscope::capture {
 
 using api::Id;
 struct Device;
+struct InputBlock;
 struct Object;
 struct Queue;
 using ObjectRef = std::shared_ptr<Object>;
@@ -49,6 +51,7 @@ struct Object : state::Object {
   std::shared_ptr<Retained> made;
   bool alive = true;
   std::string name;
+  std::atomic<uint64_t> address = 0;  // Once the program has asked for it. It may be read without the lock.
   uint32_t emittedIn = 0;
   // A pool frees its children, and a swapchain its images.
   Object* owner = nullptr;
@@ -79,7 +82,9 @@ struct Device : Object {
   std::vector<VkQueueFamilyProperties> families;
   std::string driver;
   std::vector<Queue*> queues;
-  std::vector<VkFence> strayFences;  // Ours, and still pending when we stopped waiting for them.
+  state::Addresses addresses;
+  std::weak_ptr<InputBlock> inputBlock;  // The one that is being filled.
+  std::vector<VkFence> strayFences;      // Ours, and still pending when we stopped waiting for them.
 };
 
 struct Queue : Object {
@@ -90,6 +95,10 @@ struct Queue : Object {
   std::unordered_map<Id, uint64_t> highestWaits;  // For each timeline semaphore.
   std::vector<std::string> queueLabels;
   std::vector<std::string> commandLabels;
+};
+
+struct Pipeline : Object {
+  Bytes groupHandles;
 };
 
 struct Memory : Object {

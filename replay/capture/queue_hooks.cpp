@@ -49,6 +49,8 @@ bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& object
     for (const state::Batch::Point& wait : batch.waits)
       if (wait.timeline) queue.highestWaits[wait.semaphore] = std::max(queue.highestWaits[wait.semaphore], wait.value);
     for (const Id commandBuffer : batch.commandBuffers) {
+      if (const ObjectRef& recorded = objects.get(commandBuffer))
+        for (const StructureChange& change : static_cast<CommandBuffer&>(*recorded).structureChanges) change.apply();
       forEachCommand(objects, commandBuffer, notableOf, [&](const api::Record& command) {
         const std::optional<Label> label = state::labelOf(command);
         if (!label) return effects.apply(command);

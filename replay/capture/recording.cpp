@@ -37,6 +37,7 @@ void CommandBuffer::clear() {
   references.objects.clear();
   references.unknownStructures.clear();
   notable.clear();
+  structureChanges.clear();
   cache_ = {};
   ++version;
 }

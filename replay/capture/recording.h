@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "replay/capture/objects.h"
+#include "replay/capture/structures.h"
 
 namespace vkscope::capture {
 
@@ -18,7 +18,8 @@ struct CommandBuffer : Object {
   // Copies of the few commands that a submit must look at even with no capture running: those that change layouts,
   // open or close labels, or run secondaries.
   std::vector<api::RecordCopy> notable;
-  uint64_t version = 0;  // Changes with each recording.
+  std::vector<StructureChange> structureChanges;  // Those of its secondaries too.
+  uint64_t version = 0;                           // Changes with each recording.
 
  private:
   class Translator;

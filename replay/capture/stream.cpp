@@ -59,6 +59,35 @@ void Stream::placed(Resource& resource) {
                             resource.swapchain});
 }
 
+void Stream::addressed(Object& object) {
+  include(object);
+  // A buffer that has lost its memory still has its address, which another may have by now.
+  const auto* buffer = object.type == VK_OBJECT_TYPE_BUFFER ? static_cast<Resource*>(&object) : nullptr;
+  if (object.address && object.alive && !(buffer && buffer->memory && !buffer->memory->alive))
+    event(api::TraceAddress{object.type, object.id, object.address});
+}
+
+void Stream::grouped(Pipeline& pipeline) {
+  include(pipeline);
+  if (const Bytes& handles = pipeline.groupHandles; !handles.empty())
+    event(api::TraceGroupHandles{handleOf<VkPipeline>(pipeline.id), uint32_t(handles.size()), handles.data()});
+}
+
+void Stream::store(Structure& structure) {
+  if (std::exchange(structure.storedIn, serial_) == serial_) return;
+  include(structure);
+  if (!structure.inputs) return;
+  if (!structure.inputs->whole)
+    return note(
+        "An acceleration structure from before the capture was deserialized, or built from pointers to instances or "
+        "from "
+        "memory that vkscope could not copy. A replay does not have it.");
+  auto contents = structure.inputs->event.record().as<api::TraceStructureContents>();
+  contents.structure = handleOf<VkAccelerationStructureKHR>(structure.id);
+  contents.content = writer_.store(structure.inputs->bytes);
+  event(contents);
+}
+
 void Stream::restoreState(Object& object) {
   auto* const device = handleOf<VkDevice>(object.device->id);
   if (!object.name.empty()) {
@@ -71,6 +100,11 @@ void Stream::restoreState(Object& object) {
     describe(*object.device);
   } else if (object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE) {
     placed(static_cast<Resource&>(object));
+    addressed(object);
+  } else if (object.type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) {
+    addressed(object);
+  } else if (object.type == VK_OBJECT_TYPE_PIPELINE) {
+    grouped(static_cast<Pipeline&>(object));
   } else if (const state::DescriptorSet* set = sets_.find(object.id)) {
     const auto exists = [](Id id) {
       const ObjectRef named = registry().find(id);

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "replay/capture/objects.h"
+#include "replay/capture/structures.h"
 #include "replay/state/descriptor_set.h"
 #include "replay/trace/writer.h"
 
@@ -21,6 +21,10 @@ class Stream {
   void call(const Retained& call);
   void created(Retained& call, std::span<const ObjectRef> objects);
   void placed(Resource& resource);
+  void addressed(Object& object);
+  void grouped(Pipeline& pipeline);
+  // Writes what the structure was built from, unless the trace has that or the build itself.
+  void store(Structure& structure);
 
   template <class Event>
   void event(const Event& event) {

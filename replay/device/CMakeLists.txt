@@ -1,1 +1,1 @@
-vkscope_library(replay_device SOURCES functions.cpp transfer.cpp PUBLIC replay_state)
+vkscope_library(replay_device SOURCES functions.cpp own_buffer.cpp transfer.cpp PUBLIC replay_state)

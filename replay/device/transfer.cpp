@@ -1,6 +1,5 @@
 #include "replay/device/transfer.h"
 
-#include <bit>
 #include <cstring>
 
 #include "replay/base/error.h"
@@ -27,31 +26,27 @@ VkImageAspectFlags barrierAspects(const Image& image, VkImageSubresource subreso
 
 }  // namespace
 
-std::optional<uint32_t> chooseMemoryType(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed,
-                                         VkMemoryPropertyFlags required, VkMemoryPropertyFlags wanted) {
-  constexpr VkMemoryPropertyFlags kOrdinary = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT |
-                                              VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                              VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-  std::optional<uint32_t> best;
-  int bestScore = -1;
-  for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
-    const VkMemoryPropertyFlags flags = memory.memoryTypes[type].propertyFlags;
-    if (!(allowed >> type & 1) || (flags & required) != required || (flags & ~kOrdinary)) continue;
-    const int score = std::popcount(flags & wanted);
-    if (score > bestScore) best = type;
-    bestScore = std::max(score, bestScore);
-  }
-  return best;
-}
-
 Transfer::~Transfer() {
-  if (pending_) return;
-  releaseStaging();
+  if (pending_) {
+    std::ignore = staging_.release();
+    return;
+  }
   target_.vk.call<api::DestroyFence>(target_.device, fence_, nullptr);
   target_.vk.call<api::DestroyCommandPool>(target_.device, pool_, nullptr);
 }
 
 void Transfer::run(const std::function<void(VkCommandBuffer)>& record) {
+  begin();
+  record(commands_);
+  finish();
+}
+
+void Transfer::flush() {
+  finish();
+  begin();
+}
+
+void Transfer::begin() {
   const Functions& vk = target_.vk;
   if (pending_) fail(ErrorCode::WorkerLost, "the device has not finished earlier work");
   if (!commands_) {
@@ -66,12 +61,15 @@ void Transfer::run(const std::function<void(VkCommandBuffer)>& record) {
   }
 
   require(vk.call<api::ResetCommandPool>(target_.device, pool_, 0U), "resetting a command pool");
-  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
-                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  require(vk.call<api::BeginCommandBuffer>(commands_, &begin), "beginning a command buffer");
-  fullBarrier(commands_);
-  record(commands_);
-  fullBarrier(commands_);
+  const VkCommandBufferBeginInfo once{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  require(vk.call<api::BeginCommandBuffer>(commands_, &once), "beginning a command buffer");
+  fullBarrier(vk, commands_);
+}
+
+void Transfer::finish() {
+  const Functions& vk = target_.vk;
+  fullBarrier(vk, commands_);
   require(vk.call<api::EndCommandBuffer>(commands_), "recording commands");
 
   const VkSubmitInfo submit{
@@ -84,42 +82,22 @@ void Transfer::run(const std::function<void(VkCommandBuffer)>& record) {
   require(vk.call<api::ResetFences>(target_.device, 1U, &fence_), "resetting a fence");
 }
 
-void Transfer::fullBarrier(VkCommandBuffer commands) const {
+void fullBarrier(const Functions& vk, VkCommandBuffer commands) {
   const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
                                 kAnyAccess | VK_ACCESS_HOST_READ_BIT};
   const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-  target_.vk.call<api::CmdPipelineBarrier>(commands, all, all | VK_PIPELINE_STAGE_HOST_BIT, 0U, 1U, &barrier, 0U,
-                                           nullptr, 0U, nullptr);
+  vk.call<api::CmdPipelineBarrier>(commands, all, all | VK_PIPELINE_STAGE_HOST_BIT, 0U, 1U, &barrier, 0U, nullptr, 0U,
+                                   nullptr);
 }
 
 std::span<uint8_t> Transfer::staging(uint64_t size) {
-  if (size <= mapped_.size()) return mapped_.first(size);
-  releaseStaging();
-  const Functions& vk = target_.vk;
-  const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                .size = alignUp(size, uint64_t{4} << 20),
-                                .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  require(vk.call<api::CreateBuffer>(target_.device, &info, nullptr, &staging_), "creating a staging buffer");
-  VkMemoryRequirements needs{};
-  vk.call<api::GetBufferMemoryRequirements>(target_.device, staging_, &needs);
-  const auto type = chooseMemoryType(target_.memory, needs.memoryTypeBits,
-                                     VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                                     VK_MEMORY_PROPERTY_HOST_CACHED_BIT);
-  if (!type) fail(ErrorCode::Device, "the device has no memory that the host can read");
-  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
-  require(vk.call<api::AllocateMemory>(target_.device, &allocation, nullptr, &stagingMemory_),
-          text("allocating {} bytes of staging memory", needs.size));
-  require(vk.call<api::BindBufferMemory>(target_.device, staging_, stagingMemory_, 0U), "binding staging memory");
-  void* pointer = nullptr;
-  require(vk.call<api::MapMemory>(target_.device, stagingMemory_, 0U, VK_WHOLE_SIZE, 0U, &pointer), "mapping memory");
-  mapped_ = {static_cast<uint8_t*>(pointer), info.size};
-  return mapped_.first(size);
-}
-
-void Transfer::releaseStaging() {
-  target_.vk.call<api::DestroyBuffer>(target_.device, std::exchange(staging_, nullptr), nullptr);
-  target_.vk.call<api::FreeMemory>(target_.device, std::exchange(stagingMemory_, nullptr), nullptr);
-  mapped_ = {};
+  if (!staging_ || size > staging_->bytes().size()) {
+    staging_.reset();
+    staging_ = std::make_unique<OwnBuffer>(
+        OwnBuffer::On{target_.vk, target_.device, target_.memory}, alignUp(size, uint64_t{4} << 20),
+        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT, OwnBuffer::Place::Host);
+  }
+  return staging_->bytes().first(size);
 }
 
 Bytes Transfer::read(VkBuffer buffer, state::Range range) {
@@ -129,7 +107,7 @@ Bytes Transfer::read(VkBuffer buffer, state::Range range) {
     const std::span<uint8_t> part = staging(std::min(kLargestPart, range.size - bytes.size()));
     const VkBufferCopy region{range.offset + bytes.size(), 0, part.size()};
     run([&](VkCommandBuffer commands) {
-      target_.vk.call<api::CmdCopyBuffer>(commands, buffer, staging_, 1U, &region);
+      target_.vk.call<api::CmdCopyBuffer>(commands, buffer, staging_->handle(), 1U, &region);
     });
     bytes.insert(bytes.end(), part.begin(), part.end());
   }
@@ -153,7 +131,8 @@ void Transfer::write(VkBuffer buffer, std::span<const state::Range> ranges, Byte
       doneOfFirst = 0;
     }
     run([&](VkCommandBuffer commands) {
-      target_.vk.call<api::CmdCopyBuffer>(commands, staging_, buffer, uint32_t(regions.size()), regions.data());
+      target_.vk.call<api::CmdCopyBuffer>(commands, staging_->handle(), buffer, uint32_t(regions.size()),
+                                          regions.data());
     });
   }
 }
@@ -187,9 +166,9 @@ void Transfer::copyTexels(const Image& image, const VkImageSubresource& subresou
   run([&](VkCommandBuffer commands) {
     transition(commands, image.handle, range, resting, during);
     if (toImage) {
-      target_.vk.call<api::CmdCopyBufferToImage>(commands, staging_, image.handle, during, 1U, &region);
+      target_.vk.call<api::CmdCopyBufferToImage>(commands, staging_->handle(), image.handle, during, 1U, &region);
     } else {
-      target_.vk.call<api::CmdCopyImageToBuffer>(commands, image.handle, during, staging_, 1U, &region);
+      target_.vk.call<api::CmdCopyImageToBuffer>(commands, image.handle, during, staging_->handle(), 1U, &region);
     }
     transition(commands, image.handle, range, during, resting);
   });

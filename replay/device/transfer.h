@@ -1,7 +1,7 @@
 // Runs our own commands on a queue, and moves contents between the host and buffers or images.
 #pragma once
 
-#include "replay/device/functions.h"
+#include "replay/device/own_buffer.h"
 #include "replay/state/images.h"
 #include "replay/state/ranges.h"
 
@@ -13,9 +13,8 @@ struct Image {
   const state::Layouts& layouts;
 };
 
-// The best of the allowed memory types that have every required property: the one with most of those wanted.
-std::optional<uint32_t> chooseMemoryType(const VkPhysicalDeviceMemoryProperties& memory, uint32_t allowed,
-                                         VkMemoryPropertyFlags required, VkMemoryPropertyFlags wanted);
+// Orders everything before it with everything after it, the host's reads included.
+void fullBarrier(const Functions& vk, VkCommandBuffer commands);
 
 // Each operation comes after all earlier work on the queue, and is complete when it returns. Images end in the layouts
 // that they began in. The caller synchronises access to the queue.
@@ -38,8 +37,8 @@ class Transfer {
   ~Transfer();
 
   void run(const std::function<void(VkCommandBuffer)>& record);
-  // Orders everything before it with everything after it, the host's reads included.
-  void fullBarrier(VkCommandBuffer commands) const;
+  // From inside `record`: completes what it has recorded so far. The command buffer then starts again, with no state.
+  void flush();
 
   Bytes read(VkBuffer buffer, state::Range range);
   Bytes read(const Image& image, const VkImageSubresource& subresource);
@@ -51,7 +50,8 @@ class Transfer {
 
  private:
   std::span<uint8_t> staging(uint64_t size);
-  void releaseStaging();
+  void begin();
+  void finish();
   void copyTexels(const Image& image, const VkImageSubresource& subresource, bool toImage);
   void transition(VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range, VkImageLayout from,
                   VkImageLayout to) const;
@@ -61,9 +61,7 @@ class Transfer {
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   VkFence fence_ = VK_NULL_HANDLE;
   bool pending_ = false;  // A wait timed out, so the driver may still use all of these.
-  VkBuffer staging_ = VK_NULL_HANDLE;
-  VkDeviceMemory stagingMemory_ = VK_NULL_HANDLE;
-  std::span<uint8_t> mapped_;
+  std::unique_ptr<OwnBuffer> staging_;
 };
 
 }  // namespace vkscope::device

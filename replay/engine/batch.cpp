@@ -1,5 +1,6 @@
 #include "replay/engine/batch.h"
 
+#include "replay/engine/ray_commands.h"
 #include "replay/model/setters.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
@@ -14,12 +15,15 @@ using api::idOf;
 
 class Recorder {
  public:
-  Recorder(const BatchContext& context, uint32_t family, VkCommandBuffer commands)
+  Recorder(const BatchContext& context, const model::Step& batch, VkCommandBuffer commands)
       : context_(context),
         vk_(context.device.vk),
-        family_(family),
+        batch_(batch),
+        family_(batch.queueFamily),
         commands_(commands),
-        effects_(context.model, nullptr, [this](const state::Access& access) { followLayout(access); }) {}
+        effects_(context.model, nullptr, [this](const state::Access& access) { followLayout(access); }) {
+    context.objects.dropTemporaries();
+  }
 
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
@@ -45,6 +49,7 @@ class Recorder {
     } else if (rebind_ && graphicsPipeline_ && api::callOf(command.call).role == api::Role::Draw) {
       record(graphicsPipeline_);
     }
+    if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) rayPipeline_ = idOf(bind->pipeline);
     copy_.assign(command, context_.objects);
     *static_cast<VkCommandBuffer*>(const_cast<void*>(copy_.record().arguments)) = commands_;
     if (api::callOf(command.call).role == api::Role::Command) effects_.apply(command);
@@ -53,8 +58,23 @@ class Recorder {
     vk_.invoke(copy_.record());
   }
 
-  // A command buffer cannot end with these open.
-  void closeScopes() {
+  // Such a command is outside any render pass, so the work before it can be run first, for the host to read what that
+  // wrote. A query cannot span two command buffers, so under one it sees the buffers as the last such run left them.
+  void recordRayCommand(model::NodeIndex node) {
+    const model::Tree& tree = context_.model.tree();
+    if (openQueries_.empty()) {
+      finish();
+      context_.device.transfer->flush();
+      context_.objects.dropTemporaries();
+      for (const model::NodeIndex setter : model::settersBefore(tree, batch_, node)) record(tree[setter].call);
+    }
+    RayCommands(context_.model, context_.device, context_.objects, batch_.node, commands_)
+        .record(tree[node].call, rayPipeline_);
+  }
+
+  // Readies what has been recorded to run. A command buffer cannot end with a query or a condition open.
+  void finish() {
+    context_.objects.updateAddressTable(batch_.node);
     for (const Query& query : openQueries_) {
       if (query.index) {
         vk_.call<api::CmdEndQueryIndexedEXT>(commands_, query.pool, query.number, query.index);
@@ -62,7 +82,7 @@ class Recorder {
         vk_.call<api::CmdEndQuery>(commands_, query.pool, query.number);
       }
     }
-    if (conditional_) vk_.call<api::CmdEndConditionalRenderingEXT>(commands_);
+    if (std::exchange(conditional_, false)) vk_.call<api::CmdEndConditionalRenderingEXT>(commands_);
   }
 
  private:
@@ -88,7 +108,8 @@ class Recorder {
       case CallId::CmdPipelineBarrier2: adaptBarriers(*copy_.as<api::CmdPipelineBarrier2>().pDependencyInfo); break;
       // An event is set outside render passes, so a barrier there stands in for a wait inside one.
       case CallId::CmdSetEvent:
-      case CallId::CmdSetEvent2: context_.device.transfer->fullBarrier(commands_); return false;
+      case CallId::CmdSetEvent2: device::fullBarrier(vk_, commands_); return false;
+      case CallId::CmdSetRayTracingPipelineStackSizeKHR:
       case CallId::CmdResetEvent:
       case CallId::CmdResetEvent2: return false;
       case CallId::CmdWaitEvents: waitAsBarrier(copy_.as<api::CmdWaitEvents>()); return false;
@@ -175,6 +196,7 @@ class Recorder {
 
   const BatchContext& context_;
   const device::Functions& vk_;
+  const model::Step& batch_;
   uint32_t family_;
   VkCommandBuffer commands_;
   state::Effects effects_;
@@ -183,6 +205,7 @@ class Recorder {
   bool conditional_ = false;
   bool forceStores_ = false;
   VkRenderPass storingPass_ = VK_NULL_HANDLE;
+  api::Id rayPipeline_ = 0;
   api::Record graphicsPipeline_;
   bool rebind_ = false;
 };
@@ -190,7 +213,8 @@ class Recorder {
 bool isQuery(CallId call) {
   return call == CallId::CmdBeginQuery || call == CallId::CmdEndQuery || call == CallId::CmdBeginQueryIndexedEXT ||
          call == CallId::CmdEndQueryIndexedEXT || call == CallId::CmdResetQueryPool ||
-         call == CallId::CmdWriteTimestamp || call == CallId::CmdWriteTimestamp2;
+         call == CallId::CmdWriteTimestamp || call == CallId::CmdWriteTimestamp2 ||
+         call == CallId::CmdWriteAccelerationStructuresPropertiesKHR;
 }
 
 // Records from `first` to `last`, and on to the end of the render pass that `cutShort` says `last` is in.
@@ -206,16 +230,17 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
     context.activity.node.store(index, std::memory_order_relaxed);
     if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
     // With no draws left, the rest of the state is of no use.
-    if (index <= last || !model::setsState(node.call.call)) recorder.record(node.call);
+    if (index > last && model::setsState(node.call.call)) continue;
+    RayCommands::handles(node.call.call) ? recorder.recordRayCommand(index) : recorder.record(node.call);
   }
-  recorder.closeScopes();
+  recorder.finish();
 }
 
 }  // namespace
 
 void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
                  VkCommandBuffer commands) {
-  Recorder recorder(context, batch.queueFamily, commands);
+  Recorder recorder(context, batch, commands);
   recordNodes(context, recorder, batch.node, std::min(stop.value_or(batch.end), batch.end - 1), stop.has_value(), true);
 
   // From here on it is the whole batch that runs, and any of its commands could be at fault.
@@ -228,7 +253,7 @@ void recordBatch(const BatchContext& context, const model::Step& batch, std::opt
 void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,
                 std::optional<model::NodeIndex> stop, VkCommandBuffer commands) {
   const model::Tree& tree = context.model.tree();
-  Recorder recorder(context, batch.queueFamily, commands);
+  Recorder recorder(context, batch, commands);
   for (const model::NodeIndex setter : model::settersBefore(tree, batch, pass)) recorder.record(tree[setter].call);
   recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false);
   context.activity.node = pass;

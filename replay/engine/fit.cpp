@@ -119,9 +119,9 @@ std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model
       for (const model::CapturedDevice& captured : model->devices())
         judge(info, properties, captured, lacksOf(instance, physical, properties.apiVersion, Requirements(captured)));
     }
-    if (table && table->needsDeviceAddresses()) {
+    for (const api::CallId call : table ? table->unreplayable() : std::set<api::CallId>()) {
       info.fit = Fit::Incompatible;
-      info.reasons = {"would need the program's device addresses, which vkscope cannot restore"};
+      info.reasons.push_back(text("would need {}, which vkscope cannot replay", api::callOf(call).name));
     }
     found.emplace_back(Order(info.fit.value_or(Fit::Exact), -preference, -int64_t{properties.apiVersion}), info);
   }

@@ -1,104 +1,16 @@
 #include "replay/engine/live_objects.h"
 
 #include "replay/api/structures.h"
+#include "replay/engine/shader_code.h"
 #include "replay/state/descriptor_set.h"
 #include "replay/state/render_pass.h"
-#include "replay/state/transfer_usage.h"
 
 namespace vkscope::engine {
 namespace {
 
-using api::edit;
 using api::editItems;
-using state::Transient;
 
 constexpr uint32_t kLargestPool = 256;
-
-// Structures that tie an object to memory, a swapchain or a cache of the program's.
-bool isTiedToProgram(VkStructureType structureType) {
-  const char* name = api::findStructure(structureType)->name;
-  return std::ranges::any_of(std::array{"External", "Swapchain", "DrmFormat", "OpaqueCapture", "DeviceAddressCreate",
-                                        "PipelineBinary", "ValidationCache", "CreationFeedback"},
-                             [&](const char* word) { return std::strstr(name, word); });
-}
-
-template <class Info>
-void makeExclusive(Info& info) {
-  info.sharingMode = VK_SHARING_MODE_EXCLUSIVE;
-  info.queueFamilyIndexCount = 0;
-  info.pQueueFamilyIndices = nullptr;
-}
-
-void adapt(VkBufferCreateInfo& info) {
-  makeExclusive(info);
-  state::addTransferUsage(info);
-  info.flags &= ~VkFlags{VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT |
-                         VK_BUFFER_CREATE_SPARSE_ALIASED_BIT | VK_BUFFER_CREATE_DEVICE_ADDRESS_CAPTURE_REPLAY_BIT};
-}
-
-void adapt(VkImageCreateInfo& info) {
-  makeExclusive(info);
-  state::addTransferUsage(info, Transient::Drop);
-  info.flags &= ~VkFlags{VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
-                         VK_IMAGE_CREATE_SPARSE_ALIASED_BIT | VK_IMAGE_CREATE_DISJOINT_BIT};
-  info.initialLayout = VK_IMAGE_LAYOUT_UNDEFINED;
-  if (info.tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT) info.tiling = VK_IMAGE_TILING_OPTIMAL;
-}
-
-void adapt(VkImageViewCreateInfo& info) { state::addTransferUsage(info, Transient::Drop); }
-void adapt(VkFramebufferCreateInfo& info) { state::addTransferUsage(info, Transient::Drop); }
-
-template <class Info>
-  requires requires(Info info) { info.pSubpasses; }
-void adapt(Info& info) {
-  for (auto& attachment : editItems(info.pAttachments, info.attachmentCount)) {
-    attachment.initialLayout = offscreenLayout(attachment.initialLayout);
-    attachment.finalLayout = offscreenLayout(attachment.finalLayout);
-  }
-}
-
-// With no cache and no base pipeline, each must simply be compiled.
-template <class Info>
-  requires requires(Info info) { info.basePipelineIndex; }
-void adapt(Info& info) {
-  constexpr VkFlags kDropped = VK_PIPELINE_CREATE_DERIVATIVE_BIT | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT |
-                               VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
-  info.flags &= ~kDropped;
-  info.basePipelineIndex = -1;
-#ifdef VK_KHR_maintenance5
-  if (const auto* wide = api::findChained<VkPipelineCreateFlags2CreateInfoKHR>(
-          info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR))
-    edit(wide->flags) &= ~uint64_t{kDropped};
-#endif
-}
-
-template <class Call>
-void adaptIf(api::RecordCopy& copy) {
-  if (copy.record().call != Call::kId) return;
-  const auto adaptEach = [](auto infos) {
-    for (auto& info : infos) {
-      api::unlinkIf(&info, isTiedToProgram);
-      adapt(info);
-    }
-  };
-  if constexpr (const Call& call = copy.as<Call>(); requires { call.pCreateInfos; }) {
-    adaptEach(editItems(call.pCreateInfos, call.createInfoCount));
-  } else {
-    adaptEach(editItems(call.pCreateInfo, 1));
-  }
-}
-
-// Every other object is created just as the program created it.
-void adaptCreation(api::RecordCopy& copy) {
-  adaptIf<api::CreateBuffer>(copy);
-  adaptIf<api::CreateImage>(copy);
-  adaptIf<api::CreateImageView>(copy);
-  adaptIf<api::CreateFramebuffer>(copy);
-  adaptIf<api::CreateRenderPass>(copy);
-  adaptIf<api::CreateRenderPass2>(copy);
-  adaptIf<api::CreateGraphicsPipelines>(copy);
-  adaptIf<api::CreateComputePipelines>(copy);
-}
 
 // True when it had to remove a resolve.
 template <class Call>
@@ -143,15 +55,6 @@ bool isolate(const state::Object& object, api::Translator& translator, api::Reco
 
 }  // namespace
 
-VkImageLayout offscreenLayout(VkImageLayout layout) {
-#ifdef VK_EXT_zero_initialize_device_memory
-  if (layout == VK_IMAGE_LAYOUT_ZERO_INITIALIZED_EXT) return VK_IMAGE_LAYOUT_UNDEFINED;
-#endif
-  const bool replaced = layout == VK_IMAGE_LAYOUT_PRESENT_SRC_KHR || layout == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR ||
-                        layout == VK_IMAGE_LAYOUT_PREINITIALIZED;
-  return replaced ? VK_IMAGE_LAYOUT_GENERAL : layout;
-}
-
 uint64_t LiveObjects::translate(VkObjectType type, uint64_t id, const api::Member& member) {
   if (type == VK_OBJECT_TYPE_DEVICE) return api::idOf(device_.handle);
   const bool unneeded = member.flags & (api::Member::kOutput | api::Member::kWeak);
@@ -168,6 +71,7 @@ uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
   auto& handles = replaced ? cutShort_->handles : handles_;
   if (const auto found = handles.find(id); found != handles.end()) return found->second;
   if (type == VK_OBJECT_TYPE_DESCRIPTOR_SET) return handles[id] = api::idOf(allocateSet(id));
+  if (type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) return handles[id] = api::idOf(structures_.create(id));
   create(*object, handles);
   return handles.at(id);
 }
@@ -175,9 +79,11 @@ uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
 void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id, uint64_t>& handles) {
   api::RecordCopy call;
   const bool alone = isolate<api::CreateGraphicsPipelines>(object, *this, call) ||
-                     isolate<api::CreateComputePipelines>(object, *this, call);
+                     isolate<api::CreateComputePipelines>(object, *this, call) ||
+                     isolate<api::CreateRayTracingPipelinesKHR>(object, *this, call);
   if (!alone) call.assign(object.creation, *this);
-  adaptCreation(call);
+  adaptCreation(call, device_);
+  const auto rewritten = rewriteShaders(call, table_);
   const std::span<const uint64_t> made = invoke(object, call);
   if (const model::Resource* resource = model_.findResource(object.id)) memory_.bind(*resource, made[0]);
   const std::span<const uint64_t> ids = alone ? std::span(&object.id, 1) : api::outputsOf(object.creation).handles;
@@ -202,7 +108,7 @@ LiveObjects::Variant LiveObjects::beginCutShort(api::Id renderPass, uint32_t sub
     const state::Object& object = *model_.find(renderPass);
     const state::RenderPass pass = state::describeRenderPassObject(object.creation);
     api::RecordCopy call(object.creation, *this);
-    adaptCreation(call);
+    adaptCreation(call, device_);
     variant.incompatible = cutShort(call.record().get<api::CreateRenderPass>(), pass, subpass) ||
                            cutShort(call.record().get<api::CreateRenderPass2>(), pass, subpass);
     variant.renderPass = invoke(object, call)[0];
@@ -257,7 +163,34 @@ void LiveObjects::renew(Pool& pool, const state::Objects::SetLayout& layout) {
   everyPool_.push_back(pool.handle);
 }
 
+uint64_t LiveObjects::addressOf(api::Id object) {
+  if (model_.buffer(object))
+    return device::OwnBuffer::addressOf(device_.on(), get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, object));
+  const VkAccelerationStructureDeviceAddressInfoKHR info{
+      VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_DEVICE_ADDRESS_INFO_KHR, nullptr,
+      get<VkAccelerationStructureKHR>(VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR, object)};
+  return device_.vk.call<api::GetAccelerationStructureDeviceAddressKHR>(device_.handle, &info);
+}
+
+void LiveObjects::updateAddressTable(model::NodeIndex node) {
+  if (!table_.isInUse()) return;
+  const state::Addresses& addresses = addressesAt(node);
+  if (tableRevision_ == addresses_.revision()) return;
+  table_.fill(addresses, [&](api::Id object) {
+    const model::Resource* buffer = model_.findResource(object);
+    const bool wanted = buffer ? buffer->used : device_.vk.has(api::CallId::CreateAccelerationStructureKHR);
+    return wanted ? addressOf(object) : 0;
+  });
+  tableRevision_ = addresses_.revision();
+}
+
+const device::OwnBuffer& LiveObjects::temporary(uint64_t size, VkBufferUsageFlags usage,
+                                                device::OwnBuffer::Place place) {
+  return temporaries_.emplace_back(device_.on(), size, usage | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, place);
+}
+
 void LiveObjects::dropResources() {
+  tableRevision_.reset();
   const auto drop = [&]<class Destroy, class Handle>(VkObjectType type) {
     const auto destroy = [&](const auto& entry) {
       if (!entry.first || model_.find(entry.first)->type != type) return false;

@@ -1,12 +1,12 @@
 // The driver's objects that stand in for the trace's. Each is created when it is first needed.
 #pragma once
 
+#include "replay/engine/address_table.h"
+#include "replay/engine/creation.h"
 #include "replay/engine/memory.h"
+#include "replay/engine/structures.h"
 
 namespace vkscope::engine {
-
-// What a layout becomes with no presentation, and with contents that arrive by copy.
-VkImageLayout offscreenLayout(VkImageLayout layout);
 
 class LiveObjects final : public api::Translator {
  public:
@@ -28,6 +28,18 @@ class LiveObjects final : public api::Translator {
   void endCutShort() { cutShort_ = nullptr; }
   // Command buffers become null: the caller supplies its own.
   uint64_t translate(VkObjectType type, uint64_t id, const api::Member& member) override;
+
+  // The capture's addresses in the step that begins at this node, and this replay's for one of those objects.
+  const state::Addresses& addressesAt(model::NodeIndex node) { return addresses_.at(device_.captured.id, node); }
+  uint64_t addressOf(api::Id object);
+  // Between recording that step's commands, which creates their shaders, and running them.
+  void updateAddressTable(model::NodeIndex node);
+  AddressTable& addressTable() { return table_; }
+  const AddressTable& addressTable() const { return table_; }
+
+  // A buffer with an address, for commands that are being recorded. Drop them all once those are complete.
+  const device::OwnBuffer& temporary(uint64_t size, VkBufferUsageFlags usage, device::OwnBuffer::Place place);
+  void dropTemporaries() { temporaries_.clear(); }
 
   // Destroys all that depends on memory, and keeps what is costly to make: pipelines and their parts.
   void dropResources();
@@ -57,6 +69,11 @@ class LiveObjects final : public api::Translator {
   ReplayDevice& device_;
   Activity& activity_;
   Memory memory_;
+  Structures structures_{model_, device_};
+  model::AddressCursor addresses_{model_.addressChanges()};
+  AddressTable table_{device_, addresses_.peak()};
+  std::optional<size_t> tableRevision_;
+  std::list<device::OwnBuffer> temporaries_;
   std::unordered_map<api::Id, uint64_t> handles_;
   std::map<std::pair<api::Id, uint32_t>, CutShort> variants_;
   CutShort* cutShort_ = nullptr;

@@ -33,6 +33,9 @@ ReplayDevice::ReplayDevice(const Instance& instance, VkPhysicalDevice physical, 
   info.enabledLayerCount = 0;
   info.enabledExtensionCount = needs.extensions.size();
   info.ppEnabledExtensionNames = needs.extensions.data();
+  const auto* chained =
+      api::findChained<VkPhysicalDeviceFeatures2>(info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  if (chained || info.pEnabledFeatures) features = chained ? chained->features : *info.pEnabledFeatures;
   device::require(instance.vk().call<api::CreateDevice>(physical, &info, nullptr, &handle), "creating the device");
   vk.load(device::Functions::Level::Device, [&](const char* name) { return vkGetDeviceProcAddr(handle, name); });
 

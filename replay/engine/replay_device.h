@@ -13,13 +13,16 @@ struct ReplayDevice {
   ReplayDevice(const ReplayDevice&) = delete;
   ReplayDevice& operator=(const ReplayDevice&) = delete;
 
+  device::OwnBuffer::On on() const { return {vk, handle, memory}; }
+
   const model::CapturedDevice& captured;
   VkDevice handle = VK_NULL_HANDLE;
   device::Functions vk;
   VkPhysicalDeviceProperties properties{};
   VkPhysicalDeviceMemoryProperties memory{};
+  VkPhysicalDeviceFeatures features{};  // Those that are enabled.
   std::unique_ptr<device::Transfer> transfer;
-  // For memory that is allocated while `transfer` is recording the command that first needs it.
+  // For what must happen while `transfer` is recording: filling new memory, and reading what a command will.
   std::unique_ptr<device::Transfer> filler;
 };
 

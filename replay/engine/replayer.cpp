@@ -1,6 +1,7 @@
 #include "replay/engine/replayer.h"
 
 #include "replay/api/structures.h"
+#include "replay/engine/ray_commands.h"
 
 namespace vkscope::engine {
 
@@ -45,6 +46,7 @@ void Replayer::restart(uint32_t undefinedPattern) {
   for (auto& [id, on] : devices_) {
     if (on.objects.memory().hasFreed()) on.objects.dropResources();
     on.objects.memory().fill(undefinedPattern);
+    on.objects.addressTable().forgetMiss();
   }
   for (const auto& [id, object] : model_.objects())
     if (const auto* pool = object.creation.get<api::CreateQueryPool>(); pool && devices_.contains(idOf(pool->device)))
@@ -84,6 +86,11 @@ void Replayer::apply(const model::Step& step) {
     });
   } else if (const auto* texels = step.record.get<api::TraceImageContents>()) {
     transfer.write(imageOf(*subject), texels->subresource, model_.reader().content(texels->content));
+  } else if (step.record.call == api::CallId::TraceStructureContents) {
+    transfer.run([&](VkCommandBuffer commands) {
+      RayCommands(model_, on.device, on.objects, step.node, commands).restore(step.record);
+    });
+    on.objects.dropTemporaries();
   } else if (const auto* reset = step.record.get<api::ResetQueryPool>()) {
     resetQueries(on, idOf(reset->queryPool), reset->firstQuery, reset->queryCount);
     state_.queries.apply(step.record);
@@ -112,7 +119,11 @@ std::optional<Bytes> Replayer::read(const model::Resource& image, const VkImageS
 
 std::vector<std::string> Replayer::warnings() const {
   std::vector<std::string> all;
-  for (const auto& [id, on] : devices_) std::ranges::copy(on.objects.memory().warnings(), std::back_inserter(all));
+  for (const auto& [id, on] : devices_) {
+    std::ranges::copy(on.objects.memory().warnings(), std::back_inserter(all));
+    if (const std::optional<uint64_t> address = on.objects.addressTable().miss())
+      all.push_back(text("A shader followed the address {:#x}, which is in no buffer of the program's.", *address));
+  }
   return all;
 }
 

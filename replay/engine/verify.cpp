@@ -1,6 +1,7 @@
 #include "replay/engine/verify.h"
 
 #include "replay/engine/comparison.h"
+#include "replay/state/transfer_usage.h"
 
 // A difference has three possible causes. A correct program can be non-deterministic: then replays differ from one
 // another too. It can show memory that it never wrote: then a replay with other bytes in that memory differs. Whatever
@@ -77,9 +78,13 @@ class Verifier {
       result.unstable.push_back(differenceAt(step, "it differs from one replay to the next"));
     result.resourcesVerified = std::ranges::count_if(compared, [&](api::Id id) { return !wrong.contains(id); });
 
-    // A resource whose contents the program throws away has nothing to compare.
+    // A resource whose contents the program throws away has nothing to compare, nor has an acceleration structure's.
+    const auto isOpaque = [](const VkBufferCreateInfo* buffer) {
+      return buffer && (state::usageOf(*buffer) & VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR);
+    };
     for (const auto& [id, usage] : table.resources())
-      if (!checked.contains(id) && endsWrittenByGpu(usage)) result.unchecked.push_back(id);
+      if (!checked.contains(id) && endsWrittenByGpu(usage) && !isOpaque(model_.buffer(id)))
+        result.unchecked.push_back(id);
     result.resourcesWritten = checked.size() + result.unchecked.size();
     return result;
   }

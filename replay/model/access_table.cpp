@@ -11,19 +11,26 @@ namespace {
 
 using Kind = state::Access::Kind;
 
-// Commands whose own arguments are device addresses.
-bool takesAddresses(api::CallId call) {
-  static const std::vector<bool> kTakes = [] {
-    std::vector<bool> takes;
-    takes.reserve(api::kAllCalls.size());
-    for (const api::Call& each : api::kAllCalls)
-      takes.push_back(
-          std::ranges::any_of(std::array{"AccelerationStructure", "TraceRays", "Micromap", "DescriptorBuffer", "Heap",
-                                         "GeneratedCommands", "CopyMemory", "DecompressMemory"},
-                              [&](const char* word) { return std::strstr(each.name, word); }));
-    return takes;
+// What a replay can do about a command's own device addresses.
+enum class Addressing : uint8_t { None, Translated, Opaque };
+
+Addressing addressingOf(api::CallId call) {
+  static const std::vector<Addressing> kOf = [] {
+    std::vector<Addressing> all;
+    all.reserve(api::kAllCalls.size());
+    for (const api::Call& each : api::kAllCalls) {
+      const auto mentions = [&](std::initializer_list<const char*> words) {
+        return std::ranges::any_of(words, [&](const char* word) { return std::strstr(each.name, word); });
+      };
+      if (mentions({"Micromap", "DescriptorBuffer", "Heap", "GeneratedCommands", "CopyMemory", "DecompressMemory",
+                    "StructureToMemory", "StructuresIndirect"}))
+        all.push_back(Addressing::Opaque);
+      else
+        all.push_back(mentions({"AccelerationStructure", "TraceRays"}) ? Addressing::Translated : Addressing::None);
+    }
+    return all;
   }();
-  return kTakes[static_cast<size_t>(call)];
+  return kOf[static_cast<size_t>(call)];
 }
 
 }  // namespace
@@ -72,7 +79,7 @@ class AccessTable::Builder {
 
   void followBatch(const Step& batch) {
     const Tree& tree = model_.tree();
-    state::Bindings bindings(model_, sets_, shaders_);
+    state::Bindings bindings(model_, sets_, shaders_, addresses_.at(batch.device, batch.node));
     state::Effects effects(model_, &bindings, [this](const state::Access& access) { note(access); });
     for (; position_.node < batch.end; ++position_.node) {
       const Node& node = tree[position_.node];
@@ -83,7 +90,8 @@ class AccessTable::Builder {
       }
       if (!node.isLeaf()) continue;
       effects.apply(node.call);
-      table_.needsDeviceAddresses_ |= takesAddresses(node.call.call);
+      table_.needsDeviceAddresses_ |= addressingOf(node.call.call) != Addressing::None;
+      if (addressingOf(node.call.call) == Addressing::Opaque) table_.unreplayable_.insert(node.call.call);
       if (unit_) unit_->opaque |= node.call.call == api::CallId::CmdCopyQueryPoolResults;
     }
     if (unit_) closeUnit();
@@ -92,6 +100,7 @@ class AccessTable::Builder {
 
   void followRecord(const api::Record& record) {
     sets_.apply(model_, record);
+    table_.needsDeviceAddresses_ |= record.call == api::CallId::TraceStructureContents;
     const Id subject = subjectOf(record);
     if (!subject || record.call == api::CallId::TraceCheck) return;
     const auto* bytes = record.get<api::TraceBufferContents>();
@@ -119,7 +128,10 @@ class AccessTable::Builder {
 
   void note(const state::Access& access) {
     const auto found = table_.resources_.find(access.resource);
-    if (found == table_.resources_.end()) return;
+    if (found == table_.resources_.end()) {
+      if (unit_ && model_.infoOf<api::CreateAccelerationStructureKHR>(access.resource)) unit_->opaque = true;
+      return;
+    }
     ResourceUsage& usage = found->second;
     if (unit_) touch(access, usage);
 
@@ -175,6 +187,7 @@ class AccessTable::Builder {
   Position position_;
   state::DescriptorSets sets_;
   state::ShaderUses shaders_;
+  AddressCursor addresses_{model_.addressChanges()};
   std::unordered_map<Id, std::shared_ptr<state::Layouts>> layouts_;  // Shared with units until they change.
   std::optional<Unit> unit_;
   std::unordered_map<Id, Touch> touches_;

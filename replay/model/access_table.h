@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "replay/model/model.h"
 #include "replay/state/access.h"
@@ -39,7 +40,8 @@ struct Unit {
   size_t step = 0;
   NodeIndex pass = kRoot;  // kRoot for the host's step.
   std::vector<Use> uses;
-  // It depends on something that `uses` does not tell: query results, or memory that resources share.
+  // It depends on something that `uses` does not tell: query results, acceleration structures, or memory that
+  // resources share.
   bool opaque = false;
 
   Position start() const { return {step, pass}; }
@@ -70,6 +72,8 @@ class AccessTable {
 
   // A shader follows device addresses, or a command takes them.
   bool needsDeviceAddresses() const { return needsDeviceAddresses_; }
+  // The trace's commands that no replay can do, since their memory holds bytes of the capture's driver.
+  const std::set<api::CallId>& unreplayable() const { return unreplayable_; }
 
  private:
   class Builder;
@@ -77,6 +81,7 @@ class AccessTable {
   std::map<Id, ResourceUsage> resources_;
   std::vector<Unit> units_;
   bool needsDeviceAddresses_ = false;
+  std::set<api::CallId> unreplayable_;
 };
 
 }  // namespace vkscope::model

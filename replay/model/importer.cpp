@@ -66,6 +66,11 @@ void Importer::define(const api::Record& record) {
     model_.frames_[frame->address].push_back(
         {std::string(api::textOf(frame->pFunction)), std::string(api::textOf(frame->pFile)),
          std::string(api::textOf(frame->pModule)), frame->line, frame->inProject != 0});
+  } else if (const auto* groups = record.get<api::TraceGroupHandles>()) {
+    model_.groupHandles_[idOf(groups->pipeline)] = api::items(groups->pBytes, groups->byteCount);
+  } else if (const auto* hidden = record.get<api::TraceHidden>()) {
+    if (std::ranges::find(model_.hidden_, api::textOf(hidden->pName)) == model_.hidden_.end())
+      model_.hidden_.emplace_back(api::textOf(hidden->pName));
   } else if (record.call == CallId::TraceFrameEnd) {
     ++frameEndsLeft_;
   }
@@ -122,11 +127,14 @@ void Importer::followLifetimes(const api::Record& record) {
   const NodeIndex node = model_.tree_.size() - 1;
   const auto mark = [&](auto handle, NodeIndex Resource::* when) {
     if (model_.findResource(idOf(handle)) && resource(idOf(handle)).*when == kRoot) resource(idOf(handle)).*when = node;
+    if (when == &Resource::destroyed) endAddress(idOf(handle));
   };
   if (record.call == CallId::CreateBuffer || record.call == CallId::CreateImage)
     mark(api::outputsOf(record).handles[0], &Resource::created);
   if (const auto* call = record.get<api::DestroyBuffer>()) mark(call->buffer, &Resource::destroyed);
   if (const auto* call = record.get<api::DestroyImage>()) mark(call->image, &Resource::destroyed);
+  if (const auto* call = record.get<api::DestroyAccelerationStructureKHR>())
+    endAddress(idOf(call->accelerationStructure));
   if (const auto* call = record.get<api::FreeMemory>())
     for (const Id bound : boundTo_[idOf(call->memory)]) mark(bound, &Resource::destroyed);
 }
@@ -154,11 +162,44 @@ void Importer::followEvent(const api::Record& event) {
     --frameEndsLeft_;
   } else if (const auto* note = event.get<api::TraceNote>()) {
     addNote(std::string(api::textOf(note->pText)));
+  } else if (const auto* address = event.get<api::TraceAddress>()) {
+    followAddress(*address);
+  } else if (event.call == CallId::TraceStructureContents) {
+    restoreStructure(event);
   } else if (const Id subject = subjectOf(event)) {
     checkContents(event);
     resource(subject).used = true;
     addStep(resource(subject).device, event);
   }
+}
+
+void Importer::followAddress(const api::TraceAddress& given) {
+  const VkBufferCreateInfo* buffer = model_.buffer(given.object);
+  if (!buffer && !model_.infoOf<api::CreateAccelerationStructureKHR>(given.object))
+    model_.reader_.damaged("it gives an address to an object that it never creates");
+  const Id device = addressed_[given.object] = api::firstHandleOf(model_.find(given.object)->creation);
+  model_.addressChanges_.push_back({model_.tree_.size(),
+                                    device,
+                                    given.object,
+                                    buffer ? AddressChange::Kind::Buffer : AddressChange::Kind::Structure,
+                                    {given.address, buffer ? buffer->size : 0}});
+}
+
+void Importer::endAddress(Id object) {
+  if (const auto ended = addressed_.extract(object))
+    model_.addressChanges_.push_back({model_.tree_.size(), ended.mapped(), object, AddressChange::Kind::Gone});
+}
+
+void Importer::restoreStructure(const api::Record& event) {
+  const auto& restored = event.as<api::TraceStructureContents>();
+  const auto* creation = model_.creationOf<api::CreateAccelerationStructureKHR>(restored.structure);
+  uint64_t size = 0;
+  for (const state::Range range : api::items(restored.pRanges, restored.rangeCount))
+    size = state::endOf({size, range.size});
+  if (!creation || restored.buildRangeCount != restored.pInfo->geometryCount ||
+      model_.reader_.contentSize(restored.content) != size)
+    model_.reader_.damaged("the inputs of an acceleration structure do not fit it");
+  addStep(idOf(creation->device), event);
 }
 
 // After this, whoever reads the step can trust its sizes and subresources.

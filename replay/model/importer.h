@@ -18,6 +18,9 @@ class Importer {
   void follow(const api::Record& record, Schedule& schedule);
   void followLifetimes(const api::Record& record);
   void followEvent(const api::Record& event);
+  void followAddress(const api::TraceAddress& given);
+  void endAddress(Id object);
+  void restoreStructure(const api::Record& event);
   void checkContents(const api::Record& event);
   void runBatches(Submit& submit, const std::vector<state::Batch>& batches);
   void runCommandBuffer(Id id, unsigned depth);
@@ -32,6 +35,7 @@ class Importer {
   std::unordered_map<trace::Hash, std::vector<api::Record>, trace::HashKey> recordings_;
   std::unordered_map<Id, const std::vector<api::Record>*> held_;  // By each command buffer.
   std::unordered_map<Id, std::vector<Id>> boundTo_;               // Each allocation.
+  std::unordered_map<Id, Id> addressed_;  // Each object that has an address now, and its device.
   uint32_t nextFrame_ = 1;
   uint32_t nextSubmit_ = 1;
   size_t frameEndsLeft_ = 0;

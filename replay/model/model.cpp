@@ -47,6 +47,11 @@ std::vector<StackFrame> Model::stackOf(NodeIndex node) const {
   return stack;
 }
 
+ByteSpan Model::groupHandlesOf(Id pipeline) const {
+  const auto found = groupHandles_.find(pipeline);
+  return found == groupHandles_.end() ? ByteSpan() : found->second;
+}
+
 std::string Model::idText(Id id) const {
   const state::Object* object = find(id);
   return text("{}{}", object ? wordFor(object->type) : "object", id);

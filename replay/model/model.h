@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "replay/model/address_history.h"
 #include "replay/model/steps.h"
 #include "replay/model/tree.h"
 #include "replay/state/objects.h"
@@ -80,6 +81,9 @@ class Model final : public state::Objects {
   // What the trace lacks, in words for the user.
   const std::vector<std::string>& notes() const { return notes_; }
 
+  // The extensions and features that the program was not shown, because a replay could not do them.
+  const std::vector<std::string>& hidden() const { return hidden_; }
+
   // Those that the trace submits work to. There may be none.
   const std::vector<CapturedDevice>& devices() const { return devices_; }
   const Tree& tree() const { return tree_; }
@@ -89,6 +93,11 @@ class Model final : public state::Objects {
   const Resource* findResource(Id id) const;
   const state::Object* find(Id id) const override;
   const std::unordered_map<Id, state::Object>& objects() const { return objects_; }
+
+  // In order, for an AddressCursor.
+  const std::vector<AddressChange>& addressChanges() const { return addressChanges_; }
+  // Those that the program asked for, from group 0.
+  ByteSpan groupHandlesOf(Id pipeline) const;
 
   // Where the program made the node's call, innermost first. Empty unless it was captured with --stacks.
   std::vector<StackFrame> stackOf(NodeIndex node) const;
@@ -109,7 +118,10 @@ class Model final : public state::Objects {
   std::string scope_;
   bool cutShort_ = false;
   std::vector<std::string> notes_;
+  std::vector<std::string> hidden_;
   std::vector<CapturedDevice> devices_;
+  std::vector<AddressChange> addressChanges_;
+  std::unordered_map<Id, ByteSpan> groupHandles_;
   std::unordered_map<Id, state::Object> objects_;
   std::unordered_map<Id, std::string> names_;
   std::vector<Resource> resources_;

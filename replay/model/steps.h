@@ -6,7 +6,7 @@
 namespace vkscope::model {
 
 // Either one batch of a submit, or one record for the host to act on: a descriptor update, a query reset, memory to
-// free, contents to restore, or a check.
+// free, contents or an acceleration structure to restore, or a check.
 struct Step {
   api::Id device = 0;
   // A batch runs the commands among the nodes from `node` up to `end`. A record comes just before `node`, or is it.

@@ -1,2 +1,2 @@
-vkscope_library(replay_spirv SOURCES reflection.cpp PUBLIC replay_base)
-target_include_directories(replay_spirv SYSTEM PRIVATE ${VKSCOPE_SPIRV_INCLUDE})
+vkscope_library(replay_spirv SOURCES address_probe.cpp module.cpp pointers.cpp reflection.cpp PUBLIC replay_base)
+target_include_directories(replay_spirv SYSTEM PUBLIC ${VKSCOPE_SPIRV_INCLUDE})

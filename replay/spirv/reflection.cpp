@@ -1,15 +1,13 @@
 #include "replay/spirv/reflection.h"
 
-#include <spirv/unified1/spirv.h>
-
 #include <algorithm>
 #include <set>
 #include <unordered_map>
 
+#include "replay/spirv/pointers.h"
+
 namespace vkscope::spirv {
 namespace {
-
-constexpr size_t kHeaderWords = 5;
 
 // What is known of one result id. They are kept in a map, since the id bound of an untrusted module can be huge.
 struct Result {
@@ -44,9 +42,6 @@ class Reflector {
       return;
     }
     switch (op) {
-      case SpvOpCapability:
-        reflection_.usesDeviceAddresses |= operand(0) == SpvCapabilityPhysicalStorageBufferAddresses;
-        break;
       case SpvOpDecorate:
         if (operand(1) == SpvDecorationDescriptorSet) results_[operand(0)].set = operand(2);
         if (operand(1) == SpvDecorationBinding) results_[operand(0)].binding = operand(2);
@@ -98,15 +93,21 @@ class Reflector {
 }  // namespace
 
 std::optional<Reflection> reflect(std::span<const uint32_t> code) {
-  if (code.size() < kHeaderWords || code[0] != SpvMagicNumber) return std::nullopt;
+  const std::optional<Module> module = Module::parse(code);
+  if (!module) return std::nullopt;
   Reflector reflector;
-  for (code = code.subspan(kHeaderWords); !code.empty();) {
-    const size_t words = code[0] >> SpvWordCountShift;
-    if (words == 0 || words > code.size()) return std::nullopt;
-    reflector.instruction(static_cast<SpvOp>(code[0] & SpvOpCodeMask), code.subspan(1, words - 1));
-    code = code.subspan(words);
+  for (const auto* section : {&module->declarations, &module->functions})
+    for (const Instruction& each : *section) reflector.instruction(each.op, each.operands);
+  Reflection reflection = reflector.finish();
+  const PhysicalPointers pointers(*module);
+  for (const Instruction& each : module->functions) {
+    reflection.usesStructureAddresses |= each.op == SpvOpConvertUToAccelerationStructureKHR;
+    for (const PhysicalPointers::Dereference& followed : pointers.dereferencesOf(each)) {
+      reflection.usesDeviceAddresses = true;
+      reflection.writesDeviceAddresses |= followed.writes;
+    }
   }
-  return reflector.finish();
+  return reflection;
 }
 
 }  // namespace vkscope::spirv

@@ -19,7 +19,10 @@ struct BindingUse {
 
 struct Reflection {
   std::vector<BindingUse> bindings;  // Sorted. Those that no function names are left out.
+  // It follows the address of a buffer, writes through one, or makes an acceleration structure of one.
   bool usesDeviceAddresses = false;
+  bool writesDeviceAddresses = false;
+  bool usesStructureAddresses = false;
 };
 
 // Over all the module's entry points. It may list too much, never too little. Nothing for code that is malformed.

@@ -138,13 +138,25 @@ void Bindings::accessesOfAction(api::CallId action, const AccessSink& sink) {
   const BindPoint& point = points_[bindPointOf(action)];
   for (const auto& [stage, shader] : point.shaders) {
     const ShaderUse& use = shaders_.of(objects_, shader);
-    usedDeviceAddresses_ |= use.usesDeviceAddresses;
+    reportAddressed(use, sink);
     if (use.unknown)
       for (const auto& [number, bound] : point.sets) report(bound, nullptr, sink);
     for (const spirv::BindingUse& binding : use.bindings)
       if (const auto bound = point.sets.find(binding.set); bound != point.sets.end())
         report(bound->second, &binding, sink);
   }
+}
+
+void Bindings::reportAddressed(const ShaderUse& use, const AccessSink& sink) {
+  // No set has the id zero.
+  constexpr std::pair<Id, uint32_t> kEveryBuffer{0, 0};
+  usedDeviceAddresses_ |= use.usesDeviceAddresses || use.usesStructureAddresses;
+  const bool writes = use.writesDeviceAddresses || use.unknown;
+  if (writes || (use.usesDeviceAddresses && reportedArrays_.insert(kEveryBuffer).second))
+    for (const auto& [buffer, range] : addresses_.buffers())
+      sink({writes ? Access::Kind::Write : Access::Kind::Read, buffer});
+  if (use.usesStructureAddresses)
+    for (const auto& [structure, address] : addresses_.structures()) sink({Access::Kind::Read, structure});
 }
 
 void Bindings::report(const BoundSet& bound, const spirv::BindingUse* only, const AccessSink& sink) {
@@ -177,6 +189,8 @@ void Bindings::report(const Descriptor& descriptor, bool writable, uint64_t dyna
     sink({.kind = kind, .resource = idOf(view->image), .range = view->subresourceRange});
   } else if (const auto* texels = objects_.infoOf<api::CreateBufferView>(descriptor.target)) {
     sink({kind, idOf(texels->buffer), {texels->offset, texels->range}});
+  } else if (descriptor.type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) {
+    sink({Access::Kind::Read, descriptor.target});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "replay/state/access.h"
+#include "replay/state/addresses.h"
 #include "replay/state/descriptor_set.h"
 #include "replay/state/shaders.h"
 
@@ -13,12 +14,15 @@ namespace vkscope::state {
 // Its arguments must outlive it.
 class Bindings {
  public:
-  Bindings(const Objects& objects, const DescriptorSets& sets, ShaderUses& shaders)
-      : objects_(objects), sets_(sets), shaders_(shaders) {}
+  Bindings(const Objects& objects, const DescriptorSets& sets, ShaderUses& shaders, const Addresses& addresses)
+      : objects_(objects), sets_(sets), shaders_(shaders), addresses_(addresses) {}
+
+  const Addresses& addresses() const { return addresses_; }
 
   // False for a command that binds no shader, descriptor or buffer.
   bool apply(const api::Record& command);
-  // A large array that is only read is reported once, until `forgetArrays`.
+  // A shader that follows device addresses may reach every object that has one. Those, and a large array, are
+  // reported once until `forgetArrays` if they are only read.
   void accessesOfAction(api::CallId action, const AccessSink& sink);
   void forgetArrays() { reportedArrays_.clear(); }
 
@@ -44,12 +48,14 @@ class Bindings {
   void bindSets(BindPoint& point, const Arguments& arguments);
   template <class Arguments>
   void push(BindPoint& point, const Arguments& arguments);
+  void reportAddressed(const ShaderUse& use, const AccessSink& sink);
   void report(const BoundSet& bound, const spirv::BindingUse* only, const AccessSink& sink);
   void report(const Descriptor& descriptor, bool writable, uint64_t dynamicOffset, const AccessSink& sink) const;
 
   const Objects& objects_;
   const DescriptorSets& sets_;
   ShaderUses& shaders_;
+  const Addresses& addresses_;
   std::map<VkPipelineBindPoint, BindPoint> points_;
   std::map<std::pair<Fixed, uint32_t>, Access> fixed_;  // Buffers that are bound with no descriptor.
   std::set<std::pair<Id, uint32_t>> reportedArrays_;

@@ -1,5 +1,6 @@
 #include "replay/state/effects.h"
 
+#include "replay/state/ray_tracing.h"
 #include "replay/state/transfers.h"
 
 namespace vkscope::state {
@@ -38,7 +39,8 @@ void Effects::apply(const api::Record& command) {
     if (pass_) endPass(*pass_);
     pass_.reset();
   } else if (bindings_ && !bindings_->apply(command)) {
-    accessesOfNamedResources(objects_, command, sink_);
+    if (!accessesOfRayCommand(bindings_->addresses(), command, sink_))
+      accessesOfNamedResources(objects_, command, sink_);
     if (role == api::Role::Draw || role == api::Role::Dispatch || command.call == CallId::CmdClearAttachments)
       bindings_->accessesOfAction(command.call, sink_);
   }

@@ -24,6 +24,9 @@ class WrittenQueries {
     write(record.get<api::CmdEndQueryIndexedEXT>());
     write(record.get<api::CmdWriteTimestamp>());
     write(record.get<api::CmdWriteTimestamp2>());
+    if (const auto* sizes = record.get<api::CmdWriteAccelerationStructuresPropertiesKHR>())
+      for (uint64_t i = 0; i < sizes->accelerationStructureCount; ++i)
+        written_.emplace(api::idOf(sizes->queryPool), sizes->firstQuery + i);
     reset(record.get<api::CmdResetQueryPool>());
     reset(record.get<api::ResetQueryPool>());
   }

@@ -61,6 +61,12 @@ class RangeMap {
     return parts;
   }
 
+  // Each range with its value, in order.
+  template <class Visit>
+  void forEach(Visit visit) const {
+    for (const auto& [start, piece] : pieces_) visit(Range{start, piece.end - start}, piece.value);
+  }
+
   bool empty() const { return pieces_.empty(); }
 
  private:

@@ -10,6 +10,8 @@ namespace {
 void merge(ShaderUse& use, const ShaderUse& other) {
   use.bindings.insert(use.bindings.end(), other.bindings.begin(), other.bindings.end());
   use.usesDeviceAddresses |= other.usesDeviceAddresses;
+  use.writesDeviceAddresses |= other.writesDeviceAddresses;
+  use.usesStructureAddresses |= other.usesStructureAddresses;
   use.unknown |= other.unknown;
 }
 

@@ -124,8 +124,10 @@ void accessesOfNamedResources(const Objects& objects, const api::Record& command
       const Range bytes{copy.dstOffset, copy.stride ? copy.stride * copy.queryCount : kLargestResult};
       const auto* pool = objects.infoOf<api::CreateQueryPool>(copy.queryPool);
       report.buffer(Kind::Write, copy.dstBuffer, bytes);
-      // No replay gives the same times, so they count as undefined.
-      if (pool && pool->queryType == VK_QUERY_TYPE_TIMESTAMP) report.buffer(Kind::Discard, copy.dstBuffer, bytes);
+      // Times and the sizes of acceleration structures are the driver's own, so they count as undefined.
+      if (pool && (pool->queryType == VK_QUERY_TYPE_TIMESTAMP ||
+                   api::valueName("VkQueryType", pool->queryType).find("ACCELERATION_STRUCTURE") != std::string::npos))
+        report.buffer(Kind::Discard, copy.dstBuffer, bytes);
       break;
     }
     case CallId::CmdEndTransformFeedbackEXT: {

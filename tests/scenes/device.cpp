@@ -30,14 +30,17 @@ VkBufferImageCopy regionOf(const Image& image, Part part) {
 
 Device::Device(std::shared_ptr<Instance> instance, const Options& options) : instance_(std::move(instance)) {
   Features features{.core = {.fragmentStoresAndAtomics = VK_TRUE},
+                    .vulkan11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES},
                     .vulkan12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                  .imagelessFramebuffer = VK_TRUE,
                                  .timelineSemaphore = VK_TRUE},
                     .vulkan13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                  .synchronization2 = VK_TRUE,
                                  .dynamicRendering = VK_TRUE}};
+  features.vulkan11.pNext = &features.vulkan12;
   features.vulkan12.pNext = &features.vulkan13;
   options.features(features);
+  addressed_ = features.vulkan12.bufferDeviceAddress;
   std::vector<const char*> extensions = options.extensions;
   if (canPresent()) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
 
@@ -45,7 +48,7 @@ Device::Device(std::shared_ptr<Instance> instance, const Options& options) : ins
   const VkDeviceQueueCreateInfo queue{
       .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                .pNext = &features.vulkan12,
+                                .pNext = &features.vulkan11,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,
                                 .enabledExtensionCount = countOf(extensions),
@@ -95,10 +98,18 @@ void Device::setName(VkObjectType type, const void* handle, const std::string& n
 }
 
 VkDeviceMemory Device::allocate(VkDeviceSize size) {
+  const VkMemoryAllocateFlagsInfo flags{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                        .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   return create(vkAllocateMemory, vkFreeMemory,
                 {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                 .pNext = addressed_ ? &flags : nullptr,
                  .allocationSize = size,
                  .memoryTypeIndex = coherentMemoryType(physicalDevice())});
+}
+
+VkDeviceAddress Device::addressOf(const Buffer& buffer) const {
+  const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer.handle};
+  return vkGetBufferDeviceAddress(device_, &info);
 }
 
 void Device::placeIfNeeded(Placement& place, VkDeviceSize size, const void* resource) {
@@ -109,8 +120,9 @@ void Device::placeIfNeeded(Placement& place, VkDeviceSize size, const void* reso
 
 Buffer Device::buffer(const std::string& name, const BufferSpec& spec) {
   Buffer buffer{spec};
+  if (addressed_) buffer.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   buffer.handle = create(vkCreateBuffer, vkDestroyBuffer,
-                         {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = spec.size, .usage = spec.usage});
+                         {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = spec.size, .usage = buffer.usage});
   setName(VK_OBJECT_TYPE_BUFFER, buffer.handle, name);
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device_, buffer.handle, &needs);

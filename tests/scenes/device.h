@@ -91,6 +91,8 @@ class Device {
   // Gives a name and a view to an image that was made elsewhere.
   Image adopt(const std::string& name, VkImage handle, const ImageSpec& spec);
   VkDeviceMemory allocate(VkDeviceSize size);
+  // With the feature bufferDeviceAddress, every buffer has one.
+  VkDeviceAddress addressOf(const Buffer& buffer) const;
   void setName(VkObjectType type, const void* handle, const std::string& name) const;
 
   // Maps the whole allocation until `unmap`.
@@ -152,6 +154,7 @@ class Device {
   VkDevice device_ = VK_NULL_HANDLE;
   VkQueue queue_ = VK_NULL_HANDLE;
   VkCommandPool commandPool_ = VK_NULL_HANDLE;
+  bool addressed_ = false;
   std::vector<Owned> owned_;
   std::map<const void*, uint8_t*> mappings_;
   std::map<VkImage, VkImageLayout> layouts_;

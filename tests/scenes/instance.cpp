@@ -64,6 +64,26 @@ bool canPresent() {
   });
 }
 
+std::string driverLacks(const std::vector<const char*>& extensions) {
+  static const std::vector<VkExtensionProperties> kOffered = [] {
+    const VkInstanceCreateInfo info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
+    VkInstance instance = VK_NULL_HANDLE;
+    require(vkCreateInstance(&info, nullptr, &instance), "vkCreateInstance");
+    uint32_t count = 1;
+    VkPhysicalDevice physical = VK_NULL_HANDLE;
+    require(vkEnumeratePhysicalDevices(instance, &count, &physical), "vkEnumeratePhysicalDevices");
+    vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr);
+    std::vector<VkExtensionProperties> offered(count);
+    vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, offered.data());
+    vkDestroyInstance(instance, nullptr);
+    return offered;
+  }();
+  for (const std::string_view name : extensions)
+    if (std::ranges::none_of(kOffered, [&](const auto& each) { return each.extensionName == name; }))
+      return text("the driver lacks {}", name);
+  return "";
+}
+
 Instance::Instance(const Options& options) {
   writeWholeFile(folder_ / kStatusName, Bytes(sizeof(capture::Status)));
   Variables variables;
@@ -73,6 +93,7 @@ Instance::Instance(const Options& options) {
   variables.set(capture::kFramesVariable, options.frames);
   variables.set(capture::kSubmitsVariable, options.submits);
   variables.set(capture::kLabelVariable, options.label);
+  for (const auto& [name, value] : options.environment) variables.set(name.c_str(), value);
 
   std::vector<const char*> layers{capture::kLayerName};
   std::vector<const char*> extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME};

@@ -4,6 +4,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace vkscope::scenes {
 // An extension's features go on `vulkan13.pNext`.
 struct Features {
   VkPhysicalDeviceFeatures core{};
+  VkPhysicalDeviceVulkan11Features vulkan11{};
   VkPhysicalDeviceVulkan12Features vulkan12{};
   VkPhysicalDeviceVulkan13Features vulkan13{};
 };
@@ -30,6 +32,7 @@ struct Options {
   std::string submits;
   std::string label;
 
+  std::map<std::string, std::string> environment;  // While the instance is made.
   Validation validation = Validation::Full;
   std::vector<const char*> extensions;  // Of the device.
   std::function<void(Features&)> features = [](Features&) {};
@@ -41,6 +44,9 @@ void require(VkResult result, const char* call);
 // Whether the driver has VK_EXT_headless_surface, which a Swapchain needs.
 bool canPresent();
 inline constexpr const char* kCannotPresent = "the driver lacks VK_EXT_headless_surface";
+
+// "the driver lacks VK_EXT_mesh_shader", for the first of these device extensions that it does; else empty.
+std::string driverLacks(const std::vector<const char*>& extensions);
 
 // Any validation error, whether the scene or the capture layer caused it, fails the running test. The layer reads its
 // settings only when no other instance is alive, so there is one of these at a time. Validation sees resources with

@@ -15,6 +15,12 @@ const char* extensionOf(VkShaderStageFlagBits stage) {
     case VK_SHADER_STAGE_GEOMETRY_BIT: return "geom";
     case VK_SHADER_STAGE_FRAGMENT_BIT: return "frag";
     case VK_SHADER_STAGE_COMPUTE_BIT: return "comp";
+    case VK_SHADER_STAGE_TASK_BIT_EXT: return "task";
+    case VK_SHADER_STAGE_MESH_BIT_EXT: return "mesh";
+    case VK_SHADER_STAGE_RAYGEN_BIT_KHR: return "rgen";
+    case VK_SHADER_STAGE_MISS_BIT_KHR: return "rmiss";
+    case VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR: return "rchit";
+    case VK_SHADER_STAGE_INTERSECTION_BIT_KHR: return "rint";
     default: fail(ErrorCode::Unsupported, "scenes cannot compile shader stage {:#x}", static_cast<uint32_t>(stage));
   }
 }

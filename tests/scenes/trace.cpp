@@ -1,5 +1,8 @@
 #include "tests/scenes/trace.h"
 
+#include <algorithm>
+#include <random>
+
 #include "replay/base/installation.h"
 
 namespace vkscope::scenes {
@@ -81,6 +84,24 @@ std::string Trace::pathOf(protocol::NodeKind kind, const std::string& label) {
     if (node.label == label) paths.push_back(node.path);
   REQUIRE_MESSAGE(paths.size() == 1, text("looking for \"{}\" among ", label), labels(kind));
   return paths[0];
+}
+
+void Trace::checkSeeking(const Strings& resources) {
+  std::vector<std::pair<protocol::SaveResourceParams, Bytes>> expected;
+  for (const std::string& resource : resources) {
+    const size_t before = expected.size();
+    for (const protocol::Node& action : call<protocol::ListActions>().nodes) {
+      protocol::SaveResourceParams params{.resource = resource, .at = action.path, .file = folder_ / "full.bin"};
+      params.everything = true;
+      if (backend_.attempt<protocol::SaveResource>(params)) expected.emplace_back(params, readFile(params.file));
+    }
+    CHECK_MESSAGE(expected.size() > before, text("{} could be read nowhere", resource));
+  }
+  std::mt19937 random(expected.size());
+  std::ranges::shuffle(expected, random);
+  for (const auto& [params, contents] : expected)
+    CHECK_MESSAGE(bytes(params.resource, {.at = params.at}) == contents,
+                  text("{} at {}", params.resource, params.at.value_or("")));
 }
 
 protocol::Verification Trace::checkReplay() {

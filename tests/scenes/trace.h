@@ -62,6 +62,9 @@ class Trace {
   // Checks that the trace lacks nothing, that it replays with no validation error, and that everything that it wrote
   // was compared and is identical.
   protocol::Verification checkReplay();
+  // Checks that seeking to each draw, dispatch and transfer, in a shuffled order, gives these resources the bytes that
+  // a full replay does. Moments outside a resource's life are left out.
+  void checkSeeking(const Strings& resources);
 
  private:
   std::string path_;

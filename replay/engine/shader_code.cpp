@@ -1,0 +1,47 @@
+#include "replay/engine/shader_code.h"
+
+#include "replay/api/structures.h"
+
+namespace vkscope::engine {
+
+std::list<spirv::Words> rewriteShaders(api::RecordCopy& creation, AddressTable& addresses) {
+  std::list<spirv::Words> rewritten;
+  const auto rewrite = [&](const auto& info) {
+    auto module =
+        spirv::Module::parse(api::items(static_cast<const uint32_t*>(info.pCode), info.codeSize / sizeof(uint32_t)));
+    if (!module) return;
+    const bool stripped = module->stripNonSemantic();
+    if (!spirv::translateAddresses(*module, [&] { return addresses.describe(*module); }) && !stripped) return;
+    const spirv::Words& words = rewritten.emplace_back(module->words());
+    api::edit(info).pCode = words.data();
+    api::edit(info).codeSize = words.size() * sizeof(uint32_t);
+  };
+  const auto rewriteStages = [&](std::span<const VkPipelineShaderStageCreateInfo> stages) {
+    for (const VkPipelineShaderStageCreateInfo& stage : stages)
+      if (const auto* code =
+              api::findChained<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO))
+        rewrite(*code);
+  };
+  const auto rewritePipelines = [&](const auto* call) {
+    if (!call) return;
+    for (const auto& info : api::items(call->pCreateInfos, call->createInfoCount)) {
+      if constexpr (requires { info.stage; })
+        rewriteStages({&info.stage, 1});
+      else
+        rewriteStages(api::items(info.pStages, info.stageCount));
+    }
+  };
+
+  const api::Record& record = creation.record();
+  if (const auto* module = record.get<api::CreateShaderModule>()) rewrite(*module->pCreateInfo);
+  rewritePipelines(record.get<api::CreateComputePipelines>());
+  rewritePipelines(record.get<api::CreateGraphicsPipelines>());
+  rewritePipelines(record.get<api::CreateRayTracingPipelinesKHR>());
+#ifdef VK_EXT_shader_object
+  if (const auto* shaders = record.get<api::CreateShadersEXT>())
+    std::ranges::for_each(api::items(shaders->pCreateInfos, shaders->createInfoCount), rewrite);
+#endif
+  return rewritten;
+}
+
+}  // namespace vkscope::engine

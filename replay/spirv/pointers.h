@@ -1,0 +1,28 @@
+// Finds where a module follows device addresses.
+#pragma once
+
+#include <unordered_map>
+
+#include "replay/spirv/module.h"
+
+namespace vkscope::spirv {
+
+// The module must outlive it, and its functions must not change meanwhile.
+class PhysicalPointers {
+ public:
+  explicit PhysicalPointers(const Module& module);
+
+  struct Dereference {
+    size_t operand;
+    bool writes;
+  };
+  std::vector<Dereference> dereferencesOf(const Instruction& instruction) const;
+
+  // The instruction that gave such a pointer; null for any other id.
+  const Instruction* definitionOf(uint32_t id) const;
+
+ private:
+  std::unordered_map<uint32_t, const Instruction*> definitions_;
+};
+
+}  // namespace vkscope::spirv
