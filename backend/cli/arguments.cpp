@@ -150,6 +150,7 @@ Examples:
     addOptional(command, "--submits", "A[-B]", capture_.submits, "Capture these queue submissions");
     addOptional(command, "--label", "NAME", capture_.label, "Capture the first stretch inside this queue label");
     command.add_flag("--stacks", capture_.stacks, "Record where the program made each call");
+    command.add_flag("--no-hide", capture_.noHide, "Show the program even what vkscope cannot replay");
     addJson(command);
   }
 

@@ -16,7 +16,8 @@ launch::Request requestFor(const Options& options, const CaptureOptions& wanted)
   launch::Request request{.program = wanted.program,
                           .output = wanted.output.value_or(program + ".vkscope"),
                           .scope = {.label = wanted.label},
-                          .stacks = wanted.stacks};
+                          .stacks = wanted.stacks,
+                          .noHide = wanted.noHide};
   if (options.json) request.descriptors[STDOUT_FILENO] = STDERR_FILENO;
   if (wanted.frames) request.scope.frames = capture::parseSpan(*wanted.frames, "--frames");
   if (wanted.submits) request.scope.submits = capture::parseSpan(*wanted.submits, "--submits");

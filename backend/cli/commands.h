@@ -26,6 +26,7 @@ struct CaptureOptions {
   std::optional<std::string> submits;
   std::optional<std::string> label;
   bool stacks = false;
+  bool noHide = false;
 };
 
 struct HttpOptions {

@@ -19,6 +19,8 @@ inline constexpr const char* kSubmitsVariable = "VKSCOPE_SUBMITS";
 inline constexpr const char* kLabelVariable = "VKSCOPE_LABEL";
 // When set, each call and command gets the program's call stack.
 inline constexpr const char* kStacksVariable = "VKSCOPE_STACKS";
+// When set, the program is also shown the extensions and features that a replay cannot do.
+inline constexpr const char* kNoHideVariable = "VKSCOPE_NO_HIDE";
 // Optional: a zero-filled file of sizeof(Status) bytes, which every process under capture maps and updates.
 inline constexpr const char* kStatusVariable = "VKSCOPE_STATUS";
 

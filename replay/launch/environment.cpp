@@ -60,6 +60,7 @@ Command commandUnderLayer(const Request& request, const std::string& tracePath, 
                                   {capture::kSubmitsVariable, spanValue(request.scope.submits)},
                                   {capture::kLabelVariable, request.scope.label}}};
   command.environment[capture::kStacksVariable] = request.stacks ? std::optional("1") : std::nullopt;
+  if (request.noHide) command.environment[capture::kNoHideVariable] = "1";
   // The loader ignores the additions when VK_LAYER_PATH is set, even to nothing.
   putFirst(command, getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", layerFolder);
   // First is nearest the program, so the trace holds its calls and not another layer's.

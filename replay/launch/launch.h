@@ -18,6 +18,8 @@ struct Request {
   decltype(Command::descriptors) descriptors;
   // Records the program's call stack at each call and command.
   bool stacks = false;
+  // Shows the program the extensions and features that a replay cannot do.
+  bool noHide = false;
   // Changes to the program's environment; nullopt removes a variable. The layer's own settings cannot be changed.
   decltype(Command::environment) environment;
   // Told when the capture begins and ends, while the program runs.
