@@ -260,6 +260,7 @@ part("the capture command runs a typed command line", async () => {
   await picker.getByRole("textbox").fill(" 1 - 2");
   await page.keyboard.press("Enter");
   await view.getByText("Captured frames 1-2").waitFor();
+  await row("G-buffer").waitFor();
   await view.getByText("Identical.").waitFor();
   assert.ok(existsSync(join(workspace, "a b.png")));
   await toolbar(/^Stop/).waitFor({ state: "hidden" });

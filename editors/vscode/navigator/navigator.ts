@@ -35,6 +35,11 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
   private following: vscode.Disposable | undefined;
   /** A new tree keeps the old one's scroll position, unless something is revealed. */
   private scrollToTop = false;
+  /**
+   * VS Code leaves branches empty when two loads of the whole tree overlap. So its own first load, which it does not
+   * order with refreshes, gets no rows; and no refresh is asked for while one is owed.
+   */
+  private loading: "never" | "owed" | "done" = "never";
   private reveals = Promise.resolve();
 
   constructor() {
@@ -63,17 +68,14 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     setContext("byPipeline", this.query.groupBy === "pipeline");
     setContext("filtered", this.query.filter !== "");
     setContext("allCalls", !this.query.onlyCommands);
-    this.previews?.forgetRows();
-    this.outline = this.trace && new Outline(this.trace, this.query);
-    this.view.message = undefined;
-    this.changes.fire(undefined);
-    this.scrollToTop = true;
-    this.revealPosition();
+    void this.rebuild();
   }
 
   async getChildren(row?: Row): Promise<Row[]> {
-    const { outline } = this;
-    if (!outline) return [];
+    const { outline, loading } = this;
+    if (!row) this.loading = "done";
+    if (loading === "never") setTimeout(() => this.refresh());
+    if (!outline || loading === "never") return [];
     const say = (message: string | undefined) => {
       if (outline === this.outline) this.view.message = message && plain(message);
     };
@@ -123,6 +125,28 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     this.view.dispose();
   }
 
+  /** The old tree stays in view until the new one has been fetched. */
+  private async rebuild() {
+    const { trace, query } = this;
+    const outline = trace && new Outline(trace, query);
+    const empty = (await outline?.prefetch()) === 0;
+    if (trace !== this.trace || query !== this.query) return;
+    this.previews?.forgetRows();
+    this.outline = outline;
+    this.view.message = undefined;
+    setContext("empty", empty);
+    this.refresh();
+  }
+
+  private refresh() {
+    if (this.loading === "done") {
+      this.loading = "owed";
+      this.changes.fire(undefined);
+    }
+    this.scrollToTop = true;
+    this.revealPosition();
+  }
+
   private renewPictures() {
     this.previews?.forgetRows();
     this.previews = this.trace && new Previews(this.trace);
@@ -144,7 +168,8 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     const { outline } = this;
     const node = this.trace?.position?.node;
     // Revealing would open a view that the user has hidden.
-    const wanted = () => this.view.visible && outline === this.outline && node === this.trace?.position?.node;
+    const wanted = () =>
+      this.view.visible && this.loading !== "never" && outline === this.outline && node === this.trace?.position?.node;
     const reveal = async () => {
       if (!outline || !wanted()) return;
       const selected = node && (await outline.find(node));

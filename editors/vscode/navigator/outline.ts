@@ -40,6 +40,14 @@ export class Outline {
     return rows;
   }
 
+  /** Fetches all that starts unfolded, and counts the row's children. A failure is kept for `children` to give. */
+  async prefetch(row = this.root): Promise<number | undefined> {
+    const rows = await this.children(row).catch(() => undefined);
+    if (!rows) return undefined;
+    await Promise.all(rows.filter(({ open }) => open).map((child) => this.prefetch(child)));
+    return rows.length;
+  }
+
   /** Undefined when the filter or the grouping leaves the node out. */
   async find({ path, kind }: Node): Promise<Row | undefined> {
     let way = path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
