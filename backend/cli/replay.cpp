@@ -17,9 +17,14 @@ Row headlineOf(const protocol::Verification& found) {
               text("the replay differs from what the program produced in {}.",
                    counted(found.mismatches.size(), "resource"))};
     case Verdict::Unverified:
-      return {{"Unverified: ", Style::Bad}, "the trace replayed, but nothing that the GPU wrote could be compared."};
+      return {{"Unverified: ", Style::Bad},
+              found.inconclusive.empty() ? "the trace replayed, but nothing that the GPU wrote could be compared."
+                                         : "the trace replayed, but its results cannot be checked on this device."};
     case Verdict::Invalid:
       return {{"Invalid: ", Style::Bad}, "the replay found no mismatch, but the validation layer reported errors."};
+    case Verdict::WithinTolerance:
+      return {{"Within tolerance: ", Style::Good},
+              "on this device the replay is close to what the program produced, but not identical."};
     case Verdict::Identical: break;
   }
   if (found.resourcesWritten == 0)
@@ -41,14 +46,11 @@ void printFigures(const Terminal& out, const protocol::Verification& found) {
   if (found.bytesUndefined)
     rows.push_back({{"Left out", Style::Faint},
                     humanBytes(found.bytesUndefined) + " that depend on memory which the program never wrote"});
-  if (!found.unchecked.empty()) {
-    constexpr size_t kNamed = 6;
-    std::string names;
-    for (size_t i = 0; i < std::min(kNamed, found.unchecked.size()); ++i) names += (i ? ", " : "") + found.unchecked[i];
-    if (found.unchecked.size() > kNamed)
-      names += text(" and {} more (--json lists all)", found.unchecked.size() - kNamed);
-    rows.push_back({{"Unchecked", Style::Faint}, names});
+  if (!found.inconclusive.empty()) {
+    rows.push_back({{"Inconclusive", Style::Faint}, firstFew(found.inconclusive)});
+    rows.push_back({"", {"only their hashes are stored; those differ, as they may on another device", Style::Faint}});
   }
+  if (!found.unchecked.empty()) rows.push_back({{"Unchecked", Style::Faint}, firstFew(found.unchecked)});
   if (found.replays > 1) rows.push_back({{"Replays", Style::Faint}, grouped(found.replays)});
   if (found.validation)
     rows.push_back({{"Validation", Style::Faint},
@@ -122,11 +124,16 @@ int replay(const Options& options, const protocol::VerifyReplayParams& params) {
     printFigures(out, found);
     printDifferences(out, "Mismatches", found.mismatches);
     printDifferences(out, "Unstable", found.unstable);
+    printDifferences(out, "Within tolerance", found.tolerated);
+    if (found.tolerance && found.verdict != Verdict::Identical) {
+      out.line();
+      out.line({{"Tolerance: " + *found.tolerance, Style::Faint}});
+    }
     if (found.validation)
       for (const protocol::ValidationMessage& message : *found.validation) printValidation(out, message);
   }
   if (found.verdict == Verdict::Unverified) return kCouldNot;
-  return found.verdict == Verdict::Identical ? kFine : kFoundSomething;
+  return found.verdict == Verdict::Identical || found.verdict == Verdict::WithinTolerance ? kFine : kFoundSomething;
 }
 
 int devices(const Options& options, bool withTrace) {

@@ -23,6 +23,8 @@ void printOrigin(const Terminal& out, const protocol::Summary& summary) {
     rows.push_back({{"Preview", Style::Faint},
                     text("{}, {}, the last image {}", describeResource(preview->resource, preview->resourceId),
                          describeImage(preview->image), preview->presented ? "presented" : "written")});
+  if (!summary.hidden.empty())
+    rows.push_back({{"Hidden", Style::Faint}, {"from the program: " + firstFew(summary.hidden, 3), Style::Faint}});
   for (const std::string& note : summary.notes) rows.push_back({{"Note", Style::Warning}, note});
   out.table("ll", rows);
 }

@@ -21,6 +21,12 @@ std::string humanBytes(uint64_t bytes) {
   return text("{:.1f} {}iB", amount, "KMGTPE"[unit]);
 }
 
+std::string firstFew(const std::vector<std::string>& names, size_t most) {
+  std::string list;
+  for (size_t i = 0; i < std::min(most, names.size()); ++i) list += (i ? ", " : "") + names[i];
+  return names.size() > most ? text("{} and {} more (--json lists all)", list, names.size() - most) : list;
+}
+
 std::string describeImage(const protocol::ImageLayout& image) {
   constexpr std::string_view kPrefix = "VK_FORMAT_";
   return text("{}×{}{} {}", image.width, image.height, image.depth > 1 ? text("×{}", image.depth) : "",

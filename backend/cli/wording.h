@@ -13,6 +13,9 @@ std::string grouped(uint64_t number);
 // "512 B", "1.5 KiB", "120.0 MiB"
 std::string humanBytes(uint64_t bytes);
 
+// "a, b and 3 more (--json lists all)"
+std::string firstFew(const std::vector<std::string>& names, size_t most = 6);
+
 // "1280×720 R8G8B8A8_UNORM"
 std::string describeImage(const protocol::ImageLayout& image);
 

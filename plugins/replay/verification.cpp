@@ -51,7 +51,9 @@ protocol::Verdict verdictOn(const engine::Verification& found, bool cutShort) {
   if (!found.mismatches.empty()) return protocol::Verdict::Mismatch;
   const bool compared = found.bytesVerified > 0 || !found.unstable.empty();
   if ((found.resourcesWritten > 0 || cutShort) && !compared) return protocol::Verdict::Unverified;
+  if (found.resultsInconclusive) return protocol::Verdict::Unverified;
   if (std::ranges::any_of(found.validation, &engine::ValidationMessage::error)) return protocol::Verdict::Invalid;
+  if (!found.tolerated.empty() || !found.inconclusive.empty()) return protocol::Verdict::WithinTolerance;
   return protocol::Verdict::Identical;
 }
 
@@ -67,7 +69,10 @@ protocol::Verification describeVerification(const model::Model& model, const eng
                                 .bytesUndefined = found.bytesUndefined,
                                 .mismatches = describeDifferences(model, found.mismatches),
                                 .unstable = describeDifferences(model, found.unstable),
+                                .tolerance = found.tolerance,
+                                .tolerated = describeDifferences(model, found.tolerated),
                                 .warnings = allWarnings(model, found.warnings)};
+  for (const api::Id id : found.inconclusive) result.inconclusive.push_back(model.nameOf(id));
   for (const api::Id id : found.unchecked) result.unchecked.push_back(model.nameOf(id));
   if (validated) {
     auto& messages = result.validation.emplace();

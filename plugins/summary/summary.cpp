@@ -34,6 +34,7 @@ protocol::Summary getSummary(Session& session, const protocol::GetSummaryParams&
                             .scope = model.scope(),
                             .cutShort = model.cutShort(),
                             .notes = model.notes(),
+                            .hidden = model.hidden(),
                             .overview = describeCounts(model.counts()),
                             .memory = describeMemory(model::memoryTotals(model))};
   for (const model::CapturedDevice& device : model.devices()) summary.devices.push_back({device.name, device.driver});

@@ -44,8 +44,7 @@ struct DeviceInfo {
   std::vector<std::string> reasons;
 };
 
-// One resource whose replayed contents are not what the program produced. Each resource is listed once, at the first
-// place where it differs.
+// One resource whose replayed contents are not what the program produced. Each resource is listed once.
 struct Difference {
   api::Id resource = 0;
   VkImageSubresource subresource{};
@@ -66,7 +65,7 @@ struct Verification {
   DeviceInfo device;
   uint64_t replays = 1;  // More when a difference had to be told from instability.
   uint64_t resourcesWritten = 0;
-  uint64_t resourcesVerified = 0;  // Compared at least once, and identical each time.
+  uint64_t resourcesVerified = 0;  // Compared at least once, and identical or within the tolerance each time.
   uint64_t presentedImagesVerified = 0;
   uint64_t bytesVerified = 0;
   uint64_t bytesUndefined = 0;  // Left out, because they depend on memory that the program never wrote.
@@ -75,6 +74,12 @@ struct Verification {
   std::vector<api::Id> unchecked;    // Written, but the trace holds nothing to compare it with.
   std::vector<std::string> warnings;
   std::vector<ValidationMessage> validation;
+
+  // These are only for a device that is not exact.
+  std::optional<std::string> tolerance;
+  std::vector<Difference> tolerated;
+  std::vector<api::Id> inconclusive;  // Only hashes are stored, and they differ.
+  bool resultsInconclusive = false;   // No stored contents vouch for what the program took from those.
 };
 
 }  // namespace vkscope::engine

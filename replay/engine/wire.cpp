@@ -31,7 +31,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, deta
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verification, device, replays, resourcesWritten, resourcesVerified,
                                    presentedImagesVerified, bytesVerified, bytesUndefined, mismatches, unstable,
-                                   unchecked, warnings, validation)
+                                   unchecked, warnings, validation, tolerance, tolerated, inconclusive,
+                                   resultsInconclusive)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, device, validate, checkpointBytes, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, message, devices, result, verification)
 

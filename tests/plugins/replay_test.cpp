@@ -163,6 +163,9 @@ TEST_CASE("instability and warnings do not count against a replay, and a mismatc
   CHECK(verdictOn({.resourcesWritten = 1, .bytesUndefined = 4}) == Verdict::Unverified);
   CHECK(verdictOn({.resourcesWritten = 1, .mismatches = one, .validation = {{.error = true}}}) == Verdict::Mismatch);
   CHECK(verdictOn({.validation = {{.error = false}}}) == Verdict::Identical);
+  CHECK(verdictOn({.bytesVerified = 4, .tolerated = one}) == Verdict::WithinTolerance);
+  CHECK(verdictOn({.bytesVerified = 4, .inconclusive = {1}}) == Verdict::WithinTolerance);
+  CHECK(verdictOn({.bytesVerified = 4, .inconclusive = {1}, .resultsInconclusive = true}) == Verdict::Unverified);
   CHECK(verdictOn({.validation = {{.error = false}, {.error = true}}}) == Verdict::Invalid);
 }
 

@@ -128,6 +128,12 @@ export function SummaryView() {
           Captured {summary.scope}
           {summary.devices.map((device) => ` · ${device.name} · ${device.driver}`)}
         </p>
+        {summary.hidden.length > 0 && (
+          <details class="faint">
+            <summary>Extensions and features hidden from the program: {summary.hidden.length}</summary>
+            {summary.hidden.join(", ")}
+          </details>
+        )}
         {summary.cutShort && (
           <Notice tone="warning">This trace is cut short. What it holds can still be explored.</Notice>
         )}

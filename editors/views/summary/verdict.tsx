@@ -6,9 +6,10 @@ import { ResourceLink } from "./resource_link";
 
 const verdicts: Record<Verdict, [Tone, string, string]> = {
   identical: ["pass", "Identical", "The replay matches what the program produced."],
+  withinTolerance: ["pass", "Within tolerance", "On this device the replay is close, but not identical."],
   mismatch: ["error", "Mismatch", "The replay differs from what the program produced."],
   invalid: ["error", "Invalid", "The validation layer reported an error."],
-  unverified: ["warning", "Unverified", "Nothing could be compared with what the program produced."],
+  unverified: ["warning", "Unverified", "The program's results could not be checked."],
 };
 
 function Differences({ title, list }: { title: string; list: Difference[] }) {
@@ -38,6 +39,16 @@ export function VerdictNotice({ verification }: { verification: Verification }) 
       <ul>
         <Differences title="Differs" list={verification.mismatches} />
         <Differences title="Unstable between replays" list={verification.unstable} />
+        <Differences title="Within tolerance" list={verification.tolerated} />
+        {verification.inconclusive.length > 0 && (
+          <li>
+            Inconclusive: {verification.inconclusive.join(", ")}{" "}
+            <span class="faint">Only their hashes are stored; those differ, as they may on another device.</span>
+          </li>
+        )}
+        {verification.tolerance && verification.verdict !== "identical" && (
+          <li class="faint">Tolerance: {verification.tolerance}</li>
+        )}
         {verification.unchecked.length > 0 && <li>Not checked: {verification.unchecked.join(", ")}</li>}
         {verification.validation?.map(({ id, message, node }, index) => (
           <li key={index}>

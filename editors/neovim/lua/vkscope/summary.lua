@@ -7,9 +7,10 @@ Summary.__index = Summary
 
 local verdicts = {
   identical = { "Identical: the replay matches what the program produced.", "DiagnosticOk" },
+  withinTolerance = { "Within tolerance: on this device the replay is close, but not identical.", "DiagnosticOk" },
   mismatch = { "Mismatch: the replay differs from what the program produced.", "DiagnosticError" },
   invalid = { "Invalid: the validation layer reported an error.", "DiagnosticError" },
-  unverified = { "Unverified: nothing could be compared with what the program produced.", "DiagnosticWarn" },
+  unverified = { "Unverified: the program's results could not be checked.", "DiagnosticWarn" },
 }
 
 local overviewRows = {
@@ -58,6 +59,14 @@ local function verificationLines(verification)
   end
   addDifferences("Differs", verification.mismatches)
   addDifferences("Unstable between replays", verification.unstable)
+  addDifferences("Within tolerance", verification.tolerated)
+  if #verification.inconclusive > 0 then
+    local names = table.concat(verification.inconclusive, ", ")
+    table.insert(lines, { "  Inconclusive, since only their hashes are stored: " .. names })
+  end
+  if verification.tolerance and verification.verdict ~= "identical" then
+    table.insert(lines, { "  Tolerance: " .. verification.tolerance, "Comment" })
+  end
   if #verification.unchecked > 0 then
     table.insert(lines, { "  Not checked: " .. table.concat(verification.unchecked, ", ") })
   end
@@ -89,6 +98,9 @@ function Summary:draw()
   for _, device in ipairs(summary.devices) do
     add("  Device    " .. device.name)
     add("  Driver    " .. device.driver)
+  end
+  if #summary.hidden > 0 then
+    add("  Hidden    from the program: " .. table.concat(summary.hidden, ", "), "Comment")
   end
   if summary.cutShort then
     add("  The trace is cut short: the program died, or the file has lost its end.", "DiagnosticWarn")
