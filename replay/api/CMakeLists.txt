@@ -9,7 +9,7 @@ add_custom_command(
   VERBATIM)
 
 vkscope_library(replay_api
-  SOURCES formats.cpp ignored.cpp json.cpp names.cpp record.cpp types.cpp walker.cpp
+  SOURCES command_log.cpp formats.cpp ignored.cpp json.cpp names.cpp record.cpp types.cpp walker.cpp
           ${generated}/replay/api/calls.h ${generated}/replay/api/tables.cpp
   PUBLIC replay_base Vulkan::Headers
   PRIVATE nlohmann_json::nlohmann_json)

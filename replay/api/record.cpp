@@ -3,19 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "replay/api/record_header.h"
 #include "replay/api/walker.h"
 
 namespace vkscope::api {
 namespace {
-
-struct Header {
-  uint16_t call;
-  uint16_t origin;
-  uint32_t size;  // Of the whole record.
-};
-
-constexpr uint64_t kAlignment = 8;
-constexpr uint64_t kMaxRecordBytes = UINT32_MAX - kAlignment;
 
 // Copies each block into space that does not move, so that the copy's pointers are live throughout. When the space
 // runs out it goes on counting, and the caller tries again with more.
@@ -78,9 +70,9 @@ class Copier : public Visitor {
 
   void* take(uint64_t size) {
     const uint64_t start = used_;
-    used_ += alignUp(size, kAlignment);
+    used_ += alignUp(size, kBlockAlignment);
     if (used_ > space_.size()) return nullptr;
-    std::memset(&space_[used_ - kAlignment], 0, kAlignment);
+    std::memset(&space_[used_ - kBlockAlignment], 0, kBlockAlignment);
     return &space_[start];
   }
 
@@ -179,7 +171,7 @@ class Decoder : public Visitor {
   void* take(uint64_t size) {
     // What is left is always a multiple of the alignment.
     if (size > rest_.size()) damaged("its length");
-    return std::exchange(rest_, rest_.subspan(alignUp(size, kAlignment))).data();
+    return std::exchange(rest_, rest_.subspan(alignUp(size, kBlockAlignment))).data();
   }
 
   std::span<uint8_t> rest_;
@@ -202,9 +194,9 @@ const char* nameOf(const Record& record) {
 }
 
 void RecordLog::append(const Record& record, Translator& translator) {
-  const uint64_t size = sizeof(Header) + copyInto(storage_, size_ + sizeof(Header), argumentsOf(record.call),
+  const uint64_t size = sizeof(RecordHeader) + copyInto(storage_, size_ + sizeof(RecordHeader), argumentsOf(record.call),
                                                   record.arguments, translator, true);
-  const Header header{static_cast<uint16_t>(record.call), static_cast<uint16_t>(record.origin),
+  const RecordHeader header{static_cast<uint16_t>(record.call), static_cast<uint16_t>(record.origin),
                       static_cast<uint32_t>(size)};
   std::memcpy(&storage_[size_], &header, sizeof header);
   size_ += size;
@@ -222,15 +214,15 @@ Bytes encodeValue(const Type& type, const void* value, Translator& translator) {
 }
 
 const void* decodeValue(const Type& type, std::span<uint8_t> bytes, const Names& names) {
-  return Decoder(bytes.first(bytes.size() / kAlignment * kAlignment), type, names).decode();
+  return Decoder(bytes.first(bytes.size() / kBlockAlignment * kBlockAlignment), type, names).decode();
 }
 
 std::vector<Record> decode(std::span<uint8_t> log, const Names& names) {
   std::vector<Record> records;
   while (!log.empty()) {
-    Header header{};
+    RecordHeader header{};
     if (log.size() >= sizeof header) std::memcpy(&header, log.data(), sizeof header);
-    if (header.size < sizeof header || header.size > log.size() || header.size % kAlignment)
+    if (header.size < sizeof header || header.size > log.size() || header.size % kBlockAlignment)
       fail(ErrorCode::BadTrace, "a record's length is damaged");
     const CallId call = names.call(header.call);
     const std::span<uint8_t> body = log.subspan(sizeof header, header.size - sizeof header);

@@ -1,6 +1,7 @@
 // Hooks for recording into command buffers: the layer's hot path.
 
 #include "replay/capture/hooks.h"
+#include "replay/capture/open_recordings.h"
 
 namespace vkscope::capture {
 namespace {
@@ -11,12 +12,18 @@ uint64_t onBegin(const api::Record& call) {
   CommandBuffer* commandBuffer = commandBufferOf(call);
   if (!commandBuffer) return deviceOf(call).next.invoke(call);
   commandBuffer->clear();
+  openRecordings.insert(commandBuffer->handle, *commandBuffer);
   api::BeginCommandBuffer logged = call.as<api::BeginCommandBuffer>();
   VkCommandBufferBeginInfo info = *logged.pBeginInfo;
   if (commandBuffer->creation.as<api::AllocateCommandBuffers>().pAllocateInfo->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY)
     info.pInheritanceInfo = nullptr;
   logged.pBeginInfo = &info;
   return onRewrittenCommand(call, api::Record::of(logged));
+}
+
+uint64_t onEnd(const api::Record& call) {
+  openRecordings.erase(api::firstHandleOf(call));
+  return deviceOf(call).next.invoke(call);
 }
 
 uint64_t onReset(const api::Record& call) {
@@ -38,28 +45,25 @@ uint64_t onResetPool(const api::Record& call) {
 }  // namespace
 
 CommandBuffer* commandBufferOf(const api::Record& call) {
-  // A thread nearly always records into the command buffer that it used last.
-  thread_local struct {
-    uint64_t handle;
-    uint64_t epoch;
-    CommandBuffer* commandBuffer;
-  } last{};
   const uint64_t handle = api::firstHandleOf(call);
-  const uint64_t epoch = registry().epoch();
-  if (last.handle != handle || last.epoch != epoch)
-    last = {handle, epoch, registry().get<CommandBuffer>(deviceOf(call), VK_OBJECT_TYPE_COMMAND_BUFFER, handle).get()};
-  return last.commandBuffer;
+  if (CommandBuffer* open = openRecordings.find(handle)) [[likely]]
+    return open;
+  return registry().get<CommandBuffer>(deviceOf(call), VK_OBJECT_TYPE_COMMAND_BUFFER, handle).get();
 }
 
-uint64_t onRewrittenCommand(const api::Record& call, const api::Record& logged) {
-  CommandBuffer* commandBuffer = commandBufferOf(call);
-  if (!commandBuffer) return deviceOf(call).next.invoke(call);
+const device::Functions& logCommand(const api::Record& command) {
+  CommandBuffer* commandBuffer = commandBufferOf(command);
+  if (!commandBuffer) return deviceOf(command).next;
   try {
-    commandBuffer->log(logged);
+    commandBuffer->log(command);
   } catch (const std::exception&) {
     director().locked([](Lock&) { throw; });
   }
-  return commandBuffer->device->next.invoke(call);
+  return commandBuffer->device->next;
+}
+
+uint64_t onRewrittenCommand(const api::Record& call, const api::Record& logged) {
+  return logCommand(logged).invoke(call);
 }
 
 uint64_t onCommand(const api::Record& call) { return onRewrittenCommand(call, call); }
@@ -67,7 +71,7 @@ uint64_t onCommand(const api::Record& call) { return onRewrittenCommand(call, ca
 std::vector<NamedHook> commandHooks() {
   return {
       {CallId::BeginCommandBuffer, onBegin},
-      {CallId::EndCommandBuffer, nullptr},
+      {CallId::EndCommandBuffer, onEnd},
       {CallId::ResetCommandBuffer, onReset},
       {CallId::ResetCommandPool, onResetPool},
   };

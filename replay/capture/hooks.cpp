@@ -113,15 +113,28 @@ struct EntryPoint<Call, Result(VKAPI_PTR*)(Arguments...)> {
     const Call call{arguments...};
     return (Result)enter(Call::kId, &call);  // NOLINT: one cast must serve void, numbers and function pointers.
   }
+
+  // What onCommand does, with no look-up of the hook and no unpacking of the arguments.
+  static VKAPI_ATTR Result VKAPI_CALL command(Arguments... arguments) {
+    const device::Functions& next = logCommand(api::Record::of(Call{arguments...}));
+    return next.call<Call>(arguments...);
+  }
+
+  static PFN_vkVoidFunction address(Hook hook) {
+    if constexpr (requires { &Call::commandBuffer; })
+      if (hook == onCommand) return reinterpret_cast<PFN_vkVoidFunction>(command);
+    return reinterpret_cast<PFN_vkVoidFunction>(function);
+  }
 };
 
 }  // namespace
 
 PFN_vkVoidFunction entryPointOf(CallId call) {
-  if (!hooks()[static_cast<size_t>(call)]) return nullptr;
+  const Hook hook = hooks()[static_cast<size_t>(call)];
+  if (!hook) return nullptr;
   switch (call) {
 #define VKSCOPE_ENTRY_POINT(Call) \
-  case CallId::Call: return reinterpret_cast<PFN_vkVoidFunction>(EntryPoint<api::Call, api::Call::Function>::function);
+  case CallId::Call: return EntryPoint<api::Call, api::Call::Function>::address(hook);
     VKSCOPE_EACH_VULKAN_CALL(VKSCOPE_ENTRY_POINT)
 #undef VKSCOPE_ENTRY_POINT
     default: return nullptr;

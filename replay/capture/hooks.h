@@ -24,6 +24,8 @@ PFN_vkVoidFunction entryPointOf(api::CallId call);
 
 // The one that a call records into. Null only when the layer failed to follow its allocation.
 CommandBuffer* commandBufferOf(const api::Record& call);
+// Logs it into its command buffer, and gives the functions of the next layer.
+const device::Functions& logCommand(const api::Record& command);
 // The default for what is recorded into a command buffer.
 uint64_t onCommand(const api::Record& call);
 // Logs one thing into a command buffer, and passes another on.

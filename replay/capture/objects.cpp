@@ -39,7 +39,6 @@ void Registry::erase(Object& object) {
   byHandle_.erase(found);
   if (object.type == VK_OBJECT_TYPE_DEVICE) devices_.erase(dispatchKeyOf(object.handle));
   object.alive = false;
-  ++epoch_;
 }
 
 ObjectRef Registry::find(const Device& device, VkObjectType type, uint64_t handle) const {

@@ -49,7 +49,7 @@ struct Object : state::Object {
   uint64_t handle = 0;
   Device* device = nullptr;  // Kept alive by `made`.
   std::shared_ptr<Retained> made;
-  bool alive = true;
+  std::atomic<bool> alive = true;  // It may be read without the lock.
   std::string name;
   std::atomic<uint64_t> address = 0;  // Once the program has asked for it. It may be read without the lock.
   uint32_t emittedIn = 0;
@@ -147,8 +147,6 @@ class Registry {
 
   // By the handle of a device, or of one of its queues or command buffers.
   Device& deviceOf(uint64_t dispatchable) const;
-  // Changes whenever an object is erased, so that a cache of look-ups knows when it may be stale.
-  uint64_t epoch() const { return epoch_.load(std::memory_order_relaxed); }
 
  private:
   friend struct Object;
@@ -167,7 +165,6 @@ class Registry {
   std::unordered_multimap<Key, ObjectRef, Key> byHandle_;
   std::unordered_map<Id, std::weak_ptr<Object>> byId_;
   std::unordered_map<void*, Device*> devices_;
-  std::atomic<uint64_t> epoch_ = 1;
 };
 
 Registry& registry();

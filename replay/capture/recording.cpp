@@ -1,15 +1,26 @@
 #include "replay/capture/recording.h"
 
 #include "replay/capture/call_stacks.h"
+#include "replay/capture/open_recordings.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
 namespace vkscope::capture {
 namespace {
 
+// A table, since every command asks.
+const std::array<bool, api::kCallCount> kNotableCalls = [] {
+  std::array<bool, api::kCallCount> notable{};
+  for (size_t id = 0; id < notable.size(); ++id) {
+    const auto call = static_cast<api::CallId>(id);
+    notable[id] = state::isBarrier(call) || state::beginsRenderPass(call) || state::endsRenderPass(call) ||
+                  call == api::CallId::CmdExecuteCommands;
+  }
+  return notable;
+}();
+
 bool isNotable(const api::Record& record) {
-  return state::isBarrier(record.call) || state::beginsRenderPass(record.call) || state::endsRenderPass(record.call) ||
-         record.call == api::CallId::CmdExecuteCommands || state::labelOf(record);
+  return kNotableCalls[static_cast<size_t>(record.call)] || state::labelOf(record);
 }
 
 }  // namespace
@@ -18,17 +29,21 @@ class CommandBuffer::Translator final : public HandleTranslator {
  public:
   explicit Translator(CommandBuffer& owner) : HandleTranslator(*owner.device, owner.references), owner_(owner) {}
 
-  uint64_t translate(VkObjectType type, uint64_t value, const api::Member& member) override {
+  [[gnu::always_inline]] uint64_t translate(VkObjectType type, uint64_t value, const api::Member& member) override {
     if (value == owner_.handle && type == VK_OBJECT_TYPE_COMMAND_BUFFER) return owner_.id;
-    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-    Cached& cached = owner_.cache_[value * kGoldenRatio >> (64 - kCacheBits)];
-    const uint64_t epoch = registry().epoch();
-    if (cached.handle != value || cached.type != type || cached.epoch != epoch)
-      cached = {value, epoch, type, HandleTranslator::translate(type, value, member)};
-    return cached.id;
+    const Object* object = owner_.named_.find(type, value);
+    return object ? object->id : translateFirst(type, value, member);
   }
 
  private:
+  [[gnu::noinline]] uint64_t translateFirst(VkObjectType type, uint64_t value, const api::Member& member) {
+    const std::vector<ObjectRef>& kept = owner_.references.objects;
+    const size_t before = kept.size();
+    const Id id = HandleTranslator::translate(type, value, member);
+    if (kept.size() > before) owner_.named_.insert(*kept.back());
+    return id;
+  }
+
   CommandBuffer& owner_;
 };
 
@@ -38,16 +53,17 @@ void CommandBuffer::clear() {
   references.unknownStructures.clear();
   notable.clear();
   structureChanges.clear();
-  cache_ = {};
+  named_.clear();
+  openRecordings.erase(handle);
   ++version;
 }
 
 void CommandBuffer::log(const api::Record& live) {
   Translator translator(*this);
-  if (isTakingStacks() && live.call != api::CallId::BeginCommandBuffer)
-    commands.append(api::Record::of(CallStack().event()), translator);
+  if (isTakingStacks() && live.call != api::CallId::BeginCommandBuffer) [[unlikely]]
+    commands.append<api::Translator>(api::Record::of(CallStack().event()), translator);
   commands.append(live, translator);
-  if (api::callOf(live.call).role == api::Role::Command && isNotable(live)) notable.emplace_back(live, translator);
+  if (isNotable(live)) notable.emplace_back(live, translator);
 }
 
 void forEachCommand(const PinnedObjects& objects, Id commandBuffer,

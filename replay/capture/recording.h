@@ -1,8 +1,8 @@
 // A command buffer's log. It is always kept, since a capture may submit commands that were recorded long before.
 #pragma once
 
-#include <array>
-
+#include "replay/api/command_log.h"
+#include "replay/capture/handle_cache.h"
 #include "replay/capture/structures.h"
 
 namespace vkscope::capture {
@@ -13,7 +13,7 @@ struct CommandBuffer : Object {
   void clear();
   void log(const api::Record& live);
 
-  api::RecordLog commands;
+  api::CommandLog commands;
   References references;
   // Copies of the few commands that a submit must look at even with no capture running: those that change layouts,
   // open or close labels, or run secondaries.
@@ -24,14 +24,7 @@ struct CommandBuffer : Object {
  private:
   class Translator;
 
-  struct Cached {
-    uint64_t handle = 0;
-    uint64_t epoch = 0;
-    VkObjectType type = VK_OBJECT_TYPE_UNKNOWN;
-    Id id = 0;
-  };
-  static constexpr unsigned kCacheBits = 6;
-  std::array<Cached, 1U << kCacheBits> cache_{};  // Of objects that are in `references` already.
+  HandleCache named_;  // Of the objects in `references`.
 };
 
 // Visits the command buffer's records, with each secondary's after the command that runs it.
