@@ -29,6 +29,9 @@ class Transfer {
     uint64_t timeoutNs = UINT64_MAX;
     // A layer must introduce the command buffers that it makes to the loader.
     VkResult (*adopt)(VkDevice, void*) = nullptr;
+    // Multisampled images need these, to ask what the device can do.
+    const Functions* instance = nullptr;
+    VkPhysicalDevice physical = VK_NULL_HANDLE;
   };
 
   explicit Transfer(const Target& target) : target_(target) {}
