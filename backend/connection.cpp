@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "backend/lane.h"
 #include "backend/progress.h"
@@ -69,7 +70,11 @@ class Connection {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   // The client still hears the events that its last requests cause.
-  ~Connection() { lane_.drain(); }
+  ~Connection() {
+    lane_.drain();
+    for (const std::string& trace : shared_)
+      std::ignore = host_.dispatch(protocol::CloseTrace::name, protocol::encode(protocol::CloseTraceParams{trace}), {});
+  }
 
   void accept(protocol::Packet packet) {
     const auto reply =
@@ -133,7 +138,19 @@ class Connection {
     progress.end();
     const std::scoped_lock lock(mutex_);
     cancelled_.erase(flag);
+    if (outcome) followOpenings(request, outcome.value());
     return outcome;
+  }
+
+  // A client that is killed must not keep a shared trace, and its worker, for the rest of the backend's life.
+  void followOpenings(const protocol::Request& request, const Json& result) {
+    if (request.method == protocol::OpenTrace::name) {
+      if (protocol::decode<protocol::OpenTraceParams>(request.params).value().shared)
+        shared_.insert(protocol::decode<protocol::OpenedTrace>(result).value().trace);
+    } else if (request.method == protocol::CloseTrace::name && !shared_.empty()) {
+      const auto trace = protocol::decode<protocol::CloseTraceParams>(request.params).value().trace;
+      shared_.extract(trace.value_or(*shared_.begin()));
+    }
   }
 
   Host& host_;
@@ -141,7 +158,8 @@ class Connection {
   const std::function<bool()>& stopping_;
   std::mutex mutex_;
   CancelFlags cancelled_;
-  Lane lane_;  // After what its jobs use, so that they end first.
+  std::multiset<std::string> shared_;  // The traces that this client has opened so, and not closed.
+  Lane lane_;                          // After what its jobs use, so that they end first.
   plugins::Events::Subscription subscription_;
 };
 

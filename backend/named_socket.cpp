@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include "backend/connection.h"
 #include "replay/base/error.h"
@@ -45,6 +46,17 @@ File socketAt(const std::string& path, int (*use)(int, const sockaddr*, socklen_
   return made;
 }
 
+// A backend that is killed leaves its socket behind. One that is new may not be listening yet.
+void removeDead(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  const auto settled = std::filesystem::file_time_type::clock::now() - std::chrono::minutes(1);
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+    if (entry.is_socket(ignored) && entry.last_write_time(ignored) < settled &&
+        entry.path().native().size() < sizeof(sockaddr_un::sun_path) && !socketAt(entry.path(), connect).isOpen() &&
+        errno == ECONNREFUSED)
+      std::filesystem::remove(entry, ignored);
+}
+
 }  // namespace
 
 SocketClient::SocketClient(Host& host, File socket) : socket_(std::move(socket)) {
@@ -63,6 +75,7 @@ SocketClient::~SocketClient() {
 NamedSocket::NamedSocket(Host& host, const std::string& name) : path_(pathOf(name)) {
   if (socketAt(path_, connect).isOpen())
     fail(ErrorCode::InvalidParams, "a backend named \"{}\" is running already; choose another name", name);
+  removeDead(std::filesystem::path(path_).parent_path());
   unlink(path_.c_str());
   socket_ = socketAt(path_, bind);
   if (!socket_.isOpen() || listen(socket_.descriptor(), SOMAXCONN) != 0)
@@ -73,8 +86,10 @@ NamedSocket::NamedSocket(Host& host, const std::string& name) : path_(pathOf(nam
       File client(accept4(socket_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), path_);
       if (client.isOpen())
         clients.emplace_back(host, std::move(client));
-      else if (errno != EINTR && errno != ECONNABORTED)
-        return;
+      else if (errno == EINVAL)
+        return;  // The socket has been shut down.
+      else
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));  // As for want of descriptors.
       clients.remove_if([](const SocketClient& each) { return each.hasLeft(); });
     }
   });

@@ -90,11 +90,14 @@ export async function capture(memory: vscode.Memento): Promise<void> {
   if (launch.type !== "vkscope") {
     const scope = await askForScope();
     if (!scope) return;
-    const { program, args, cwd, env, environment = [] } = launch;
+    const { program, args, cwd, env, environment = [], envFile, preLaunchTask } = launch;
+    if (envFile)
+      void vscode.window.showWarningMessage('A capture does not read "envFile". Give those variables in "env".');
     attributes = {
       program,
       args: typeof args === "string" ? (wordsOf(args) ?? args) : args,
       cwd,
+      preLaunchTask,
       env: { ...Object.fromEntries(environment.map(({ name, value }) => [name, value])), ...env },
       ...scope,
     };

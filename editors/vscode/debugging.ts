@@ -10,7 +10,7 @@ const debugType = "vkscope";
 interface AdapterMessage {
   event?: string;
   command?: string;
-  body?: { path?: string; preserveFocusHint?: boolean };
+  body?: { trace?: string; path?: string; preserveFocusHint?: boolean };
 }
 
 /** So that a dragged scrubber does not open every source file on its way. */
@@ -30,6 +30,7 @@ export const debugTrace = (trace: vscode.Uri): Thenable<boolean> =>
 /** Keeps one session's trace in view: on the Summary until the first stop, and beside the source after it. */
 class SessionFollower implements vscode.DebugAdapterTracker {
   private uri: vscode.Uri | undefined;
+  private trace: string | undefined;
   private opening = Promise.resolve();
   private launching = true;
   private subscriptions: vscode.Disposable | undefined;
@@ -44,9 +45,11 @@ class SessionFollower implements vscode.DebugAdapterTracker {
 
   onDidSendMessage({ event, command, body }: AdapterMessage): void {
     if (event === "vkscope/traceOpened" && body?.path) {
+      this.trace = body.trace;
       this.opening = this.open(vscode.Uri.file(body.path)).catch(showFailure);
     } else if (event === "stopped") {
       this.movedByView = body?.preserveFocusHint ?? false;
+      if (!this.launching && !this.movedByView) this.showStep().catch(showFailure);
       void this.endLaunch();
     } else if (command === "stackTrace" && this.movedByView) {
       clearTimeout(this.rest);
@@ -63,6 +66,7 @@ class SessionFollower implements vscode.DebugAdapterTracker {
     this.subscriptions = vscode.Disposable.from(
       vscode.window.tabGroups.onDidChangeTabs(() => this.stepAside(uri).catch(showFailure)),
       this.editors.onDidChange(() => this.editors.find(uri)?.setLaunching(this.launching)),
+      this.editors.onDidChange(() => this.stopIfReplaced(uri)),
     );
     const editor = this.editors.find(uri);
     editor?.setLaunching(true);
@@ -79,6 +83,23 @@ class SessionFollower implements vscode.DebugAdapterTracker {
     await editor?.document.trace?.syncPosition().catch(() => undefined);
     this.launching = false;
     if (this.uri) this.editors.find(this.uri)?.setLaunching(false);
+  }
+
+  /** The user may have turned to another trace, or closed this one. */
+  private async showStep() {
+    const editor = this.uri && this.editors.find(this.uri);
+    if (editor) this.editors.makeCurrent(editor);
+    else if (this.uri) await this.editors.open(this.uri, vscode.ViewColumn.Beside);
+  }
+
+  /** The views have moved on to a new capture, and would no longer follow the steps through the old one. */
+  private stopIfReplaced(uri: vscode.Uri) {
+    const shown = this.editors.find(uri)?.document.trace?.opened.trace;
+    if (this.launching || uri !== this.uri || !this.trace || !shown || shown === this.trace) return;
+    this.trace = undefined;
+    void vscode.debug.stopDebugging(this.session);
+    const message = `${basename(uri.fsPath)} was captured again, so its debug session has ended.`;
+    showFailure(message, { "Step Through the Trace": "vkscope.debug" });
   }
 
   /** VS Code opens a stop's source in the active group, which may be the trace's. */

@@ -38,6 +38,7 @@ export class TraceDocument implements vscode.CustomDocument {
     const reload = (changed: vscode.Uri) => changed.fsPath === uri.fsPath && void this.load();
     this.watcher.onDidCreate(reload);
     this.watcher.onDidChange(reload);
+    this.watcher.onDidDelete(reload);
   }
 
   /** Changes nothing while the file and the backend are the same. Never rejects. */

@@ -53,6 +53,13 @@ export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDo
     await vscode.commands.executeCommand("vscode.openWith", uri, viewType, options);
   }
 
+  /** Shows it in the navigator, without moving the keyboard. */
+  makeCurrent(editor: TraceEditor): void {
+    if (editor === this.current) return;
+    this.editors = [editor, ...this.editors.filter((other) => other !== editor)];
+    this.changes.fire();
+  }
+
   openCustomDocument(uri: vscode.Uri): TraceDocument {
     const document = new TraceDocument(uri, () => this.connect());
     document.onDidChange(() => this.changes.fire());
@@ -62,13 +69,12 @@ export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDo
 
   resolveCustomEditor(document: TraceDocument, panel: vscode.WebviewPanel): void {
     const editor = new TraceEditor(document, panel, this.pageFolder);
-    const place = (...first: TraceEditor[]) => {
-      this.editors = [...first, ...this.editors.filter((other) => other !== editor)];
+    panel.onDidChangeViewState(() => panel.active && this.makeCurrent(editor));
+    panel.onDidDispose(() => {
+      this.editors = this.editors.filter((other) => other !== editor);
       this.changes.fire();
-    };
-    panel.onDidChangeViewState(() => panel.active && place(editor));
-    panel.onDidDispose(() => place());
-    place(editor);
+    });
+    this.makeCurrent(editor);
   }
 
   dispose(): void {

@@ -31,6 +31,8 @@ export interface Launch {
   program?: string;
   args?: string[] | string;
   cwd?: string;
+  preLaunchTask?: string;
+  envFile?: string;
   env?: Record<string, string>;
   environment?: { name: string; value: string }[];
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "plugins/navigator/filter.h"
 #include "plugins/navigator/pipelines.h"
 #include "replay/base/error.h"
 #include "replay/model/access_table.h"
@@ -51,17 +52,18 @@ bool sameFile(const std::string& one, const std::string& other) {
          std::filesystem::equivalent(one, other, missing);
 }
 
+// These take a name that is folded.
 void addLabel(const model::Tree& tree, const std::string& name, Stops& stops) {
   for (NodeIndex index = 1; index < tree.size(); ++index) {
     const model::Node& node = tree[index];
     if (node.kind == model::NodeKind::Group || node.kind == model::NodeKind::Pass) {
       // A pass may take its name from the group around it, and the two are then one place to a user.
       const bool repeats = node.kind == model::NodeKind::Pass && tree[node.parent].kind == model::NodeKind::Group &&
-                           tree.label(node.parent) == name;
-      if (!node.continued && !repeats && tree.label(index) == name) stops.push_back(index);
+                           fold(tree.label(node.parent)) == name;
+      if (!node.continued && !repeats && fold(tree.label(index)) == name) stops.push_back(index);
     } else if (node.kind == model::NodeKind::Call) {
       const std::optional<state::Label> label = state::labelOf(node.call);
-      if (label && label->kind == state::Label::Kind::Insert && label->name == name) stops.push_back(index);
+      if (label && label->kind == state::Label::Kind::Insert && fold(label->name) == name) stops.push_back(index);
     }
   }
 }
@@ -86,7 +88,7 @@ void addDrawsInto(const model::Model& model, const model::Resource& image, NodeI
 void addWrites(Session& session, const std::string& name, Stops& stops) {
   const model::Model& model = session.model();
   for (const model::Resource& resource : model.resources()) {
-    if (model.nameOf(resource.id) != name && model.idText(resource.id) != name) continue;
+    if (fold(model.nameOf(resource.id)) != name && fold(model.idText(resource.id)) != name) continue;
     const auto& usages = session.state<model::AccessTable>().resources();
     const auto usage = usages.find(resource.id);
     if (usage == usages.end()) continue;
@@ -106,11 +108,11 @@ void addWrites(Session& session, const std::string& name, Stops& stops) {
 Stops stopsOf(Session& session, const protocol::Breakpoint& breakpoint) {
   Stops stops;
   const auto add = [&](const Stops& more) { stops.insert(stops.end(), more.begin(), more.end()); };
-  if (breakpoint.label) addLabel(session.model().tree(), *breakpoint.label, stops);
-  if (breakpoint.write) addWrites(session, *breakpoint.write, stops);
+  if (breakpoint.label) addLabel(session.model().tree(), fold(*breakpoint.label), stops);
+  if (breakpoint.write) addWrites(session, fold(*breakpoint.write), stops);
   if (breakpoint.pipeline)
     for (const Pipeline& pipeline : session.state<Pipelines>().all())
-      if (pipeline.node.label == *breakpoint.pipeline || pipeline.node.path == *breakpoint.pipeline)
+      if (fold(pipeline.node.label) == fold(*breakpoint.pipeline) || pipeline.node.path == *breakpoint.pipeline)
         add(pipeline.actions);
   if (breakpoint.source)
     for (const auto& [file, lines] : session.state<SourceLines>().files)

@@ -9,13 +9,6 @@ namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
 
-std::string fold(std::string_view words) {
-  std::string folded(words);
-  for (char& letter : folded)
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  return folded;
-}
-
 // Making a call's label costs far more than searching it, and a filter is sent at every keystroke.
 struct FoldedLabels {
   explicit FoldedLabels(const model::Model& model) {
@@ -28,6 +21,15 @@ struct FoldedLabels {
 };
 
 }  // namespace
+
+std::string fold(std::string_view words) {
+  std::string folded(words);
+  for (char& letter : folded)
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  return folded;
+}
+
+bool isPlainCall(const model::Node& node) { return node.kind == model::NodeKind::Call && !state::labelOf(node.call); }
 
 Filter::Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands)
     : match_(match) {
@@ -42,8 +44,7 @@ Filter::Filter(Session& session, std::string_view terms, protocol::FilterMatch m
     const model::Node& node = tree[index];
     const std::string_view label = folded ? std::string_view(folded->labels[index]) : std::string_view();
     Marks& marks = marks_[index];
-    marks.excluded = marks_[node.parent].excluded || hasExcluded(label) ||
-                     (onlyCommands && node.kind == model::NodeKind::Call && !state::labelOf(node.call));
+    marks.excluded = marks_[node.parent].excluded || hasExcluded(label) || (onlyCommands && isPlainCall(node));
     if (marks.excluded) continue;
     marks.matches = hasIncluded(label);
     marks.inMatch = marks.matches || marks_[node.parent].inMatch;

@@ -6,6 +6,11 @@
 
 namespace vkscope::plugins {
 
+// In lower case, as far as it is ASCII.
+std::string fold(std::string_view words);
+// A bind, a barrier or another call that is neither work nor a marker.
+bool isPlainCall(const model::Node& node);
+
 class Filter {
  public:
   // Any text is a filter, since it is sent while it is being typed: an unclosed quote runs to the end, and an empty

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/navigator/breakpoints.h"
+#include "plugins/navigator/filter.h"
 #include "plugins/navigator/pipelines.h"
 #include "plugins/sdk/methods.h"
 #include "replay/model/setters.h"
@@ -45,6 +46,8 @@ protocol::Stop runFrom(Context& context, const protocol::RunFromParams& params) 
   const NodeIndex from = findMoment(session, params.from.value_or(""));
   NodeIndex target = targetOf(tree, from, params.motion);
   const bool forward = target > from;
+  while (target != model::kRoot && target < tree.size() && isPlainCall(tree[target]))
+    target = targetOf(tree, target, forward ? Motion::In : Motion::Back);
 
   protocol::Stop stop{.reason = protocol::StopReason::Step};
   for (uint32_t index = 0; params.breakpoints && index < params.breakpoints->size(); ++index) {

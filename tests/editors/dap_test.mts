@@ -93,7 +93,7 @@ test("breakpoints, steps and variables", async (t) => {
   assert.equal((await session.move("configurationDone")).reason, "entry");
 
   const [label, pipeline, write, unknown] = await session.breakOn(
-    "label: Scan blocks",
+    "label: scan BLOCKS",
     'pipeline:"Scan block totals pipeline"',
     " Result ",
     "no such thing",
@@ -293,4 +293,29 @@ test("a name that is taken, absent or no name is refused, and a dead backend's i
   backend.kill("SIGKILL");
   await once(backend, "exit");
   await serve(t, "taken");
+});
+
+test("steps pass over binds and other plain calls, both ways", async (t) => {
+  const session = await connect(t);
+  await session.launch({ trace, stopOnEntry: true });
+  await session.move("configurationDone");
+  const met = [];
+  for (let stop = await session.move("stepIn"); stop.reason === "step"; stop = await session.move("stepIn"))
+    met.push(stop.names[0]);
+  assert.equal(met.filter((name) => name.startsWith("vkCmdDispatch")).length, 3);
+  for (let stop = await session.move("stepBack"); stop.reason === "step"; stop = await session.move("stepBack"))
+    met.push(stop.names[0]);
+  assert.deepEqual(
+    met.filter((name) => /^vk(CmdBind|CmdPipelineBarrier|Create|Destroy)/.test(name)),
+    [],
+  );
+});
+
+test("an adapter that is killed lets go of its trace", async (t) => {
+  const { call } = await serve(t, "bereaved");
+  const session = await connect(t, {}, ["--backend", "bereaved"]);
+  await session.launch({ trace });
+  assert.equal((await call("trace/list")).total, 1);
+  session.adapter.kill("SIGKILL");
+  while ((await call("trace/list")).total > 0) await new Promise((resolve) => setTimeout(resolve, 20));
 });

@@ -331,7 +331,8 @@ part("F5 shows the Summary; the user filters, hovers, and steps both ways", asyn
   const [, indices] = /\((\d+),/.exec(first.label);
   await page.getByRole("treeitem", { name: `indexCount, value ${indices}` }).waitFor();
   await page.getByRole("tab", { name: "vkscope", exact: true }).click();
-  const paths = call("demo.vkscope", "navigator/find", { under: pass.path }).nodes.map(({ path }) => path);
+  const { nodes } = call("demo.vkscope", "navigator/find", { under: pass.path, onlyCommands: true });
+  const paths = nodes.map(({ path }) => path);
   const way = paths.slice(paths.indexOf(first.path), paths.indexOf(second.path) + 1);
   const step = async (button, stops) => {
     for (const path of stops) await press(button, view.locator(`[data-at="${path}"]`), "visible");
@@ -358,4 +359,17 @@ part("F5 shows the Summary; the user filters, hovers, and steps both ways", asyn
     .filter({ hasText: /geometry_\.record/ })
     .waitFor();
   assert.deepEqual(faults, []);
+});
+
+part("a step shows its own trace in the navigator, and capturing that again ends the session", async () => {
+  const heading = (name) => page.getByRole("heading", { name: `vkscope: ${name}` });
+  await openFile("labels.vkscope");
+  await heading("labels.vkscope").waitFor();
+  await press(/^Step Over/, heading("demo.vkscope"), "visible");
+  await until("the end of the session", async () => {
+    vkscope("capture", "-o", "demo.vkscope", "--frames", "1", "--", demo, ...small);
+    await toolbar(/^Stop/).waitFor({ state: "hidden", timeout: 20_000 });
+    return true;
+  });
+  await page.getByText("demo.vkscope was captured again").first().waitFor();
 });

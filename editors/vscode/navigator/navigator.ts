@@ -57,7 +57,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
         trace.onDidChangeDevice(() => this.renewPictures()),
         vscode.workspace.onDidGrantWorkspaceTrust(() => this.renewPictures()),
       );
-    this.view.description = trace && basename(trace.opened.path);
+    this.view.title = trace ? basename(trace.opened.path) : "Navigator";
     setContext("hasTrace", trace !== undefined);
     this.renewPictures();
     this.moved();

@@ -48,7 +48,7 @@ export class Outline {
     return rows.length;
   }
 
-  /** Undefined when the filter or the grouping leaves the node out. */
+  /** Its row; when the filter leaves it out, that of the nearest scope around it, if there is one. */
   async find({ path, kind }: Node): Promise<Row | undefined> {
     let way = path.split("/").map((_, index, parts) => parts.slice(0, index + 1).join("/"));
     if (this.query.groupBy === "pipeline" && kind !== "pipeline") {
@@ -56,8 +56,12 @@ export class Outline {
       if (!pipeline) return undefined;
       way = [pipeline.path, path];
     }
-    let row: Row | undefined = this.root;
-    for (const step of way) row &&= await this.childAt(row, step);
+    let row: Row | undefined;
+    for (const step of way) {
+      const inner = await this.childAt(row ?? this.root, step);
+      if (!inner) break;
+      row = inner;
+    }
     return row;
   }
 
