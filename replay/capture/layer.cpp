@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "replay/capture/hooks.h"
+#include "replay/capture/replayable.h"
+#include "replay/capture/shown_device.h"
 
 namespace vkscope::capture {
 namespace {
@@ -65,6 +67,7 @@ VKAPI_ATTR VkResult VKAPI_CALL createInstance(const VkInstanceCreateInfo* info, 
         std::ranges::any_of(api::items(info->ppEnabledExtensionNames, info->enabledExtensionCount),
                             [](std::string_view name) { return name == "VK_KHR_get_physical_device_properties2"; });
     instances().add(instance);
+    readHiding();
     director().instanceCreated();
   });
   return result;
@@ -97,7 +100,9 @@ VKAPI_ATTR VkResult VKAPI_CALL createDevice(VkPhysicalDevice physical, const VkD
   if (!link || !callback || !instance) return VK_ERROR_INITIALIZATION_FAILED;
   const VkLayerDeviceLink next = *std::exchange(link->u.pLayerInfo, link->u.pLayerInfo->pNext);
   const auto create = next.pfnNextGetInstanceProcAddr(instance->handle, "vkCreateDevice");
-  const VkResult result = reinterpret_cast<PFN_vkCreateDevice>(create)(physical, info, allocator, handle);
+  const VkResult result = createShownDevice(*instance, physical, *info, [&](const VkDeviceCreateInfo& request) {
+    return reinterpret_cast<PFN_vkCreateDevice>(create)(physical, &request, allocator, handle);
+  });
   if (result != VK_SUCCESS) return result;
 
   director().locked([&](Lock&) {
@@ -135,6 +140,30 @@ VKAPI_ATTR void VKAPI_CALL destroyDevice(VkDevice handle, const VkAllocationCall
   device.next.call<api::DestroyDevice>(handle, allocator);
 }
 
+template <auto kAnswer, class Result, class... Arguments>
+PFN_vkVoidFunction entryPointFor(Result (*)(const Instance&, VkPhysicalDevice, Arguments...)) {
+  return reinterpret_cast<PFN_vkVoidFunction>(+[](VkPhysicalDevice physical, Arguments... arguments) {
+    return kAnswer(*instances().find(physical), physical, arguments...);
+  });
+}
+
+template <auto kAnswer>
+PFN_vkVoidFunction answeredBy() {
+  return entryPointFor<kAnswer>(kAnswer);
+}
+
+// Null for a call that the program is shown as it is.
+PFN_vkVoidFunction hidingEntryPointOf(CallId call) {
+  switch (call) {
+    case CallId::EnumerateDeviceExtensionProperties: return answeredBy<enumerateDeviceExtensionProperties>();
+    case CallId::GetPhysicalDeviceFeatures: return answeredBy<getPhysicalDeviceFeatures>();
+    case CallId::GetPhysicalDeviceFeatures2: return answeredBy<getPhysicalDeviceFeatures2>();
+    case CallId::GetPhysicalDeviceQueueFamilyProperties: return answeredBy<getPhysicalDeviceQueueFamilyProperties>();
+    case CallId::GetPhysicalDeviceQueueFamilyProperties2: return answeredBy<getPhysicalDeviceQueueFamilyProperties2>();
+    default: return binaryRefuserFor(call);
+  }
+}
+
 PFN_vkVoidFunction intercept(const char* name, PFN_vkVoidFunction next);
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL lookUpForDevice(VkDevice handle, const char* name) {
@@ -157,6 +186,7 @@ PFN_vkVoidFunction intercept(const char* name, PFN_vkVoidFunction next) {
   if (call == CallId::GetDeviceProcAddr) return reinterpret_cast<PFN_vkVoidFunction>(lookUpForDevice);
   if (call == CallId::DestroyInstance) return reinterpret_cast<PFN_vkVoidFunction>(destroyInstance);
   if (call == CallId::DestroyDevice) return reinterpret_cast<PFN_vkVoidFunction>(destroyDevice);
+  if (const PFN_vkVoidFunction hiding = hidingEntryPointOf(*call)) return hiding;
   const PFN_vkVoidFunction ours = entryPointOf(*call);
   return ours ? ours : next;
 }

@@ -3,6 +3,7 @@
 #include "replay/api/structures.h"
 #include "replay/base/text.h"
 #include "replay/capture/call_stacks.h"
+#include "replay/capture/replayable.h"
 
 namespace vkscope::capture {
 namespace {
@@ -96,6 +97,8 @@ void Stream::restoreState(Object& object) {
     setup(api::SetDebugUtilsObjectNameEXT{device, &name});
   }
 
+  if (takesShaderBinary(object.creation))
+    note("The program gave shaders as binaries, which replay only on the same driver and have no known accesses.");
   if (object.type == VK_OBJECT_TYPE_DEVICE) {
     describe(*object.device);
   } else if (object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE) {
@@ -129,12 +132,15 @@ void Stream::restoreState(Object& object) {
 void Stream::describe(const Device& device) {
   event(api::TraceDevice{handleOf<VkDevice>(device.id), device.instance->version, &device.properties, &device.memory,
                          device.driver.c_str(), static_cast<uint32_t>(device.families.size()), device.families.data()});
-  const VkDeviceCreateInfo& info = *device.creation.as<api::CreateDevice>().pCreateInfo;
-  for (const char* name : api::items(info.ppEnabledExtensionNames, info.enabledExtensionCount)) {
-    const api::Extension* extension = api::findExtension(name);
-    if (!extension || (!extension->covered && extension->hasCommands && !extension->forPresentation))
-      note(text("The program enabled {}. Any commands of that extension are not in the trace.", name));
-  }
+  if (isHiding())
+    for (const std::string& name :
+         unreplayableOn(device.instance->next, device.physical, device.instance->hasProperties2))
+      event(api::TraceHidden{name.c_str()});
+  std::string enabled;
+  for (const std::string& name : unreplayableIn(*device.creation.as<api::CreateDevice>().pCreateInfo))
+    enabled += (enabled.empty() ? "" : ", ") + name;
+  if (!enabled.empty())
+    note(text("The program enabled what vkscope cannot replay: {}. Work that uses it may be missing or wrong.", enabled));
 }
 
 void Stream::note(const std::string& text) {

@@ -1,6 +1,7 @@
 #include "tests/scenes/device.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "replay/api/formats.h"
@@ -9,12 +10,18 @@
 namespace vkscope::scenes {
 namespace {
 
-uint32_t coherentMemoryType(VkPhysicalDevice physicalDevice) {
+// The last that is of the kind, since the test layer's first type takes no images. With none, any that is allowed.
+uint32_t memoryTypeOf(VkPhysicalDevice physicalDevice, MemoryKind kind, uint32_t allowed) {
   VkPhysicalDeviceMemoryProperties properties;
   vkGetPhysicalDeviceMemoryProperties(physicalDevice, &properties);
-  for (uint32_t type = 0; type < properties.memoryTypeCount; ++type)
-    if (properties.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) return type;
-  fail(ErrorCode::Device, "the device has no coherent memory");
+  for (uint32_t type = properties.memoryTypeCount; type-- > 0;) {
+    const VkMemoryPropertyFlags flags = properties.memoryTypes[type].propertyFlags;
+    const MemoryKind mappable =
+        flags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT ? MemoryKind::Coherent : MemoryKind::NonCoherent;
+    const MemoryKind actual = flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT ? mappable : MemoryKind::DeviceOnly;
+    if ((allowed >> type & 1) && actual == kind) return type;
+  }
+  return std::countr_zero(allowed);
 }
 
 }  // namespace
@@ -44,21 +51,36 @@ Device::Device(std::shared_ptr<Instance> instance, const Options& options) : ins
   std::vector<const char*> extensions = options.extensions;
   if (canPresent()) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
 
-  const float priority = 1;
-  const VkDeviceQueueCreateInfo queue{
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+  uint32_t count = 0;
+  vkGetPhysicalDeviceQueueFamilyProperties(physicalDevice(), &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  vkGetPhysicalDeviceQueueFamilyProperties(physicalDevice(), &count, families.data());
+  const std::array priorities{1.0F, 1.0F};
+  std::vector<VkDeviceQueueCreateInfo> queues;
+  for (uint32_t family = options.queueFamily; family < count; ++family)
+    queues.push_back({.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                      .queueFamilyIndex = family,
+                      .queueCount = std::min(families[family].queueCount, countOf(priorities)),
+                      .pQueuePriorities = priorities.data()});
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features.vulkan11,
-                                .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue,
+                                .queueCreateInfoCount = countOf(queues),
+                                .pQueueCreateInfos = queues.data(),
                                 .enabledExtensionCount = countOf(extensions),
                                 .ppEnabledExtensionNames = extensions.data(),
                                 .pEnabledFeatures = &features.core};
   require(vkCreateDevice(physicalDevice(), &info, nullptr, &device_), "vkCreateDevice");
-  vkGetDeviceQueue(device_, 0, 0, &queue_);
-  commandPool_ = create(
-      vkCreateCommandPool, vkDestroyCommandPool,
-      {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT});
+  useQueue(options.queueFamily);
+}
+
+void Device::useQueue(uint32_t family, uint32_t index) {
+  vkGetDeviceQueue(device_, family, index, &queue_);
+  commandPool_ = shared(text("the command pool of queue {}.{}", family, index), [&] {
+    return create(vkCreateCommandPool, vkDestroyCommandPool,
+                  {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                   .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                   .queueFamilyIndex = family});
+  });
 }
 
 Device::~Device() { close(); }
@@ -97,14 +119,14 @@ void Device::setName(VkObjectType type, const void* handle, const std::string& n
   require(EXTENSION_FUNCTION(instance(), vkSetDebugUtilsObjectNameEXT)(device_, &info), "naming an object");
 }
 
-VkDeviceMemory Device::allocate(VkDeviceSize size) {
+VkDeviceMemory Device::allocate(VkDeviceSize size, MemoryKind kind, uint32_t allowedTypes) {
   const VkMemoryAllocateFlagsInfo flags{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                         .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
   return create(vkAllocateMemory, vkFreeMemory,
                 {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                  .pNext = addressed_ ? &flags : nullptr,
                  .allocationSize = size,
-                 .memoryTypeIndex = coherentMemoryType(physicalDevice())});
+                 .memoryTypeIndex = memoryTypeOf(physicalDevice(), kind, allowedTypes)});
 }
 
 VkDeviceAddress Device::addressOf(const Buffer& buffer) const {
@@ -112,9 +134,9 @@ VkDeviceAddress Device::addressOf(const Buffer& buffer) const {
   return vkGetBufferDeviceAddress(device_, &info);
 }
 
-void Device::placeIfNeeded(Placement& place, VkDeviceSize size, const void* resource) {
+void Device::placeIfNeeded(Placement& place, const VkMemoryRequirements& needs, const void* resource) {
   if (place.memory) return;
-  place.memory = allocate(size);
+  place.memory = allocate(needs.size, place.kind, needs.memoryTypeBits);
   owned_.back().goesWith = resource;
 }
 
@@ -127,7 +149,7 @@ Buffer Device::buffer(const std::string& name, const BufferSpec& spec) {
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device_, buffer.handle, &needs);
   buffer.footprint = needs.size;
-  placeIfNeeded(buffer.place, needs.size, buffer.handle);
+  placeIfNeeded(buffer.place, needs, buffer.handle);
   require(vkBindBufferMemory(device_, buffer.handle, buffer.place.memory, buffer.place.offset), "vkBindBufferMemory");
   return buffer;
 }
@@ -154,7 +176,7 @@ Image Device::image(const std::string& name, ImageSpec spec) {
                            .initialLayout = layout});
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device_, handle, &needs);
-  placeIfNeeded(spec.place, needs.size, handle);
+  placeIfNeeded(spec.place, needs, handle);
   require(vkBindImageMemory(device_, handle, spec.place.memory, spec.place.offset), "vkBindImageMemory");
 
   Image image = adopt(name, handle, spec);

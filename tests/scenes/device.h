@@ -13,10 +13,14 @@
 
 namespace vkscope::scenes {
 
-// All memory is host-visible and coherent. With no `memory`, a resource gets an allocation of its own.
+// Only the test layer has the last two.
+enum class MemoryKind : uint8_t { Coherent, NonCoherent, DeviceOnly };
+
+// With no `memory`, a resource gets an allocation of its own: of this kind, if it can have that.
 struct Placement {
   VkDeviceMemory memory = VK_NULL_HANDLE;
   VkDeviceSize offset = 0;
+  MemoryKind kind = MemoryKind::Coherent;
 };
 
 struct BufferSpec {
@@ -80,6 +84,8 @@ class Device {
   VkDevice device() const { return device_; }
   VkQueue queue() const { return queue_; }
   VkCommandPool commandPool() const { return commandPool_; }
+  // For the command buffers that are begun, and the submits that are made, from now on.
+  void useQueue(uint32_t family, uint32_t index = 0);
 
   // An empty name gives the resource none.
   Buffer buffer(const std::string& name, const BufferSpec& spec = {});
@@ -90,7 +96,7 @@ class Device {
   Image depthImage(const std::string& name, ImageSpec spec = {});
   // Gives a name and a view to an image that was made elsewhere.
   Image adopt(const std::string& name, VkImage handle, const ImageSpec& spec);
-  VkDeviceMemory allocate(VkDeviceSize size);
+  VkDeviceMemory allocate(VkDeviceSize size, MemoryKind kind = MemoryKind::Coherent, uint32_t allowedTypes = ~0U);
   // With the feature bufferDeviceAddress, every buffer has one.
   VkDeviceAddress addressOf(const Buffer& buffer) const;
   void setName(VkObjectType type, const void* handle, const std::string& name) const;
@@ -98,7 +104,7 @@ class Device {
   // Maps the whole allocation until `unmap`.
   uint32_t* map(const Placement& place);
   void unmap(const Placement& place);
-  // Through the mapping if there is one, else through a brief one.
+  // Through the mapping if there is one, else through a brief one. They neither flush nor invalidate.
   void write(const Buffer& buffer, const Words& words);
   Bytes peek(const Buffer& buffer);
 
@@ -148,7 +154,7 @@ class Device {
   };
 
   void* findShared(const std::string& key) const;
-  void placeIfNeeded(Placement& place, VkDeviceSize size, const void* resource);
+  void placeIfNeeded(Placement& place, const VkMemoryRequirements& needs, const void* resource);
 
   std::shared_ptr<Instance> instance_;
   VkDevice device_ = VK_NULL_HANDLE;

@@ -45,10 +45,14 @@ VKAPI_ATTR VkBool32 VKAPI_CALL failTest(VkDebugUtilsMessageSeverityFlagBitsEXT /
 
 std::string layerFolders() {
   const auto validation = installation::validationLayerFolder();
-  return installation::captureLayerFolder() + (validation ? ":" + *validation : "");
+  return installation::captureLayerFolder() + ":" + testLayerFolder() + (validation ? ":" + *validation : "");
 }
 
 }  // namespace
+
+std::string testLayerFolder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "tests/layer";
+}
 
 void require(VkResult result, const char* call) {
   if (result < 0) fail(ErrorCode::Device, "{} failed with VkResult {}", call, static_cast<int>(result));
@@ -104,6 +108,7 @@ Instance::Instance(const Options& options) {
     layers.push_back("VK_LAYER_KHRONOS_validation");
     extensions.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
   }
+  if (options.gpuLike) layers.push_back(kTestLayerName);
 
   const VkValidationFeatureEnableEXT hazards = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
   // The capture layer should see the driver's own handles, which come again after they are destroyed.

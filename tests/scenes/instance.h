@@ -36,7 +36,15 @@ struct Options {
   Validation validation = Validation::Full;
   std::vector<const char*> extensions;  // Of the device.
   std::function<void(Features&)> features = [](Features&) {};
+  // Puts the test layer under the others, with its settings in `environment`. See docs/hardware.md.
+  bool gpuLike = false;
+  uint32_t queueFamily = 0;  // The first that the scene submits to.
 };
+
+inline constexpr const char* kTestLayerName = "VK_LAYER_VKSCOPE_test";
+std::string testLayerFolder();
+// The test layer's queue families, unless it is told otherwise.
+inline constexpr uint32_t kGraphicsFamily = 0, kComputeFamily = 1, kTransferFamily = 2;
 
 // Throws, naming the call, unless it succeeded.
 void require(VkResult result, const char* call);

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "replay/base/installation.h"
+#include "tests/scenes/instance.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -24,6 +25,14 @@ test::Environment loggingValidation(const test::TemporaryFolder& folder) {
           {"VK_LAYER_SETTINGS_PATH", folder.path()}};
 }
 
+test::Environment withTestLayer(test::Environment environment, const std::optional<test::Environment>& settings) {
+  if (!settings) return environment;
+  environment.insert(settings->begin(), settings->end());
+  environment["VK_ADD_LAYER_PATH"] = text("{}:{}", environment["VK_ADD_LAYER_PATH"].value_or(""), testLayerFolder());
+  environment["VK_INSTANCE_LAYERS"] = text("{}:{}", environment["VK_INSTANCE_LAYERS"].value_or(""), kTestLayerName);
+  return environment;
+}
+
 Strings describe(const std::vector<protocol::Difference>& differences) {
   Strings lines;
   for (const protocol::Difference& difference : differences)
@@ -39,8 +48,8 @@ Outcome runVkscope(Strings arguments) {
   return run(arguments);
 }
 
-Trace::Trace(std::string path, std::shared_ptr<const void> owner)
-    : path_(std::move(path)), owner_(std::move(owner)), backend_(loggingValidation(folder_)) {
+Trace::Trace(std::string path, std::shared_ptr<const void> owner, const std::optional<test::Environment>& gpuLike)
+    : path_(std::move(path)), owner_(std::move(owner)), backend_(withTestLayer(loggingValidation(folder_), gpuLike)) {
   call<protocol::OpenTrace>({.path = path_});
 }
 

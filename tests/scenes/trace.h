@@ -26,8 +26,10 @@ Outcome runVkscope(Strings arguments);
 
 class Trace {
  public:
-  // `owner` is kept for as long as this is, for the sake of the file.
-  explicit Trace(std::string path, std::shared_ptr<const void> owner = {});
+  // `owner` is kept for as long as this is, for the sake of the file. With `gpuLike`, the replay runs under the test
+  // layer, with those settings.
+  explicit Trace(std::string path, std::shared_ptr<const void> owner = {},
+                 const std::optional<test::Environment>& gpuLike = {});
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();

@@ -1,0 +1,11 @@
+add_library(vkscope_test_layer MODULE faults.cpp layer.cpp memory.cpp queues.cpp)
+target_link_libraries(vkscope_test_layer PRIVATE replay_device)
+target_include_directories(vkscope_test_layer PRIVATE $<TARGET_PROPERTY:test_support,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_options(vkscope_test_layer PRIVATE
+  -static-libstdc++ -static-libgcc "LINKER:--version-script=${PROJECT_SOURCE_DIR}/replay/capture/exports.map"
+  LINKER:-z,nodelete LINKER:--no-undefined)
+set_target_properties(vkscope_test_layer PROPERTIES OUTPUT_NAME VkLayer_vkscope_test)
+configure_file(manifest.json.in VkLayer_vkscope_test.json @ONLY)
+add_dependencies(test_scenes vkscope_test_layer)
+
+vkscope_pytest(hiding_test test_hiding.py)

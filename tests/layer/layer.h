@@ -1,0 +1,73 @@
+// What the parts of the test layer share. The layer makes a driver with one queue and one memory type look like a GPU.
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "replay/api/structures.h"
+#include "replay/base/text.h"
+#include "replay/device/functions.h"
+
+namespace vkscope::gpu_like {
+
+// From the environment, as each instance is made. docs/hardware.md lists the variables.
+struct Settings {
+  std::vector<VkQueueFlags> families;
+  std::vector<std::string> extensions;
+  uint64_t alignment = 0;
+  uint64_t allocations = 0;
+  uint64_t crashAt = 0;
+  uint64_t hangAt = 0;
+  uint64_t loseAt = 0;
+  bool countsAll = false;
+};
+
+// One instance at a time is served, with any number of devices.
+struct Layer {
+  Settings settings;
+  device::Functions instance;
+  // Guards all the layer's state. It is let go for every wait.
+  std::mutex mutex;
+  std::condition_variable changed;
+};
+Layer& layer();
+
+// By a device, or one of its queues or command buffers.
+const device::Functions& nextOf(const void* dispatchable);
+
+// Says what the program did wrong, and gives the error to return.
+VkResult refuse(const std::string& fault);
+
+// The layer's entry points, by the call that each stands in for.
+using Hooks = std::map<api::CallId, PFN_vkVoidFunction>;
+template <class Call>
+void hook(Hooks& hooks, typename Call::Function function) {
+  hooks[Call::kId] = reinterpret_cast<PFN_vkVoidFunction>(function);
+}
+void addFaultHooks(Hooks& hooks);
+void addMemoryHooks(Hooks& hooks);
+void addQueueHooks(Hooks& hooks);
+
+// The rest need the lock.
+void makeQueues(VkDevice device);
+void dropQueues(VkDevice device);
+void dropMemory(VkDevice device);
+
+enum class Fate : uint8_t { Runs, Hangs, Lost };
+// Counts the submit, and crashes if this is the one.
+Fate fateOf(VkDevice device, std::span<const VkCommandBuffer> commandBuffers);
+bool isLost(VkDevice device);
+void forgetFaults(VkDevice device);
+
+// Answers a call that asks for a count or for that many items.
+template <class Item>
+VkResult enumerate(const std::vector<Item>& all, uint32_t* count, Item* items) {
+  *count = items ? std::min<size_t>(*count, all.size()) : all.size();
+  if (items) std::copy_n(all.begin(), *count, items);
+  return *count < all.size() ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+}  // namespace vkscope::gpu_like
