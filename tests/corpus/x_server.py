@@ -16,6 +16,7 @@ import threading
 import numpy as np
 
 PUT_IMAGE = 72
+DEPTH = 24
 
 
 def pictures_in(stream):
@@ -24,8 +25,12 @@ def pictures_in(stream):
     start = 12 + (name_bytes + 3) // 4 * 4 + (data_bytes + 3) // 4 * 4
     while start < len(stream):
         opcode, _, words = struct.unpack_from("<BBH", stream, start)
-        assert words > 0, "the window is too large for one ordinary request"
-        if opcode == PUT_IMAGE:
+        if words == 0:
+            # BIG-REQUESTS puts a longer length after the header, which moves the rest along.
+            start += 4
+            words = struct.unpack_from("<I", stream, start)[0] - 1
+        # Toolkits also send icons and cursors, which have other depths.
+        if opcode == PUT_IMAGE and stream[start + 21] == DEPTH:
             width, height = struct.unpack_from("<HH", stream, start + 12)
             rows = np.frombuffer(stream[start + 24 : start + 4 * words], np.uint8).reshape(height, -1, 4)
             yield rows[:, :width, 2::-1]
@@ -69,7 +74,7 @@ def recorded(xvfb_path):
 def xvfb():
     """Gives the path of the server's socket. With no shared memory, pictures have to travel through it."""
     read_end, write_end = os.pipe()
-    command = f"Xvfb -displayfd {write_end} -noreset -nolisten tcp -extension MIT-SHM -screen 0 640x480x24"
+    command = f"Xvfb -displayfd {write_end} -noreset -nolisten tcp -extension MIT-SHM -screen 0 640x480x{DEPTH}"
     with subprocess.Popen(command.split(), pass_fds=[write_end]) as server:
         try:
             os.close(write_end)
