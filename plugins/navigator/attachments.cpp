@@ -35,16 +35,12 @@ const Slot* findSlot(const std::vector<Slot>& slots, std::string_view name) {
   return found == slots.end() ? nullptr : &*found;
 }
 
-// The slot itself, or the resolve target of a multisampled one. Null when there is none.
-const Slot* readableFor(const std::vector<Slot>& slots, const Slot& slot) {
+// The resolve target of a multisampled colour attachment that has one, else the slot itself.
+const Slot* shownFor(const std::vector<Slot>& slots, const Slot& slot) {
   constexpr std::string_view kColor = "color";
-  if (slot.image.resource->image->samples == VK_SAMPLE_COUNT_1_BIT) return &slot;
-  return slot.name.starts_with(kColor) ? findSlot(slots, "resolve" + slot.name.substr(kColor.size())) : nullptr;
-}
-
-std::string whyUnreadable(const model::Model& model, const model::Resource& image) {
-  return text("{} is multisampled, so it can be shown only through a colour resolve target, and it has none here",
-              model.nameOf(image.id));
+  const Slot* resolved =
+      slot.name.starts_with(kColor) ? findSlot(slots, "resolve" + slot.name.substr(kColor.size())) : nullptr;
+  return resolved ? resolved : &slot;
 }
 
 // Inside a pipeline there is no moment of execution, so there are no attachments.
@@ -65,9 +61,7 @@ protocol::AttachmentList listAttachments(Session& session, const protocol::ListA
                                     .samples = static_cast<uint32_t>(image.image->samples),
                                     .loadOp = describeLoad(slot.loadOp),
                                     .storeOp = describeStore(slot.storeOp)};
-    const Slot* readable = readableFor(slots, slot);
-    if (!readable) attachment.unreadable = whyUnreadable(model, image);
-    if (readable && readable != &slot) attachment.resolvedTo = readable->name;
+    if (const Slot* shown = shownFor(slots, slot); shown != &slot) attachment.resolvedTo = shown->name;
     list.attachments.push_back(std::move(attachment));
   }
   return list;
@@ -145,18 +139,15 @@ class Subject {
       if (same == slots.end()) return;
       slot = &*same;
     }
-    const Slot* readable = readableFor(slots, *slot);
-    if (!readable) fail(ErrorCode::Unsupported, "{}", whyUnreadable(model, *slot->image.resource));
-    image_ = readable->image;
-    slot_ = readable->name;
+    image_ = shownFor(slots, *slot)->image;
+    slot_ = shownFor(slots, *slot)->name;
   }
 
   const Slot* firstOf(const std::vector<Slot>& slots) const {
     if (slots.empty())
       fail(ErrorCode::InvalidParams, "there are no attachments at {}; choose a draw, or name an image as \"resource\"",
            session_.model().tree().path(at_));
-    const auto readable = std::ranges::find_if(slots, [&](const Slot& slot) { return readableFor(slots, slot); });
-    return readable == slots.end() ? &slots.front() : &*readable;
+    return &slots.front();
   }
 
   Context& context_;

@@ -17,6 +17,11 @@ bool isResource(const Object& object) {
   return object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE;
 }
 
+bool hasLostMemory(const Resource& resource) {
+  return (resource.memory && !resource.memory->alive) ||
+         std::ranges::any_of(resource.planes, [](const auto& plane) { return !plane.second.memory->alive; });
+}
+
 bool isDevice(const Object& object) { return object.type == VK_OBJECT_TYPE_DEVICE; }
 
 // The specification now forbids setting an event after the submit that waits for it, but older programs do.
@@ -33,6 +38,19 @@ bool waitsForUnsetEvent(const api::Record& command, const PinnedObjects& objects
                                                                           event->as<VkEvent>()) == VK_EVENT_RESET;
   });
   return unset;
+}
+
+void findHandovers(const api::Record& command, std::unordered_map<Id, ImageUse>& uses) {
+  const auto isOutside = [](uint32_t family) {
+    return family == VK_QUEUE_FAMILY_EXTERNAL || family == VK_QUEUE_FAMILY_FOREIGN_EXT;
+  };
+  state::forEachImageBarrier(command, [&](const auto& barrier) {
+    const bool takes = isOutside(barrier.srcQueueFamilyIndex);
+    if (takes == isOutside(barrier.dstQueueFamilyIndex)) return;
+    uses[idOf(barrier.image)].handovers.push_back({barrier.subresourceRange, barrier.oldLayout,
+                                                   takes ? barrier.srcQueueFamilyIndex : barrier.dstQueueFamilyIndex,
+                                                   takes});
+  });
 }
 
 }  // namespace
@@ -72,19 +90,24 @@ std::shared_ptr<Work> Capture::prepare(const Retained& submit, const std::shared
       if (&batch == work->batches.data() && !wait.timeline && objects.get(wait.semaphore))
         binaryWaits.push_back(objects.get(wait.semaphore)->as<VkSemaphore>());
   }
-  std::unordered_map<Id, FirstAccesses> first = findAccesses(*work, objects, seen);
+  std::unordered_map<Id, ImageUse> uses = findAccesses(*work, objects, seen);
+  awaitOutsideWrites(stream_, *work, binaryWaits);
   for (const auto& resource : work->reach) {
     reached_.emplace(resource->id, resource);
     if (resource->type == VK_OBJECT_TYPE_BUFFER) {
-      buffers_.reach(resource, queue, clock_);
-    } else if (!resource->swapchain || first.contains(resource->id)) {
-      images_.reach(resource, queue, first[resource->id], binaryWaits, clock_);
+      reachBuffer(resource, queue);
+    } else if (!resource->swapchain || uses.contains(resource->id)) {
+      images_.reach(resource, queue, std::move(uses[resource->id]), binaryWaits, clock_);
     }
   }
   stream_.call(submit);
   // If this submit kills the program, the trace still has it.
   stream_.writer().flush();
   return work;
+}
+
+void Capture::reachBuffer(const std::shared_ptr<Resource>& buffer, const std::shared_ptr<Queue>& queue) {
+  isExposed(*buffer) ? exposedBuffers_.reach(buffer, queue) : buffers_.reach(buffer, queue, clock_);
 }
 
 void Capture::storeRecording(CommandBuffer& commandBuffer) {
@@ -102,7 +125,7 @@ void Capture::findReach(const ObjectRef& object, const PinnedObjects& objects, s
   };
   if (isResource(*object)) {
     const auto resource = std::static_pointer_cast<Resource>(object);
-    if (!resource->memory || resource->memory->alive) work.reach.push_back(resource);
+    if (!hasLostMemory(*resource)) work.reach.push_back(resource);
   } else if (object->type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) {
     if (seen.insert(kEveryStructure).second) storeStructures(*object->device);
   } else if (object->type == VK_OBJECT_TYPE_COMMAND_BUFFER) {
@@ -149,12 +172,10 @@ void Capture::findOpaqueWrites(const Device& device, const api::Record& command,
   }
 }
 
-// Fills the work's changes, adds what it reaches by address, and gives the first accesses of the images that no earlier
-// work has reached.
-std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const PinnedObjects& objects,
-                                                            std::set<Id>& seen) {
+// Fills the work's changes, adds what it reaches by address, and gives its uses of images.
+std::unordered_map<Id, ImageUse> Capture::findAccesses(Work& work, const PinnedObjects& objects, std::set<Id>& seen) {
   const Device& device = *work.queue->device;
-  std::unordered_map<Id, FirstAccesses> first;
+  std::unordered_map<Id, ImageUse> uses;
   const auto note = [&](const state::Access& access) {
     if (!seen.contains(access.resource)) findReach(objects.get(access.resource), objects, seen, work);
     const bool changes = access.kind == Kind::Write || access.kind == Kind::Discard;
@@ -162,7 +183,7 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
     const VkImageCreateInfo* image = images_.isReached(access.resource) ? nullptr : objects.image(access.resource);
     if (!image) return;
     const state::Subresources parts(*image);
-    FirstAccesses& kinds = first[access.resource];
+    FirstAccesses& kinds = uses[access.resource].first;
     kinds.resize(parts.count());
     // A change of layout keeps the contents and does not need them, so what follows it decides.
     for (const size_t index : parts.indicesOf(access.range))
@@ -181,6 +202,7 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
     for (const Id commandBuffer : batch.commandBuffers) {
       forEachCommand(objects, commandBuffer, recordsOf, [&](const api::Record& command) {
         effects.apply(command);
+        findHandovers(command, uses);
         findOpaqueWrites(device, command, objects);
         work.waitsForHostEvent |= waitsForUnsetEvent(command, objects, setEvents);
         queries_.apply(command);
@@ -193,14 +215,14 @@ std::unordered_map<Id, FirstAccesses> Capture::findAccesses(Work& work, const Pi
   }
   if (work.waitsForHostEvent)
     stream_.note("Work waits for an event that the host sets later. A replay runs it without that wait.");
-  return first;
+  return uses;
 }
 
 void Capture::beforeSignal() {
   for (const auto& work : inFlight_.blocked()) {
     for (const auto& resource : work->reach) {
       if (!resource->alive) continue;
-      if (resource->type == VK_OBJECT_TYPE_BUFFER) buffers_.reach(resource, work->queue, clock_);
+      if (resource->type == VK_OBJECT_TYPE_BUFFER) reachBuffer(resource, work->queue);
       if (images_.isReached(resource->id)) images_.reach(resource, work->queue, {}, {}, clock_);
     }
   }
@@ -212,10 +234,12 @@ void Capture::settle(Lock& lock) {
   for (const auto& work : complete) {
     for (const state::Access& change : work->changes) {
       buffers_.apply(change);
+      exposedBuffers_.apply(change);
       images_.apply(change);
     }
   }
   buffers_.settle();
+  exposedBuffers_.settle();
   images_.settle();
   stream_.writer().flush();
 }
@@ -234,7 +258,7 @@ void Capture::present(const Retained& call, const std::shared_ptr<Queue>& queue,
       const auto image = std::static_pointer_cast<Resource>(objects.get(child->id));
       if (image->swapchainIndex != info.pImageIndices[i]) continue;
       reached_.emplace(image->id, image);
-      images_.reach(image, queue, FirstAccesses(image->layouts.size(), Kind::Read), waits, clock_);
+      images_.reach(image, queue, {FirstAccesses(image->layouts.size(), Kind::Read)}, waits, clock_);
       images_.presented(image->id);
     }
   }
@@ -252,19 +276,24 @@ void Capture::mapped(const Memory& memory) {
   images_.mapped(memory);
 }
 
+void Capture::retireContents(Id resource) {
+  buffers_.retire(resource);
+  exposedBuffers_.retire(resource);
+  images_.retire(resource);
+}
+
 void Capture::retireWhere(const std::function<bool(const Resource&)>& goes) {
   std::erase_if(reached_, [&](const auto& entry) {
     if (!goes(*entry.second)) return false;
-    buffers_.retire(entry.first);
-    images_.retire(entry.first);
+    retireContents(entry.first);
     return true;
   });
 }
 
 void Capture::retire(Object& object) {
-  if (isResource(object) && reached_.erase(object.id)) {
-    buffers_.retire(object.id);
-    images_.retire(object.id);
+  if (isResource(object)) {
+    reached_.erase(object.id);
+    retireContents(object.id);
   } else if (object.type == VK_OBJECT_TYPE_DEVICE_MEMORY) {
     retireWhere([&](const Resource& resource) { return resource.memory.get() == &object; });
     buffers_.forget(object.id);

@@ -1,6 +1,7 @@
 // One running capture: what the layer does around the program's calls so that they can be replayed and checked.
 #pragma once
 
+#include "replay/capture/exposed_contents.h"
 #include "replay/capture/image_contents.h"
 #include "replay/capture/in_flight.h"
 #include "replay/capture/recording.h"
@@ -16,6 +17,7 @@ class Capture {
   Capture(File file, const api::TraceBegin& begin, const state::DescriptorSets& sets, const uint64_t& clock);
 
   Stream& stream() { return stream_; }
+  ImageContents& images() { return images_; }
 
   // Writes a submit and all that it needs, before the driver gets it.
   std::shared_ptr<Work> prepare(const Retained& submit, const std::shared_ptr<Queue>& queue,
@@ -40,9 +42,11 @@ class Capture {
  private:
   void storeRecording(CommandBuffer& commandBuffer);
   void findReach(const ObjectRef& object, const PinnedObjects& objects, std::set<Id>& seen, Work& work);
-  std::unordered_map<Id, FirstAccesses> findAccesses(Work& work, const PinnedObjects& objects, std::set<Id>& seen);
+  std::unordered_map<Id, ImageUse> findAccesses(Work& work, const PinnedObjects& objects, std::set<Id>& seen);
   void storeStructures(const Device& device);
   void findOpaqueWrites(const Device& device, const api::Record& command, const PinnedObjects& objects);
+  void reachBuffer(const std::shared_ptr<Resource>& buffer, const std::shared_ptr<Queue>& queue);
+  void retireContents(Id resource);
   void retireWhere(const std::function<bool(const Resource&)>& goes);
 
   const state::DescriptorSets& sets_;
@@ -52,6 +56,7 @@ class Capture {
   ReadBack readBack_{stream_};
   Tenants tenants_;
   BufferContents buffers_{stream_, readBack_, tenants_, clock_};
+  ExposedBuffers exposedBuffers_{stream_, readBack_};
   ImageContents images_{stream_, readBack_, tenants_, clock_};
   InFlight inFlight_;
   state::ShaderUses shaders_;

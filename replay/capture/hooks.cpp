@@ -57,11 +57,6 @@ uint64_t onHostCall(const api::Record& call) {
   return result;
 }
 
-uint64_t onUnrecordedWrite(const api::Record& call) {
-  noteUnrecorded(call);
-  return onHostCall(call);
-}
-
 uint64_t onName(const api::Record& call) {
   Device& device = deviceOf(call);
   director().locked([&](Lock&) {
@@ -85,8 +80,6 @@ std::array<Hook, api::kCallCount> chooseHooks() {
     if (call.role == api::Role::Destroy) hooks[id] = onDestroy;
     if (call.role == api::Role::Host) hooks[id] = onHostCall;
   }
-  for (const char* name : {"vkCopyMemoryToImage", "vkCopyImageToImage", "vkTransitionImageLayout"})
-    if (const std::optional<CallId> call = api::findCall(name)) hooks[static_cast<size_t>(*call)] = onUnrecordedWrite;
   const std::vector<NamedHook> names{{CallId::SetDebugUtilsObjectNameEXT, onName},
                                      {CallId::DebugMarkerSetObjectNameEXT, onName}};
   for (const auto& list : {names, addressHooks(), commandHooks(), descriptorHooks(), queueHooks(), resourceHooks()})

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -115,8 +116,14 @@ struct Memory : Object {
 
 // A buffer or an image.
 struct Resource : Object {
+  struct Plane {
+    std::shared_ptr<Memory> memory;
+    uint64_t offset = 0;
+  };
+
   std::shared_ptr<Memory> memory;
   std::optional<state::Range> placement;
+  std::map<VkImageAspectFlags, Plane> planes;  // Of a disjoint image, which has no `memory`.
   bool swapchain = false;
   uint32_t swapchainIndex = 0;
   bool readable = false;        // It can be the source of a copy to a buffer.

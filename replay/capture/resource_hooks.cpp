@@ -1,6 +1,6 @@
 // Hooks for buffers, images, swapchains and memory. Each resource is made so that the layer can copy from it.
 
-#include "replay/capture/hooks.h"
+#include "replay/capture/host_copy_hooks.h"
 #include "replay/state/transfer_usage.h"
 
 namespace vkscope::capture {
@@ -58,18 +58,11 @@ void prepareImage(Object& object, VkImageUsageFlags usage) {
   auto& image = static_cast<Resource&>(object);
   const VkImageCreateInfo& info = image.imageInfo();
   image.usage = usage;
-  image.readable = (usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) && info.samples == VK_SAMPLE_COUNT_1_BIT &&
-                   api::findFormat(info.format) && !(info.flags & VK_IMAGE_CREATE_PROTECTED_BIT);
+  image.readable = (usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) && api::findFormat(info.format) &&
+                   !(info.flags & VK_IMAGE_CREATE_PROTECTED_BIT);
   const bool preinitialized = info.initialLayout == VK_IMAGE_LAYOUT_PREINITIALIZED;
   image.layouts.assign(state::Subresources(info).count(),
                        preinitialized ? info.initialLayout : VK_IMAGE_LAYOUT_UNDEFINED);
-}
-
-uint64_t packedSizeOf(const VkImageCreateInfo& info) {
-  const state::Subresources parts(info);
-  uint64_t size = 0;
-  for (size_t i = 0; i < parts.count() && api::findFormat(info.format); ++i) size += parts.sizeOf(parts.at(i));
-  return size;
 }
 
 uint64_t onCreateBuffer(const api::Record& call) {
@@ -164,7 +157,7 @@ void adoptImages(Device& device, VkSwapchainKHR handle, const VkSwapchainCreateI
       image.owner = swapchain.get();
       image.swapchain = true;
       image.swapchainIndex = index;
-      image.placement = state::Range{0, packedSizeOf(info)};
+      image.placement = state::Range{0, state::Subresources(info).totalSize()};
     });
   }
 }
@@ -209,9 +202,17 @@ void place(Device& device, VkObjectType type, Handle handle, VkDeviceMemory memo
   }
   // An image with memory for each plane, or a swapchain's, is treated as having memory of its own.
   if (needs.size) resource->memory = registry().get<Memory>(device, VK_OBJECT_TYPE_DEVICE_MEMORY, memory);
-  resource->placement =
-      needs.size ? state::Range{offset, needs.size} : state::Range{0, packedSizeOf(resource->imageInfo())};
+  resource->placement = needs.size ? state::Range{offset, needs.size}
+                                   : state::Range{0, state::Subresources(resource->imageInfo()).totalSize()};
   if (Capture* capture = director().capture()) capture->stream().placed(*resource);
+}
+
+void placePlane(Device& device, const VkBindImageMemoryInfo& bind) {
+  const auto* plane =
+      findChained<VkBindImagePlaneMemoryInfo>(bind.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO);
+  const auto image = registry().get<Resource>(device, VK_OBJECT_TYPE_IMAGE, bind.image);
+  const auto memory = registry().get<Memory>(device, VK_OBJECT_TYPE_DEVICE_MEMORY, bind.memory);
+  if (plane && image && memory) image->planes[plane->planeAspect] = {memory, bind.memoryOffset};
 }
 
 uint64_t onBind(const api::Record& call) {
@@ -225,6 +226,7 @@ uint64_t onBind(const api::Record& call) {
     };
     const auto image = [&](const auto& each) {
       place(device, VK_OBJECT_TYPE_IMAGE, each.image, each.memory, each.memoryOffset);
+      if constexpr (requires { each.pNext; }) placePlane(device, each);
     };
     if (const auto* one = call.get<api::BindBufferMemory>()) buffer(*one);
     if (const auto* one = call.get<api::BindImageMemory>()) image(*one);
@@ -272,7 +274,7 @@ uint64_t unmap(const api::Record& call, VkDeviceMemory handle) {
 }  // namespace
 
 std::vector<NamedHook> resourceHooks() {
-  return {
+  std::vector<NamedHook> hooks{
       {CallId::CreateBuffer, onCreateBuffer},
       {CallId::CreateImage, onCreateImage},
       {CallId::CreateImageView, onCreateView},
@@ -282,6 +284,9 @@ std::vector<NamedHook> resourceHooks() {
       {CallId::GetDeviceImageMemoryRequirements, onImageRequirements<api::GetDeviceImageMemoryRequirements>},
       {CallId::GetDeviceImageSparseMemoryRequirements,
        onImageRequirements<api::GetDeviceImageSparseMemoryRequirements>},
+#ifdef VK_KHR_maintenance5
+      {CallId::GetDeviceImageSubresourceLayoutKHR, onImageRequirements<api::GetDeviceImageSubresourceLayoutKHR>},
+#endif
       {CallId::AllocateMemory, onAllocate},
       {CallId::BindBufferMemory, onBind},
       {CallId::BindBufferMemory2, onBind},
@@ -299,6 +304,8 @@ std::vector<NamedHook> resourceHooks() {
        [](const api::Record& call) { return unmap(call, call.as<api::UnmapMemory2KHR>().pMemoryUnmapInfo->memory); }},
 #endif
   };
+  std::ranges::copy(hostCopyHooks(), std::back_inserter(hooks));
+  return hooks;
 }
 
 }  // namespace vkscope::capture

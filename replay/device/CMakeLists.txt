@@ -1,1 +1,24 @@
-vkscope_library(replay_device SOURCES functions.cpp own_buffer.cpp transfer.cpp PUBLIC replay_state)
+# Each shader becomes a header with one array, so that the layer reads no files.
+function(vkscope_embed_shader name source)
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/shaders/${name}.h)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${VKSCOPE_GLSLANG} --quiet -V ${ARGN} --vn ${name} -o ${header} ${CMAKE_CURRENT_SOURCE_DIR}/shaders/${source}
+    DEPENDS shaders/${source} shaders/samples.glsl
+    VERBATIM)
+  set(shaders ${shaders} ${header} PARENT_SCOPE)
+endfunction()
+
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/shaders)
+vkscope_embed_shader(kReadFloats read_samples.comp)
+vkscope_embed_shader(kReadIntegers read_samples.comp -DINTEGER)
+vkscope_embed_shader(kCoverTarget cover_target.vert)
+vkscope_embed_shader(kWriteFloats write_samples.frag)
+vkscope_embed_shader(kWriteIntegers write_samples.frag -DINTEGER)
+vkscope_embed_shader(kWriteDepth write_samples.frag -DDEPTH)
+vkscope_embed_shader(kWriteStencil write_samples.frag -DSTENCIL)
+
+vkscope_library(replay_device
+  SOURCES functions.cpp own_buffer.cpp sample_carrier.cpp sample_pipeline.cpp transfer.cpp ${shaders}
+  PUBLIC replay_state)
+target_include_directories(replay_device SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "replay/base/error.h"
+#include "replay/device/sample_carrier.h"
 
 namespace vkscope::device {
 namespace {
@@ -13,7 +14,7 @@ constexpr VkAccessFlags kAnyAccess = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMOR
 constexpr VkImageAspectFlags kDepthStencil = VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT;
 
 // Without separateDepthStencilLayouts a barrier must name both aspects, which are then always in one layout. The
-// planes of an image change layout together.
+// planes of an image change layout together, unless each has memory of its own.
 VkImageAspectFlags barrierAspects(const Image& image, VkImageSubresource subresource) {
   const VkImageAspectFlags all = api::aspectsOf(image.info.format);
   if (!(all & kDepthStencil)) return VK_IMAGE_ASPECT_COLOR_BIT;
@@ -95,7 +96,8 @@ std::span<uint8_t> Transfer::staging(uint64_t size) {
     staging_.reset();
     staging_ = std::make_unique<OwnBuffer>(
         OwnBuffer::On{target_.vk, target_.device, target_.memory}, alignUp(size, uint64_t{4} << 20),
-        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT, OwnBuffer::Place::Host);
+        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT,
+        OwnBuffer::Place::Host);
   }
   return staging_->bytes().first(size);
 }
@@ -137,40 +139,59 @@ void Transfer::write(VkBuffer buffer, std::span<const state::Range> ranges, Byte
   }
 }
 
+void clearUnusedBits(const api::Format& format, Bytes& texels) {
+  if (format.format != VK_FORMAT_X8_D24_UNORM_PACK32) return;
+  for (size_t i = 3; i < texels.size(); i += 4) texels[i] = 0;
+}
+
+std::string Transfer::obstacleToReading(const VkImageCreateInfo& image) const {
+  return image.samples == VK_SAMPLE_COUNT_1_BIT ? "" : SampleCarrier::obstacle(target_, image, false);
+}
+
 Bytes Transfer::read(const Image& image, const VkImageSubresource& subresource) {
-  const std::span<uint8_t> texels = staging(state::Subresources(image.info).sizeOf(subresource));
+  if (image.info.samples != VK_SAMPLE_COUNT_1_BIT) return SampleCarrier(*this, image, subresource, false).read();
+  const state::Subresources parts(image.info);
+  const std::span<uint8_t> texels = staging(parts.sizeOf(subresource));
   copyTexels(image, subresource, false);
   Bytes bytes(texels.begin(), texels.end());
-  // A copy leaves the eight bits beside a 24-bit depth undefined.
-  if (state::Subresources(image.info).formatOf(subresource).format == VK_FORMAT_X8_D24_UNORM_PACK32)
-    for (size_t i = 3; i < bytes.size(); i += 4) bytes[i] = 0;
+  clearUnusedBits(parts.formatOf(subresource), bytes);
   return bytes;
 }
 
 void Transfer::write(const Image& image, const VkImageSubresource& subresource, ByteSpan bytes) {
+  if (image.info.samples != VK_SAMPLE_COUNT_1_BIT) return SampleCarrier(*this, image, subresource, true).write(bytes);
   std::memcpy(staging(bytes.size()).data(), bytes.data(), bytes.size());
   copyTexels(image, subresource, true);
 }
 
 void Transfer::copyTexels(const Image& image, const VkImageSubresource& subresource, bool toImage) {
-  const state::Subresources parts(image.info);
-  const VkImageLayout resting = image.layouts[parts.indexOf(subresource)];
+  const VkBufferImageCopy region{
+      .imageSubresource = {subresource.aspectMask, subresource.mipLevel, subresource.arrayLayer, 1},
+      .imageExtent = state::Subresources(image.info).extentOf(subresource)};
+  runCopy(image, subresource, toImage, [&](VkCommandBuffer commands, VkImageLayout layout, VkImageAspectFlags) {
+    if (toImage) {
+      target_.vk.call<api::CmdCopyBufferToImage>(commands, staging_->handle(), image.handle, layout, 1U, &region);
+    } else {
+      target_.vk.call<api::CmdCopyImageToBuffer>(commands, image.handle, layout, staging_->handle(), 1U, &region);
+    }
+  });
+}
+
+void Transfer::runCopy(const Image& image, const VkImageSubresource& subresource, bool toImage,
+                       const std::function<void(VkCommandBuffer, VkImageLayout, VkImageAspectFlags)>& copy) {
+  const VkImageLayout resting = image.layouts[state::Subresources(image.info).indexOf(subresource)];
   const VkImageLayout forCopy = toImage ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
   const bool stays = resting == VK_IMAGE_LAYOUT_GENERAL || resting == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR;
   const VkImageLayout during = stays ? resting : forCopy;
-  const VkBufferImageCopy region{
-      .imageSubresource = {subresource.aspectMask, subresource.mipLevel, subresource.arrayLayer, 1},
-      .imageExtent = parts.extentOf(subresource)};
+  const bool changesOwner =
+      image.owner != VK_QUEUE_FAMILY_IGNORED && image.info.sharingMode == VK_SHARING_MODE_EXCLUSIVE;
+  const uint32_t ours = changesOwner ? target_.family : VK_QUEUE_FAMILY_IGNORED;
   VkImageSubresourceRange range = state::rangeOf(subresource);
   range.aspectMask = barrierAspects(image, subresource);
   run([&](VkCommandBuffer commands) {
-    transition(commands, image.handle, range, resting, during);
-    if (toImage) {
-      target_.vk.call<api::CmdCopyBufferToImage>(commands, staging_->handle(), image.handle, during, 1U, &region);
-    } else {
-      target_.vk.call<api::CmdCopyImageToBuffer>(commands, image.handle, during, staging_->handle(), 1U, &region);
-    }
-    transition(commands, image.handle, range, during, resting);
+    transition(commands, image.handle, range, resting, during, image.owner, ours);
+    copy(commands, during, range.aspectMask);
+    transition(commands, image.handle, range, during, resting, ours, image.owner);
   });
 }
 
@@ -189,16 +210,16 @@ void Transfer::changeLayouts(VkCommandBuffer commands, const Image& image, const
 }
 
 void Transfer::transition(VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range,
-                          VkImageLayout from, VkImageLayout to) const {
-  if (from == to) return;
+                          VkImageLayout from, VkImageLayout to, uint32_t fromFamily, uint32_t toFamily) const {
+  if (from == to && fromFamily == toFamily) return;
   const VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
                                      nullptr,
                                      VK_ACCESS_MEMORY_WRITE_BIT,
                                      kAnyAccess,
                                      from,
                                      to,
-                                     VK_QUEUE_FAMILY_IGNORED,
-                                     VK_QUEUE_FAMILY_IGNORED,
+                                     fromFamily,
+                                     toFamily,
                                      image,
                                      range};
   const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;

@@ -11,7 +11,12 @@ struct Image {
   VkImage handle;
   const VkImageCreateInfo& info;
   const state::Layouts& layouts;
+  // The family of another process or API that has the image, from which a read or a write borrows it.
+  uint32_t owner = VK_QUEUE_FAMILY_IGNORED;
 };
+
+// A copy leaves the eight bits beside a 24-bit depth undefined.
+void clearUnusedBits(const api::Format& format, Bytes& texels);
 
 // Orders everything before it with everything after it, the host's reads included.
 void fullBarrier(const Functions& vk, VkCommandBuffer commands);
@@ -43,6 +48,9 @@ class Transfer {
   // From inside `record`: completes what it has recorded so far. The command buffer then starts again, with no state.
   void flush();
 
+  // Why this queue cannot read such an image, to follow "because"; empty when it can.
+  std::string obstacleToReading(const VkImageCreateInfo& image) const;
+
   Bytes read(VkBuffer buffer, state::Range range);
   Bytes read(const Image& image, const VkImageSubresource& subresource);
   // The bytes are those of the ranges, one after another.
@@ -52,12 +60,18 @@ class Transfer {
   void changeLayouts(VkCommandBuffer commands, const Image& image, const state::Layouts& to) const;
 
  private:
+  friend class SampleCarrier;
+
   std::span<uint8_t> staging(uint64_t size);
   void begin();
   void finish();
   void copyTexels(const Image& image, const VkImageSubresource& subresource, bool toImage);
+  // Runs a copy from or to the subresource, which is given the layout and the aspects that are ready for it.
+  void runCopy(const Image& image, const VkImageSubresource& subresource, bool toImage,
+               const std::function<void(VkCommandBuffer, VkImageLayout, VkImageAspectFlags)>& copy);
   void transition(VkCommandBuffer commands, VkImage image, const VkImageSubresourceRange& range, VkImageLayout from,
-                  VkImageLayout to) const;
+                  VkImageLayout to, uint32_t fromFamily = VK_QUEUE_FAMILY_IGNORED,
+                  uint32_t toFamily = VK_QUEUE_FAMILY_IGNORED) const;
 
   Target target_;
   VkCommandPool pool_ = VK_NULL_HANDLE;

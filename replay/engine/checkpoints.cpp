@@ -8,6 +8,17 @@ namespace {
 // Devices limit the number of allocations, to as few as 4,096.
 constexpr size_t kMostCopies = 1024;
 
+VkImageCreateInfo plainImageLike(const VkImageCreateInfo& like) {
+  return {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+          .imageType = like.imageType,
+          .format = like.format,
+          .extent = like.extent,
+          .mipLevels = like.mipLevels,
+          .arrayLayers = like.arrayLayers,
+          .samples = like.samples,
+          .usage = state::kTransferUsage};
+}
+
 }  // namespace
 
 bool Checkpoints::save(const model::Resource& resource, model::Version version) {
@@ -53,18 +64,7 @@ bool Checkpoints::create(Copy& copy) {
     if (vk.call<api::CreateBuffer>(device.handle, &info, nullptr, &copy.buffer) != VK_SUCCESS) return false;
     vk.call<api::GetBufferMemoryRequirements>(device.handle, copy.buffer, &needs);
   } else {
-    const VkImageCreateInfo& like = *copy.of->image;
-    const VkImageCreateInfo info{VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                 nullptr,
-                                 0,
-                                 like.imageType,
-                                 like.format,
-                                 like.extent,
-                                 like.mipLevels,
-                                 like.arrayLayers,
-                                 like.samples,
-                                 VK_IMAGE_TILING_OPTIMAL,
-                                 state::kTransferUsage};
+    const VkImageCreateInfo info = plainImageLike(*copy.of->image);
     if (vk.call<api::CreateImage>(device.handle, &info, nullptr, &copy.image) != VK_SUCCESS) return false;
     vk.call<api::GetImageMemoryRequirements>(device.handle, copy.image, &needs);
   }
@@ -100,8 +100,8 @@ void Checkpoints::move(Copy& copy, bool toResource) {
     const state::Layouts general(parts.count(), VK_IMAGE_LAYOUT_GENERAL);
     changeLayouts(context, resource, general, commands);
     if (!toResource)
-      context.device.transfer->changeLayouts(commands, {copy.image, *resource.image, state::Layouts(parts.count())},
-                                             general);
+      context.device.transfer->changeLayouts(
+          commands, {copy.image, plainImageLike(*resource.image), state::Layouts(parts.count())}, general);
     std::vector<VkImageCopy> regions;
     for (size_t index = 0; index < parts.count(); index += resource.image->arrayLayers) {
       const VkImageSubresource first = parts.at(index);

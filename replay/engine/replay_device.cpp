@@ -41,7 +41,13 @@ ReplayDevice::ReplayDevice(const Instance& instance, VkPhysicalDevice physical, 
 
   VkQueue queue = VK_NULL_HANDLE;
   vk.call<api::GetDeviceQueue>(handle, family, 0U, &queue);
-  const device::Transfer::Target target{vk, handle, memory, queue, family};
+  const device::Transfer::Target target{.vk = vk,
+                                        .device = handle,
+                                        .memory = memory,
+                                        .queue = queue,
+                                        .family = family,
+                                        .instance = &instance.vk(),
+                                        .physical = physical};
   transfer = std::make_unique<device::Transfer>(target);
   filler = std::make_unique<device::Transfer>(target);
 }

@@ -54,6 +54,10 @@ class Reading {
     if (const std::optional<std::string> difference = isLast_ ? differenceFromProgram(bytes) : std::nullopt)
       warnings.push_back(
           text("{} is not what the program produced: {}. `vkscope replay` says more.", name, *difference));
+    if (const uint32_t samples = resource_.image ? uint32_t{resource_.image->samples} : 1; samples > 1) {
+      warnings.push_back(text("{} has {} samples a pixel. This is sample 0.", name, samples));
+      bytes.resize(bytes.size() / samples);
+    }
     return bytes;
   }
 
@@ -65,8 +69,6 @@ class Reading {
       fail(ErrorCode::InvalidParams, "{} has no such contents", name);
     if (!resource->used)
       fail(ErrorCode::InvalidParams, "the captured work never uses {}, so the trace does not hold its contents", name);
-    if (resource->image && resource->image->samples != VK_SAMPLE_COUNT_1_BIT)
-      fail(ErrorCode::Unsupported, "{} is multisampled; read the image that it is resolved to, such as resolve0", name);
     return *resource;
   }
 

@@ -60,7 +60,14 @@ VkExtent3D Subresources::extentOf(const VkImageSubresource& subresource) const {
 }
 
 uint64_t Subresources::sizeOf(const VkImageSubresource& subresource) const {
-  return api::packedSize(formatOf(subresource), extentOf(subresource));
+  return api::packedSize(formatOf(subresource), extentOf(subresource)) * image_.samples;
+}
+
+uint64_t Subresources::totalSize() const {
+  uint64_t size = 0;
+  for (size_t i = 0; i < count() && api::findFormat(image_.format); i += image_.arrayLayers)
+    size += sizeOf(at(i)) * image_.arrayLayers;
+  return size;
 }
 
 }  // namespace vkscope::state

@@ -21,8 +21,10 @@ class Subresources {
 
   const api::Format& formatOf(const VkImageSubresource& subresource) const;
   VkExtent3D extentOf(const VkImageSubresource& subresource) const;
-  // Tightly packed.
+  // Tightly packed. A multisampled one is all its texels' sample 0, then their sample 1, and so on.
   uint64_t sizeOf(const VkImageSubresource& subresource) const;
+  // Of them all; zero for a format that this build lacks.
+  uint64_t totalSize() const;
 
  private:
   const VkImageCreateInfo& image_;

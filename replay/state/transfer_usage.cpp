@@ -12,6 +12,9 @@ constexpr VkBufferUsageFlags kBufferTransfers = VK_BUFFER_USAGE_TRANSFER_SRC_BIT
 
 void add(VkImageUsageFlags& usage, Transient transient) {
   if (transient == Transient::Drop) usage &= ~VkImageUsageFlags{VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT};
+#ifdef VK_EXT_host_image_copy
+  if (transient == Transient::Drop) usage &= ~VkImageUsageFlags{VK_IMAGE_USAGE_HOST_TRANSFER_BIT_EXT};
+#endif
   if (!(usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT)) usage |= kTransferUsage;
 }
 

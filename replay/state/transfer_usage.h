@@ -9,6 +9,7 @@ namespace vkscope::state {
 inline constexpr VkImageUsageFlags kTransferUsage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
 
 // A transient image may have no such usage. The layer leaves it as it is; a replay makes it an ordinary image.
+// A replay also drops the usage for host image copy, since its contents arrive through the queue.
 enum class Transient : bool { Keep, Drop };
 
 void addTransferUsage(VkBufferCreateInfo& info);

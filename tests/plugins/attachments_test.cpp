@@ -92,7 +92,7 @@ TEST_CASE("attachments are listed, and shown as they are after each draw") {
   CHECK(trace.call<GetPixel>({.at = draws[1], .resource = "z", .pixel = {0, 0}}).source.slot == "depth");
 }
 
-TEST_CASE("a multisampled attachment is shown through its resolve target, or says why it cannot be") {
+TEST_CASE("a multisampled attachment is shown through its resolve target, or else by its sample 0") {
   Scene scene;
   const ImageSpec multisampled{.samples = VK_SAMPLE_COUNT_4_BIT, .usage = 0};
   const Image samples = scene.colorImage("samples", multisampled);
@@ -109,15 +109,15 @@ TEST_CASE("a multisampled attachment is shown through its resolve target, or say
   REQUIRE(attachments.size() == 3);
   CHECK(attachments[0].samples == 4);
   CHECK(attachments[0].resolvedTo == "resolve0");
-  CHECK_FALSE(attachments[0].unreadable.has_value());
   for (const auto& name : std::vector<std::optional<std::string>>{std::nullopt, "color0", "samples"}) {
     const auto shown = trace.call<GetThumbnail>({.at = draw, .resource = name});
     CHECK(shown.source.resource == "resolved");
     CHECK(pixelsOf(shown) == painted(kBlue, {{kLeft, kRed}}));
   }
-  const std::string refusal = trace.refusal<GetThumbnail>({.at = draw, .resource = "depth"});
-  CHECK(has(refusal, "z is multisampled"));
-  CHECK(attachments[2].unreadable == refusal);
+  const auto depth = trace.call<GetPixel>({.at = draw, .resource = "depth", .pixel = {0, 0}});
+  CHECK(valuesOf(depth) == Strings{"D=0.5"});
+  CHECK(depth.warnings == Strings{"z has 4 samples a pixel. This is sample 0."});
+  CHECK(valuesOf(trace.call<GetPixel>({.at = draw, .resource = "depth", .pixel = {kSide - 1, 0}})) == Strings{"D=1"});
 }
 
 TEST_CASE("any image can be named, its values are exact, and what is wrong with a request is said") {

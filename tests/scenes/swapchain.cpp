@@ -4,7 +4,7 @@
 
 namespace vkscope::scenes {
 
-Swapchain::Swapchain(Scene& scene) : scene_(scene) {
+Swapchain::Swapchain(Scene& scene, Listing listing) : scene_(scene), listing_(listing) {
   const VkHeadlessSurfaceCreateInfoEXT info{.sType = VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
   require(EXTENSION_FUNCTION(scene.instance(), vkCreateHeadlessSurfaceEXT)(scene.instance(), &info, nullptr, &surface_),
           "vkCreateHeadlessSurfaceEXT");
@@ -18,37 +18,41 @@ void Swapchain::recreate(VkExtent2D extent) {
   VkSurfaceCapabilitiesKHR capabilities;
   require(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(scene_.physicalDevice(), surface_, &capabilities),
           "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");
-  const ImageSpec spec{.format = VK_FORMAT_B8G8R8A8_UNORM,
-                       .extent = {extent.width, extent.height, 1},
-                       .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
+  spec_ = {.format = VK_FORMAT_B8G8R8A8_UNORM,
+           .extent = {extent.width, extent.height, 1},
+           .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
   VkSwapchainKHR old = handle_;
   handle_ = scene_.create(vkCreateSwapchainKHR, vkDestroySwapchainKHR,
                           {.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
                            .surface = surface_,
                            .minImageCount = capabilities.minImageCount,
-                           .imageFormat = spec.format,
+                           .imageFormat = spec_.format,
                            .imageExtent = extent,
                            .imageArrayLayers = 1,
-                           .imageUsage = spec.usage,
+                           .imageUsage = spec_.usage,
                            .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
                            .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
                            .presentMode = VK_PRESENT_MODE_FIFO_KHR,
                            .oldSwapchain = old});
   for (const Image& image : std::exchange(images_, {})) scene_.destroy(image);
   if (old) scene_.destroy(old);
+  if (listing_ == Listing::AtOnce) listImages();
+}
 
+void Swapchain::listImages() {
   uint32_t count = 0;
   require(vkGetSwapchainImagesKHR(scene_.device(), handle_, &count, nullptr), "vkGetSwapchainImagesKHR");
   std::vector<VkImage> handles(count);
   require(vkGetSwapchainImagesKHR(scene_.device(), handle_, &count, handles.data()), "vkGetSwapchainImagesKHR");
   for (VkImage image : handles)
-    images_.push_back(scene_.adopt(text("swapchain image {}", images_.size()), image, spec));
+    images_.push_back(scene_.adopt(text("swapchain image {}", images_.size()), image, spec_));
 }
 
 Image Swapchain::acquire() {
   available_ = scene_.semaphore();
   require(vkAcquireNextImageKHR(scene_.device(), handle_, UINT64_MAX, available_, VK_NULL_HANDLE, &acquired_),
           "vkAcquireNextImageKHR");
+  if (images_.empty()) listImages();
   return images_.at(acquired_);
 }
 

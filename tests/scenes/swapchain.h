@@ -8,7 +8,9 @@ namespace vkscope::scenes {
 // Its images are B8G8R8A8_UNORM, are named "swapchain image 0" and so on, and can only be colour attachments.
 class Swapchain {
  public:
-  explicit Swapchain(Scene& scene);
+  enum class Listing : bool { AtOnce, AfterAcquire };
+
+  explicit Swapchain(Scene& scene, Listing listing = Listing::AtOnce);
 
   // Replaces the swapchain, as a program does when its window is resized.
   void recreate(VkExtent2D extent);
@@ -17,7 +19,11 @@ class Swapchain {
   void present();
 
  private:
+  void listImages();
+
   Scene& scene_;
+  Listing listing_;
+  ImageSpec spec_;
   VkSurfaceKHR surface_ = VK_NULL_HANDLE;
   VkSwapchainKHR handle_ = VK_NULL_HANDLE;
   std::vector<Image> images_;

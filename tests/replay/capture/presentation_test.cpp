@@ -50,6 +50,24 @@ TEST_CASE("a swapchain may be recreated at another size") {
   CHECK(trace.checkReplay().presentedImagesVerified == trace.summary().overview.frames);
 }
 
+TEST_CASE("an image that is acquired before the capture, and before any is listed, is drawn and presented in it") {
+  if (!canPresent()) SKIP_TEST(kCannotPresent);
+  Options options;
+  SUBCASE("from the start") {}
+  SUBCASE("from the middle") { options.frames = "2"; }
+  Scene scene(options);
+  Swapchain swapchain(scene, Swapchain::Listing::AfterAcquire);
+  const Image image = swapchain.acquire();
+  scene.endFrame();
+  scene.pass().clear(image, kGreen).drawRect(kLeft, kWhite).store(image);
+  swapchain.present();
+
+  Trace trace = scene.captureAndOpen();
+  CHECK(trace.words("color0") == painted(kGreen, {{kLeft, kWhite}}));
+  CHECK(trace.checkReplay().presentedImagesVerified == 1);
+  trace.checkSeeking({"color0"});
+}
+
 TEST_CASE("the preview is the last presented image, though another was written later") {
   if (!canPresent()) SKIP_TEST(kCannotPresent);
   Scene scene;

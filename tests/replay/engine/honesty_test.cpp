@@ -14,7 +14,8 @@ void signalFromHost(const Scene& scene, VkSemaphore timeline, uint64_t value) {
 
 TEST_CASE("contents that the trace failed to store are not excused as undefined") {
   Scene scene({.submits = "2"});
-  const Image samples = scene.colorImage("samples", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  const Image samples =
+      scene.colorImage("samples", {.samples = VK_SAMPLE_COUNT_4_BIT, .usage = VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT});
   const Image target = scene.colorImage("target");
   scene.pass().clear(samples, kBlue).store(samples);
   scene.submit();
@@ -22,7 +23,7 @@ TEST_CASE("contents that the trace failed to store are not excused as undefined"
 
   const Outcome outcome = runVkscope({"replay", scene.capture()});
   CHECK(outcome.status == 1);
-  CHECK(outcome.errors.find("multisampled") != std::string::npos);
+  CHECK(outcome.errors.find("cannot be copied from") != std::string::npos);
 }
 
 TEST_CASE("work queued behind a wait for the host has the contents of what it is first to use") {

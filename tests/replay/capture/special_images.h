@@ -1,0 +1,62 @@
+// Images that a Scene's own functions cannot make, and the two scopes that a test of contents runs under.
+#pragma once
+
+#include <algorithm>
+
+#include "tests/scenes/scene.h"
+
+namespace vkscope::scenes {
+
+inline constexpr VkImageSubresourceLayers kFirstColor{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+
+// Runs the test twice. From the middle, what comes before the scene's one `endFrame` is before the capture.
+inline Options fromStartAndMiddle(Options options = {}) {
+  SUBCASE("from the start") {}
+  SUBCASE("from the middle") { options.frames = "2"; }
+  return options;
+}
+
+// It has no memory yet.
+inline VkImage unboundImage(Scene& scene, const ImageSpec& spec, VkImageCreateFlags flags,
+                            const void* chain = nullptr) {
+  return scene.create(
+      vkCreateImage, vkDestroyImage,
+      {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+       .pNext = chain,
+       .flags = flags,
+       .imageType = spec.extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
+       .format = spec.format,
+       .extent = spec.extent,
+       .mipLevels = spec.mips,
+       .arrayLayers = spec.layers,
+       .samples = spec.samples,
+       .tiling = spec.preinitialized ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
+       .usage = spec.usage,
+       .initialLayout = spec.preinitialized ? VK_IMAGE_LAYOUT_PREINITIALIZED : VK_IMAGE_LAYOUT_UNDEFINED});
+}
+
+inline VkMemoryRequirements needsOf(const Scene& scene, VkImage image) {
+  VkMemoryRequirements needs{};
+  vkGetImageMemoryRequirements(scene.device(), image, &needs);
+  return needs;
+}
+
+// It has no view.
+inline Image flaggedImage(Scene& scene, const std::string& name, const ImageSpec& spec, VkImageCreateFlags flags) {
+  Image image{spec, unboundImage(scene, spec, flags)};
+  image.place.memory = scene.allocate(needsOf(scene, image.handle).size);
+  require(vkBindImageMemory(scene.device(), image.handle, image.place.memory, 0), "vkBindImageMemory");
+  scene.setName(VK_OBJECT_TYPE_IMAGE, image.handle, name);
+  return image;
+}
+
+// The same image, with another view.
+inline Image viewed(Scene& scene, Image image, VkImageViewType type, VkFormat format, VkImageSubresourceRange range,
+                    const void* chain = nullptr) {
+  image.view =
+      scene.create(vkCreateImageView, vkDestroyImageView,
+                   {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, chain, 0, image.handle, type, format, {}, range});
+  return image;
+}
+
+}  // namespace vkscope::scenes
