@@ -16,6 +16,12 @@ constexpr uint64_t kLongestWorkSeconds = 600;
 // How long a queue may wait for a timeline value before a capture's start is put off.
 constexpr uint64_t kStallSeconds = 2;
 
+[[noreturn]] void failAsHung() {
+  fail(ErrorCode::Device, "the device did not finish its work in {} seconds", kLongestWorkSeconds);
+}
+
+}  // namespace
+
 bool isReached(const Point& wait) {
   const ObjectRef semaphore = wait.timeline ? registry().find(wait.semaphore) : nullptr;
   if (!semaphore || !semaphore->alive) return true;
@@ -24,12 +30,6 @@ bool isReached(const Point& wait) {
   device.next.call<api::GetSemaphoreCounterValue>(device.as<VkDevice>(), semaphore->as<VkSemaphore>(), &value);
   return value >= wait.value;
 }
-
-[[noreturn]] void failAsHung() {
-  fail(ErrorCode::Device, "the device did not finish its work in {} seconds", kLongestWorkSeconds);
-}
-
-}  // namespace
 
 Fence::Fence(Queue& queue) : device_(*queue.device) {
   const VkFenceCreateInfo info{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};

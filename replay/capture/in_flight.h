@@ -10,6 +10,9 @@ namespace vkscope::capture {
 
 using Lock = std::unique_lock<std::mutex>;
 
+// Whether a timeline semaphore has the value by now. True of any other wait.
+bool isReached(const state::Batch::Point& wait);
+
 // Signalled once all that is on the queue now is complete. The caller holds the queue.
 class Fence {
  public:

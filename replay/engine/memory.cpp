@@ -1,158 +1,230 @@
 #include "replay/engine/memory.h"
 
-#include "replay/api/structures.h"
+#include "replay/engine/creation.h"
 #include "replay/state/transfer_usage.h"
+#include "replay/state/twins.h"
 
 namespace vkscope::engine {
 namespace {
 
 using api::handleOf;
 
-// A multiple of any alignment that a device asks for, and more than it pads a buffer by.
-constexpr uint64_t kCoarseAlignment = uint64_t{4} << 20;
-constexpr uint64_t kSlack = 4096;
+class OnDevice final : public api::Translator {
+ public:
+  explicit OnDevice(VkDevice device) : device_(device) {}
+  uint64_t translate(VkObjectType type, uint64_t, const api::Member&) override {
+    return type == VK_OBJECT_TYPE_DEVICE ? api::idOf(device_) : 0;
+  }
 
-bool wantsAddress(const model::Resource& resource) {
-  return resource.buffer && (state::usageOf(*resource.buffer) & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
+ private:
+  VkDevice device_;
+};
+
+Tenant tenantOf(const ReplayDevice& device, const model::Resource& resource, uint64_t handle) {
+  VkMemoryDedicatedRequirements dedication{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_REQUIREMENTS};
+  VkMemoryRequirements2 answer{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2, &dedication};
+  if (resource.buffer) {
+    const VkBufferMemoryRequirementsInfo2 question{VK_STRUCTURE_TYPE_BUFFER_MEMORY_REQUIREMENTS_INFO_2, nullptr,
+                                                   handleOf<VkBuffer>(handle)};
+    device.vk.call<api::GetBufferMemoryRequirements2>(device.handle, &question, &answer);
+  } else {
+    const VkImageMemoryRequirementsInfo2 question{VK_STRUCTURE_TYPE_IMAGE_MEMORY_REQUIREMENTS_INFO_2, nullptr,
+                                                  handleOf<VkImage>(handle)};
+    device.vk.call<api::GetImageMemoryRequirements2>(device.handle, &question, &answer);
+  }
+  return {&resource, answer.memoryRequirements, dedication.requiresDedicatedAllocation == VK_TRUE};
+}
+
+bool wantsAddress(const Tenant& tenant) {
+  const VkBufferCreateInfo* buffer = tenant.resource->buffer;
+  return buffer && (state::usageOf(*buffer) & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
 }
 
 }  // namespace
 
 Memory::Memory(const model::Model& model, ReplayDevice& device) : model_(model), device_(device) {
-  for (const model::Resource& resource : model.resources()) {
-    if (!resource.used || !resource.memory) continue;
-    const uint64_t start = resource.offset / kCoarseAlignment * kCoarseAlignment;
-    state::Range& span = spans_.try_emplace(resource.memory, state::Range{start, 0}).first->second;
-    const uint64_t end = std::max(state::endOf(span), alignUp(resource.offset + resource.bytes, kSlack) + kSlack);
-    span.offset = std::min(span.offset, start);
-    span.size = end - span.offset;
-  }
+  for (const model::Resource& resource : model.resources())
+    if (resource.used && resource.memory) used_.emplace(resource.memory, &resource);
+}
+
+Memory::Key Memory::keyOf(const model::Resource& resource) {
+  return {resource.memory, resource.used && resource.memory ? 0 : resource.id};
+}
+
+// Makes the resource only to ask what it needs.
+Tenant Memory::probe(const model::Resource& resource) const {
+  OnDevice translator(device_.handle);
+  api::RecordCopy call(model_.find(resource.id)->creation, translator);
+  adaptCreation(call, device_);
+  device::require(static_cast<VkResult>(device_.vk.invoke(call.record())),
+                  text("creating {}", model_.nameOf(resource.id)));
+  const uint64_t handle = api::outputsOf(call.record()).handles[0];
+  const Tenant tenant = tenantOf(device_, resource, handle);
+  if (resource.buffer) device_.vk.call<api::DestroyBuffer>(device_.handle, handleOf<VkBuffer>(handle), nullptr);
+  if (resource.image) device_.vk.call<api::DestroyImage>(device_.handle, handleOf<VkImage>(handle), nullptr);
+  return tenant;
+}
+
+Memory::Home& Memory::homeOf(const model::Resource& resource, uint64_t handle) {
+  const Key key = keyOf(resource);
+  if (const auto found = homes_.find(key); found != homes_.end()) return found->second;
+  std::vector<Tenant> tenants{tenantOf(device_, resource, handle)};
+  for (auto [other, end] = used_.equal_range(key.second ? 0 : key.first); other != end; ++other)
+    if (other->second != &resource) tenants.push_back(probe(*other->second));
+
+  Home home{.addressed = std::ranges::any_of(tenants, wantsAddress)};
+  home.arrangement =
+      arrange(std::move(tenants), {std::max<uint64_t>(device_.properties.limits.bufferImageGranularity, 1),
+                                   device_.captured.description->pProperties->limits.bufferImageGranularity});
+  home.leases.resize(home.arrangement.regions.size());
+  for (const api::Id image : home.arrangement.parted)
+    warnings_.insert(text("{} had an alias in the capture, and cannot on this device.", model_.nameOf(image)));
+  if (!home.arrangement.copies.empty()) findWrites(home.arrangement);
+  return homes_[key] = std::move(home);
+}
+
+const MemoryPool::Lease& Memory::leaseOf(Home& home, size_t region, const model::Resource& resource,
+                                         const VkMemoryDedicatedAllocateInfo* dedicated) {
+  MemoryPool::Lease& lease = home.leases[region];
+  if (lease.block) return lease;
+  lease = pool_.take(home.arrangement.regions[region].needs, home.addressed, dedicated, model_.nameOf(resource.id));
+  device_.filler->run([&](VkCommandBuffer commands) { fill(commands, *lease.block, lease.range); });
+  return lease;
 }
 
 void Memory::bind(const model::Resource& resource, uint64_t handle) {
-  VkMemoryDedicatedRequirements dedication{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_REQUIREMENTS};
-  VkMemoryRequirements2 answer{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2, &dedication};
-  VkMemoryDedicatedAllocateInfo dedicated{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO};
-  if (resource.buffer) {
-    dedicated.buffer = handleOf<VkBuffer>(handle);
-    const VkBufferMemoryRequirementsInfo2 question{VK_STRUCTURE_TYPE_BUFFER_MEMORY_REQUIREMENTS_INFO_2, nullptr,
-                                                   dedicated.buffer};
-    device_.vk.call<api::GetBufferMemoryRequirements2>(device_.handle, &question, &answer);
-  } else {
-    dedicated.image = handleOf<VkImage>(handle);
-    const VkImageMemoryRequirementsInfo2 question{VK_STRUCTURE_TYPE_IMAGE_MEMORY_REQUIREMENTS_INFO_2, nullptr,
-                                                  dedicated.image};
-    device_.vk.call<api::GetImageMemoryRequirements2>(device_.handle, &question, &answer);
-  }
-  const VkMemoryRequirements& needs = answer.memoryRequirements;
-
-  // A buffer never touches its padding, while an image may use all that it asks for.
-  const bool coarser = device_.properties.limits.bufferImageGranularity >
-                       device_.captured.description->pProperties->limits.bufferImageGranularity;
-  const state::Range span = resource.used && resource.memory ? spans_[resource.memory] : state::Range{};
-  uint64_t offset = resource.offset - span.offset;
-  bool fits = span.size && !dedication.requiresDedicatedAllocation && offset % needs.alignment == 0 &&
-              offset + needs.size <= span.size && (resource.buffer || (needs.size <= resource.bytes && !coarser));
-  if (fits && !shared_.contains(resource.memory))
-    shared_[resource.memory] = allocate(resource, span.size, needs.memoryTypeBits, nullptr);
-  fits = fits && (needs.memoryTypeBits >> shared_[resource.memory].type & 1);
-
-  const Allocation allocation = fits ? shared_[resource.memory]
-                                     : allocate(resource, needs.size, needs.memoryTypeBits,
-                                                dedication.requiresDedicatedAllocation ? &dedicated : nullptr);
-  if (!fits) offset = 0;
-  places_[resource.id] = {allocation, {offset, needs.size}};
-  if (!fits && span.size) warnIfShared(resource);
-  device::require(
-      resource.buffer
-          ? device_.vk.call<api::BindBufferMemory>(device_.handle, dedicated.buffer, allocation.handle, offset)
-          : device_.vk.call<api::BindImageMemory>(device_.handle, dedicated.image, allocation.handle, offset),
-      text("binding memory to {}", model_.nameOf(resource.id)));
+  Home& home = homeOf(resource, handle);
+  const Arrangement::Spot spot = home.arrangement.places.at(resource.id).start;
+  const VkMemoryDedicatedAllocateInfo it{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, nullptr,
+                                         handleOf<VkImage>(resource.image ? handle : 0),
+                                         handleOf<VkBuffer>(resource.buffer ? handle : 0)};
+  const MemoryPool::Lease& lease =
+      leaseOf(home, spot.region, resource, home.arrangement.regions[spot.region].dedicated ? &it : nullptr);
+  const uint64_t offset = lease.range.offset + spot.offset;
+  device::require(resource.buffer
+                      ? device_.vk.call<api::BindBufferMemory>(device_.handle, it.buffer, lease.block->handle, offset)
+                      : device_.vk.call<api::BindImageMemory>(device_.handle, it.image, lease.block->handle, offset),
+                  text("binding memory to {}", model_.nameOf(resource.id)));
 }
 
-Memory::Allocation Memory::allocate(const model::Resource& resource, uint64_t size, uint32_t allowedTypes,
-                                    const void* chain) {
-  const device::Functions& vk = device_.vk;
-  const auto* original = model_.creationOf<api::AllocateMemory>(resource.memory);
-  const auto* flags = api::findChained<VkMemoryAllocateFlagsInfo>(original ? original->pAllocateInfo->pNext : nullptr,
-                                                                  VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO);
-  const bool addressed = wantsAddress(resource) || (flags && (flags->flags & VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT));
-  const VkMemoryAllocateFlagsInfo address{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, chain,
-                                          VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-
-  // The host's writes arrive by copy, so any type will do. When the best is full, the next best is tried.
-  Allocation made;
-  VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, addressed ? &address : chain,
-                            alignUp(size, chain ? 1 : kSlack)};
-  VkResult result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
-  while (result != VK_SUCCESS) {
-    const auto type = device::chooseMemoryType(device_.memory, allowedTypes, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-    if (!type) break;
-    made.type = info.memoryTypeIndex = *type;
-    allowedTypes &= ~(1U << *type);
-    result = vk.call<api::AllocateMemory>(device_.handle, &info, nullptr, &made.handle);
-  }
-  device::require(result, text("allocating {} bytes for {}", size, model_.nameOf(resource.id)));
-
-  const VkBufferCreateInfo whole{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                 .size = info.allocationSize,
-                                 .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  if (!chain && vk.call<api::CreateBuffer>(device_.handle, &whole, nullptr, &made.whole) == VK_SUCCESS) {
-    VkMemoryRequirements needs{};
-    vk.call<api::GetBufferMemoryRequirements>(device_.handle, made.whole, &needs);
-    if (!(needs.memoryTypeBits >> made.type & 1) || needs.size > info.allocationSize ||
-        vk.call<api::BindBufferMemory>(device_.handle, made.whole, made.handle, 0U) != VK_SUCCESS)
-      vk.call<api::DestroyBuffer>(device_.handle, std::exchange(made.whole, nullptr), nullptr);
-  }
-  fill(made);
-  return all_.emplace(resource.memory, made)->second;
-}
-
+// Arrangements stay, since the next replay needs the same ones.
 void Memory::free(api::Id memory) {
-  shared_.erase(memory);
-  while (const auto entry = all_.extract(memory)) {
-    device_.vk.call<api::DestroyBuffer>(device_.handle, entry.mapped().whole, nullptr);
-    device_.vk.call<api::FreeMemory>(device_.handle, entry.mapped().handle, nullptr);
-    hasFreed_ = true;
+  for (auto home = homes_.lower_bound({memory, 0}); home != homes_.end() && home->first.first == memory; ++home) {
+    for (MemoryPool::Lease& lease : home->second.leases) {
+      if (!lease.block) continue;
+      pool_.giveBack(std::exchange(lease, {}));
+      hasFreed_ = true;
+    }
   }
 }
 
 void Memory::freeAll() {
-  while (!all_.empty()) free(all_.begin()->first);
+  for (auto home = homes_.begin(); home != homes_.end(); home = homes_.upper_bound({home->first.first, UINT64_MAX}))
+    free(home->first.first);
   hasFreed_ = false;
-  places_.clear();
-  warnings_.clear();
 }
 
 void Memory::fill(uint32_t pattern) {
   pattern_ = pattern;
-  for (const auto& [memory, allocation] : all_) fill(allocation);
-}
-
-void Memory::refill(api::Id resource) {
-  const auto place = places_.find(resource);
-  if (place == places_.end()) return;
-  const auto [offset, size] = place->second.second;
-  if (offset % sizeof pattern_ == 0 && size >= sizeof pattern_)
-    fill(place->second.first, {offset, size - (size % sizeof pattern_)});
-}
-
-void Memory::fill(const Allocation& allocation, state::Range range) {
-  if (!allocation.whole) return;
   device_.filler->run([&](VkCommandBuffer commands) {
-    device_.vk.call<api::CmdFillBuffer>(commands, allocation.whole, range.offset, range.size, pattern_);
+    for (const auto& [key, home] : homes_)
+      for (const MemoryPool::Lease& lease : home.leases)
+        if (lease.block) fill(commands, *lease.block, lease.range);
   });
 }
 
-void Memory::warnIfShared(const model::Resource& moved) {
-  for (const model::Resource& other : model_.resources()) {
-    if (&other == &moved || !other.used || other.memory != moved.memory ||
-        !state::intersection({other.offset, other.bytes}, {moved.offset, moved.bytes}).size)
-      continue;
-    warnings_.push_back(text("{} shared memory with {} in the capture, and cannot on this device.",
-                             model_.nameOf(moved.id), model_.nameOf(other.id)));
-    return;
+void Memory::refill(api::Id resource) {
+  const auto home = homes_.find(keyOf(*model_.findResource(resource)));
+  if (home == homes_.end()) return;
+  const Arrangement::Place& place = home->second.arrangement.places.at(resource);
+  const MemoryPool::Lease& lease = home->second.leases[place.start.region];
+  if (!lease.block) return;
+  device_.filler->run([&](VkCommandBuffer commands) {
+    fill(commands, *lease.block, {lease.range.offset + place.start.offset, place.size});
+  });
+}
+
+void Memory::fill(VkCommandBuffer commands, const MemoryPool::Block& block, state::Range range) const {
+  const uint64_t start = alignUp(range.offset, sizeof pattern_);
+  const uint64_t end = state::endOf(range) / sizeof pattern_ * sizeof pattern_;
+  if (block.whole && start < end) device_.vk.call<api::CmdFillBuffer>(commands, block.whole, start, end - start, pattern_);
+}
+
+std::vector<api::Id> Memory::twinsOf(api::Id image) const {
+  std::vector<api::Id> twins;
+  const model::Resource* one = model_.findResource(image);
+  if (!one || !one->image || !(one->image->flags & VK_IMAGE_CREATE_ALIAS_BIT)) return twins;
+  for (auto [each, end] = used_.equal_range(one->memory); each != end; ++each)
+    if (const model::Resource* other = each->second;
+        other != one && other->image && other->offset == one->offset && state::areTwins(*other->image, *one->image))
+      twins.push_back(other->id);
+  return twins;
+}
+
+// Nothing can be copied inside a render pass, so what one writes is passed on at its end.
+void Memory::findWrites(const Arrangement& arrangement) {
+  if (!accesses_) accesses_ = std::make_unique<model::AccessTable>(model_);
+  const model::Tree& tree = model_.tree();
+  for (const auto& [id, place] : arrangement.places) {
+    if (!place.copy) continue;
+    const model::Resource& resource = *model_.findResource(id);
+    const state::Range extent{resource.offset, std::min(extentOf(resource).size, place.size)};
+    for (const model::PlacedAccess& access : accesses_->resources().at(id).accesses) {
+      if (access.kind != state::Access::Kind::Write || !model_.steps()[access.position.step].isBatch()) continue;
+      const model::NodeIndex pass = tree.renderPassAround(access.position.node);
+      const Write write{&resource, state::intersection(extent, {extent.offset + access.bytes.offset, access.bytes.size})};
+      std::vector<Write>& together = writes_[pass == model::kRoot ? access.position.node : tree[pass].end - 1];
+      const auto repeats = [&](const Write& each) { return each.resource == &resource && each.bytes == write.bytes; };
+      if (std::ranges::any_of(together, repeats)) continue;
+      for (const Write& other : together)
+        if (other.resource->memory == resource.memory && state::intersection(other.bytes, write.bytes).size &&
+            arrangement.places.at(other.resource->id).copy != place.copy)
+          warnings_.insert(
+              text("{} and {} overlap in a way that this device cannot bind, and one pass may write both. "
+                   "Only the writes to one of them are kept there.",
+                   model_.nameOf(other.resource->id), model_.nameOf(id)));
+      together.push_back(write);
+    }
   }
+}
+
+void Memory::shareWritesOf(model::NodeIndex node, VkCommandBuffer commands) {
+  if (const auto found = writes_.find(node); found != writes_.end())
+    for (const Write& write : found->second) share(write, commands);
+}
+
+void Memory::shareContentsOf(api::Id resource) {
+  const model::Resource* written = accesses_ ? model_.findResource(resource) : nullptr;
+  const auto home = written ? homes_.find(keyOf(*written)) : homes_.end();
+  if (home != homes_.end() && home->second.arrangement.places.at(resource).copy)
+    device_.transfer->run([&](VkCommandBuffer commands) { share({written, extentOf(*written)}, commands); });
+}
+
+void Memory::share(const Write& write, VkCommandBuffer commands) {
+  Home& home = homes_.at(keyOf(*write.resource));
+  const auto [list, own] = home.arrangement.places.at(write.resource->id).copy.value_or(std::pair<size_t, size_t>());
+  const Arrangement::Copy& source = home.arrangement.copies[list][own];
+  // The buffer that can reach a copy, and where that has a byte of the program's allocation.
+  const auto locate = [&](const Arrangement::Copy& copy, uint64_t offset) -> std::pair<VkBuffer, uint64_t> {
+    if (home.arrangement.regions[copy.start.region].dedicated) return {};
+    const MemoryPool::Lease& lease = leaseOf(home, copy.start.region, *write.resource);
+    return {lease.block->whole, lease.range.offset + copy.start.offset + (offset - copy.bytes.offset)};
+  };
+  device::fullBarrier(device_.vk, commands);
+  for (const Arrangement::Copy& target : home.arrangement.copies[list]) {
+    const state::Range common = state::intersection(state::intersection(write.bytes, source.bytes), target.bytes);
+    if (&target == &source || !common.size) continue;
+    const auto [from, fromOffset] = locate(source, common.offset);
+    const auto [to, toOffset] = locate(target, common.offset);
+    const VkBufferCopy region{fromOffset, toOffset, common.size};
+    if (from && to) {
+      device_.vk.call<api::CmdCopyBuffer>(commands, from, to, 1U, &region);
+    } else {
+      warnings_.insert(
+          text("{} shared memory in the capture, and cannot on this device.", model_.nameOf(write.resource->id)));
+    }
+  }
+  device::fullBarrier(device_.vk, commands);
 }
 
 }  // namespace vkscope::engine

@@ -1,10 +1,11 @@
-// Gives a replay's resources their memory. They keep their places in the program's allocations wherever the device
-// allows, so that resources that shared bytes still share them.
+// Gives a replay's resources their memory, so that those that shared bytes in the program still share them.
 #pragma once
 
-#include <map>
+#include <set>
 
-#include "replay/engine/replay_device.h"
+#include "replay/engine/arrangement.h"
+#include "replay/engine/memory_pool.h"
+#include "replay/model/access_table.h"
 
 namespace vkscope::engine {
 
@@ -22,28 +23,49 @@ class Memory {
   void freeAll();
   // Fills one resource's memory with the pattern again.
   void refill(api::Id resource);
-  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  // Where the device cannot bind two resources at their old distance, these pass on to the one what the other was
+  // given: by the command that was just recorded, or by the host.
+  void shareWritesOf(model::NodeIndex node, VkCommandBuffer commands);
+  void shareContentsOf(api::Id resource);
+
+  // The other images that share this one's texels and layouts.
+  std::vector<api::Id> twinsOf(api::Id image) const;
+
+  const std::set<std::string>& warnings() const { return warnings_; }
 
  private:
-  struct Allocation {
-    VkDeviceMemory handle = VK_NULL_HANDLE;
-    uint32_t type = 0;
-    VkBuffer whole = VK_NULL_HANDLE;  // Null where no buffer can be bound.
+  // What stands in for one of the program's allocations, or for a resource with no part in one.
+  struct Home {
+    Arrangement arrangement;
+    bool addressed = false;
+    std::vector<MemoryPool::Lease> leases;  // By region; each is taken when it is first needed.
+  };
+  using Key = std::pair<api::Id, api::Id>;
+  struct Write {
+    const model::Resource* resource;
+    state::Range bytes;  // Of the program's allocation.
   };
 
-  Allocation allocate(const model::Resource& resource, uint64_t size, uint32_t allowedTypes, const void* chain);
-  void fill(const Allocation& allocation, state::Range range = {0, VK_WHOLE_SIZE});
-  void warnIfShared(const model::Resource& moved);
+  static Key keyOf(const model::Resource& resource);
+  Tenant probe(const model::Resource& resource) const;
+  Home& homeOf(const model::Resource& resource, uint64_t handle);
+  const MemoryPool::Lease& leaseOf(Home& home, size_t region, const model::Resource& resource,
+                                   const VkMemoryDedicatedAllocateInfo* dedicated = nullptr);
+  void fill(VkCommandBuffer commands, const MemoryPool::Block& block, state::Range range) const;
+  void findWrites(const Arrangement& arrangement);
+  void share(const Write& write, VkCommandBuffer commands);
 
   const model::Model& model_;
   ReplayDevice& device_;
-  std::map<api::Id, state::Range> spans_;  // The part of each of the program's allocations that the trace uses.
-  std::map<api::Id, Allocation> shared_;
-  std::multimap<api::Id, Allocation> all_;
-  std::map<api::Id, std::pair<Allocation, state::Range>> places_;  // Of each resource.
+  MemoryPool pool_{device_};
+  std::multimap<api::Id, const model::Resource*> used_;  // By the program's allocation.
+  std::map<Key, Home> homes_;
+  std::unique_ptr<model::AccessTable> accesses_;           // Only once some bytes have several copies.
+  std::map<model::NodeIndex, std::vector<Write>> writes_;  // To those, by the command after which they are passed on.
   bool hasFreed_ = false;
   uint32_t pattern_ = 0;
-  std::vector<std::string> warnings_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace vkscope::engine
