@@ -11,13 +11,12 @@ constexpr size_t kWord = sizeof(uint64_t);
 constexpr size_t kFirstWords = 128;
 
 FlatPlan planOf(const Type& arguments) {
-  if (arguments.size % kWord || arguments.dropIgnored) return {};
   const Shape& shape = shapeOf(arguments);
   FlatPlan plan;
-  for (const Member* member : shape.active) {
+  for (const Member* member : std::span(shape.active).subspan(1)) {
     const Type& type = typeOf(*member);
     const bool holdsHandles = type.category == Category::Handle;
-    const FlatPlan::Step step{member, static_cast<uint32_t>(member->offset / kWord), type.size, type.objectType};
+    const FlatPlan::Step step{member, member->evaluate, static_cast<uint32_t>(member->offset / kWord), type.size, type.objectType};
     if (member->form == Form::Value && holdsHandles && member->size == type.size && !member->evaluate) {
       plan.handles.push_back(step);
     } else if (member->form == Form::Pointer && !(member->flags & Member::kStrided) &&
@@ -27,7 +26,7 @@ FlatPlan planOf(const Type& arguments) {
       return {};
     }
   }
-  plan.masks.assign(arguments.size / kWord, ~uint64_t{0});
+  plan.masks.assign(arguments.size / sizeof(uint32_t), UINT32_MAX);
   for (const Shape::Gap& gap : shape.padding)
     std::memset(reinterpret_cast<uint8_t*>(plan.masks.data()) + gap.offset, 0, gap.size);
   return plan;
@@ -46,7 +45,7 @@ std::span<const FlatPlan> flatPlans() {
   return {plans, kCallCount};
 }
 
-void CommandLog::appendWalked(const Record& record, Translator& translator) {
+void CommandLog::append(const Record& record, Translator& translator) {
   walked_.clear();
   walked_.append(record, translator);
   const ByteSpan encoded = walked_.bytes();

@@ -3,19 +3,10 @@
 #include <link.h>
 #include <unwind.h>
 
-#include <atomic>
 #include <filesystem>
 #include <utility>
 
 namespace vkscope::capture {
-namespace {
-
-std::atomic<bool> takingStacks;
-
-}  // namespace
-
-void setTakingStacks(bool taking) { takingStacks = taking; }
-bool isTakingStacks() { return takingStacks.load(std::memory_order_relaxed); }
 
 // glibc's backtrace would load libgcc_s into the program; our own unwinder is linked in.
 CallStack::CallStack() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,8 +11,9 @@
 
 namespace vkscope::capture {
 
-void setTakingStacks(bool taking);
-bool isTakingStacks();
+inline std::atomic<bool> takingStacks;
+inline void setTakingStacks(bool taking) { takingStacks = taking; }
+inline bool isTakingStacks() { return takingStacks.load(std::memory_order_relaxed); }
 
 // Innermost first, from the caller's frame.
 class CallStack {

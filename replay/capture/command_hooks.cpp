@@ -8,6 +8,10 @@ namespace {
 
 using api::CallId;
 
+[[gnu::noinline]] CommandBuffer* findInRegistry(const api::Record& call) {
+  return registry().get<CommandBuffer>(deviceOf(call), VK_OBJECT_TYPE_COMMAND_BUFFER, api::firstHandleOf(call)).get();
+}
+
 uint64_t onBegin(const api::Record& call) {
   CommandBuffer* commandBuffer = commandBufferOf(call);
   if (!commandBuffer) return deviceOf(call).next.invoke(call);
@@ -45,13 +49,11 @@ uint64_t onResetPool(const api::Record& call) {
 }  // namespace
 
 CommandBuffer* commandBufferOf(const api::Record& call) {
-  const uint64_t handle = api::firstHandleOf(call);
-  if (CommandBuffer* open = openRecordings.find(handle)) [[likely]]
-    return open;
-  return registry().get<CommandBuffer>(deviceOf(call), VK_OBJECT_TYPE_COMMAND_BUFFER, handle).get();
+  CommandBuffer* open = openRecordings.find(api::firstHandleOf(call));
+  return open ? open : findInRegistry(call);
 }
 
-const device::Functions& logCommand(const api::Record& command) {
+[[gnu::flatten]] const device::Functions& logCommand(const api::Record& command) {
   CommandBuffer* commandBuffer = commandBufferOf(command);
   if (!commandBuffer) return deviceOf(command).next;
   try {

@@ -15,10 +15,10 @@ class HandleCache {
  public:
   HandleCache() { reset(0); }
 
-  // Null also for a destroyed object, whose handle may be another's by now.
-  const Object* find(VkObjectType type, uint64_t handle) const {
-    const Object* object = entries_[placeOf(type, handle)].object;
-    return object && object->alive ? object : nullptr;
+  // Zero also for a destroyed object, whose handle may be another's by now.
+  Id find(VkObjectType type, uint64_t handle) const {
+    const Entry& entry = entries_[placeOf(type, handle)];
+    return entry.object && entry.object->alive ? entry.id : 0;
   }
 
   void insert(const Object& object) {
@@ -40,12 +40,14 @@ class HandleCache {
   struct Entry {
     uint64_t handle = 0;
     const Object* object = nullptr;
+    Id id = 0;
+    VkObjectType type = VK_OBJECT_TYPE_UNKNOWN;
   };
 
   // Of its entry, or else of the empty one where it belongs.
   size_t placeOf(VkObjectType type, uint64_t handle) const {
     size_t place = scattered(handle) >> shift_;
-    while (entries_[place].object && (entries_[place].handle != handle || entries_[place].object->type != type))
+    while (entries_[place].object && (entries_[place].handle != handle || entries_[place].type != type))
       place = (place + 1) & (entries_.size() - 1);
     return place;
   }
@@ -53,7 +55,7 @@ class HandleCache {
   void put(const Object& object) {
     Entry& entry = entries_[placeOf(object.type, object.handle)];
     if (!entry.object) ++count_;
-    entry = {object.handle, &object};
+    entry = {object.handle, &object, object.id, object.type};
   }
 
   void reset(size_t expected) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/api/command_log.h"
+#include "replay/capture/call_stacks.h"
 #include "replay/capture/handle_cache.h"
 #include "replay/capture/structures.h"
 
@@ -24,8 +25,27 @@ struct CommandBuffer : Object {
  private:
   class Translator;
 
+  void logByWalker(const api::Record& live);
+  // Takes a reference to the object. Gives its id, or zero for a handle that we do not know.
+  Id nameFirst(VkObjectType type, uint64_t value, const api::Member& member);
+  Id name(VkObjectType type, uint64_t value, const api::Member& member) {
+    const Id known = named_.find(type, value);
+    return known ? known : nameFirst(type, value, member);
+  }
+
   HandleCache named_;  // Of the objects in `references`.
 };
+
+// For each call, whether its commands are `notable`.
+extern const std::array<bool, api::kCallCount> kNotableCalls;
+
+inline void CommandBuffer::log(const api::Record& live) {
+  const auto translate = [this](VkObjectType type, uint64_t value, const api::Member& member) {
+    return name(type, value, member);
+  };
+  if (isTakingStacks() || kNotableCalls[static_cast<size_t>(live.call)] || !commands.appendFlat(live, id, translate))
+    logByWalker(live);
+}
 
 // Visits the command buffer's records, with each secondary's after the command that runs it.
 void forEachCommand(const PinnedObjects& objects, Id commandBuffer,

@@ -17,11 +17,17 @@ struct Mixer final : Translator {
   }
 };
 
+void appendFlat(CommandLog& log, const Record& record, Mixer& mixer) {
+  const Id first = mixer.translate(VK_OBJECT_TYPE_COMMAND_BUFFER, firstHandleOf(record), argumentsOf(record.call).members[0]);
+  const auto translate = [&](auto... arguments) { return mixer.translate(arguments...); };
+  REQUIRE(log.appendFlat(record, first, translate));
+}
+
 bool hasPlan(CallId call) { return !flatPlans()[static_cast<size_t>(call)].masks.empty(); }
 
 // Makes some handles and pointers null, as a program may where they are optional.
 void nullSome(const Type& type, void* arguments, std::mt19937_64& random) {
-  for (const Member& member : type.members) {
+  for (const Member& member : type.members.subspan(1)) {
     const bool holdsHandles = typeOf(member).category == Category::Handle;
     if (member.form != Form::Pointer && !holdsHandles) continue;
     void*& word = pointerAt(arguments, member);
@@ -47,8 +53,9 @@ TEST_CASE("a command log has the walker's bytes for every call") {
       if (hasPlan(call)) nullSome(argumentsOf(call), arguments, random);
       const Record record{call, static_cast<CallId>(random() % kCallCount), arguments};
       walked.append(record, mixer);
-      fresh.append(record, mixer);
-      reused.append(record, mixer);
+      // The two ways take turns in one log.
+      for (CommandLog* log : {&fresh, &reused})
+        hasPlan(call) && round % 8 != 7 ? appendFlat(*log, record, mixer) : log->append(record, mixer);
     }
     INFO(std::string(callOf(call).name));
     REQUIRE(std::ranges::equal(fresh.bytes(), walked.bytes()));
@@ -70,8 +77,9 @@ TEST_CASE("a command that is too large is refused, and the log stays as it was")
   log.append(Record::of(CmdDraw{nullptr, 3, 1, 0, 0}), mixer);
   const Bytes before(log.bytes().begin(), log.bytes().end());
   const VkViewport viewport{};
-  CHECK_THROWS_WITH_AS(log.append(Record::of(CmdSetViewport{nullptr, 0, UINT32_MAX, &viewport}), mixer),
-                       "pViewports has 4294967295 elements", Error);
+  const CmdSetViewport huge{nullptr, 0, UINT32_MAX, &viewport};
+  CHECK_FALSE(log.appendFlat(Record::of(huge), 1, [](auto...) { return Id{1}; }));
+  CHECK_THROWS_WITH_AS(log.append(Record::of(huge), mixer), "pViewports has 4294967295 elements", Error);
   CHECK(std::ranges::equal(log.bytes(), before));
 }
 
