@@ -3,6 +3,7 @@ the module. Usage: seek_renderdoc.py FOLDER FRAME DRAW,DRAW,... PROGRAM [ARGUMEN
 
 import importlib
 import json
+import os
 import shlex
 import sys
 import time
@@ -56,7 +57,7 @@ def main() -> None:
         controller.SetFrameEvent(draw.eventId, False)
         sizes.append(len(controller.GetTextureData(attachment, rd.Subresource())))
         seeks.append(time.perf_counter() - began)
-    report = {"version": rd.GetVersionString(), "draws": len(draws), "open": opening, "seeks": seeks, "sizes": sizes}
+    report = {"bytes": os.path.getsize(path), "draws": len(draws), "open": opening, "seeks": seeks, "sizes": sizes}
     print(json.dumps(report))
     controller.Shutdown()
     rd.ShutdownReplay()

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SYSTEM_PYTHON = "/usr/bin/python3"
+from tools import SYSTEM_PYTHON, RenderDoc
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Seeks:
 
 @dataclass(frozen=True)
 class RenderDocRun:
-    version: str
+    capture_bytes: int
     open_seconds: float
     seeks: Seeks
 
@@ -61,23 +61,11 @@ def with_vkscope(program: Path, trace: Path, draws: Sequence[int]) -> Seeks:
         return Seeks(seconds, sizes, len(paths))
 
 
-def has_renderdoc() -> bool:
-    probe = [SYSTEM_PYTHON, "-c", "import renderdoc"]
-    return Path(SYSTEM_PYTHON).exists() and subprocess.run(probe, capture_output=True, check=False).returncode == 0
-
-
 def with_renderdoc(program: Sequence[str], frame: int, draws: Sequence[int], folder: Path) -> RenderDocRun:
-    # The system's Python has loaded older copies of these by the time that it loads the environment's lavapipe.
-    libraries = [
-        Path(sys.prefix, "lib", name) for name in ("libstdc++.so.6", "libxcb-dri3.so.0", "libxcb-present.so.0")
-    ]
     script = Path(__file__).with_name("seek_renderdoc.py")
     command = [SYSTEM_PYTHON, "-B", str(script), str(folder), str(frame), ",".join(map(str, draws)), *program]
-    preload = "LD_PRELOAD=" + ":".join(map(str, libraries))
-    # RenderDoc listens on every interface, so it gets a network of its own.
-    private = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    done = subprocess.run([*private, "env", preload, *command], capture_output=True, text=True, check=False)
+    done = subprocess.run(RenderDoc.confined(command), capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"RenderDoc's run failed:\n{done.stdout}{done.stderr}")
     report = json.loads(done.stdout.splitlines()[-1])
-    return RenderDocRun(report["version"], report["open"], Seeks(report["seeks"], report["sizes"], report["draws"]))
+    return RenderDocRun(report["bytes"], report["open"], Seeks(report["seeks"], report["sizes"], report["draws"]))

@@ -1,0 +1,142 @@
+"""The benchmark's groups of rows. A round has its own baselines, so a machine whose speed drifts changes both sides."""
+
+from __future__ import annotations
+
+import json
+import random
+import statistics
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import seeking
+from running import Invocation, Run, measure
+from tools import GfxReconstruct, RenderDoc, Tool, Vkscope
+
+KIB = 1 << 10
+MIB = 1 << 20
+SEEKS_A_ROUND = 21
+
+
+@dataclass(frozen=True)
+class Sample:
+    tool: str
+    measure: str
+    unit: str
+    value: float
+    baseline: float
+    baseline_name: str
+
+
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    folder: Path
+    frames: int
+    draws: int
+    churn_frames: int
+    vkscope: Vkscope
+    gfxreconstruct: GfxReconstruct | None
+    renderdoc: RenderDoc | None
+
+    def demo(self, frames: int | None = None) -> list[str]:
+        size = ["--draws", str(self.draws), "--frames", str(frames or self.frames)]
+        return [str(self.build / "bin/vkscope-demo"), "--stress", "--timing", *size]
+
+    @property
+    def captured_frame(self) -> int:
+        return self.frames // 2 + 1
+
+    @property
+    def trace(self) -> Path:
+        return self.folder / "frame.vkscope"
+
+    def capture(self) -> Run:
+        return measure(self.vkscope.capture(self.demo(), self.captured_frame, self.trace))
+
+
+def recording(bench: Bench, number: int) -> Iterator[Sample]:
+    """The time that each idle tool adds to recording a draw and its binds."""
+    peers: list[Tool] = [peer for peer in (bench.gfxreconstruct, bench.renderdoc) if peer]
+    tools = [bench.vkscope, *peers]
+    runs = [("no layer", Invocation(bench.demo()))]
+    runs += [(tool.name, tool.idle(bench.demo(), bench.folder / "never")) for tool in tools]
+    # No tool always runs first.
+    random.Random(number).shuffle(runs)
+    times = {name: float(measure(run).find(r"Recording: ([\d.]+) ms a frame")) * 1e6 / bench.draws for name, run in runs}
+
+    alone, ours = times["no layer"], bench.vkscope.name
+    for tool in tools:
+        yield Sample(tool.name, "Recording a draw, layer idle", "ns", times[tool.name], alone, "no layer")
+    for peer in peers:
+        yield Sample(ours, "Time added to a draw", "ns", times[ours] - alone, times[peer.name] - alone, peer.name)
+
+
+def size(bench: Bench, _: int) -> Iterator[Sample]:
+    """The file that holds one frame, beside RenderDoc's."""
+    if not bench.renderdoc:
+        return
+    bench.capture()
+    summary = json.loads(measure(Invocation([*bench.vkscope.summary(bench.trace).arguments, "--json"])).output)
+    theirs = seeking.with_renderdoc(bench.demo(), bench.captured_frame, [0], bench.folder)
+    if (draws := summary["overview"]["draws"]) != theirs.seeks.draws:
+        sys.exit(f"the two tools did not capture the same frame: {draws} draws and {theirs.seeks.draws}")
+    sizes = bench.trace.stat().st_size / MIB, theirs.capture_bytes / MIB
+    yield Sample(bench.vkscope.name, "Size of one frame's trace", "MiB", *sizes, bench.renderdoc.name)
+
+
+def seeks(bench: Bench, number: int) -> Iterator[Sample]:
+    """Seeking and opening, beside RenderDoc."""
+    if not bench.renderdoc:
+        return
+    bench.capture()
+    draws = random.Random(number).choices(range(bench.draws), k=SEEKS_A_ROUND)
+    ours = seeking.with_vkscope(bench.vkscope.program, bench.trace, draws)
+    theirs = seeking.with_renderdoc(bench.demo(), bench.captured_frame, draws, bench.folder)
+    if (ours.draws, ours.sizes) != (theirs.seeks.draws, theirs.seeks.sizes):
+        sys.exit(f"the two tools did not read the same attachments:\n{ours}\n{theirs.seeks}")
+
+    name, peer = bench.vkscope.name, bench.renderdoc.name
+    medians = (statistics.median(each.seconds) * 1000 for each in (ours, theirs.seeks))
+    yield Sample(name, "Seek to a draw and read its attachment", "ms", next(medians), next(medians), peer)
+    summary = measure(bench.vkscope.summary(bench.trace)).seconds
+    yield Sample(name, "Summary, against opening", "ms", summary * 1000, theirs.open_seconds * 1000, peer)
+
+
+def costs(bench: Bench, _: int) -> Iterator[Sample]:
+    """The time and memory of capture, summary and replay, beside the program's own."""
+    alone = measure(Invocation(bench.demo()))
+    # The difference leaves out the time that the program takes to start.
+    frame_seconds = (alone.seconds - measure(Invocation(bench.demo(1))).seconds) / (bench.frames - 1)
+    idle = measure(bench.vkscope.idle(bench.demo(), bench.trace))
+    capture = bench.capture()
+    summary = measure(bench.vkscope.summary(bench.trace))
+    replay = measure(bench.vkscope.replay(bench.trace))
+    for row in [
+        ("Run time, layer idle", "s", idle.seconds, alone.seconds, "no layer"),
+        ("Run time, one frame captured", "s", capture.seconds, alone.seconds, "no layer"),
+        ("Summary", "s", summary.seconds, frame_seconds, "one frame"),
+        ("Replay, with its self-check", "s", replay.seconds, frame_seconds, "one frame"),
+        ("Trace size", "MiB", bench.trace.stat().st_size / MIB, alone.peak_mib, "program's memory"),
+        ("Peak memory, capture", "MiB", capture.peak_mib, alone.peak_mib, "program's memory"),
+        ("Peak memory, summary", "MiB", summary.peak_mib, alone.peak_mib, "program's memory"),
+        ("Peak memory, replay", "MiB", replay.peak_mib, alone.peak_mib, "program's memory"),
+    ]:
+        yield Sample(bench.vkscope.name, *row)
+
+
+def growth(bench: Bench, number: int) -> Iterator[Sample]:
+    """The memory of a program that creates and destroys objects in every frame, in the first round only."""
+    if number > 1:
+        return
+    program = [str(bench.build / "bin/vkscope-churn"), "1", str(bench.churn_frames)]
+    runs = measure(bench.vkscope.idle(program, bench.trace)), measure(Invocation(program))
+    for when, frames in (("early", bench.churn_frames // 10), ("late", bench.churn_frames)):
+        idle, alone = (int(run.find(rf"Heap {when}: (\d+) bytes")) / KIB for run in runs)
+        yield Sample(bench.vkscope.name, f"Heap after {frames:,} frames, layer idle", "KiB", idle, alone, "no layer")
+    peaks = runs[0].peak_mib, runs[1].peak_mib
+    yield Sample(bench.vkscope.name, "Peak memory over those frames", "MiB", *peaks, "no layer")
+
+
+GROUPS = {group.__name__: group for group in (recording, size, seeks, costs, growth)}
