@@ -23,6 +23,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
+set(VKSCOPE_SANITIZER "" CACHE STRING "A value for -fsanitize, such as thread")
+if(VKSCOPE_SANITIZER)
+  add_compile_options(-fsanitize=${VKSCOPE_SANITIZER} -O1)
+  add_link_options(-fsanitize=${VKSCOPE_SANITIZER})
+endif()
+
 # A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's
 # targets export. So an include that runs against the layering does not compile.
 function(vkscope_library name)
