@@ -16,7 +16,8 @@ FlatPlan planOf(const Type& arguments) {
   for (const Member* member : std::span(shape.active).subspan(1)) {
     const Type& type = typeOf(*member);
     const bool holdsHandles = type.category == Category::Handle;
-    const FlatPlan::Step step{member, member->evaluate, static_cast<uint32_t>(member->offset / kWord), type.size, type.objectType};
+    const FlatPlan::Step step{member, member->evaluate, static_cast<uint32_t>(member->offset / kWord), type.size,
+                              type.objectType};
     if (member->form == Form::Value && holdsHandles && member->size == type.size && !member->evaluate) {
       plan.handles.push_back(step);
     } else if (member->form == Form::Pointer && !(member->flags & Member::kStrided) &&

@@ -194,10 +194,10 @@ const char* nameOf(const Record& record) {
 }
 
 void RecordLog::append(const Record& record, Translator& translator) {
-  const uint64_t size = sizeof(RecordHeader) + copyInto(storage_, size_ + sizeof(RecordHeader), argumentsOf(record.call),
-                                                  record.arguments, translator, true);
+  const uint64_t size = sizeof(RecordHeader) + copyInto(storage_, size_ + sizeof(RecordHeader),
+                                                        argumentsOf(record.call), record.arguments, translator, true);
   const RecordHeader header{static_cast<uint16_t>(record.call), static_cast<uint16_t>(record.origin),
-                      static_cast<uint32_t>(size)};
+                            static_cast<uint32_t>(size)};
   std::memcpy(&storage_[size_], &header, sizeof header);
   size_ += size;
 }

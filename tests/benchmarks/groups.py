@@ -64,7 +64,9 @@ def recording(bench: Bench, number: int) -> Iterator[Sample]:
     runs += [(tool.name, tool.idle(bench.demo(), bench.folder / "never")) for tool in tools]
     # No tool always runs first.
     random.Random(number).shuffle(runs)
-    times = {name: float(measure(run).find(r"Recording: ([\d.]+) ms a frame")) * 1e6 / bench.draws for name, run in runs}
+    times = {
+        name: float(measure(run).find(r"Recording: ([\d.]+) ms a frame")) * 1e6 / bench.draws for name, run in runs
+    }
 
     alone, ours = times["no layer"], bench.vkscope.name
     for tool in tools:

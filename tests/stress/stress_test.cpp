@@ -17,7 +17,9 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-std::string besideThis(const char* name) { return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name; }
+std::string besideThis(const char* name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
 
 Strings layerSettings(const std::string& trace, const char* frames) {
   return {"VK_ADD_LAYER_PATH=" + installation::captureLayerFolder(), text("VK_INSTANCE_LAYERS={}", capture::kLayerName),

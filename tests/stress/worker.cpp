@@ -182,8 +182,9 @@ void Worker::recordPass(Owner& owner, const std::string& name) const {
                                            .finalLayout = VK_IMAGE_LAYOUT_GENERAL};
   const VkAttachmentReference color{0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
   const VkSubpassDescription subpass{.colorAttachmentCount = 1, .pColorAttachments = &color};
-  VkRenderPass pass = owner.create(vkCreateRenderPass, vkDestroyRenderPass,
-                                   {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &attachment, 1, &subpass});
+  VkRenderPass pass =
+      owner.create(vkCreateRenderPass, vkDestroyRenderPass,
+                   {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &attachment, 1, &subpass});
   VkFramebuffer framebuffer =
       owner.create(vkCreateFramebuffer, vkDestroyFramebuffer,
                    {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr, 0, pass, 1, &view, kSide, kSide, 1});

@@ -18,7 +18,8 @@ struct Mixer final : Translator {
 };
 
 void appendFlat(CommandLog& log, const Record& record, Mixer& mixer) {
-  const Id first = mixer.translate(VK_OBJECT_TYPE_COMMAND_BUFFER, firstHandleOf(record), argumentsOf(record.call).members[0]);
+  const Id first =
+      mixer.translate(VK_OBJECT_TYPE_COMMAND_BUFFER, firstHandleOf(record), argumentsOf(record.call).members[0]);
   const auto translate = [&](auto... arguments) { return mixer.translate(arguments...); };
   REQUIRE(log.appendFlat(record, first, translate));
 }
@@ -64,10 +65,10 @@ TEST_CASE("a command log has the walker's bytes for every call") {
 }
 
 TEST_CASE("the commands that programs record most have flat plans") {
-  for (const char* name : {"vkCmdDraw", "vkCmdDrawIndexed", "vkCmdDrawIndexedIndirectCount", "vkCmdDispatch",
-                           "vkCmdBindPipeline", "vkCmdBindDescriptorSets", "vkCmdBindVertexBuffers",
-                           "vkCmdBindVertexBuffers2", "vkCmdBindIndexBuffer", "vkCmdPushConstants", "vkCmdSetViewport",
-                           "vkCmdSetScissor", "vkCmdCopyBuffer", "vkCmdCopyBufferToImage"})
+  for (const char* name :
+       {"vkCmdDraw", "vkCmdDrawIndexed", "vkCmdDrawIndexedIndirectCount", "vkCmdDispatch", "vkCmdBindPipeline",
+        "vkCmdBindDescriptorSets", "vkCmdBindVertexBuffers", "vkCmdBindVertexBuffers2", "vkCmdBindIndexBuffer",
+        "vkCmdPushConstants", "vkCmdSetViewport", "vkCmdSetScissor", "vkCmdCopyBuffer", "vkCmdCopyBufferToImage"})
     CHECK_MESSAGE(hasPlan(findCall(name).value()), std::string(name));
 }
 

@@ -10,8 +10,12 @@
 
 namespace vkscope::api {
 
-inline bool isStructure(const Type& type) { return type.category == Category::Struct || type.category == Category::Indirect; }
-inline uint8_t* at(const void* object, size_t offset) { return static_cast<uint8_t*>(const_cast<void*>(object)) + offset; }
+inline bool isStructure(const Type& type) {
+  return type.category == Category::Struct || type.category == Category::Indirect;
+}
+inline uint8_t* at(const void* object, size_t offset) {
+  return static_cast<uint8_t*>(const_cast<void*>(object)) + offset;
+}
 inline void*& pointerAt(const void* object, const Member& member) {
   return *reinterpret_cast<void**>(at(object, member.offset));
 }
