@@ -1,9 +1,10 @@
-# What `cmake --install` puts in a prefix: bin/vkscope, its parts in lib/vkscope, and the VS Code extension.
+# What `cmake --install` puts in a prefix: bin/vkscope, its parts in lib/vkscope, include/vkscope.h, and the VS Code extension.
 set(parts lib/vkscope)
 install(TARGETS vkscope DESTINATION bin)
-install(TARGETS vkscope_worker DESTINATION ${parts})
+install(TARGETS vkscope_probe vkscope_worker DESTINATION ${parts})
 install(TARGETS vkscope_layer DESTINATION ${parts}/capture)
 install(DIRECTORY ${VKSCOPE_PARTS}/capture DESTINATION ${parts} FILES_MATCHING PATTERN *.json)
+install(FILES replay/capture/vkscope.h DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/vkscope)
 
 # An earlier installation's driver, libraries and views would otherwise stay in use, or pile up.

@@ -39,11 +39,13 @@ class Grammar {
 
 `vkscope COMMAND --help` says more. Exit status: 0 fine, 1 found something, 2 could not do it.)");
     addCapture();
+    addTrigger();
     addSummary();
     addView();
     addReplay();
     addSave();
     addDevices();
+    addDoctor();
     addCall();
     addServe();
     addDap();
@@ -141,6 +143,7 @@ runs on to its end, and its failure status is passed on.
 
 Examples:
   vkscope capture --frames 20-22 -- vkcube --c 30
+  vkscope capture --wait -- ./game
   vkscope capture -o solver.vkscope -- python solve.py --steps 10
   vkscope capture --label "bake lighting" -- ./editor)",
                             [this] { return runCapture(); });
@@ -149,6 +152,7 @@ Examples:
     addOptional(command, "--frames", "A[-B]", capture_.frames, "Capture these frames");
     addOptional(command, "--submits", "A[-B]", capture_.submits, "Capture these queue submissions");
     addOptional(command, "--label", "NAME", capture_.label, "Capture the first stretch inside this queue label");
+    command.add_flag("--wait", capture_.wait, "Capture at each Enter, `vkscope trigger` or request of the program");
     command.add_flag("--stacks", capture_.stacks, "Record where the program made each call");
     command.add_flag("--no-hide", capture_.noHide, "Show the program even what vkscope cannot replay");
     addJson(command);
@@ -162,6 +166,35 @@ Examples:
     if (capture_.program.empty())
       fail(ErrorCode::InvalidParams, "name the program to run: vkscope capture [OPTIONS] -- PROGRAM [ARGUMENTS]");
     return capture(options_, capture_);
+  }
+
+  void addTrigger() {
+    CLI::App& command = add("trigger [PID] [OPTIONS]", "Capture now, in a program that runs under `capture --wait`",
+                            R"(It captures the next frame, or the next submit of a program that has no frames. It does
+not wait for that: `vkscope capture` names each trace as it ends.
+
+Examples:
+  vkscope trigger
+  vkscope trigger 4321 --frames 3)",
+                            [this] { return trigger(options_, trigger_); });
+    addOptional(command, "PID", "", trigger_.process, "The program, or what started it (default: the one that waits)");
+    CLI::Option* frames = addOptional(command, "--frames", "N", trigger_.frames, "Capture this many frames");
+    addOptional(command, "--submits", "N", trigger_.submits, "Capture this many queue submissions")->excludes(frames);
+    addJson(command);
+  }
+
+  void addDoctor() {
+    CLI::App& command = add("doctor [SUBJECT] [OPTIONS]", "Explain why a capture or a device does not work",
+                            R"(It captures and replays a tiny program of its own, in your environment. It does not run
+yours. Exit status: 0 fine, 1 it found a problem.
+
+Examples:
+  vkscope doctor
+  vkscope doctor ./game
+  vkscope doctor game.vkscope)",
+                            [this] { return doctor(options_, subject_); });
+    addOptional(command, "SUBJECT", "", subject_, "A program to check for capture, or a trace to check for replay");
+    addJson(command);
   }
 
   void addSummary() {
@@ -283,6 +316,8 @@ Examples:
   std::map<std::string, Command> commands_;
   Options options_;
   CaptureOptions capture_;
+  TriggerOptions trigger_;
+  std::optional<std::string> subject_;
   std::optional<std::string> bareProgram_;
   std::optional<std::string> previewFile_;
   protocol::VerifyReplayParams verify_;

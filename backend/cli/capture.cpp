@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "backend/cli/commands.h"
+#include "backend/cli/keyboard.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
@@ -15,7 +16,7 @@ launch::Request requestFor(const Options& options, const CaptureOptions& wanted)
   const std::string program = std::filesystem::path(wanted.program.front()).filename();
   launch::Request request{.program = wanted.program,
                           .output = wanted.output.value_or(program + ".vkscope"),
-                          .scope = {.label = wanted.label},
+                          .scope = {.label = wanted.label, .wait = wanted.wait},
                           .stacks = wanted.stacks,
                           .noHide = wanted.noHide};
   if (options.json) request.descriptors[STDOUT_FILENO] = STDERR_FILENO;
@@ -40,12 +41,18 @@ std::string describeWork(const protocol::Overview& overview) {
   return words;
 }
 
-void print(const Terminal& out, const protocol::CaptureReport& report) {
-  for (const protocol::CapturedTrace& trace : report.traces) {
-    out.line({{"Captured ", Style::Good}, trace.summary.scope + " to ", {trace.file, Style::Strong}});
-    out.line({text("  {}; {}", describeWork(trace.summary.overview), humanBytes(trace.bytes))});
-  }
-  const std::string file = shellPath(report.traces.front().file);
+void printTrace(const Terminal& out, const protocol::CapturedTrace& trace) {
+  out.line({{"Captured ", Style::Good}, trace.summary.scope + " to ", {trace.file, Style::Strong}});
+  out.line({text("  {}; {}", describeWork(trace.summary.overview), humanBytes(trace.bytes))});
+  if (const std::vector<std::string>& hidden = trace.summary.hidden; !hidden.empty())
+    out.line({{text("  Hidden from the program: {}{} (--no-hide shows {})", hidden.front(),
+                    hidden.size() > 1 ? text(" and {} more", hidden.size() - 1) : "", hidden.size() > 1 ? "them" : "it"),
+               Style::Faint}});
+  std::fflush(stdout);
+}
+
+void printNextSteps(const Terminal& out, const std::string& trace) {
+  const std::string file = shellPath(trace);
   out.line();
   out.line({{"Next", Style::Strong}});
   out.table("ll", {{{"vkscope summary " + file, Style::Command}, {"# what it holds", Style::Faint}},
@@ -55,16 +62,36 @@ void print(const Terminal& out, const protocol::CaptureReport& report) {
 }  // namespace
 
 int capture(const Options& options, const CaptureOptions& wanted) {
-  const launch::Result result = launch::captureProgram(requestFor(options, wanted));
-  protocol::CaptureReport report{.programStatus = static_cast<uint32_t>(result.program.code),
-                                 .warnings = result.warnings};
-  for (const std::string& file : result.traces) report.traces.push_back(describeTrace(file));
+  launch::Request request = requestFor(options, wanted);
+  std::optional<Keyboard> keyboard;
+  if (wanted.wait && isatty(STDIN_FILENO)) {
+    request.descriptors[STDIN_FILENO] = keyboard.emplace().programInput();
+    request.triggered = [&] { return keyboard->enterPressed(); };
+    request.howToTrigger = "Press Enter, or run `vkscope trigger`,";
+  }
+  protocol::CaptureReport report;
+  size_t warned = 0;
+  // Described at once, since the user may move a trace while the program runs on.
+  request.published = [&](const std::string& file, const std::vector<std::string>& warnings) {
+    report.traces.push_back(describeTrace(file));
+    if (!wanted.wait) return;
+    warn(warnings);
+    warned += warnings.size();
+    printTrace(Terminal(options.json ? stderr : stdout), report.traces.back());
+  };
+  const launch::Result result = launch::captureProgram(request);
+  report.programStatus = static_cast<uint32_t>(result.program.code);
+  report.warnings = result.warnings;
 
-  warn(report.warnings);
-  if (options.json)
-    Terminal(stdout).json(protocol::encode(report));
-  else
-    print(Terminal(stdout), report);
+  warn({report.warnings.begin() + warned, report.warnings.end()});
+  const Terminal out(stdout);
+  if (options.json) {
+    out.json(protocol::encode(report));
+  } else {
+    if (!wanted.wait)
+      for (const protocol::CapturedTrace& trace : report.traces) printTrace(out, trace);
+    printNextSteps(out, report.traces.front().file);
+  }
   return result.program.code;
 }
 

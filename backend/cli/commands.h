@@ -25,8 +25,15 @@ struct CaptureOptions {
   std::optional<std::string> frames;
   std::optional<std::string> submits;
   std::optional<std::string> label;
+  bool wait = false;
   bool stacks = false;
   bool noHide = false;
+};
+
+struct TriggerOptions {
+  std::optional<std::string> process;
+  std::optional<std::string> frames;
+  std::optional<std::string> submits;
 };
 
 struct HttpOptions {
@@ -38,6 +45,9 @@ struct HttpOptions {
 int runCommandLine(std::vector<std::string> arguments);
 
 int capture(const Options& options, const CaptureOptions& wanted);
+int trigger(const Options& options, const TriggerOptions& wanted);
+// The subject is a program or a trace.
+int doctor(const Options& options, const std::optional<std::string>& subject);
 int replay(const Options& options, const protocol::VerifyReplayParams& params);
 int devices(const Options& options, bool withTrace);
 int summary(const Options& options, const std::optional<std::string>& previewFile);

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
@@ -13,6 +14,24 @@
 #include "replay/base/error.h"
 
 namespace vkscope {
+namespace {
+
+// A write past the size limit also raises SIGXFSZ, which would kill a program that the layer is only a guest in.
+ssize_t writeWithoutSignal(int descriptor, ByteSpan bytes) {
+  sigset_t tooLarge;
+  sigset_t before;
+  sigemptyset(&tooLarge);
+  sigaddset(&tooLarge, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &tooLarge, &before);
+  const ssize_t put = write(descriptor, bytes.data(), bytes.size());
+  const int reason = errno;
+  if (const timespec now{}; put < 0 && reason == EFBIG) sigtimedwait(&tooLarge, nullptr, &now);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = reason;
+  return put;
+}
+
+}  // namespace
 
 std::string systemReason() { return std::generic_category().message(errno); }
 
@@ -67,7 +86,7 @@ void File::readAt(uint64_t offset, void* into, size_t size) const {
 
 void File::write(ByteSpan bytes) const {
   while (!bytes.empty()) {
-    const ssize_t put = ::write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t put = writeWithoutSignal(descriptor_, bytes);
     if (put < 0 && errno == EINTR) continue;
     if (put < 0) fail(ErrorCode::Io, "cannot write {}: {}", name_, systemReason());
     bytes = bytes.subspan(put);

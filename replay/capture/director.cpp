@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <thread>
 
 #include "replay/base/error.h"
@@ -16,12 +14,8 @@
 namespace vkscope::capture {
 namespace {
 
-Status* mapStatus(const std::string& path) {
-  const File file(open(path.c_str(), O_RDWR | O_CLOEXEC), path);
-  if (!file.isOpen() || file.size() < sizeof(Status)) return nullptr;
-  void* page = mmap(nullptr, sizeof(Status), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
-  return page == MAP_FAILED ? nullptr : static_cast<Status*>(page);
-}
+// Each try holds the program up for seconds.
+constexpr uint32_t kTriesOfTrigger = 3;
 
 std::string commandLine() {
   const File file(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC), "");
@@ -37,6 +31,16 @@ void raiseTo(std::atomic<uint64_t>& shared, uint64_t value) {
 
 bool holds(const Span& span, uint64_t number) { return number >= span.first && number <= span.last; }
 
+bool hasSwapchain() {
+  return !registry().alive([](const Object& each) { return each.type == VK_OBJECT_TYPE_SWAPCHAIN_KHR; }).empty();
+}
+
+// For what a forked child has of its parent's, whose destructors would write to its file or call its driver.
+template <class T>
+void leak(T owner) {
+  new T(std::move(owner));  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+}
+
 }  // namespace
 
 Director& director() {
@@ -46,79 +50,128 @@ Director& director() {
 }
 
 void Director::instanceCreated() {
+  if (forked_) instances_ = 0;
   if (instances_++ == 0) readSettings();
-  ++status_->instances;
+  ++status().instances;
 }
 
 // Settings that have not changed keep their place, so that an instance made only to probe is part of the same run.
 void Director::readSettings() {
+  [[maybe_unused]] static const int kRegistered =
+      pthread_atfork([] { director().mutex.lock(); }, [] { director().mutex.unlock(); },
+                     [] {
+                       Director& self = director();
+                       leak(std::move(self.capture_));
+                       self.stop();
+                       self.forked_ = true;
+                       self.mutex.unlock();
+                     });
   const std::string output = environmentVariable(kOutputVariable).value_or("");
-  if (output == output_ && process_ == getpid()) return;
-  if (!process_) {
-    // A forked child shares the file, and must never write to it. Its copy of the capture is left as it is.
-    pthread_atfork([] { director().mutex.lock(); }, [] { director().mutex.unlock(); },
-                   [] {
-                     Director& self = director();
-                     new std::shared_ptr(std::move(self.capture_));  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
-                     self.stop();
-                     self.mutex.unlock();
-                   });
-  }
+  if (output == output_ && !forked_) return;
+  if (forked_) leaveParent();
   stop();
   output_ = output;
-  process_ = getpid();
-  frames_ = submits_ = 0;
-  putOff_ = false;
+  frames_ = submits_ = submitsBeforeFrame_ = 0;
+  submitEndedFrame_ = false;
   wantedLabel_.reset();
-  if (status_ != &unshared_) munmap(status_, sizeof(Status));
-  Status* shared = mapStatus(environmentVariable(kStatusVariable).value_or(""));
-  status_ = shared ? shared : &unshared_;
-
   stage_ = output.empty() ? Stage::Off : Stage::Waiting;
+  // The old one goes first, since closing a file drops every lock that the process has on it.
+  outlet_ = std::make_unique<Outlet>("", "");
+  outlet_ = std::make_unique<Outlet>(output, environmentVariable(kStatusVariable).value_or(""));
+
   setTakingStacks(environmentVariable(kStacksVariable).has_value());
-  scope_ = {.label = environmentVariable(kLabelVariable)};
+  scope_ = {.label = environmentVariable(kLabelVariable), .wait = environmentVariable(kWaitVariable).value_or("0") != "0"};
   if (const auto frames = environmentVariable(kFramesVariable)) scope_.frames = parseSpan(*frames, kFramesVariable);
   if (const auto submits = environmentVariable(kSubmitsVariable))
     scope_.submits = parseSpan(*submits, kSubmitsVariable);
+  if (scope_.frames.has_value() + scope_.submits.has_value() + scope_.label.has_value() + scope_.wait > 1)
+    fail(ErrorCode::InvalidParams, "set only one of {}, {}, {} and {}", kFramesVariable, kSubmitsVariable,
+         kLabelVariable, kWaitVariable);
+  if (scope_.wait && stage_ == Stage::Waiting)
+    inbox_.emplace(status().triggers, outlet_->hasLauncher() ? "" : outlet_->output());
+}
+
+// The parent's queues do not run here, so a capture must never wait for them. Its devices stay known, only so that a
+// call on one still goes through.
+void Director::leaveParent() {
+  forked_ = false;
+  std::vector<ObjectRef> inherited = registry().alive([](const Object& each) { return each.device != &each; });
+  for (const ObjectRef& object : inherited) registry().erase(*object);
+  leak(std::move(inherited));
 }
 
 // The program may well be over, and may leave without running exit handlers. If it goes on, so does the capture.
 void Director::instanceDestroyed() {
-  if (--instances_ == 0 && capture_) capture_->finish();
+  if (instances_ > 0 && --instances_ == 0 && capture_) capture_->finish();
 }
 
 void Director::deviceCreated() {
-  ++status_->devices;
+  if (forked_) readSettings();
+  ++status().devices;
   if (!scope_.submits) beginIfWanted();
 }
 
 bool Director::isWanted() const {
   if (scope_.frames) return holds(*scope_.frames, frames_ + 1);
   if (scope_.submits) return holds(*scope_.submits, submits_ + 1);
+  if (scope_.wait) return wantedByProgram_;
   return !scope_.label || wantedLabel_;
 }
 
 void Director::beginIfWanted() {
-  if (stage_ != Stage::Waiting) return;
+  if (stage_ != Stage::Waiting || scope_.wait) return;
   if (!isWanted()) {
-    if (putOff_) fail(ErrorCode::Device, "all through {}, a queue waited for a semaphore", scope_.describe());
-    return;
+    if (timesPutOff_) fail(ErrorCode::Device, "all through {}, a queue waited for a semaphore", scope_.describe());
+  } else if (waitUntilIdle()) {
+    begin();
+  } else {
+    ++timesPutOff_;
   }
-  if (!waitUntilIdle()) {
-    putOff_ = true;
-    return;
+}
+
+void Director::beginIfTriggered(bool beforeSubmit) {
+  const std::optional<Trigger> trigger = stage_ == Stage::Waiting && inbox_ ? inbox_->next() : std::nullopt;
+  if (!trigger) return;
+  const bool ofFrames =
+      trigger->unit == Trigger::Unit::Either ? frames_ > 0 || hasSwapchain() : trigger->unit == Trigger::Unit::Frames;
+  // A frame that has had no work yet is still whole. In a program that draws on demand, it is the one that is meant.
+  if (ofFrames ? submits_ > submitsBeforeFrame_ : !beforeSubmit) return;
+  const bool idle = waitUntilIdle();
+  if (!idle && ++timesPutOff_ < kTriesOfTrigger) return;
+  inbox_->take();
+  if (!idle) {
+    timesPutOff_ = 0;
+    return outlet_->complain("each time that it was to begin, a queue waited for a semaphore");
   }
-  File file = File::createNew(output_);
-  if (!file.isOpen()) file = File::createNew(text("{}.{}", output_, process_));
-  if (!file.isOpen()) fail(ErrorCode::Io, "cannot write {}: it exists already", file.name());
+  const uint64_t past = ofFrames ? frames_ : submits_;
+  (ofFrames ? scope_.frames : scope_.submits) = Span{past + 1, past + trigger->count};
+  begin();
+}
+
+bool Director::beginForProgram() {
+  if (!scope_.wait) status().programAskedInVain = true;
+  if (!scope_.wait || stage_ != Stage::Waiting || !waitUntilIdle()) return false;
+  timesPutOff_ = 0;
+  begin();
+  wantedByProgram_ = true;
+  return true;
+}
+
+bool Director::endForProgram(Lock& lock) {
+  if (!std::exchange(wantedByProgram_, false)) return false;
+  endIfPast(lock);
+  return stage_ != Stage::Over;
+}
+
+void Director::begin() {
   const std::string program = commandLine();
   const std::string scope = scope_.describe();
   const api::TraceBegin begin{program.c_str(), scope.c_str(), uint32_t(frames_ + 1), uint32_t(submits_ + 1)};
-  capture_ = std::make_shared<Capture>(std::move(file), begin, sets, clock);
-  if (putOff_) capture_->stream().note("The capture began late, because a queue was waiting for a semaphore.");
+  capture_ = std::make_shared<Capture>(outlet_->createTrace(), begin, sets, clock);
+  if (timesPutOff_) capture_->stream().note("The capture began late, because a queue was waiting for a semaphore.");
   stage_ = Stage::Capturing;
   capturing_ = true;
-  ++status_->capturesBegun;
+  ++status().capturesBegun;
 }
 
 Capture* Director::settled(Lock& lock) {
@@ -129,25 +182,34 @@ Capture* Director::settled(Lock& lock) {
 
 void Director::beforeSubmit(Lock& lock) {
   if (!scope_.frames) beginIfWanted();
+  beginIfTriggered(true);
   if (settled(lock)) {
     // Registered this late, the handler runs before those that the driver registered while it started.
     [[maybe_unused]] static const int kRegistered = std::atexit(atExit);
   }
-  raiseTo(status_->submits, ++submits_);
+  raiseTo(status().submits, ++submits_);
 }
 
 void Director::afterSubmit(Lock& lock, bool endsFrame) {
   settled(lock);
+  submitEndedFrame_ = endsFrame;
   if (endsFrame) endFrame(lock);
   if (scope_.submits) endIfPast(lock);
 }
 
+// A program that marks the end of each frame and then presents it has no empty frames in between.
+void Director::afterPresent(Lock& lock, bool endsFrame) {
+  settled(lock);
+  if (!std::exchange(submitEndedFrame_, false) && endsFrame) endFrame(lock);
+}
+
 void Director::endFrame(Lock& lock) {
-  raiseTo(status_->frames, ++frames_);
+  raiseTo(status().frames, ++frames_);
   if (capture_) capture_->endFrame(frames_);
-  if (!scope_.frames) return;
-  endIfPast(lock);
-  beginIfWanted();
+  submitsBeforeFrame_ = submits_;
+  if (scope_.frames) endIfPast(lock);
+  if (scope_.frames) beginIfWanted();
+  beginIfTriggered(false);
 }
 
 void Director::beginQueueLabel(const Queue& queue, std::string_view name) {
@@ -156,10 +218,10 @@ void Director::beginQueueLabel(const Queue& queue, std::string_view name) {
     wantedLabel_ = {queue.id, queue.queueLabels.size()};
     return beginIfWanted();
   }
-  const std::string seen = text("\n{}", api::fixedText(status_->queueLabels));
+  const std::string seen = text("\n{}", api::fixedText(status().queueLabels));
   const std::string line = text("{}\n", name);
-  if (seen.find("\n" + line) == std::string::npos && seen.size() + line.size() <= sizeof status_->queueLabels)
-    line.copy(&status_->queueLabels[seen.size() - 1], line.size());
+  if (seen.find("\n" + line) == std::string::npos && seen.size() + line.size() <= sizeof status().queueLabels)
+    line.copy(&status().queueLabels[seen.size() - 1], line.size());
 }
 
 void Director::endQueueLabel(Lock& lock, const Queue& queue) {
@@ -169,33 +231,58 @@ void Director::endQueueLabel(Lock& lock, const Queue& queue) {
 }
 
 void Director::sawCommandLabel(std::string_view name) const {
-  if (scope_.label == name) status_->sawLabelInCommandBuffer = true;
+  if (scope_.label == name) status().sawLabelInCommandBuffer = true;
 }
 
 void Director::endIfPast(Lock& lock) {
-  if (stage_ != Stage::Capturing || lingering_ || isWanted() || !settled(lock)) return;
+  const auto isPast = [&] { return stage_ == Stage::Capturing && !lingering_ && !isWanted(); };
+  // While the lock is let go, another thread may end this capture and begin the next.
+  if (!isPast() || !settled(lock) || !isPast()) return;
   if (capture_->blocked().empty()) return end();
   lingering_.emplace(capture_->blocked().begin(), capture_->blocked().end());
 }
 
 void Director::end() {
   capture_->finish();
-  ++status_->capturesEnded;
-  stop();
+  outlet_->keepTrace();
+  ++status().capturesEnded;
+  if (!scope_.wait) return stop();
+  close();
+  scope_ = {.wait = true};
+  stage_ = Stage::Waiting;
+}
+
+void Director::close() {
+  lingering_.reset();
+  wantedByProgram_ = false;
+  timesPutOff_ = 0;
+  capturing_ = false;
+  if (const std::shared_ptr<Capture> last = std::move(capture_)) last->close();
 }
 
 void Director::stop() {
   stage_ = Stage::Over;
   setTakingStacks(false);
-  lingering_.reset();
-  capturing_ = false;
-  if (const std::shared_ptr<Capture> last = std::move(capture_)) last->close();
+  inbox_.reset();
+  close();
 }
 
-void Director::abandon(const char* reason) noexcept {
+// No capture follows, since the error may have left the layer's picture of the program's objects wrong.
+void Director::abandon(const std::exception& error) noexcept {
   if (stage_ != Stage::Waiting && stage_ != Stage::Capturing) return;
-  if (status_ == &unshared_) std::fprintf(stderr, "vkscope: the capture was abandoned: %s\n", reason);
-  std::snprintf(status_->error, sizeof status_->error, "%s", reason);
+  const auto* known = dynamic_cast<const Error*>(&error);
+  try {
+    if (!capture_ || (known && known->code() == ErrorCode::Io)) {
+      // The disk may be full of this very trace, and the program has its own files to write.
+      outlet_->removeTrace();
+    } else {
+      capture_->stream().note(text("The capture was cut short: {}.", error.what()));
+      capture_->stream().writer().flush();
+    }
+  } catch (const std::exception&) {
+    // The trace opens without the note, so ignore it.
+  }
+  outlet_->complain(error.what());
   stop();
 }
 
@@ -208,6 +295,7 @@ void Director::atExit() {
   if (lock)
     self.guard([&] {
       if (self.settled(lock)) self.end();
+      self.stop();
     });
 }
 

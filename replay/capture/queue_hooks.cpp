@@ -1,5 +1,7 @@
 // Hooks for submits, presents, queue labels, signals and waits: where captures begin and end.
 
+#include <algorithm>
+
 #include "replay/capture/hooks.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
@@ -27,6 +29,26 @@ uint64_t invokeOnQueue(const api::Record& call) {
 void followLabel(std::vector<std::string>& open, const Label& label) {
   if (label.kind == Label::Kind::Begin && open.size() < kMaxOpenLabels) open.emplace_back(label.name);
   if (label.kind == Label::Kind::End && !open.empty()) open.pop_back();
+}
+
+// What VK_EXT_frame_boundary says in a chain: whether the frame ends. Nothing when it is not there.
+std::optional<bool> boundaryIn([[maybe_unused]] const void* chain) {
+#ifdef VK_EXT_frame_boundary
+  if (const auto* boundary = api::findChained<VkFrameBoundaryEXT>(chain, VK_STRUCTURE_TYPE_FRAME_BOUNDARY_EXT))
+    return (boundary->flags & VK_FRAME_BOUNDARY_FRAME_END_BIT_EXT) != 0;
+#endif
+  return std::nullopt;
+}
+
+template <class Info>
+bool anyEndsFrame(const Info* infos, uint32_t count) {
+  return std::ranges::any_of(api::items(infos, count), [](const Info& info) { return boundaryIn(info.pNext) == true; });
+}
+
+bool endsFrameByBoundary(const api::Record& submit) {
+  if (const auto* call = submit.get<api::QueueSubmit>()) return anyEndsFrame(call->pSubmits, call->submitCount);
+  const auto& call = submit.as<api::QueueSubmit2>();
+  return anyEndsFrame(call.pSubmits, call.submitCount);
 }
 
 // Follows what a capture that starts later will need to know: layouts, labels and waits. True if it ends a frame.
@@ -74,7 +96,7 @@ uint64_t onSubmit(const api::Record& call) {
     const PinnedObjects objects;
     const Retained submit(*queue->device, call);
     if (Capture* capture = director().capture()) work = capture->prepare(submit, queue, objects);
-    endsFrame = follow(*queue, submit.copy.record(), objects);
+    endsFrame = follow(*queue, submit.copy.record(), objects) || endsFrameByBoundary(call);
   });
 
   // While capturing, the lock keeps the trace in the driver's order. Otherwise the queue is taken first, so that a
@@ -102,10 +124,8 @@ uint64_t onPresent(const api::Record& call) {
       capture->present(Retained(*queue->device, call), queue, PinnedObjects());
   });
   const uint64_t result = invokeOnQueue(call);
-  director().locked([](Lock& lock) {
-    director().settled(lock);
-    director().endFrame(lock);
-  });
+  const bool endsFrame = boundaryIn(call.as<api::QueuePresentKHR>().pPresentInfo->pNext).value_or(true);
+  director().locked([&](Lock& lock) { director().afterPresent(lock, endsFrame); });
   return result;
 }
 
@@ -136,8 +156,10 @@ uint64_t onWait(const api::Record& call) { return afterWait(call, deviceOf(call)
 uint64_t onQueueWait(const api::Record& call) { return afterWait(call, invokeOnQueue(call)); }
 
 uint64_t onBindSparse(const api::Record& call) {
-  noteUnrecorded(call);
-  return onQueueWait(call);
+  const uint64_t result = onQueueWait(call);
+  if (const auto& bind = call.as<api::QueueBindSparse>(); anyEndsFrame(bind.pBindInfo, bind.bindInfoCount))
+    director().locked([](Lock& lock) { director().afterSubmit(lock, true); });
+  return result;
 }
 
 uint64_t onDeviceWait(const api::Record& call) {

@@ -37,9 +37,17 @@ Span parseSpan(std::string_view value, std::string_view what) {
   return {*first, *last};
 }
 
+std::string traceName(const std::string& output, std::optional<int> process, uint64_t number) {
+  // Not any extension, or the id of a process could be taken for one.
+  const size_t stem = output.size() - (output.ends_with(".vkscope") ? sizeof ".vkscope" - 1 : 0);
+  return text("{}{}{}{}", output.substr(0, stem), process ? text(".{}", *process) : "",
+              number > 1 ? text("-{}", number) : "", output.substr(stem));
+}
+
 std::string Scope::describe() const {
   if (frames) return describeSpan(*frames, "frame");
   if (submits) return describeSpan(*submits, "submit");
+  if (wait) return "the work that the program marked";
   return label ? text("the queue label \"{}\"", *label) : "the whole run";
 }
 

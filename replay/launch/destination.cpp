@@ -1,5 +1,6 @@
 #include "replay/launch/destination.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,7 +8,8 @@
 
 #include "replay/base/error.h"
 #include "replay/base/file.h"
-#include "replay/launch/environment.h"
+#include "replay/capture/settings.h"
+#include "replay/launch/executable.h"
 
 namespace vkscope::launch {
 namespace {
@@ -15,15 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kTraceName = "trace";
-
-fs::path executableOf(const std::string& program) {
-  if (program.find('/') != std::string::npos) return program;
-  for (const std::string& folder : listVariable("PATH")) {
-    fs::path candidate = fs::path(folder) / program;
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
-  }
-  return {};
-}
 
 // Empty when there is none.
 std::string obstacleTo(const fs::path& output, const std::vector<std::string>& commandLine) {
@@ -61,6 +54,12 @@ Destination::Destination(const std::string& output, const std::vector<std::strin
   std::string folder = target_.parent_path() / ".vkscope-XXXXXX";
   if (!mkdtemp(folder.data())) fail(ErrorCode::Io, "cannot write {}: {}", output, systemReason());
   folder_ = folder;
+  // With this name taken, every process adds its id to its traces' names.
+  const File taken(open(tracePath().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), "");
+  if (taken.isOpen()) return;
+  const std::string reason = systemReason();
+  fs::remove(folder_, problem);
+  fail(ErrorCode::Io, "cannot write {}: {}", output, reason);
 }
 
 Destination::~Destination() {
@@ -72,31 +71,35 @@ std::string Destination::tracePath() const { return folder_ / kTraceName; }
 std::string Destination::statusPath() const { return folder_ / "status"; }
 
 std::vector<std::string> Destination::staged() const {
-  std::error_code problem;
+  std::error_code gone;
   std::vector<std::string> traces;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, problem))
-    if (entry.path().filename().string().starts_with(kTraceName)) traces.push_back(entry.path());
-  if (problem)
-    fail(ErrorCode::Io, "cannot write {}: its folder was removed or emptied while the program ran", output_.string());
-  std::ranges::sort(traces);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, gone))
+    if (entry.path().stem() == kTraceName && entry.path().has_extension()) traces.push_back(entry.path());
+  std::ranges::sort(traces, {}, [](const std::string& trace) { return std::pair(trace.size(), trace); });
   return traces;
 }
 
+void Destination::checkFolder() const {
+  if (std::error_code gone; !fs::is_directory(folder_, gone))
+    fail(ErrorCode::Io, "cannot write {}: its folder was removed or emptied while the program ran", output_.string());
+}
+
 std::string Destination::publish(const std::string& trace) {
+  const int process = std::stoi(fs::path(trace).extension().string().substr(1));
+  uint64_t& number = lastNumbers_[process];
   std::error_code problem;
-  fs::path path = output_;
-  if (published_) {
-    const std::string stem = output_.stem().string() + fs::path(trace).filename().string().substr(kTraceName.size());
-    path.replace_filename(stem + output_.extension().string());
-    for (int copy = 2; fs::exists(fs::symlink_status(path, problem)); ++copy)
-      path.replace_filename(text("{}-{}{}", stem, copy, output_.extension().string()));
-  }
-  fs::rename(trace, published_ ? path : target_, problem);
+  std::string path = output_;
+  do {
+    ++number;
+    if (firstProcess_)
+      path = capture::traceName(output_, process == firstProcess_ ? std::nullopt : std::optional(process), number);
+  } while (firstProcess_ && fs::exists(fs::symlink_status(path, problem)));
+  fs::rename(trace, firstProcess_ ? fs::path(path) : target_, problem);
   if (problem) {
     stranded_ = true;
-    fail(ErrorCode::Io, "cannot write {}: {}. The trace is at {}", path.string(), problem.message(), trace);
+    fail(ErrorCode::Io, "cannot write {}: {}. The trace is at {}", path, problem.message(), trace);
   }
-  published_ = true;
+  if (!firstProcess_) firstProcess_ = process;
   return path;
 }
 

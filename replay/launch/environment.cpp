@@ -59,18 +59,22 @@ Command commandUnderLayer(const Request& request, const std::string& tracePath, 
                                   {capture::kFramesVariable, spanValue(request.scope.frames)},
                                   {capture::kSubmitsVariable, spanValue(request.scope.submits)},
                                   {capture::kLabelVariable, request.scope.label}}};
+  command.environment[capture::kWaitVariable] = request.scope.wait ? std::optional("1") : std::nullopt;
   command.environment[capture::kStacksVariable] = request.stacks ? std::optional("1") : std::nullopt;
   if (request.noHide) command.environment[capture::kNoHideVariable] = "1";
   // The loader ignores the additions when VK_LAYER_PATH is set, even to nothing.
   putFirst(command, getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", layerFolder);
   // First is nearest the program, so the trace holds its calls and not another layer's.
   putFirst(command, "VK_INSTANCE_LAYERS", capture::kLayerName);
-  // Beside other drivers, ours could change which device the program picks.
-  if (const auto driver = installation::embeddedDriver(); driver && !userNamedDriver() && !machineHasDriver())
-    command.environment["VK_ADD_DRIVER_FILES"] = driver;
+  offerEmbeddedDriver(command);
   command.environment.insert(request.environment.begin(), request.environment.end());
   command.descriptors = request.descriptors;
   return command;
+}
+
+void offerEmbeddedDriver(Command& command) {
+  if (const auto driver = installation::embeddedDriver(); driver && !userNamedDriver() && !machineHasDriver())
+    command.environment["VK_ADD_DRIVER_FILES"] = driver;
 }
 
 std::vector<std::string> listVariable(const char* name, const std::string& fallback) {

@@ -1,4 +1,4 @@
-// Runs a program under the capture layer, and puts its trace where the user asked.
+// Runs a program under the capture layer, and puts its traces where the user asked.
 #pragma once
 
 #include <functional>
@@ -24,16 +24,23 @@ struct Request {
   decltype(Command::environment) environment;
   // Told when the capture begins and ends, while the program runs.
   std::function<void(const std::string& message)> announce = [](const std::string&) {};
+  // Told of each trace once it is in its place: as soon as its capture has ended, unless that is of the whole run.
+  std::function<void(const std::string& trace, const std::vector<std::string>& warnings)> published =
+      [](const std::string&, const std::vector<std::string>&) {};
+  // Asked often while the program runs, with `scope.wait`. Each time that it holds is a trigger.
+  std::function<bool()> triggered = [] { return false; };
   // Asked often while the program runs. Once it holds, the program is asked to end, and soon after is killed.
   std::function<bool()> stopping = [] { return false; };
   // The user's way to end the program.
   std::string howToStop = "Ctrl-C";
+  // The start of a sentence that ends "to capture".
+  std::string howToTrigger = "Run `vkscope trigger`";
 };
 
 struct Result {
-  std::vector<std::string> traces;  // The requested output first, then one for each other process that did work.
+  std::vector<std::string> traces;  // The requested output first, then one for each other capture that holds work.
   ExitStatus program;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings;  // Those of each trace in turn, then those of the run.
 };
 
 // Fails, naming the cause and leaving any existing output as it was, when there is no trace to keep. While it

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "replay/base/file.h"
 #include "replay/capture/settings.h"
 
 namespace vkscope::launch {
@@ -17,6 +18,8 @@ struct Progress {
   uint64_t capturesBegun = 0;
   uint64_t capturesEnded = 0;
   bool sawLabelInCommandBuffer = false;
+  bool programAskedInVain = false;
+  uint64_t triggersLeft = 0;
   std::vector<std::string> queueLabels;
   std::string error;
 };
@@ -30,8 +33,13 @@ class StatusPage {
   ~StatusPage();
 
   Progress read() const;
+  // To every process of the run.
+  void send(capture::Trigger trigger) const;
+  // Any process that has the layer loaded.
+  std::optional<int> user() const;
 
  private:
+  File file_;
   void* mapping_ = nullptr;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstdint>
 #include <map>
 
 #include "replay/base/process.h"
@@ -16,8 +17,9 @@ class SignalRelay {
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();
 
-  // Sends those that have come since the last call.
-  void forwardTo(const Process& program) const;
+  enum class Heard : uint8_t { Nothing, Key, Signal };
+  // Sends those that have come since the last call, apart from the terminal's keys, which the program got too.
+  Heard forwardTo(const Process& program) const;
 
  private:
   std::map<int, struct sigaction> previous_;

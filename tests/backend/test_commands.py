@@ -9,7 +9,7 @@ import shutil
 import pytest
 from PIL import Image
 
-COMMANDS = ["capture", "summary", "view", "replay", "save", "devices", "call", "serve", "dap"]
+COMMANDS = ["capture", "trigger", "summary", "view", "replay", "save", "devices", "doctor", "call", "serve", "dap"]
 NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent/driver.json"}
 
 
@@ -51,6 +51,13 @@ def test_the_version_is_the_one_that_the_protocol_gives(vkscope, compute):
         ("capture --frames 0 -- true", "--frames"),
         ("capture --submits 5-2 -- true", "--submits"),
         ("capture --frames 1 --label x -- true", "only one of"),
+        ("capture --wait --frames 3 -- true", "vkscope trigger --frames"),
+        ("trigger vkcube", "PID is the number"),
+        ("trigger 1 --frames 2-3", "--frames takes a count"),
+        ("trigger 1 --submits 0", "--submits takes a count"),
+        ("trigger 1 --frames 1 --submits 1", "excludes"),
+        ("trigger 2000000000", "does not exist"),
+        ("doctor ''", "is empty"),
     ],
 )
 def test_a_usage_error_is_status_2_and_names_its_cause(vkscope, tmp_path, line, cause):

@@ -110,6 +110,24 @@ TEST_CASE_FIXTURE(Attempt, "the frame that a program crashed in is kept with a w
   CHECK(countsIn(output).submits == 2);
 }
 
+TEST_CASE_FIXTURE(Attempt, "a fork that goes on to use Vulkan has its own trace, and leaves its parent's whole") {
+  const Words program = subject({"device", "submit", "fork", "device", "submit", "submit", "submit", "exit", "submit"});
+  const Result result = capture(program);
+  CHECK(warningsOf(result).empty());
+  REQUIRE(result.traces.size() == 2);
+  CHECK(countsIn(result.traces[0]).submits == 2);
+  CHECK(countsIn(result.traces[1]).submits == 3);
+
+  // The child counts its own submits, so only it has a third.
+  CHECK(capture(program, {.submits = Span{3, 3}}).traces == Words{output});
+}
+
+TEST_CASE_FIXTURE(Attempt, "a program that a script leaves in the background is followed to its end") {
+  const Result result = capture({"sh", "-c", R"((sleep 0.2; exec "$0" device submit submit) &)", built("launch_subject")});
+  CHECK(warningsOf(result).empty());
+  CHECK(countsIn(output).submits == 2);
+}
+
 TEST_CASE("a signal to the launcher ends the program, and the trace is kept") {
   for (const int signal : {SIGINT, SIGTERM}) {
     Attempt attempt;

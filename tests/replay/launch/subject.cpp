@@ -1,5 +1,6 @@
 // A Vulkan program that does what its arguments say, in order, so that a test can make it stop or die at any point.
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <vulkan/vulkan_core.h>
 
@@ -78,7 +79,6 @@ void crash() {
 
 // From now on no file can grow.
 void fillDisk() {
-  signal(SIGXFSZ, SIG_IGN);
   const rlimit nothing{};
   setrlimit(RLIMIT_FSIZE, &nothing);
 }
@@ -87,6 +87,36 @@ void fillDisk() {
 void signalLauncher(int signal) {
   kill(getppid(), signal);
   sleep(30);
+}
+
+// Says so, and waits for a line of input, which it repeats.
+void stopForInput() {
+  printf("paused %d\n", getpid());
+  fflush(stdout);
+  std::string line;
+  for (char letter = 0; read(STDIN_FILENO, &letter, 1) == 1 && letter != '\n';) line += letter;
+  if (!line.empty()) printf("read %s\n", line.c_str());
+}
+
+void tidyUp() {
+  if (device) vkDestroyCommandPool(device, pool, nullptr);
+  if (device) vkDestroyDevice(device, nullptr);
+  if (instance) vkDestroyInstance(instance, nullptr);
+}
+
+// Mesa's exit handler would wait for threads that only the parent has.
+void leaveFork() {
+  tidyUp();
+  _exit(0);
+}
+
+// The child goes on with the words. The parent waits for it, and gives the place of the next "exit".
+int forkAt(int index, char** words) {
+  fflush(stdout);
+  if (fork() == 0) return index;
+  wait(nullptr);
+  while (std::string(words[index]) != "exit") ++index;
+  return index;
 }
 
 }  // namespace
@@ -105,11 +135,14 @@ int main(int argc, char** argv) {
     if (word == "end") EXTENSION(vkQueueEndDebugUtilsLabelEXT)(queue);
     if (word == "disk-full") fillDisk();
     if (word == "crash") crash();
+    if (word == "kill") raise(SIGKILL);
+    if (word == "pause") stopForInput();
+    if (word == "fork") index = forkAt(index, argv);
+    if (word == "exit") leaveFork();
+    if (word.starts_with("say=")) puts(value.c_str());
     if (word.starts_with("signal=")) signalLauncher(std::stoi(value));
     if (word.starts_with("status=")) status = std::stoi(value);
   }
-  if (device) vkDestroyCommandPool(device, pool, nullptr);
-  if (device) vkDestroyDevice(device, nullptr);
-  if (instance) vkDestroyInstance(instance, nullptr);
+  tidyUp();
   return status;
 }
