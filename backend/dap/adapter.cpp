@@ -67,7 +67,26 @@ class Adapter {
       refuse(problem.what());
     }
     link_.send(std::move(response));
-    for (const auto& [event, body] : std::exchange(events_, {})) link_.announce(event, body);
+    sendEvents();
+  }
+
+  // Looks after a program that runs on, and turns to each capture that a trigger has made.
+  void attend() {
+    if (!launched_ || !launched_->program) return;
+    Program& program = *launched_->program;
+    try {
+      if (const std::optional<std::string> trace = program.poll(); trace && program.waits()) turnTo(*trace);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::Cancelled) return;
+      link_.say(error.what());
+      link_.alert("There is no capture to show; the debug console says why.");
+    }
+    if (program.isOver()) {
+      if (program.waits()) events_.emplace_back("vkscope/waiting", Json{{"waiting", false}});
+      launched_->program.reset();
+      if (configured_ && (launched_->noDebug || !link_.hasTrace())) start();
+    }
+    sendEvents();
   }
 
   // Another client has moved the position. A pipeline or a shader is no place to stop at.
@@ -87,6 +106,10 @@ class Adapter {
     protocol::Breakpoint where;
   };
 
+  void sendEvents() {
+    for (const auto& [event, body] : std::exchange(events_, {})) link_.announce(event, body);
+  }
+
   Json handle(const std::string& command, const Json& arguments) {
     static const std::map<std::string, Motion> kMotions{
         {"next", Motion::Over},     {"stepIn", Motion::In},        {"stepOut", Motion::Out},
@@ -105,7 +128,10 @@ class Adapter {
       if (!std::exchange(configured_, true) && launched_) start();
     } else if (kMotions.contains(command)) {
       move(kMotions.at(command));
+    } else if (command == "vkscope/trigger") {
+      trigger();
     } else if (command == "disconnect") {
+      launched_.reset();
       link_.close();
       disconnected_ = true;
     } else if (command == "attach") {
@@ -131,10 +157,31 @@ class Adapter {
   }
 
   void launch(const Json& arguments) {
-    if (launched_) fail(ErrorCode::InvalidParams, "this session already has a trace; start another session");
+    if (launched_) fail(ErrorCode::InvalidParams, "this session has launched already; start another session");
     launched_ = launchTrace(link_, arguments);
     // Only now, since a breakpoint can be checked only against a trace.
     events_.emplace_back("initialized", Json::object());
+    if (isWaiting()) events_.emplace_back("vkscope/waiting", Json{{"waiting", true}});
+    begin();
+  }
+
+  bool isWaiting() const { return launched_ && launched_->program && launched_->program->waits(); }
+
+  void trigger() const {
+    if (!isWaiting())
+      fail(ErrorCode::InvalidParams, R"(no program waits for a trigger; launch one with "program" and "wait": true)");
+    launched_->program->trigger({});
+  }
+
+  void turnTo(const std::string& trace) {
+    if (position_) link_.announce("continued", {{"threadId", kThread}, {"allThreadsContinued", true}});
+    position_.reset();
+    inspection_.reset();
+    openAndReplay(link_, trace, launched_->device);
+    begin();
+  }
+
+  void begin() {
     for (const auto& [file, list] : breakpoints_)
       for (const Breakpoint& each : list)
         events_.emplace_back("breakpoint", Json{{"reason", "changed"}, {"breakpoint", describe(each)}});
@@ -142,12 +189,13 @@ class Adapter {
   }
 
   void start() {
-    if (launched_->noDebug)
-      events_.emplace_back("terminated", Json::object());
-    else if (launched_->stopOnEntry)
+    if (launched_->noDebug || !link_.hasTrace()) {
+      if (!launched_->program) events_.emplace_back("terminated", Json::object());
+    } else if (launched_->stopOnEntry) {
       move(Motion::In, "entry");
-    else
+    } else {
       move(Motion::Forward);
+    }
   }
 
   Json setSourceBreakpoints(const Json& arguments) {
@@ -176,18 +224,19 @@ class Adapter {
 
   Json describe(const Breakpoint& breakpoint) {
     const protocol::BreakpointCheck check =
-        launched_ ? link_.call<protocol::CheckBreakpoint>({.breakpoint = breakpoint.where})
+        link_.hasTrace() ? link_.call<protocol::CheckBreakpoint>({.breakpoint = breakpoint.where})
                   : protocol::BreakpointCheck{.problem = "no trace is open yet"};
     Json answer{{"id", breakpoint.id},
                 {"verified", check.stops > 0},
                 {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace")}};
-    if (check.stops == 0) answer["reason"] = launched_ ? "failed" : "pending";
+    if (check.stops == 0) answer["reason"] = link_.hasTrace() ? "failed" : "pending";
     if (breakpoint.where.source) answer["line"] = breakpoint.where.source->line - 1 + firstLine_;
     return answer;
   }
 
   void move(Motion motion, const char* stepReason = "step") {
-    if (!launched_) fail(ErrorCode::InvalidParams, "no trace is open; launch first");
+    if (!link_.hasTrace())
+      fail(ErrorCode::InvalidParams, "no trace is open; {} first", isWaiting() ? "capture one" : "launch");
     std::vector<protocol::Breakpoint> active;
     std::vector<int> ids;
     for (const auto& [file, list] : breakpoints_) {
@@ -251,8 +300,9 @@ void serveEditor(int backend, int input, int output) {
       adapter.answer(*request);
     else if (const auto* position = std::get_if<protocol::Position>(&next))
       adapter.follow(*position);
-    else
+    else if (std::holds_alternative<Link::Ended>(next))
       return link.close();
+    adapter.attend();
   }
 }
 

@@ -1,16 +1,24 @@
 // Carries out a launch configuration: captures if it names a program, opens the trace, replays it and reports.
 #pragma once
 
-#include "backend/dap/link.h"
+#include <memory>
+
+#include "backend/dap/program.h"
 
 namespace vkscope::dap {
 
 struct Launched {
   bool stopOnEntry = false;
   bool noDebug = false;
+  std::optional<std::string> device;
+  std::unique_ptr<Program> program;  // Until it is over.
 };
 
-// A failure says which attribute to change, and leaves no trace open.
+// A program that waits for triggers is only started. A failure says which attribute to change, and leaves no trace open
+// and no program running.
 Launched launchTrace(Link& link, const Json& attributes);
+
+// Makes it the link's trace, tells the editor, and replays it. A failure leaves no trace open.
+void openAndReplay(Link& link, const std::string& trace, const std::optional<std::string>& device);
 
 }  // namespace vkscope::dap

@@ -23,8 +23,21 @@ Link::Link(int backend, int fromEditor, int toEditor)
   };
 }
 
-std::string Link::open(const std::string& path, const std::optional<std::string>& device) {
-  return trace_.emplace(call<protocol::OpenTrace>({.path = path, .device = device, .shared = true}).trace);
+ErrorCode Link::codeOf(const protocol::Fault& fault) {
+  switch (fault.code) {
+    case protocol::FaultCode::Cancelled: return ErrorCode::Cancelled;
+    case protocol::FaultCode::InvalidParams: return ErrorCode::InvalidParams;
+    case protocol::FaultCode::Device: return ErrorCode::Device;
+    default: return ErrorCode::Io;
+  }
+}
+
+protocol::OpenedTrace Link::open(const std::string& path) {
+  close();
+  moved_.reset();
+  protocol::OpenedTrace opened = call<protocol::OpenTrace>({.path = path, .shared = true});
+  trace_ = opened.trace;
+  return opened;
 }
 
 void Link::close() {
@@ -32,8 +45,8 @@ void Link::close() {
   if (trace_) std::ignore = backend_.attempt<protocol::CloseTrace>({.trace = std::exchange(trace_, std::nullopt)});
 }
 
-std::variant<Json, protocol::Position, Link::Ended> Link::next() {
-  while (true) {
+std::variant<Json, protocol::Position, Link::Ended, Link::Nothing> Link::next() {
+  for (bool waited = false;; waited = true) {
     if (!requests_.empty()) {
       Json request = std::move(requests_.front());
       requests_.pop_front();
@@ -45,10 +58,11 @@ std::variant<Json, protocol::Position, Link::Ended> Link::next() {
     while (!backendEnded_ && backend_.reader().hasInput()) {
       if (!backend_.hear()) continue;
       backendEnded_ = true;
-      say("The backend has ended; start the session again.", "important");
+      alert("The backend has ended; start the session again.");
       announce("terminated", Json::object());
     }
     if (auto position = std::exchange(moved_, std::nullopt)) return *position;
+    if (waited) return Nothing{};
     protocol::FrameReader::awaitInput({&editor_, backendEnded_ ? &editor_ : &backend_.reader()}, kPatienceMs);
     readEditor();
   }

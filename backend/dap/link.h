@@ -17,26 +17,28 @@ class Link {
  public:
   Link(int backend, int fromEditor, int toEditor);
 
-  // About the trace that `open` gave. A failure is thrown; so is a call that the editor stopped.
+  // About the trace that `open` gave, unless it names another. A failure is thrown; so is a call that the editor stopped.
   template <class Method>
   typename Method::Result call(const typename Method::Params& params) {
     auto whole = params;  // NOLINT(performance-unnecessary-copy-initialization): most methods take a trace.
-    if constexpr (requires { whole.trace; }) whole.trace = trace_;
+    if constexpr (requires { whole.trace; })
+      if (!whole.trace) whole.trace = trace_;
     const protocol::Pending<Method> pending = backend_.send<Method>(whole);
     await(pending.id);
     protocol::Outcome<typename Method::Result> outcome = backend_.receive(pending);
     if (outcome) return std::move(outcome).value();
-    throw Error(outcome.fault().code == protocol::FaultCode::Cancelled ? ErrorCode::Cancelled : ErrorCode::Io,
-                outcome.fault().message);
+    throw Error(codeOf(outcome.fault()), outcome.fault().message);
   }
 
-  // Gives the trace's id. The backend's other clients get the same trace for the same file.
-  std::string open(const std::string& path, const std::optional<std::string>& device);
+  // It takes the place of any that is open. The backend's other clients get the same trace for the same file.
+  protocol::OpenedTrace open(const std::string& path);
   void close();
+  bool hasTrace() const { return trace_.has_value(); }
 
   struct Ended {};
-  // Waits for the editor's next request, or for a move of the trace's position by any client.
-  std::variant<Json, protocol::Position, Ended> next();
+  struct Nothing {};
+  // Waits for the editor's next request, or for a move of the trace's position by any client, but only briefly.
+  std::variant<Json, protocol::Position, Ended, Nothing> next();
 
   // Whether the editor has asked to end the session, or has gone. Long work asks now and then.
   bool ending();
@@ -45,9 +47,9 @@ class Link {
   void send(Json message);
   void announce(const char* event, const Json& body) { send({{"type", "event"}, {"event", event}, {"body", body}}); }
   // A line in the editor's debug console.
-  void say(const std::string& line, const char* category = "console") {
-    announce("output", {{"category", category}, {"output", line + "\n"}});
-  }
+  void say(const std::string& line) { announce("output", {{"category", "console"}, {"output", line + "\n"}}); }
+  // A notification. Editors make links of its markup, so it holds only our own fixed words.
+  void alert(const char* words) { announce("output", {{"category", "important"}, {"output", text("{}\n", words)}}); }
 
   // Shows long work in an editor that can, which may cancel it. Calls made meanwhile report to it. One at a time.
   class Activity {
@@ -65,6 +67,7 @@ class Link {
   bool showsProgress = false;
 
  private:
+  static ErrorCode codeOf(const protocol::Fault& fault);
   void await(const protocol::Json& id);
   void readEditor();
 

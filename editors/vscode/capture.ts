@@ -60,7 +60,7 @@ async function askForProgram(memory: vscode.Memento) {
   return { folder: item?.folder, launch: await item?.choose() };
 }
 
-async function askForScope(): Promise<Record<string, string> | undefined> {
+async function askForScope(): Promise<Record<string, string | boolean> | undefined> {
   const span = (value: string) => (/^\s*\d+\s*(-\s*\d+\s*)?$/.test(value) ? undefined : "Give a number or a range.");
   const name = (value: string) => (value ? undefined : "Give the label's name.");
   const scope = await vscode.window.showQuickPick(
@@ -68,11 +68,12 @@ async function askForScope(): Promise<Record<string, string> | undefined> {
       { label: "Frames", attribute: "frames", description: "One frame or a range, from 1, such as 20-22", check: span },
       { label: "Submits", attribute: "submits", description: "One submit or a range, from 1", check: span },
       { label: "Queue Label", attribute: "label", description: "The first stretch inside this label", check: name },
+      { label: "On Demand", description: "A frame each time that you choose Capture Now", fixed: { wait: true } },
       { label: "Whole Run" },
     ],
     { title, placeHolder: "Select what to capture", ignoreFocusOut: true },
   );
-  if (!scope?.attribute) return scope && {};
+  if (!scope?.attribute) return scope && (scope.fixed ?? {});
   const options = { title, prompt: scope.description, validateInput: scope.check, ignoreFocusOut: true };
   const value = await vscode.window.showInputBox(options);
   if (value === undefined) return undefined;

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { tabOf, type TraceEditors } from "./editors";
-import { expandHome, workingFolder } from "./settings";
+import { workingFolder } from "./settings";
 import { showFailure } from "./text";
 
 const debugType = "vkscope";
@@ -47,6 +47,8 @@ class SessionFollower implements vscode.DebugAdapterTracker {
     if (event === "vkscope/traceOpened" && body?.path) {
       this.trace = body.trace;
       this.opening = this.open(vscode.Uri.file(body.path)).catch(showFailure);
+      // No stop will come, and the program may run on for long.
+      if (this.session.configuration.noDebug) void this.endLaunch();
     } else if (event === "stopped") {
       this.movedByView = body?.preserveFocusHint ?? false;
       if (!this.launching && !this.movedByView) this.showStep().catch(showFailure);
@@ -62,6 +64,10 @@ class SessionFollower implements vscode.DebugAdapterTracker {
   }
 
   private async open(uri: vscode.Uri) {
+    // A program that waits for triggers brings one trace after another.
+    this.subscriptions?.dispose();
+    if (this.uri) this.editors.find(this.uri)?.setLaunching(false);
+    this.launching = true;
     this.uri = uri;
     this.subscriptions = vscode.Disposable.from(
       vscode.window.tabGroups.onDidChangeTabs(() => this.stepAside(uri).catch(showFailure)),
@@ -128,15 +134,10 @@ export function registerDebugging(editors: TraceEditors): vscode.Disposable {
     },
     async resolveDebugConfigurationWithSubstitutedVariables(_folder, configuration) {
       try {
-        // With a command such as ssh, the paths are another machine's.
-        if ((await editors.connect()).command.args.length > 0) return configuration;
+        await editors.connect();
       } catch (error) {
         showFailure(error, { "Open Settings": "vkscope.openSettings" });
         return undefined;
-      }
-      for (const name of ["trace", "program", "output", "cwd"]) {
-        const path: unknown = configuration[name];
-        if (typeof path === "string") configuration[name] = expandHome(path);
       }
       return configuration;
     },

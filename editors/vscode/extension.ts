@@ -12,10 +12,11 @@ import { replay } from "./replay";
 import { commandSetting, launchConfigurations } from "./settings";
 import { showFailure } from "./text";
 import type { Trace } from "./trace";
+import { Triggers } from "./trigger";
 
 type Command = (row?: Row) => unknown;
 
-function commandsOf(editors: TraceEditors, navigator: Navigator, memory: vscode.Memento): Record<string, Command> {
+function commandsOf(editors: TraceEditors, navigator: Navigator, triggers: Triggers, memory: vscode.Memento): Record<string, Command> {
   const onTrace =
     (act: (editor: TraceEditor, trace: Trace, row?: Row) => unknown): Command =>
     (row) => {
@@ -34,6 +35,7 @@ function commandsOf(editors: TraceEditors, navigator: Navigator, memory: vscode.
   const showNavigator = () => vscode.commands.executeCommand("vkscope.navigator.focus");
   return {
     capture: () => capture(memory),
+    trigger: () => triggers.captureNow(),
     async open() {
       const options = { title: "Open a Trace", filters: { "GPU traces": ["vkscope"] } };
       const [uri] = (await vscode.window.showOpenDialog(options)) ?? [];
@@ -69,6 +71,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("vkscope", { log: true });
   const editors = new TraceEditors(vscode.Uri.joinPath(context.extensionUri, "page"), log);
   const navigator = new Navigator();
+  const triggers = new Triggers();
   // Only for the first trace, so that it does not take the Explorer away each time that one is clicked.
   let introduced = false;
   editors.onDidChange(() => {
@@ -81,6 +84,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     editors,
     navigator,
+    triggers,
     registerDebugging(editors),
     vscode.window.registerCustomEditorProvider(viewType, editors, {
       webviewOptions: { retainContextWhenHidden: true },
@@ -88,7 +92,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration(commandSetting) && editors.restart(),
     ),
-    ...Object.entries(commandsOf(editors, navigator, context.workspaceState)).map(([name, command]) =>
+    ...Object.entries(commandsOf(editors, navigator, triggers, context.workspaceState)).map(([name, command]) =>
       vscode.commands.registerCommand(`vkscope.${name}`, (row?: Row) =>
         Promise.resolve(row).then(command).catch(showFailure),
       ),

@@ -80,6 +80,11 @@ bool Supervisor::step() {
   return true;
 }
 
+void Supervisor::trigger(capture::Trigger trigger) const {
+  page_.send(trigger);
+  request_.announce("Triggered");
+}
+
 bool Supervisor::othersRemain() {
   if (const std::optional<int> other = page_.user()) {
     if (!awaited_ && !endOthers_)
@@ -101,7 +106,7 @@ bool Supervisor::othersRemain() {
 void Supervisor::announceProgress(const Progress& before) {
   const Progress& now = run_.progress;
   if (request_.scope.wait) {
-    if (now.capturesBegun > before.capturesBegun) request_.announce("Capturing");
+    if (now.capturesBegun > std::max(before.capturesBegun, now.capturesEnded)) request_.announce("Capturing");
     return;
   }
   if (now.capturesBegun > 0 && before.capturesBegun == 0)

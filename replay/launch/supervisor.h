@@ -17,7 +17,7 @@ class Supervisor {
 
   // Does what is due, and never waits. False once the program, and all that it started under the layer, has ended.
   bool step();
-  void trigger(capture::Trigger trigger) const { page_.send(trigger); }
+  void trigger(capture::Trigger trigger) const;
   // Once `step` has given false. Fails as `captureProgram` does.
   Result finish();
 

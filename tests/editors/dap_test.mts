@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ const thread = { threadId: 1 };
 
 const folder = mkdtempSync(join(tmpdir(), "vkscope-dap-"));
 after(() => rmSync(folder, { recursive: true }));
-process.env.XDG_RUNTIME_DIR = folder;
+process.env.XDG_RUNTIME_DIR = process.env.HOME = folder;
 // Five blocks of 1024.
 const args = ["--count", "5000"];
 const trace = join(folder, "sum.vkscope");
@@ -32,6 +32,8 @@ async function connect(t, client = {}, options = []) {
   editor.connect(adapter.stdout, adapter.stdin);
   let output = "";
   editor.on("output", (event) => (output += event.body.output));
+  const important = [];
+  editor.on("output", ({ body }) => body.category === "important" && important.push(body.output));
   const ask = async (command, parameters = {}) => (await editor.send(command, parameters)).body;
   const capabilities = await ask("initialize", { adapterID: "vkscope", pathFormat: "path", ...client });
   const rows = async ({ variablesReference }) => {
@@ -41,6 +43,7 @@ async function connect(t, client = {}, options = []) {
   return {
     adapter,
     capabilities,
+    important,
     ask,
     rows,
     output: () => output,
@@ -139,7 +142,8 @@ for (const first of [1, 0]) {
   test(`a program is captured first, and stops at its source lines, counted from ${first}`, async (t) => {
     const session = await connect(t, { linesStartAt1: first === 1 });
     await session.launch({ program, args, submits: 2, cwd: folder });
-    assert.match(session.output(), /Summed 5000 numbers[^]*Captured submit 2 to .*vkscope-compute\.vkscope/);
+    assert.match(session.output(), /Captured submit 2 to .*vkscope-compute\.vkscope/);
+    await session.printed(/Summed 5000 numbers[^]*The program exited with status 0/);
     const line = lineOf("vkCmdDispatch") - 1 + first;
     const [dispatch, comment] = await session.breakAt(line, lineOf("// The values in a block"));
     assert.deepEqual([dispatch.verified, comment.verified], [true, false]);
@@ -168,6 +172,9 @@ test("a bad launch says what to do, and the session can launch again", async (t)
     [{ trace, profile: true }, /no profiler.*"profile"/],
     [{ trace, stopOnEntry: "yes" }, /"stopOnEntry".*true or false/],
     [{ program, args: "--count 3" }, /"args".*list of strings/],
+    [{ program: "absent", device: "abacus" }, /abacus.*llvmpipe.*Change "device"/],
+    [{ program, output: join(folder, "nowhere/a.vkscope") }, /no folder.*[^.]\. Check "output"/],
+    [{ program, wait: true, frames: 1 }, /only one of.*"wait"/],
     [{ program, frames: "x" }, /"frames"/],
     [{ program, frames: 1, submits: 1 }, /only one of "frames"/],
     [{ program, cwd: join(folder, "nowhere") }, /nowhere.*"cwd"/],
@@ -175,6 +182,7 @@ test("a bad launch says what to do, and the session can launch again", async (t)
   ])
     await assert.rejects(session.ask("launch", attributes), { message });
   await assert.rejects(session.ask("next", thread), /launch first/);
+  await assert.rejects(session.ask("vkscope/trigger"), /"wait": true/);
   await assert.rejects(session.ask("evaluate", { expression: "1" }), /does not support/);
 
   await session.launch({ trace, stopOnEntry: true });
@@ -231,6 +239,62 @@ test("stopping a launch ends its program", async (t) => {
   assert.throws(() => process.kill(Number(pid), 0), { code: "ESRCH" });
 });
 
+test("a scope opens as soon as it has ended, and the program ends with the session", async (t) => {
+  const session = await connect(t);
+  const script = 'echo "pid $$"; "$0" --count "$1"; exec sleep 600';
+  await session.launch({ program: "sh", args: ["-c", script, program, 9], submits: 2, output: "~/early.vkscope" });
+  assert.ok(session.output().includes(`Captured submit 2 to ${join(folder, "early.vkscope")}`));
+  assert.equal((await session.move("configurationDone")).reason, "end");
+  const [, pid] = await session.printed(/pid (\d+)[^]*Summed 9 numbers/);
+  process.kill(Number(pid), 0);
+  await session.ask("disconnect");
+  assert.throws(() => process.kill(Number(pid), 0), { code: "ESRCH" });
+});
+
+test("a waiting program is captured at each request, and the session turns to the newest trace", async (t) => {
+  const session = await connect(t);
+  // Each line in the pipe lets it make one more frame.
+  const pipe = join(folder, "pace");
+  execFileSync("mkfifo", [pipe]);
+  const pace = openSync(pipe, "r+");
+  t.after(() => closeSync(pace));
+  const subject = join(process.env.VKSCOPE_BUILD, "bin/launch_subject");
+  const script = 'exec "$0" device frame pause group=one frame pause group=two frame pause <"$1"';
+  const [[waiting]] = await Promise.all([
+    session.event("vkscope/waiting"),
+    session.launch({ program: "sh", args: ["-c", script, subject, pipe], wait: true, output: "~/on demand.vkscope" }),
+  ]);
+  assert.deepEqual(waiting.body, { waiting: true });
+  const [early] = await session.breakOn("one", "two");
+  assert.equal(early.reason, "pending");
+  await session.ask("configurationDone");
+  await session.printed(/paused/);
+
+  for (const [file, label] of [
+    ["on demand.vkscope", "one"],
+    ["on demand-2.vkscope", "two"],
+  ]) {
+    await session.ask("vkscope/trigger");
+    const events = Promise.all([session.event("vkscope/traceOpened"), session.event("stopped")]);
+    writeSync(pace, "\n");
+    const [[opened]] = await events;
+    assert.equal(opened.body.path, join(folder, file));
+    assert.equal((await session.ask("stackTrace", thread)).stackFrames[0].name, label);
+  }
+  const ended = session.event("vkscope/waiting");
+  writeSync(pace, "\n");
+  assert.deepEqual((await ended)[0].body, { waiting: false });
+  assert.equal((await session.move("continue")).reason, "end");
+});
+
+test("a waiting program that ends with no capture ends the session, and only fixed words are important", async (t) => {
+  const session = await connect(t);
+  await session.launch({ program, args: ["--count", 9], wait: true, cwd: folder });
+  await Promise.all([session.event("terminated"), session.ask("configurationDone")]);
+  assert.match(session.output(), /before any trigger came/);
+  assert.deepEqual(session.important, ["There is no capture to show; the debug console says why.\n"]);
+});
+
 async function serve(t, name) {
   const backend = spawn(vkscope, ["serve", "--name", name], { stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => backend.kill("SIGKILL"));
@@ -275,6 +339,9 @@ test("the adapter shares a named backend's trace, verdict and position", async (
   await session.ask("disconnect");
   assert.equal((await call("trace/list")).total, 1);
   await call("replay/useDevice", { device: "llvmpipe" });
+  assert.deepEqual(await call("replay/last"), { device: "llvmpipe" });
+  const mistaken = await connect(t, {}, ["--backend", "editor"]);
+  await assert.rejects(mistaken.ask("launch", { trace, device: "abacus" }), /Change "device"/);
   assert.deepEqual(await call("replay/last"), { device: "llvmpipe" });
   await call("trace/close");
   assert.equal((await call("trace/list")).total, 0);

@@ -2,14 +2,18 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import {
+  closeSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
+  openSync,
   readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
+  writeSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -264,6 +268,39 @@ part("the capture command runs a typed command line", async () => {
   await view.getByText("Identical.").waitFor();
   assert.ok(existsSync(join(workspace, "a b.png")));
   await toolbar(/^Stop/).waitFor({ state: "hidden" });
+});
+
+part("a program that is captured on demand opens each capture while it runs", async () => {
+  await command("View: Close All Editors");
+  await command("vkscope: Capture a Program");
+  await pick("Enter a Command Line");
+  // Each line in the pipe lets it make one more frame.
+  execFileSync("mkfifo", [join(workspace, "pace")]);
+  const pace = openSync(join(workspace, "pace"), "r+");
+  endings.push(() => closeSync(pace));
+  symlinkSync(join(process.env.VKSCOPE_BUILD, "bin/launch_subject"), join(workspace, "subject"));
+  await picker
+    .getByPlaceholder("build/game")
+    .fill("sh -c 'exec ./subject device frame pause frame pause frame pause <pace'");
+  await page.keyboard.press("Enter");
+  await pick("On Demand");
+  const inStatusBar = page.locator(".statusbar").getByText("Capture Now");
+  await inStatusBar.waitFor();
+  await command("Debug Console: Focus on Debug Console View");
+  await page.getByText(/^paused \d+/).waitFor();
+  for (const [button, tab, scope] of [
+    [inStatusBar, "sh.vkscope", "frame 2"],
+    [toolbar("Capture Now"), "sh-2.vkscope", "frame 3"],
+  ]) {
+    await command("Debug: Clear Console");
+    await button.click();
+    await page.getByText("vkscope: Triggered").waitFor();
+    writeSync(pace, "\n");
+    await page.getByRole("tab", { name: tab }).waitFor();
+    await view.getByText(`Captured ${scope}`).waitFor();
+  }
+  await press(/^Stop/, inStatusBar, "hidden");
+  await until("the program's end", () => processes(/^\.\/subject /).length === 0);
 });
 
 part("a launch with a wrong path or device says what to change", async () => {
