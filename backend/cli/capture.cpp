@@ -45,9 +45,10 @@ void printTrace(const Terminal& out, const protocol::CapturedTrace& trace) {
   out.line({{"Captured ", Style::Good}, trace.summary.scope + " to ", {trace.file, Style::Strong}});
   out.line({text("  {}; {}", describeWork(trace.summary.overview), humanBytes(trace.bytes))});
   if (const std::vector<std::string>& hidden = trace.summary.hidden; !hidden.empty())
-    out.line({{text("  Hidden from the program: {}{} (--no-hide shows {})", hidden.front(),
-                    hidden.size() > 1 ? text(" and {} more", hidden.size() - 1) : "", hidden.size() > 1 ? "them" : "it"),
-               Style::Faint}});
+    out.line(
+        {{text("  Hidden from the program: {}{} (--no-hide shows {})", hidden.front(),
+               hidden.size() > 1 ? text(" and {} more", hidden.size() - 1) : "", hidden.size() > 1 ? "them" : "it"),
+          Style::Faint}});
   std::fflush(stdout);
 }
 

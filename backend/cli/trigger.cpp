@@ -38,8 +38,9 @@ std::string describe(capture::Trigger trigger) {
 std::vector<launch::WaitingProgram> theOnlyProgram() {
   std::vector<launch::WaitingProgram> programs = launch::waitingPrograms(std::nullopt);
   if (programs.empty())
-    fail(ErrorCode::InvalidParams, "no program of yours has started Vulkan and waits for a trigger; start one with "
- "`vkscope capture --wait -- PROGRAM`");
+    fail(ErrorCode::InvalidParams,
+         "no program of yours has started Vulkan and waits for a trigger; start one with "
+         "`vkscope capture --wait -- PROGRAM`");
   if (programs.size() == 1) return programs;
   std::vector<Row> rows{{{"PID", Style::Faint}, {"Program", Style::Faint}}};
   for (const launch::WaitingProgram& program : programs)

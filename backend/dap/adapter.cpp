@@ -225,7 +225,7 @@ class Adapter {
   Json describe(const Breakpoint& breakpoint) {
     const protocol::BreakpointCheck check =
         link_.hasTrace() ? link_.call<protocol::CheckBreakpoint>({.breakpoint = breakpoint.where})
-                  : protocol::BreakpointCheck{.problem = "no trace is open yet"};
+                         : protocol::BreakpointCheck{.problem = "no trace is open yet"};
     Json answer{{"id", breakpoint.id},
                 {"verified", check.stops > 0},
                 {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace")}};

@@ -17,7 +17,8 @@ class Link {
  public:
   Link(int backend, int fromEditor, int toEditor);
 
-  // About the trace that `open` gave, unless it names another. A failure is thrown; so is a call that the editor stopped.
+  // About the trace that `open` gave, unless it names another. A failure is thrown; so is a call that the editor
+  // stopped.
   template <class Method>
   typename Method::Result call(const typename Method::Params& params) {
     auto whole = params;  // NOLINT(performance-unnecessary-copy-initialization): most methods take a trace.

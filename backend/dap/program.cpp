@@ -97,7 +97,8 @@ void Program::step() {
     if (running) return;
     const launch::Result result = supervisor_->finish();
     supervisor_.reset();
-    for (size_t index = warned_; index < result.warnings.size(); ++index) link_.say("Warning: " + result.warnings[index]);
+    for (size_t index = warned_; index < result.warnings.size(); ++index)
+      link_.say("Warning: " + result.warnings[index]);
     link_.say(text("The program {}.", result.program.describe()));
   } catch (const Error& error) {
     supervisor_.reset();

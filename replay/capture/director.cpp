@@ -80,7 +80,8 @@ void Director::readSettings() {
   outlet_ = std::make_unique<Outlet>(output, environmentVariable(kStatusVariable).value_or(""));
 
   setTakingStacks(environmentVariable(kStacksVariable).has_value());
-  scope_ = {.label = environmentVariable(kLabelVariable), .wait = environmentVariable(kWaitVariable).value_or("0") != "0"};
+  scope_ = {.label = environmentVariable(kLabelVariable),
+            .wait = environmentVariable(kWaitVariable).value_or("0") != "0"};
   if (const auto frames = environmentVariable(kFramesVariable)) scope_.frames = parseSpan(*frames, kFramesVariable);
   if (const auto submits = environmentVariable(kSubmitsVariable))
     scope_.submits = parseSpan(*submits, kSubmitsVariable);

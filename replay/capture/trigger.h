@@ -27,7 +27,8 @@ struct Triggers {
 };
 
 // Each waiting process has one in a memfd of this name, which only its user can open, through /proc, and which cannot
-// outlive it. It holds a lock (fcntl) on that, which tells it from others who have it open. The name changes whenever the layout does.
+// outlive it. It holds a lock (fcntl) on that, which tells it from others who have it open. The name changes whenever
+// the layout does.
 inline constexpr const char* kTriggerPageName = "vkscope-triggers-1";
 
 struct TriggerPage {

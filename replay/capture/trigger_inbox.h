@@ -1,4 +1,5 @@
-// The triggers that a waiting process has yet to act on: those sent to it alone, and those for its launcher's whole run.
+// The triggers that a waiting process has yet to act on: those sent to it alone, and those for its launcher's whole
+// run.
 #pragma once
 
 #include <optional>

@@ -27,8 +27,8 @@ class Destination {
   // Fails when it has.
   void checkFolder() const;
 
-  // The first trace replaces the output. Later ones go beside it, named by `traceName`, and replace nothing. Returns the
-  // new path, spelt as the user spelt the output.
+  // The first trace replaces the output. Later ones go beside it, named by `traceName`, and replace nothing. Returns
+  // the new path, spelt as the user spelt the output.
   std::string publish(const std::string& trace);
 
  private:

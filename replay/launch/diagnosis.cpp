@@ -75,8 +75,8 @@ void add(Lines& lines, const Lines& more) { lines.insert(lines.end(), more.begin
 Lines blameEnvironment(const std::function<bool()>& works) {
   std::map<std::string, std::string> suspects;
   for (char* const* entry = environ; *entry; ++entry)
-    if (const char* equals = std::strchr(*entry, '='); equals && (std::string_view(*entry).starts_with("VK_") ||
-                                                                  std::string_view(*entry).starts_with("LD_")))
+    if (const char* equals = std::strchr(*entry, '=');
+        equals && (std::string_view(*entry).starts_with("VK_") || std::string_view(*entry).starts_with("LD_")))
       suspects.emplace(std::string(*entry, equals - *entry), equals + 1);
   for (const auto& [name, value] : suspects) unsetenv(name.c_str());
   const bool toBlame = !suspects.empty() && works();

@@ -46,7 +46,8 @@ Finding examineFile(const std::string& path) {
     return Finding{"Program", State::Problem, text("{} {}", path, what), {advice}};
   };
   const File file = File::openToRead(path);
-  if (access(path.c_str(), X_OK) != 0) return problem("may not be run", "If it is a program, allow that with chmod +x.");
+  if (access(path.c_str(), X_OK) != 0)
+    return problem("may not be run", "If it is a program, allow that with chmod +x.");
   const Elf64_Ehdr header = headerOf(file);
   if (std::memcmp(header.e_ident, "#!", 2) == 0)
     return {"Program", State::Note, text("{} is a script", path), {"Check the program that it starts, too."}};

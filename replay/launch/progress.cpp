@@ -21,7 +21,9 @@ StatusPage::StatusPage(const std::string& path) {
 
 StatusPage::~StatusPage() { munmap(mapping_, sizeof(capture::Status)); }
 
-void StatusPage::send(capture::Trigger trigger) const { static_cast<capture::Status*>(mapping_)->triggers.ask(trigger); }
+void StatusPage::send(capture::Trigger trigger) const {
+  static_cast<capture::Status*>(mapping_)->triggers.ask(trigger);
+}
 
 std::optional<int> StatusPage::user() const {
   const std::optional<int> holder = lockHolderOf(file_);

@@ -35,7 +35,9 @@ std::string causeOfFailure(const Run& run, const std::string& damage) {
         "{} never used Vulkan, or it ran without the capture layer, as in a sandbox or with a cleared environment; "
         "`vkscope doctor PROGRAM` looks for the cause",
         run.program);
-  if (progress.devices == 0) return text("{} started Vulkan but made no device. If it needs an extension that vkscope hides, give --no-hide", run.program);
+  if (progress.devices == 0)
+    return text("{} started Vulkan but made no device. If it needs an extension that vkscope hides, give --no-hide",
+                run.program);
   if (progress.submits == 0) return text("{} made a Vulkan device but submitted no work to it", run.program);
   if (scope.frames && progress.frames == 0) return neverPresented(run);
   if (scope.frames && progress.frames < scope.frames->first)
@@ -67,7 +69,8 @@ std::vector<std::string> warningsAbout(const model::Model& model, const Run& run
   } else if (model.cutShort() && run.exit.code != 0) {
     warnings.push_back(text("the trace is cut short: {} {} during the capture", run.program, run.exit.describe()));
   } else if (model.cutShort()) {
-    warnings.emplace_back("the trace is cut short: its process was killed, or left by _exit or exec, during the capture");
+    warnings.emplace_back(
+        "the trace is cut short: its process was killed, or left by _exit or exec, during the capture");
   }
   const auto cameInPart = [&](const std::optional<capture::Span>& span, uint64_t reached, const char* noun) {
     if (span && reached < span->last && !abandoned)
@@ -97,7 +100,8 @@ Verdict judgeTrace(const std::string& path, const Run& run) {
 
 std::vector<std::string> warningsAbout(const Run& run, const std::string& damage, bool explained) {
   std::vector<std::string> warnings;
-  if (!run.progress.error.empty() && !explained) warnings.push_back("another capture was abandoned: " + run.progress.error);
+  if (!run.progress.error.empty() && !explained)
+    warnings.push_back("another capture was abandoned: " + run.progress.error);
   if (!damage.empty()) warnings.push_back("another trace cannot be read: " + damage);
   if (run.progress.programAskedInVain)
     warnings.push_back(text("{} called vkscopeBeginCapture, which works only with --wait", run.program));

@@ -123,7 +123,8 @@ TEST_CASE_FIXTURE(Attempt, "a fork that goes on to use Vulkan has its own trace,
 }
 
 TEST_CASE_FIXTURE(Attempt, "a program that a script leaves in the background is followed to its end") {
-  const Result result = capture({"sh", "-c", R"((sleep 0.2; exec "$0" device submit submit) &)", built("launch_subject")});
+  const Result result =
+      capture({"sh", "-c", R"((sleep 0.2; exec "$0" device submit submit) &)", built("launch_subject")});
   CHECK(warningsOf(result).empty());
   CHECK(countsIn(output).submits == 2);
 }
