@@ -1,6 +1,7 @@
 #include "replay/capture/capture.h"
 
 #include "replay/api/structures.h"
+#include "replay/capture/query_results.h"
 #include "replay/device/build_sizes.h"
 #include "replay/state/effects.h"
 
@@ -205,8 +206,9 @@ std::unordered_map<Id, ImageUse> Capture::findAccesses(Work& work, const PinnedO
         findHandovers(command, uses);
         findOpaqueWrites(device, command, objects);
         work.waitsForHostEvent |= waitsForUnsetEvent(command, objects, setEvents);
-        queries_.apply(command);
-        if (!queries_.copiesUnwritten(command) || work.changes.empty()) return;
+        queries_.apply(command, effects.views());
+        if (storeOlderResults(command, objects, inFlight_.blocked().empty(), queries_, stream_) || work.changes.empty())
+          return;
         stream_.note("Results of queries from before the capture are copied to a buffer. A replay does not have them.");
         work.changes.push_back(work.changes.back());
         work.changes.back().kind = Kind::Discard;

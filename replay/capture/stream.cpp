@@ -1,5 +1,7 @@
 #include "replay/capture/stream.h"
 
+#include <algorithm>
+
 #include "replay/api/structures.h"
 #include "replay/base/text.h"
 #include "replay/capture/call_stacks.h"
@@ -13,6 +15,19 @@ using api::handleOf;
 uint32_t nextSerial() {
   static uint32_t serial = 0;
   return ++serial;
+}
+
+// It is alive, and so is all that holds its contents: a view's resource, and a resource's memory.
+bool isWhole(const ObjectRef& object) {
+  const auto isResource = [](const Object& each) {
+    return each.type == VK_OBJECT_TYPE_BUFFER || each.type == VK_OBJECT_TYPE_IMAGE;
+  };
+  if (!object || !object->alive) return false;
+  if (!isResource(*object))
+    return std::ranges::all_of(object->made->references.objects,
+                               [&](const ObjectRef& named) { return !isResource(*named) || isWhole(named); });
+  const std::shared_ptr<Memory>& memory = static_cast<const Resource&>(*object).memory;
+  return !memory || memory->alive;
 }
 
 }  // namespace
@@ -109,10 +124,7 @@ void Stream::restoreState(Object& object) {
   } else if (object.type == VK_OBJECT_TYPE_PIPELINE) {
     grouped(static_cast<Pipeline&>(object));
   } else if (const state::DescriptorSet* set = sets_.find(object.id)) {
-    const auto exists = [](Id id) {
-      const ObjectRef named = registry().find(id);
-      return named && named->alive;
-    };
+    const auto exists = [](Id id) { return isWhole(registry().find(id)); };
     set->restore(object.id, exists, [&](const VkWriteDescriptorSet& write) {
       const api::UpdateDescriptorSets update{device, 1, &write};
       api::visitHandles(api::Record::of(update), [&](VkObjectType, Id id, const api::Member&) {
@@ -140,7 +152,8 @@ void Stream::describe(const Device& device) {
   for (const std::string& name : unreplayableIn(*device.creation.as<api::CreateDevice>().pCreateInfo))
     enabled += (enabled.empty() ? "" : ", ") + name;
   if (!enabled.empty())
-    note(text("The program enabled what vkscope cannot replay: {}. Work that uses it may be missing or wrong.", enabled));
+    note(text("The program enabled what vkscope cannot replay: {}. Work that uses it may be missing or wrong.",
+              enabled));
 }
 
 void Stream::note(const std::string& text) {

@@ -1,5 +1,6 @@
 #include "replay/engine/batch.h"
 
+#include "replay/engine/query_copy.h"
 #include "replay/engine/ray_commands.h"
 #include "replay/model/setters.h"
 #include "replay/state/effects.h"
@@ -12,6 +13,22 @@ using api::CallId;
 using api::edit;
 using api::editItems;
 using api::idOf;
+
+struct Query {
+  api::Id pool;
+  uint32_t number;
+  uint32_t index;
+
+  bool operator==(const Query&) const = default;
+};
+
+// The one that the command names, if it is either version of a begin, or of an end.
+template <class Plain, class Indexed>
+std::optional<Query> queryOf(const api::Record& command) {
+  if (const auto* call = command.get<Plain>()) return Query{idOf(call->queryPool), call->query, 0};
+  if (const auto* call = command.get<Indexed>()) return Query{idOf(call->queryPool), call->query, call->index};
+  return std::nullopt;
+}
 
 class Recorder {
  public:
@@ -41,12 +58,15 @@ class Recorder {
 
   void record(const api::Record& command) {
     if (command.call == CallId::CmdExecuteCommands || state::labelOf(command)) return;
-    // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced.
+    // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced. No
+    // pipeline may be bound once transform feedback has begun.
     const auto* bind = command.get<api::CmdBindPipeline>();
     if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
       graphicsPipeline_ = command;
       rebind_ = false;
-    } else if (rebind_ && graphicsPipeline_ && api::callOf(command.call).role == api::Role::Draw) {
+    } else if (rebind_ && graphicsPipeline_ &&
+               (api::callOf(command.call).role == api::Role::Draw ||
+                command.call == CallId::CmdBeginTransformFeedbackEXT)) {
       record(graphicsPipeline_);
     }
     if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) rayPipeline_ = idOf(bind->pipeline);
@@ -56,6 +76,17 @@ class Recorder {
     if (!adapt(command)) return;
     if (!vk_.has(command.call)) fail(ErrorCode::Device, "the device lacks {}", api::callOf(command.call).name);
     vk_.invoke(copy_.record());
+  }
+
+  // Past the stop, a render pass only ends what it has begun, and leaves the feedback counters as they were.
+  void recordPastStop(const api::Record& command) {
+    const auto ended = queryOf<api::CmdEndQuery, api::CmdEndQueryIndexedEXT>(command);
+    if (state::beginsRenderPass(command.call) || state::beginsNextSubpass(command.call) ||
+        state::endsRenderPass(command.call) || (ended && std::ranges::count(openQueries_, *ended)) ||
+        (command.call == CallId::CmdEndConditionalRenderingEXT && conditional_))
+      record(command);
+    if (command.call == CallId::CmdEndTransformFeedbackEXT && std::exchange(feedback_, false))
+      vk_.call<api::CmdEndTransformFeedbackEXT>(commands_, 0U, 0U, nullptr, nullptr);
   }
 
   // Such a command is outside any render pass, so the work before it can be run first, for the host to read what that
@@ -76,24 +107,17 @@ class Recorder {
   void finish() {
     context_.objects.updateAddressTable(batch_.node);
     for (const Query& query : openQueries_) {
+      auto* const pool = context_.objects.get<VkQueryPool>(VK_OBJECT_TYPE_QUERY_POOL, query.pool);
       if (query.index) {
-        vk_.call<api::CmdEndQueryIndexedEXT>(commands_, query.pool, query.number, query.index);
+        vk_.call<api::CmdEndQueryIndexedEXT>(commands_, pool, query.number, query.index);
       } else {
-        vk_.call<api::CmdEndQuery>(commands_, query.pool, query.number);
+        vk_.call<api::CmdEndQuery>(commands_, pool, query.number);
       }
     }
     if (std::exchange(conditional_, false)) vk_.call<api::CmdEndConditionalRenderingEXT>(commands_);
   }
 
  private:
-  struct Query {
-    VkQueryPool pool;
-    uint32_t number;
-    uint32_t index;
-
-    bool operator==(const Query&) const = default;
-  };
-
   void followLayout(const state::Access& access) const {
     const auto layouts = context_.state.layouts.find(access.resource);
     if (access.kind != state::Access::Kind::Transition || layouts == context_.state.layouts.end()) return;
@@ -131,6 +155,12 @@ class Recorder {
 
       case CallId::CmdBeginConditionalRenderingEXT: conditional_ = true; break;
       case CallId::CmdEndConditionalRenderingEXT: conditional_ = false; break;
+      case CallId::CmdBeginTransformFeedbackEXT: feedback_ = true; break;
+      case CallId::CmdEndTransformFeedbackEXT: feedback_ = false; break;
+      case CallId::CmdCopyQueryPoolResults:
+        recordQueryCopy(vk_, copy_.as<api::CmdCopyQueryPoolResults>(),
+                        idOf(original.as<api::CmdCopyQueryPoolResults>().queryPool), context_.state.queries);
+        return false;
       default: followQueries(original);
     }
     return true;
@@ -179,19 +209,11 @@ class Recorder {
   }
 
   void followQueries(const api::Record& original) {
-    context_.state.queries.apply(original);
-    // Waiting for a query that was written before the capture would never end.
-    if (context_.state.queries.copiesUnwritten(original))
-      copy_.as<api::CmdCopyQueryPoolResults>().flags &= ~VkFlags{VK_QUERY_RESULT_WAIT_BIT};
-
-    const api::Record& live = copy_.record();
-    if (const auto* call = live.get<api::CmdBeginQuery>()) openQueries_.push_back({call->queryPool, call->query, 0});
-    if (const auto* call = live.get<api::CmdBeginQueryIndexedEXT>())
-      openQueries_.push_back({call->queryPool, call->query, call->index});
-    if (const auto* call = live.get<api::CmdEndQuery>())
-      std::erase(openQueries_, Query{call->queryPool, call->query, 0});
-    if (const auto* call = live.get<api::CmdEndQueryIndexedEXT>())
-      std::erase(openQueries_, Query{call->queryPool, call->query, call->index});
+    context_.state.queries.apply(original, effects_.views());
+    if (const auto begun = queryOf<api::CmdBeginQuery, api::CmdBeginQueryIndexedEXT>(original))
+      openQueries_.push_back(*begun);
+    if (const auto ended = queryOf<api::CmdEndQuery, api::CmdEndQueryIndexedEXT>(original))
+      std::erase(openQueries_, *ended);
   }
 
   const BatchContext& context_;
@@ -203,6 +225,7 @@ class Recorder {
   api::RecordCopy copy_;
   std::vector<Query> openQueries_;
   bool conditional_ = false;
+  bool feedback_ = false;
   bool forceStores_ = false;
   VkRenderPass storingPass_ = VK_NULL_HANDLE;
   api::Id rayPipeline_ = 0;
@@ -225,13 +248,16 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
   const model::NodeIndex end = pass == model::kRoot ? last + 1 : tree[pass].end;
   for (model::NodeIndex index = first; index < end; ++index) {
     const model::Node& node = tree[index];
-    if (!node.isLeaf() || (index > last && node.kind != model::NodeKind::Call)) continue;
-    if (!withQueries && isQuery(node.call.call)) continue;
+    if (!node.isLeaf() || (!withQueries && isQuery(node.call.call))) continue;
     context.activity.node.store(index, std::memory_order_relaxed);
     if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
-    // With no draws left, the rest of the state is of no use.
-    if (index > last && model::setsState(node.call.call)) continue;
-    RayCommands::handles(node.call.call) ? recorder.recordRayCommand(index) : recorder.record(node.call);
+    if (index > last) {
+      recorder.recordPastStop(node.call);
+    } else if (RayCommands::handles(node.call.call)) {
+      recorder.recordRayCommand(index);
+    } else {
+      recorder.record(node.call);
+    }
   }
   recorder.finish();
 }

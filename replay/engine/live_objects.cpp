@@ -85,6 +85,12 @@ void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id
   adaptCreation(call, device_);
   const auto rewritten = rewriteShaders(call, table_);
   const std::span<const uint64_t> made = invoke(object, call);
+  // These calls can succeed and make nothing.
+  if (!made[alone ? 0 : object.index])
+    fail(ErrorCode::Device,
+         "the driver did not create {}: the program gave a binary or an identifier of another driver's in place of "
+         "SPIR-V",
+         model_.nameOf(object.id));
   if (const model::Resource* resource = model_.findResource(object.id)) memory_.bind(*resource, made[0]);
   const std::span<const uint64_t> ids = alone ? std::span(&object.id, 1) : api::outputsOf(object.creation).handles;
   for (size_t i = 0; i < ids.size(); ++i) handles[ids[i]] = made[i];

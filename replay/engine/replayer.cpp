@@ -94,6 +94,8 @@ void Replayer::apply(const model::Step& step) {
   } else if (const auto* reset = step.record.get<api::ResetQueryPool>()) {
     resetQueries(on, idOf(reset->queryPool), reset->firstQuery, reset->queryCount);
     state_.queries.apply(step.record);
+  } else if (step.record.call == api::CallId::GetQueryPoolResults) {
+    state_.queries.apply(step.record);
   } else if (step.record.call == api::CallId::UpdateDescriptorSets) {
     on.device.vk.invoke(api::RecordCopy(step.record, on.objects).record());
   }

@@ -38,8 +38,17 @@ std::list<spirv::Words> rewriteShaders(api::RecordCopy& creation, AddressTable& 
   rewritePipelines(record.get<api::CreateGraphicsPipelines>());
   rewritePipelines(record.get<api::CreateRayTracingPipelinesKHR>());
 #ifdef VK_EXT_shader_object
-  if (const auto* shaders = record.get<api::CreateShadersEXT>())
-    std::ranges::for_each(api::items(shaders->pCreateInfos, shaders->createInfoCount), rewrite);
+  if (const auto* shaders = record.get<api::CreateShadersEXT>()) {
+    for (VkShaderCreateInfoEXT& info : api::editItems(shaders->pCreateInfos, shaders->createInfoCount)) {
+      if (info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT) {
+        rewrite(info);
+      } else if (info.pCode) {
+        // A binary must be aligned to 16 bytes, as an allocation is and a record is not.
+        info.pCode = std::memcpy(rewritten.emplace_back((info.codeSize / sizeof(uint32_t)) + 1).data(), info.pCode,
+                                 info.codeSize);
+      }
+    }
+  }
 #endif
   return rewritten;
 }

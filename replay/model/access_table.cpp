@@ -33,6 +33,28 @@ Addressing addressingOf(api::CallId call) {
   return kOf[static_cast<size_t>(call)];
 }
 
+// The model, less the views that are destroyed by a position. A descriptor may go on naming one, if nothing uses it.
+class WithoutDestroyedViews final : public state::Objects {
+ public:
+  WithoutDestroyedViews(const Model& model, const Position& position) : model_(model), position_(position) {
+    for (NodeIndex node = kRoot; node < model.tree().size(); ++node) {
+      const api::Record& call = model.tree()[node].call;
+      if (const auto* image = call.get<api::DestroyImageView>()) destroyed_[api::idOf(image->imageView)] = node;
+      if (const auto* buffer = call.get<api::DestroyBufferView>()) destroyed_[api::idOf(buffer->bufferView)] = node;
+    }
+  }
+
+  const state::Object* find(Id id) const override {
+    const auto found = destroyed_.find(id);
+    return found != destroyed_.end() && found->second < position_.node ? nullptr : model_.find(id);
+  }
+
+ private:
+  const Model& model_;
+  const Position& position_;
+  std::unordered_map<Id, NodeIndex> destroyed_;
+};
+
 }  // namespace
 
 class AccessTable::Builder {
@@ -79,8 +101,12 @@ class AccessTable::Builder {
 
   void followBatch(const Step& batch) {
     const Tree& tree = model_.tree();
-    state::Bindings bindings(model_, sets_, shaders_, addresses_.at(batch.device, batch.node));
-    state::Effects effects(model_, &bindings, [this](const state::Access& access) { note(access); });
+    state::Bindings bindings(described_, sets_, shaders_, addresses_.at(batch.device, batch.node));
+    state::Effects effects(model_, &bindings, [this](const state::Access& access) {
+      // Only a stale descriptor names a resource that is gone.
+      const Resource* resource = model_.findResource(access.resource);
+      if (!resource || resource->destroyed == kRoot || resource->destroyed > position_.node) note(access);
+    });
     for (; position_.node < batch.end; ++position_.node) {
       const Node& node = tree[position_.node];
       if (unit_ && position_.node >= tree[unit_->pass].end) closeUnit();
@@ -185,6 +211,7 @@ class AccessTable::Builder {
   const Model& model_;
   AccessTable& table_;
   Position position_;
+  WithoutDestroyedViews described_{model_, position_};
   state::DescriptorSets sets_;
   state::ShaderUses shaders_;
   AddressCursor addresses_{model_.addressChanges()};

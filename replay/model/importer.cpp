@@ -109,7 +109,7 @@ void Importer::follow(const api::Record& record, Schedule& schedule) {
   if (call.isCommand()) model_.reader_.damaged("it has a command outside any command buffer");
 
   if (record.call == CallId::UpdateDescriptorSets || record.call == CallId::ResetQueryPool ||
-      record.call == CallId::FreeMemory)
+      record.call == CallId::GetQueryPoolResults || record.call == CallId::FreeMemory)
     addStep(api::firstHandleOf(record), record);
   if (record.origin != CallId::TraceSetup) {
     if (frameEndsLeft_ && !std::exchange(inFrame_, true)) builder_.beginFrame(nextFrame_);

@@ -123,15 +123,27 @@ bool Bindings::applyFixed(const api::Record& command) {
   } else if (command.call == api::CallId::CmdEndConditionalRenderingEXT) {
     fixed_.erase({Fixed::Predicate, 0});
   } else {
+    if (command.call == api::CallId::CmdBeginTransformFeedbackEXT) feedbackActive_ = true;
+    if (command.call == api::CallId::CmdEndTransformFeedbackEXT) feedbackActive_ = false;
     return false;
   }
   return true;
 }
 
+bool Bindings::uses(api::CallId action, Fixed buffer) const {
+  const api::Call& call = api::callOf(action);
+  if (call.role != api::Role::Draw) return buffer == Fixed::Predicate;
+  switch (buffer) {
+    case Fixed::Vertex: return !std::string_view(call.name).starts_with("vkCmdDrawMesh");
+    case Fixed::Index: return std::strstr(call.name, "Indexed") != nullptr;
+    case Fixed::Feedback: return feedbackActive_;
+    default: return true;
+  }
+}
+
 void Bindings::accessesOfAction(api::CallId action, const AccessSink& sink) {
-  const bool draws = api::callOf(action).role == api::Role::Draw;
   for (const auto& [slot, access] : fixed_)
-    if (access.resource && (draws || slot.first == Fixed::Predicate)) sink(access);
+    if (access.resource && uses(action, slot.first)) sink(access);
   // A clear inside a render pass obeys the predicate, and runs no shader.
   if (api::callOf(action).role == api::Role::Transfer) return;
 
@@ -169,7 +181,7 @@ void Bindings::report(const BoundSet& bound, const spirv::BindingUse* only, cons
     if (only && only->binding != binding.number) continue;
     const bool writable = !only || only->writable;
     const bool onlyRead = !writable || !(isStorage(binding.type) || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT);
-    if (onlyRead && bound.id && binding.slots.size() >= kLargeArray &&
+    if (onlyRead && bound.id && !isDynamic(binding.type) && binding.slots.size() >= kLargeArray &&
         !reportedArrays_.emplace(bound.id, binding.number).second)
       continue;
     for (size_t i = 0; i < binding.slots.size(); ++i) {

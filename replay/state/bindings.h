@@ -43,6 +43,7 @@ class Bindings {
   enum class Fixed : uint8_t { Vertex, Index, Feedback, Predicate };
 
   bool applyFixed(const api::Record& command);
+  bool uses(api::CallId action, Fixed buffer) const;
   std::vector<BindPoint*> pointsOf(VkShaderStageFlags stages);
   template <class Arguments>
   void bindSets(BindPoint& point, const Arguments& arguments);
@@ -59,6 +60,7 @@ class Bindings {
   std::map<VkPipelineBindPoint, BindPoint> points_;
   std::map<std::pair<Fixed, uint32_t>, Access> fixed_;  // Buffers that are bound with no descriptor.
   std::set<std::pair<Id, uint32_t>> reportedArrays_;
+  bool feedbackActive_ = false;
   bool usedDeviceAddresses_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "replay/state/effects.h"
 
+#include <bit>
+
 #include "replay/state/ray_tracing.h"
 #include "replay/state/transfers.h"
 
@@ -34,7 +36,10 @@ void Effects::apply(const api::Record& command) {
     if (bindings_) bindings_->forgetArrays();
   } else if (beginsRenderPass(command.call)) {
     beginPass(pass_.emplace(describeRenderPass(objects_, command)));
+    subpass_ = 0;
     if (bindings_) bindings_->forgetArrays();
+  } else if (beginsNextSubpass(command.call)) {
+    ++subpass_;
   } else if (endsRenderPass(command.call)) {
     if (pass_) endPass(*pass_);
     pass_.reset();
@@ -44,6 +49,11 @@ void Effects::apply(const api::Record& command) {
     if (role == api::Role::Draw || role == api::Role::Dispatch || command.call == CallId::CmdClearAttachments)
       bindings_->accessesOfAction(command.call, sink_);
   }
+}
+
+uint32_t Effects::views() const {
+  return pass_ && subpass_ < pass_->subpasses.size() ? std::max(std::popcount(pass_->subpasses[subpass_].viewMask), 1)
+                                                     : 1;
 }
 
 void Effects::report(Kind kind, const Attachment& attachment, bool cleared) const {
@@ -74,11 +84,11 @@ void Effects::endPass(const RenderPass& pass) const {
   for (size_t i = pass.attachments.size(); i-- > 0;) {
     const Attachment& attachment = pass.attachments[i];
     const bool loaded = keepsContents(attachment.loadOp);
-    const bool untouched = loaded && (!attachment.written || attachment.storeOp == VK_ATTACHMENT_STORE_OP_NONE);
     if (attachment.firstSubpass) {
-      if (!untouched) report(Kind::Write, attachment);
+      // With no store op, what the draws write may still reach memory.
+      if (!loaded || attachment.written) report(Kind::Write, attachment);
       if (attachment.storeOp == VK_ATTACHMENT_STORE_OP_DONT_CARE ||
-          (attachment.storeOp == VK_ATTACHMENT_STORE_OP_NONE && !untouched))
+          (attachment.storeOp == VK_ATTACHMENT_STORE_OP_NONE && !loaded))
         report(Kind::Discard, attachment);
     }
     if (attachment.finalLayout) report(Kind::Transition, attachment);

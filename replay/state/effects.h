@@ -32,6 +32,8 @@ class Effects {
   void apply(const api::Record& command);
   // Null outside a render pass, and between the parts of a suspended one.
   const RenderPass* renderPass() const { return pass_ ? &*pass_ : nullptr; }
+  // How many the present subpass renders; one without multiview, and outside a render pass.
+  uint32_t views() const;
 
  private:
   void beginPass(const RenderPass& pass) const;
@@ -42,6 +44,7 @@ class Effects {
   Bindings* bindings_;
   AccessSink sink_;
   std::optional<RenderPass> pass_;
+  size_t subpass_ = 0;
 };
 
 }  // namespace vkscope::state

@@ -1,46 +1,38 @@
-// Follows which queries the trace itself has written. The results of older ones are not in it.
+// Follows what a trace has done to each query, and holds the results of those that ended before it.
 #pragma once
 
-#include <set>
+#include <map>
+#include <vector>
 
 #include "replay/state/objects.h"
+#include "replay/state/ranges.h"
 
 namespace vkscope::state {
 
+// How the layer asks for the result of one older query, which the trace keeps as that call of vkGetQueryPoolResults.
+inline constexpr VkQueryResultFlags kOlderResultFlags = VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT;
+
 class WrittenQueries {
  public:
-  // Follows ends of queries, timestamps and resets, and ignores other records.
-  void apply(const api::Record& record) {
-    const auto write = [&](const auto* call) {
-      if (call) written_.emplace(api::idOf(call->queryPool), call->query);
-    };
-    const auto reset = [&](const auto* call) {
-      if (!call) return;
-      const Id pool = api::idOf(call->queryPool);
-      written_.erase(written_.lower_bound({pool, call->firstQuery}),
-                     written_.lower_bound({pool, uint64_t{call->firstQuery} + call->queryCount}));
-    };
-    write(record.get<api::CmdEndQuery>());
-    write(record.get<api::CmdEndQueryIndexedEXT>());
-    write(record.get<api::CmdWriteTimestamp>());
-    write(record.get<api::CmdWriteTimestamp2>());
-    if (const auto* sizes = record.get<api::CmdWriteAccelerationStructuresPropertiesKHR>())
-      for (uint64_t i = 0; i < sizes->accelerationStructureCount; ++i)
-        written_.emplace(api::idOf(sizes->queryPool), sizes->firstQuery + i);
-    reset(record.get<api::CmdResetQueryPool>());
-    reset(record.get<api::ResetQueryPool>());
-  }
+  // Follows ends of queries, timestamps, resets and older results, and ignores other records. In a multiview pass, a
+  // query takes a slot for each of the `views`.
+  void apply(const api::Record& record, uint32_t views = 1);
 
-  // Whether it is a copy of results, some of which the trace has not written.
-  bool copiesUnwritten(const api::Record& record) const {
-    const auto* copy = record.get<api::CmdCopyQueryPoolResults>();
-    for (uint64_t i = 0; copy && i < copy->queryCount; ++i)
-      if (!written_.contains({api::idOf(copy->queryPool), copy->firstQuery + i})) return true;
-    return false;
-  }
+  // The trace has ended it, and has not reset it since.
+  bool isWritten(Id pool, uint64_t query) const;
+  // It is as it was before the capture, and the trace does not say how that was.
+  bool isUnknown(Id pool, uint64_t query) const;
+  // Its values and then its availability, while it has those from before the capture; else null.
+  const std::vector<uint64_t>* olderResult(Id pool, uint64_t query) const;
 
  private:
-  std::set<std::pair<Id, uint64_t>> written_;
+  enum class Change : uint8_t { Reset, Written };
+
+  bool has(Id pool, uint64_t query, Change change) const;
+  bool isOlder(Id pool, uint64_t query) const;
+
+  std::map<Id, RangeMap<Change>> changes_;
+  std::map<std::pair<Id, uint64_t>, std::vector<uint64_t>> olderResults_;
 };
 
 }  // namespace vkscope::state

@@ -11,6 +11,31 @@ using api::CallId;
 using api::findChained;
 using api::items;
 
+bool isReadOnly(VkImageLayout layout, VkImageAspectFlags aspect) {
+  switch (layout) {
+    case VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL:
+    case VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL: return true;
+    case VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL:
+    case VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL: return aspect == VK_IMAGE_ASPECT_DEPTH_BIT;
+    case VK_IMAGE_LAYOUT_STENCIL_READ_ONLY_OPTIMAL:
+    case VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL: return aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
+    default: return false;
+  }
+}
+
+template <class Reference>
+VkImageLayout layoutOf(const Reference& reference, [[maybe_unused]] VkImageAspectFlags aspect) {
+  if constexpr (requires { reference.pNext; }) {
+    const auto* own = findChained<VkAttachmentReferenceStencilLayout>(
+        reference.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_REFERENCE_STENCIL_LAYOUT);
+    if (own && aspect == VK_IMAGE_ASPECT_STENCIL_BIT) return own->stencilLayout;
+  }
+  return reference.layout;
+}
+
+// How many layers of a view, from its first, a pass renders to without a gap.
+uint32_t layersRendered(uint32_t viewMask, uint32_t layers) { return viewMask ? std::countr_one(viewMask) : layers; }
+
 template <class Description>
 void addAttachment(RenderPass& pass, const Description& description, uint32_t slot) {
   const VkImageAspectFlags aspects = api::aspectsOf(description.format);
@@ -45,8 +70,9 @@ void addSubpass(RenderPass& pass, const Description& description) {
       Attachment& attachment = pass.attachments[i];
       if (attachment.slot != reference.attachment) continue;
       if (!attachment.firstSubpass) attachment.firstSubpass = pass.subpasses.size();
-      attachment.written |= writes;
-      if (!found && (attachment.range.aspectMask & aspects)) found = i;
+      const VkImageAspectFlags aspect = attachment.range.aspectMask;
+      attachment.written |= writes && !isReadOnly(layoutOf(reference, aspect), aspect);
+      if (!found && (aspect & aspects)) found = i;
     }
     return found;
   };
@@ -62,6 +88,7 @@ void addSubpass(RenderPass& pass, const Description& description) {
     subpass.stencil = use(*description.pDepthStencilAttachment, true, VK_IMAGE_ASPECT_STENCIL_BIT);
   }
   if constexpr (requires { description.pNext; }) {
+    subpass.viewMask = description.viewMask;
     const auto* resolve = findChained<VkSubpassDescriptionDepthStencilResolve>(
         description.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
     if (resolve && resolve->pDepthStencilResolveAttachment) use(*resolve->pDepthStencilResolveAttachment, true);
@@ -74,6 +101,10 @@ RenderPass describeInfo(const Info& info) {
   RenderPass pass;
   for (uint32_t slot = 0; slot < info.attachmentCount; ++slot) addAttachment(pass, info.pAttachments[slot], slot);
   for (const auto& subpass : items(info.pSubpasses, info.subpassCount)) addSubpass(pass, subpass);
+  if (const auto* views =
+          findChained<VkRenderPassMultiviewCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO))
+    for (size_t i = 0; i < std::min(items(views->pViewMasks, views->subpassCount).size(), pass.subpasses.size()); ++i)
+      pass.subpasses[i].viewMask = views->pViewMasks[i];
   return pass;
 }
 
@@ -98,23 +129,26 @@ void giveImage(Attachment& attachment, const Objects& objects, VkImageView view,
 RenderPass describeDynamic(const Objects& objects, const VkRenderingInfo& info) {
   RenderPass pass{.resumes = (info.flags & VK_RENDERING_RESUMING_BIT) != 0,
                   .suspends = (info.flags & VK_RENDERING_SUSPENDING_BIT) != 0};
-  const uint32_t layers = info.viewMask ? std::countr_one(info.viewMask) : info.layerCount;
+  const uint32_t layers = layersRendered(info.viewMask, info.layerCount);
   const auto add = [&](VkImageView view, Attachment attachment) -> Subpass::Slot {
     giveImage(attachment, objects, view, info.renderArea, layers);
     if (!attachment.image) return std::nullopt;
     attachment.firstSubpass = 0;
-    attachment.written = true;
     pass.attachments.push_back(attachment);
     return pass.attachments.size() - 1;
   };
   const auto addTarget = [&](const VkRenderingAttachmentInfo& target, VkImageAspectFlags aspect) {
-    return add(target.imageView, {.range = {aspect}, .loadOp = target.loadOp, .storeOp = target.storeOp});
+    return add(target.imageView, {.range = {aspect},
+                                  .loadOp = target.loadOp,
+                                  .storeOp = target.storeOp,
+                                  .written = !isReadOnly(target.imageLayout, aspect)});
   };
   const auto addResolve = [&](const VkRenderingAttachmentInfo& target, VkImageAspectFlags aspect) {
-    return add(target.resolveImageView, {.range = {aspect}, .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE});
+    return add(target.resolveImageView,
+               {.range = {aspect}, .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE, .written = true});
   };
 
-  Subpass subpass;
+  Subpass subpass{.viewMask = info.viewMask};
   for (const auto& color : items(info.pColorAttachments, info.colorAttachmentCount)) {
     subpass.colors.push_back(addTarget(color, VK_IMAGE_ASPECT_COLOR_BIT));
     subpass.resolves.push_back(addResolve(color, VK_IMAGE_ASPECT_COLOR_BIT));
@@ -180,9 +214,12 @@ RenderPass describeRenderPass(const Objects& objects, const api::Record& begin) 
   if (given && views.empty()) views = items(given->pAttachments, given->attachmentCount);
 
   RenderPass pass = describeRenderPassObject(object->creation);
-  for (Attachment& attachment : pass.attachments)
-    if (attachment.slot < views.size())
-      giveImage(attachment, objects, views[attachment.slot], info->renderArea, framebuffer->layers);
+  for (Attachment& attachment : pass.attachments) {
+    if (attachment.slot >= views.size()) continue;
+    const uint32_t viewMask = attachment.firstSubpass ? pass.subpasses[*attachment.firstSubpass].viewMask : 0;
+    giveImage(attachment, objects, views[attachment.slot], info->renderArea,
+              layersRendered(viewMask, framebuffer->layers));
+  }
   return pass;
 }
 

@@ -20,7 +20,7 @@ struct Attachment {
   std::optional<VkImageLayout> finalLayout;
   uint32_t slot = 0;                     // In the framebuffer.
   std::optional<uint32_t> firstSubpass;  // Nothing when no subpass uses it.
-  bool written = false;                  // Some subpass renders or resolves to it.
+  bool written = false;                  // Some subpass renders or resolves to it, in a layout that is not read-only.
   bool covered = false;                  // The render area takes in every texel of the range.
 };
 
@@ -32,6 +32,7 @@ struct Subpass {
   std::vector<Slot> resolves;
   Slot depth;
   Slot stencil;
+  uint32_t viewMask = 0;  // Zero without multiview.
 };
 
 struct RenderPass {

@@ -102,7 +102,11 @@ void Trace::checkSeeking(const Strings& resources) {
     for (const protocol::Node& action : call<protocol::ListActions>().nodes) {
       protocol::SaveResourceParams params{.resource = resource, .at = action.path, .file = folder_ / "full.bin"};
       params.everything = true;
-      if (backend_.attempt<protocol::SaveResource>(params)) expected.emplace_back(params, readFile(params.file));
+      if (const auto outcome = backend_.attempt<protocol::SaveResource>(params)) {
+        expected.emplace_back(params, readFile(params.file));
+      } else {
+        CHECK_MESSAGE(outcome.fault().code == protocol::FaultCode::InvalidParams, outcome.fault().message);
+      }
     }
     CHECK_MESSAGE(expected.size() > before, text("{} could be read nowhere", resource));
   }
