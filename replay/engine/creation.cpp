@@ -10,14 +10,6 @@ using api::edit;
 using api::editItems;
 using state::Transient;
 
-// Structures that tie an object to memory, a swapchain or a cache of the program's.
-bool isTiedToProgram(VkStructureType structureType) {
-  const char* name = api::findStructure(structureType)->name;
-  return std::ranges::any_of(std::array{"External", "Swapchain", "DrmFormat", "OpaqueCapture", "DeviceAddressCreate",
-                                        "PipelineBinary", "ValidationCache", "CreationFeedback"},
-                             [&](const char* word) { return std::strstr(name, word); });
-}
-
 template <class Info>
 void makeExclusive(Info& info) {
   info.sharingMode = VK_SHARING_MODE_EXCLUSIVE;
@@ -27,6 +19,8 @@ void makeExclusive(Info& info) {
 
 void adapt(VkBufferCreateInfo& info) {
   makeExclusive(info);
+  // Older devices take the usage only here. The wider bits are all for what a replay does without.
+  info.usage = static_cast<VkBufferUsageFlags>(state::usageOf(info));
   state::addTransferUsage(info);
   info.flags &= ~VkFlags{VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT |
                          VK_BUFFER_CREATE_SPARSE_ALIASED_BIT | VK_BUFFER_CREATE_DEVICE_ADDRESS_CAPTURE_REPLAY_BIT};
@@ -70,13 +64,63 @@ void adapt(Info& info) {
 #endif
 }
 
+VkImageUsageFlags supportedUsage(VkImageUsageFlags usage, VkFormatFeatureFlags features) {
+  constexpr VkFormatFeatureFlags kColor = VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT;
+  constexpr VkFormatFeatureFlags kDepth = VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT;
+  constexpr std::array<std::pair<VkImageUsageFlags, VkFormatFeatureFlags>, 5> kNeeds{
+      {{VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT},
+       {VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT},
+       {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, kColor},
+       {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, kDepth},
+       {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT, kColor | kDepth}}};
+  for (const auto& [bit, feature] : kNeeds)
+    if (!(features & feature)) usage &= ~bit;
+  return usage;
+}
+
+VkImageUsageFlags supportedUsage(VkImageUsageFlags usage, VkFormat format, const Offer& offer) {
+  const VkFormatProperties has = offer.formatProperties(format);
+  return supportedUsage(usage & offer.imageUsage, has.optimalTilingFeatures | has.linearTilingFeatures);
+}
+
+void trim(VkBufferCreateInfo& info, const Offer& offer) { info.usage &= offer.bufferUsage; }
+
+// The contents arrive by copy, so linear tiling is never needed.
+void trim(VkImageCreateInfo& info, const Offer& offer) {
+  info.usage &= offer.imageUsage;
+  info.flags &= offer.imageFlags;
+  const std::optional<VkImageFormatProperties> most = offer.imageProperties(info);
+  if (most && info.mipLevels <= most->maxMipLevels && info.arrayLayers <= most->maxArrayLayers) return;
+  info.tiling = VK_IMAGE_TILING_OPTIMAL;
+  if (!(info.flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT))
+    info.usage = supportedUsage(info.usage, offer.formatProperties(info.format).optimalTilingFeatures);
+}
+
+void trim(VkImageViewCreateInfo& info, const Offer& offer) {
+  if (const auto* own =
+          api::findChained<VkImageViewUsageCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO))
+    edit(own->usage) = supportedUsage(own->usage, info.format, offer);
+}
+
+void trim(VkFramebufferCreateInfo& info, const Offer& offer) {
+  const auto* expected = api::findChained<VkFramebufferAttachmentsCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO);
+  if (!expected) return;
+  for (auto& image : editItems(expected->pAttachmentImageInfos, expected->attachmentImageInfoCount)) {
+    image.flags &= offer.imageFlags;
+    if (image.viewFormatCount) image.usage = supportedUsage(image.usage, image.pViewFormats[0], offer);
+  }
+}
+
 template <class Call>
-void adaptIf(api::RecordCopy& copy) {
+void adaptIf(api::RecordCopy& copy, const Offer& offer) {
   if (copy.record().call != Call::kId) return;
-  const auto adaptEach = [](auto infos) {
+  const auto adaptEach = [&](auto infos) {
     for (auto& info : infos) {
-      api::unlinkIf(&info, isTiedToProgram);
       adapt(info);
+      api::unlinkIf(&info, isLeftOut);
+      if constexpr (requires { trim(info, offer); })
+        if (!offer.unchanged) trim(info, offer);
     }
   };
   if constexpr (const Call& call = copy.as<Call>(); requires { call.pCreateInfos; }) {
@@ -88,6 +132,14 @@ void adaptIf(api::RecordCopy& copy) {
 
 }  // namespace
 
+// Most tie an object to memory, a swapchain or a cache of the program's.
+bool isLeftOut(VkStructureType structureType) {
+  const char* name = api::findStructure(structureType)->name;
+  return std::ranges::any_of(std::array{"External", "Swapchain", "DrmFormat", "OpaqueCapture", "DeviceAddressCreate",
+                                        "PipelineBinary", "ValidationCache", "CreationFeedback", "BufferUsageFlags2"},
+                             [&](const char* word) { return std::strstr(name, word); });
+}
+
 VkImageLayout offscreenLayout(VkImageLayout layout) {
 #ifdef VK_EXT_zero_initialize_device_memory
   if (layout == VK_IMAGE_LAYOUT_ZERO_INITIALIZED_EXT) return VK_IMAGE_LAYOUT_UNDEFINED;
@@ -98,16 +150,16 @@ VkImageLayout offscreenLayout(VkImageLayout layout) {
 }
 
 // Every other object is created just as the program created it.
-void adaptCreation(api::RecordCopy& copy, const ReplayDevice&) {
-  adaptIf<api::CreateBuffer>(copy);
-  adaptIf<api::CreateImage>(copy);
-  adaptIf<api::CreateImageView>(copy);
-  adaptIf<api::CreateFramebuffer>(copy);
-  adaptIf<api::CreateRenderPass>(copy);
-  adaptIf<api::CreateRenderPass2>(copy);
-  adaptIf<api::CreateGraphicsPipelines>(copy);
-  adaptIf<api::CreateComputePipelines>(copy);
-  adaptIf<api::CreateRayTracingPipelinesKHR>(copy);
+void adaptCreation(api::RecordCopy& copy, const Offer& offer) {
+  adaptIf<api::CreateBuffer>(copy, offer);
+  adaptIf<api::CreateImage>(copy, offer);
+  adaptIf<api::CreateImageView>(copy, offer);
+  adaptIf<api::CreateFramebuffer>(copy, offer);
+  adaptIf<api::CreateRenderPass>(copy, offer);
+  adaptIf<api::CreateRenderPass2>(copy, offer);
+  adaptIf<api::CreateGraphicsPipelines>(copy, offer);
+  adaptIf<api::CreateComputePipelines>(copy, offer);
+  adaptIf<api::CreateRayTracingPipelinesKHR>(copy, offer);
 }
 
 }  // namespace vkscope::engine

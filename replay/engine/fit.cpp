@@ -4,80 +4,27 @@
 #include <cctype>
 #include <set>
 
+#include "replay/api/structures.h"
+#include "replay/engine/find_needs.h"
+#include "replay/engine/lacks.h"
+
 namespace vkscope::engine {
 namespace {
-
-// A replay shares nothing with other processes, has no labels and asks the driver no questions.
-bool isNeeded(std::string_view name) {
-  const api::Extension* extension = api::findExtension(name);
-  const auto isAbout = [&](const char* word) { return name.find(word) != std::string_view::npos; };
-  return extension && extension->covered && !extension->forPresentation &&
-         std::ranges::none_of(std::array{"_external_", "_drm", "_foreign", "_debug_marker", "_tooling_info",
-                                         "_calibrated_timestamps", "_memory_budget", "_validation_cache"},
-                              isAbout);
-}
 
 std::string versionText(uint32_t version) {
   return text("{}.{}.{}", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version), VK_API_VERSION_PATCH(version));
 }
 
-uint32_t withoutPatch(uint32_t version) { return version - VK_API_VERSION_PATCH(version); }
-
-void compareFeatures(const api::Type& type, const void* wanted, const void* offered, std::vector<std::string>& lacks) {
-  for (const api::Member& member : type.members) {
-    const auto at = [&](const void* features) { return static_cast<const uint8_t*>(features) + member.offset; };
-    const api::Type& inner = api::typeOf(member);
-    if (inner.category == api::Category::Struct) compareFeatures(inner, at(wanted), at(offered), lacks);
-    if (inner.category == api::Category::Bool && *at(wanted) && !*at(offered))
-      lacks.push_back(text("lacks the feature {}", member.name));
-  }
-}
-
-std::vector<std::string> lacksOf(const Instance& instance, VkPhysicalDevice physical, uint32_t version,
-                                 Requirements needs) {
-  const device::Functions& vk = instance.vk();
-  if (withoutPatch(version) < needs.version)
-    return {text("has Vulkan {}, and the trace needs 1.{}", versionText(version), VK_API_VERSION_MINOR(needs.version))};
-
-  std::vector<std::string> lacks;
-  uint32_t count = 0;
-  vk.call<api::EnumerateDeviceExtensionProperties>(physical, nullptr, &count, nullptr);
-  std::vector<VkExtensionProperties> offered(count);
-  vk.call<api::EnumerateDeviceExtensionProperties>(physical, nullptr, &count, offered.data());
-  for (const std::string_view name : needs.extensions)
-    if (std::ranges::none_of(offered, [&](const auto& each) { return api::fixedText(each.extensionName) == name; }))
-      lacks.push_back(text("lacks {}", name));
-
-  VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-  vk.call<api::GetPhysicalDeviceFeatures2>(physical, &core);
-  if (needs.info().pEnabledFeatures)
-    compareFeatures(*api::findType("VkPhysicalDeviceFeatures"), needs.info().pEnabledFeatures, &core.features, lacks);
-  for (const auto* link = static_cast<const VkBaseInStructure*>(needs.info().pNext); link; link = link->pNext) {
-    const api::Type& type = *api::findStructure(link->sType);
-    Bytes answer(type.size);
-    reinterpret_cast<VkBaseOutStructure*>(answer.data())->sType = link->sType;
-    VkPhysicalDeviceFeatures2 question{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, answer.data()};
-    vk.call<api::GetPhysicalDeviceFeatures2>(
-        physical, link->sType == core.sType ? reinterpret_cast<VkPhysicalDeviceFeatures2*>(answer.data()) : &question);
-    compareFeatures(type, link, answer.data(), lacks);
-  }
-  return lacks;
-}
-
-void judge(DeviceInfo& info, const VkPhysicalDeviceProperties& properties, const model::CapturedDevice& captured,
+void judge(DeviceInfo& info, const Offer& offer, const model::CapturedDevice& captured,
            const std::vector<std::string>& lacks) {
-  const VkPhysicalDeviceProperties& original = *captured.description->pProperties;
-  const bool sameDevice = properties.vendorID == original.vendorID && properties.deviceID == original.deviceID &&
-                          info.name == captured.name;
-  const bool sameDriver =
-      properties.driverVersion == original.driverVersion && (captured.driver.empty() || captured.driver == info.driver);
-  const Fit fit = !lacks.empty() ? Fit::Incompatible : sameDevice && sameDriver ? Fit::Exact : Fit::Compatible;
+  const bool same = offer.sameDevice && offer.sameDriver;
+  const Fit fit = !lacks.empty() ? Fit::Incompatible : same ? Fit::Exact : Fit::Compatible;
   info.fit = std::max(info.fit.value_or(Fit::Exact), fit);
   info.reasons.insert(info.reasons.end(), lacks.begin(), lacks.end());
   if (fit != Fit::Compatible) return;
   const std::string driver = captured.driver.empty() ? "" : text(" with {}", captured.driver);
   info.reasons.push_back(
-      text("is not the capture's {}: that was {}{}", sameDevice ? "driver" : "device", captured.name, driver));
+      text("is not the capture's {}: that was {}{}", offer.sameDevice ? "driver" : "device", captured.name, driver));
 }
 
 std::string lowered(std::string_view words) {
@@ -88,19 +35,6 @@ std::string lowered(std::string_view words) {
 
 }  // namespace
 
-Requirements::Requirements(const model::CapturedDevice& captured)
-    : version(withoutPatch(
-          std::min(captured.description->instanceVersion, captured.description->pProperties->apiVersion))) {
-  api::Translator keep;
-  creation.assign(api::Record::of(api::CreateDevice{.pCreateInfo = captured.createInfo}), keep);
-  for (const char* name : api::items(info().ppEnabledExtensionNames, info().enabledExtensionCount))
-    if (isNeeded(name)) extensions.push_back(name);
-  api::unlinkIf(&info(), [](VkStructureType structureType) {
-    const api::Type& type = *api::findStructure(structureType);
-    return !std::strstr(type.name, "Features") || (type.extension && !isNeeded(type.extension));
-  });
-}
-
 std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model* model,
                                     const model::AccessTable* table) {
   // Indexed by VkPhysicalDeviceType: the protocol's word, and how much we prefer it.
@@ -108,6 +42,7 @@ std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model
       {{"other", 0}, {"integrated", 3}, {"discrete", 4}, {"virtual", 2}, {"cpu", 1}}};
   using Order = std::tuple<Fit, int, int64_t>;
   std::vector<std::pair<Order, DeviceInfo>> found;
+  std::map<api::Id, Needs> needs;
   for (VkPhysicalDevice physical : instance.devices()) {
     VkPhysicalDeviceProperties properties{};
     instance.vk().call<api::GetPhysicalDeviceProperties>(physical, &properties);
@@ -116,8 +51,13 @@ std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model
                     device::driverOf(instance.vk(), physical), type, versionText(properties.apiVersion)};
     if (model) {
       info.fit = Fit::Exact;
-      for (const model::CapturedDevice& captured : model->devices())
-        judge(info, properties, captured, lacksOf(instance, physical, properties.apiVersion, Requirements(captured)));
+      for (const model::CapturedDevice& captured : model->devices()) {
+        const Offer offer(instance, physical, captured);
+        // Finding the needs takes a walk over the whole trace, and the device that made it meets them all.
+        if (offer.unchanged) continue;
+        if (!needs.contains(captured.id)) needs.emplace(captured.id, findNeeds(*model, *table, captured));
+        judge(info, offer, captured, lacksOf(offer, needs.at(captured.id), *model));
+      }
     }
     for (const api::CallId call : table ? table->unreplayable() : std::set<api::CallId>()) {
       info.fit = Fit::Incompatible;

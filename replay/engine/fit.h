@@ -1,22 +1,10 @@
-// What a trace asks of a device, and how well each device answers.
+// How well each device suits a trace.
 #pragma once
 
-#include "replay/api/structures.h"
 #include "replay/engine/instance.h"
 #include "replay/model/access_table.h"
 
 namespace vkscope::engine {
-
-// The program's device, less presentation and whatever else a replay does without.
-struct Requirements {
-  explicit Requirements(const model::CapturedDevice& captured);
-
-  api::RecordCopy creation;  // Its chain holds only features.
-  std::vector<const char*> extensions;
-  uint32_t version;
-
-  VkDeviceCreateInfo& info() { return api::edit(*creation.as<api::CreateDevice>().pCreateInfo); }
-};
 
 // Best first; with no model, by kind of device alone.
 std::vector<DeviceInfo> rankDevices(const Instance& instance, const model::Model* model,

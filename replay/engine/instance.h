@@ -14,6 +14,7 @@ class Instance {
   Instance& operator=(const Instance&) = delete;
   ~Instance();
 
+  uint32_t version() const { return version_; }
   const device::Functions& vk() const { return vk_; }
   const std::vector<VkPhysicalDevice>& devices() const { return devices_; }
   // Those since it was last asked, each kind once.
@@ -24,6 +25,7 @@ class Instance {
                                                   VkDebugUtilsMessageTypeFlagsEXT types,
                                                   const VkDebugUtilsMessengerCallbackDataEXT* data, void* self);
 
+  uint32_t version_;
   const Activity& activity_;
   VkInstance handle_ = VK_NULL_HANDLE;
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;

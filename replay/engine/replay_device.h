@@ -2,8 +2,7 @@
 #pragma once
 
 #include "replay/device/transfer.h"
-#include "replay/engine/instance.h"
-#include "replay/model/model.h"
+#include "replay/engine/offer.h"
 
 namespace vkscope::engine {
 
@@ -16,6 +15,7 @@ struct ReplayDevice {
   device::OwnBuffer::On on() const { return {vk, handle, memory}; }
 
   const model::CapturedDevice& captured;
+  const Offer offer;
   VkDevice handle = VK_NULL_HANDLE;
   device::Functions vk;
   VkPhysicalDeviceProperties properties{};

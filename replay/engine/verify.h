@@ -7,6 +7,6 @@ namespace vkscope::engine {
 
 // Fills all but the device and the validation messages. `afterFirstReplay` is called when the first replay is over.
 Verification verify(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Activity& activity,
-                    const std::function<void()>& afterFirstReplay);
+                    Fit fit, const std::function<void()>& afterFirstReplay);
 
 }  // namespace vkscope::engine

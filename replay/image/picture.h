@@ -47,6 +47,9 @@ struct Texel {
 // Normalised channels give 0..1 or -1..1, and SRGB stays encoded.
 Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, uint32_t y);
 
+// The same numbers for one of the format's components, in every block.
+std::vector<double> componentOf(VkFormat format, VkExtent3D extent, ByteSpan texels, size_t index);
+
 // Scales down, never up, until the picture fits; keeps its proportions. A new pixel is the mean of the area
 // that it covers, in linear light. Alpha weights nothing, since in a render target it is often not coverage.
 Picture shrinkToFit(const Picture& picture, uint32_t width, uint32_t height);

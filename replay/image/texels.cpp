@@ -174,6 +174,20 @@ Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, u
   return texel;
 }
 
+std::vector<double> componentOf(VkFormat format, VkExtent3D extent, ByteSpan texels, size_t index) {
+  const api::Format& layout = showable(format);
+  requireSize(layout, extent, texels);
+  const auto [component, firstBit] = fieldsOf(layout).at(index);
+  std::vector<double> values(texels.size() / layout.blockBytes);
+  for (size_t place = 0; place < values.size(); ++place) {
+    const uint8_t* block = &texels[place * layout.blockBytes];
+    const uint64_t bits = readBits(block, firstBit, component.bits);
+    values[place] =
+        format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32 ? sharedExponentValue(bits, block) : valueOf(bits, component);
+  }
+  return values;
+}
+
 Range fittingRange(VkFormat format, VkExtent3D extent, ByteSpan texels) {
   const api::Format& layout = showable(format);
   requireSize(layout, extent, texels);

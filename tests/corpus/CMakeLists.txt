@@ -1,4 +1,4 @@
 # Whole, unmodified programs, captured and replayed through the vkscope command.
-foreach(program compute demo runner vkcube wgpu)
+foreach(program compute demo elsewhere runner vkcube wgpu)
   vkscope_pytest(corpus_${program} test_${program}.py)
 endforeach()

@@ -9,4 +9,7 @@ namespace vkscope::scenes {
 // instead. What the program produced stays as it was. The two must be of one size.
 Trace withChangedInput(const Trace& trace, const Words& from, const Words& to);
 
+// The same, without one draw. They count from 0, through the recordings in the trace's order.
+Trace withoutDraw(const Trace& trace, size_t index);
+
 }  // namespace vkscope::scenes

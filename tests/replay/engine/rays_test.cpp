@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "tests/scenes/elsewhere.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"
 
@@ -196,6 +197,23 @@ class RayScene : public Scene {
 
 constexpr auto kBottom = VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR;
 constexpr auto kTopLevel = VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR;
+
+TEST_CASE("a device without ray tracing is refused for the part of it that the trace uses") {
+  if (const std::string lack = driverLacks(kExtensions); !lack.empty()) SKIP_TEST(lack);
+  if (!hasSwiftShader()) SKIP_TEST(kNoSwiftShader);
+  RayScene scene;
+  VkAccelerationStructureKHR wall = scene.structure(kBottom);
+  VkAccelerationStructureKHR world = scene.structure(kTopLevel);
+  scene.buildWall(wall, 3);
+  scene.buildWorld(world, {{0, wall}});
+  scene.query(scene.setOf(scene.buffer("hits"), world));
+
+  const std::string lacks = Elsewhere(scene.capture()).lacks();
+  INFO(lacks);
+  CHECK(lacks.find("lacks VK_KHR_acceleration_structure, ") != std::string::npos);
+  CHECK(lacks.find("lacks VK_KHR_ray_query, ") != std::string::npos);
+  CHECK(lacks.find("VK_KHR_ray_tracing_pipeline") == std::string::npos);
+}
 
 TEST_CASE("ray queries meet structures that were built, updated and compacted, in the capture or before it") {
   if (const std::string lack = driverLacks(kExtensions); !lack.empty()) SKIP_TEST(lack);

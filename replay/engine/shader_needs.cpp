@@ -1,0 +1,145 @@
+#include "replay/engine/shader_needs.h"
+
+#include <algorithm>
+
+#include "replay/api/structures.h"
+#include "replay/spirv/module.h"
+
+namespace vkscope::engine {
+namespace {
+
+using spirv::Instruction;
+
+std::string_view stringAt(const Instruction& instruction, size_t index) {
+  if (index >= instruction.operands.size()) return {};
+  const auto* first = reinterpret_cast<const char*>(&instruction.operands[index]);
+  return {first, strnlen(first, (instruction.operands.size() - index) * sizeof(uint32_t))};
+}
+
+void addDeclared(Needs& needs, const spirv::Module& module, uint32_t version) {
+  // By SPIR-V's minor version.
+  constexpr std::array kVersions{
+      "", "VK_VERSION_1_1", "VK_VERSION_1_1", "VK_VERSION_1_1", "VK_VERSION_1_2 VK_KHR_spirv_1_4", "VK_VERSION_1_2",
+      "VK_VERSION_1_3"};
+  needs.anyOf(namesIn(kVersions[std::min<size_t>(version >> 8 & 0xff, kVersions.size() - 1)]));
+  for (const Instruction& each : module.declarations) {
+    if (each.op == SpvOpExtension) needs.anyOf(giversOf(stringAt(each, 0)));
+    if (each.op != SpvOpCapability) continue;
+    const auto origin = std::ranges::find(kCapabilityOrigins, each[0], &CapabilityOrigin::capability);
+    if (origin != kCapabilityOrigins.end()) needs.anyOf(namesIn(origin->givers));
+  }
+}
+
+bool writesMemory(const spirv::Module& module) {
+  std::set<uint32_t> pointers;  // Into buffers: the types, and their values.
+  for (const Instruction& each : module.declarations)
+    if (each.op == SpvOpTypePointer && (each[1] == SpvStorageClassUniform || each[1] == SpvStorageClassStorageBuffer ||
+                                        each[1] == SpvStorageClassPhysicalStorageBuffer))
+      pointers.insert(each[0]);
+  for (const Instruction& each : module.functions) {
+    if (each.op == SpvOpImageWrite || (each.op >= SpvOpAtomicStore && each.op <= SpvOpAtomicXor) ||
+        (each.op == SpvOpStore && pointers.contains(each[0])))
+      return true;
+    if (pointers.contains(each.resultType())) pointers.insert(each.result());
+  }
+  return false;
+}
+
+// Sizes once specialised. What takes arithmetic on constants counts as zero, so none is ever too large.
+class WorkGroup {
+ public:
+  WorkGroup(const spirv::Module& module, const ShaderStage& shader) : shader_(shader) {
+    for (const Instruction& each : module.declarations) {
+      followSize(each);
+      followMemory(each);
+    }
+  }
+
+  double size(size_t axis) { return sizeIds_[axis] ? values_[sizeIds_[axis]] : literalSize_[axis]; }
+  // It cannot be told whose a variable is in a module of several shaders.
+  double sharedBytes() const { return entryPoints_ == 1 ? sharedBytes_ : 0; }
+
+ private:
+  void followSize(const Instruction& each) {
+    const bool ownMode = (each.op == SpvOpExecutionMode || each.op == SpvOpExecutionModeId) && each[0] == entry_;
+    if (ownMode && each[1] == SpvExecutionModeLocalSize) literalSize_ = {each[2], each[3], each[4]};
+    if (ownMode && each[1] == SpvExecutionModeLocalSizeId) sizeIds_ = {each[2], each[3], each[4]};
+    switch (each.op) {
+      case SpvOpEntryPoint:
+        ++entryPoints_;
+        if (stringAt(each, 2) == shader_.entryPoint) entry_ = each[1];
+        break;
+      case SpvOpDecorate:
+        if (each[1] == SpvDecorationSpecId) specialise(each[0], each[2]);
+        if (each[1] == SpvDecorationBuiltIn && each[2] == SpvBuiltInWorkgroupSize) builtIn_ = each[0];
+        break;
+      case SpvOpConstant:
+      case SpvOpSpecConstant: values_.try_emplace(each[1], each[2]); break;
+      case SpvOpConstantComposite:
+      case SpvOpSpecConstantComposite:
+        if (each[1] == builtIn_) sizeIds_ = {each[2], each[3], each[4]};
+        break;
+      default: break;
+    }
+  }
+
+  void followMemory(const Instruction& each) {
+    switch (each.op) {
+      case SpvOpTypeInt:
+      case SpvOpTypeFloat: bytes_[each[0]] = each[1] / 8.0; break;
+      case SpvOpTypeVector:
+      case SpvOpTypeMatrix: bytes_[each[0]] = bytes_[each[1]] * each[2]; break;
+      case SpvOpTypeArray: bytes_[each[0]] = bytes_[each[1]] * values_[each[2]]; break;
+      case SpvOpTypePointer: bytes_[each[0]] = bytes_[each[2]]; break;
+      case SpvOpTypeStruct:
+        for (size_t i = 1; i < each.operands.size(); ++i) bytes_[each[0]] += bytes_[each[i]];
+        break;
+      case SpvOpVariable: sharedBytes_ += each[2] == SpvStorageClassWorkgroup ? bytes_[each[0]] : 0; break;
+      default: break;
+    }
+  }
+
+  void specialise(uint32_t id, uint32_t constant) {
+    const VkSpecializationInfo* info = shader_.specialization;
+    if (!info) return;
+    const auto data = api::items(static_cast<const uint8_t*>(info->pData), info->dataSize);
+    for (const VkSpecializationMapEntry& entry : api::items(info->pMapEntries, info->mapEntryCount))
+      if (entry.constantID == constant && entry.size == sizeof(uint32_t) && entry.offset + entry.size <= data.size())
+        std::memcpy(&values_[id], &data[entry.offset], entry.size);
+  }
+
+  const ShaderStage& shader_;
+  uint32_t entryPoints_ = 0;
+  uint32_t entry_ = 0;
+  uint32_t builtIn_ = 0;
+  std::array<uint32_t, 3> literalSize_{};
+  std::array<uint32_t, 3> sizeIds_{};
+  std::map<uint32_t, uint32_t> values_;
+  std::map<uint32_t, double> bytes_;  // Of a type, or of what a pointer type points to.
+  double sharedBytes_ = 0;
+};
+
+}  // namespace
+
+void addShaderNeeds(Needs& needs, const ShaderStage& shader) {
+  std::optional<spirv::Module> module = spirv::Module::parse(shader.code);
+  if (!module) return;
+  module->stripNonSemantic();
+  addDeclared(needs, *module, shader.code[1]);
+  if (shader.stage <= VK_SHADER_STAGE_FRAGMENT_BIT && writesMemory(*module))
+    needs.anyOf(
+        {shader.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? "fragmentStoresAndAtomics" : "vertexPipelineStoresAndAtomics"});
+  if (shader.stage == VK_SHADER_STAGE_TASK_BIT_EXT) needs.anyOf({"taskShader"});
+
+  const char* stage = shader.stage == VK_SHADER_STAGE_COMPUTE_BIT    ? "Compute"
+                      : shader.stage == VK_SHADER_STAGE_MESH_BIT_EXT ? "Mesh"
+                      : shader.stage == VK_SHADER_STAGE_TASK_BIT_EXT ? "Task"
+                                                                     : nullptr;
+  if (!stage) return;
+  WorkGroup group(*module, shader);
+  for (size_t axis = 0; axis < 3; ++axis) needs.limit(text("max{}WorkGroupSize[{}]", stage, axis), group.size(axis));
+  needs.limit(text("max{}WorkGroupInvocations", stage), group.size(0) * group.size(1) * group.size(2));
+  needs.limit(text("max{}SharedMemorySize", stage), group.sharedBytes());
+}
+
+}  // namespace vkscope::engine
