@@ -81,7 +81,7 @@ void Worker::runFrame() {
   const VkDebugUtilsLabelEXT frameEnd = labelOf("vr-marker,frame_end,type,application");
   device_.extensions.insertLabel(primary_, &frameEnd);
   check(vkEndCommandBuffer(primary_), "end a command buffer");
-  submit(owner);
+  submit();
 
   for (size_t i = 0; i < numbers->given.size(); ++i)
     if (numbers->tripled[i] != (numbers->given[i] * 3) + kDispatches)
@@ -195,19 +195,22 @@ void Worker::recordPass(Owner& owner, const std::string& name) const {
   vkCmdEndRenderPass(primary_);
 }
 
-void Worker::submit(Owner& owner) const {
+// Its objects last for one more frame: lavapipe leaks a timeline semaphore that is destroyed right after its submit.
+void Worker::submit() {
+  auto owner = std::make_unique<Owner>(device_.handle);
   const uint64_t first = frame_;
   const uint64_t next = first + 1;
   const VkSemaphoreTypeCreateInfo timeline{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
                                            VK_SEMAPHORE_TYPE_TIMELINE, first};
   VkSemaphore semaphore =
-      owner.create(vkCreateSemaphore, vkDestroySemaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &timeline});
-  VkFence fence = owner.create(vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+      owner->create(vkCreateSemaphore, vkDestroySemaphore, {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &timeline});
+  VkFence fence = owner->create(vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
   const VkTimelineSemaphoreSubmitInfo values{
       VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, 1, &first, 1, &next};
   const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
   device_.submit({VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &semaphore, &stage, 1, &primary_, 1, &semaphore}, fence);
   check(vkWaitForFences(device_.handle, 1, &fence, VK_TRUE, UINT64_MAX), "wait for a frame");
+  lastSubmit_ = std::move(owner);
 }
 
 // Each derives from the one before, which makes a chain as long as the run.

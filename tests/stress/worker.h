@@ -21,7 +21,7 @@ class Worker {
   VkDescriptorSet createSet(Owner& owner, VkBuffer buffer) const;
   VkCommandBuffer recordDispatches(Owner& owner, VkDescriptorSet set) const;
   void recordPass(Owner& owner, const std::string& name) const;
-  void submit(Owner& owner) const;
+  void submit();
   void replaceDerivative();
 
   SharedDevice& device_;
@@ -34,6 +34,7 @@ class Worker {
   VkCommandBuffer primary_ = VK_NULL_HANDLE;
   VkDescriptorPool setPool_ = VK_NULL_HANDLE;
   VkDescriptorSet lastingSet_ = VK_NULL_HANDLE;
+  std::unique_ptr<Owner> lastSubmit_;
   std::unique_ptr<Owner> derivativeOwner_;
   VkPipeline derivative_ = VK_NULL_HANDLE;
 };
