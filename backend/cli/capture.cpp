@@ -41,10 +41,10 @@ std::string describeWork(const protocol::Overview& overview) {
   return words;
 }
 
-void printTrace(const Terminal& out, const protocol::CapturedTrace& trace) {
+void printTrace(const Terminal& out, const protocol::CapturedTrace& trace, bool isFirst) {
   out.line({{"Captured ", Style::Good}, trace.summary.scope + " to ", {trace.file, Style::Strong}});
   out.line({text("  {}; {}", describeWork(trace.summary.overview), humanBytes(trace.bytes))});
-  if (const std::vector<std::string>& hidden = trace.summary.hidden; !hidden.empty())
+  if (const std::vector<std::string>& hidden = trace.summary.hidden; isFirst && !hidden.empty())
     out.line(
         {{text("  Hidden from the program: {}{} (--no-hide shows {})", hidden.front(),
                hidden.size() > 1 ? text(" and {} more", hidden.size() - 1) : "", hidden.size() > 1 ? "them" : "it"),
@@ -78,7 +78,7 @@ int capture(const Options& options, const CaptureOptions& wanted) {
     if (!wanted.wait) return;
     warn(warnings);
     warned += warnings.size();
-    printTrace(Terminal(options.json ? stderr : stdout), report.traces.back());
+    printTrace(Terminal(options.json ? stderr : stdout), report.traces.back(), report.traces.size() == 1);
   };
   const launch::Result result = launch::captureProgram(request);
   report.programStatus = static_cast<uint32_t>(result.program.code);
@@ -90,7 +90,7 @@ int capture(const Options& options, const CaptureOptions& wanted) {
     out.json(protocol::encode(report));
   } else {
     if (!wanted.wait)
-      for (const protocol::CapturedTrace& trace : report.traces) printTrace(out, trace);
+      for (const protocol::CapturedTrace& trace : report.traces) printTrace(out, trace, &trace == report.traces.data());
     printNextSteps(out, report.traces.front().file);
   }
   return result.program.code;

@@ -16,7 +16,12 @@ import { Triggers } from "./trigger";
 
 type Command = (row?: Row) => unknown;
 
-function commandsOf(editors: TraceEditors, navigator: Navigator, triggers: Triggers, memory: vscode.Memento): Record<string, Command> {
+function commandsOf(
+  editors: TraceEditors,
+  navigator: Navigator,
+  triggers: Triggers,
+  memory: vscode.Memento,
+): Record<string, Command> {
   const onTrace =
     (act: (editor: TraceEditor, trace: Trace, row?: Row) => unknown): Command =>
     (row) => {

@@ -19,7 +19,9 @@ def doctor(programs, tmp_path):
             [program, "doctor", "--json", *arguments], env=os.environ | env, cwd=cwd, stdout=subprocess.PIPE
         )
         checks = json.loads(done.stdout)["checks"]
-        problems = {it["topic"]: "\n".join([it["message"], *it["details"]]) for it in checks if it["state"] == "problem"}
+        problems = {
+            it["topic"]: "\n".join([it["message"], *it["details"]]) for it in checks if it["state"] == "problem"
+        }
         assert done.returncode == (1 if problems else 0)
         return problems
 
@@ -38,7 +40,8 @@ def copy(programs, tmp_path):
 def test_a_sound_set_up_passes_and_nothing_is_left_behind(vkscope, programs, tmp_path):
     printed = vkscope("doctor", programs / "vkscope-demo", cwd=tmp_path, env={"TMPDIR": str(tmp_path)}).stdout
     assert [line.split()[:2] for line in printed.splitlines()[1:]] == [
-        ["ok", topic] for topic in ["Layer", "Loader", "Drivers", "Capture", "Replay", "Validation", "Folder", "Program"]
+        ["ok", topic]
+        for topic in ["Layer", "Loader", "Drivers", "Capture", "Replay", "Validation", "Folder", "Program"]
     ]
     assert list(tmp_path.iterdir()) == []
 

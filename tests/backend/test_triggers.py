@@ -92,7 +92,9 @@ def test_each_trigger_is_a_file_that_is_there_while_the_program_runs(vkscope, wa
     assert f"process {program}" in vkscope("trigger", program).stdout
     run.go_on()
     run.until("Captured frame 3 to out.vkscope", "paused")
-    submit = json.loads(vkscope("call", tmp_path / "out.vkscope", "navigator/node", '{"node": "frame3/submit4"}').stdout)
+    submit = json.loads(
+        vkscope("call", tmp_path / "out.vkscope", "navigator/node", '{"node": "frame3/submit4"}').stdout
+    )
     assert "main" in [frame["function"] for frame in submit["stack"]]
 
     report = json.loads(vkscope("trigger", run.pid, "--frames", "2", "--json").stdout)
@@ -174,7 +176,9 @@ def test_the_header_does_nothing_without_the_layer_or_without_wait(vkscope, prog
 
 
 @pytest.mark.parametrize(("death", "number"), [("crash", signal.SIGABRT), ("kill", signal.SIGKILL)])
-def test_a_program_that_dies_leaves_its_submits_so_far(vkscope, start, programs, under_layer, held, tmp_path, death, number):
+def test_a_program_that_dies_leaves_its_submits_so_far(
+    vkscope, start, programs, under_layer, held, tmp_path, death, number
+):
     program = [programs / "launch_subject", "device", "frame", "submit", "submit", death]
     assert start(*program, env=under_layer).end() == -number
     done = vkscope("capture", "--frames", "2", "-o", "2.vkscope", "--", *program, status=128 + number, cwd=tmp_path)
@@ -205,7 +209,9 @@ def test_a_full_disk_ends_the_capture_and_gives_its_space_back(vkscope, programs
     env = under_layer | {"VKSCOPE_SUBMITS": "1-9"}
     alone = subprocess.run(program, env=env, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert alone.stdout == "done\n"
-    assert re.fullmatch("vkscope: the capture was abandoned: cannot write .*out.vkscope: File too large\n", alone.stderr)
+    assert re.fullmatch(
+        "vkscope: the capture was abandoned: cannot write .*out.vkscope: File too large\n", alone.stderr
+    )
     launched = vkscope("capture", "--submits", "1-9", "--", *program, status=2, cwd=tmp_path)
     assert launched.stdout == "done\n"
     assert "File too large" in launched.stderr
