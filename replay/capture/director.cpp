@@ -103,7 +103,8 @@ void Director::leaveParent() {
 
 // The program may well be over, and may leave without running exit handlers. If it goes on, so does the capture.
 void Director::instanceDestroyed() {
-  if (instances_ > 0 && --instances_ == 0 && capture_) capture_->finish();
+  if (instances_ > 0) --instances_;  // A forked child may destroy one of its parent's.
+  if (instances_ == 0 && capture_) capture_->finish();
 }
 
 void Director::deviceCreated() {
