@@ -1,6 +1,7 @@
 #include "replay/capture/read_back.h"
 
 #include "replay/base/text.h"
+#include "replay/capture/read_paths.h"
 
 namespace vkscope::capture {
 namespace {
@@ -27,14 +28,19 @@ const uint8_t* mapped(const Resource::Plane& binding, state::Range range) {
 // Through the program's mapping, or else through one of our own. Nothing when the host cannot see the range.
 std::optional<Bytes> readOnHost(const Resource::Plane& binding, state::Range range) {
   const Memory* memory = binding.memory.get();
-  if (const uint8_t* bytes = mapped(binding, range)) return Bytes(bytes, bytes + range.size);
+  const state::Range inMemory{binding.offset + range.offset, range.size};
+  if (const uint8_t* bytes = mapped(binding, range)) {
+    makeVisible(*memory, memory->window, inMemory);
+    return Bytes(bytes, bytes + range.size);
+  }
   if (!memory || memory->pointer || !(memory->flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT)) return std::nullopt;
   const Device& device = *memory->device;
   void* ours = nullptr;
   device::require(device.next.call<api::MapMemory>(device.as<VkDevice>(), memory->as<VkDeviceMemory>(), 0U,
                                                    VK_WHOLE_SIZE, 0U, &ours),
                   "mapping memory");
-  const uint8_t* first = static_cast<const uint8_t*>(ours) + binding.offset + range.offset;
+  makeVisible(*memory, {0, memory->size}, inMemory);
+  const uint8_t* first = static_cast<const uint8_t*>(ours) + inMemory.offset;
   Bytes bytes(first, first + range.size);
   device.next.call<api::UnmapMemory>(device.as<VkDevice>(), memory->as<VkDeviceMemory>());
   return bytes;
@@ -110,7 +116,8 @@ device::Transfer& ReadBack::transferOn(Queue& queue) {
   return transfers_.try_emplace({device.id, queue.id}, target).first->second;
 }
 
-bool ReadBack::onQueue(const Resource& resource, Queue& queue, const std::function<void(device::Transfer&)>& read) {
+bool ReadBack::onQueue(const Resource& resource, Queue& user, const std::function<void(device::Transfer&)>& read) {
+  Queue& queue = queueToRead(resource, user);
   std::string obstacle = resource.readable ? "" : "it cannot be copied from";
   if (obstacle.empty() && resource.type == VK_OBJECT_TYPE_IMAGE)
     obstacle = transferOn(queue).obstacleToReading(resource.imageInfo());
@@ -121,7 +128,9 @@ bool ReadBack::onQueue(const Resource& resource, Queue& queue, const std::functi
     stream_.note(text("The contents of {} could not be read, because {}.", nameForNote(resource), obstacle));
     return false;
   }
-  read(transferOn(queue));
+  whileOwned(
+      resource, queue, [&](Queue& each) -> device::Transfer& { return transferOn(each); },
+      [&] { read(transferOn(queue)); });
   return true;
 }
 

@@ -31,7 +31,7 @@ class ReadBack {
 
  private:
   device::Transfer& transferOn(Queue& queue);
-  bool onQueue(const Resource& resource, Queue& queue, const std::function<void(device::Transfer&)>& read);
+  bool onQueue(const Resource& resource, Queue& user, const std::function<void(device::Transfer&)>& read);
 
   Stream& stream_;
   std::map<std::pair<Id, Id>, device::Transfer> transfers_;  // By device and queue.

@@ -8,4 +8,5 @@ set_target_properties(vkscope_test_layer PROPERTIES OUTPUT_NAME VkLayer_vkscope_
 configure_file(manifest.json.in VkLayer_vkscope_test.json @ONLY)
 add_dependencies(test_scenes vkscope_test_layer)
 
+vkscope_test(gpu_like_test SOURCES faults_test.cpp layer_test.cpp memory_test.cpp queues_test.cpp LINK test_scenes)
 vkscope_pytest(hiding_test test_hiding.py)
