@@ -23,9 +23,8 @@ std::vector<VkImageMemoryBarrier> reversibleReleasesOf(const Resource& resource)
   const uint32_t from = releases[0].srcQueueFamilyIndex;
   const uint32_t to = releases[0].dstQueueFamilyIndex;
   if (!freeQueueOf(*resource.device, from) || !freeQueueOf(*resource.device, to)) return {};
-  std::erase_if(releases, [&](const auto& each) {
-    return each.srcQueueFamilyIndex != from || each.dstQueueFamilyIndex != to;
-  });
+  std::erase_if(releases,
+                [&](const auto& each) { return each.srcQueueFamilyIndex != from || each.dstQueueFamilyIndex != to; });
   return releases;
 }
 
@@ -35,9 +34,10 @@ Queue& queueToRead(const Resource& resource, Queue& user) {
   const bool isImage = resource.type == VK_OBJECT_TYPE_IMAGE;
   // An image's layouts are those that blocked work will leave.
   if (isImage && user.blocked) return user;
-  const bool needsGraphics = isImage && (resource.imageInfo().samples != VK_SAMPLE_COUNT_1_BIT ||
-                                         (api::aspectsOf(resource.imageInfo().format) &
-                                          (VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT)));
+  const bool needsGraphics =
+      isImage &&
+      (resource.imageInfo().samples != VK_SAMPLE_COUNT_1_BIT ||
+       (api::aspectsOf(resource.imageInfo().format) & (VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT)));
   const VkQueueFlags enough =
       VK_QUEUE_GRAPHICS_BIT | (needsGraphics ? 0 : VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT);
   const auto suits = [&](const Queue* queue) {

@@ -12,14 +12,13 @@ namespace vkscope::capture {
 namespace {
 
 // Parts of the names of extensions that the tables cover. Whatever needs one of these has such a name too.
-constexpr std::array kUnreplayable{
-    // The driver's own bytes or addresses end up in the program's memory.
-    "_descriptor_buffer", "_descriptor_heap", "_device_generated_commands", "_micromap", "_copy_memory_indirect",
-    "_memory_decompression", "_device_address_commands",
-    // The program gives no SPIR-V.
-    "_pipeline_binary", "_shader_module_identifier",
-    // They need a queue or counters that only that device has.
-    "_video_", "_performance_query"};
+constexpr std::array kUnreplayable{// The driver's own bytes or addresses end up in the program's memory.
+                                   "_descriptor_buffer", "_descriptor_heap", "_device_generated_commands", "_micromap",
+                                   "_copy_memory_indirect", "_memory_decompression", "_device_address_commands",
+                                   // The program gives no SPIR-V.
+                                   "_pipeline_binary", "_shader_module_identifier",
+                                   // They need a queue or counters that only that device has.
+                                   "_video_", "_performance_query"};
 
 // Extensions outside the tables that add no command, and no structure that the program fills in.
 constexpr std::array<std::string_view, 21> kHarmless{"VK_AMD_gcn_shader",

@@ -91,9 +91,10 @@ VKAPI_ATTR VkResult VKAPI_CALL createShaders(VkDevice device, uint32_t count, co
   if (isHiding() && takesShaderBinary(api::Record::of(api::CreateShadersEXT{device, count, infos}))) {
     static std::once_flag said;
     std::call_once(said, [] {
-      std::fputs("vkscope: the program was told that its shader binaries do not fit, so that it gives SPIR-V. "
-                 "If it cannot, capture with --no-hide\n",
-                 stderr);
+      std::fputs(
+          "vkscope: the program was told that its shader binaries do not fit, so that it gives SPIR-V. "
+          "If it cannot, capture with --no-hide\n",
+          stderr);
     });
     std::fill_n(shaders, count, VK_NULL_HANDLE);
     return VK_INCOMPATIBLE_SHADER_BINARY_EXT;

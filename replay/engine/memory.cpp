@@ -147,7 +147,8 @@ void Memory::refill(api::Id resource) {
 void Memory::fill(VkCommandBuffer commands, const MemoryPool::Block& block, state::Range range) const {
   const uint64_t start = alignUp(range.offset, sizeof pattern_);
   const uint64_t end = state::endOf(range) / sizeof pattern_ * sizeof pattern_;
-  if (block.whole && start < end) device_.vk.call<api::CmdFillBuffer>(commands, block.whole, start, end - start, pattern_);
+  if (block.whole && start < end)
+    device_.vk.call<api::CmdFillBuffer>(commands, block.whole, start, end - start, pattern_);
 }
 
 std::vector<api::Id> Memory::twinsOf(api::Id image) const {
@@ -172,7 +173,8 @@ void Memory::findWrites(const Arrangement& arrangement) {
     for (const model::PlacedAccess& access : accesses_->resources().at(id).accesses) {
       if (access.kind != state::Access::Kind::Write || !model_.steps()[access.position.step].isBatch()) continue;
       const model::NodeIndex pass = tree.renderPassAround(access.position.node);
-      const Write write{&resource, state::intersection(extent, {extent.offset + access.bytes.offset, access.bytes.size})};
+      const Write write{&resource,
+                        state::intersection(extent, {extent.offset + access.bytes.offset, access.bytes.size})};
       std::vector<Write>& together = writes_[pass == model::kRoot ? access.position.node : tree[pass].end - 1];
       const auto repeats = [&](const Write& each) { return each.resource == &resource && each.bytes == write.bytes; };
       if (std::ranges::any_of(together, repeats)) continue;

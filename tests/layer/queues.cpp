@@ -102,7 +102,8 @@ VkResult submit(VkQueue handle, uint32_t count, const Info* infos, VkFence fence
   std::vector<Batch> batches;
   std::vector<VkCommandBuffer> commandBuffers;
   for (const Info& info : api::items(infos, count))
-    batches.emplace_back(batchOf(info, commandBuffers)).submit.assign(api::Record::of(Call{queue.real, 1, &info}), keep);
+    batches.emplace_back(batchOf(info, commandBuffers))
+        .submit.assign(api::Record::of(Call{queue.real, 1, &info}), keep);
   if (fence) batches.emplace_back().submit.assign(api::Record::of(Call{queue.real, 0, nullptr, fence}), keep);
 
   const Fate fate = fateOf(queue.device, commandBuffers);

@@ -72,7 +72,8 @@ TEST_CASE("features are hidden with their extensions, and the program's chain is
 TEST_CASE("a program that insists on a hidden extension is refused, and with hiding off the trace names it") {
   Options options = claiming(false);
   options.extensions = {kVendor};
-  CHECK_THROWS_WITH(Scene{options}, doctest::Contains(text("VkResult {}", int{VK_ERROR_EXTENSION_NOT_PRESENT}).c_str()));
+  CHECK_THROWS_WITH(Scene{options},
+                    doctest::Contains(text("VkResult {}", int{VK_ERROR_EXTENSION_NOT_PRESENT}).c_str()));
 
   options.environment["VKSCOPE_NO_HIDE"] = "1";
   Scene scene(options);
