@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "replay/capture/hooks.h"
+#include "replay/capture/layout_order.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
@@ -53,11 +54,10 @@ bool endsFrameByBoundary(const api::Record& submit) {
 
 // Follows what a capture that starts later will need to know: layouts, labels and waits. True if it ends a frame.
 bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& objects) {
+  const uint32_t family = objects.familyOfQueue(queue.id);
+  ImageChanges changes;
   state::Effects effects(objects, nullptr, [&](const state::Access& access) {
-    if (access.kind != state::Access::Kind::Transition || !objects.image(access.resource)) return;
-    auto& image = static_cast<Resource&>(*objects.get(access.resource));
-    for (const size_t index : state::Subresources(image.imageInfo()).indicesOf(access.range))
-      image.layouts[index] = access.layout;
+    if (access.kind == state::Access::Kind::Transition) changes.addTransition(access);
   });
   const auto notableOf = [](CommandBuffer& commandBuffer) {
     std::vector<api::Record> records;
@@ -75,12 +75,16 @@ bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& object
         for (const StructureChange& change : static_cast<CommandBuffer&>(*recorded).structureChanges) change.apply();
       forEachCommand(objects, commandBuffer, notableOf, [&](const api::Record& command) {
         const std::optional<Label> label = state::labelOf(command);
-        if (!label) return effects.apply(command);
+        if (!label) {
+          effects.apply(command);
+          return changes.addHandovers(command, family);
+        }
         followLabel(queue.commandLabels, *label);
         director().sawCommandLabel(label->name);
         endsFrame |= label->kind == Label::Kind::Insert && label->name == kFrameEndLabel;
       });
     }
+    layoutOrder().submit(queue.id, batch, std::exchange(changes, {}));
   }
   return endsFrame;
 }
