@@ -79,6 +79,7 @@ void Replayer::apply(const model::Step& step) {
   if (const auto* bytes = step.record.get<api::TraceBufferContents>()) {
     transfer.write(on.objects.get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, subject->id),
                    api::items(bytes->pRanges, bytes->rangeCount), model_.reader().content(bytes->content));
+    on.objects.memory().shareContentsOf(subject->id);
   } else if (const auto* given = step.record.get<api::TraceImageLayouts>()) {
     transfer.run([&](VkCommandBuffer commands) {
       changeLayouts(contextOf(step.device), *subject, {given->pLayouts, given->pLayouts + given->layoutCount},
@@ -86,6 +87,7 @@ void Replayer::apply(const model::Step& step) {
     });
   } else if (const auto* texels = step.record.get<api::TraceImageContents>()) {
     transfer.write(imageOf(*subject), texels->subresource, model_.reader().content(texels->content));
+    on.objects.memory().shareContentsOf(subject->id);
   } else if (step.record.call == api::CallId::TraceStructureContents) {
     transfer.run([&](VkCommandBuffer commands) {
       RayCommands(model_, on.device, on.objects, step.node, commands).restore(step.record);
