@@ -46,6 +46,8 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() { context_.objects.endCutShort(); }
 
+  VkCommandBuffer commands() const { return commands_; }
+
   // The render pass that this command begins is the one that the replay stops in.
   void cutShort(const api::Record& begin, uint32_t subpass) {
     forceStores_ = true;
@@ -123,6 +125,9 @@ class Recorder {
     if (access.kind != state::Access::Kind::Transition || layouts == context_.state.layouts.end()) return;
     for (const size_t index : state::Subresources(*context_.model.image(access.resource)).indicesOf(access.range))
       layouts->second[index] = offscreenLayout(access.layout);
+    for (const api::Id twin : context_.objects.memory().twinsOf(access.resource))
+      if (const auto same = context_.state.layouts.find(twin); same != context_.state.layouts.end())
+        same->second = layouts->second;
   }
 
   // Edits the copy. False when it is not to be recorded.
@@ -258,6 +263,7 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
     } else {
       recorder.record(node.call);
     }
+    context.objects.memory().shareWritesOf(index, recorder.commands());
   }
   recorder.finish();
 }

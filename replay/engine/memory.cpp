@@ -72,7 +72,7 @@ Memory::Home& Memory::homeOf(const model::Resource& resource, uint64_t handle) {
   for (auto [other, end] = used_.equal_range(key.second ? 0 : key.first); other != end; ++other)
     if (other->second != &resource) tenants.push_back(probe(*other->second));
 
-  Home home{.addressed = std::ranges::any_of(tenants, wantsAddress)};
+  Home home{.addressed = device_.offer.enables("bufferDeviceAddress") && std::ranges::any_of(tenants, wantsAddress)};
   home.arrangement =
       arrange(std::move(tenants), {std::max<uint64_t>(device_.properties.limits.bufferImageGranularity, 1),
                                    device_.captured.description->pProperties->limits.bufferImageGranularity});
