@@ -315,7 +315,8 @@ TEST_CASE("a compute pipeline holds its shader's code, with no module") {
 #endif
 
 // Puts these stages before the fragment shader, after the vertex shader if that is kept.
-std::function<void(GraphicsState&)> withStages(std::vector<VkPipelineShaderStageCreateInfo> stages, bool keepVertex) {
+std::function<void(GraphicsState&)> withStages(const std::vector<VkPipelineShaderStageCreateInfo>& stages,
+                                               bool keepVertex) {
   return [stages, keepVertex, all = stages](GraphicsState& state) mutable {
     all = stages;
     all.push_back(state.info.pStages[1]);
