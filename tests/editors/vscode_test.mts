@@ -292,7 +292,7 @@ part("a program that is captured on demand opens each capture while it runs", as
     [inStatusBar, "sh.vkscope", "frame 2"],
     [toolbar("Capture Now"), "sh-2.vkscope", "frame 3"],
   ]) {
-    await command("Debug: Clear Console");
+    await page.getByRole("button", { name: /^Clear Console/ }).click();
     await button.click();
     await page.getByText("vkscope: Triggered").waitFor();
     writeSync(pace, "\n");
