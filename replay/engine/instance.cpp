@@ -7,8 +7,7 @@
 
 namespace vkscope::engine {
 
-Instance::Instance(uint32_t version, bool validate, const Activity& activity)
-    : version_(version), activity_(activity) {
+Instance::Instance(uint32_t version, bool validate, const Activity& activity) : version_(version), activity_(activity) {
   const char* layer = "VK_LAYER_KHRONOS_validation";
   const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
   const VkApplicationInfo application{

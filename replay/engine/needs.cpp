@@ -7,11 +7,10 @@
 
 namespace vkscope::engine {
 
-std::vector<std::string> Needs::hadLike(std::string_view letters) const {
+std::vector<std::string> Needs::hadLike(const std::string& letters) const {
   std::vector<std::string> found;
   for (const std::string& name : had_)
-    if (name.size() == letters.size() && strncasecmp(name.data(), letters.data(), name.size()) == 0)
-      found.push_back(name);
+    if (strcasecmp(name.c_str(), letters.c_str()) == 0) found.push_back(name);
   return found;
 }
 

@@ -25,7 +25,7 @@ class Needs {
 
   bool had(std::string_view ability) const { return ability.starts_with(kPropertyPrefix) || had_.contains(ability); }
   // The features that it had with these letters, in whichever case.
-  std::vector<std::string> hadLike(std::string_view letters) const;
+  std::vector<std::string> hadLike(const std::string& letters) const;
   // A limit named "min..." must be no more than its bound, and any other no less.
   static bool allows(std::string_view limit, double offered, double bound);
 

@@ -18,9 +18,13 @@ std::string_view stringAt(const Instruction& instruction, size_t index) {
 
 void addDeclared(Needs& needs, const spirv::Module& module, uint32_t version) {
   // By SPIR-V's minor version.
-  constexpr std::array kVersions{
-      "", "VK_VERSION_1_1", "VK_VERSION_1_1", "VK_VERSION_1_1", "VK_VERSION_1_2 VK_KHR_spirv_1_4", "VK_VERSION_1_2",
-      "VK_VERSION_1_3"};
+  constexpr std::array kVersions{"",
+                                 "VK_VERSION_1_1",
+                                 "VK_VERSION_1_1",
+                                 "VK_VERSION_1_1",
+                                 "VK_VERSION_1_2 VK_KHR_spirv_1_4",
+                                 "VK_VERSION_1_2",
+                                 "VK_VERSION_1_3"};
   needs.anyOf(namesIn(kVersions[std::min<size_t>(version >> 8 & 0xff, kVersions.size() - 1)]));
   for (const Instruction& each : module.declarations) {
     if (each.op == SpvOpExtension) needs.anyOf(giversOf(stringAt(each, 0)));

@@ -40,8 +40,8 @@ template <class Info>
 void addColorFormats(std::vector<VkFormat>& formats, const Info* pass, uint32_t subpass) {
   if (!pass || subpass >= pass->subpassCount) return;
   const auto attachments = items(pass->pAttachments, pass->attachmentCount);
-  for (const auto& color : items(pass->pSubpasses[subpass].pColorAttachments,
-                                 pass->pSubpasses[subpass].colorAttachmentCount))
+  for (const auto& color :
+       items(pass->pSubpasses[subpass].pColorAttachments, pass->pSubpasses[subpass].colorAttachmentCount))
     formats.push_back(color.attachment < attachments.size() ? attachments[color.attachment].format
                                                             : VK_FORMAT_UNDEFINED);
 }

@@ -124,8 +124,8 @@ void Tolerance::addCopied(const Copy& copy, state::Range range, uint64_t offset)
   for (const auto& region : api::items(copy.pRegions, copy.regionCount)) {
     const api::Format& format = api::formatOfAspect(image->format, region.imageSubresource.aspectMask);
     VkExtent3D extent = region.imageExtent;
-    extent.depth *= std::min(region.imageSubresource.layerCount,
-                             image->arrayLayers - region.imageSubresource.baseArrayLayer);
+    extent.depth *=
+        std::min(region.imageSubresource.layerCount, image->arrayLayers - region.imageSubresource.baseArrayLayer);
     const uint32_t rowLength = std::max(region.bufferRowLength, extent.width);
     const uint32_t rows = std::max(region.bufferImageHeight, extent.height);
     // In doubles, since the region is not to be trusted.

@@ -104,7 +104,7 @@ constexpr std::pair<const char*, const char*> kNamedFeatures[] = {
 
 // A stage, an access or a usage only allows something, and what does it has its own need. Formats have their own
 // rules, and structures theirs. The rest are changed before a driver sees them.
-constexpr std::array kHarmlessTypes{"StageFlag", "AccessFlag",     "UsageFlag",   "VkImageCreateFlag",
+constexpr std::array kHarmlessTypes{"StageFlag", "AccessFlag",      "UsageFlag",   "VkImageCreateFlag",
                                     "VkFormat",  "VkStructureType", "VkObjectType"};
 constexpr std::array kHarmlessValues{"COMPILE_REQUIRED", "EARLY_RETURN", "ZERO_INITIALIZED", "CAPTURE_REPLAY"};
 

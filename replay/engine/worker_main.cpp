@@ -42,7 +42,8 @@ class Engine {
     }
     seeker_->forget();
     std::vector<ValidationMessage> messages;
-    reply.verification = verify(*model_, *table_, *replayer_, activity_, device_.fit.value(), [&] { messages = instance_->takeMessages(); });
+    reply.verification = verify(*model_, *table_, *replayer_, activity_, device_.fit.value(),
+                                [&] { messages = instance_->takeMessages(); });
     reply.verification.device = device_;
     reply.verification.validation = std::move(messages);
     return reply;

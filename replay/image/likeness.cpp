@@ -112,8 +112,9 @@ std::string Likeness::describe() const {
     return text("{} {:.2f}{}", name, value, value > most ? text(" (over {})", most) : "");
   };
   const auto place = [](const Worst& worst) { return worst.value > 0 ? text(" at [{}, {}]", worst.x, worst.y) : ""; };
-  return text("{}, {}{}, {}{}, {}{}", figure("mean", mean, kMostMean), figure("shift", shift.value, kMostShift), place(shift),
-              figure("stray", stray.value, kMostStray), place(stray), figure("spot", spot.value, kMostSpot), place(spot));
+  return text("{}, {}{}, {}{}, {}{}", figure("mean", mean, kMostMean), figure("shift", shift.value, kMostShift),
+              place(shift), figure("stray", stray.value, kMostStray), place(stray),
+              figure("spot", spot.value, kMostSpot), place(spot));
 }
 
 Likeness likenessOf(VkFormat format, VkExtent3D extent, ByteSpan expected, ByteSpan found) {

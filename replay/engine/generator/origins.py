@@ -56,7 +56,9 @@ def listed(names: Iterable[str]) -> str:
 
 def table(kind: str, name: str, rows: Iterable[str]) -> str:
     body = ",\n".join(rows)
-    return f"constexpr {kind} {name}Rows[] = {{\n{body}}};\nconstinit const std::span<const {kind}> {name} = {name}Rows;"
+    return (
+        f"constexpr {kind} {name}Rows[] = {{\n{body}}};\nconstinit const std::span<const {kind}> {name} = {name}Rows;"
+    )
 
 
 def main() -> None:
@@ -65,7 +67,7 @@ def main() -> None:
     givers = api_givers(root) | {each.attrib["name"]: enablers(each) for each in root.iter("spirvextension")}
     numbers = dict(re.findall(r"SpvCapability(\w+) = (\d+),", spirv_h.read_text()))
     capabilities = [
-        f'{{{numbers[each.attrib["name"]]}, {listed(enablers(each))}}}'
+        f"{{{numbers[each.attrib['name']]}, {listed(enablers(each))}}}"
         for each in root.iter("spirvcapability")
         if each.attrib["name"] in numbers
     ]
