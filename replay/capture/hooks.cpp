@@ -183,13 +183,6 @@ void release(Object& object) {
   registry().erase(object);
 }
 
-void noteUnrecorded(const api::Record& call) {
-  director().locked([&](Lock&) {
-    if (Capture* capture = director().capture())
-      capture->stream().note(text("The program called {}, whose effect is not in the trace.", api::nameOf(call)));
-  });
-}
-
 void logCall(Device& device, const api::Record& call) {
   if (Capture* capture = director().capture()) capture->stream().call(Retained(device, call));
 }

@@ -45,8 +45,6 @@ uint64_t createPatched(const api::Record& call, const api::Record& patched,
                        const std::function<void(Object&)>& prepare);
 // Forgets an object and its children, before the driver destroys them. Needs the lock, and a settled capture.
 void release(Object& object);
-// Says in the trace, if there is one, that the call changes contents in a way that it does not hold.
-void noteUnrecorded(const api::Record& call);
 // Writes the call to the trace, if there is one. Needs the lock.
 void logCall(Device& device, const api::Record& call);
 

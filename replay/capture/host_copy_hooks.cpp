@@ -1,5 +1,7 @@
 #include "replay/capture/host_copy_hooks.h"
 
+#include "replay/capture/layout_order.h"
+
 namespace vkscope::capture {
 
 #ifdef VK_EXT_host_image_copy
@@ -81,12 +83,9 @@ uint64_t onTransition(const api::Record& call) {
     for (const auto& each : transitions) {
       const auto image = imageOf(call, each.image);
       if (!image) continue;
-      if (Capture* capture = director().capture()) {
+      layoutOrder().changeOnHost(*image, each.subresourceRange, each.newLayout);
+      if (Capture* capture = director().capture())
         capture->images().hostChangedLayout(*image, each.subresourceRange, each.newLayout);
-      } else {
-        for (const size_t index : state::Subresources(image->imageInfo()).indicesOf(each.subresourceRange))
-          image->layouts[index] = each.newLayout;
-      }
     }
     logCall(device, call);
   });

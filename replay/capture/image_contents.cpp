@@ -18,6 +18,14 @@ bool canBePreinitialized(const Resource& image) {
   return isMappable(image) || (isExposed(image) && image.imageInfo().tiling != VK_IMAGE_TILING_OPTIMAL);
 }
 
+bool canBeHostCopied([[maybe_unused]] const Resource& image) {
+#ifdef VK_EXT_host_image_copy
+  return image.usage & VK_IMAGE_USAGE_HOST_TRANSFER_BIT_EXT;
+#else
+  return false;
+#endif
+}
+
 bool isMultisampled(const Resource& image) { return image.imageInfo().samples != VK_SAMPLE_COUNT_1_BIT; }
 
 }  // namespace
@@ -28,8 +36,8 @@ void ImageContents::reach(const std::shared_ptr<Resource>& image, const std::sha
   Tracked& tracked = place->second;
   tracked.queue = queue;
   const bool taken = takeFromOutside(tracked, use);
-  if (isFirst || !queue->blocked) tracked.beforeWork = image->layouts;
-  if (isFirst || taken) storeLayouts(*image, tracked.beforeWork);
+  if (isFirst || taken) storeLayouts(*image, image->layouts);
+  if (canBeHostCopied(*image)) beforeWork_.try_emplace(image->id, image->layouts);
   if (isFirst) {
     storeFirst(tracked, use.first, acquired);
   } else {
@@ -142,18 +150,15 @@ void ImageContents::hostWrote(const Resource& image, const VkImageSubresourceRan
     hostCopied_[image.id][index] = layout;
 }
 
-void ImageContents::hostChangedLayout(Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout) {
-  const auto found = images_.find(image.id);
-  Tracked* tracked = found == images_.end() ? nullptr : &found->second;
-  if (tracked && !tracked->queue->blocked) tracked->beforeWork = image.layouts;
+void ImageContents::hostChangedLayout(const Resource& image, const VkImageSubresourceRange& range,
+                                      VkImageLayout layout) {
+  const auto before = beforeWork_.find(image.id);
   const auto copied = hostCopied_.find(image.id);
   for (const size_t index : state::Subresources(image.imageInfo()).indicesOf(range)) {
-    // Blocked work that changes the layout does so after this.
-    if (!tracked || std::exchange(tracked->beforeWork[index], layout) == image.layouts[index])
-      image.layouts[index] = layout;
+    if (before != beforeWork_.end()) before->second[index] = layout;
     if (copied != hostCopied_.end() && copied->second.contains(index)) copied->second[index] = layout;
   }
-  if (tracked) storeLayouts(image, tracked->beforeWork);
+  if (isReached(image.id)) storeLayouts(image, before == beforeWork_.end() ? image.layouts : before->second);
 }
 
 void ImageContents::apply(const state::Access& access) {
@@ -178,6 +183,7 @@ void ImageContents::apply(const state::Access& access) {
 }
 
 void ImageContents::settle() {
+  std::erase_if(beforeWork_, [&](const auto& entry) { return !images_.at(entry.first).queue->blocked; });
   for (const Id id : watched_) observe(images_.at(id));
 }
 
@@ -233,6 +239,7 @@ void ImageContents::retire(Id image) {
   while (!tracked.unchecked.empty())
     check(tracked, tracked.unchecked.begin()->first, api::TRACE_EVIDENCE_LAST_CONTENTS);
   watched_.erase(image);
+  beforeWork_.erase(image);
   images_.erase(found);
 }
 

@@ -39,7 +39,7 @@ class ImageContents {
   // Host image copy. What it wrote is stored when work next reaches the image, so many small copies cost one store.
   void beforeHostAccess(const Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout);
   void hostWrote(const Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout);
-  void hostChangedLayout(Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout);
+  void hostChangedLayout(const Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout);
 
   void mapped(const Memory& memory);
   void presented(Id image);
@@ -60,8 +60,6 @@ class ImageContents {
     uint64_t comparedAt = 0;
     bool exposed = false;
     uint32_t owner = VK_QUEUE_FAMILY_IGNORED;  // The outside's family, while it has the image.
-    // While its queue is blocked, the image's own layouts are those that the work will leave. It is still in these.
-    state::Layouts beforeWork;
   };
 
   bool takeFromOutside(Tracked& tracked, ImageUse& use);
@@ -84,6 +82,8 @@ class ImageContents {
   std::set<Id> watched_;  // Those with `seen`.
   // Subresources that host image copy has written since they were stored, each with the layout that it is in.
   std::map<Id, std::map<size_t, VkImageLayout>> hostCopied_;
+  // While work that reaches an image is blocked, its own layouts are those that the work will leave. It is in these.
+  std::map<Id, state::Layouts> beforeWork_;
   uint64_t writes_ = 0;
   Rank bestStored_;
 };

@@ -77,6 +77,12 @@ void LayoutOrder::submit(Id queue, const state::Batch& batch, ImageChanges chang
   applyWaiting();
 }
 
+void LayoutOrder::changeOnHost(Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout) {
+  runWhatCan();
+  setLayout(image, range, layout);
+  applyWaiting();
+}
+
 std::vector<VkImageMemoryBarrier> LayoutOrder::releasesOf(const Resource& image) {
   runWhatCan();
   applyWaiting();

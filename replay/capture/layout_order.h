@@ -35,6 +35,8 @@ class LayoutOrder {
  public:
   // Leaves each image's layouts as they will be once all the work so far, waiting or not, has run.
   void submit(Id queue, const state::Batch& batch, ImageChanges changes);
+  // By host image copy: after the work that can have run, and before that which still waits.
+  void changeOnHost(Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout);
   // The barriers with which a queue family has released the image, and no other has yet acquired it.
   std::vector<VkImageMemoryBarrier> releasesOf(const Resource& image);
 

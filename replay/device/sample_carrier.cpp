@@ -106,7 +106,6 @@ SampleCarrier::SampleCarrier(Transfer& transfer, const Image& image, const VkIma
     : transfer_(transfer),
       image_(image),
       subresource_(subresource),
-      writes_(writes),
       texel_(state::Subresources(image.info).formatOf(subresource)),
       objects_(transfer.target_.vk, transfer.target_.device),
       wordsEach_((texel_.blockBytes + kWord - 1) / kWord),

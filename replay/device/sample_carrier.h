@@ -34,7 +34,6 @@ class SampleCarrier {
   Transfer& transfer_;
   const Image& image_;
   VkImageSubresource subresource_;
-  bool writes_;
   const api::Format& texel_;  // Of the program's aspect.
   OwnObjects objects_;
   VkImageCreateInfo info_{};

@@ -12,8 +12,10 @@ layout(location = 0) out vec4 color;
 #endif
 
 void main() {
+  // Helper invocations run outside the band, and their loads are real.
+  const uvec2 texel = clamp(uvec2(gl_FragCoord.xy), uvec2(0, top), uvec2(width, top + rows) - 1);
   uvec4 bits;
-  for (uint i = 0; i < 4; ++i) bits[i] = words[firstWordOf(uvec2(gl_FragCoord.xy)) + min(i, wordsEach - 1)];
+  for (uint i = 0; i < 4; ++i) bits[i] = words[firstWordOf(texel) + min(i, wordsEach - 1)];
   gl_SampleMask[0] = 1 << sampleIndex;
 #if defined(INTEGER)
   color = bits;

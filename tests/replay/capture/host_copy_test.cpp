@@ -150,6 +150,28 @@ TEST_CASE("work that waits for the host sees a host copy made after it was submi
   trace.checkReplay();
   trace.checkSeeking({"target"});
 }
+
+TEST_CASE("the host changes an image that work has used, while other work waits") {
+  if (const std::string lack = driverLacks({kExtension}); !lack.empty()) SKIP_TEST(lack);
+  HostScene scene(fromStartAndMiddle());
+  const Image texture = scene.hostImage("texture");
+  const Image target = scene.colorImage("target");
+  VkSemaphore ready = scene.timeline();
+  scene.endFrame();
+  scene.pass().clear(texture, kBlue).store(texture);
+  scene.submit();
+  scene.submit({.wait = {ready, 1}, .waitIdle = false});
+  scene.change(texture, VK_IMAGE_LAYOUT_GENERAL);
+  scene.put(texture, Words(kTexels / 2, kRed), kLeft);
+  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, ready, 1};
+  REQUIRE(vkSignalSemaphore(scene.device(), &signal) == VK_SUCCESS);
+  scene.show(texture, target, "after");
+
+  Trace trace = scene.captureAndOpen();
+  CHECK(trace.words("target") == painted(kBlue, {{kLeft, kRed}}));
+  trace.checkReplay();
+  trace.checkSeeking({"target", "texture"});
+}
 #else
 TEST_CASE("host image copy") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_host_image_copy"); }
 #endif
