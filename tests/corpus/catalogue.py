@@ -29,10 +29,10 @@ def ffmpeg(name, options):
     return Program(name, "conda:ffmpeg", f"ffmpeg -nostdin {device} {source} {options} -f framemd5 out.md5", "out.md5")
 
 
-def zink(name, *scenes):
-    command = "glmark2 -s 400x300 " + " ".join(f"-b {scene}" for scene in scenes)
+def zink(name, scenes, steady):
+    command = "glmark2 -s 400x300 " + " ".join(f"-b {scene}" for scene in scenes.split())
     driver = {"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink"}
-    return Program(name, "apt:glmark2-x11 libgl1-mesa-dri", command, "window", environment=driver, steady=1)
+    return Program(name, "apt:glmark2-x11 libgl1-mesa-dri", command, "window", environment=driver, steady=steady)
 
 
 PROGRAMS = [
@@ -51,7 +51,7 @@ PROGRAMS = [
     ffmpeg("ffmpeg-blur", "-vf format=rgba,hwupload,gblur_vulkan,hwdownload,format=rgba"),
     ffmpeg("ffmpeg-placebo", "-vf format=rgba,hwupload,libplacebo=w=240:h=180:format=rgba,hwdownload,format=rgba"),
     ffmpeg("ffmpeg-ffv1", "-vf format=bgr0,hwupload -c:v ffv1_vulkan"),
-    zink("glmark2", "shadow:nframes=10"),
+    zink("glmark2", "shadow:nframes=10", steady=1),
     Program(
         "gtk4",
         "conda:gtk4",
@@ -59,7 +59,20 @@ PROGRAMS = [
         "out.png",
     ),
     ffmpeg("ffmpeg-planar", "-vf format=nv12,hwupload,bwdif_vulkan,scale_vulkan=96:64,hwdownload,format=nv12"),
-    zink("glmark2-more", "texture:texture-filter=mipmap:nframes=3", "buffer:nframes=3", "desktop:nframes=3"),
+    ffmpeg("ffmpeg-nlmeans", "-vf format=yuv420p,hwupload,nlmeans_vulkan=r=3:p=3,hwdownload,format=yuv420p"),
+    Program(
+        "ffmpeg-prores",
+        "conda:ffmpeg",
+        "ffmpeg -nostdin -init_hw_device vulkan=vk:0 -hwaccel vulkan -i $INPUT -f framemd5 out.md5",
+        "out.md5",
+        prepare="ffmpeg -f lavfi -i testsrc2=size=160x120:rate=4:duration=1 -c:v prores_ks -f mov $INPUT",
+    ),
+    zink(
+        "glmark2-more",
+        "effect2d:nframes=2 conditionals:nframes=2 loop:nframes=2 build:use-vbo=false:nframes=2 ideas:nframes=2"
+        " jellyfish:nframes=2 buffer:update-method=map:nframes=3 desktop:nframes=2 terrain:nframes=1",
+        steady=6,
+    ),
     Program(
         "mpv",
         "apt:mpv",
