@@ -69,9 +69,9 @@ PROGRAMS = [
     ),
     zink(
         "glmark2-more",
-        "effect2d:nframes=2 conditionals:nframes=2 loop:nframes=2 build:use-vbo=false:nframes=2 ideas:nframes=2"
+        "effect2d:nframes=6 loop:nframes=2 build:use-vbo=false:nframes=2 ideas:nframes=2"
         " jellyfish:nframes=2 buffer:update-method=map:nframes=3 desktop:nframes=2 terrain:nframes=1",
-        steady=6,
+        steady=3,
     ),
     Program(
         "mpv",
