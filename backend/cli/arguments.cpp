@@ -225,8 +225,9 @@ Examples:
 
   void addReplay() {
     CLI::App& command = add("replay FILE [OPTIONS]", "Replay a trace and compare with the program's own output",
-                            R"(Exit status: 0 identical (a resource that is unstable between replays does not fail),
-1 a mismatch or a validation error, 2 could not replay or could compare nothing.
+                            R"(Exit status: 0 identical, or on another device within tolerance (a resource that is
+unstable between replays does not fail), 1 a mismatch or a validation error,
+2 could not replay or could not check the results.
 
 Examples:
   vkscope replay game.vkscope

@@ -32,12 +32,19 @@ void checkDeviceExists(Link& link, const std::string& wanted) {
 }
 
 void report(Link& link, const protocol::Verification& found) {
-  link.say(text("Replayed on {}: {}. Verified {} of {}.", found.device.name, nameOf(found.verdict),
-                found.resourcesVerified, counted(found.resourcesWritten, "written resource")));
+  const bool close = found.verdict == protocol::Verdict::WithinTolerance;
+  link.say(text("Replayed on {}: {}. Verified {} of {}.", found.device.name,
+                close ? "within tolerance" : nameOf(found.verdict), found.resourcesVerified,
+                counted(found.resourcesWritten, "written resource")));
   for (const protocol::Difference& each : found.mismatches)
     link.say(text("Mismatch in {}: {}", each.resource, each.detail));
   for (const protocol::Difference& each : found.unstable)
     link.say(text("Unstable between replays, {}: {}", each.resource, each.detail));
+  for (const protocol::Difference& each : found.tolerated)
+    link.say(text("Within tolerance, {}: {}", each.resource, each.detail));
+  if (!found.inconclusive.empty())
+    link.say(text("Inconclusive, since only hashes are stored: {}", counted(found.inconclusive.size(), "resource")));
+  if (close) link.say("Tolerance: " + found.tolerance.value());
   for (const std::string& warning : found.warnings) link.say("Warning: " + warning);
 }
 

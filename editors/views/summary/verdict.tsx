@@ -42,7 +42,7 @@ export function VerdictNotice({ verification }: { verification: Verification }) 
         <Differences title="Within tolerance" list={verification.tolerated} />
         {verification.inconclusive.length > 0 && (
           <li>
-            Inconclusive: {verification.inconclusive.join(", ")}{" "}
+            Inconclusive: {verification.inconclusive.join(", ")}.{" "}
             <span class="faint">Only their hashes are stored; those differ, as they may on another device.</span>
           </li>
         )}
