@@ -17,6 +17,8 @@ constexpr VkImageAspectFlags kDepthStencil = VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAG
 // planes of an image change layout together, unless each has memory of its own.
 VkImageAspectFlags barrierAspects(const Image& image, VkImageSubresource subresource) {
   const VkImageAspectFlags all = api::aspectsOf(image.info.format);
+  if ((all & VK_IMAGE_ASPECT_PLANE_0_BIT) && (image.info.flags & VK_IMAGE_CREATE_DISJOINT_BIT))
+    return subresource.aspectMask;
   if (!(all & kDepthStencil)) return VK_IMAGE_ASPECT_COLOR_BIT;
   if (all != kDepthStencil) return all;
   const state::Subresources parts(image.info);

@@ -30,7 +30,7 @@ void adapt(VkImageCreateInfo& info) {
   makeExclusive(info);
   state::addTransferUsage(info, Transient::Drop);
   info.flags &= ~VkFlags{VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
-                         VK_IMAGE_CREATE_SPARSE_ALIASED_BIT | VK_IMAGE_CREATE_DISJOINT_BIT};
+                         VK_IMAGE_CREATE_SPARSE_ALIASED_BIT};
   info.initialLayout = VK_IMAGE_LAYOUT_UNDEFINED;
   if (info.tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT) info.tiling = VK_IMAGE_TILING_OPTIMAL;
 }

@@ -1,6 +1,7 @@
 #include "replay/engine/memory.h"
 
 #include "replay/engine/creation.h"
+#include "replay/engine/planes.h"
 #include "replay/state/transfer_usage.h"
 #include "replay/state/twins.h"
 
@@ -21,6 +22,8 @@ class OnDevice final : public api::Translator {
 };
 
 Tenant tenantOf(const ReplayDevice& device, const model::Resource& resource, uint64_t handle) {
+  if (isDisjoint(resource.image))
+    return {&resource, Planes(device, handleOf<VkImage>(handle), resource.image->format).needs(), false};
   VkMemoryDedicatedRequirements dedication{VK_STRUCTURE_TYPE_MEMORY_DEDICATED_REQUIREMENTS};
   VkMemoryRequirements2 answer{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2, &dedication};
   if (resource.buffer) {
@@ -101,6 +104,9 @@ void Memory::bind(const model::Resource& resource, uint64_t handle) {
   const MemoryPool::Lease& lease =
       leaseOf(home, spot.region, resource, home.arrangement.regions[spot.region].dedicated ? &it : nullptr);
   const uint64_t offset = lease.range.offset + spot.offset;
+  if (isDisjoint(resource.image))
+    return device::require(Planes(device_, it.image, resource.image->format).bind(lease.block->handle, offset),
+                           text("binding memory to the planes of {}", model_.nameOf(resource.id)));
   device::require(resource.buffer
                       ? device_.vk.call<api::BindBufferMemory>(device_.handle, it.buffer, lease.block->handle, offset)
                       : device_.vk.call<api::BindImageMemory>(device_.handle, it.image, lease.block->handle, offset),
