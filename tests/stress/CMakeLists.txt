@@ -13,7 +13,7 @@ if(NOT VKSCOPE_SANITIZER)
   add_dependencies(stress_test vkscope vkscope_worker)
 elseif(VKSCOPE_SANITIZER STREQUAL thread)
   # The driver is not instrumented, so the sanitizer sees its memcpy and malloc but not how its threads wait for each other.
-  file(CONFIGURE OUTPUT driver.suppressions CONTENT "called_from_lib:libvulkan_lvp.so\n")
+  file(CONFIGURE OUTPUT driver.suppressions CONTENT "called_from_lib:libvulkan_lvp.so\ncalled_from_lib:libLLVM\n")
   set_tests_properties(stress_test PROPERTIES ENVIRONMENT
     "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_BINARY_DIR}/driver.suppressions';VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING=1")
 endif()
