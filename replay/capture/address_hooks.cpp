@@ -11,6 +11,8 @@ using api::CallId;
 using state::Range;
 
 constexpr uint64_t kBlockBytes = uint64_t{4} << 20;
+// This also bounds the allocations that the program loses to us.
+constexpr uint64_t kMostKeptBytes = uint64_t{2} << 30;
 
 // Only an address that the program has asked for can be in its memory, so only those objects are reached that way.
 template <class Handle>
@@ -21,10 +23,12 @@ uint64_t noteAddress(const api::Record& call, VkObjectType type, Handle handle) 
   if (!object || !address || object->address == address) return address;
   director().locked([&](Lock&) {
     object->address = address;
-    if (const auto* buffer = object->creation.get<api::CreateBuffer>())
+    if (const auto* buffer = object->creation.get<api::CreateBuffer>()) {
       device.addresses.addBuffer(object->id, {address, buffer->pCreateInfo->size});
-    else
+      if (const auto& memory = static_cast<Resource&>(*object).memory) ++memory->addressedBuffers;
+    } else {
       device.addresses.addStructure(object->id, address);
+    }
     if (Capture* capture = director().capture()) capture->stream().addressed(*object);
   });
   return address;
@@ -55,16 +59,19 @@ uint64_t onCreatePipelines(const api::Record& call) {
   return deferred && result == VK_SUCCESS ? uint64_t{VK_OPERATION_NOT_DEFERRED_KHR} : result;
 }
 
-std::pair<std::shared_ptr<InputBlock>, uint64_t> reserve(Device& device, uint64_t size) {
-  std::shared_ptr<InputBlock> block = device.inputBlock.lock();
+// The block is null when the budget is spent.
+std::pair<std::shared_ptr<InputBlock>, uint64_t> reserve(Device& device, uint64_t size, bool forInstances) {
+  std::weak_ptr<InputBlock>& current = device.inputBlocks[forInstances ? 1 : 0];
+  std::shared_ptr<InputBlock> block = current.lock();
   if (!block || block->used + size > block->buffer.bytes().size()) {
+    if (InputBlock::total + std::max(size, kBlockBytes) > kMostKeptBytes) return {};
     std::set<uint32_t> distinct;
     const VkDeviceCreateInfo& info = *device.creation.as<api::CreateDevice>().pCreateInfo;
     for (const auto& queues : api::items(info.pQueueCreateInfos, info.queueCreateInfoCount))
       distinct.insert(queues.queueFamilyIndex);
     block = std::make_shared<InputBlock>(device::OwnBuffer::On{device.next, device.as<VkDevice>(), device.memory},
                                          std::max(size, kBlockBytes), std::vector(distinct.begin(), distinct.end()));
-    if (size < kBlockBytes) device.inputBlock = block;
+    if (size < kBlockBytes) current = block;
   }
   return {block, std::exchange(block->used, block->used + size)};
 }
@@ -86,7 +93,9 @@ std::shared_ptr<const StructureInputs> keepInputs(Device& device, VkCommandBuffe
 
   uint64_t size = 0;
   for (const auto& [buffer, parts] : wanted) size += parts.bytes();
-  auto [block, offset] = reserve(device, size);
+  auto [block, offset] = reserve(device, size, build.info.type == VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR);
+  kept->whole &= block != nullptr;
+  if (!kept->whole) return kept;
   kept->block = block;
   kept->bytes = block->buffer.bytes().subspan(offset, size);
   std::vector<Range> addresses;
@@ -121,13 +130,14 @@ uint64_t onBuild(const api::Record& call) {
   if (!commandBuffer) return onCommand(call);
   Device& device = *commandBuffer->device;
   auto* const commands = commandBuffer->as<VkCommandBuffer>();
-  device::fullBarrier(device.next, commands);
   director().locked([&](Lock&) {
+    if (!director().mayCapture()) return;
+    device::fullBarrier(device.next, commands);
     for (const state::Build& build : state::buildsOf(call))
       if (auto target = structureOf(device, build.info.dstAccelerationStructure))
         commandBuffer->structureChanges.push_back({std::move(target), keepInputs(device, commands, build)});
+    device::fullBarrier(device.next, commands);
   });
-  device::fullBarrier(device.next, commands);
   return onCommand(call);
 }
 

@@ -177,9 +177,17 @@ void Capture::findOpaqueWrites(const Device& device, const api::Record& command,
 std::unordered_map<Id, ImageUse> Capture::findAccesses(Work& work, const PinnedObjects& objects, std::set<Id>& seen) {
   const Device& device = *work.queue->device;
   std::unordered_map<Id, ImageUse> uses;
+  std::unordered_map<Id, state::Access> lastChanges;  // Of each buffer: thousands of draws may repeat one.
   const auto note = [&](const state::Access& access) {
-    if (!seen.contains(access.resource)) findReach(objects.get(access.resource), objects, seen, work);
-    const bool changes = access.kind == Kind::Write || access.kind == Kind::Discard;
+    const ObjectRef& object = objects.get(access.resource);
+    const auto* resource = object && isResource(*object) ? static_cast<const Resource*>(object.get()) : nullptr;
+    if (resource && resource->swapchain && !resource->acquired) return;
+    if (!seen.contains(access.resource)) findReach(object, objects, seen, work);
+    bool changes = access.kind == Kind::Write || access.kind == Kind::Discard;
+    if (changes && resource && resource->type == VK_OBJECT_TYPE_BUFFER) {
+      const auto [last, isFirst] = lastChanges.try_emplace(access.resource, access);
+      changes = isFirst || std::exchange(last->second, access) != access;
+    }
     if (changes && (work.changes.empty() || work.changes.back() != access)) work.changes.push_back(access);
     const VkImageCreateInfo* image = images_.isReached(access.resource) ? nullptr : objects.image(access.resource);
     if (!image) return;
@@ -202,7 +210,10 @@ std::unordered_map<Id, ImageUse> Capture::findAccesses(Work& work, const PinnedO
     state::Effects effects(objects, &bindings, note);
     for (const Id commandBuffer : batch.commandBuffers) {
       forEachCommand(objects, commandBuffer, recordsOf, [&](const api::Record& command) {
+        // Such a copy's own change must be the last, and may be followed by a discard that `note` does not see.
+        if (command.call == api::CallId::CmdCopyQueryPoolResults) lastChanges.clear();
         effects.apply(command);
+        if (command.call == api::CallId::CmdCopyQueryPoolResults) lastChanges.clear();
         findHandovers(command, uses);
         findOpaqueWrites(device, command, objects);
         work.waitsForHostEvent |= waitsForUnsetEvent(command, objects, setEvents);

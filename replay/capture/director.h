@@ -17,6 +17,8 @@ class Director {
   Id lastId = 0;
 
   bool isCapturing() const { return capturing_.load(std::memory_order_acquire); }
+  // Now or later in this run.
+  bool mayCapture() const { return stage_ == Stage::Waiting || stage_ == Stage::Capturing; }
   // Null when there is none.
   Capture* capture() const { return capture_.get(); }
   // The same, once the work that can complete has.

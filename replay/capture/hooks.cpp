@@ -27,6 +27,21 @@ Object* poolAmong(const References& references) {
   return nullptr;
 }
 
+// A buffer that outlives its memory has an address that another may be given.
+void endAddresses(Object& object) {
+  state::Addresses& addresses = object.device->addresses;
+  if (object.address) {
+    addresses.erase(object.id);
+    if (object.type == VK_OBJECT_TYPE_BUFFER && static_cast<Resource&>(object).memory)
+      --static_cast<Resource&>(object).memory->addressedBuffers;
+  } else if (object.type == VK_OBJECT_TYPE_DEVICE_MEMORY && static_cast<Memory&>(object).addressedBuffers) {
+    for (const ObjectRef& buffer : registry().alive([&](const Object& each) {
+           return each.type == VK_OBJECT_TYPE_BUFFER && static_cast<const Resource&>(each).memory.get() == &object;
+         }))
+      addresses.erase(buffer->id);
+  }
+}
+
 uint64_t onCreate(const api::Record& call) { return createPatched(call, call, {}); }
 
 // What a call destroys is its last argument of a handle's type.
@@ -178,7 +193,7 @@ void release(Object& object) {
   if (object.type == VK_OBJECT_TYPE_SEMAPHORE && object.alive)
     for (Queue* queue : object.device->queues) queue->highestWaits.erase(object.id);
   if (object.type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) static_cast<Structure&>(object).inputs.reset();
-  if (object.address) object.device->addresses.erase(object.id);
+  endAddresses(object);
   director().sets.erase(object.id);
   registry().erase(object);
 }

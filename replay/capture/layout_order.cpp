@@ -27,6 +27,20 @@ void setLayout(Resource& image, const VkImageSubresourceRange& range, VkImageLay
     for (const size_t index : indices) static_cast<Resource&>(*twin).layouts[index] = layout;
 }
 
+// Images that had this one's memory hold nothing now. Their old layouts must not be believed: changing one may
+// decompress in place, which would spoil this image.
+void displaceAliases(const Resource& image) {
+  if (!image.memory || !image.placement || image.imageInfo().tiling != VK_IMAGE_TILING_OPTIMAL) return;
+  state::RangeMap<Id>& holders = image.memory->holders;
+  if (holders.without(*image.placement, image.id).empty()) return;
+  holders.forEach([&](state::Range range, Id holder) {
+    const auto other = holder != image.id && state::intersection(range, *image.placement).size ? imageOf(holder) : nullptr;
+    if (other && !(other->placement == image.placement && state::areTwins(other->imageInfo(), image.imageInfo())))
+      std::ranges::fill(other->layouts, VK_IMAGE_LAYOUT_UNDEFINED);
+  });
+  holders.set(*image.placement, image.id);
+}
+
 bool overlap(const Resource& image, const VkImageSubresourceRange& a, const VkImageSubresourceRange& b) {
   const state::Subresources parts(image.imageInfo());
   const std::vector<size_t> first = parts.indicesOf(a);
@@ -35,18 +49,20 @@ bool overlap(const Resource& image, const VkImageSubresourceRange& a, const VkIm
 
 }  // namespace
 
-void ImageChanges::addTransition(const state::Access& access) {
-  changes_.push_back({access.resource, access.range, access.layout});
+void ImageChanges::add(const state::Access& access) {
+  if (access.kind == state::Access::Kind::Transition) changes_.push_back({access.resource, access.range, access.layout});
+  if (access.kind == state::Access::Kind::Discard)
+    changes_.push_back({.image = access.resource, .range = access.range, .discards = true});
 }
 
-void ImageChanges::addHandovers(const api::Record& command, uint32_t family) {
+void ImageChanges::addHandovers(const api::Record& command) {
   state::forEachImageBarrier(command, [&](const auto& barrier) {
     const uint32_t from = barrier.srcQueueFamilyIndex;
     const uint32_t to = barrier.dstQueueFamilyIndex;
     if (from == to || std::max(from, to) >= VK_QUEUE_FAMILY_FOREIGN_EXT) return;
     Change& change = changes_.emplace_back(Change{api::idOf(barrier.image), barrier.subresourceRange});
     // No barrier leads back to these layouts.
-    if (from != family || barrier.oldLayout == VK_IMAGE_LAYOUT_UNDEFINED ||
+    if (from != family_ || barrier.oldLayout == VK_IMAGE_LAYOUT_UNDEFINED ||
         barrier.oldLayout == VK_IMAGE_LAYOUT_PREINITIALIZED)
       return;
     change.release = VkImageMemoryBarrier{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
@@ -104,6 +120,8 @@ void LayoutOrder::run(const state::Batch& batch, const ImageChanges& changes) {
   for (const ImageChanges::Change& change : changes.changes_) {
     const std::shared_ptr<Resource> image = imageOf(change.image);
     if (!image) continue;
+    image->lastFamily = changes.family_;
+    if (change.discards) displaceAliases(*image);
     if (change.layout) setLayout(*image, change.range, *change.layout);
     for (auto [each, end] = released_.equal_range(change.image); each != end;)
       each = overlap(*image, each->second.subresourceRange, change.range) ? released_.erase(each) : std::next(each);

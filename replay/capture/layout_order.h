@@ -13,9 +13,12 @@ namespace vkscope::capture {
 // What one batch does to images, in order.
 class ImageChanges {
  public:
-  void addTransition(const state::Access& access);
+  explicit ImageChanges(uint32_t family) : family_(family) {}
+
+  // Follows transitions and discards.
+  void add(const state::Access& access);
   // After the command's transitions.
-  void addHandovers(const api::Record& command, uint32_t family);
+  void addHandovers(const api::Record& command);
 
  private:
   friend class LayoutOrder;
@@ -25,8 +28,10 @@ class ImageChanges {
     VkImageSubresourceRange range;
     std::optional<VkImageLayout> layout;
     std::optional<VkImageMemoryBarrier> release;
+    bool discards = false;
   };
 
+  uint32_t family_;
   std::vector<Change> changes_;
 };
 

@@ -84,7 +84,8 @@ struct Device : Object {
   std::string driver;
   std::vector<Queue*> queues;
   state::Addresses addresses;
-  std::weak_ptr<InputBlock> inputBlock;  // The one that is being filled.
+  // Those being filled. Instances are built anew each frame, so they are kept apart from geometry, which stays.
+  std::array<std::weak_ptr<InputBlock>, 2> inputBlocks;
   std::vector<VkFence> strayFences;      // Ours, and still pending when we stopped waiting for them.
 };
 
@@ -110,6 +111,8 @@ struct Memory : Object {
   state::Range window{};
   bool imported = false;
   uint64_t unmappedAt = 0;  // On Director::clock.
+  state::RangeMap<Id> holders;  // The optimal image that last began afresh in each range.
+  size_t addressedBuffers = 0;
 
   bool mappedSince(uint64_t time) const { return pointer || unmappedAt > time; }
 };
@@ -126,6 +129,8 @@ struct Resource : Object {
   std::map<VkImageAspectFlags, Plane> planes;  // Of a disjoint image, which has no `memory`.
   bool swapchain = false;
   uint32_t swapchainIndex = 0;
+  bool acquired = false;
+  std::optional<uint32_t> lastFamily;  // The queue family of the last barrier or render pass that changed its layout.
   bool readable = false;        // It can be the source of a copy to a buffer.
   VkImageUsageFlags usage = 0;  // Of an image, with what the layer added.
   state::Layouts layouts;       // As all the submits so far leave them.

@@ -55,10 +55,8 @@ bool endsFrameByBoundary(const api::Record& submit) {
 // Follows what a capture that starts later will need to know: layouts, labels and waits. True if it ends a frame.
 bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& objects) {
   const uint32_t family = objects.familyOfQueue(queue.id);
-  ImageChanges changes;
-  state::Effects effects(objects, nullptr, [&](const state::Access& access) {
-    if (access.kind == state::Access::Kind::Transition) changes.addTransition(access);
-  });
+  ImageChanges changes(family);
+  state::Effects effects(objects, nullptr, [&](const state::Access& access) { changes.add(access); });
   const auto notableOf = [](CommandBuffer& commandBuffer) {
     std::vector<api::Record> records;
     records.reserve(commandBuffer.notable.size());
@@ -77,14 +75,14 @@ bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& object
         const std::optional<Label> label = state::labelOf(command);
         if (!label) {
           effects.apply(command);
-          return changes.addHandovers(command, family);
+          return changes.addHandovers(command);
         }
         followLabel(queue.commandLabels, *label);
         director().sawCommandLabel(label->name);
         endsFrame |= label->kind == Label::Kind::Insert && label->name == kFrameEndLabel;
       });
     }
-    layoutOrder().submit(queue.id, batch, std::exchange(changes, {}));
+    layoutOrder().submit(queue.id, batch, std::exchange(changes, ImageChanges(family)));
   }
   return endsFrame;
 }
@@ -121,11 +119,35 @@ uint64_t onSubmit(const api::Record& call) {
   return result;
 }
 
+// The presentation engine owns an image from its present until it is acquired, and we must not touch it meanwhile.
+void setAcquired(const Device& device, VkSwapchainKHR handle, uint32_t index, bool acquired) {
+  const auto swapchain = registry().get<Object>(device, VK_OBJECT_TYPE_SWAPCHAIN_KHR, handle);
+  if (!swapchain) return;
+  for (Object* child : swapchain->children) {
+    auto& image = static_cast<Resource&>(*child);
+    if (image.swapchainIndex == index) image.acquired = acquired || image.layouts[0] == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR;
+  }
+}
+
+uint64_t acquire(const api::Record& call, VkSwapchainKHR swapchain, const uint32_t* index) {
+  Device& device = deviceOf(call);
+  const uint64_t result = device.next.invoke(call);
+  if (result != VK_SUCCESS && result != VK_SUBOPTIMAL_KHR) return result;
+  director().locked([&](Lock&) {
+    setAcquired(device, swapchain, *index, true);
+    logCall(device, call);
+  });
+  return result;
+}
+
 uint64_t onPresent(const api::Record& call) {
   director().locked([&](Lock& lock) {
     const std::shared_ptr<Queue> queue = queueOf(call);
     if (Capture* capture = queue ? director().settled(lock) : nullptr)
       capture->present(Retained(*queue->device, call), queue, PinnedObjects());
+    const VkPresentInfoKHR& info = *call.as<api::QueuePresentKHR>().pPresentInfo;
+    for (uint32_t i = 0; i < info.swapchainCount; ++i)
+      setAcquired(deviceOf(call), info.pSwapchains[i], info.pImageIndices[i], false);
   });
   const uint64_t result = invokeOnQueue(call);
   const bool endsFrame = boundaryIn(call.as<api::QueuePresentKHR>().pPresentInfo->pNext).value_or(true);
@@ -203,6 +225,16 @@ std::vector<NamedHook> queueHooks() {
       {CallId::GetDeviceQueue2, onGetQueue},
       {CallId::QueueSubmit, onSubmit},
       {CallId::QueueSubmit2, onSubmit},
+      {CallId::AcquireNextImageKHR,
+       [](const api::Record& call) {
+         const auto& given = call.as<api::AcquireNextImageKHR>();
+         return acquire(call, given.swapchain, given.pImageIndex);
+       }},
+      {CallId::AcquireNextImage2KHR,
+       [](const api::Record& call) {
+         const auto& given = call.as<api::AcquireNextImage2KHR>();
+         return acquire(call, given.pAcquireInfo->swapchain, given.pImageIndex);
+       }},
       {CallId::QueuePresentKHR, onPresent},
       {CallId::QueueBeginDebugUtilsLabelEXT, onQueueLabel},
       {CallId::QueueInsertDebugUtilsLabelEXT, onQueueLabel},

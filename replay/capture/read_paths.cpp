@@ -45,6 +45,10 @@ Queue& queueToRead(const Resource& resource, Queue& user) {
   };
   if (const auto releases = reversibleReleasesOf(resource); !releases.empty())
     if (Queue* owner = freeQueueOf(*user.device, releases[0].srcQueueFamilyIndex); owner && suits(owner)) return *owner;
+  // Work may only name an image that another family owns. A swapchain's image is ready only on the queue that waited.
+  if (isImage && resource.lastFamily && *resource.lastFamily != familyOf(user) && !resource.swapchain &&
+      resource.imageInfo().sharingMode == VK_SHARING_MODE_EXCLUSIVE)
+    if (Queue* owner = freeQueueOf(*user.device, *resource.lastFamily); owner && suits(owner)) return *owner;
   if (suits(&user)) return user;
   const auto other = std::ranges::find_if(user.device->queues, suits);
   return other == user.device->queues.end() ? user : **other;

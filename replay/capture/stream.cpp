@@ -97,7 +97,7 @@ void Stream::store(Structure& structure) {
     return note(
         "An acceleration structure from before the capture was deserialized, or built from pointers to instances or "
         "from "
-        "memory that vkscope could not copy. A replay does not have it.");
+        "memory that vkscope could not copy, or came after 2 GiB of other inputs. A replay does not have it.");
   auto contents = structure.inputs->event.record().as<api::TraceStructureContents>();
   contents.structure = handleOf<VkAccelerationStructureKHR>(structure.id);
   contents.content = writer_.store(structure.inputs->bytes);

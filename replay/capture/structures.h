@@ -11,7 +11,14 @@ namespace vkscope::capture {
 // Many builds share one, since a device allows few allocations.
 struct InputBlock {
   InputBlock(const device::OwnBuffer::On& on, uint64_t size, std::span<const uint32_t> families)
-      : buffer(on, size, VK_BUFFER_USAGE_TRANSFER_DST_BIT, device::OwnBuffer::Place::Host, families) {}
+      : buffer(on, size, VK_BUFFER_USAGE_TRANSFER_DST_BIT, device::OwnBuffer::Place::Host, families) {
+    total += size;
+  }
+  InputBlock(const InputBlock&) = delete;
+  InputBlock& operator=(const InputBlock&) = delete;
+  ~InputBlock() { total -= buffer.bytes().size(); }
+
+  static inline std::atomic<uint64_t> total = 0;  // The bytes of all that exist.
 
   device::OwnBuffer buffer;
   uint64_t used = 0;

@@ -35,9 +35,9 @@ void dropOffsets(const state::Build& build) {
     if (!geometry) continue;
     if (geometry->geometryType == VK_GEOMETRY_TYPE_INSTANCES_KHR)
       edit(geometry->geometry.instances.arrayOfPointers) = VK_FALSE;
-    if (geometry->geometryType == VK_GEOMETRY_TYPE_TRIANGLES_KHR &&
-        geometry->geometry.triangles.indexType == VK_INDEX_TYPE_NONE_KHR)
-      range.firstVertex = 0;
+    if (geometry->geometryType != VK_GEOMETRY_TYPE_TRIANGLES_KHR) continue;
+    uint32_t& last = edit(geometry->geometry.triangles.maxVertex);
+    last -= std::min(std::exchange(range.firstVertex, 0), last);
   }
 }
 

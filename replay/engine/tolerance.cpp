@@ -6,6 +6,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/image/likeness.h"
+#include "replay/image/picture.h"
 
 namespace vkscope::engine {
 namespace {
@@ -14,6 +15,7 @@ using api::idOf;
 using image::Likeness;
 
 constexpr double kMostFloatError = 0.001;
+constexpr double kMostHalfError = 0.004;
 // How many copies between buffers a picture is followed back through.
 constexpr unsigned kMostCopies = 3;
 
@@ -38,9 +40,48 @@ float medianSize(ByteSpan bytes, size_t first) {
   return sizes[sizes.size() / 2];
 }
 
+double halfAt(ByteSpan bytes, size_t offset) {
+  return std::get<double>(image::texelAt(VK_FORMAT_R16_SFLOAT, {1, 1, 1}, bytes.subspan(offset, 2), 0, 0).channels[0].value);
+}
+
+// The low half of a float is noise, whose exponent as a half is seldom near that of the high half.
+bool looksLikeHalves(ByteSpan bytes, size_t first) {
+  constexpr size_t kEnough = 8;
+  constexpr int kNear = 5;
+  size_t pairs = 0;
+  size_t near = 0;
+  for (size_t at = first; at + sizeof(float) <= bytes.size(); at += sizeof(float)) {
+    if (bytes[at + 1] == 0 || bytes[at + 3] == 0) continue;
+    ++pairs;
+    near += std::abs((bytes[at + 1] >> 2 & 31) - (bytes[at + 3] >> 2 & 31)) <= kNear ? 1 : 0;
+  }
+  return pairs >= kEnough && near * 5 >= pairs * 4;
+}
+
+Closeness judgeHalves(ByteSpan expected, ByteSpan replayed, uint64_t start) {
+  constexpr size_t kSamples = 1024;
+  std::vector<double> sizes;
+  for (size_t at = 0; at < expected.size(); at += 2 * ((expected.size() / 2 / kSamples) + 1))
+    if (const double value = halfAt(expected, at); value != 0 && std::isfinite(value)) sizes.push_back(std::abs(value));
+  std::ranges::sort(sizes);
+  const double median = sizes.empty() ? 0 : sizes[sizes.size() / 2];
+  Closeness worst;
+  for (size_t at = 0; at < expected.size() && worst.isTolerable(); at += 2) {
+    if (expected[at] == replayed[at] && expected[at + 1] == replayed[at + 1]) continue;
+    const double wanted = halfAt(expected, at);
+    const double found = halfAt(replayed, at);
+    const double error = wanted == found ? 0 : std::abs(wanted - found) / std::max(std::abs(wanted), median);
+    const double strain = std::isnan(error) ? INFINITY : error / kMostHalfError;
+    if (strain >= worst.strain) worst = {strain, text("as a half float, offset {} holds {} for {}", start + at, found, wanted)};
+  }
+  return worst;
+}
+
 // A sum that should be zero is off by a share of its terms, for which the median stands.
 Closeness judgeNumbers(ByteSpan expected, ByteSpan replayed, uint64_t start, bool mayBeFloats) {
   const size_t first = -start % sizeof(float);
+  if (mayBeFloats && start % 2 == 0 && expected.size() % 2 == 0 && looksLikeHalves(expected, first))
+    return judgeHalves(expected, replayed, start);
   const float median = medianSize(expected, first);
   Closeness worst;
   for (size_t i = 0; i < expected.size(); ++i) {
@@ -65,8 +106,8 @@ std::string toleranceText() {
   return text(
       "in 255ths, a picture may differ by a mean of {}, and the mean of any 16×16 pixels may shift by {}. Beyond what "
       "their neighbours explain, any 8×8 pixels may stray by a mean of {}, and a spot of 2×2 by {}. In a buffer, a "
-      "float may differ by {}% of itself or of the median, and nothing else may differ.",
-      Likeness::kMostMean, Likeness::kMostShift, Likeness::kMostStray, Likeness::kMostSpot, kMostFloatError * 100);
+      "float may differ by {}% of itself or of the median, a half float by {}%, and nothing else may differ.",
+      Likeness::kMostMean, Likeness::kMostShift, Likeness::kMostStray, Likeness::kMostSpot, kMostFloatError * 100, kMostHalfError * 100);
 }
 
 Tolerance::Tolerance(const model::Model& model, const model::AccessTable& table, size_t step)

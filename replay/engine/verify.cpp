@@ -58,14 +58,18 @@ class Verifier {
       replay(0, [&](size_t step, const Bytes& bytes) {
         Outcome& outcome = outcomes_.at(step);
         if (trace::hashOf(bytes) == outcome.replayed) return;
-        // Another driver may be both unsteady and wrong, so there a picture must be right where it is steady.
-        if (isPictureElsewhere(step)) {
-          if (!outcome.isWrong()) return;
+        // A replay may be both unsteady and wrong, so a picture must be right where it is steady.
+        if (isPicture(step)) {
+          if (!outcome.isWrong() && !exact_) return;
           forgive(step, outcome, bytes);
           if (outcome.isWrong()) return;
         }
         unstable_.try_emplace(outcome.check.resource, step);
       });
+      // The same race may have gone one way every time in the resource's other pictures.
+      for (auto& [step, outcome] : outcomes_)
+        if (!outcome.closeness && !outcome.bytes.empty() && unstable_.contains(outcome.check.resource) && isPicture(step))
+          outcome.closeness = judge(step, outcome.bytes);
     }
     // What the trace failed to store looks just like what the program never wrote, and must not be excused.
     if (!hasUnexplained() || std::ranges::any_of(model_.resources(), &model::Resource::lacksContents)) return;
@@ -86,7 +90,7 @@ class Verifier {
       const api::Id resource = outcome.check.resource;
       checked.insert(resource);
       // A picture that is wrong where it is steady is not excused by the resource's other checks.
-      if (unstable_.contains(resource) && !(outcome.isWrong() && isPictureElsewhere(step))) continue;
+      if (unstable_.contains(resource) && !(outcome.isWrong() && isPicture(step))) continue;
       result.bytesUndefined += outcome.undefined;
       if (outcome.isWrong()) {
         const std::string detail = outcome.closeness ? outcome.closeness->detail : outcome.comparison.describe();
@@ -116,7 +120,36 @@ class Verifier {
   }
 
  private:
-  bool isPictureElsewhere(size_t step) const { return !exact_ && Tolerance(model_, table_, step).holdsPicture(); }
+  bool isPicture(size_t step) const {
+    return (!exact_ || checkAt(step).pContent) && Tolerance(model_, table_, step).holdsPicture();
+  }
+
+  // The resources whose results from earlier work went into what this check sees.
+  void findSources(size_t step, std::set<model::Version>& visited, std::set<api::Id>& sources) const {
+    for (std::vector open{table_.versionAt(checkAt(step).resource, {step})}; !open.empty();) {
+      const model::Version version = open.back();
+      open.pop_back();
+      if (version == model::kUnwritten || !visited.insert(version).second) continue;
+      for (const model::Unit::Use& use : table_.units()[version].uses) {
+        if (!use.needsContents) continue;
+        open.push_back(use.before);
+        if (wasRead(*use.resource, table_.units()[version])) sources.insert(use.resource->id);
+      }
+    }
+  }
+
+  // By the unit, after the device wrote it. A shader's write may be a read too.
+  bool wasRead(const model::Resource& resource, const model::Unit& unit) const {
+    if (unit.pass == model::kRoot) return false;
+    const model::Position end{unit.step, model_.tree()[unit.pass].end};
+    bool written = false;
+    for (const model::PlacedAccess& access : table_.resources().at(resource.id).accesses) {
+      if (access.position >= end) break;
+      if (written && access.position >= unit.start()) return true;
+      written |= access.kind == state::Access::Kind::Write && model_.steps()[access.position.step].isBatch();
+    }
+    return false;
+  }
 
   Closeness judge(size_t step, ByteSpan bytes) const {
     return Tolerance(model_, table_, step).judge(model_.reader().content(*checkAt(step).pContent), bytes);
@@ -135,19 +168,20 @@ class Verifier {
     result.tolerance = toleranceText();
     std::map<api::Id, size_t> closest;  // To the limit.
     std::set<api::Id> inconclusive;
-    bool anyStored = false;
+    std::set<model::Version> visited;
+    std::set<api::Id> vouchedFor;
     bool anyStoredPicture = false;
     bool lostPicture = false;
     for (const auto& [step, outcome] : outcomes_) {
       const api::TraceCheck& check = outcome.check;
       const bool vouches = check.pContent && outcome.undefined <= check.range.size / 2;
-      if (vouches) anyStored = true;
-      if (vouches && !anyStoredPicture) anyStoredPicture = isPictureElsewhere(step);
+      if (vouches) findSources(step, visited, vouchedFor);
+      if (vouches && !anyStoredPicture) anyStoredPicture = isPicture(step);
       if (wrong.contains(check.resource) || unstable_.contains(check.resource)) continue;
       if (outcome.inconclusive) inconclusive.insert(check.resource);
       // The program may have read this, and it was too large to store.
       if (outcome.inconclusive && check.evidence != api::TRACE_EVIDENCE_LAST_CONTENTS)
-        (isPictureElsewhere(step) ? lostPicture : result.resultsInconclusive) = true;
+        (isPicture(step) ? lostPicture : result.resultsInconclusive) = true;
       if (!outcome.isTolerated()) continue;
       size_t& listed = closest.try_emplace(check.resource, step).first->second;
       if (outcome.closeness->strain > outcomes_.at(listed).closeness->strain) listed = step;
@@ -155,7 +189,8 @@ class Verifier {
     for (const auto& [resource, step] : closest)
       result.tolerated.push_back(differenceAt(step, outcomes_.at(step).closeness->detail));
     result.inconclusive.assign(inconclusive.begin(), inconclusive.end());
-    result.resultsInconclusive |= (!inconclusive.empty() && !anyStored) || (lostPicture && !anyStoredPicture);
+    // A frame leaves much behind that its picture does not need. Without a picture, any such resource may be the result.
+    result.resultsInconclusive |= !anyStoredPicture && (lostPicture || !std::ranges::includes(vouchedFor, inconclusive));
   }
 
   bool endsWrittenByGpu(const model::ResourceUsage& usage) const {
@@ -182,7 +217,7 @@ class Verifier {
   bool hasUnexplained() const {
     return std::ranges::any_of(outcomes_, [&](const auto& entry) {
       return entry.second.isWrong() &&
-             (!unstable_.contains(entry.second.check.resource) || isPictureElsewhere(entry.first));
+             (!unstable_.contains(entry.second.check.resource) || isPicture(entry.first));
     });
   }
 

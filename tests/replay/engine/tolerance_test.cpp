@@ -96,6 +96,39 @@ TEST_CASE("another driver's floats may round differently, and a changed input is
         Strings{"sums"});
 }
 
+TEST_CASE("half floats are judged one by one") {
+  if (!hasSwiftShader()) SKIP_TEST(kNoSwiftShader);
+  Scene scene;
+  const Words halves = sequence(16, 0x3c003c00, 0x00100010);
+  const Buffer copied = scene.buffer("copied");
+  scene.copy(scene.bufferOf("halves", halves), copied);
+  REQUIRE(scene.read(copied) == halves);
+  Trace trace = scene.captureAndOpen();
+  const auto verdictWith = [&](uint32_t first) {
+    return Elsewhere(withChangedInput(trace, {halves[0], halves[1]}, {first, halves[1]}).path()).verify().verdict;
+  };
+  CHECK(verdictWith(0x3c013c01) == Verdict::WithinTolerance);
+  // The low half is 2 in place of 1, which as part of a float is nothing.
+  CHECK(verdictWith(0x3c004000) == Verdict::Mismatch);
+}
+
+TEST_CASE("a stored result vouches only for the hashed ones that went into it") {
+  if (!hasSwiftShader()) SKIP_TEST(kNoSwiftShader);
+  bool related = false;
+  SUBCASE("a bystander") {}
+  SUBCASE("a copy") { related = true; }
+  Scene scene;
+  const Buffer sines = scene.buffer("sines");
+  const Buffer seen = scene.buffer("seen");
+  scene.dispatch({kSineShader, {storage(scene.bufferOf("angles", floats(0.5F))), storage(sines)}});
+  related ? scene.copy(sines, seen) : scene.fill(seen, 4);
+  scene.read(seen);
+
+  const protocol::Verification found = Elsewhere(scene.capture()).verify();
+  CHECK(found.inconclusive == Strings{"sines"});
+  CHECK(found.verdict == (related ? Verdict::WithinTolerance : Verdict::Unverified));
+}
+
 TEST_CASE("hashes that differ on another driver are neither a mismatch nor a pass") {
   if (!hasSwiftShader()) SKIP_TEST(kNoSwiftShader);
   Scene scene;

@@ -106,5 +106,29 @@ TEST_CASE("an order that depends on atomics is unstable, not wrong, and hides no
   CHECK(namesOf(result.mismatches) == Strings{"sums"});
 }
 
+TEST_CASE("a few unstable pixels do not excuse a picture that is wrong everywhere else") {
+  setenv("LP_NUM_THREADS", "4", 1);
+  Scene scene;
+  const Buffer count = scene.bufferOf("count", {0});
+  const Buffer list = scene.buffer("appended", {.size = kAppends * sizeof(uint32_t)});
+  const Buffer texels = scene.bufferOf("texels", Words(size_t{kSide} * kSide, kGreen));
+  const Image picture = scene.image("picture");
+  scene.dispatch({.shader = kAppendShader, .bindings = {storage(count), storage(list)}, .groups = {kAppends / 64, 1, 1}});
+  scene.dispatch({text(R"(
+    layout(binding = 0) readonly buffer List {{ uint list[]; }};
+    layout(binding = 1) buffer Texels {{ uint texels[]; }};
+    void main() {{ for (uint i = 0; i < 256; ++i) texels[0] = texels[0] * 31 + list[i * {}]; }})", kAppends / 256),
+                  {storage(list), storage(texels)}});
+  scene.copy(texels, picture);
+  Trace trace = scene.captureAndOpen();
+
+  const auto right = trace.call<protocol::VerifyReplay>();
+  CHECK(namesOf(right.mismatches) == Strings());
+  CHECK(std::ranges::count(namesOf(right.unstable), "picture") == 1);
+  const auto wrong = withChangedInput(trace, Words(size_t{kSide} * kSide, kGreen), Words(size_t{kSide} * kSide, kRed))
+                         .call<protocol::VerifyReplay>();
+  CHECK(namesOf(wrong.mismatches) == Strings{"picture"});
+}
+
 }  // namespace
 }  // namespace vkscope::scenes
