@@ -34,7 +34,8 @@ void displaceAliases(const Resource& image) {
   state::RangeMap<Id>& holders = image.memory->holders;
   if (holders.without(*image.placement, image.id).empty()) return;
   holders.forEach([&](state::Range range, Id holder) {
-    const auto other = holder != image.id && state::intersection(range, *image.placement).size ? imageOf(holder) : nullptr;
+    const auto other =
+        holder != image.id && state::intersection(range, *image.placement).size ? imageOf(holder) : nullptr;
     if (other && !(other->placement == image.placement && state::areTwins(other->imageInfo(), image.imageInfo())))
       std::ranges::fill(other->layouts, VK_IMAGE_LAYOUT_UNDEFINED);
   });
@@ -50,7 +51,8 @@ bool overlap(const Resource& image, const VkImageSubresourceRange& a, const VkIm
 }  // namespace
 
 void ImageChanges::add(const state::Access& access) {
-  if (access.kind == state::Access::Kind::Transition) changes_.push_back({access.resource, access.range, access.layout});
+  if (access.kind == state::Access::Kind::Transition)
+    changes_.push_back({access.resource, access.range, access.layout});
   if (access.kind == state::Access::Kind::Discard)
     changes_.push_back({.image = access.resource, .range = access.range, .discards = true});
 }

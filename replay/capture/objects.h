@@ -86,7 +86,7 @@ struct Device : Object {
   state::Addresses addresses;
   // Those being filled. Instances are built anew each frame, so they are kept apart from geometry, which stays.
   std::array<std::weak_ptr<InputBlock>, 2> inputBlocks;
-  std::vector<VkFence> strayFences;      // Ours, and still pending when we stopped waiting for them.
+  std::vector<VkFence> strayFences;  // Ours, and still pending when we stopped waiting for them.
 };
 
 struct Queue : Object {
@@ -110,7 +110,7 @@ struct Memory : Object {
   uint8_t* pointer = nullptr;
   state::Range window{};
   bool imported = false;
-  uint64_t unmappedAt = 0;  // On Director::clock.
+  uint64_t unmappedAt = 0;      // On Director::clock.
   state::RangeMap<Id> holders;  // The optimal image that last began afresh in each range.
   size_t addressedBuffers = 0;
 
@@ -131,9 +131,9 @@ struct Resource : Object {
   uint32_t swapchainIndex = 0;
   bool acquired = false;
   std::optional<uint32_t> lastFamily;  // The queue family of the last barrier or render pass that changed its layout.
-  bool readable = false;        // It can be the source of a copy to a buffer.
-  VkImageUsageFlags usage = 0;  // Of an image, with what the layer added.
-  state::Layouts layouts;       // As all the submits so far leave them.
+  bool readable = false;               // It can be the source of a copy to a buffer.
+  VkImageUsageFlags usage = 0;         // Of an image, with what the layer added.
+  state::Layouts layouts;              // As all the submits so far leave them.
 
   const VkImageCreateInfo& imageInfo() const { return *creation.as<api::CreateImage>().pCreateInfo; }
   // Resources with no memory of their own each count as one.

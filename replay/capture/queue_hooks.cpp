@@ -125,7 +125,8 @@ void setAcquired(const Device& device, VkSwapchainKHR handle, uint32_t index, bo
   if (!swapchain) return;
   for (Object* child : swapchain->children) {
     auto& image = static_cast<Resource&>(*child);
-    if (image.swapchainIndex == index) image.acquired = acquired || image.layouts[0] == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR;
+    if (image.swapchainIndex == index)
+      image.acquired = acquired || image.layouts[0] == VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR;
   }
 }
 

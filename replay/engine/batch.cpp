@@ -138,7 +138,7 @@ class Recorder {
       // An event is set outside render passes, so a barrier there stands in for a wait inside one.
       case CallId::CmdSetEvent:
       case CallId::CmdSetEvent2: device::fullBarrier(vk_, commands_); return false;
-      case CallId::CmdSetRayTracingPipelineStackSizeKHR:
+      case CallId::CmdSetRayTracingPipelineStackSizeKHR: return context_.device.hasCapturesDriver();
       case CallId::CmdResetEvent:
       case CallId::CmdResetEvent2: return false;
       case CallId::CmdWaitEvents: waitAsBarrier(copy_.as<api::CmdWaitEvents>()); return false;

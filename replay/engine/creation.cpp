@@ -55,8 +55,6 @@ void adapt(Info& info) {
                                VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
   info.flags &= ~kDropped;
   info.basePipelineIndex = -1;
-  // A stack's size is the driver's own affair, and the default is always enough.
-  if constexpr (std::is_same_v<Info, VkRayTracingPipelineCreateInfoKHR>) info.pDynamicState = nullptr;
 #ifdef VK_KHR_maintenance5
   if (const auto* wide = api::findChained<VkPipelineCreateFlags2CreateInfoKHR>(
           info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR))

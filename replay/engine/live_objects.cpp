@@ -83,6 +83,9 @@ void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id
                      isolate<api::CreateRayTracingPipelinesKHR>(object, *this, call);
   if (!alone) call.assign(object.creation, *this);
   adaptCreation(call, device_);
+  // The stack size that the program sets is right only for its own driver. Another gets its default.
+  if (const auto* rays = call.record().get<api::CreateRayTracingPipelinesKHR>(); rays && !device_.hasCapturesDriver())
+    for (auto& info : editItems(rays->pCreateInfos, rays->createInfoCount)) info.pDynamicState = nullptr;
   const auto rewritten = rewriteShaders(call, table_);
   const std::span<const uint64_t> made = invoke(object, call);
   // These calls can succeed and make nothing.

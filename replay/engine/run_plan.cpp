@@ -24,6 +24,8 @@ class Reading {
     if (at) {
       stopAt(model.tree().lastOf(*at));
       requireAlive(*at);
+    } else if (usage_.aliased && resource_.buffer) {
+      followAliases(table);
     }
     // The trace takes a resource's contents when work first reaches it. No earlier work can have changed them.
     beforeFirstUse_ = stop_.step < usage_.reached.step;
@@ -70,6 +72,19 @@ class Reading {
     if (!resource->used)
       fail(ErrorCode::InvalidParams, "the captured work never uses {}, so the trace does not hold its contents", name);
     return *resource;
+  }
+
+  // A buffer's last contents may have been written through another.
+  void followAliases(const model::AccessTable& table) {
+    for (const model::Resource& other : model_.resources()) {
+      if (!other.buffer || !other.used || other.memory != resource_.memory ||
+          !state::intersection({other.offset, other.buffer->size}, {resource_.offset, resource_.buffer->size}).size)
+        continue;
+      for (const model::PlacedAccess& access : table.resources().at(other.id).accesses)
+        if (access.kind == state::Access::Kind::Write &&
+            (resource_.destroyed == kRoot || access.position.node < resource_.destroyed))
+          stop_ = std::max(stop_, access.position);
+    }
   }
 
   // Outside its life its memory is another resource's.

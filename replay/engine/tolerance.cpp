@@ -41,7 +41,8 @@ float medianSize(ByteSpan bytes, size_t first) {
 }
 
 double halfAt(ByteSpan bytes, size_t offset) {
-  return std::get<double>(image::texelAt(VK_FORMAT_R16_SFLOAT, {1, 1, 1}, bytes.subspan(offset, 2), 0, 0).channels[0].value);
+  return std::get<double>(
+      image::texelAt(VK_FORMAT_R16_SFLOAT, {1, 1, 1}, bytes.subspan(offset, 2), 0, 0).channels[0].value);
 }
 
 // The low half of a float is noise, whose exponent as a half is seldom near that of the high half.
@@ -72,7 +73,8 @@ Closeness judgeHalves(ByteSpan expected, ByteSpan replayed, uint64_t start) {
     const double found = halfAt(replayed, at);
     const double error = wanted == found ? 0 : std::abs(wanted - found) / std::max(std::abs(wanted), median);
     const double strain = std::isnan(error) ? INFINITY : error / kMostHalfError;
-    if (strain >= worst.strain) worst = {strain, text("as a half float, offset {} holds {} for {}", start + at, found, wanted)};
+    if (strain >= worst.strain)
+      worst = {strain, text("as a half float, offset {} holds {} for {}", start + at, found, wanted)};
   }
   return worst;
 }
@@ -107,7 +109,8 @@ std::string toleranceText() {
       "in 255ths, a picture may differ by a mean of {}, and the mean of any 16×16 pixels may shift by {}. Beyond what "
       "their neighbours explain, any 8×8 pixels may stray by a mean of {}, and a spot of 2×2 by {}. In a buffer, a "
       "float may differ by {}% of itself or of the median, a half float by {}%, and nothing else may differ.",
-      Likeness::kMostMean, Likeness::kMostShift, Likeness::kMostStray, Likeness::kMostSpot, kMostFloatError * 100, kMostHalfError * 100);
+      Likeness::kMostMean, Likeness::kMostShift, Likeness::kMostStray, Likeness::kMostSpot, kMostFloatError * 100,
+      kMostHalfError * 100);
 }
 
 Tolerance::Tolerance(const model::Model& model, const model::AccessTable& table, size_t step)

@@ -68,7 +68,8 @@ class Verifier {
       });
       // The same race may have gone one way every time in the resource's other pictures.
       for (auto& [step, outcome] : outcomes_)
-        if (!outcome.closeness && !outcome.bytes.empty() && unstable_.contains(outcome.check.resource) && isPicture(step))
+        if (!outcome.closeness && !outcome.bytes.empty() && unstable_.contains(outcome.check.resource) &&
+            isPicture(step))
           outcome.closeness = judge(step, outcome.bytes);
     }
     // What the trace failed to store looks just like what the program never wrote, and must not be excused.
@@ -189,8 +190,10 @@ class Verifier {
     for (const auto& [resource, step] : closest)
       result.tolerated.push_back(differenceAt(step, outcomes_.at(step).closeness->detail));
     result.inconclusive.assign(inconclusive.begin(), inconclusive.end());
-    // A frame leaves much behind that its picture does not need. Without a picture, any such resource may be the result.
-    result.resultsInconclusive |= !anyStoredPicture && (lostPicture || !std::ranges::includes(vouchedFor, inconclusive));
+    // A frame leaves much behind that its picture does not need. Without a picture, any such resource may be the
+    // result.
+    result.resultsInconclusive |=
+        !anyStoredPicture && (lostPicture || !std::ranges::includes(vouchedFor, inconclusive));
   }
 
   bool endsWrittenByGpu(const model::ResourceUsage& usage) const {
@@ -216,8 +219,7 @@ class Verifier {
 
   bool hasUnexplained() const {
     return std::ranges::any_of(outcomes_, [&](const auto& entry) {
-      return entry.second.isWrong() &&
-             (!unstable_.contains(entry.second.check.resource) || isPicture(entry.first));
+      return entry.second.isWrong() && (!unstable_.contains(entry.second.check.resource) || isPicture(entry.first));
     });
   }
 

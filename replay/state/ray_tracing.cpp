@@ -21,7 +21,7 @@ void addTriangles(const VkAccelerationStructureGeometryTrianglesDataKHR& triangl
         bytesUpTo(corners - 1));
   } else {
     add(triangles.vertexData, range.firstVertex * triangles.vertexStride,
- bytesUpTo(triangles.maxVertex - std::min(range.firstVertex, triangles.maxVertex)));
+        bytesUpTo(triangles.maxVertex - std::min(range.firstVertex, triangles.maxVertex)));
     add(triangles.indexData, range.primitiveOffset, corners * (triangles.indexType == VK_INDEX_TYPE_UINT16 ? 2 : 4));
   }
   add(triangles.transformData, range.transformOffset, sizeof(VkTransformMatrixKHR));

@@ -6,7 +6,7 @@ import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Empty, Failure, Icon, NodeLink } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
-import { pictureUrl, sentence } from "../controls/wording";
+import { pictureUrl } from "../controls/wording";
 import { AttachmentImage } from "./attachment_image";
 import { Scrubber } from "./scrubber";
 import "./attachments.css";
@@ -14,7 +14,7 @@ import "./attachments.css";
 function SlotPicture({ at, attachment }: { at: string; attachment: Attachment }) {
   const params = { at, resource: attachment.slot, maxWidth: 96, maxHeight: 56 };
   // Later than the large picture, which so gets the device first.
-  const { value, busy } = useQuery("attachments/thumbnail", attachment.unreadable ? undefined : params, { delay: 250 });
+  const { value, busy } = useQuery("attachments/thumbnail", params, { delay: 250 });
   return (
     <span class="thumbnail" aria-busy={busy}>
       {value ? <img alt="" src={pictureUrl(value.picture)} /> : <Icon name={busy ? "file-media" : "eye-closed"} />}
@@ -57,7 +57,7 @@ export function AttachmentsView() {
   const at = listed.current?.path;
   const attachments = query.value?.attachments ?? [];
   const chosen =
-    attachments.find((one) => one.slot === slot) ?? attachments.find((one) => !one.unreadable) ?? attachments[0];
+    attachments.find((one) => one.slot === slot)  ?? attachments[0];
 
   return (
     <div class="attachments-view" data-at={at}>
@@ -84,10 +84,6 @@ export function AttachmentsView() {
           {!replayAllowed ? (
             <Empty icon="workspace-untrusted">
               <WhyRestricted />
-            </Empty>
-          ) : chosen.unreadable ? (
-            <Empty icon="eye-closed">
-              <p>{sentence(chosen.unreadable)}</p>
             </Empty>
           ) : (
             <AttachmentImage at={at} attachment={chosen} />

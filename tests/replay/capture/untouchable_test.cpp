@@ -22,7 +22,10 @@ TEST_CASE("an image whose memory another has taken is not read, though a bound s
   const Image target = scene.colorImage("target");
   scene.clear(stale, kRed).barrier({{stale, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL}}).clear(live, kGreen);
   scene.submit();
-  scene.pass().clear(target).draw({.fragment = kFetchShader, .bindings = {sampled(live), sampled(stale)}}).store(target);
+  scene.pass()
+      .clear(target)
+      .draw({.fragment = kFetchShader, .bindings = {sampled(live), sampled(stale)}})
+      .store(target);
 
   Trace trace = scene.captureAndOpen();
   CHECK(storesContentsOf(trace.path(), "live"));

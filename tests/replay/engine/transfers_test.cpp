@@ -37,6 +37,13 @@ TEST_CASE("fill, update and copy each change only their own range of a buffer") 
   trace.checkReplay();
 }
 
+TEST_CASE("a buffer's last contents are those that an alias gave it") {
+  Scene scene;
+  const Buffer first = scene.buffer("first");
+  scene.fill(first, 1).fill(scene.buffer("second", {.place = first.place}), 2, 32);
+  CHECK(scene.captureAndOpen().words("first") == joined({Words(8, 1), Words(8, 2)}));
+}
+
 TEST_CASE("a buffer whose size is no multiple of four is carried in and saved whole") {
   Scene scene({.submits = "2"});
   const Buffer source = scene.buffer("source", {.size = 7});

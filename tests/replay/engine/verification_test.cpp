@@ -113,11 +113,13 @@ TEST_CASE("a few unstable pixels do not excuse a picture that is wrong everywher
   const Buffer list = scene.buffer("appended", {.size = kAppends * sizeof(uint32_t)});
   const Buffer texels = scene.bufferOf("texels", Words(size_t{kSide} * kSide, kGreen));
   const Image picture = scene.image("picture");
-  scene.dispatch({.shader = kAppendShader, .bindings = {storage(count), storage(list)}, .groups = {kAppends / 64, 1, 1}});
+  scene.dispatch(
+      {.shader = kAppendShader, .bindings = {storage(count), storage(list)}, .groups = {kAppends / 64, 1, 1}});
   scene.dispatch({text(R"(
     layout(binding = 0) readonly buffer List {{ uint list[]; }};
     layout(binding = 1) buffer Texels {{ uint texels[]; }};
-    void main() {{ for (uint i = 0; i < 256; ++i) texels[0] = texels[0] * 31 + list[i * {}]; }})", kAppends / 256),
+    void main() {{ for (uint i = 0; i < 256; ++i) texels[0] = texels[0] * 31 + list[i * {}]; }})",
+                       kAppends / 256),
                   {storage(list), storage(texels)}});
   scene.copy(texels, picture);
   Trace trace = scene.captureAndOpen();
