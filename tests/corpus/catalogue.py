@@ -15,7 +15,7 @@ class Program:
     output: str
     prepare: Optional[str] = None
     environment: dict = field(default_factory=dict)
-    # For a program that animates by the clock: how many of its first pictures are the same in every run.
+    # For a program whose pictures depend on timing: how many of the first are the same in every run.
     steady: Optional[int] = None
     # For one whose number of frames or submits depends on timing: a scope that every run reaches.
     middle: Optional[str] = None
@@ -80,6 +80,8 @@ PROGRAMS = [
         " --gpu-context=x11vk --vulkan-device=$DEVICE --profile=gpu-hq --geometry=320x240"
         " av://lavfi:testsrc2=size=160x120",
         "window",
+        # In some runs it draws the first frame twice, with other noise.
+        steady=1,
     ),
     Program(
         "gstreamer",

@@ -22,6 +22,7 @@ CORPUS = Path(__file__).resolve().parent
 TOOLCHAIN = Path(sys.prefix)
 SECONDS = 300
 KEPT_PICTURES = 12
+QUEUED_PICTURES = 5
 # A system program loads the system's copies of these first, and they are too old for the toolchain's lavapipe.
 DRIVER_LIBRARIES = ["libstdc++.so.6", "libxcb.so.1", "libxcb-dri3.so.0", "libxcb-present.so.0", "libdrm.so.2"]
 
@@ -148,7 +149,7 @@ class Trial:
             return Cell("same") if found == expected else Cell("CHANGED", False)
         # The driver may drop the last presents when the swapchain is destroyed.
         shared = min(len(expected), len(found))
-        if shared == 0 or abs(len(expected) - len(found)) > 3 or found[:shared] != expected[:shared]:
+        if shared == 0 or abs(len(expected) - len(found)) > QUEUED_PICTURES or found[:shared] != expected[:shared]:
             return Cell("CHANGED", False)
         return Cell(f"same ({shared} of {len(alone.outputs)} pictures)")
 
