@@ -1,5 +1,7 @@
 // Work may name an image that the layer must not read, since reading changes layouts.
 
+#include <algorithm>
+
 #include "replay/model/model.h"
 #include "tests/scenes/scene.h"
 

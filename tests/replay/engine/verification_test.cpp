@@ -1,4 +1,5 @@
 // A replay tells a wrong result from one that is only unstable or undefined.
+#include <algorithm>
 #include <cstdlib>
 
 #include "tests/scenes/rewrite.h"
