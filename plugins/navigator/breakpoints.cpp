@@ -71,17 +71,18 @@ void addLabel(const model::Tree& tree, const std::string& name, Stops& stops) {
 // The access table has an attachment's writes where its pass ends, but a user looks for the draws.
 void addDrawsInto(const model::Model& model, const model::Resource& image, NodeIndex pass, Stops& stops) {
   const model::Tree& tree = model.tree();
-  std::optional<bool> isTarget;
+  bool isKnown = false;  // For this subpass.
+  bool isTarget = false;
   for (NodeIndex part = pass; part != model::kRoot; part = tree[part].continuation)
     for (NodeIndex index = part; index < tree[part].end; ++index) {
       const model::Node& node = tree[index];
-      if (node.isLeaf() && state::beginsNextSubpass(node.call.call)) isTarget.reset();
+      if (node.isLeaf() && state::beginsNextSubpass(node.call.call)) isKnown = false;
       if (node.kind != model::NodeKind::Draw) continue;
-      if (!isTarget)
+      if (!std::exchange(isKnown, true))
         isTarget = std::ranges::any_of(model::slotsAt(model, index), [&](const model::Slot& slot) {
           return slot.image.resource == &image && !slot.name.starts_with("resolve");
         });
-      if (*isTarget) stops.push_back(index);
+      if (isTarget) stops.push_back(index);
     }
 }
 
