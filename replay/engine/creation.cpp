@@ -55,6 +55,13 @@ void adapt(Info& info) {
                                VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT;
   info.flags &= ~kDropped;
   info.basePipelineIndex = -1;
+  // A trace has no blend attachments when all their state is dynamic, but older drivers read them all the same.
+  if constexpr (requires { info.pColorBlendState; }) {
+    static constexpr std::array<VkPipelineColorBlendAttachmentState, 32> kUnused{};
+    const auto* blend = info.pColorBlendState;
+    if (blend && !blend->pAttachments && blend->attachmentCount <= kUnused.size())
+      edit(*blend).pAttachments = kUnused.data();
+  }
 #ifdef VK_KHR_maintenance5
   if (const auto* wide = api::findChained<VkPipelineCreateFlags2CreateInfoKHR>(
           info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR))

@@ -56,8 +56,7 @@ export function AttachmentsView() {
   if (!query.busy) listed.current = node;
   const at = listed.current?.path;
   const attachments = query.value?.attachments ?? [];
-  const chosen =
-    attachments.find((one) => one.slot === slot)  ?? attachments[0];
+  const chosen = attachments.find((one) => one.slot === slot) ?? attachments[0];
 
   return (
     <div class="attachments-view" data-at={at}>

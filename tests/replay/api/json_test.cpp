@@ -22,8 +22,9 @@ TEST_CASE("numbers keep their sign, and floats their shortest form") {
 }
 
 TEST_CASE("an integer that a double cannot hold is given as its digits") {
-  CHECK(print(CmdFillBuffer{nullptr, nullptr, (uint64_t{1} << 53U) - 1, VK_WHOLE_SIZE, 0}) ==
-        R"({"commandBuffer":null,"dstBuffer":null,"dstOffset":9007199254740991,"size":"18446744073709551615","data":0})");
+  CHECK(
+      print(CmdFillBuffer{nullptr, nullptr, (uint64_t{1} << 53U) - 1, VK_WHOLE_SIZE, 0}) ==
+      R"({"commandBuffer":null,"dstBuffer":null,"dstOffset":9007199254740991,"size":"18446744073709551615","data":0})");
 }
 
 TEST_CASE("flags are named, and untyped bytes are hexadecimal") {

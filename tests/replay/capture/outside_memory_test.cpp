@@ -94,7 +94,10 @@ TEST_CASE("what is written to an imported file descriptor from outside is stored
 
 TEST_CASE("an exported image is stored each time that it is taken back, in the layout that the barrier names") {
   if (const std::string lack = driverLacks({kDescriptors}); !lack.empty()) SKIP_TEST(lack);
-  Scene scene(fromStartAndMiddle({.extensions = {kDescriptors}}));
+  // Debian 12's validation layer does not believe the layout in which an image comes from outside.
+  constexpr bool kBelieved = VK_HEADER_VERSION_COMPLETE > VK_MAKE_API_VERSION(0, 1, 3, 239);
+  Scene scene(
+      fromStartAndMiddle({.validation = kBelieved ? Validation::Full : Validation::Off, .extensions = {kDescriptors}}));
   const SharedMemory memory(scene);
   const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr,
                                                  kDescriptor};
