@@ -13,11 +13,7 @@ struct ReplayDevice {
   ReplayDevice& operator=(const ReplayDevice&) = delete;
 
   device::OwnBuffer::On on() const { return {vk, handle, memory}; }
-  bool hasCapturesDriver() const {
-    const VkPhysicalDeviceProperties& original = *captured.description->pProperties;
-    return properties.vendorID == original.vendorID && properties.deviceID == original.deviceID &&
-           properties.driverVersion == original.driverVersion;
-  }
+  bool hasCapturesDriver() const { return offer.sameDevice && offer.sameDriver; }
 
   const model::CapturedDevice& captured;
   const Offer offer;
