@@ -14,17 +14,18 @@ std::shared_ptr<Resource> imageOf(Id id) {
   return object && object->type == VK_OBJECT_TYPE_IMAGE ? std::static_pointer_cast<Resource>(object) : nullptr;
 }
 
+bool areTwins(const Resource& one, const Resource& other) {
+  return one.placement == other.placement && state::areTwins(one.imageInfo(), other.imageInfo());
+}
+
 // Two images in one place that were made to alias each other have one layout between them.
 void setLayout(Resource& image, const VkImageSubresourceRange& range, VkImageLayout layout) {
   const std::vector<size_t> indices = state::Subresources(image.imageInfo()).indicesOf(range);
   for (const size_t index : indices) image.layouts[index] = layout;
   if (!image.memory || !(image.imageInfo().flags & VK_IMAGE_CREATE_ALIAS_BIT)) return;
-  for (const ObjectRef& twin : registry().alive([&](const Object& each) {
-         const auto* other = each.type == VK_OBJECT_TYPE_IMAGE ? static_cast<const Resource*>(&each) : nullptr;
-         return other && other->memory == image.memory && other->placement == image.placement &&
-                state::areTwins(other->imageInfo(), image.imageInfo());
-       }))
-    for (const size_t index : indices) static_cast<Resource&>(*twin).layouts[index] = layout;
+  for (const std::weak_ptr<Object>& each : image.memory->aliasImages)
+    if (const auto other = std::static_pointer_cast<Resource>(each.lock()); other && areTwins(*other, image))
+      for (const size_t index : indices) other->layouts[index] = layout;
 }
 
 // Images that had this one's memory hold nothing now. Their old layouts must not be believed: changing one may
@@ -36,8 +37,7 @@ void displaceAliases(const Resource& image) {
   holders.forEach([&](state::Range range, Id holder) {
     const auto other =
         holder != image.id && state::intersection(range, *image.placement).size ? imageOf(holder) : nullptr;
-    if (other && !(other->placement == image.placement && state::areTwins(other->imageInfo(), image.imageInfo())))
-      std::ranges::fill(other->layouts, VK_IMAGE_LAYOUT_UNDEFINED);
+    if (other && !areTwins(*other, image)) std::ranges::fill(other->layouts, VK_IMAGE_LAYOUT_UNDEFINED);
   });
   holders.set(*image.placement, image.id);
 }

@@ -110,8 +110,9 @@ struct Memory : Object {
   uint8_t* pointer = nullptr;
   state::Range window{};
   bool imported = false;
-  uint64_t unmappedAt = 0;      // On Director::clock.
-  state::RangeMap<Id> holders;  // The optimal image that last began afresh in each range.
+  uint64_t unmappedAt = 0;                         // On Director::clock.
+  state::RangeMap<Id> holders;                     // The optimal image that last began afresh in each range.
+  std::vector<std::weak_ptr<Object>> aliasImages;  // Those bound to it that were made with the alias flag.
   size_t addressedBuffers = 0;
 
   bool mappedSince(uint64_t time) const { return pointer || unmappedAt > time; }

@@ -204,6 +204,10 @@ void place(Device& device, VkObjectType type, Handle handle, VkDeviceMemory memo
   if (needs.size) resource->memory = registry().get<Memory>(device, VK_OBJECT_TYPE_DEVICE_MEMORY, memory);
   resource->placement = needs.size ? state::Range{offset, needs.size}
                                    : state::Range{0, state::Subresources(resource->imageInfo()).totalSize()};
+  if (type == VK_OBJECT_TYPE_IMAGE && resource->memory && (resource->imageInfo().flags & VK_IMAGE_CREATE_ALIAS_BIT)) {
+    std::erase_if(resource->memory->aliasImages, [](const auto& each) { return each.expired(); });
+    resource->memory->aliasImages.push_back(resource);
+  }
   if (Capture* capture = director().capture()) capture->stream().placed(*resource);
 }
 
