@@ -28,6 +28,8 @@ dependencies:
   - cpp-httplib
   - elfutils
   - fmt
+  - graphviz
+  - libboost-headers
   - libpng
   - nlohmann_json
   - xxhash
