@@ -10,6 +10,7 @@
 #include "backend/progress.h"
 #include "protocol/framing.h"
 #include "protocol/message.h"
+#include "protocol/parts/replay.h"
 
 namespace vkscope::backend {
 namespace {

@@ -3,6 +3,8 @@
 #include "plugins/navigator/navigator.h"
 #include "plugins/replay/replay.h"
 #include "plugins/summary/summary.h"
+#include "protocol/parts/connection.h"
+#include "protocol/parts/openrpc.h"
 #include "protocol/spelling.h"
 
 namespace vkscope::backend {

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "protocol/message.h"
-#include "protocol/methods.h"
+#include "protocol/parts/connection.h"
 
 namespace vkscope::backend {
 

@@ -1,12 +1,17 @@
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated/protocol)
-set(generated fault_code.h methods.h methods.cpp methods.ts methods.md openrpc.json)
+file(GLOB parts CONFIGURE_DEPENDS schema/*.json)
+file(GLOB generator CONFIGURE_DEPENDS generator/*.py)
+set(generated fault_code.h methods.ts methods.md openrpc.json)
+foreach(part IN LISTS parts)
+  cmake_path(GET part STEM name)
+  list(APPEND generated parts/${name}.h parts/${name}.cpp)
+endforeach()
 list(TRANSFORM generated PREPEND ${folder}/)
-file(GLOB inputs CONFIGURE_DEPENDS schema/*.json generator/*.py)
 add_custom_command(
   OUTPUT ${generated}
   COMMAND Python3::Interpreter -B -m generator ${PROJECT_VERSION} ${folder}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-  DEPENDS ${inputs}
+  DEPENDS ${parts} ${generator}
   COMMENT "Generating the protocol's types")
 
 vkscope_library(protocol

@@ -6,7 +6,7 @@
 
 #include "protocol/framing.h"
 #include "protocol/message.h"
-#include "protocol/methods.h"
+#include "protocol/parts/connection.h"
 
 namespace vkscope::protocol {
 

@@ -59,7 +59,7 @@ class [[nodiscard]] Outcome {
   std::variant<T, Fault> state_;
 };
 
-// Both exist for every struct in protocol/methods.h. Bytes that are not UTF-8 are encoded as U+FFFD. A value that does
+// Both exist for every struct in protocol/parts/. Bytes that are not UTF-8 are encoded as U+FFFD. A value that does
 // not fit the schema is an InvalidParams fault, which names the field and what was expected.
 template <class T>
 Json encode(const T& value);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/methods.h"
+#include "protocol/parts/replay.h"
 
 namespace vkscope::cli {
 

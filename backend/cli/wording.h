@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "protocol/methods.h"
+#include "protocol/parts/replay.h"
 
 namespace vkscope::cli {
 

@@ -4,6 +4,7 @@
 
 #include "backend/dap/inspection.h"
 #include "backend/dap/launch.h"
+#include "protocol/parts/stepping.h"
 
 namespace vkscope::dap {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include "protocol/parts/attachments.h"
+#include "protocol/parts/stepping.h"
 
 namespace vkscope::dap {
 namespace {

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "protocol/client.h"
+#include "protocol/parts/position.h"
+#include "protocol/parts/replay.h"
 #include "replay/base/error.h"
 
 namespace vkscope::dap {

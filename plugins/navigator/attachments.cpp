@@ -7,6 +7,7 @@
 #include "plugins/navigator/read_backs.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/attachments.h"
 
 namespace vkscope::plugins {
 namespace {

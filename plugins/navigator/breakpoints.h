@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugins/sdk/session.h"
-#include "protocol/methods.h"
+#include "protocol/parts/stepping.h"
 
 namespace vkscope::plugins {
 

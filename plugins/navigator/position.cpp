@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/position.h"
 
 namespace vkscope::plugins {
 namespace {

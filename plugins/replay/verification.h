@@ -1,7 +1,7 @@
 // Puts what a worker found into the protocol's words, and gives the verdict on it.
 #pragma once
 
-#include "protocol/methods.h"
+#include "protocol/parts/replay.h"
 #include "replay/engine/plan.h"
 #include "replay/model/model.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugins/sdk/session.h"
-#include "protocol/methods.h"
+#include "protocol/parts/replay.h"
 #include "replay/image/picture.h"
 #include "replay/model/lookup.h"
 

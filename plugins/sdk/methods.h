@@ -4,7 +4,6 @@
 #include <map>
 
 #include "plugins/sdk/context.h"
-#include "protocol/methods.h"
 #include "replay/base/error.h"
 
 namespace vkscope::plugins {

@@ -2,6 +2,7 @@
 
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/summary.h"
 #include "replay/model/overview.h"
 
 namespace vkscope::plugins {

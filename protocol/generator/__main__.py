@@ -17,15 +17,18 @@ def main() -> None:
     schema = load(Path(__file__).parent.parent / "schema", arguments.version)
     files = {
         "fault_code.h": cpp.fault_codes(schema),
-        "methods.h": cpp.header(schema),
-        "methods.cpp": cpp.source(schema),
         "methods.ts": typescript.module(schema),
         "methods.md": reference.page(schema),
         "openrpc.json": json.dumps(schema.document, indent=2) + "\n",
     }
-    arguments.output.mkdir(parents=True, exist_ok=True)
+    for part in set(schema.homes.values()):
+        files |= {f"parts/{part}.h": cpp.header(schema, part), f"parts/{part}.cpp": cpp.source(schema, part)}
+    (arguments.output / "parts").mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        (arguments.output / name).write_text(content, encoding="utf-8")
+        file = arguments.output / name
+        # A file that keeps its time rebuilds nothing.
+        if not file.exists() or file.read_text(encoding="utf-8") != content:
+            file.write_text(content, encoding="utf-8")
 
 
 main()

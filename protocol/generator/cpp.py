@@ -1,4 +1,6 @@
-"""Writes the schema as C++: plain structs and method tags in a header, and their conversions in one source file."""
+"""Writes each part of the schema as C++: structs and method tags in a header, and their conversions in a source file.
+
+A change to one part then rebuilds only the code that uses it."""
 
 from __future__ import annotations
 
@@ -38,26 +40,50 @@ def all_structs(schema: Schema) -> list[Struct]:
     return schema.structs + [method.params for method in schema.methods + schema.events]
 
 
-def header(schema: Schema) -> str:
-    lines = [BANNER, "#pragma once", "", '#include "protocol/json.h"', "", "namespace vkscope::protocol {", ""]
+def parts_under(schema: Schema, part: str, above: tuple[str, ...] = ()) -> set[str]:
+    """The other parts whose types this one holds, however indirectly."""
+    if part in above:
+        raise ValueError(f"these parts hold one another's types: {', '.join(above)}")
+    types = [
+        field.type for struct in all_structs(schema) if schema.homes[struct.name] == part for field in struct.fields
+    ]
+    types += [method.result for method in schema.methods if method.result and schema.homes[method.type_name] == part]
+    held = set()
+    for type in types:
+        while type.item:
+            type = type.item
+        if type.kind in ("struct", "enum"):
+            held.add(schema.homes[type.name])
+    held.discard(part)
+    return held.union(*(parts_under(schema, each, (*above, part)) for each in held))
+
+
+def header(schema: Schema, part: str) -> str:
+    lines = [BANNER, "#pragma once", "", '#include "protocol/json.h"']
+    lines += [f'#include "protocol/parts/{each}.h"' for each in sorted(parts_under(schema, part))]
+    lines += ["", "namespace vkscope::protocol {", ""]
     for enum in schema.enums:
-        lines.append(f"// {enum.description}")
-        lines.append(f"enum class {enum.name} : uint8_t {{ {', '.join(map(pascal, enum.values))} }};")
-        lines += [f"std::string_view nameOf({enum.name} value);", ""]
+        if schema.homes[enum.name] == part:
+            lines.append(f"// {enum.description}")
+            lines.append(f"enum class {enum.name} : uint8_t {{ {', '.join(map(pascal, enum.values))} }};")
+            lines += [f"std::string_view nameOf({enum.name} value);", ""]
     for struct in all_structs(schema):
-        lines += [f"// {struct.description}", f"struct {struct.name} {{"]
-        for field in struct.fields:
-            lines.append(f"  {member(field)}" + (f"  // {field.description}" if field.description else ""))
-        lines += ["};", ""]
+        if schema.homes[struct.name] == part:
+            lines += [f"// {struct.description}", f"struct {struct.name} {{"]
+            for field in struct.fields:
+                lines.append(f"  {member(field)}" + (f"  // {field.description}" if field.description else ""))
+            lines += ["};", ""]
     for method in schema.methods + schema.events:
-        lines += [f"// {method.summary}", f"struct {method.type_name} {{"]
-        lines.append(f'  static constexpr std::string_view name = "{method.name}";')
-        lines.append(f"  using Params = {method.params.name};")
-        if method.result:
-            lines.append(f"  using Result = {spell(method.result)};")
-        lines += ["};", ""]
-    lines += ["// The result of rpc.discover.", "Json openRpcDocument();", "", "}  // namespace vkscope::protocol", ""]
-    return "\n".join(lines)
+        if schema.homes[method.type_name] == part:
+            lines += [f"// {method.summary}", f"struct {method.type_name} {{"]
+            lines.append(f'  static constexpr std::string_view name = "{method.name}";')
+            lines.append(f"  using Params = {method.params.name};")
+            if method.result:
+                lines.append(f"  using Result = {spell(method.result)};")
+            lines += ["};", ""]
+    if part == "openrpc":
+        lines += ["// The result of rpc.discover.", "Json openRpcDocument();", ""]
+    return "\n".join([*lines, "}  // namespace vkscope::protocol", ""])
 
 
 def fault_codes(schema: Schema) -> str:
@@ -75,20 +101,27 @@ def rule(field: Field) -> str:
     return "{" + ", ".join(parts) + "}"
 
 
-def source(schema: Schema) -> str:
-    lines = [BANNER, '#include "protocol/methods.h"', "", '#include "protocol/convert.h"', ""]
+def source(schema: Schema, part: str) -> str:
+    seen = parts_under(schema, part) | {part}
+    lines = [BANNER, f'#include "protocol/parts/{part}.h"', "", '#include "protocol/convert.h"', ""]
     lines += ["namespace vkscope::protocol {", ""]
     for enum in schema.enums:
-        words = ", ".join(f'"{value}"' for value in enum.values)
-        lines += ["template <>", f"struct Shape<{enum.name}> {{"]
-        lines += [f"  static constexpr std::string_view words[] = {{{words}}};", "};"]
-        lines += [f"std::string_view nameOf({enum.name} value) {{ return wordOf(value); }}", ""]
+        if schema.homes[enum.name] in seen:
+            words = ", ".join(f'"{value}"' for value in enum.values)
+            lines += ["template <>", f"struct Shape<{enum.name}> {{"]
+            lines += [f"  static constexpr std::string_view words[] = {{{words}}};", "};"]
+        if schema.homes[enum.name] == part:
+            lines += [f"std::string_view nameOf({enum.name} value) {{ return wordOf(value); }}", ""]
     for struct in all_structs(schema):
-        lines += ["template <>", f"struct Shape<{struct.name}> {{"]
-        lines.append("  static void fields([[maybe_unused]] auto& value, [[maybe_unused]] auto visit) {")
-        lines += [f"    visit(Field{rule(field)}, value.{field.name});" for field in struct.fields]
-        lines += ["  }", "};", f"template Json encode(const {struct.name}&);"]
-        lines += [f"template Outcome<{struct.name}> decode(const Json&);", ""]
-    document = json.dumps(schema.document, separators=(",", ":"))
-    lines += [f'Json openRpcDocument() {{ return {{R"json({document})json"}}; }}', ""]
+        if schema.homes[struct.name] in seen:
+            lines += ["template <>", f"struct Shape<{struct.name}> {{"]
+            lines.append("  static void fields([[maybe_unused]] auto& value, [[maybe_unused]] auto visit) {")
+            lines += [f"    visit(Field{rule(field)}, value.{field.name});" for field in struct.fields]
+            lines += ["  }", "};"]
+        if schema.homes[struct.name] == part:
+            lines.append(f"template Json encode(const {struct.name}&);")
+            lines += [f"template Outcome<{struct.name}> decode(const Json&);", ""]
+    if part == "openrpc":
+        document = json.dumps(schema.document, separators=(",", ":"))
+        lines += [f'Json openRpcDocument() {{ return {{R"json({document})json"}}; }}', ""]
     return "\n".join([*lines, "}  // namespace vkscope::protocol", ""])

@@ -70,12 +70,15 @@ class Schema:
     events: list[Method]
     structs: list[Struct]  # Each comes after those that it holds.
     enums: list[Enum]
+    homes: dict[str, str]  # The part that defines each struct, enum and method tag: its file's name, less `.json`.
 
 
-def join(folder: Path, version: str) -> JsonObject:
+def join(folder: Path, version: str) -> tuple[JsonObject, dict[str, str]]:
     document: JsonObject = json.loads((folder / "openrpc.json").read_text(encoding="utf-8"))
     document["info"]["version"] = version
+    homes = dict.fromkeys(document["components"]["schemas"], "openrpc")
     for file in document.pop("x-parts"):
+        home = file.removesuffix(".json")
         part = json.loads((folder / file).read_text(encoding="utf-8"))
         for key in ("methods", "x-events"):
             for method in part.get(key, []):
@@ -83,11 +86,13 @@ def join(folder: Path, version: str) -> JsonObject:
                 if method.get("x-long"):
                     method["params"].append(WORK_DONE_TOKEN)
                 document.setdefault(key, []).append(method)
+                homes[method["x-type"]] = homes[method["x-type"] + "Params"] = home
+        homes |= dict.fromkeys(part["components"].get("schemas", {}), home)
         for group, members in part["components"].items():
             if clash := document["components"][group].keys() & members.keys():
                 raise ValueError(f"{file} defines {', '.join(sorted(clash))} again")
             document["components"][group].update(members)
-    return document
+    return document, homes
 
 
 class Reader:
@@ -163,10 +168,10 @@ class Reader:
 
 
 def load(folder: Path, version: str) -> Schema:
-    document = join(folder, version)
+    document, homes = join(folder, version)
     reader = Reader(document)
     methods = [reader.method(method) for method in document["methods"]]
     events = [reader.method(event) for event in document["x-events"]]
     for name, schema in document["components"]["schemas"].items():
         reader.type(schema, name)
-    return Schema(document, methods, events, list(reader.structs.values()), list(reader.enums.values()))
+    return Schema(document, methods, events, list(reader.structs.values()), list(reader.enums.values()), homes)

@@ -6,6 +6,8 @@
 
 #include "backend/lane.h"
 #include "plugins/replay/replay.h"
+#include "protocol/parts/position.h"
+#include "protocol/parts/summary.h"
 #include "tests/backend/examples.h"
 
 namespace vkscope::backend {

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "protocol/parts/navigator.h"
+#include "protocol/parts/summary.h"
 #include "tests/backend/examples.h"
 #include "tests/support/temporary_folder.h"
 

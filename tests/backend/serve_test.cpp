@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
+#include "protocol/parts/summary.h"
 #include "tests/backend/examples.h"
 #include "tests/support/temporary_folder.h"
 

@@ -1,6 +1,8 @@
 #include <bit>
 #include <cmath>
 
+#include "protocol/parts/attachments.h"
+#include "protocol/parts/stepping.h"
 #include "replay/image/picture.h"
 #include "tests/plugins/read_png.h"
 #include "tests/scenes/scene.h"

@@ -1,4 +1,6 @@
 #include "backend/host.h"
+#include "protocol/parts/attachments.h"
+#include "protocol/parts/position.h"
 #include "tests/backend/examples.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"

@@ -2,7 +2,9 @@
 #include <rapidcheck.h>
 
 #include "protocol/base64.h"
-#include "protocol/methods.h"
+#include "protocol/parts/connection.h"
+#include "protocol/parts/navigator.h"
+#include "protocol/parts/summary.h"
 
 namespace vkscope::protocol {
 namespace {

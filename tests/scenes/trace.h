@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "protocol/parts/navigator.h"
+#include "protocol/parts/summary.h"
 #include "replay/base/text.h"
 #include "tests/backend/served.h"
 #include "tests/scenes/contents.h"
