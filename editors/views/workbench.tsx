@@ -2,19 +2,15 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./controls/controls.css";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { AttachmentsView } from "./attachments/attachments";
 import { HostContext, type Host } from "./client/host";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
+import { TabsContext, type Tab, type Tabs, type Target } from "./client/tabs";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
 import { sentence } from "./controls/wording";
-import { CallDetails } from "./navigator/call_details";
 import { Navigator } from "./navigator/navigator";
-import { SummaryView } from "./summary/summary";
+import { views } from "./views";
 import "./workbench.css";
-
-const icons = { Summary: "dashboard", Attachments: "file-media", Call: "symbol-method" };
-export type Tab = keyof typeof icons;
 
 /** All but `transport` and `trace` may change from one render to the next. */
 export interface WorkbenchProps extends Host {
@@ -22,8 +18,8 @@ export interface WorkbenchProps extends Host {
   trace: Trace;
   /** False for a host that has a tree of its own. The selected call's details are then the tab Call. */
   navigator?: boolean;
-  /** Each new object turns to its tab. */
-  show?: { tab: Tab };
+  /** Each new object turns to its tab, and has that view reveal the target. */
+  show?: { tab: Tab; target?: Target };
   /** Turns to the Summary, and stays there when another client moves the position, as a debugger's first stop does. */
   launching?: boolean;
 }
@@ -52,7 +48,17 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
   const session = useSession();
   const position = session.position.value;
   const [tab, setTab] = useState<Tab>("Summary");
-  const tabs = (Object.keys(icons) as Tab[]).filter((name) => name !== "Call" || !navigator);
+  const [targets, setTargets] = useState<Partial<Record<Tab, Target>>>({});
+  const visited = useRef(new Set<Tab>()).current.add(tab);
+  const names = (Object.keys(views) as Tab[]).filter((name) => name !== "Call" || !navigator);
+  const tabs: Tabs = {
+    has: (name) => names.includes(name),
+    open(name, target) {
+      if (!names.includes(name)) return;
+      setTab(name);
+      if (target) setTargets((known) => ({ ...known, [name]: { ...target } }));
+    },
+  };
   const leaveSummary = () => setTab((shown) => (shown === "Summary" ? "Attachments" : shown));
   // The page opens on the Summary wherever the position was left; any later move shows what is there.
   const seen = useRef(position);
@@ -66,7 +72,7 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
     if (launching) setTab("Summary");
   }, [launching]);
   useLayoutEffect(() => {
-    if (show && tabs.includes(show.tab)) setTab(show.tab);
+    if (show) tabs.open(show.tab, show.target);
   }, [show]);
 
   useEffect(() => {
@@ -84,9 +90,9 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
     <main>
       <div class="tab-bar">
         <div role="tablist">
-          {tabs.map((name) => (
+          {names.map((name) => (
             <button key={name} role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>
-              <Icon name={icons[name]} />
+              <Icon name={views[name]?.icon ?? ""} />
               {name}
             </button>
           ))}
@@ -105,20 +111,17 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
           onClick={() => session.forward()}
         />
       </div>
-      {/* The Summary stays alive behind the other tab, so that a replay goes on and its verdict is kept. */}
-      <div class="page" role="tabpanel" aria-label="Summary" hidden={tab !== "Summary"}>
-        <SummaryView />
-      </div>
-      {tab === "Attachments" && (
-        <div class="page" role="tabpanel" aria-label="Attachments">
-          <AttachmentsView />
-        </div>
-      )}
-      {tab === "Call" && (
-        <div class="page" role="tabpanel" aria-label="Call">
-          <CallDetails />
-        </div>
-      )}
+      <TabsContext.Provider value={tabs}>
+        {names.map((name) => {
+          const view = views[name];
+          if (!view || (view.transient ? name !== tab : !visited.has(name))) return null;
+          return (
+            <div key={name} class="page" role="tabpanel" aria-label={name} hidden={name !== tab}>
+              <view.View target={targets[name]} active={name === tab} />
+            </div>
+          );
+        })}
+      </TabsContext.Provider>
     </main>
   );
 }

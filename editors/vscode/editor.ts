@@ -1,11 +1,12 @@
 // One trace's editor: a web view with the shared views, whose requests it carries to the backend.
 import { randomUUID } from "node:crypto";
 import { stat } from "node:fs/promises";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
+import type { Tab, Target } from "../views/client/tabs";
 import type { Method } from "./backend";
 import type { TraceDocument } from "./document";
-import type { FromPage, Tab, ToPage } from "./page/messages";
+import type { FromPage, Show, ToPage } from "./page/messages";
 import { workingFolder } from "./settings";
 import { messageOf, showFailure } from "./text";
 
@@ -43,11 +44,17 @@ async function openSource(file: string, line: number) {
   });
 }
 
+/** Suggests the trace's own folder. */
+async function saveFile(trace: vscode.Uri, name: string, contents: string | Uint8Array) {
+  const uri = await vscode.window.showSaveDialog({ defaultUri: vscode.Uri.joinPath(trace, "..", basename(name)) });
+  if (uri) await vscode.workspace.fs.writeFile(uri, Buffer.from(contents));
+}
+
 export class TraceEditor {
   private readonly requests = new Map<string, vscode.CancellationTokenSource>();
   private events: vscode.Disposable | undefined;
   private pageReady = false;
-  private pendingTab: Tab | undefined;
+  private pendingShow: Show | undefined;
   private launching = false;
 
   constructor(
@@ -69,9 +76,9 @@ export class TraceEditor {
     this.loadPage();
   }
 
-  show(tab: Tab): void {
-    this.pendingTab = this.pageReady ? undefined : tab;
-    this.send({ kind: "show", tab });
+  show(tab: Tab, target?: Target): void {
+    this.pendingShow = this.pageReady ? undefined : { tab, target };
+    this.send({ kind: "show", show: { tab, target } });
   }
 
   setLaunching(launching: boolean): void {
@@ -108,7 +115,7 @@ export class TraceEditor {
       case "ready":
         this.pageReady = true;
         this.sendState();
-        return this.pendingTab && this.show(this.pendingTab);
+        return this.pendingShow && this.show(this.pendingShow.tab, this.pendingShow.target);
       case "request":
         return this.answer(message.id, message.method as Method, message.params);
       case "cancel":
@@ -121,6 +128,8 @@ export class TraceEditor {
         return vscode.commands.executeCommand("workbench.trust.manage");
       case "openSource":
         return openSource(message.file, message.line);
+      case "saveFile":
+        return saveFile(this.document.uri, message.name, message.contents);
     }
   }
 

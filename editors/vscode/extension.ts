@@ -1,5 +1,6 @@
 // The extension's entry point: puts the editor, the navigator and the debug type together, and names every command.
 import * as vscode from "vscode";
+import type { Tab } from "../views/client/tabs";
 import { capture } from "./capture";
 import { debugTrace, registerDebugging } from "./debugging";
 import type { TraceEditor } from "./editor";
@@ -7,7 +8,6 @@ import { TraceEditors, viewType } from "./editors";
 import { askForFilter } from "./navigator/filter";
 import { Navigator } from "./navigator/navigator";
 import type { Row } from "./navigator/outline";
-import type { Tab } from "./page/messages";
 import { replay } from "./replay";
 import { commandSetting, launchConfigurations } from "./settings";
 import { showFailure } from "./text";
@@ -35,7 +35,7 @@ function commandsOf(
       if (row?.node && tab !== "Summary") await trace.call("position/goTo", { node: row.node.path });
       await trace.syncPosition();
       if (!editor.panel.visible) editor.panel.reveal(undefined, true);
-      if (turnTo) editor.show(turnTo);
+      if (turnTo) editor.show(turnTo, row?.node && { node: row.node.path });
     });
   const showNavigator = () => vscode.commands.executeCommand("vkscope.navigator.focus");
   return {
@@ -56,6 +56,9 @@ function commandsOf(
     goTo: show(),
     showSummary: show("Summary"),
     showAttachments: show("Attachments"),
+    showDependencies: show("Dependencies"),
+    showMemory: show("Memory"),
+    revealInDependencies: show("Dependencies"),
     showCall: show("Call"),
     showNavigator,
     copyPath: (row) => row?.node && vscode.env.clipboard.writeText(row.node.path),

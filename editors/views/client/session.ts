@@ -16,9 +16,9 @@ export interface Work {
   cancel(): void;
 }
 
-/** The schema gives a progress token to exactly those methods, so one that is missing here does not compile. */
-type DeviceMethod = { [M in Method]: "workDoneToken" extends keyof Params<M> ? M : never }[Method];
-const deviceMethods: Record<Exclude<DeviceMethod, "rpc.discover">, true> = {
+/** Whether each long method needs a device. They alone take a progress token, so one that is missing does not compile. */
+type LongMethod = { [M in Method]: "workDoneToken" extends keyof Params<M> ? M : never }[Method];
+const deviceMethods: Record<Exclude<LongMethod, "rpc.discover">, boolean> = {
   "attachments/pixel": true,
   "attachments/thumbnail": true,
   "attachments/tile": true,
@@ -27,7 +27,8 @@ const deviceMethods: Record<Exclude<DeviceMethod, "rpc.discover">, true> = {
   "resource/save": true,
 };
 
-export const needsDevice = (method: Method): boolean => method in deviceMethods;
+export const needsDevice = (method: Method): boolean =>
+  (deviceMethods as Partial<Record<Method, boolean>>)[method] === true;
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { Node } from "../../generated/methods";
 import { useSession } from "../client/session";
+import { useTabs, type Tab, type Target } from "../client/tabs";
 import { kindIcons, sentence } from "./wording";
 
 export const Icon = ({ name }: { name: string }) => <i class={`codicon codicon-${name}`} aria-hidden="true" />;
@@ -38,6 +39,13 @@ export function Link({ onClick, children }: { onClick: () => void; children: Com
 export function NodeLink({ path, label = path }: { path: string; label?: string }) {
   const session = useSession();
   return <Link onClick={() => session.goTo(path)}>{label}</Link>;
+}
+
+/** Opens another view: at a target, or as it was left. */
+export function RevealLink({ tab, target }: { tab: Tab; target?: Target }) {
+  const tabs = useTabs();
+  if (!tabs.has(tab)) return null;
+  return <Link onClick={() => tabs.open(tab, target)}>{target ? `Reveal in ${tab}` : `Show ${tab}`}</Link>;
 }
 
 export type Tone = "error" | "warning" | "info" | "pass";

@@ -1,7 +1,7 @@
 // A whole trace at a glance: its picture, its work, its memory and its replay.
 import type { Insight, MemorySummary, Overview, Performance, Summary } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { Empty, Failure, NodeLink, Notice, Spinner } from "../controls/controls";
+import { Empty, Failure, NodeLink, Notice, RevealLink, Spinner } from "../controls/controls";
 import { describeImage, grouped, humanBytes, humanTime, pictureUrl, sentence } from "../controls/wording";
 import { ReplaySheet } from "./replay_sheet";
 import { ResourceLink } from "./resource_link";
@@ -78,6 +78,7 @@ function MemorySection({ memory }: { memory: MemorySummary }) {
           {memory.unused.count > 0 && row("unused", "of which unused")}
         </tbody>
       </table>
+      <RevealLink tab="Memory" />
     </section>
   );
 }
@@ -160,6 +161,7 @@ export function SummaryView() {
               ))}
             </tbody>
           </table>
+          <RevealLink tab="Dependencies" />
         </section>
         {summary.performance && <PerformanceSection performance={summary.performance} />}
         <MemorySection memory={summary.memory} />

@@ -1,8 +1,12 @@
 // What the extension and its web view say to each other.
 import type { OpenedTrace } from "../../generated/methods";
+import type { Tab, Target } from "../../views/client/tabs";
 import type { BackendEvent } from "../../views/client/transport";
 
-export type Tab = "Summary" | "Attachments" | "Call";
+export interface Show {
+  tab: Tab;
+  target?: Target;
+}
 
 export interface Problem {
   message: string;
@@ -20,7 +24,7 @@ export interface PageState {
 
 export type ToPage =
   | { kind: "state"; state: PageState }
-  | { kind: "show"; tab: Tab }
+  | { kind: "show"; show: Show }
   | { kind: "event"; event: BackendEvent }
   | { kind: "answer"; id: string; result?: unknown; error?: string };
 
@@ -30,4 +34,5 @@ export type FromPage =
   | { kind: "cancel"; id: string }
   | { kind: "step"; title: string }
   | { kind: "manageTrust" }
-  | { kind: "openSource"; file: string; line: number };
+  | { kind: "openSource"; file: string; line: number }
+  | { kind: "saveFile"; name: string; contents: string | Uint8Array };

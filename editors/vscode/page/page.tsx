@@ -2,11 +2,11 @@
 import { render } from "preact";
 import { Empty, Link, Spinner } from "../../views/controls/controls";
 import { Workbench } from "../../views/workbench";
-import type { PageState, Tab } from "./messages";
+import type { PageState, Show } from "./messages";
 import { extension, messageTransport, onMessage } from "./transport";
 import "./page.css";
 
-function Page({ state, show }: { state: PageState; show?: { tab: Tab } }) {
+function Page({ state, show }: { state: PageState; show?: Show }) {
   if (state.trace)
     return (
       <Workbench
@@ -18,6 +18,7 @@ function Page({ state, show }: { state: PageState; show?: { tab: Tab } }) {
         replayAllowed={state.trusted}
         manageTrust={() => extension.postMessage({ kind: "manageTrust" })}
         openSource={(file, line) => extension.postMessage({ kind: "openSource", file, line })}
+        saveFile={(name, contents) => extension.postMessage({ kind: "saveFile", name, contents })}
       />
     );
   if (!state.problem)
@@ -43,10 +44,10 @@ function Page({ state, show }: { state: PageState; show?: { tab: Tab } }) {
 }
 
 let state: PageState | undefined;
-let show: { tab: Tab } | undefined;
+let show: Show | undefined;
 onMessage((message) => {
   if (message.kind === "state") state = message.state;
-  else if (message.kind === "show") show = { tab: message.tab };
+  else if (message.kind === "show") show = message.show;
   else return;
   if (state) render(<Page state={state} show={show} />, document.body);
 });

@@ -1,0 +1,27 @@
+// The workbench's tabs as a view sees them: what it is given, and how it opens another view at a target.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+
+export type Tab = "Summary" | "Attachments" | "Dependencies" | "Memory" | "Call";
+
+/** What a view is asked to bring into sight. It ignores what means nothing to it. */
+export interface Target {
+  node?: string;
+  resourceId?: string;
+}
+
+export interface ViewProps {
+  /** A new object each time that the view is opened at a target. */
+  target?: Target;
+  /** False while the view is kept behind another tab, where it should start no work. */
+  active: boolean;
+}
+
+export interface Tabs {
+  has: (tab: Tab) => boolean;
+  open: (tab: Tab, target?: Target) => void;
+}
+
+export const TabsContext = createContext<Tabs>({ has: () => false, open: () => undefined });
+
+export const useTabs = (): Tabs => useContext(TabsContext);

@@ -1,0 +1,19 @@
+// Names every view that has a tab, in the order of the tabs.
+import type { FunctionComponent } from "preact";
+import { AttachmentsView } from "./attachments/attachments";
+import type { Tab, ViewProps } from "./client/tabs";
+import { CallDetails } from "./navigator/call_details";
+import { SummaryView } from "./summary/summary";
+
+interface View {
+  icon: string;
+  View: FunctionComponent<ViewProps>;
+  /** It shows only what is at the position, so it is dropped behind another tab. Any other view is kept once seen. */
+  transient?: boolean;
+}
+
+export const views: Partial<Record<Tab, View>> = {
+  Summary: { icon: "dashboard", View: SummaryView },
+  Attachments: { icon: "file-media", View: AttachmentsView, transient: true },
+  Call: { icon: "symbol-method", View: CallDetails, transient: true },
+};
