@@ -158,5 +158,27 @@
       <proto><type>void</type> <name>traceNote</name></proto>
       <param len="null-terminated">const <type>char</type>* <name>pText</name></param>
     </command>
+    <command comment="Where one plane of a disjoint image is bound.">
+      <proto><type>void</type> <name>tracePlanePlacement</name></proto>
+      <param><type>VkImage</type> <name>image</name></param>
+      <param><type>VkDeviceMemory</type> <name>memory</name></param>
+      <param><type>TraceRange</type> <name>range</name></param>
+    </command>
+    <command comment="What the program had mapped of an allocation when the capture began; it may be empty.">
+      <proto><type>void</type> <name>traceMapping</name></proto>
+      <param><type>VkDeviceMemory</type> <name>memory</name></param>
+      <param><type>TraceRange</type> <name>range</name></param>
+    </command>
+    <command comment="The last frame before the capture whose work could reach the resource; zero when none did.">
+      <proto><type>void</type> <name>traceEarlierUse</name></proto>
+      <param><type>VkObjectType</type> <name>objectType</name></param>
+      <param objecttype="objectType"><type>uint64_t</type> <name>resource</name></param>
+      <param><type>uint32_t</type> <name>frame</name></param>
+    </command>
+    <command comment="A resource or an allocation that was destroyed before the capture, but that another object names.">
+      <proto><type>void</type> <name>traceGone</name></proto>
+      <param><type>VkObjectType</type> <name>objectType</name></param>
+      <param objecttype="objectType"><type>uint64_t</type> <name>object</name></param>
+    </command>
   </commands>
 </registry>

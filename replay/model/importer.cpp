@@ -21,6 +21,11 @@ bool isPlausible(const VkImageCreateInfo& info) {
          within(info.extent.depth, 1 << 16) && within(info.mipLevels, 32) && within(info.arrayLayers, 1 << 16);
 }
 
+bool tellsOfMemory(CallId call) {
+  return call == CallId::TraceBegin || call == CallId::TraceDevice || call == CallId::TracePlanePlacement ||
+         call == CallId::TraceMapping || call == CallId::TraceEarlierUse || call == CallId::TraceGone;
+}
+
 }  // namespace
 
 Importer::Importer(Model& model)
@@ -43,6 +48,7 @@ void Importer::run() {
 
 // The first pass: what does not depend on order.
 void Importer::define(const api::Record& record) {
+  if (tellsOfMemory(record.call)) model_.memoryEvents_.push_back(record);
   if (api::callOf(record.call).role == api::Role::Create) {
     const api::Outputs outputs = api::outputsOf(record);
     for (uint32_t index = 0; index < outputs.handles.size(); ++index) {

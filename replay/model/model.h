@@ -94,6 +94,8 @@ class Model final : public state::Objects {
   const state::Object* find(Id id) const override;
   const std::unordered_map<Id, state::Object>& objects() const { return objects_; }
 
+  // The events that only the account of memory reads, in order.
+  const std::vector<api::Record>& memoryEvents() const { return memoryEvents_; }
   // In order, for an AddressCursor.
   const std::vector<AddressChange>& addressChanges() const { return addressChanges_; }
   // Those that the program asked for, from group 0.
@@ -120,6 +122,7 @@ class Model final : public state::Objects {
   std::vector<std::string> notes_;
   std::vector<std::string> hidden_;
   std::vector<CapturedDevice> devices_;
+  std::vector<api::Record> memoryEvents_;
   std::vector<AddressChange> addressChanges_;
   std::unordered_map<Id, ByteSpan> groupHandles_;
   std::unordered_map<Id, state::Object> objects_;
