@@ -28,11 +28,13 @@ class Session {
   std::shared_ptr<engine::Worker> worker() const;
 
   // What a plugin keeps for this trace: one of each type, made at the first call, from the model if it takes one.
-  // Requests on several threads share it.
+  // Requests on several threads share it. While one is being made, only those that want the same type wait.
   template <class State>
   State& state() {
-    const std::scoped_lock lock(statesMutex_);
-    std::shared_ptr<void>& kept = states_[typeid(State)];
+    std::unique_lock all(statesMutex_);
+    auto& [making, kept] = states_[typeid(State)];
+    all.unlock();
+    const std::scoped_lock lock(making);
     if (!kept) {
       if constexpr (std::is_constructible_v<State, const model::Model&>) {
         kept = std::make_shared<State>(model_);
@@ -51,7 +53,7 @@ class Session {
   std::string device_;
   std::shared_ptr<engine::Worker> worker_;
   std::mutex statesMutex_;
-  std::map<std::type_index, std::shared_ptr<void>> states_;
+  std::map<std::type_index, std::pair<std::mutex, std::shared_ptr<void>>> states_;
 };
 
 // A session outlives its closing for as long as a request uses it.

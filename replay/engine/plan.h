@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "replay/base/bytes.h"
+#include "replay/model/observed.h"
 #include "replay/model/tree.h"
 
 namespace vkscope::engine {
@@ -17,18 +18,34 @@ struct ReadBack {
   VkImageSubresource subresource{};  // Unused for a buffer, which is read whole.
 };
 
+// A change to what the trace does, for one plan only.
+struct Edit {
+  enum class Kind : uint8_t {
+    // Leaves out the draws, dispatches and transfers that the node is or holds, and whole render passes with their
+    // loads, stores and resolves. State, barriers and changes of layout stay.
+    Skip,
+  };
+
+  Kind kind = Kind::Skip;
+  model::NodeIndex node = model::kRoot;
+};
+
 struct Plan {
   // The replay stops just after this node. With none, it stops after the last write to what is read back.
   std::optional<model::NodeIndex> stop;
   std::vector<ReadBack> readBacks;
   // Runs every command from the start, not only what the read-backs depend on. The result is the same.
   bool everything = false;
+  // With either of these everything runs, and nothing that the run leaves is used by a later plan.
+  std::vector<Edit> edits;
+  bool observe = false;  // Runs the access probe: with no read-backs, over the whole trace.
 };
 
 struct PlanResult {
   std::vector<Bytes> contents;        // One for each read-back, tightly packed.
   std::vector<std::string> warnings;  // Why the contents may not be what the program had.
   uint64_t passesRun = 0;
+  model::Observed observed;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };
