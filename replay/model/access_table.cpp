@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "replay/api/structures.h"
+#include "replay/model/object_accesses.h"
 #include "replay/state/effects.h"
 
 namespace vkscope::model {
@@ -107,14 +108,18 @@ class AccessTable::Builder {
       const Resource* resource = model_.findResource(access.resource);
       if (!resource || resource->destroyed == kRoot || resource->destroyed > position_.node) note(access);
     });
+    ObjectAccesses objects(bindings.addresses(),
+                           [this](const state::Access& access) { list(access, table_.objectAccesses_[access.resource]); });
     for (; position_.node < batch.end; ++position_.node) {
       const Node& node = tree[position_.node];
       if (unit_ && position_.node >= tree[unit_->pass].end) closeUnit();
       if (node.kind == NodeKind::Pass && !unit_) {
         unit_ = Unit{position_.step, position_.node};
         bindings.forgetArrays();
+        objects.beginPass();
       }
       if (!node.isLeaf()) continue;
+      objects.apply(node.call);
       effects.apply(node.call);
       table_.needsDeviceAddresses_ |= addressingOf(node.call.call) != Addressing::None;
       if (addressingOf(node.call.call) == Addressing::Opaque) table_.unreplayable_.insert(node.call.call);
@@ -140,13 +145,21 @@ class AccessTable::Builder {
     }
 
     unit_ = Unit{position_.step};
-    if (texels) note({.kind = Kind::Write, .resource = subject, .range = state::rangeOf(texels->subresource)});
+    const auto howOf = [](api::TraceCause cause, bool whole) {
+      return state::How{cause == api::TRACE_CAUSE_HOST_WRITE ? state::Use::Host : state::Use::Restore,
+                        VK_PIPELINE_STAGE_2_HOST_BIT, VK_ACCESS_2_HOST_WRITE_BIT, true, whole};
+    };
+    if (texels)
+      note({.kind = Kind::Write,
+            .resource = subject,
+            .range = state::rangeOf(texels->subresource),
+            .how = howOf(texels->cause, true)});
     if (bytes) {
       const auto ranges = api::items(bytes->pRanges, bytes->rangeCount);
       const state::Range span = ranges.empty()
                                     ? state::Range{}
                                     : state::Range{ranges[0].offset, state::endOf(ranges.back()) - ranges[0].offset};
-      note({Kind::Write, subject, span});
+      note({.kind = Kind::Write, .resource = subject, .bytes = span, .how = howOf(bytes->cause, ranges.size() == 1)});
       if (ranges.size() == 1 && span.size == model_.buffer(subject)->size) unit_->uses[0].needsContents = false;
     }
     closeUnit();
@@ -155,7 +168,9 @@ class AccessTable::Builder {
   void note(const state::Access& access) {
     const auto found = table_.resources_.find(access.resource);
     if (found == table_.resources_.end()) {
-      if (unit_ && model_.infoOf<api::CreateAccelerationStructureKHR>(access.resource)) unit_->opaque = true;
+      if (!model_.infoOf<api::CreateAccelerationStructureKHR>(access.resource)) return;
+      if (unit_) unit_->opaque = true;
+      list(access, table_.objectAccesses_[access.resource]);
       return;
     }
     ResourceUsage& usage = found->second;
@@ -169,9 +184,19 @@ class AccessTable::Builder {
         (*layouts)[index] = access.layout;
       return;
     }
-    const bool repeats = access.kind == Kind::Read && unit_ && !usage.accesses.empty() &&
-                         usage.accesses.back().position >= unit_->start() && usage.accesses.back() == access;
-    if (!repeats) usage.accesses.push_back({access, position_});
+    list(access, usage.accesses);
+  }
+
+  void list(const state::Access& access, std::vector<PlacedAccess>& accesses) const {
+    // Enough for a buffer that each draw reads as indices, several attributes and uniforms.
+    constexpr size_t kRemembered = 8;
+    for (size_t back = 1; unit_ && access.kind == Kind::Read && back <= std::min(kRemembered, accesses.size());
+         ++back) {
+      const PlacedAccess& earlier = accesses[accesses.size() - back];
+      if (earlier.kind != Kind::Read || earlier.position < unit_->start()) break;
+      if (earlier == access && earlier.how == access.how) return;
+    }
+    accesses.push_back({access, position_});
   }
 
   void touch(const state::Access& access, const ResourceUsage& usage) {

@@ -48,7 +48,7 @@ struct Unit {
 };
 
 struct ResourceUsage {
-  // In order. A read that a pass repeats is listed once; every write is listed.
+  // In order. A read that a pass soon repeats in the same way is listed once; every write is listed.
   std::vector<PlacedAccess> accesses;
   std::vector<Version> versions;  // Rising.
   // The end of the steps that give it its first contents and layouts.
@@ -66,6 +66,8 @@ class AccessTable {
 
   // Those that the captured work reaches.
   const std::map<Id, ResourceUsage>& resources() const { return resources_; }
+  // Of acceleration structures and query pools, in order. A pool's `bytes` are its queries.
+  const std::map<Id, std::vector<PlacedAccess>>& objectAccesses() const { return objectAccesses_; }
   const std::vector<Unit>& units() const { return units_; }
   // Left by the last unit that writes it and has begun by this position.
   Version versionAt(Id resource, const Position& position) const;
@@ -79,6 +81,7 @@ class AccessTable {
   class Builder;
 
   std::map<Id, ResourceUsage> resources_;
+  std::map<Id, std::vector<PlacedAccess>> objectAccesses_;
   std::vector<Unit> units_;
   bool needsDeviceAddresses_ = false;
   std::set<api::CallId> unreplayable_;

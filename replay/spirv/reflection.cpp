@@ -16,6 +16,9 @@ struct Result {
   bool nonWritable = false;
   std::set<uint32_t> nonWritableMembers;
   bool used = false;
+  bool read = false;
+  bool written = false;
+  bool isImageType = false;
 };
 
 // Of the common instructions that have literals, the operands that could name a descriptor's variable.
@@ -56,6 +59,7 @@ class Reflector {
       case SpvOpTypeStruct:
         results_[operand(0)].nonWritable |= results_[operand(0)].nonWritableMembers.size() + 1 == operands.size();
         break;
+      case SpvOpTypeImage: results_[operand(0)].isImageType = true; break;
       case SpvOpTypeArray:
       case SpvOpTypeRuntimeArray: inherit(operand(0), operand(1)); break;
       case SpvOpTypePointer: inherit(operand(0), operand(2)); break;
@@ -65,19 +69,68 @@ class Reflector {
     }
   }
 
+  // Follows what is derived from each descriptor's variable. A use that is not understood reads and writes.
+  void followUse(const Instruction& each) {
+    switch (each.op) {
+      case SpvOpAccessChain:
+      case SpvOpInBoundsAccessChain:
+      case SpvOpCopyObject:
+      case SpvOpImageTexelPointer: derive(each[1], each[2]); break;
+      case SpvOpLoad:
+        if (results_[each[0]].isImageType) {
+          derive(each[1], each[2]);
+        } else if (Result* variable = variableOf(each[2])) {
+          variable->read = true;
+          // A whole array of images may be loaded, and one of them written.
+          variable->written |= holdsImages_.contains(each[0]);
+        }
+        break;
+      case SpvOpImageRead:
+      case SpvOpAtomicLoad: mark(each[2], true, false); break;
+      case SpvOpStore:
+        mark(each[0], false, true);
+        mark(each[1], true, true);
+        break;
+      case SpvOpImageWrite: mark(each[0], false, true); break;
+      case SpvOpArrayLength:
+      case SpvOpImageQuerySize: break;
+      default:
+        for (const uint32_t word : withoutLiterals(each.op, each.operands)) mark(word, true, true);
+    }
+  }
+
   Reflection finish() {
     for (const auto& [id, result] : results_)
       if (result.used && result.binding)
-        reflection_.bindings.push_back({result.set.value_or(0), *result.binding, !result.nonWritable});
+        reflection_.bindings.push_back(
+            {result.set.value_or(0), *result.binding, result.written && !result.nonWritable, result.read});
     std::ranges::sort(reflection_.bindings);
     return reflection_;
   }
 
  private:
+  Result* variableOf(uint32_t id) {
+    if (const auto found = derived_.find(id); found != derived_.end()) return found->second;
+    const auto found = results_.find(id);
+    return found != results_.end() && found->second.binding ? &found->second : nullptr;
+  }
+
+  void derive(uint32_t id, uint32_t from) {
+    if (Result* variable = variableOf(from)) derived_[id] = variable;
+  }
+
+  void mark(uint32_t id, bool read, bool written) {
+    Result* variable = variableOf(id);
+    if (!variable) return;
+    variable->read |= read;
+    variable->written |= written;
+  }
+
   // Types are declared before their uses, so being read-only passes from a block to its arrays, pointers and variables.
   void inherit(uint32_t id, uint32_t type) {
     const bool nonWritable = results_[type].nonWritable;
     results_[id].nonWritable |= nonWritable;
+    if (results_[type].isImageType || holdsImages_.contains(type)) holdsImages_.insert(id);
   }
 
   static void applyGroup(const Result& group, Result& target) {
@@ -86,6 +139,8 @@ class Reflector {
   }
 
   std::unordered_map<uint32_t, Result> results_;
+  std::unordered_map<uint32_t, Result*> derived_;  // The variable that a pointer or an image comes from.
+  std::set<uint32_t> holdsImages_;
   Reflection reflection_;
   bool inFunctions_ = false;
 };
@@ -98,6 +153,9 @@ std::optional<Reflection> reflect(std::span<const uint32_t> code) {
   Reflector reflector;
   for (const auto* section : {&module->declarations, &module->functions})
     for (const Instruction& each : *section) reflector.instruction(each.op, each.operands);
+  // Twice, since a phi may name a pointer that is defined after it.
+  for (int round = 0; round < 2; ++round)
+    for (const Instruction& each : module->functions) reflector.followUse(each);
   Reflection reflection = reflector.finish();
   const PhysicalPointers pointers(*module);
   for (const Instruction& each : module->functions) {

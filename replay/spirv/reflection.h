@@ -11,8 +11,9 @@ namespace vkscope::spirv {
 struct BindingUse {
   uint32_t set = 0;
   uint32_t binding = 0;
-  // Its declaration does not forbid writes. Whether the descriptor's type allows them is for the caller to say.
+  // Some code may write through it. Whether the descriptor's type allows that is for the caller to say.
   bool writable = false;
+  bool readable = true;  // Some code may read through it.
 
   auto operator<=>(const BindingUse&) const = default;
 };

@@ -15,6 +15,28 @@ bool isStorage(VkDescriptorType type) {
          type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
 }
 
+void describeDescriptor(VkDescriptorType type, const spirv::BindingUse& use, How& how) {
+  if (isStorage(type)) {
+    how.use = Use::Storage;
+    how.blind = !use.readable;
+    how.mask = (use.readable ? VK_ACCESS_2_SHADER_STORAGE_READ_BIT : 0) |
+               (use.writable ? VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT : 0);
+    if (!how.mask) how.stages = 0;
+  } else if (api::classOf(type) == api::DescriptorClass::Buffer) {
+    how.use = Use::Uniform;
+    how.mask = VK_ACCESS_2_UNIFORM_READ_BIT;
+  } else if (type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT) {
+    how.use = Use::Input;
+    how.mask = VK_ACCESS_2_INPUT_ATTACHMENT_READ_BIT;
+  } else if (type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) {
+    how.use = Use::Structure;
+    how.mask = VK_ACCESS_2_ACCELERATION_STRUCTURE_READ_BIT_KHR;
+  } else {
+    how.use = Use::Sampled;
+    how.mask = VK_ACCESS_2_SHADER_SAMPLED_READ_BIT;
+  }
+}
+
 VkPipelineBindPoint bindPointOf(api::CallId action) {
   const api::Call& call = api::callOf(action);
   if (call.role == api::Role::Draw) return VK_PIPELINE_BIND_POINT_GRAPHICS;
@@ -99,7 +121,18 @@ bool Bindings::apply(const api::Record& command) {
 
 bool Bindings::applyFixed(const api::Record& command) {
   const auto bind = [&](Fixed use, uint32_t slot, VkBuffer buffer, Range bytes) {
-    fixed_[{use, slot}] = {use == Fixed::Feedback ? Access::Kind::Write : Access::Kind::Read, idOf(buffer), bytes};
+    // In the order of Fixed.
+    static constexpr How kHows[] = {
+        {Use::Vertex, VK_PIPELINE_STAGE_2_VERTEX_ATTRIBUTE_INPUT_BIT, VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT},
+        {Use::Index, VK_PIPELINE_STAGE_2_INDEX_INPUT_BIT, VK_ACCESS_2_INDEX_READ_BIT},
+        {Use::Feedback, VK_PIPELINE_STAGE_2_TRANSFORM_FEEDBACK_BIT_EXT, VK_ACCESS_2_TRANSFORM_FEEDBACK_WRITE_BIT_EXT,
+         true},
+        {Use::Predicate, VK_PIPELINE_STAGE_2_CONDITIONAL_RENDERING_BIT_EXT,
+         VK_ACCESS_2_CONDITIONAL_RENDERING_READ_BIT_EXT}};
+    Access& access = fixed_[{use, slot}];
+    access = {use == Fixed::Feedback ? Access::Kind::Write : Access::Kind::Read, idOf(buffer), bytes};
+    access.how = kHows[static_cast<size_t>(use)];
+    access.how.binding = slot;
   };
   const auto bindEach = [&](Fixed use, const auto& call, const VkDeviceSize* sizes) {
     for (uint32_t i = 0; i < call.bindingCount; ++i)
@@ -142,68 +175,92 @@ bool Bindings::uses(api::CallId action, Fixed buffer) const {
 }
 
 void Bindings::accessesOfAction(api::CallId action, const AccessSink& sink) {
-  for (const auto& [slot, access] : fixed_)
-    if (access.resource && uses(action, slot.first)) sink(access);
+  const BindPoint& point = points_[bindPointOf(action)];
+  const auto feedsNothing = [&](uint32_t binding) {
+    const auto pipeline = point.shaders.find(0);
+    if (pipeline == point.shaders.end()) return false;
+    const auto& fed = shaders_.of(objects_, pipeline->second).vertexBindings;
+    return fed && std::ranges::find(*fed, binding) == fed->end();
+  };
+  for (const auto& [slot, access] : fixed_) {
+    if (!access.resource || !uses(action, slot.first)) continue;
+    Access used = access;
+    if (slot.first == Fixed::Vertex && feedsNothing(slot.second))
+      used.how = {.use = Use::Vertex, .blind = true, .binding = slot.second};
+    sink(used);
+  }
   // A clear inside a render pass obeys the predicate, and runs no shader.
   if (api::callOf(action).role == api::Role::Transfer) return;
 
-  const BindPoint& point = points_[bindPointOf(action)];
   for (const auto& [stage, shader] : point.shaders) {
     const ShaderUse& use = shaders_.of(objects_, shader);
     reportAddressed(use, sink);
     if (use.unknown)
-      for (const auto& [number, bound] : point.sets) report(bound, nullptr, sink);
-    for (const spirv::BindingUse& binding : use.bindings)
+      for (const auto& [number, bound] : point.sets) report(bound, {{number, 0, true}, use.stages}, true, sink);
+    for (const StagedBinding& binding : use.staged)
       if (const auto bound = point.sets.find(binding.set); bound != point.sets.end())
-        report(bound->second, &binding, sink);
+        report(bound->second, binding, false, sink);
   }
 }
 
 void Bindings::reportAddressed(const ShaderUse& use, const AccessSink& sink) {
-  // No set has the id zero.
-  constexpr std::pair<Id, uint32_t> kEveryBuffer{0, 0};
   usedDeviceAddresses_ |= use.usesDeviceAddresses || use.usesStructureAddresses;
   const bool writes = use.writesDeviceAddresses || use.unknown;
-  if (writes || (use.usesDeviceAddresses && reportedArrays_.insert(kEveryBuffer).second))
+  How how{.use = Use::Address,
+          .stages = use.addressStages,
+          .mask = VK_ACCESS_2_SHADER_STORAGE_READ_BIT | (writes ? VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT : 0),
+          .unproven = true};
+  // No set has the id zero.
+  if (writes || (use.usesDeviceAddresses && reportedArrays_.emplace(0, 0, how.stages).second))
     for (const auto& [buffer, range] : addresses_.buffers())
-      sink({writes ? Access::Kind::Write : Access::Kind::Read, buffer});
-  if (use.usesStructureAddresses)
-    for (const auto& [structure, address] : addresses_.structures()) sink({Access::Kind::Read, structure});
+      sink({.kind = writes ? Access::Kind::Write : Access::Kind::Read, .resource = buffer, .how = how});
+  if (!use.usesStructureAddresses) return;
+  how.use = Use::Structure;
+  how.mask = VK_ACCESS_2_ACCELERATION_STRUCTURE_READ_BIT_KHR;
+  for (const auto& [structure, address] : addresses_.structures())
+    sink({.kind = Access::Kind::Read, .resource = structure, .how = how});
 }
 
-void Bindings::report(const BoundSet& bound, const spirv::BindingUse* only, const AccessSink& sink) {
+void Bindings::report(const BoundSet& bound, const StagedBinding& use, bool every, const AccessSink& sink) {
   const DescriptorSet* set = bound.id ? sets_.find(bound.id) : &bound.pushed;
   if (!set) return;
   size_t nextDynamic = 0;
   for (const DescriptorSet::Binding& binding : set->bindings()) {
     const size_t firstDynamic = nextDynamic;
     if (isDynamic(binding.type)) nextDynamic += binding.count;
-    if (only && only->binding != binding.number) continue;
-    const bool writable = !only || only->writable;
-    const bool onlyRead = !writable || !(isStorage(binding.type) || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT);
-    if (onlyRead && bound.id && !isDynamic(binding.type) && binding.slots.size() >= kLargeArray &&
-        !reportedArrays_.emplace(bound.id, binding.number).second)
+    if (!every && use.binding != binding.number) continue;
+    const bool onlyRead = !use.writable || !(isStorage(binding.type) || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT);
+    if (onlyRead && use.readable && bound.id && !isDynamic(binding.type) && binding.slots.size() >= kLargeArray &&
+        !reportedArrays_.emplace(bound.id, binding.number, use.stages).second)
       continue;
-    for (size_t i = 0; i < binding.slots.size(); ++i) {
-      const bool offset = isDynamic(binding.type) && firstDynamic + i < bound.dynamicOffsets.size();
-      report(binding.slots[i], writable, offset ? bound.dynamicOffsets[firstDynamic + i] : 0, sink);
+    How how{.stages = use.stages, .unproven = every || binding.count > 1, .set = use.set, .binding = binding.number};
+    for (; how.element < binding.slots.size(); ++how.element) {
+      const size_t dynamic = firstDynamic + how.element;
+      const bool offset = isDynamic(binding.type) && dynamic < bound.dynamicOffsets.size();
+      report(binding.slots[how.element], use, how, offset ? bound.dynamicOffsets[dynamic] : 0, sink);
     }
   }
 }
 
-void Bindings::report(const Descriptor& descriptor, bool writable, uint64_t dynamicOffset,
+void Bindings::report(const Descriptor& descriptor, const StagedBinding& use, How how, uint64_t dynamicOffset,
                       const AccessSink& sink) const {
   if (!descriptor.target) return;
-  const Access::Kind kind = writable && isStorage(descriptor.type) ? Access::Kind::Write : Access::Kind::Read;
+  describeDescriptor(descriptor.type, use, how);
+  Access access{.kind = use.writable && isStorage(descriptor.type) ? Access::Kind::Write : Access::Kind::Read,
+                .resource = descriptor.target,
+                .how = how};
   if (api::classOf(descriptor.type) == api::DescriptorClass::Buffer) {
-    sink({kind, descriptor.target, {descriptor.offset + dynamicOffset, descriptor.size}});
+    access.bytes = {descriptor.offset + dynamicOffset, descriptor.size};
   } else if (const VkImageViewCreateInfo* view = objects_.imageView(descriptor.target)) {
-    sink({.kind = kind, .resource = idOf(view->image), .range = view->subresourceRange});
+    access.resource = idOf(view->image);
+    access.range = view->subresourceRange;
   } else if (const auto* texels = objects_.infoOf<api::CreateBufferView>(descriptor.target)) {
-    sink({kind, idOf(texels->buffer), {texels->offset, texels->range}});
-  } else if (descriptor.type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) {
-    sink({Access::Kind::Read, descriptor.target});
+    access.resource = idOf(texels->buffer);
+    access.bytes = {texels->offset, texels->range};
+  } else if (descriptor.type != VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) {
+    return;
   }
+  sink(access);
 }
 
 }  // namespace vkscope::state

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "replay/state/access.h"
 #include "replay/state/addresses.h"
@@ -50,8 +51,10 @@ class Bindings {
   template <class Arguments>
   void push(BindPoint& point, const Arguments& arguments);
   void reportAddressed(const ShaderUse& use, const AccessSink& sink);
-  void report(const BoundSet& bound, const spirv::BindingUse* only, const AccessSink& sink);
-  void report(const Descriptor& descriptor, bool writable, uint64_t dynamicOffset, const AccessSink& sink) const;
+  // With `every`, all the set's bindings are used as `use` is.
+  void report(const BoundSet& bound, const StagedBinding& use, bool every, const AccessSink& sink);
+  void report(const Descriptor& descriptor, const StagedBinding& use, How how, uint64_t dynamicOffset,
+              const AccessSink& sink) const;
 
   const Objects& objects_;
   const DescriptorSets& sets_;
@@ -59,7 +62,7 @@ class Bindings {
   const Addresses& addresses_;
   std::map<VkPipelineBindPoint, BindPoint> points_;
   std::map<std::pair<Fixed, uint32_t>, Access> fixed_;  // Buffers that are bound with no descriptor.
-  std::set<std::pair<Id, uint32_t>> reportedArrays_;
+  std::set<std::tuple<Id, uint32_t, VkPipelineStageFlags2>> reportedArrays_;
   bool feedbackActive_ = false;
   bool usedDeviceAddresses_ = false;
 };

@@ -38,7 +38,7 @@ class Effects {
  private:
   void beginPass(const RenderPass& pass) const;
   void endPass(const RenderPass& pass) const;
-  void report(Access::Kind kind, const Attachment& attachment, bool cleared = false) const;
+  void report(Access::Kind kind, const Attachment& attachment, const How& how, bool cleared = false) const;
 
   const Objects& objects_;
   Bindings* bindings_;

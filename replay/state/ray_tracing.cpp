@@ -72,42 +72,60 @@ std::vector<BuildInput> inputsOf(const Build& build) {
 }
 
 bool accessesOfRayCommand(const Addresses& addresses, const api::Record& command, const AccessSink& sink) {
-  const auto read = [&](Range wanted) {
+  constexpr VkPipelineStageFlags2 kBuild = VK_PIPELINE_STAGE_2_ACCELERATION_STRUCTURE_BUILD_BIT_KHR;
+  constexpr How kInput{Use::BuildInput, kBuild, VK_ACCESS_2_SHADER_READ_BIT};
+  constexpr How kTable{Use::ShaderTable, VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR,
+                       VK_ACCESS_2_SHADER_BINDING_TABLE_READ_BIT_KHR};
+  constexpr How kIndirect{Use::Indirect, VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT, VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT};
+  const auto read = [&](Range wanted, const How& how) {
     if (const auto place = wanted.size ? addresses.find(wanted.offset) : std::nullopt)
-      sink({Kind::Read, place->buffer, {place->bytes.offset, wanted.size}});
+      sink({.kind = Kind::Read, .resource = place->buffer, .bytes = {place->bytes.offset, wanted.size}, .how = how});
   };
-  const auto readAnywhere = [&] {
-    for (const auto& [buffer, range] : addresses.buffers()) sink({Kind::Read, buffer});
+  const auto readAnywhere = [&](How how) {
+    how.unproven = true;
+    for (const auto& [buffer, range] : addresses.buffers()) sink({.kind = Kind::Read, .resource = buffer, .how = how});
   };
   const auto readTables = [&](const auto& trace) {
     for (const auto* table : {trace.pRaygenShaderBindingTable, trace.pMissShaderBindingTable,
                               trace.pHitShaderBindingTable, trace.pCallableShaderBindingTable})
-      read({table->deviceAddress, table->size});
+      read({table->deviceAddress, table->size}, kTable);
+  };
+  const auto readStructure = [&](VkAccelerationStructureKHR structure) {
+    sink({.kind = Kind::Read,
+          .resource = idOf(structure),
+          .how = {Use::Structure, kBuild, VK_ACCESS_2_ACCELERATION_STRUCTURE_READ_BIT_KHR}});
+  };
+  const auto writeStructure = [&](VkAccelerationStructureKHR structure) {
+    sink({.kind = Kind::Write,
+          .resource = idOf(structure),
+          .how = {Use::Structure, kBuild, VK_ACCESS_2_ACCELERATION_STRUCTURE_WRITE_BIT_KHR, true, true}});
   };
 
   if (command.call == api::CallId::CmdBuildAccelerationStructuresKHR) {
     for (const Build& build : buildsOf(command)) {
       for (const BuildInput& input : inputsOf(build)) {
-        read(input.read);
+        read(input.read, kInput);
         if (input.geometry.geometryType == VK_GEOMETRY_TYPE_INSTANCES_KHR &&
             input.geometry.geometry.instances.arrayOfPointers)
-          readAnywhere();
+          readAnywhere(kInput);
       }
-      sink({Kind::Write, idOf(build.info.dstAccelerationStructure)});
+      if (build.info.mode == VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR)
+        readStructure(build.info.srcAccelerationStructure);
+      writeStructure(build.info.dstAccelerationStructure);
     }
   } else if (const auto* copy = command.get<api::CmdCopyAccelerationStructureKHR>()) {
-    sink({Kind::Read, idOf(copy->pInfo->src)});
-    sink({Kind::Write, idOf(copy->pInfo->dst)});
+    readStructure(copy->pInfo->src);
+    writeStructure(copy->pInfo->dst);
   } else if (const auto* query = command.get<api::CmdWriteAccelerationStructuresPropertiesKHR>()) {
     for (auto* structure : api::items(query->pAccelerationStructures, query->accelerationStructureCount))
-      sink({Kind::Read, idOf(structure)});
+      readStructure(structure);
   } else if (const auto* direct = command.get<api::CmdTraceRaysKHR>()) {
     readTables(*direct);
   } else if (const auto* indirect = command.get<api::CmdTraceRaysIndirectKHR>()) {
     readTables(*indirect);
-    read({indirect->indirectDeviceAddress, sizeof(VkTraceRaysIndirectCommandKHR)});
+    read({indirect->indirectDeviceAddress, sizeof(VkTraceRaysIndirectCommandKHR)}, kIndirect);
   } else if (command.call == api::CallId::CmdTraceRaysIndirect2KHR) {
-    readAnywhere();
+    readAnywhere(kIndirect);
   } else {
     return false;
   }

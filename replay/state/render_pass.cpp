@@ -76,13 +76,17 @@ void addSubpass(RenderPass& pass, const Description& description) {
     }
     return found;
   };
+  const auto resolveTo = [&](const auto& reference) {
+    for (Attachment& attachment : pass.attachments) attachment.resolved |= attachment.slot == reference.attachment;
+    return use(reference, true);
+  };
 
   Subpass subpass;
   for (const auto& input : items(description.pInputAttachments, description.inputAttachmentCount)) use(input, false);
   for (const auto& color : items(description.pColorAttachments, description.colorAttachmentCount))
     subpass.colors.push_back(use(color, true));
   for (const auto& resolve : items(description.pResolveAttachments, description.colorAttachmentCount))
-    subpass.resolves.push_back(use(resolve, true));
+    subpass.resolves.push_back(resolveTo(resolve));
   if (description.pDepthStencilAttachment) {
     subpass.depth = use(*description.pDepthStencilAttachment, true, VK_IMAGE_ASPECT_DEPTH_BIT);
     subpass.stencil = use(*description.pDepthStencilAttachment, true, VK_IMAGE_ASPECT_STENCIL_BIT);
@@ -91,7 +95,7 @@ void addSubpass(RenderPass& pass, const Description& description) {
     subpass.viewMask = description.viewMask;
     const auto* resolve = findChained<VkSubpassDescriptionDepthStencilResolve>(
         description.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
-    if (resolve && resolve->pDepthStencilResolveAttachment) use(*resolve->pDepthStencilResolveAttachment, true);
+    if (resolve && resolve->pDepthStencilResolveAttachment) resolveTo(*resolve->pDepthStencilResolveAttachment);
   }
   pass.subpasses.push_back(subpass);
 }
@@ -145,7 +149,7 @@ RenderPass describeDynamic(const Objects& objects, const VkRenderingInfo& info) 
   };
   const auto addResolve = [&](const VkRenderingAttachmentInfo& target, VkImageAspectFlags aspect) {
     return add(target.resolveImageView,
-               {.range = {aspect}, .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE, .written = true});
+               {.range = {aspect}, .loadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE, .written = true, .resolved = true});
   };
 
   Subpass subpass{.viewMask = info.viewMask};

@@ -22,6 +22,7 @@ struct Attachment {
   std::optional<uint32_t> firstSubpass;  // Nothing when no subpass uses it.
   bool written = false;                  // Some subpass renders or resolves to it, in a layout that is not read-only.
   bool covered = false;                  // The render area takes in every texel of the range.
+  bool resolved = false;                 // It is the target of a resolve.
 };
 
 // Places in RenderPass::attachments.

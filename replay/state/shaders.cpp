@@ -13,6 +13,52 @@ void merge(ShaderUse& use, const ShaderUse& other) {
   use.writesDeviceAddresses |= other.writesDeviceAddresses;
   use.usesStructureAddresses |= other.usesStructureAddresses;
   use.unknown |= other.unknown;
+  use.stages |= other.stages;
+  use.addressStages |= other.addressStages;
+  for (const StagedBinding& binding : other.staged) {
+    const auto same = std::ranges::find_if(use.staged, [&](const spirv::BindingUse& each) { return each == binding; });
+    if (same == use.staged.end()) {
+      use.staged.push_back(binding);
+    } else {
+      same->stages |= binding.stages;
+    }
+  }
+}
+
+VkPipelineStageFlags2 pipelineStageOf(VkShaderStageFlagBits stage) {
+  switch (stage) {
+    case VK_SHADER_STAGE_VERTEX_BIT: return VK_PIPELINE_STAGE_2_VERTEX_SHADER_BIT;
+    case VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT: return VK_PIPELINE_STAGE_2_TESSELLATION_CONTROL_SHADER_BIT;
+    case VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT: return VK_PIPELINE_STAGE_2_TESSELLATION_EVALUATION_SHADER_BIT;
+    case VK_SHADER_STAGE_GEOMETRY_BIT: return VK_PIPELINE_STAGE_2_GEOMETRY_SHADER_BIT;
+    case VK_SHADER_STAGE_FRAGMENT_BIT: return VK_PIPELINE_STAGE_2_FRAGMENT_SHADER_BIT;
+    case VK_SHADER_STAGE_COMPUTE_BIT: return VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT;
+    case VK_SHADER_STAGE_TASK_BIT_EXT: return VK_PIPELINE_STAGE_2_TASK_SHADER_BIT_EXT;
+    case VK_SHADER_STAGE_MESH_BIT_EXT: return VK_PIPELINE_STAGE_2_MESH_SHADER_BIT_EXT;
+    default: return VK_PIPELINE_STAGE_2_RAY_TRACING_SHADER_BIT_KHR;
+  }
+}
+
+ShaderUse inStage(ShaderUse use, VkShaderStageFlagBits stage) {
+  use.stages = pipelineStageOf(stage);
+  if (use.usesDeviceAddresses || use.usesStructureAddresses || use.unknown) use.addressStages = use.stages;
+  for (const spirv::BindingUse& binding : use.bindings) use.staged.push_back({binding, use.stages});
+  return use;
+}
+
+std::optional<std::vector<uint32_t>> vertexBindingsOf(const VkGraphicsPipelineCreateInfo& info) {
+  const VkPipelineVertexInputStateCreateInfo* input = info.pVertexInputState;
+  if (!input || api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
+                                                                 VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
+    return std::nullopt;
+  if (info.pDynamicState &&
+      std::ranges::count(api::items(info.pDynamicState->pDynamicStates, info.pDynamicState->dynamicStateCount),
+                         VK_DYNAMIC_STATE_VERTEX_INPUT_EXT))
+    return std::nullopt;
+  std::vector<uint32_t> bindings;
+  for (const auto& each : api::items(input->pVertexAttributeDescriptions, input->vertexAttributeDescriptionCount))
+    bindings.push_back(each.binding);
+  return bindings;
 }
 
 ShaderUse useOfCode(const void* code, size_t bytes) {
@@ -31,21 +77,22 @@ const ShaderUse& ShaderUses::of(const Objects& objects, Id pipelineOrShader) {
 
   ShaderUse use;
   // What an object is made of is older than it, which bounds the depth.
-  const auto addObject = [&](Id part) { merge(use, part < pipelineOrShader ? of(objects, part) : ShaderUse{}); };
+  const auto useOf = [&](Id part) { return part < pipelineOrShader ? of(objects, part) : ShaderUse{}; };
   const auto addStages = [&](std::span<const VkPipelineShaderStageCreateInfo> stages) {
     for (const VkPipelineShaderStageCreateInfo& stage : stages) {
       const auto* code =
           api::findChained<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
       if (stage.module) {
-        addObject(api::idOf(stage.module));
+        merge(use, inStage(useOf(api::idOf(stage.module)), stage.stage));
       } else {
-        merge(use, code ? useOfCode(code->pCode, code->codeSize) : ShaderUse{.unknown = true});
+        merge(use, inStage(code ? useOfCode(code->pCode, code->codeSize) : ShaderUse{.unknown = true}, stage.stage));
       }
     }
   };
   const auto addLibraries = [&](const VkPipelineLibraryCreateInfoKHR* linked) {
     if (!linked) return;
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount)) addObject(api::idOf(library));
+    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
+      merge(use, useOf(api::idOf(library)));
   };
 
   const api::Record& creation = object->creation;
@@ -56,6 +103,7 @@ const ShaderUse& ShaderUses::of(const Objects& objects, Id pipelineOrShader) {
   } else if (const auto* graphics = creation.get<api::CreateGraphicsPipelines>()) {
     const VkGraphicsPipelineCreateInfo& info = graphics->pCreateInfos[object->index];
     addStages(api::items(info.pStages, info.stageCount));
+    use.vertexBindings = vertexBindingsOf(info);
     addLibraries(api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
                                                                   VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
   } else if (const auto* rays = creation.get<api::CreateRayTracingPipelinesKHR>()) {
@@ -64,7 +112,8 @@ const ShaderUse& ShaderUses::of(const Objects& objects, Id pipelineOrShader) {
     addLibraries(info.pLibraryInfo);
 #ifdef VK_EXT_shader_object
   } else if (const auto* shaders = creation.get<api::CreateShadersEXT>()) {
-    use = useOfCode(shaders->pCreateInfos[object->index].pCode, shaders->pCreateInfos[object->index].codeSize);
+    const VkShaderCreateInfoEXT& info = shaders->pCreateInfos[object->index];
+    use = inStage(useOfCode(info.pCode, info.codeSize), info.stage);
 #endif
   }
   std::ranges::sort(use.bindings);

@@ -8,9 +8,19 @@
 
 namespace vkscope::state {
 
+struct StagedBinding : spirv::BindingUse {
+  VkPipelineStageFlags2 stages = 0;
+};
+
 struct ShaderUse : spirv::Reflection {
   // Some code could not be read (a binary, a module identifier), so any binding may be read and written.
   bool unknown = false;
+  // The rest is empty for a shader module, which has no stage of its own.
+  std::vector<StagedBinding> staged;
+  VkPipelineStageFlags2 stages = 0;
+  VkPipelineStageFlags2 addressStages = 0;  // Those that follow device addresses.
+  // The vertex buffer bindings that feed an attribute, where the pipeline fixes them.
+  std::optional<std::vector<uint32_t>> vertexBindings;
 };
 
 // Reflects on each object once.

@@ -14,9 +14,10 @@ std::vector<uint32_t> compiled() {
   return code;
 }
 
-TEST_CASE("a binding is writable unless all of it is read-only, and one that nothing names is left out") {
+TEST_CASE("a binding is read and written as the code does, and one that nothing names is left out") {
   const Reflection reflection = reflect(compiled()).value_or(Reflection{});
-  CHECK(reflection.bindings == std::vector<BindingUse>{{0, 0, false}, {0, 1, true}, {2, 5, false}, {2, 6, true}});
+  CHECK(reflection.bindings ==
+        std::vector<BindingUse>{{0, 0, false}, {0, 1, true}, {2, 5, false}, {2, 6, true, false}});
   CHECK(!reflection.usesDeviceAddresses);
 }
 
