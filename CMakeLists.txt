@@ -11,6 +11,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(VKSCOPE_PARTS ${PROJECT_BINARY_DIR}/lib/vkscope)
 include(cmake/parts.cmake)
 
+add_subdirectory(graph)
 add_subdirectory(protocol)
 add_subdirectory(replay)
 add_subdirectory(plugins)

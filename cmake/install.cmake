@@ -1,7 +1,7 @@
 # What `cmake --install` puts in a prefix: bin/vkscope, its parts in lib/vkscope, include/vkscope.h, and the VS Code extension.
 set(parts lib/vkscope)
 install(TARGETS vkscope DESTINATION bin)
-install(TARGETS vkscope_probe vkscope_worker DESTINATION ${parts})
+install(TARGETS vkscope_layout vkscope_probe vkscope_worker DESTINATION ${parts})
 install(TARGETS vkscope_layer DESTINATION ${parts}/capture)
 install(DIRECTORY ${VKSCOPE_PARTS}/capture DESTINATION ${parts} FILES_MATCHING PATTERN *.json)
 install(FILES replay/capture/vkscope.h DESTINATION include)
@@ -21,12 +21,13 @@ if(NOT VKSCOPE_ENVIRONMENT)
 endif()
 
 install(DIRECTORY ${PROJECT_BINARY_DIR}/manifests/ DESTINATION ${parts})
+install(DIRECTORY ${VKSCOPE_PARTS}/fonts DESTINATION ${parts})
 # This reserves room for the run paths that relocate.cmake writes.
-set_target_properties(vkscope vkscope_worker PROPERTIES INSTALL_RPATH $ORIGIN/../lib/vkscope/libraries)
+set_target_properties(vkscope vkscope_layout vkscope_worker PROPERTIES INSTALL_RPATH $ORIGIN/../lib/vkscope/libraries)
 install(CODE "
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])
   set(environment [[${VKSCOPE_ENVIRONMENT}]])
-  set(built_programs [[$<TARGET_FILE:vkscope>]] [[$<TARGET_FILE:vkscope_worker>]])
+  set(built_programs [[$<TARGET_FILE:vkscope>]] [[$<TARGET_FILE:vkscope_layout>]] [[$<TARGET_FILE:vkscope_worker>]])
   set(loaded_libraries [[${VKSCOPE_DRIVER_LIBRARY}]] [[${VKSCOPE_VALIDATION_LIBRARY}]])
   set(layer [[$<TARGET_FILE_NAME:vkscope_layer>]])
 ")

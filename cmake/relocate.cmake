@@ -27,6 +27,7 @@ endforeach()
 
 # Conda's compiler adds a run path into the environment, which CMake does not know of and so leaves in.
 file(RPATH_SET FILE "${parts}/../../bin/vkscope" NEW_RPATH "$ORIGIN/../lib/vkscope/libraries")
+file(RPATH_SET FILE "${parts}/vkscope-layout" NEW_RPATH "$ORIGIN/libraries")
 file(RPATH_SET FILE "${parts}/vkscope-worker" NEW_RPATH "$ORIGIN/libraries")
 file(RPATH_REMOVE FILE "${parts}/capture/${layer}")
 file(RPATH_REMOVE FILE "${parts}/vkscope-probe")

@@ -18,6 +18,8 @@ std::optional<std::string> optionalPart(const char* name) {
 }  // namespace
 
 std::string worker() { return part("vkscope-worker"); }
+std::string layoutProgram() { return part("vkscope-layout"); }
+std::optional<std::string> fontSettings() { return optionalPart("fonts/fonts.conf"); }
 std::string captureLayerFolder() { return part("capture"); }
 std::optional<std::string> embeddedDriver() { return optionalPart("lavapipe.json"); }
 std::optional<std::string> validationLayerFolder() { return optionalPart("validation"); }

@@ -8,6 +8,10 @@ namespace vkscope::installation {
 
 // The program that alone loads a driver.
 std::string worker();
+// The program that alone loads Graphviz.
+std::string layoutProgram();
+// The fontconfig file for that program; nothing in a build that uses the system's.
+std::optional<std::string> fontSettings();
 // The folder that holds the capture layer's manifest.
 std::string captureLayerFolder();
 // The manifest of the embedded lavapipe; nothing in a build that uses the system's.

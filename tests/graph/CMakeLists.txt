@@ -1,0 +1,1 @@
+vkscope_test(graph_test SOURCES algorithms_test.cpp LINK graph)
