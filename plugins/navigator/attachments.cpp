@@ -79,6 +79,7 @@ class Subject {
     if (place.node == model::kRoot) fail(ErrorCode::InvalidParams, "the node's path in \"at\" is empty");
     at_ = place.node;
     choose(params.resource);
+    if constexpr (requires { params.mip; }) choosePart(params.mip, params.layer);
     layout_ = model::texelLayout(*image_.resource, image_.subresource);
   }
 
@@ -142,6 +143,13 @@ class Subject {
     }
     image_ = shownFor(slots, *slot)->image;
     slot_ = shownFor(slots, *slot)->name;
+  }
+
+  void choosePart(std::optional<uint32_t> mip, std::optional<uint32_t> layer) {
+    const VkImageSubresource before = image_.subresource;
+    model::chooseSubresource(session_.model(), image_, mip, layer, std::nullopt);
+    if (image_.subresource.mipLevel != before.mipLevel || image_.subresource.arrayLayer != before.arrayLayer)
+      slot_.reset();
   }
 
   const Slot* firstOf(const std::vector<Slot>& slots) const {

@@ -1,20 +1,16 @@
-// The navigator's filter: the terms that a user types, and which nodes they keep.
+// The navigator's filter: which nodes a user's terms keep.
 #pragma once
 
 #include "plugins/sdk/session.h"
-#include "protocol/parts/navigator.h"
+#include "plugins/sdk/terms.h"
 
 namespace vkscope::plugins {
 
-// In lower case, as far as it is ASCII.
-std::string fold(std::string_view words);
 // A bind, a barrier or another call that is neither work nor a marker.
 bool isPlainCall(const model::Node& node);
 
 class Filter {
  public:
-  // Any text is a filter, since it is sent while it is being typed: an unclosed quote runs to the end, and an empty
-  // term is dropped.
   Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands);
 
   // Of a label alone. What is excluded does not match; with no terms to include, all else does.
@@ -35,13 +31,7 @@ class Filter {
     bool holdsMatch = false;
   };
 
-  void parse(std::string_view terms);
-  bool hasExcluded(std::string_view folded) const;
-  bool hasIncluded(std::string_view folded) const;
-
-  protocol::FilterMatch match_;
-  std::vector<std::string> included_;
-  std::vector<std::string> excluded_;
+  Terms terms_;
   std::vector<Marks> marks_;  // Empty when every node is kept.
 };
 
