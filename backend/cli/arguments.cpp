@@ -258,6 +258,8 @@ Examples:
     addOptional(command, "--mip", "N", save_.mip, "An image's mip level, from 0");
     addOptional(command, "--layer", "N", save_.layer, "An image's array layer, from 0");
     addOptional(command, "--aspect", "NAME", save_.aspect, "color, depth, stencil, plane0 and so on");
+    addOptional(command, "--skip", "NODE", save_.skip, "Leave out this action or pass; may be repeated")
+        ->allow_extra_args(false);
     addDevice(command);
     addJson(command);
   }

@@ -6,8 +6,8 @@
 
 #include "plugins/navigator/filter.h"
 #include "plugins/navigator/pipelines.h"
+#include "plugins/sdk/accesses.h"
 #include "replay/base/error.h"
-#include "replay/model/access_table.h"
 #include "replay/model/lookup.h"
 #include "replay/state/labels.h"
 #include "replay/state/render_pass.h"
@@ -90,7 +90,7 @@ void addWrites(Session& session, const std::string& name, Stops& stops) {
   const model::Model& model = session.model();
   for (const model::Resource& resource : model.resources()) {
     if (fold(model.nameOf(resource.id)) != name && fold(model.idText(resource.id)) != name) continue;
-    const auto& usages = session.state<model::AccessTable>().resources();
+    const auto& usages = possibleAccesses(session).resources();
     const auto usage = usages.find(resource.id);
     if (usage == usages.end()) continue;
     std::set<NodeIndex> passes;

@@ -87,6 +87,15 @@ protocol::LastReplay lastReplay(Session& session, const protocol::GetLastReplayP
           .verification = last.worker.lock() == session.worker() ? last.verification : std::nullopt};
 }
 
+engine::Edit skipOf(const model::Tree& tree, const std::string& path) {
+  const model::NodeIndex node = tree.find(path);
+  if (node == model::kRoot) fail(ErrorCode::InvalidParams, "the path of a node to skip is empty");
+  if (tree[node].kind == model::NodeKind::Call)
+    fail(ErrorCode::InvalidParams, "{} ({}) cannot be skipped: name a draw, a dispatch, a transfer or what holds them",
+         tree.path(node), tree.label(node));
+  return {engine::Edit::Kind::Skip, node};
+}
+
 protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {
   Session& session = context.session(params.trace);
   const model::Model& model = session.model();
@@ -94,6 +103,8 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
   if (params.at) plan.stop = model.tree().find(*params.at);
   if (plan.stop == model::kRoot)
     fail(ErrorCode::InvalidParams, "the node's path is empty; leave \"at\" out for the resource's last contents");
+  if (params.skip)
+    for (const std::string& path : *params.skip) plan.edits.push_back(skipOf(model.tree(), path));
   model::NamedResource named = model::lookUpResource(model, params.resource, plan.stop);
   model::chooseSubresource(model, named, params.mip, params.layer, params.aspect);
   const model::Resource& resource = *named.resource;

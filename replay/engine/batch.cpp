@@ -1,8 +1,11 @@
 #include "replay/engine/batch.h"
 
+#include "replay/engine/bound_shaders.h"
+#include "replay/engine/probe.h"
 #include "replay/engine/query_copy.h"
 #include "replay/engine/ray_commands.h"
 #include "replay/model/setters.h"
+#include "replay/state/bindings.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
@@ -30,10 +33,18 @@ std::optional<Query> queryOf(const api::Record& command) {
   return std::nullopt;
 }
 
-class Recorder {
+bool isQuery(CallId call) {
+  return call == CallId::CmdBeginQuery || call == CallId::CmdEndQuery || call == CallId::CmdBeginQueryIndexedEXT ||
+         call == CallId::CmdEndQueryIndexedEXT || call == CallId::CmdResetQueryPool ||
+         call == CallId::CmdWriteTimestamp || call == CallId::CmdWriteTimestamp2 ||
+         call == CallId::CmdWriteAccelerationStructuresPropertiesKHR;
+}
+
+class Recorder final : public Recording {
  public:
-  Recorder(const BatchContext& context, const model::Step& batch, VkCommandBuffer commands)
+  Recorder(const BatchContext& context, const model::Step& batch, Probe* probe, VkCommandBuffer commands)
       : context_(context),
+        probe_(probe),
         vk_(context.device.vk),
         batch_(batch),
         family_(batch.queueFamily),
@@ -44,9 +55,25 @@ class Recorder {
 
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() { context_.objects.endCutShort(); }
+  ~Recorder() override { context_.objects.endCutShort(); }
 
-  VkCommandBuffer commands() const { return commands_; }
+  const BatchContext& context() const override { return context_; }
+  VkCommandBuffer commands() const override { return commands_; }
+  bool canChangeShaders() const override { return !feedback_; }
+
+  // A query cannot span two command buffers.
+  bool runSoFar() override {
+    if (!openQueries_.empty()) return false;
+    finish();
+    context_.device.transfer->flush();
+    context_.objects.dropTemporaries();
+    const model::Tree& tree = context_.model.tree();
+    for (const model::NodeIndex setter : model::settersBefore(tree, batch_, next_)) record(tree[setter].call);
+    return true;
+  }
+
+  // Every node before this one has been recorded.
+  void reach(model::NodeIndex node) { next_ = node; }
 
   // The render pass that this command begins is the one that the replay stops in.
   void cutShort(const api::Record& begin, uint32_t subpass) {
@@ -60,17 +87,16 @@ class Recorder {
 
   void record(const api::Record& command) {
     if (command.call == CallId::CmdExecuteCommands || state::labelOf(command)) return;
-    // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced. No
-    // pipeline may be bound once transform feedback has begun.
     const auto* bind = command.get<api::CmdBindPipeline>();
     if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
       graphicsPipeline_ = command;
       rebind_ = false;
-    } else if (rebind_ && graphicsPipeline_ &&
-               (api::callOf(command.call).role == api::Role::Draw ||
-                command.call == CallId::CmdBeginTransformFeedbackEXT)) {
-      record(graphicsPipeline_);
+    } else if (command.call == CallId::CmdBeginTransformFeedbackEXT) {
+      // No pipeline may be bound once it has begun.
+      useShaders(VK_PIPELINE_BIND_POINT_GRAPHICS, nullptr);
     }
+    if (probe_) shaders_.follow(command);
+    if (command.call == CallId::CmdSetRayTracingPipelineStackSizeKHR) stackSize_ = command;
     if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR) rayPipeline_ = idOf(bind->pipeline);
     copy_.assign(command, context_.objects);
     *static_cast<VkCommandBuffer*>(const_cast<void*>(copy_.record().arguments)) = commands_;
@@ -91,18 +117,43 @@ class Recorder {
       vk_.call<api::CmdEndTransformFeedbackEXT>(commands_, 0U, 0U, nullptr, nullptr);
   }
 
-  // Such a command is outside any render pass, so the work before it can be run first, for the host to read what that
-  // wrote. A query cannot span two command buffers, so under one it sees the buffers as the last such run left them.
-  void recordRayCommand(model::NodeIndex node) {
-    const model::Tree& tree = context_.model.tree();
-    if (openQueries_.empty()) {
-      finish();
-      context_.device.transfer->flush();
-      context_.objects.dropTemporaries();
-      for (const model::NodeIndex setter : model::settersBefore(tree, batch_, node)) record(tree[setter].call);
+  // A ray command is outside any render pass, so the work before it can be run first, for the host to read what that
+  // wrote. Under a query it sees the buffers as the last such run left them.
+  void recordLeaf(model::NodeIndex index) {
+    const model::Node& node = context_.model.tree()[index];
+    const bool isRayCommand = RayCommands::handles(node.call.call);
+    const bool hooked = probe_ && node.kind != model::NodeKind::Call;
+    if (isRayCommand) runSoFar();
+    ShaderVariant* variant = hooked ? probe_->beforeAction(*this, index) : nullptr;
+    if (runsShaders(node.call.call)) useShaders(state::bindPointOf(node.call.call), variant);
+    if (isRayCommand) {
+      recordRayCommand(node.call, variant);
+    } else {
+      record(node.call);
     }
-    RayCommands(context_.model, context_.device, context_.objects, batch_.node, commands_)
-        .record(tree[node].call, rayPipeline_);
+    context_.objects.memory().shareWritesOf(index, commands_);
+    if (hooked) probe_->afterAction(*this, index);
+  }
+
+  // Of a render pass that is skipped, there remain what outlasts it and the layouts that it leaves.
+  void recordInSkippedPass(const api::Record& command) {
+    if (model::setsState(command.call) || isQuery(command.call) ||
+        command.call == CallId::CmdBeginConditionalRenderingEXT ||
+        command.call == CallId::CmdEndConditionalRenderingEXT)
+      record(command);
+    if (!state::beginsRenderPass(command.call)) return;
+    for (const state::Attachment& attachment : state::describeRenderPass(context_.model, command).attachments) {
+      const model::Resource* image = context_.model.findResource(attachment.image);
+      if (!image || !attachment.finalLayout) continue;
+      const state::Subresources parts(*image->image);
+      state::Layouts layouts(parts.count());
+      for (const size_t index : parts.indicesOf(attachment.range)) layouts[index] = *attachment.finalLayout;
+      changeLayouts(context_, *image, std::move(layouts), commands_);
+      followLayout({.kind = state::Access::Kind::Transition,
+                    .resource = image->id,
+                    .range = attachment.range,
+                    .layout = *attachment.finalLayout});
+    }
   }
 
   // Readies what has been recorded to run. A command buffer cannot end with a query or a condition open.
@@ -120,6 +171,24 @@ class Recorder {
   }
 
  private:
+  void useShaders(VkPipelineBindPoint bindPoint, ShaderVariant* variant) {
+    // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced.
+    if (rebind_ && graphicsPipeline_ && bindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) record(graphicsPipeline_);
+    if (probe_) shaders_.use(bindPoint, variant);
+  }
+
+  void recordRayCommand(const api::Record& command, ShaderVariant* variant) {
+    {
+      const LiveObjects::Using scope(context_.objects, variant);
+      RayCommands(context_.model, context_.device, context_.objects, batch_.node, commands_)
+          .record(command, rayPipeline_);
+    }
+    if (!variant) return;
+    // A variant has a stack size of its own, and binding it has undone the program's.
+    shaders_.use(VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, nullptr);
+    if (stackSize_) record(stackSize_);
+  }
+
   void followLayout(const state::Access& access) const {
     const auto layouts = context_.state.layouts.find(access.resource);
     if (access.kind != state::Access::Kind::Transition || layouts == context_.state.layouts.end()) return;
@@ -222,48 +291,59 @@ class Recorder {
   }
 
   const BatchContext& context_;
+  Probe* probe_;
   const device::Functions& vk_;
   const model::Step& batch_;
   uint32_t family_;
   VkCommandBuffer commands_;
   state::Effects effects_;
   api::RecordCopy copy_;
+  BoundShaders shaders_{vk_, context_.objects, commands_};
+  model::NodeIndex next_ = model::kRoot;
   std::vector<Query> openQueries_;
   bool conditional_ = false;
   bool feedback_ = false;
   bool forceStores_ = false;
   VkRenderPass storingPass_ = VK_NULL_HANDLE;
   api::Id rayPipeline_ = 0;
+  api::Record stackSize_;
   api::Record graphicsPipeline_;
   bool rebind_ = false;
 };
 
-bool isQuery(CallId call) {
-  return call == CallId::CmdBeginQuery || call == CallId::CmdEndQuery || call == CallId::CmdBeginQueryIndexedEXT ||
-         call == CallId::CmdEndQueryIndexedEXT || call == CallId::CmdResetQueryPool ||
-         call == CallId::CmdWriteTimestamp || call == CallId::CmdWriteTimestamp2 ||
-         call == CallId::CmdWriteAccelerationStructuresPropertiesKHR;
-}
-
 // Records from `first` to `last`, and on to the end of the render pass that `cutShort` says `last` is in.
 void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeIndex first, model::NodeIndex last,
-                 bool cutShort, bool withQueries) {
+                 bool cutShort, bool withQueries, const Changes& changes) {
   const model::Tree& tree = context.model.tree();
   const model::NodeIndex pass = cutShort ? tree.renderPassAround(last) : model::kRoot;
   const model::NodeIndex end = pass == model::kRoot ? last + 1 : tree[pass].end;
-  for (model::NodeIndex index = first; index < end; ++index) {
+  model::NodeIndex probedPass = model::kRoot;
+  model::NodeIndex skippedUpTo = model::kRoot;
+  for (model::NodeIndex index = first;; ++index) {
+    recorder.reach(index);
+    if (probedPass != model::kRoot && (index == end || index == tree[probedPass].end))
+      changes.probe->afterPass(recorder, std::exchange(probedPass, model::kRoot));
+    if (index >= end) break;
     const model::Node& node = tree[index];
+    if (node.kind == model::NodeKind::Pass && changes.skips(index)) {
+      if (node.pass == model::PassKind::Render) skippedUpTo = node.end;
+    } else if (node.kind == model::NodeKind::Pass && changes.probe && probedPass == model::kRoot) {
+      probedPass = index;
+      changes.probe->beforePass(recorder, index);
+    }
     if (!node.isLeaf() || (!withQueries && isQuery(node.call.call))) continue;
     context.activity.node.store(index, std::memory_order_relaxed);
+    if (index < skippedUpTo) {
+      recorder.recordInSkippedPass(node.call);
+      continue;
+    }
     if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
     if (index > last) {
       recorder.recordPastStop(node.call);
-    } else if (RayCommands::handles(node.call.call)) {
-      recorder.recordRayCommand(index);
-    } else {
-      recorder.record(node.call);
+      context.objects.memory().shareWritesOf(index, recorder.commands());
+    } else if (node.kind == model::NodeKind::Call || !changes.skips(index)) {
+      recorder.recordLeaf(index);
     }
-    context.objects.memory().shareWritesOf(index, recorder.commands());
   }
   recorder.finish();
 }
@@ -271,9 +351,10 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
 }  // namespace
 
 void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
-                 VkCommandBuffer commands) {
-  Recorder recorder(context, batch, commands);
-  recordNodes(context, recorder, batch.node, std::min(stop.value_or(batch.end), batch.end - 1), stop.has_value(), true);
+                 const Changes& changes, VkCommandBuffer commands) {
+  Recorder recorder(context, batch, changes.probe, commands);
+  recordNodes(context, recorder, batch.node, std::min(stop.value_or(batch.end), batch.end - 1), stop.has_value(), true,
+              changes);
 
   // From here on it is the whole batch that runs, and any of its commands could be at fault.
   const model::Tree& tree = context.model.tree();
@@ -285,9 +366,9 @@ void recordBatch(const BatchContext& context, const model::Step& batch, std::opt
 void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,
                 std::optional<model::NodeIndex> stop, VkCommandBuffer commands) {
   const model::Tree& tree = context.model.tree();
-  Recorder recorder(context, batch, commands);
+  Recorder recorder(context, batch, nullptr, commands);
   for (const model::NodeIndex setter : model::settersBefore(tree, batch, pass)) recorder.record(tree[setter].call);
-  recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false);
+  recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false, {});
   context.activity.node = pass;
 }
 

@@ -21,9 +21,19 @@ struct BatchContext {
   Activity& activity;
 };
 
+class Probe;
+
+// How one run differs from the trace.
+struct Changes {
+  std::vector<bool> skipped;  // By node, or empty.
+  Probe* probe = nullptr;
+
+  bool skips(model::NodeIndex node) const { return node < skipped.size() && skipped[node]; }
+};
+
 // With a stop inside a render pass, the pass runs on to its end without its later actions, and stores every attachment.
 void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
-                 VkCommandBuffer commands);
+                 const Changes& changes, VkCommandBuffer commands);
 
 // One pass alone, in the state that the commands before it set. It stores every attachment, and has no queries.
 void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,

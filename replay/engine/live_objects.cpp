@@ -1,7 +1,6 @@
 #include "replay/engine/live_objects.h"
 
 #include "replay/api/structures.h"
-#include "replay/engine/shader_code.h"
 #include "replay/state/descriptor_set.h"
 #include "replay/state/render_pass.h"
 
@@ -53,7 +52,32 @@ bool isolate(const state::Object& object, api::Translator& translator, api::Reco
   return true;
 }
 
+bool holdsCode(VkObjectType type) {
+#ifdef VK_EXT_shader_object
+  if (type == VK_OBJECT_TYPE_SHADER_EXT) return true;
+#endif
+  return type == VK_OBJECT_TYPE_PIPELINE || type == VK_OBJECT_TYPE_SHADER_MODULE;
+}
+
 }  // namespace
+
+ShaderVariant::~ShaderVariant() {
+  const ReplayDevice& device = objects_.device_;
+  for (const auto& [renderPass, handles] : handles_) {
+    for (const auto& [id, handle] : handles) {
+      const state::Object* object = objects_.model_.find(id);
+      const VkObjectType type = object ? object->type : VK_OBJECT_TYPE_UNKNOWN;
+      if (type == VK_OBJECT_TYPE_PIPELINE)
+        device.vk.call<api::DestroyPipeline>(device.handle, api::handleOf<VkPipeline>(handle), nullptr);
+      if (type == VK_OBJECT_TYPE_SHADER_MODULE)
+        device.vk.call<api::DestroyShaderModule>(device.handle, api::handleOf<VkShaderModule>(handle), nullptr);
+#ifdef VK_EXT_shader_object
+      if (type == VK_OBJECT_TYPE_SHADER_EXT)
+        device.vk.call<api::DestroyShaderEXT>(device.handle, api::handleOf<VkShaderEXT>(handle), nullptr);
+#endif
+    }
+  }
+}
 
 uint64_t LiveObjects::translate(VkObjectType type, uint64_t id, const api::Member& member) {
   if (type == VK_OBJECT_TYPE_DEVICE) return api::idOf(device_.handle);
@@ -68,7 +92,8 @@ uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
   const bool replaced =
       cutShort_ && cutShort_->incompatible &&
       (type == VK_OBJECT_TYPE_FRAMEBUFFER || object->creation.call == api::CallId::CreateGraphicsPipelines);
-  auto& handles = replaced ? cutShort_->handles : handles_;
+  auto& own = replaced ? cutShort_->handles : handles_;
+  auto& handles = shaders_ && holdsCode(type) ? shaders_->handles_[replaced ? cutShort_->renderPass : 0] : own;
   if (const auto found = handles.find(id); found != handles.end()) return found->second;
   if (type == VK_OBJECT_TYPE_DESCRIPTOR_SET) return handles[id] = api::idOf(allocateSet(id));
   if (type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) return handles[id] = api::idOf(structures_.create(id));
@@ -83,10 +108,13 @@ void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id
                      isolate<api::CreateRayTracingPipelinesKHR>(object, *this, call);
   if (!alone) call.assign(object.creation, *this);
   adaptCreation(call, device_);
-  // The stack size that the program sets is right only for its own driver. Another gets its default.
-  if (const auto* rays = call.record().get<api::CreateRayTracingPipelinesKHR>(); rays && !device_.hasCapturesDriver())
+  // The stack size that the program sets is right only for its own driver and code. Any other gets its default.
+  if (const auto* rays = call.record().get<api::CreateRayTracingPipelinesKHR>();
+      rays && (shaders_ || !device_.hasCapturesDriver()))
     for (auto& info : editItems(rays->pCreateInfos, rays->createInfoCount)) info.pDynamicState = nullptr;
-  const auto rewritten = rewriteShaders(call, table_);
+  std::function<void(spirv::Module&)> probe;
+  if (shaders_) probe = [&](spirv::Module& module) { shaders_->rewrite_(module, object.id); };
+  const auto rewritten = rewriteShaders(call, table_, probe);
   const std::span<const uint64_t> made = invoke(object, call);
   // These calls can succeed and make nothing.
   if (!made[alone ? 0 : object.index])

@@ -4,9 +4,30 @@
 #include "replay/engine/address_table.h"
 #include "replay/engine/creation.h"
 #include "replay/engine/memory.h"
+#include "replay/engine/shader_code.h"
 #include "replay/engine/structures.h"
 
 namespace vkscope::engine {
+
+class LiveObjects;
+
+// The trace's pipelines and shader objects, made again from rewritten SPIR-V as each is first needed. They last as long
+// as this does, so a probe that is kept compiles once. The device must be idle when it is destroyed.
+class ShaderVariant {
+ public:
+  ShaderVariant(LiveObjects& objects, Rewrite rewrite) : objects_(objects), rewrite_(std::move(rewrite)) {}
+  ShaderVariant(const ShaderVariant&) = delete;
+  ShaderVariant& operator=(const ShaderVariant&) = delete;
+  ~ShaderVariant();
+
+ private:
+  friend class LiveObjects;
+
+  LiveObjects& objects_;
+  Rewrite rewrite_;
+  // By the incompatible render pass that they were made for; zero for none.
+  std::map<uint64_t, std::unordered_map<api::Id, uint64_t>> handles_;
+};
 
 class LiveObjects final : public api::Translator {
  public:
@@ -26,6 +47,19 @@ class LiveObjects final : public api::Translator {
   };
   Variant beginCutShort(api::Id renderPass, uint32_t subpass);
   void endCutShort() { cutShort_ = nullptr; }
+  // While one lives, pipelines, modules and shader objects are the variant's. Null leaves them the program's.
+  class Using {
+   public:
+    Using(LiveObjects& objects, ShaderVariant* variant)
+        : objects_(objects), before_(std::exchange(objects.shaders_, variant)) {}
+    Using(const Using&) = delete;
+    Using& operator=(const Using&) = delete;
+    ~Using() { objects_.shaders_ = before_; }
+
+   private:
+    LiveObjects& objects_;
+    ShaderVariant* before_;
+  };
   // Command buffers become null: the caller supplies its own.
   uint64_t translate(VkObjectType type, uint64_t id, const api::Member& member) override;
 
@@ -47,6 +81,8 @@ class LiveObjects final : public api::Translator {
   const Memory& memory() const { return memory_; }
 
  private:
+  friend class ShaderVariant;
+
   struct Pool {
     VkDescriptorPool handle = VK_NULL_HANDLE;
     uint32_t capacity = 0;
@@ -77,6 +113,7 @@ class LiveObjects final : public api::Translator {
   std::unordered_map<api::Id, uint64_t> handles_;
   std::map<std::pair<api::Id, uint32_t>, CutShort> variants_;
   CutShort* cutShort_ = nullptr;
+  ShaderVariant* shaders_ = nullptr;
   // The program's pools are reset and reused, while every set here stays. By layout and variable count.
   std::map<std::pair<api::Id, uint32_t>, Pool> pools_;
   std::vector<VkDescriptorPool> everyPool_;

@@ -10,7 +10,7 @@ namespace vkscope::engine {
 namespace {
 
 // The engine's own shaders and probes use these where the device has them.
-constexpr std::array kOwnFeatures{"vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics"};
+constexpr std::array kOwnFeatures{"vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress"};
 
 // These extensions had no feature until they became core.
 constexpr std::array<std::pair<const char*, const char*>, 8> kImpliedFeatures{{
@@ -195,6 +195,10 @@ Abilities Offer::survey(uint32_t instanceVersion) {
 void Offer::choose(const Abilities& offered, const Abilities& program) {
   Abilities wanted = program;
   wanted.insert(kOwnFeatures.begin(), kOwnFeatures.end());
+  // Before Vulkan 1.2 addresses need an extension, and the two that give them exclude each other.
+  if (!offered.contains("VK_VERSION_1_2") && !program.contains("VK_EXT_buffer_device_address") &&
+      offered.contains("VK_VERSION_1_1"))
+    wanted.insert("VK_KHR_buffer_device_address");
   const auto isMissed = [&](const char* name) { return wanted.contains(name) && !offered.contains(name); };
   // An extension can be promoted twice: to a KHR one, and then to a version.
   for (int round = 0; round < 2; ++round) {

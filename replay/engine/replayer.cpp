@@ -1,6 +1,7 @@
 #include "replay/engine/replayer.h"
 
 #include "replay/api/structures.h"
+#include "replay/engine/probe.h"
 #include "replay/engine/ray_commands.h"
 
 namespace vkscope::engine {
@@ -26,7 +27,11 @@ void Replayer::run(const Run& run) {
     if (step.isBatch()) {
       const BatchContext context = contextOf(step.device);
       const auto stop = run.stop && run.stop->step == index ? std::optional(run.stop->node) : std::nullopt;
-      context.device.transfer->run([&](VkCommandBuffer commands) { recordBatch(context, step, stop, commands); });
+      Probe* probe = run.changes.probe;
+      if (probe) probe->beforeBatch(context, step);
+      context.device.transfer->run(
+          [&](VkCommandBuffer commands) { recordBatch(context, step, stop, run.changes, commands); });
+      if (probe) probe->afterBatch(context, step);
     } else if (const auto* freed = step.record.get<api::FreeMemory>()) {
       if (freed->memory) on->second.objects.memory().free(idOf(freed->memory));
     } else if (step.record.call != api::CallId::TraceCheck) {

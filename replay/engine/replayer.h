@@ -13,6 +13,7 @@ class Replayer {
     uint32_t undefinedPattern = 0;
     // Given the place of each check among the steps, when the replay is there.
     std::function<void(size_t step)> onCheck;
+    Changes changes;
   };
 
   Replayer(const model::Model& model, const Instance& instance, VkPhysicalDevice physical, Activity& activity);

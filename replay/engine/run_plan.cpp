@@ -1,5 +1,6 @@
 #include "replay/engine/run_plan.h"
 
+#include "replay/engine/access_probe.h"
 #include "replay/engine/comparison.h"
 #include "replay/state/render_pass.h"
 
@@ -14,12 +15,12 @@ using model::Position;
 class Reading {
  public:
   Reading(const model::Model& model, const model::AccessTable& table, const ReadBack& wanted,
-          std::optional<NodeIndex> at)
+          std::optional<NodeIndex> at, bool edited)
       : model_(model),
         resource_(readable(model, wanted)),
         usage_(table.resources().at(resource_.id)),
         subresource_(wanted.subresource),
-        isLast_(!at),
+        isAsProduced_(!at && !edited),
         stop_(usage_.lastChange()) {
     if (at) {
       stopAt(model.tree().lastOf(*at));
@@ -53,7 +54,7 @@ class Reading {
     Bytes bytes = resource_.buffer ? replayer.read(resource_, state::Range{0, resource_.buffer->size})
                                    : replayer.read(resource_, subresource_)
                                          .value_or(Bytes(state::Subresources(*resource_.image).sizeOf(subresource_)));
-    if (const std::optional<std::string> difference = isLast_ ? differenceFromProgram(bytes) : std::nullopt)
+    if (const std::optional<std::string> difference = isAsProduced_ ? differenceFromProgram(bytes) : std::nullopt)
       warnings.push_back(
           text("{} is not what the program produced: {}. `vkscope replay` says more.", name, *difference));
     if (const uint32_t samples = resource_.image ? uint32_t{resource_.image->samples} : 1; samples > 1) {
@@ -155,20 +156,61 @@ class Reading {
   const model::Resource& resource_;
   const model::ResourceUsage& usage_;
   VkImageSubresource subresource_;
-  bool isLast_;
+  bool isAsProduced_;  // It should be what the program produced.
   Position stop_;
   bool beforeFirstUse_ = false;
   bool inOpenPass_ = false;
 };
 
+Changes changesOf(const model::Tree& tree, const std::vector<Edit>& edits) {
+  Changes changes{std::vector<bool>(tree.size())};
+  for (const Edit& edit : edits) {
+    switch (edit.kind) {
+      case Edit::Kind::Skip:
+        for (NodeIndex part = edit.node; part != kRoot; part = tree[part].continuation)
+          std::fill(changes.skipped.begin() + part, changes.skipped.begin() + tree[part].end, true);
+        break;
+    }
+  }
+  return changes;
+}
+
+// The seeker has no part in it, so no checkpoint is taken of what it leaves.
+PlanResult runChanged(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+                      const Plan& plan) {
+  PlanResult result;
+  AccessProbe probe;
+  Replayer::Run run{.changes = changesOf(model.tree(), plan.edits)};
+  if (plan.observe) run.changes.probe = &probe;
+  const auto runTo = [&](std::optional<Position> stop) {
+    run.stop = stop;
+    replayer.run(run);
+    result.observed = probe.take();
+    result.passesRun += std::ranges::count_if(table.units(), [&](const model::Unit& unit) {
+      return unit.pass != kRoot && (!stop || unit.start() <= *stop) && !run.changes.skips(unit.pass);
+    });
+  };
+  if (plan.readBacks.empty()) runTo(std::nullopt);
+  for (const ReadBack& wanted : plan.readBacks) {
+    const Reading reading(model, table, wanted, plan.stop, !plan.edits.empty());
+    if (run.stop != reading.stop()) runTo(reading.stop());
+    result.contents.push_back(reading.read(replayer, result.warnings));
+  }
+  std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
+  return result;
+}
+
 }  // namespace
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    const Plan& plan) {
+  if (plan.observe || !plan.edits.empty()) {
+    seeker.forget();
+    return runChanged(model, table, replayer, plan);
+  }
   PlanResult result;
-
   for (const ReadBack& wanted : plan.readBacks) {
-    const Reading reading(model, table, wanted, plan.stop);
+    const Reading reading(model, table, wanted, plan.stop, false);
     result.passesRun +=
         plan.everything ? seeker.replayEverything(reading.stop()) : seeker.seek(reading.resource(), reading.stop());
     result.contents.push_back(reading.read(replayer, result.warnings));

@@ -7,7 +7,21 @@
 
 namespace vkscope::engine {
 
-// Strips what is non-semantic, and translates device addresses. The copy then points into the result.
-[[nodiscard]] std::list<spirv::Words> rewriteShaders(api::RecordCopy& creation, AddressTable& addresses);
+// A probe's change to a module, which still has its debug information and the capture's addresses. The id is that of
+// the module, pipeline or shader object that is being created.
+using Rewrite = std::function<void(spirv::Module&, api::Id)>;
+
+// Applies the probe, if there is one, strips what is non-semantic, and translates device addresses. The copy then
+// points into the result.
+[[nodiscard]] std::list<spirv::Words> rewriteShaders(api::RecordCopy& creation, AddressTable& addresses,
+                                                     const std::function<void(spirv::Module&)>& probe);
+
+// That of every stage of a pipeline and of its libraries, or of a shader object. Empty for a stage with no SPIR-V.
+std::vector<std::span<const uint32_t>> codeOf(const state::Objects& objects, api::Id pipelineOrShader);
+
+inline bool runsShaders(api::CallId call) {
+  const api::Role role = api::callOf(call).role;
+  return role == api::Role::Draw || role == api::Role::Dispatch;
+}
 
 }  // namespace vkscope::engine

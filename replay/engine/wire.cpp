@@ -21,11 +21,26 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VkImageSubresource, aspectMask, mipLevel, arrayLayer)
 
+namespace vkscope::api {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceRange, offset, size)
+}  // namespace vkscope::api
+
+namespace vkscope::state {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting::Array, set, binding, read, written, exact)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting::Extent, buffer, bytes, written)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, arrays, hasAddresses, extents, doubt)
+}  // namespace vkscope::state
+
+namespace vkscope::model {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observed, sightings, actions)
+}  // namespace vkscope::model
+
 namespace vkscope::engine {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, kind, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)

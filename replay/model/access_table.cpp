@@ -5,6 +5,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/model/object_accesses.h"
+#include "replay/model/observed.h"
 #include "replay/state/effects.h"
 
 namespace vkscope::model {
@@ -60,7 +61,8 @@ class WithoutDestroyedViews final : public state::Objects {
 
 class AccessTable::Builder {
  public:
-  Builder(const Model& model, AccessTable& table) : model_(model), table_(table) {}
+  Builder(const Model& model, const Observed* observed, AccessTable& table)
+      : model_(model), observed_(observed), table_(table) {}
 
   void build() {
     findAliases();
@@ -108,8 +110,9 @@ class AccessTable::Builder {
       const Resource* resource = model_.findResource(access.resource);
       if (!resource || resource->destroyed == kRoot || resource->destroyed > position_.node) note(access);
     });
-    ObjectAccesses objects(bindings.addresses(),
-                           [this](const state::Access& access) { list(access, table_.objectAccesses_[access.resource]); });
+    ObjectAccesses objects(bindings.addresses(), [this](const state::Access& access) {
+      list(access, table_.objectAccesses_[access.resource]);
+    });
     for (; position_.node < batch.end; ++position_.node) {
       const Node& node = tree[position_.node];
       if (unit_ && position_.node >= tree[unit_->pass].end) closeUnit();
@@ -120,6 +123,7 @@ class AccessTable::Builder {
       }
       if (!node.isLeaf()) continue;
       objects.apply(node.call);
+      if (observed_) bindings.narrowTo(observed_->of(position_.node));
       effects.apply(node.call);
       table_.needsDeviceAddresses_ |= addressingOf(node.call.call) != Addressing::None;
       if (addressingOf(node.call.call) == Addressing::Opaque) table_.unreplayable_.insert(node.call.call);
@@ -234,6 +238,7 @@ class AccessTable::Builder {
   }
 
   const Model& model_;
+  const Observed* observed_;
   AccessTable& table_;
   Position position_;
   WithoutDestroyedViews described_{model_, position_};
@@ -251,7 +256,7 @@ Position ResourceUsage::lastChange() const {
   return last == accesses.rend() ? reached : last->position;
 }
 
-AccessTable::AccessTable(const Model& model) { Builder(model, *this).build(); }
+AccessTable::AccessTable(const Model& model, const Observed* observed) { Builder(model, observed, *this).build(); }
 
 Version AccessTable::versionAt(Id resource, const Position& position) const {
   const std::vector<Version>& versions = resources_.at(resource).versions;

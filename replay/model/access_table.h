@@ -10,6 +10,8 @@
 
 namespace vkscope::model {
 
+struct Observed;
+
 // A place in a replay: the steps before `step` have run, and that one has too, up to and including `node`.
 struct Position {
   size_t step = 0;
@@ -62,7 +64,8 @@ struct ResourceUsage {
 // Immutable once built, and safe to read from several threads. The model must outlive it.
 class AccessTable {
  public:
-  explicit AccessTable(const Model& model);
+  // What was observed narrows it to what happened in one run. That is for analyses: a replay must never go by it.
+  explicit AccessTable(const Model& model, const Observed* observed = nullptr);
 
   // Those that the captured work reaches.
   const std::map<Id, ResourceUsage>& resources() const { return resources_; }

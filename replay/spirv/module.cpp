@@ -51,7 +51,7 @@ std::optional<Module> Module::parse(std::span<const uint32_t> words) {
 
 Words Module::words() const {
   Words all = header_;
-  for (const auto* section : {&declarations, &functions}) {
+  for (const auto* section : {&declarations, &functions, &probes}) {
     for (const Instruction& each : *section) {
       all.push_back(static_cast<uint32_t>(each.operands.size() + 1) << SpvWordCountShift | uint32_t(each.op));
       all.insert(all.end(), each.operands.begin(), each.operands.end());
@@ -83,6 +83,17 @@ void Module::requireExtension(std::string_view name) {
   std::memcpy(added.operands.data(), name.data(), name.size());
   const auto isLater = [](const Instruction& each) { return each.op != SpvOpCapability; };
   declarations.insert(std::ranges::find_if(declarations, isLater), std::move(added));
+}
+
+void Module::requireAddresses() {
+  const auto isCapability = [](const Instruction& each) {
+    return each.op == SpvOpCapability && each[0] == SpvCapabilityPhysicalStorageBufferAddresses;
+  };
+  if (std::ranges::none_of(declarations, isCapability))
+    declarations.insert(declarations.begin(), {SpvOpCapability, {SpvCapabilityPhysicalStorageBufferAddresses}});
+  requireExtension("SPV_KHR_physical_storage_buffer");
+  for (Instruction& each : declarations)
+    if (each.op == SpvOpMemoryModel) each.operands = {SpvAddressingModelPhysicalStorageBuffer64, each[1]};
 }
 
 bool Module::hasGraphicsStage() const {

@@ -32,12 +32,15 @@ class Module {
 
   std::vector<Instruction> declarations;  // All that comes before the first function.
   std::vector<Instruction> functions;
+  std::vector<Instruction> probes;  // The functions that probes have added, which later probes leave alone.
 
   uint32_t newId() { return header_[kBound]++; }
   // These give the module's own, or declare one. The operands are those after the id.
   uint32_t type(SpvOp op, const Words& operands = {});
   uint32_t constant(uint32_t value);
   void requireExtension(std::string_view name);
+  // The capability, extension and addressing model for following device addresses.
+  void requireAddresses();
 
   bool hasGraphicsStage() const;
   // Removes debug information and printf, on which some drivers crash. False when there was none.

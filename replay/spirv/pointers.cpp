@@ -10,9 +10,10 @@ constexpr uint32_t kOpTypeUntypedPointer = 4417;
 constexpr uint32_t kOpCooperativeMatrixLoad = 4457;
 constexpr uint32_t kOpCooperativeMatrixStore = 4458;
 
-using Dereferences = std::vector<PhysicalPointers::Dereference>;
+using Dereferences = std::vector<Dereference>;
 
-// Whatever their storage class.
+}  // namespace
+
 Dereferences pointersFollowedBy(uint32_t op) {
   switch (op) {
     case SpvOpLoad:
@@ -34,8 +35,6 @@ Dereferences pointersFollowedBy(uint32_t op) {
     default: return op >= SpvOpAtomicExchange && op <= SpvOpAtomicXor ? Dereferences{{2, true}} : Dereferences{};
   }
 }
-
-}  // namespace
 
 PhysicalPointers::PhysicalPointers(const Module& module) {
   std::set<uint32_t> types;

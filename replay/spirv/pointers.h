@@ -7,15 +7,23 @@
 
 namespace vkscope::spirv {
 
+struct Dereference {
+  size_t operand;
+  bool writes;
+
+  // Of the instructions that write, only atomics have a result before their pointer.
+  bool reads() const { return !writes || operand == 2; }
+};
+
+// Whatever their storage class.
+std::vector<Dereference> pointersFollowedBy(uint32_t op);
+
 // The module must outlive it, and its functions must not change meanwhile.
 class PhysicalPointers {
  public:
   explicit PhysicalPointers(const Module& module);
 
-  struct Dereference {
-    size_t operand;
-    bool writes;
-  };
+  using Dereference = spirv::Dereference;
   std::vector<Dereference> dereferencesOf(const Instruction& instruction) const;
 
   // The instruction that gave such a pointer; null for any other id.

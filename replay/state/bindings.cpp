@@ -37,14 +37,14 @@ void describeDescriptor(VkDescriptorType type, const spirv::BindingUse& use, How
   }
 }
 
+}  // namespace
+
 VkPipelineBindPoint bindPointOf(api::CallId action) {
   const api::Call& call = api::callOf(action);
   if (call.role == api::Role::Draw) return VK_PIPELINE_BIND_POINT_GRAPHICS;
   return std::string_view(call.name).starts_with("vkCmdTraceRays") ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR
                                                                    : VK_PIPELINE_BIND_POINT_COMPUTE;
 }
-
-}  // namespace
 
 std::vector<Bindings::BindPoint*> Bindings::pointsOf(VkShaderStageFlags stages) {
   constexpr VkShaderStageFlags kGraphics =
@@ -211,14 +211,61 @@ void Bindings::reportAddressed(const ShaderUse& use, const AccessSink& sink) {
           .mask = VK_ACCESS_2_SHADER_STORAGE_READ_BIT | (writes ? VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT : 0),
           .unproven = true};
   // No set has the id zero.
-  if (writes || (use.usesDeviceAddresses && reportedArrays_.emplace(0, 0, how.stages).second))
+  if (sighting_ && sighting_->hasAddresses) {
+    if (use.usesDeviceAddresses) reportSeenAddresses(use, sink);
+  } else if (writes || (use.usesDeviceAddresses && reportedArrays_.emplace(0, 0, how.stages, nullptr).second)) {
     for (const auto& [buffer, range] : addresses_.buffers())
       sink({.kind = writes ? Access::Kind::Write : Access::Kind::Read, .resource = buffer, .how = how});
+  }
   if (!use.usesStructureAddresses) return;
   how.use = Use::Structure;
   how.mask = VK_ACCESS_2_ACCELERATION_STRUCTURE_READ_BIT_KHR;
   for (const auto& [structure, address] : addresses_.structures())
     sink({.kind = Access::Kind::Read, .resource = structure, .how = how});
+}
+
+void Bindings::reportSeenAddresses(const ShaderUse& use, const AccessSink& sink) {
+  if (!use.writesDeviceAddresses && !reportedArrays_.emplace(0, 0, use.addressStages, sighting_).second) return;
+  for (const auto& [buffer, bytes, written] : sighting_->extents) {
+    if (written && !use.writesDeviceAddresses) continue;
+    sink({.kind = written ? Access::Kind::Write : Access::Kind::Read,
+          .resource = buffer,
+          .bytes = bytes,
+          .how = {.use = Use::Address,
+                  .stages = use.addressStages,
+                  .mask = written ? VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT : VK_ACCESS_2_SHADER_STORAGE_READ_BIT,
+                  .blind = written}});
+  }
+}
+
+const Sighting::Array* Bindings::seenAt(uint32_t set, uint32_t binding) const {
+  if (!sighting_) return nullptr;
+  const auto found = std::ranges::find_if(
+      sighting_->arrays, [&](const Sighting::Array& each) { return each.set == set && each.binding == binding; });
+  return found == sighting_->arrays.end() ? nullptr : &*found;
+}
+
+std::vector<Id> Bindings::shadersOf(api::CallId action) {
+  std::vector<Id> shaders;
+  for (const auto& [stage, shader] : points_[bindPointOf(action)].shaders)
+    if (shader) shaders.push_back(shader);
+  return shaders;
+}
+
+Bindings::Array Bindings::arrayAt(api::CallId action, uint32_t set, uint32_t number) {
+  const BoundSet& bound = points_[bindPointOf(action)].sets[set];
+  const DescriptorSet* contents = bound.id ? sets_.find(bound.id) : &bound.pushed;
+  Array array{.identity = {bound.id}};
+  if (!contents) return array;
+  for (const DescriptorSet::Binding& binding : contents->bindings()) {
+    if (binding.number != number) continue;
+    array.elements = static_cast<uint32_t>(binding.slots.size());
+    if (isDynamic(binding.type)) std::ranges::copy(bound.dynamicOffsets, std::back_inserter(array.identity));
+    if (bound.id) continue;
+    for (const Descriptor& slot : binding.slots)
+      for (const uint64_t part : {slot.target, slot.offset, slot.size}) array.identity.push_back(part);
+  }
+  return array;
 }
 
 void Bindings::report(const BoundSet& bound, const StagedBinding& use, bool every, const AccessSink& sink) {
@@ -229,15 +276,35 @@ void Bindings::report(const BoundSet& bound, const StagedBinding& use, bool ever
     const size_t firstDynamic = nextDynamic;
     if (isDynamic(binding.type)) nextDynamic += binding.count;
     if (!every && use.binding != binding.number) continue;
-    const bool onlyRead = !use.writable || !(isStorage(binding.type) || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT);
+    const Sighting::Array* seen = every ? nullptr : seenAt(use.set, binding.number);
+    const bool onlyRead = !use.writable || (seen && seen->written.empty()) ||
+                          !(isStorage(binding.type) || binding.type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT);
     if (onlyRead && use.readable && bound.id && !isDynamic(binding.type) && binding.slots.size() >= kLargeArray &&
-        !reportedArrays_.emplace(bound.id, binding.number, use.stages).second)
+        !reportedArrays_.emplace(bound.id, binding.number, use.stages, seen).second)
       continue;
-    How how{.stages = use.stages, .unproven = every || binding.count > 1, .set = use.set, .binding = binding.number};
-    for (; how.element < binding.slots.size(); ++how.element) {
-      const size_t dynamic = firstDynamic + how.element;
+    How how{.stages = use.stages,
+            .unproven = every || (binding.count > 1 && !(seen && seen->exact)),
+            .set = use.set,
+            .binding = binding.number};
+    const auto reportElement = [&](uint32_t element, const StagedBinding& as) {
+      const size_t dynamic = firstDynamic + element;
       const bool offset = isDynamic(binding.type) && dynamic < bound.dynamicOffsets.size();
-      report(binding.slots[how.element], use, how, offset ? bound.dynamicOffsets[dynamic] : 0, sink);
+      how.element = element;
+      if (element < binding.slots.size())
+        report(binding.slots[element], as, how, offset ? bound.dynamicOffsets[dynamic] : 0, sink);
+    };
+    if (!seen || binding.count == 1) {
+      for (uint32_t element = 0; element < binding.slots.size(); ++element) reportElement(element, use);
+      continue;
+    }
+    std::vector<uint32_t> reached;
+    std::ranges::set_union(seen->read, seen->written, std::back_inserter(reached));
+    for (const uint32_t element : reached) {
+      const bool read = std::ranges::binary_search(seen->read, element);
+      StagedBinding as = use;
+      as.readable = use.readable && read;
+      as.writable = use.writable && std::ranges::binary_search(seen->written, element);
+      if (read || as.writable) reportElement(element, as);
     }
   }
 }

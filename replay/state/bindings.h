@@ -9,8 +9,11 @@
 #include "replay/state/addresses.h"
 #include "replay/state/descriptor_set.h"
 #include "replay/state/shaders.h"
+#include "replay/state/sighting.h"
 
 namespace vkscope::state {
+
+VkPipelineBindPoint bindPointOf(api::CallId action);
 
 // Its arguments must outlive it.
 class Bindings {
@@ -26,6 +29,17 @@ class Bindings {
   // reported once until `forgetArrays` if they are only read.
   void accessesOfAction(api::CallId action, const AccessSink& sink);
   void forgetArrays() { reportedArrays_.clear(); }
+  // The actions that follow report, of the arrays and addresses that the sighting covers, only what it has. Null for
+  // none.
+  void narrowTo(const Sighting* sighting) { sighting_ = sighting; }
+
+  // The pipeline, or the shader objects, that the action would run.
+  std::vector<Id> shadersOf(api::CallId action);
+  struct Array {
+    uint32_t elements = 0;           // Up to the last that is written.
+    std::vector<uint64_t> identity;  // Within one batch, equal only for the same descriptors.
+  };
+  Array arrayAt(api::CallId action, uint32_t set, uint32_t number);
 
   // Some action so far ran a shader that follows device addresses.
   bool usedDeviceAddresses() const { return usedDeviceAddresses_; }
@@ -51,6 +65,8 @@ class Bindings {
   template <class Arguments>
   void push(BindPoint& point, const Arguments& arguments);
   void reportAddressed(const ShaderUse& use, const AccessSink& sink);
+  void reportSeenAddresses(const ShaderUse& use, const AccessSink& sink);
+  const Sighting::Array* seenAt(uint32_t set, uint32_t binding) const;
   // With `every`, all the set's bindings are used as `use` is.
   void report(const BoundSet& bound, const StagedBinding& use, bool every, const AccessSink& sink);
   void report(const Descriptor& descriptor, const StagedBinding& use, How how, uint64_t dynamicOffset,
@@ -62,7 +78,8 @@ class Bindings {
   const Addresses& addresses_;
   std::map<VkPipelineBindPoint, BindPoint> points_;
   std::map<std::pair<Fixed, uint32_t>, Access> fixed_;  // Buffers that are bound with no descriptor.
-  std::set<std::tuple<Id, uint32_t, VkPipelineStageFlags2>> reportedArrays_;
+  std::set<std::tuple<Id, uint32_t, VkPipelineStageFlags2, const void*>> reportedArrays_;  // With what was seen.
+  const Sighting* sighting_ = nullptr;
   bool feedbackActive_ = false;
   bool usedDeviceAddresses_ = false;
 };
