@@ -1,5 +1,6 @@
 #include "backend/host.h"
 
+#include "plugins/dependencies/dependencies.h"
 #include "plugins/navigator/navigator.h"
 #include "plugins/replay/replay.h"
 #include "plugins/summary/summary.h"
@@ -30,7 +31,8 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods};
+  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods,
+          plugins::addDependencyMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -3,6 +3,9 @@ vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/events.cpp sdk/methods.cpp sdk/session.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
+vkscope_library(plugin_dependencies
+  SOURCES dependencies/data_edges.cpp dependencies/dependencies.cpp dependencies/pass_graph.cpp
+  PUBLIC plugin_sdk)
 vkscope_library(plugin_navigator
   SOURCES navigator/attachments.cpp navigator/breakpoints.cpp navigator/filter.cpp navigator/navigator.cpp
           navigator/pipelines.cpp navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp

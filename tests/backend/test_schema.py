@@ -63,6 +63,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "attachments/thumbnail": {"at": draw, "maxWidth": 16},
         "attachments/tile": {"at": draw, "resource": "depth", "pixel": [8, 4], "width": 16, "range": [0.5, 1]},
         "attachments/pixel": {"at": draw, "pixel": [8, 4]},
+        "dependencies/graph": {"probe": True},
         "position/get": {},
         "position/goTo": {"node": draw},
         "position/back": {},
