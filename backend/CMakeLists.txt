@@ -17,7 +17,8 @@ vkscope_library(backend_dap
 target_compile_options(backend_dap PRIVATE -O0)
 
 vkscope_library(backend_cli
-  SOURCES cli/arguments.cpp cli/capture.cpp cli/doctor.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
+  SOURCES cli/arguments.cpp cli/capture.cpp cli/doctor.cpp cli/graph.cpp
+          cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host
   PRIVATE backend_dap backend_http replay_launch CLI11::CLI11)
@@ -25,4 +26,4 @@ set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS VKS
 
 add_executable(vkscope main.cpp)
 target_link_libraries(vkscope PRIVATE backend_cli)
-add_dependencies(vkscope vkscope_layer vkscope_probe vkscope_worker)
+add_dependencies(vkscope vkscope_layer vkscope_layout vkscope_probe vkscope_worker)

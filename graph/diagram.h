@@ -42,6 +42,8 @@ struct Diagram {
   };
 
   std::string caption;
+  // Sibling clusters stand below one another, by edges that are not drawn. Their nodes must come in their order.
+  bool stacked = true;
   std::vector<Cluster> clusters;
   std::vector<Node> nodes;
   std::vector<Edge> edges;

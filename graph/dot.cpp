@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 #include <functional>
+#include <map>
 #include <sstream>
+#include <utility>
 
 #include "graph/diagram.h"
 
@@ -9,6 +11,8 @@ namespace vkscope::graph {
 namespace {
 
 constexpr size_t kMostLetters = 64;
+constexpr size_t kMostStackedEnds = 3;
+constexpr size_t kMostStackedNodes = 200;
 constexpr const char* kFaint = "#57606a";
 
 // Controls, what reorders a line, and what XML forbids.
@@ -32,9 +36,7 @@ std::string escaped(const std::string& words) {
     } else if (isUnprintable(letter)) {
       out += letter == '\n' || letter == '\t' ? " " : "\uFFFD";
     } else if (letter == '&') {
-      // Graphviz takes what still looks like an entity after parsing for one. A word joiner has no width.
-      const bool likeEntity = std::find(at, words.end(), ';') != words.end();
-      out += likeEntity ? "&amp;\u2060" : "&amp;";
+      out += "&amp;";
     } else if (letter == '<' || letter == '>') {
       out += letter == '<' ? "&lt;" : "&gt;";
     } else if (letter == '\\') {
@@ -84,6 +86,36 @@ void writeMembers(std::ostream& out, const Diagram& diagram, const Attributes& a
   }
 }
 
+// Invisible edges put each cluster below its earlier sibling. Side by side, they make a wide and tangled picture.
+void writeStacking(std::ostream& out, const Diagram& diagram) {
+  const auto isIn = [&](size_t node, size_t cluster) {
+    std::optional<size_t> around = diagram.nodes[node].cluster;
+    while (around && around != cluster) around = diagram.clusters[*around].parent;
+    return around.has_value();
+  };
+  // A few of the nodes that no edge within the cluster enters, or leaves.
+  const auto endsOf = [&](size_t cluster, bool top) {
+    std::vector<bool> inner(diagram.nodes.size());
+    for (const Diagram::Edge& edge : diagram.edges) {
+      const auto [upper, lower] = std::minmax(edge.arc.from, edge.arc.to);
+      if (isIn(upper, cluster) && isIn(lower, cluster)) inner[top ? lower : upper] = true;
+    }
+    std::vector<size_t> ends;
+    for (size_t step = 0; step < inner.size() && ends.size() < kMostStackedEnds; ++step)
+      if (const size_t node = top ? step : inner.size() - 1 - step; !inner[node] && isIn(node, cluster))
+        ends.push_back(node);
+    return ends;
+  };
+  std::map<std::optional<size_t>, size_t> lastChild;
+  for (size_t cluster = 0; cluster < diagram.clusters.size(); ++cluster) {
+    const auto [last, isFirst] = lastChild.try_emplace(diagram.clusters[cluster].parent, cluster);
+    if (isFirst) continue;
+    const std::vector<size_t> tops = endsOf(cluster, true);
+    for (const size_t bottom : endsOf(std::exchange(last->second, cluster), false))
+      for (const size_t top : tops) out << "  n" << bottom << " -> n" << top << " [style=invis];\n";
+  }
+}
+
 std::string write(const Diagram& diagram, const std::string& defaults, const Attributes& attributes) {
   std::ostringstream out;
   out << "digraph dependencies {\n  graph [" << effortFor(diagram) << "];\n"
@@ -100,21 +132,23 @@ std::string write(const Diagram& diagram, const std::string& defaults, const Att
     attributes.edge(out, edge);
     out << "];\n";
   }
+  if (diagram.stacked && diagram.nodes.size() <= kMostStackedNodes) writeStacking(out, diagram);
   out << "}\n";
   return out.str();
 }
 
 void drawCluster(std::ostream& out, const Diagram::Cluster& cluster) {
   out << "label=<" << escaped(cluster.label) << R"(>, labelloc=t, labeljust=l, fontsize=11, style="rounded,filled", )"
-      << R"(color="#afb8c1", fillcolor="#8c959f14")";
+      << R"(color="#afb8c1", fillcolor="#8c959f0d")";
 }
 
 void drawNode(std::ostream& out, const Diagram::Node& node) {
+  const std::string row =
+      R"(<tr><td cellpadding="1" colspan=")" + std::to_string(std::max<size_t>(node.cells.size(), 1)) + "\">";
   out << R"(label=<<table style="rounded" cellborder="0" cellspacing="3" cellpadding="3" border=")"
       << (node.heavy ? 3 : 1) << "\" color=\"" << node.outline << "\" bgcolor=\"" << node.fill << "\">"
-      << "<tr><td colspan=\"" << std::max<size_t>(node.cells.size(), 1) << "\"><b>" << escaped(node.title) << "</b>";
-  for (const std::string& line : node.lines) out << "<br/>" << small(line);
-  out << "</td></tr>";
+      << row << "<b>" << escaped(node.title) << "</b></td></tr>";
+  for (const std::string& line : node.lines) out << row << small(line) << "</td></tr>";
   for (size_t index = 0; index < node.cells.size(); ++index) {
     out << (index == 0 ? "<tr>" : "") << R"(<td bgcolor="#ffffff" port="c)" << index << "\">";
     const std::vector<std::string>& lines = node.cells[index].lines;
@@ -162,7 +196,7 @@ void placeNode(std::ostream& out, const Diagram::Node& node) {
 
 std::string dotToDraw(const Diagram& diagram) {
   const std::string font = R"(fontname="DejaVu Sans,sans-serif", fontcolor="#1f2328")";
-  std::string defaults = "  graph [" + font + ", fontsize=10, pad=0.25, nodesep=0.3, ranksep=0.35, labelloc=b, label=<";
+  std::string defaults = "  graph [" + font + ", fontsize=10, pad=0.25, nodesep=0.3, ranksep=0.45, labelloc=b, label=<";
   std::istringstream caption(diagram.caption);
   for (std::string line; std::getline(caption, line);) defaults += escaped(line) + "<br/>";
   defaults += " >];\n  node [" + font + ", fontsize=12];\n  edge [" + font + ", fontsize=9, arrowsize=0.7];\n";

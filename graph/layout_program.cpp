@@ -45,10 +45,11 @@ void printPlaces(Agraph_t* graph) {
     printBox("node", agnameof(node) + 1,
              {{centre.x - half.x, centre.y - half.y}, {centre.x + half.x, centre.y + half.y}}, whole);
     for (Agedge_t* edge = agfstout(graph, node); edge; edge = agnxtout(graph, edge)) {
-      if (!ED_spl(edge) || ED_spl(edge)->size == 0) continue;
+      const char* id = agget(edge, loose("id"));
+      if (!id || !*id || !ED_spl(edge) || ED_spl(edge)->size == 0) continue;
       const bezier& curve = ED_spl(edge)->list[0];
       for (const pointf* point = curve.list; point != curve.list + curve.size; ++point)
-        std::printf("point %s %.1f %.1f\n", agget(edge, loose("id")) + 1, point->x - whole.LL.x, whole.UR.y - point->y);
+        std::printf("point %s %.1f %.1f\n", id + 1, point->x - whole.LL.x, whole.UR.y - point->y);
     }
   }
   printBox("whole", "0", whole, whole);

@@ -4,8 +4,11 @@ vkscope_library(plugin_sdk
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_dependencies
-  SOURCES dependencies/data_edges.cpp dependencies/dependencies.cpp dependencies/pass_graph.cpp
-  PUBLIC plugin_sdk)
+  SOURCES dependencies/data_edges.cpp dependencies/dependencies.cpp dependencies/drawing.cpp
+          dependencies/folded_view.cpp dependencies/folds.cpp dependencies/graphviz.cpp dependencies/pass_graph.cpp
+          dependencies/pass_names.cpp dependencies/selection.cpp dependencies/view_description.cpp
+          dependencies/view_graph.cpp dependencies/view_methods.cpp
+  PUBLIC graph plugin_sdk)
 vkscope_library(plugin_navigator
   SOURCES navigator/attachments.cpp navigator/breakpoints.cpp navigator/filter.cpp navigator/navigator.cpp
           navigator/pipelines.cpp navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backend/cli/commands.h"
+#include "backend/cli/graph.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
 
@@ -42,6 +43,7 @@ class Grammar {
     addTrigger();
     addSummary();
     addView();
+    addGraph();
     addReplay();
     addSave();
     addDevices();
@@ -223,6 +225,35 @@ Examples:
     command.add_flag("--no-browser", http_.noBrowser, "Only print the address");
   }
 
+  void addGraph() {
+    CLI::App& command = add("graph FILE [OPTIONS]", "Show how a trace's passes feed one another",
+                            R"(With no -o it prints a list. Repeated and numerous passes are folded.
+
+Examples:
+  vkscope graph game.vkscope
+  vkscope graph game.vkscope -o frame.svg --mode data
+  vkscope graph game.vkscope --leading-to "HDR colour" --filter=-debug)",
+                            [this] { return graph(options_, graph_); });
+    addFile(command)->required();
+    addOptional(command, "-o,--output", "OUT", graph_.output, "Write a .svg, .png, .dot or .json file");
+    addOptional(command, "--mode", "MODE", graph_.mode, "The edges to show: all (default), data or sync");
+    addOptional(command, "--filter", "TERMS", graph_.filter, "Keep the passes that match, by name or by resource");
+    addOptional(command, "--leading-to", "ID", graph_.leadingTo, "Keep what leads to this node or resource");
+    addOptional(command, "--following", "ID", graph_.followingFrom, "Keep what follows from this node or resource");
+    const auto addRepeated = [&](const char* name, std::vector<std::string>& into, const char* help) {
+      command.add_option_function<std::string>(name, [&into](const std::string& id) { into.push_back(id); }, help)
+          ->type_name("ID")
+          ->trigger_on_parse();
+    };
+    addRepeated("--open", graph_.open, "Open this fold; may be repeated");
+    addRepeated("--pin", graph_.pinned, "Show this resource wherever it is used; may be repeated");
+    CLI::Option* unfold = command.add_flag("--unfold", graph_.unfold, "Open every fold");
+    command.add_flag("--fold", graph_.fold, "Close every fold")->excludes(unfold);
+    command.add_flag("--no-probe", graph_.noProbe, "Use no device; bindless accesses stay \"may access\"");
+    addDevice(command);
+    addJson(command);
+  }
+
   void addReplay() {
     CLI::App& command = add("replay FILE [OPTIONS]", "Replay a trace and compare with the program's own output",
                             R"(Exit status: 0 identical, or on another device within tolerance (a resource that is
@@ -325,6 +356,7 @@ Examples:
   std::optional<std::string> previewFile_;
   protocol::VerifyReplayParams verify_;
   protocol::SaveResourceParams save_;
+  GraphOptions graph_;
   HttpOptions http_;
   bool overHttp_ = false;
   std::optional<std::string> backendName_;

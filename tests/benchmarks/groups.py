@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import seeking
+from laying_out import time_view
 from running import Invocation, Run, measure
 from tools import GfxReconstruct, RenderDoc, Tool, Vkscope
 
@@ -141,4 +142,27 @@ def growth(bench: Bench, number: int) -> Iterator[Sample]:
     yield Sample(bench.vkscope.name, "Peak memory over those frames", "MiB", *peaks, "no layer")
 
 
-GROUPS = {group.__name__: group for group in (recording, size, seeks, costs, growth)}
+def layout(bench: Bench, _: int) -> Iterator[Sample]:
+    """The folded dependency view of 5,000 passes beside that of 100, as many frames and as one."""
+    # A frame of the demo has 17 render passes, and 4 of other kinds.
+    for shape, frames, render_passes in (("frames of 25", (200, 4), (21, 21)), ("one frame", (1, 1), (4996, 96))):
+        views = []
+        for count, passes, expected in zip(frames, render_passes, (5000, 100)):
+            trace = bench.folder / f"{count}x{passes}.vkscope"
+            if not trace.exists():
+                demo: list[str | Path] = [bench.build / "bin/vkscope-demo", "--size", "64x36"]
+                demo += ["--passes", str(passes), "--frames", str(count + 1)]
+                scope: list[str | Path] = ["-o", trace, "--frames", f"2-{count + 1}"]
+                measure(Invocation([bench.vkscope.program, "capture", *scope, "--", *demo]))
+            views.append(time_view(bench.vkscope.program, trace))
+            if views[-1].passes != expected:
+                sys.exit(f"{trace.name} has {views[-1].passes} passes, not {expected}")
+        large, small = views
+        for name, ours, baseline in [
+            (f"Folded view of 5,000 passes, {shape}", large.seconds, small.seconds),
+            (f"The first, with the analysis, {shape}", large.first_seconds, small.first_seconds),
+        ]:
+            yield Sample(bench.vkscope.name, name, "ms", ours * 1e3, baseline * 1e3, "100 passes")
+
+
+GROUPS = {group.__name__: group for group in (recording, size, seeks, costs, growth, layout)}

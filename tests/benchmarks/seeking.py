@@ -9,8 +9,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from serving import serve
 from tools import SYSTEM_PYTHON, RenderDoc
 
 
@@ -29,23 +29,7 @@ class RenderDocRun:
 
 
 def with_vkscope(program: Path, trace: Path, draws: Sequence[int]) -> Seeks:
-    with subprocess.Popen([program, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as backend:
-        requests, replies = backend.stdin, backend.stdout
-        assert requests and replies
-
-        def call(method: str, **params: object) -> Any:
-            body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
-            requests.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-            requests.flush()
-            while True:
-                length = int(replies.readline().split(b":")[1])
-                replies.readline()
-                reply = json.loads(replies.read(length))
-                if "error" in reply:
-                    sys.exit(f"{method} failed: {reply['error']['message']}")
-                if "result" in reply:
-                    return reply["result"]
-
+    with serve(program) as call:
         call("trace/open", path=str(trace))
         paths = [node["path"] for node in call("navigator/find", kind="draw")["nodes"]]
         # RenderDoc replays the whole frame as it opens, so neither tool's seeks pay for compiling pipelines.

@@ -1,0 +1,148 @@
+#include "backend/cli/graph.h"
+
+#include <algorithm>
+#include <map>
+
+#include "backend/cli/local_backend.h"
+#include "backend/cli/terminal.h"
+#include "backend/cli/wording.h"
+#include "protocol/parts/dependency_view.h"
+
+namespace vkscope::cli {
+namespace {
+
+using protocol::ViewEdgeKind;
+
+protocol::ViewMode modeOf(std::string typed) {
+  const std::string asTyped = typed;
+  std::erase_if(typed, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
+  for (char& letter : typed) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (typed == "all") return protocol::ViewMode::All;
+  if (typed == "data" || typed == "dataflow") return protocol::ViewMode::DataFlow;
+  if (typed == "sync" || typed == "synchronisation" || typed == "synchronization")
+    return protocol::ViewMode::Synchronisation;
+  fail(ErrorCode::InvalidParams, "there is no mode \"{}\"; choose all, data or sync", asTyped);
+}
+
+protocol::ViewOptions viewOf(const GraphOptions& wanted) {
+  protocol::ViewOptions view{.mode = modeOf(wanted.mode.value_or("all")),
+                             .filter = wanted.filter,
+                             .leadingTo = wanted.leadingTo,
+                             .followingFrom = wanted.followingFrom,
+                             .open = wanted.open,
+                             .pinned = wanted.pinned,
+                             .probe = !wanted.noProbe};
+  if (wanted.unfold) view.folding = protocol::ViewFolding::Open;
+  if (wanted.fold) view.folding = protocol::ViewFolding::Closed;
+  return view;
+}
+
+// The cards in order, under their clusters, each with what comes into it and what it writes.
+class Listing {
+ public:
+  Listing(const Terminal& out, const protocol::DependencyView& view) : out_(out), view_(view) {
+    for (const protocol::ViewCluster& cluster : view.clusters) clusters_[cluster.id] = &cluster;
+    for (const protocol::ViewCard& card : view.cards) numbers_.emplace(card.id, numbers_.size() + 1);
+    for (const protocol::ViewEdge& edge : view.edges) incoming_[edge.to].push_back(&edge);
+  }
+
+  void print() {
+    for (const protocol::ViewCard& card : view_.cards) printCard(card, enter(card.parent));
+  }
+
+ private:
+  // Prints the heading of each cluster that is new, and gives the indent of what is in it.
+  std::string enter(const std::optional<std::string>& id) {
+    if (!id) return "";
+    if (!indents_.contains(*id)) {
+      const std::string indent = enter(clusters_.at(*id)->parent);
+      out_.line({indent, {clusters_.at(*id)->label, Style::Faint}});
+      indents_[*id] = indent + "  ";
+    }
+    return indents_[*id];
+  }
+
+  void printCard(const protocol::ViewCard& card, const std::string& indent) {
+    Row heading{text("{}[{}] ", indent, numbers_.at(card.id)),
+                {card.label, Style::Strong},
+                {text("  {}  {}", card.detail, card.id), Style::Faint}};
+    if (card.dead) heading.emplace_back("  reaches no output", Style::Warning);
+    if (card.hazards > 0) heading.emplace_back("  " + counted(card.hazards, "hazard"), Style::Bad);
+    if (card.critical) heading.emplace_back("  critical path", Style::Warning);
+    out_.line(heading);
+
+    for (const protocol::ViewEdge* edge : incoming_[card.id]) {
+      const size_t number = numbers_.at(edge->from);
+      const std::string source = text("[{}] {}", number, view_.cards[number - 1].label);
+      if (edge->kind == ViewEdgeKind::Order) {
+        out_.line({indent, {"    after     " + source, Style::Faint}});
+      } else if (edge->kind == ViewEdgeKind::Hazard) {
+        out_.line({indent, {text("    hazard    on {} with {}", edge->label, source), Style::Bad}});
+      } else {
+        out_.line({indent,
+                   {edge->mayAccess ? "    may read  " : "    reads     ", Style::Faint},
+                   edge->label,
+                   {text(" from {}{}", source, edge->history ? ", a frame earlier" : ""), Style::Faint}});
+      }
+    }
+    for (const protocol::ViewResource& resource : card.resources) {
+      const bool onlyReads = resource.actions == std::vector{protocol::ViewAction::Read};
+      const char* verb = resource.mayAccess ? "may write" : "writes";
+      if (onlyReads) verb = resource.mayAccess ? "may read" : "reads";
+      out_.line({indent, {text("    {:<10}", verb), Style::Faint}, resource.resource, {"  " + resource.detail, Style::Faint}});
+    }
+  }
+
+  const Terminal& out_;
+  const protocol::DependencyView& view_;
+  std::map<std::string, const protocol::ViewCluster*> clusters_;
+  std::map<std::string, size_t> numbers_;
+  std::map<std::string, std::vector<const protocol::ViewEdge*>> incoming_;
+  std::map<std::string, std::string> indents_;
+};
+
+void printView(const Terminal& out, const protocol::DependencyView& view) {
+  if (view.empty) {
+    out.line({*view.empty});
+    return;
+  }
+  Listing(out, view).print();
+  out.line();
+  const std::string all = counted(view.totalPasses, "pass", "passes");
+  out.line({view.passes == view.totalPasses ? all : text("{} of {}", view.passes, all), ", ",
+            view.hazards > 0 ? Piece(counted(view.hazards, "hazard"), Style::Bad) : Piece("no hazards"), "."});
+  const auto closed = std::ranges::find_if(view.cards, [](const auto& card) { return !card.passKind; });
+  if (closed != view.cards.end())
+    out.line({{text("`--open {}` opens that fold, and `--unfold` all.", closed->id), Style::Faint}});
+}
+
+}  // namespace
+
+int graph(const Options& options, const GraphOptions& wanted) {
+  const protocol::ViewOptions view = viewOf(wanted);
+  LocalBackend backend;
+  backend.call<protocol::OpenTrace>(options.open);
+  const Terminal out(stdout);
+  if (wanted.output) {
+    const auto exported = backend.call<protocol::ExportDependencies>({.view = view, .file = wanted.output});
+    warn(exported.notes);
+    if (options.json) {
+      out.json(protocol::encode(exported));
+    } else {
+      out.line({text("Wrote {}: {} in {}, {}, {}", *wanted.output, counted(exported.passes, "pass", "passes"),
+                     counted(exported.cards, "box", "boxes"), counted(exported.edges, "edge"),
+                     humanBytes(exported.bytes))});
+    }
+    return kFine;
+  }
+  const protocol::DependencyView outline = backend.call<protocol::GetDependencyOutline>({.view = view});
+  warn(outline.notes);
+  if (options.json) {
+    out.json(protocol::encode(outline));
+  } else {
+    printView(out, outline);
+  }
+  return kFine;
+}
+
+}  // namespace vkscope::cli
