@@ -193,9 +193,6 @@ class DataFlow::Builder {
   void read(const PlacedAccess& access, UnitIndex pass, const WriterPlaces::Place& place, Range range) {
     const Resource* resource = model_.findResource(access.resource);
     const bool isOlder = !resource || resource->created == kRoot;
-    // The first frame makes and fills what later frames will take from the one before.
-    if (resource && !isOlder && resource->destroyed == kRoot && model_.counts().frames == 1) carry(access.resource);
-
     bool fromPass = false;
     bool fromHost = false;
     bool fromEarlier = false;
@@ -320,13 +317,23 @@ class DataFlow::Builder {
     }
   }
 
+  // What outlives the trace, and is not written frame after frame, may be there for a much later one.
+  bool isWrittenOnce(const Resource& resource, const ResourceUsage& usage) const {
+    if (resource.destroyed != kRoot || (model_.counts().frames == 1 && resource.created == kRoot)) return false;
+    std::set<NodeIndex> frames;
+    for (const Version version : usage.versions)
+      if (table_.units()[version].pass != kRoot) frames.insert(frames_[version]);
+    return frames.size() == 1;
+  }
+
   void keepSurvivors() {
     for (const auto& [id, usage] : table_.resources()) {
       const Resource* resource = model_.findResource(id);
       if (!resource) continue;
       const WriterPlaces::Place& place = places_.of(id);
       if (place.shared) flow_.shared_.insert(id);
-      const bool carried = model_.counts().frames > 0 && carried_.contains(shapeOf(*resource));
+      const bool carried = 
+          model_.counts().frames > 0 && (carried_.contains(shapeOf(*resource)) || isWrittenOnce(*resource, usage));
       if (carried) flow_.history_.insert(id);
       if (carried || (flow_.outputs_.openEnded && resource->destroyed == kRoot))
         for (const Range part : partsOf(resource, {Kind::Read, id})) keepWriters(place, inMemory(place, part));

@@ -2,6 +2,7 @@
 
 #include "protocol/parts/dependencies.h"
 #include "tests/scenes/scene.h"
+#include "tests/scenes/swapchain.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {
@@ -130,6 +131,50 @@ TEST_CASE("the host's write ends a pass's data, and what the host reads is an ou
   CHECK(terminals(graph, graph.sources) == Strings{"host input: add"});
   CHECK(std::ranges::count(terminals(graph, graph.sinks), "host result: add") == 1);
   CHECK(graph.nodes.at(1).reachesOutput);
+}
+
+TEST_CASE("what is presented is an output, though a later pass ends the frame") {
+  if (!canPresent()) SKIP_TEST(kCannotPresent);
+  Scene scene;
+  Swapchain swapchain(scene);
+  const Image unread = scene.colorImage("unread");
+  const Image screen = swapchain.acquire();
+  scene.pass("hidden").clear(screen).store(screen);
+  scene.pass("shown").clear(screen).store(screen);
+  scene.pass("last").clear(unread).store(unread);
+  swapchain.present();
+
+  const Graph graph = graphOf(scene);
+  CHECK(deadPasses(graph) == Strings{"hidden"});
+  REQUIRE(graph.sinks.size() == 1);
+  CHECK(graph.sinks[0].kind == protocol::DependencyTerminalKind::Present);
+  CHECK(graph.sinks[0].passes == Strings{graph.nodes.at(1).path});
+}
+
+TEST_CASE("a write to an image may reach a buffer in its memory, and a discard ends that for another image") {
+  Scene scene;
+  VkDeviceMemory memory = scene.allocate(1 << 16);
+  const Image first = scene.colorImage("first", {.place = {memory}});
+  const Image second = scene.colorImage("second", {.extent = {8, 8, 1}, .place = {memory}});
+  const Buffer under = scene.buffer("under", {.place = {memory}});
+  const Image target = scene.colorImage("target", {.extent = {8, 8, 1}});
+  scene.pass("draw first").clear(first).store(first);
+  scene.beginLabel("peek").copy(under, scene.buffer("copy")).endLabel();
+  scene.pass("draw second").clear(second).store(second);
+  scene.pass("show").clear(target).draw(fetching(second)).store(target);
+  CHECK(dataEdges(graphOf(scene)) == Strings{"draw first > peek: under may", "draw second > show: second"});
+}
+
+TEST_CASE("an upload that outlives the trace is not taken for dead") {
+  Scene scene({.frames = "1-2"});
+  const Image target = scene.colorImage("target");
+  const Image later = scene.image("later");
+  for (int frame = 1; frame <= 3; ++frame) {
+    if (frame == 2) scene.clear(later, kRed);
+    scene.pass("main").clear(target).store(target);
+    scene.endFrame();
+  }
+  CHECK(deadPasses(graphOf(scene)).empty());
 }
 
 TEST_CASE("a binding with no qualifier is written only if the shader writes it") {

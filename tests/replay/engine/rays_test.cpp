@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "protocol/parts/dependencies.h"
 #include "tests/scenes/elsewhere.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"
@@ -197,6 +198,23 @@ class RayScene : public Scene {
 
 constexpr auto kBottom = VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR;
 constexpr auto kTopLevel = VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR;
+
+TEST_CASE("data flows from a build's inputs through both levels of structure to the rays") {
+  if (const std::string lack = driverLacks(kExtensions); !lack.empty()) SKIP_TEST(lack);
+  RayScene scene;
+  VkAccelerationStructureKHR wall = scene.structure(kBottom);
+  VkAccelerationStructureKHR world = scene.structure(kTopLevel);
+  scene.setName(VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR, wall, "wall");
+  scene.setName(VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR, world, "world");
+  scene.buildWall(wall, 3);
+  scene.buildWorld(world, {{0, wall}});
+  scene.query(scene.setOf(scene.buffer("hits"), world));
+
+  Strings resources;
+  for (const auto& edge : scene.captureAndOpen().call<protocol::GetDependencyGraph>().edges)
+    if (edge.kind == protocol::DependencyKind::Data) resources.push_back(edge.bytes ? "input" : edge.resource.value_or(""));
+  CHECK(resources == Strings{"input", "input", "input", "wall", "input", "world"});
+}
 
 TEST_CASE("a device without ray tracing is refused for the part of it that the trace uses") {
   if (const std::string lack = driverLacks(kExtensions); !lack.empty()) SKIP_TEST(lack);
