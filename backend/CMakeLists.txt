@@ -1,7 +1,7 @@
 vkscope_library(backend_host
   SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp
   PUBLIC plugin_sdk
-  PRIVATE plugin_dependencies plugin_navigator plugin_replay plugin_summary)
+  PRIVATE plugin_dependencies plugin_memory plugin_navigator plugin_replay plugin_summary)
 
 vkscope_library(backend_http
   SOURCES http/event_log.cpp http/guard.cpp http/posts.cpp http/server.cpp
@@ -19,6 +19,7 @@ target_compile_options(backend_dap PRIVATE -O0)
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/capture.cpp cli/doctor.cpp cli/graph.cpp
           cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
+          cli/memory.cpp cli/memory_report.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host
   PRIVATE backend_dap backend_http replay_launch CLI11::CLI11)

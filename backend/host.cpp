@@ -1,6 +1,7 @@
 #include "backend/host.h"
 
 #include "plugins/dependencies/dependencies.h"
+#include "plugins/memory/memory.h"
 #include "plugins/navigator/navigator.h"
 #include "plugins/replay/replay.h"
 #include "plugins/summary/summary.h"
@@ -31,7 +32,7 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods,
+  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods, plugins::addMemoryMethods,
           plugins::addDependencyMethods};
 }
 

@@ -1,6 +1,7 @@
 # A plugin is a folder and a library, which links the sdk and no other plugin.
 vkscope_library(plugin_sdk
-  SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/events.cpp sdk/methods.cpp sdk/session.cpp sdk/terms.cpp
+  SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/methods.cpp
+          sdk/session.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_dependencies
@@ -9,6 +10,7 @@ vkscope_library(plugin_dependencies
           dependencies/pass_names.cpp dependencies/selection.cpp dependencies/view_description.cpp
           dependencies/view_graph.cpp dependencies/view_methods.cpp
   PUBLIC graph plugin_sdk)
+vkscope_library(plugin_memory SOURCES memory/inventory.cpp memory/memory.cpp memory/selection.cpp PUBLIC plugin_sdk)
 vkscope_library(plugin_navigator
   SOURCES navigator/attachments.cpp navigator/breakpoints.cpp navigator/filter.cpp navigator/navigator.cpp
           navigator/pipelines.cpp navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp

@@ -3,6 +3,7 @@
 
 #include "backend/cli/commands.h"
 #include "backend/cli/graph.h"
+#include "backend/cli/memory.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
 
@@ -42,6 +43,7 @@ class Grammar {
     addCapture();
     addTrigger();
     addSummary();
+    addMemory();
     addView();
     addGraph();
     addReplay();
@@ -211,6 +213,37 @@ Examples:
     addJson(command);
   }
 
+  void addMemory() {
+    CLI::App& command = add("memory FILE [OPTIONS]", "Show where a trace's memory goes; needs no device",
+                            R"(Columns: name, type, size, used, kind, allocation, offset, format, extent, mips, layers,
+samples, usage, cpu-access, frames-since-use. Filters leave the totals and the peak whole.
+
+Examples:
+  vkscope memory game.vkscope
+  vkscope memory game.vkscope --unused --columns size,format,frames-since-use
+  vkscope memory game.vkscope --filter "shadow -debug" --group allocation
+  vkscope memory game.vkscope --csv memory.csv)",
+                            [this] { return memory(options_, memory_); });
+    addFile(command)->required();
+    addOptional(command, "--filter", "TERMS", memory_.filter, R"(Words, "a phrase" or -excluded, in names and formats)");
+    command.add_flag("--any", memory_.any, "One of the terms is enough");
+    addOptional(command, "--type", "TYPE", memory_.type, "Only buffer, texture or attachment");
+    addOptional(command, "--kind", "KIND", memory_.kind, "Only device-local, host-visible, transient or swapchain");
+    CLI::Option* used = command.add_flag("--used", memory_.used, "Only what the captured work can reach");
+    command.add_flag("--unused", memory_.unused, "Only what it cannot")->excludes(used);
+    addOptional(command, "--allocation", "ID", memory_.allocation, "Only what is bound to this allocation");
+    addOptional(command, "--at", "NODE", memory_.at, "Only what the passes at this node use");
+    addOptional(command, "--sort", "COLUMN", memory_.sort, "A column, or first-use (default: size, largest first)");
+    command.add_flag("--reverse", memory_.reverse, "Sort the other way");
+    addOptional(command, "--group", "BY", memory_.group, "type, size, kind, allocation or pass");
+    addOptional(command, "--columns", "A,B", memory_.columns, "The table's columns (default: those that fit)");
+    CLI::Option* limit = addOptional(command, "--limit", "N", memory_.limit, "Rows of each list or group (default: 15)");
+    command.add_flag("--all", memory_.all, "Every row")->excludes(limit);
+    addJson(command);
+    addOptional(command, "--csv", "OUT", memory_.csv, "Write the whole table as CSV; - is standard output")
+        ->excludes(limit, "--json");
+  }
+
   void addView() {
     CLI::App& command = add("view FILE [OPTIONS]", "Explore a trace in a browser",
                             R"(It prints the address, and serves it to this machine alone until Ctrl-C.
@@ -357,6 +390,7 @@ Examples:
   protocol::VerifyReplayParams verify_;
   protocol::SaveResourceParams save_;
   GraphOptions graph_;
+  MemoryOptions memory_;
   HttpOptions http_;
   bool overHttp_ = false;
   std::optional<std::string> backendName_;

@@ -2,6 +2,7 @@
 import type { FunctionComponent } from "preact";
 import { AttachmentsView } from "./attachments/attachments";
 import type { Tab, ViewProps } from "./client/tabs";
+import { MemoryView } from "./memory/memory";
 import { CallDetails } from "./navigator/call_details";
 import { SummaryView } from "./summary/summary";
 
@@ -15,5 +16,6 @@ interface View {
 export const views: Partial<Record<Tab, View>> = {
   Summary: { icon: "dashboard", View: SummaryView },
   Attachments: { icon: "file-media", View: AttachmentsView, transient: true },
+  Memory: { icon: "database", View: MemoryView },
   Call: { icon: "symbol-method", View: CallDetails, transient: true },
 };

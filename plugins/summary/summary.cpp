@@ -3,6 +3,7 @@
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
 #include "protocol/parts/summary.h"
+#include "replay/model/memory.h"
 #include "replay/model/overview.h"
 
 namespace vkscope::plugins {
@@ -37,7 +38,7 @@ protocol::Summary getSummary(Session& session, const protocol::GetSummaryParams&
                             .notes = model.notes(),
                             .hidden = model.hidden(),
                             .overview = describeCounts(model.counts()),
-                            .memory = describeMemory(model::memoryTotals(model))};
+                            .memory = describeMemory(session.state<model::MemoryAccount>().totals())};
   for (const model::CapturedDevice& device : model.devices()) summary.devices.push_back({device.name, device.driver});
   if (const std::optional<model::Preview> preview = model::findPreview(model))
     summary.preview = {.resource = model.nameOf(preview->resource->id),

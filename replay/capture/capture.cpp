@@ -1,6 +1,7 @@
 #include "replay/capture/capture.h"
 
 #include "replay/api/structures.h"
+#include "replay/capture/earlier_use.h"
 #include "replay/capture/query_results.h"
 #include "replay/device/build_sizes.h"
 #include "replay/state/effects.h"
@@ -24,6 +25,16 @@ bool hasLostMemory(const Resource& resource) {
 }
 
 bool isDevice(const Object& object) { return object.type == VK_OBJECT_TYPE_DEVICE; }
+bool isDescriptorSet(const Object& object) { return object.type == VK_OBJECT_TYPE_DESCRIPTOR_SET; }
+
+void writeEarlierUse(const Object& object, Stream& stream) {
+  // Any shader may have reached a buffer through its address, so its last use is not known.
+  if (isResource(object) && !object.address) stream.event(api::TraceEarlierUse{object.type, object.id, object.lastFrame});
+  if (object.type != VK_OBJECT_TYPE_DEVICE_MEMORY) return;
+  const auto& memory = static_cast<const Memory&>(object);
+  stream.event(
+      api::TraceMapping{api::handleOf<VkDeviceMemory>(memory.id), memory.pointer ? memory.window : state::Range{}});
+}
 
 // The specification now forbids setting an event after the submit that waits for it, but older programs do.
 bool waitsForUnsetEvent(const api::Record& command, const PinnedObjects& objects, std::set<Id>& setByWork) {
@@ -59,11 +70,13 @@ void findHandovers(const api::Record& command, std::unordered_map<Id, ImageUse>&
 Capture::Capture(File file, const api::TraceBegin& begin, const state::DescriptorSets& sets, const uint64_t& clock)
     : sets_(sets), clock_(clock), stream_(std::move(file), sets) {
   stream_.event(begin);
+  for (const ObjectRef& set : registry().alive(isDescriptorSet)) passOnMarks(*set, sets);
   // Every resource is listed, for the account of memory, though only those that the work reaches get contents.
   for (const ObjectRef& object : registry().alive([](const Object& each) {
          return isResource(each) || each.type == VK_OBJECT_TYPE_DEVICE_MEMORY || each.type == VK_OBJECT_TYPE_QUEUE;
        })) {
     stream_.include(*object);
+    writeEarlierUse(*object, stream_);
     if (object->type != VK_OBJECT_TYPE_QUEUE) continue;
     const auto& queue = static_cast<const Queue&>(*object);
     for (const std::string& label : queue.queueLabels)

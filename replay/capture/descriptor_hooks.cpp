@@ -1,5 +1,6 @@
 // Hooks that follow descriptor updates. Templates become ordinary writes, under the original call's name.
 
+#include "replay/capture/earlier_use.h"
 #include "replay/capture/hooks.h"
 
 namespace vkscope::capture {
@@ -72,6 +73,7 @@ void follow(Device& device, const api::Record& update) {
   const Retained retained(device, update);
   // First, so that a set that is new to the trace is brought in as it was.
   if (Capture* capture = director().capture()) capture->stream().call(retained);
+  passOnMarks(retained.copy.record().as<api::UpdateDescriptorSets>(), director().sets);
   director().sets.apply(PinnedObjects(), retained.copy.record());
 }
 

@@ -19,6 +19,8 @@ class Director {
   bool isCapturing() const { return capturing_.load(std::memory_order_acquire); }
   // Now or later in this run.
   bool mayCapture() const { return stage_ == Stage::Waiting || stage_ == Stage::Capturing; }
+  // The one that is under way, from 1.
+  uint32_t frame() const { return static_cast<uint32_t>(frames_ + 1); }
   // Null when there is none.
   Capture* capture() const { return capture_.get(); }
   // The same, once the work that can complete has.

@@ -1,5 +1,6 @@
 #include "replay/capture/hooks.h"
 
+#include "replay/capture/earlier_use.h"
 #include "replay/state/labels.h"
 
 namespace vkscope::capture {
@@ -194,6 +195,7 @@ void release(Object& object) {
     for (Queue* queue : object.device->queues) queue->highestWaits.erase(object.id);
   if (object.type == VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) static_cast<Structure&>(object).inputs.reset();
   endAddresses(object);
+  if (object.type == VK_OBJECT_TYPE_DESCRIPTOR_SET) passOnMarks(object, director().sets);
   director().sets.erase(object.id);
   registry().erase(object);
 }

@@ -54,6 +54,7 @@ struct Object : state::Object {
   std::string name;
   std::atomic<uint64_t> address = 0;  // Once the program has asked for it. It may be read without the lock.
   uint32_t emittedIn = 0;
+  uint32_t lastFrame = 0;  // See earlier_use.h.
   // A pool frees its children, and a swapchain its images.
   Object* owner = nullptr;
   std::unordered_set<Object*> children;
@@ -123,6 +124,7 @@ struct Resource : Object {
   struct Plane {
     std::shared_ptr<Memory> memory;
     uint64_t offset = 0;
+    uint64_t size = 0;
   };
 
   std::shared_ptr<Memory> memory;

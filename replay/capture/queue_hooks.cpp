@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "replay/capture/earlier_use.h"
 #include "replay/capture/hooks.h"
 #include "replay/capture/layout_order.h"
 #include "replay/state/effects.h"
@@ -69,8 +70,10 @@ bool follow(Queue& queue, const api::Record& submit, const PinnedObjects& object
     for (const state::Batch::Point& wait : batch.waits)
       if (wait.timeline) queue.highestWaits[wait.semaphore] = std::max(queue.highestWaits[wait.semaphore], wait.value);
     for (const Id commandBuffer : batch.commandBuffers) {
-      if (const ObjectRef& recorded = objects.get(commandBuffer))
+      if (const ObjectRef& recorded = objects.get(commandBuffer)) {
+        markUsed(*recorded, director().frame());
         for (const StructureChange& change : static_cast<CommandBuffer&>(*recorded).structureChanges) change.apply();
+      }
       forEachCommand(objects, commandBuffer, notableOf, [&](const api::Record& command) {
         const std::optional<Label> label = state::labelOf(command);
         if (!label) {

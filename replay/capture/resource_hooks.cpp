@@ -216,7 +216,13 @@ void placePlane(Device& device, const VkBindImageMemoryInfo& bind) {
       findChained<VkBindImagePlaneMemoryInfo>(bind.pNext, VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO);
   const auto image = registry().get<Resource>(device, VK_OBJECT_TYPE_IMAGE, bind.image);
   const auto memory = registry().get<Memory>(device, VK_OBJECT_TYPE_DEVICE_MEMORY, bind.memory);
-  if (plane && image && memory) image->planes[plane->planeAspect] = {memory, bind.memoryOffset};
+  if (!plane || !image || !memory) return;
+  const VkImagePlaneMemoryRequirementsInfo which{VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO, nullptr,
+                                                 plane->planeAspect};
+  const VkImageMemoryRequirementsInfo2 question{VK_STRUCTURE_TYPE_IMAGE_MEMORY_REQUIREMENTS_INFO_2, &which, bind.image};
+  VkMemoryRequirements2 needs{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
+  device.next.call<api::GetImageMemoryRequirements2>(device.as<VkDevice>(), &question, &needs);
+  image->planes[plane->planeAspect] = {memory, bind.memoryOffset, needs.memoryRequirements.size};
 }
 
 uint64_t onBind(const api::Record& call) {
@@ -229,8 +235,8 @@ uint64_t onBind(const api::Record& call) {
       place(device, VK_OBJECT_TYPE_BUFFER, each.buffer, each.memory, each.memoryOffset);
     };
     const auto image = [&](const auto& each) {
-      place(device, VK_OBJECT_TYPE_IMAGE, each.image, each.memory, each.memoryOffset);
       if constexpr (requires { each.pNext; }) placePlane(device, each);
+      place(device, VK_OBJECT_TYPE_IMAGE, each.image, each.memory, each.memoryOffset);
     };
     if (const auto* one = call.get<api::BindBufferMemory>()) buffer(*one);
     if (const auto* one = call.get<api::BindImageMemory>()) image(*one);

@@ -73,6 +73,11 @@ void Stream::placed(Resource& resource) {
   event(api::TracePlacement{resource.type, resource.id,
                             handleOf<VkDeviceMemory>(resource.memory ? resource.memory->id : 0), *resource.placement,
                             resource.swapchain});
+  for (const auto& [aspect, plane] : resource.planes) {
+    include(*plane.memory);
+    event(api::TracePlanePlacement{
+        handleOf<VkImage>(resource.id), handleOf<VkDeviceMemory>(plane.memory->id), {plane.offset, plane.size}});
+  }
 }
 
 void Stream::addressed(Object& object) {
@@ -112,6 +117,9 @@ void Stream::restoreState(Object& object) {
     setup(api::SetDebugUtilsObjectNameEXT{device, &name});
   }
 
+  const bool takesMemory = object.type == VK_OBJECT_TYPE_BUFFER || object.type == VK_OBJECT_TYPE_IMAGE ||
+                           object.type == VK_OBJECT_TYPE_DEVICE_MEMORY;
+  if (takesMemory && !object.alive) event(api::TraceGone{object.type, object.id});
   if (takesShaderBinary(object.creation))
     note("The program gave shaders as binaries, which replay only on the same driver and have no known accesses.");
   if (object.type == VK_OBJECT_TYPE_DEVICE) {

@@ -1,4 +1,4 @@
-// The facts about a whole trace that need more than a count: its picture and its memory.
+// Finds the picture that stands for a whole trace.
 #pragma once
 
 #include <optional>
@@ -15,20 +15,5 @@ struct Preview {
   trace::Hash content;  // For Model::reader().content().
 };
 std::optional<Preview> findPreview(const Model& model);
-
-struct MemoryTotal {
-  uint64_t count = 0;
-  uint64_t bytes = 0;
-};
-
-// Over every resource that existed at some time in the trace. Bytes that resources share count once in each total.
-struct MemoryTotals {
-  MemoryTotal buffers;
-  MemoryTotal textures;
-  MemoryTotal attachments;
-  MemoryTotal all;
-  MemoryTotal unused;  // Resources that the captured work never reaches.
-};
-MemoryTotals memoryTotals(const Model& model);
 
 }  // namespace vkscope::model

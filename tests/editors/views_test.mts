@@ -1,2 +1,3 @@
 // Drives `vkscope view` in Chromium. Every step waits for a condition, never for a time. Each part also runs alone.
+import "./views/memory.mts";
 import "./views/workbench.mts";

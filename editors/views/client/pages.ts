@@ -1,0 +1,20 @@
+// Fetches the part of a long list that is in view.
+import { useRef, useState } from "preact/hooks";
+import { useQuery } from "./query";
+import type { Method, Params, Result } from "./session";
+
+const page = 200;
+
+/** For a method that takes `offset` and `limit`. The rest of the result is that of a query. */
+export function usePages<M extends Method, Row>(method: M, params: Params<M>, rowsOf: (result: Result<M>) => Row[]) {
+  const [offset, setOffset] = useState(0);
+  const query = useQuery(method, { ...params, offset, limit: 3 * page });
+  // While the next page is on its way, the value is still the last one's.
+  const answered = useRef(0);
+  if (!query.busy) answered.current = offset;
+  return {
+    ...query,
+    rowAt: (index: number) => (query.value ? rowsOf(query.value)[index - answered.current] : undefined),
+    onScrolledTo: (index: number) => setOffset(Math.max(0, Math.floor(index / page) - 1) * page),
+  };
+}

@@ -1,0 +1,252 @@
+// A virtual table with sorting, groups and bars. Its owner has the rows, and sorts and groups them.
+import type { ComponentChildren, RefObject } from "preact";
+import { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Icon, Tool } from "./controls";
+import "./table.css";
+import { useVirtualList } from "./virtual_list";
+
+export interface Column<Row, Key extends string = string> {
+  key: Key;
+  title: string;
+  /** The least, in pixels. */
+  width: number;
+  /** Its share of the width that is left over. */
+  grow?: number;
+  /** Set to the right, and sorted largest first. */
+  numeric?: boolean;
+  unsorted?: boolean;
+  cell: (row: Row) => ComponentChildren;
+  /** From 0 to 1: the length of a bar along the cell. */
+  bar?: (row: Row) => number;
+  /** Takes the title's place. */
+  heading?: ComponentChildren;
+}
+
+export interface Sort<Key extends string = string> {
+  by: Key;
+  descending: boolean;
+}
+
+/** The next `count` rows. */
+export interface Group {
+  count: number;
+}
+
+interface Props<Row, Key extends string, G extends Group> {
+  label: string;
+  element?: RefObject<HTMLDivElement | null>;
+  columns: Column<Row, Key>[];
+  count: number;
+  /** Undefined for a row that has yet to arrive. */
+  rowAt: (index: number) => Row | undefined;
+  /** Is told the first row in view. */
+  onScrolledTo?: (index: number) => void;
+  busy?: boolean;
+  /** When this changes the rows are others, and the table starts again from its top. */
+  version?: string;
+  rowHeight?: number;
+  groups?: readonly G[];
+  groupHeading?: (group: G) => ComponentChildren;
+  sort?: Sort<Key>;
+  onSort?: (sort: Sort<Key>) => void;
+  isFaint?: (row: Row) => boolean;
+  /** By Enter or a double click. */
+  onOpen?: (row: Row) => void;
+  /** Shown below the table, for the selected row. */
+  details?: (row: Row) => ComponentChildren;
+}
+
+/** Each is a row's index, or for a group's heading the complement of the group's. */
+function linesOf(count: number, groups: readonly Group[], closed: ReadonlySet<number>): number[] {
+  if (groups.length === 0) return Array.from({ length: count }, (_, index) => index);
+  const lines = [];
+  let start = 0;
+  for (const [index, group] of groups.entries()) {
+    lines.push(~index);
+    if (!closed.has(index)) for (let row = start; row < start + group.count; ++row) lines.push(row);
+    start += group.count;
+  }
+  return lines;
+}
+
+function Heading<Row, Key extends string>(props: {
+  column: Column<Row, Key>;
+  sort?: Sort<Key>;
+  onSort?: (sort: Sort<Key>) => void;
+}) {
+  const { column, sort, onSort } = props;
+  const order = sort?.by === column.key ? (sort.descending ? "descending" : "ascending") : undefined;
+  const descending = order ? order === "ascending" : !!column.numeric;
+  return (
+    <div role="columnheader" aria-label={column.title} aria-sort={order} class={column.numeric ? "numeric" : undefined}>
+      {onSort && !column.unsorted ? (
+        <button onClick={() => onSort({ by: column.key, descending })}>
+          <span class="label">{column.title}</span>
+          {order && <Icon name={order === "descending" ? "arrow-down" : "arrow-up"} />}
+        </button>
+      ) : (
+        (column.heading ?? column.title)
+      )}
+    </div>
+  );
+}
+
+const noGroups: never[] = [];
+
+export function Table<Row, Key extends string, G extends Group>(props: Props<Row, Key, G>) {
+  const { columns, count, rowAt, groups = noGroups, rowHeight = 22 } = props;
+  const own = useRef<HTMLDivElement>(null);
+  const element = props.element ?? own;
+  const id = useId();
+  const [closed, setClosed] = useState<ReadonlySet<number>>(new Set());
+  const [selected, setSelected] = useState<number>();
+  const lines = useMemo(() => linesOf(count, groups, closed), [count, groups, closed]);
+  const list = useVirtualList(element, lines, () => rowHeight);
+  const shown = list.getVirtualItems();
+
+  const firstRow = shown.map(({ index }) => lines[index] ?? -1).find((line) => line >= 0) ?? 0;
+  useEffect(() => props.onScrolledTo?.(firstRow), [firstRow]);
+  useLayoutEffect(() => {
+    setClosed(new Set());
+    setSelected(undefined);
+    element.current?.scrollTo({ top: 0 });
+  }, [props.version]);
+
+  const toggle = (group: number) =>
+    setClosed(new Set(closed.has(group) ? [...closed].filter((each) => each !== group) : [...closed, group]));
+  const open = (line: number) => {
+    const row = line >= 0 ? rowAt(line) : undefined;
+    if (line < 0) toggle(~line);
+    else if (row) props.onOpen?.(row);
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const scroller = element.current;
+    if (event.target !== scroller || !scroller || event.altKey || event.ctrlKey || event.metaKey) return;
+    const height = scroller.clientHeight - (scroller.firstElementChild?.clientHeight ?? 0);
+    const page = Math.floor(height / rowHeight);
+    const at = selected === undefined ? -1 : lines.indexOf(selected);
+    const places: Record<string, number> = {
+      ArrowDown: at + 1,
+      ArrowUp: at - 1,
+      PageDown: at + page,
+      PageUp: at - page,
+      Home: 0,
+      End: Infinity,
+    };
+    const wanted = places[event.key];
+    if (wanted !== undefined) {
+      const place = Math.max(0, Math.min(lines.length - 1, wanted));
+      setSelected(lines[place]);
+      scroller.scrollTop = Math.min(place * rowHeight, Math.max(scroller.scrollTop, (place + 1) * rowHeight - height));
+    } else if (selected === undefined) return;
+    else if (event.key === "Enter") open(selected);
+    else if (selected < 0 && event.key === (closed.has(~selected) ? "ArrowRight" : "ArrowLeft")) toggle(~selected);
+    else return;
+    event.preventDefault();
+  };
+
+  const grid = {
+    gridTemplateColumns: columns.map(({ width, grow }) => (grow ? `minmax(${width}px, ${grow}fr)` : `${width}px`)).join(" "),
+    minWidth: `${columns.reduce((sum, { width }) => sum + width, 16)}px`,
+  };
+  const cellsOf = (row: Row) =>
+    columns.map((column) => (
+      <div key={column.key} role="gridcell" class={column.numeric ? "numeric" : undefined}>
+        {column.bar && <span class="bar" style={{ width: `${column.bar(row) * 100}%` }} />}
+        {column.cell(row)}
+      </div>
+    ));
+  const selectedRow = selected !== undefined && selected >= 0 ? rowAt(selected) : undefined;
+
+  return (
+    <>
+      <div
+        ref={element}
+        class="table"
+        role={groups.length ? "treegrid" : "grid"}
+        aria-label={props.label}
+        aria-busy={props.busy}
+        aria-rowcount={lines.length + 1}
+        aria-activedescendant={selected === undefined ? undefined : `${id}${selected}`}
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+      >
+        <div role="row" class="headings" style={grid}>
+          {columns.map((column) => (
+            <Heading key={column.key} column={column} sort={props.sort} onSort={props.onSort} />
+          ))}
+        </div>
+        <div role="rowgroup" style={{ height: `${list.getTotalSize()}px`, minWidth: grid.minWidth }}>
+          {shown.map(({ index, start }) => {
+            const line = lines[index] as number;
+            const group = line < 0 ? groups[~line] : undefined;
+            const row = group ? undefined : rowAt(line);
+            return (
+              <div
+                key={line}
+                id={`${id}${line}`}
+                role="row"
+                class={row && props.isFaint?.(row) ? "faint" : undefined}
+                aria-rowindex={index + 2}
+                aria-expanded={group && !closed.has(~line)}
+                aria-selected={line === selected}
+                style={{ ...grid, top: `${start}px`, height: `${rowHeight}px` }}
+                onClick={(event) => {
+                  setSelected(line);
+                  if (group && !(event.target as Element).closest("button")) toggle(~line);
+                }}
+                onDblClick={() => row && open(line)}
+              >
+                {row && cellsOf(row)}
+                {group && (
+                  <div role="gridcell" class="group">
+                    <Icon name={closed.has(~line) ? "chevron-right" : "chevron-down"} />
+                    {props.groupHeading?.(group)}
+                  </div>
+                )}
+              </div>
+            );
+          })}
+        </div>
+      </div>
+      {selectedRow && props.details && <div class="table-details line">{props.details(selectedRow)}</div>}
+    </>
+  );
+}
+
+interface ChooserProps<Key extends string> {
+  columns: { key: Key; title: string }[];
+  hidden: readonly Key[];
+  onChange: (hidden: Key[]) => void;
+}
+
+export function ColumnChooser<Key extends string>({ columns, hidden, onChange }: ChooserProps<Key>) {
+  const [open, setOpen] = useState(false);
+  const chooser = useRef<HTMLDivElement>(null);
+  const flip = (key: Key) => onChange(hidden.includes(key) ? hidden.filter((each) => each !== key) : [...hidden, key]);
+  return (
+    <div
+      ref={chooser}
+      class="column-chooser"
+      onFocusOut={(event) => chooser.current?.contains(event.relatedTarget as Node) || setOpen(false)}
+      onKeyDown={(event) => {
+        if (event.key !== "Escape") return;
+        chooser.current?.querySelector("button")?.focus();
+        setOpen(false);
+      }}
+    >
+      <Tool icon="settings" label="Choose Columns" pressed={open} onClick={() => setOpen(!open)} />
+      {open && (
+        <div class="widget" role="group" aria-label="Columns" tabIndex={-1}>
+          {columns.map(({ key, title }) => (
+            <label key={key} class="line">
+              <input type="checkbox" checked={!hidden.includes(key)} onChange={() => flip(key)} />
+              {title}
+            </label>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
