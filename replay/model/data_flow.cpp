@@ -332,14 +332,15 @@ class DataFlow::Builder {
       if (!resource) continue;
       const WriterPlaces::Place& place = places_.of(id);
       if (place.shared) flow_.shared_.insert(id);
-      const bool carried = 
+      const bool carried =
           model_.counts().frames > 0 && (carried_.contains(shapeOf(*resource)) || isWrittenOnce(*resource, usage));
       if (carried) flow_.history_.insert(id);
       if (carried || (flow_.outputs_.openEnded && resource->destroyed == kRoot))
         for (const Range part : partsOf(resource, {Kind::Read, id})) keepWriters(place, inMemory(place, part));
     }
     // An acceleration structure is built to be kept.
-    for (const auto& [id, accesses] : table_.objectAccesses()) keepWriters(places_.of(id), state::RangeSet::kEverything);
+    for (const auto& [id, accesses] : table_.objectAccesses())
+      keepWriters(places_.of(id), state::RangeSet::kEverything);
   }
 
   void markOutputs() {
@@ -350,8 +351,8 @@ class DataFlow::Builder {
       // One that writes nothing that we know of is there for a reason that we do not know.
       if (isLast || !writesSomething_[unit]) reaches[unit] = true;
     }
-    for (auto edge = flow_.edges_.rbegin(); edge != flow_.edges_.rend(); ++edge)
-      if (reaches[edge->to]) reaches[edge->from] = true;
+    for (size_t i = flow_.edges_.size(); i-- > 0;)
+      if (reaches[flow_.edges_[i].to]) reaches[flow_.edges_[i].from] = true;
   }
 
   DataFlow& flow_;

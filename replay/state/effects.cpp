@@ -41,13 +41,13 @@ How storeOf(const Attachment& attachment) {
   // Depth is resolved where colour is.
   const bool tested = isDepthOrStencil(attachment) && !attachment.resolved;
   const bool replaced = attachment.resolved && attachment.covered;
-  return {.use = attachment.resolved ? Use::Resolve : Use::Store,
-          .stages =
-              tested ? VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT : VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT,
-          .mask = tested ? VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT : VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT,
-          .blind = replaced || attachment.loadOp != VK_ATTACHMENT_LOAD_OP_LOAD,
-          // A resolve of depth may leave stencil alone.
-          .whole = replaced && !isDepthOrStencil(attachment)};
+  return {
+      .use = attachment.resolved ? Use::Resolve : Use::Store,
+      .stages = tested ? VK_PIPELINE_STAGE_2_LATE_FRAGMENT_TESTS_BIT : VK_PIPELINE_STAGE_2_COLOR_ATTACHMENT_OUTPUT_BIT,
+      .mask = tested ? VK_ACCESS_2_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT : VK_ACCESS_2_COLOR_ATTACHMENT_WRITE_BIT,
+      .blind = replaced || attachment.loadOp != VK_ATTACHMENT_LOAD_OP_LOAD,
+      // A resolve of depth may leave stencil alone.
+      .whole = replaced && !isDepthOrStencil(attachment)};
 }
 
 }  // namespace

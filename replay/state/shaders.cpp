@@ -48,8 +48,8 @@ ShaderUse inStage(ShaderUse use, VkShaderStageFlagBits stage) {
 
 std::optional<std::vector<uint32_t>> vertexBindingsOf(const VkGraphicsPipelineCreateInfo& info) {
   const VkPipelineVertexInputStateCreateInfo* input = info.pVertexInputState;
-  if (!input || api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
-                                                                 VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
+  if (!input ||
+      api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
     return std::nullopt;
   if (info.pDynamicState &&
       std::ranges::count(api::items(info.pDynamicState->pDynamicStates, info.pDynamicState->dynamicStateCount),

@@ -38,8 +38,9 @@ class RandomScene {
     const VkDeviceSize size = VkDeviceSize{kCells} * kCellBytes;
     VkDeviceMemory memory = scene.allocate(4 * size);
     for (const int first : kFirstCells)
-      buffers_.push_back(scene.buffer(text("buffer {}", buffers_.size()),
-                                      {.size = size, .place = {memory, static_cast<VkDeviceSize>(first) * kCellBytes}}));
+      buffers_.push_back(
+          scene.buffer(text("buffer {}", buffers_.size()),
+                       {.size = size, .place = {memory, static_cast<VkDeviceSize>(first) * kCellBytes}}));
     images_ = {scene.colorImage("image 0", {.extent = kExtent}), scene.colorImage("image 1", {.extent = kExtent}),
                scene.image("image 2", {.extent = kExtent, .mips = 2, .layers = 2})};
     for (uint32_t i = 0; i < 2; ++i) run([&] { return fill(i, 0, kCells); });
@@ -207,8 +208,10 @@ Strings foundEdges(const protocol::DependencyGraph& graph) {
 
 std::set<std::string> leadingTo(const protocol::DependencyGraph& graph, const std::string& pass) {
   std::set<std::string> found{pass};
-  for (auto edge = graph.edges.rbegin(); edge != graph.edges.rend(); ++edge)
-    if (edge->kind == protocol::DependencyKind::Data && found.contains(edge->to)) found.insert(edge->from);
+  for (size_t i = graph.edges.size(); i-- > 0;) {
+    const protocol::DependencyEdge& edge = graph.edges[i];
+    if (edge.kind == protocol::DependencyKind::Data && found.contains(edge.to)) found.insert(edge.from);
+  }
   return found;
 }
 

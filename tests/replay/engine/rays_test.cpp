@@ -212,7 +212,8 @@ TEST_CASE("data flows from a build's inputs through both levels of structure to 
 
   Strings resources;
   for (const auto& edge : scene.captureAndOpen().call<protocol::GetDependencyGraph>().edges)
-    if (edge.kind == protocol::DependencyKind::Data) resources.push_back(edge.bytes ? "input" : edge.resource.value_or(""));
+    if (edge.kind == protocol::DependencyKind::Data)
+      resources.push_back(edge.bytes ? "input" : edge.resource.value_or(""));
   CHECK(resources == Strings{"input", "input", "input", "wall", "input", "world"});
 }
 
