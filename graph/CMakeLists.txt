@@ -11,7 +11,9 @@ foreach(name gvc cgraph gvplugin_core gvplugin_dot_layout gvplugin_pango)
   find_library(VKSCOPE_LIB_${name} ${name} PATH_SUFFIXES graphviz REQUIRED)
   target_link_libraries(vkscope_layout PRIVATE ${VKSCOPE_LIB_${name}})
 endforeach()
+cmake_path(GET VKSCOPE_LIB_gvc PARENT_PATH graphviz_folder)
 set_target_properties(vkscope_layout PROPERTIES
+  BUILD_RPATH ${graphviz_folder}
   OUTPUT_NAME vkscope-layout
   RUNTIME_OUTPUT_DIRECTORY ${VKSCOPE_PARTS}
   INSTALL_RPATH_USE_LINK_PATH ON)

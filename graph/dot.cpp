@@ -146,8 +146,8 @@ void drawNode(std::ostream& out, const Diagram::Node& node) {
   const std::string row =
       R"(<tr><td cellpadding="1" colspan=")" + std::to_string(std::max<size_t>(node.cells.size(), 1)) + "\">";
   out << R"(label=<<table style="rounded" cellborder="0" cellspacing="3" cellpadding="3" border=")"
-      << (node.heavy ? 3 : 1) << "\" color=\"" << node.outline << "\" bgcolor=\"" << node.fill << "\">"
-      << row << "<b>" << escaped(node.title) << "</b></td></tr>";
+      << (node.heavy ? 3 : 1) << "\" color=\"" << node.outline << "\" bgcolor=\"" << node.fill << "\">" << row << "<b>"
+      << escaped(node.title) << "</b></td></tr>";
   for (const std::string& line : node.lines) out << row << small(line) << "</td></tr>";
   for (size_t index = 0; index < node.cells.size(); ++index) {
     out << (index == 0 ? "<tr>" : "") << R"(<td bgcolor="#ffffff" port="c)" << index << "\">";
@@ -162,7 +162,8 @@ void drawNode(std::ostream& out, const Diagram::Node& node) {
 void drawEdge(std::ostream& out, const Diagram::Edge& edge) {
   out << ", color=\"" << edge.colour << '"';
   if (edge.arc.from > edge.arc.to) out << ", dir=back";
-  if (edge.line != Diagram::Line::Solid) out << ", style=" << (edge.line == Diagram::Line::Dashed ? "dashed" : "dotted");
+  if (edge.line != Diagram::Line::Solid)
+    out << ", style=" << (edge.line == Diagram::Line::Dashed ? "dashed" : "dotted");
   if (edge.heavy) out << ", penwidth=2.5";
   if (!edge.label.empty()) out << ", fontcolor=\"" << edge.colour << "\", label=< " << escaped(edge.label) << '>';
 }

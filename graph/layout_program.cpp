@@ -58,7 +58,8 @@ void printPlaces(Agraph_t* graph) {
 // Sharp while that is cheap, and never more than about 60 million pixels.
 void chooseResolution(Agraph_t* graph) {
   const pointf size = GD_bb(graph).UR;
-  const double scale = std::min({1.5, 30000 / (std::max(size.x, size.y) + 1), std::sqrt(6e7 / ((size.x * size.y) + 1))});
+  const double scale =
+      std::min({1.5, 30000 / (std::max(size.x, size.y) + 1), std::sqrt(6e7 / ((size.x * size.y) + 1))});
   GD_drawing(graph)->dpi = scale * POINTS_PER_INCH;
 }
 

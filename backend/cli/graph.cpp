@@ -89,7 +89,10 @@ class Listing {
       const bool onlyReads = resource.actions == std::vector{protocol::ViewAction::Read};
       const char* verb = resource.mayAccess ? "may write" : "writes";
       if (onlyReads) verb = resource.mayAccess ? "may read" : "reads";
-      out_.line({indent, {text("    {:<10}", verb), Style::Faint}, resource.resource, {"  " + resource.detail, Style::Faint}});
+      out_.line({indent,
+                 {text("    {:<10}", verb), Style::Faint},
+                 resource.resource,
+                 {"  " + resource.detail, Style::Faint}});
     }
   }
 
@@ -129,9 +132,9 @@ int graph(const Options& options, const GraphOptions& wanted) {
     if (options.json) {
       out.json(protocol::encode(exported));
     } else {
-      out.line({text("Wrote {}: {} in {}, {}, {}", *wanted.output, counted(exported.passes, "pass", "passes"),
-                     counted(exported.cards, "box", "boxes"), counted(exported.edges, "edge"),
-                     humanBytes(exported.bytes))});
+      out.line(
+          {text("Wrote {}: {} in {}, {}, {}", *wanted.output, counted(exported.passes, "pass", "passes"),
+                counted(exported.cards, "box", "boxes"), counted(exported.edges, "edge"), humanBytes(exported.bytes))});
     }
     return kFine;
   }

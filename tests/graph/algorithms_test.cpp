@@ -20,8 +20,8 @@ std::vector<Arc> randomArcs(std::mt19937& random) {
 }
 
 std::vector<std::vector<Vertex>> everyPath(const std::vector<Arc>& arcs) {
-  std::vector<std::vector<Vertex>> paths;
-  for (Vertex vertex = 0; vertex < kVertices; ++vertex) paths.push_back({vertex});
+  std::vector<std::vector<Vertex>> paths(kVertices);
+  for (Vertex vertex = 0; vertex < kVertices; ++vertex) paths[vertex] = {vertex};
   for (size_t index = 0; index < paths.size(); ++index) {
     for (const Arc& arc : arcs) {
       if (arc.from != paths[index].back()) continue;

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "plugins/dependencies/view_graph.h"
+#include "protocol/parts/attachments.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -203,6 +204,25 @@ TEST_CASE("where nothing repeats the view is still small, and a layout holds up 
   served.cancel(pending.id);
   CHECK(served.receive(pending).fault().code == FaultCode::Cancelled);
   CHECK(served.workers().empty());
+}
+
+TEST_CASE("a pass with no label is named after its pipeline, and any mip has a thumbnail") {
+  Scene scene;
+  const std::vector<Binding> bindings{storage(scene.buffer("totals"))};
+  VkDescriptorSetLayout layout = setLayoutFor(scene, bindings);
+  const Pipeline pipeline = computePipeline(scene, kAccumulateShader, layout);
+  scene.setName(VK_OBJECT_TYPE_PIPELINE, pipeline.handle, "soft_max");
+  scene.dispatch(pipeline, descriptorSet(scene, layout, bindings), {1});
+  scene.clear(scene.colorImage("pyramid", {.mips = 2}), kRed);
+  Trace trace = scene.captureAndOpen();
+
+  const DependencyView view = trace.call<GetDependencyView>();
+  CHECK(labelsOf(view) == Strings{"soft_max", "Transfer pass 1"});
+  const ViewThumbnail source = view.cards.at(1).resources.at(0).thumbnail.value_or(ViewThumbnail());
+  const auto widthOf = [&](std::optional<uint32_t> mip) {
+    return trace.call<GetThumbnail>({.at = source.at, .resource = source.resource, .mip = mip}).picture.width;
+  };
+  CHECK(widthOf(1) * 2 == widthOf(source.mip));
 }
 
 TEST_CASE("a trace with no passes gives an empty view that says so") {
