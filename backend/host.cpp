@@ -32,8 +32,8 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods, plugins::addMemoryMethods,
-          plugins::addDependencyMethods};
+  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods,
+          plugins::addMemoryMethods, plugins::addDependencyMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -100,8 +100,9 @@ int memory(const Options& options, const MemoryOptions& wanted) {
       .totals = backend.call<protocol::GetMemoryTotals>({}),
       .allocations = std::move(allocations.allocations),
       .timeline = backend.call<protocol::GetMemoryTimeline>({}),
-      .lifetimes = backend.call<protocol::ListMemoryLifetimes>(paramsOf<protocol::ListMemoryLifetimesParams>(wanted, limit))
-                       .lifetimes};
+      .lifetimes =
+          backend.call<protocol::ListMemoryLifetimes>(paramsOf<protocol::ListMemoryLifetimesParams>(wanted, limit))
+              .lifetimes};
 
   const Terminal out(stdout);
   if (options.json) {

@@ -77,8 +77,9 @@ void printTotals(const Terminal& out, const protocol::MemoryTotals& totals) {
   if (totals.peakAllocatedBytes < totals.allocations.bytes)
     allocated += text(", at most {} at once", humanBytes(totals.peakAllocatedBytes));
   if (totals.gapBytes) allocated += text(", with {} of gaps", humanBytes(totals.gapBytes));
-  out.table("rl", {{{humanBytes(totals.resources.bytes), Style::Strong}, "in " + counted(totals.resources.count, "resource")},
-                   {{humanBytes(totals.allocations.bytes), Style::Strong}, allocated}});
+  out.table("rl",
+            {{{humanBytes(totals.resources.bytes), Style::Strong}, "in " + counted(totals.resources.count, "resource")},
+             {{humanBytes(totals.allocations.bytes), Style::Strong}, allocated}});
   std::vector<Row> rows;
   for (const auto* shares : {&totals.byType, &totals.byMemoryKind, &totals.byUse}) {
     rows.emplace_back();
@@ -102,10 +103,21 @@ struct Heading {
 };
 
 Heading headingOf(Column column) {
-  constexpr std::array<Heading, 15> kHeadings{{{"Name", 'l'}, {"Type", 'l'}, {"Size", 'r'}, {"Used", 'l'},
-                                               {"Memory", 'l'}, {"Allocation", 'l'}, {"Offset", 'r'}, {"Format", 'l'},
-                                               {"Extent", 'r'}, {"Mips", 'r'}, {"Layers", 'r'}, {"Samples", 'r'},
-                                               {"Usage", 'l'}, {"CPU", 'l'}, {"Last use", 'l'}}};
+  constexpr std::array<Heading, 15> kHeadings{{{"Name", 'l'},
+                                               {"Type", 'l'},
+                                               {"Size", 'r'},
+                                               {"Used", 'l'},
+                                               {"Memory", 'l'},
+                                               {"Allocation", 'l'},
+                                               {"Offset", 'r'},
+                                               {"Format", 'l'},
+                                               {"Extent", 'r'},
+                                               {"Mips", 'r'},
+                                               {"Layers", 'r'},
+                                               {"Samples", 'r'},
+                                               {"Usage", 'l'},
+                                               {"CPU", 'l'},
+                                               {"Last use", 'l'}}};
   return kHeadings.at(static_cast<size_t>(column));
 }
 
@@ -175,7 +187,8 @@ void printResources(const Terminal& out, const protocol::MemoryReport& report, c
   std::vector<const protocol::MemoryResource*> shown;
   size_t start = 0;
   for (const protocol::MemoryGroup& group : groups) {
-    for (size_t i = 0; i < std::min(group.count, counts.mostInGroup); ++i) shown.push_back(&report.resources[start + i]);
+    for (size_t i = 0; i < std::min(group.count, counts.mostInGroup); ++i)
+      shown.push_back(&report.resources[start + i]);
     start += group.count;
   }
   if (columns.empty()) columns = columnsThatFit(shown, out.columns());
@@ -209,15 +222,16 @@ void printResources(const Terminal& out, const protocol::MemoryReport& report, c
 
 void printAllocations(const Terminal& out, const protocol::MemoryReport& report, uint64_t count, size_t width) {
   if (count == 0) return;
-  heading(out, "Allocations", text("█ bound   ▒ overlap ({})   · gap ({})", humanBytes(report.totals.overlapBytes),
-                                   humanBytes(report.totals.gapBytes)));
+  heading(out, "Allocations",
+          text("█ bound   ▒ overlap ({})   · gap ({})", humanBytes(report.totals.overlapBytes),
+               humanBytes(report.totals.gapBytes)));
   std::vector<Row> rows;
   std::array<size_t, 5> widths{};
   for (const protocol::MemoryAllocation& allocation : report.allocations) {
     const bool needsName = allocation.name == allocation.id && allocation.resources.size() == 1;
-    const Row& row = rows.emplace_back(
-        Row{shortName(allocation.name, 24), humanBytes(allocation.bytes), wordFor(allocation.memoryKind), "",
-            needsName ? shortName(allocation.resources[0].name, 16) : counted(allocation.resources.size(), "resource")});
+    const Row& row = rows.emplace_back(Row{
+        shortName(allocation.name, 24), humanBytes(allocation.bytes), wordFor(allocation.memoryKind), "",
+        needsName ? shortName(allocation.resources[0].name, 16) : counted(allocation.resources.size(), "resource")});
     for (size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], lettersIn(row[i].text) + 2);
   }
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -254,7 +268,8 @@ void printLifetimes(const Terminal& out, const protocol::MemoryReport& report, u
   out.line();
   const protocol::MemoryPass& at = passes[peak->pass];
   out.table("lrl", {{"Most that exists at once", humanBytes(peak->existingBytes)},
-                    {"Peak that is live", humanBytes(peak->liveBytes),
+                    {"Peak that is live",
+                     humanBytes(peak->liveBytes),
                      {text("estimated, at \"{}\"", shortName(at.label, 24)), Style::Faint}},
                     {{"Aliasing could save", Style::Strong},
                      {humanBytes(peak->savableBytes), Style::Strong},

@@ -100,7 +100,8 @@ protocol::MemoryAllocation describeAllocation(const Inventory& inventory, const 
     laneEnds[lane] = state::endOf(tenant.range);
     const Item& item = inventory.itemOf(*tenant.resident);
     described.resources.push_back({item.row.id, item.row.name, item.row.type, item.row.used, tenant.range.offset,
-                                   tenant.range.size, static_cast<uint32_t>(lane), kept.contains(&item), item.row.node});
+                                   tenant.range.size, static_cast<uint32_t>(lane), kept.contains(&item),
+                                   item.row.node});
   }
   return described;
 }
@@ -202,9 +203,9 @@ protocol::CsvText exportResources(Session& session, const protocol::ExportMemory
   std::vector<protocol::MemoryGroup> groups{{.count = items.size()}};
   if (params.groupBy) groups = group(inventory, items, *params.groupBy);
   CsvWriter csv;
-  for (const char* heading : {"id",     "name",    "type",      "bytes",     "used",    "memoryKind",    "allocation",
-                              "offset", "aliased", "destroyed", "format",    "width",   "height",        "depth",
-                              "mips",   "layers",  "samples",   "usage", "cpuAccess", "lastUse", "framesSinceUse"})
+  for (const char* heading : {"id",     "name",    "type",      "bytes",  "used",      "memoryKind", "allocation",
+                              "offset", "aliased", "destroyed", "format", "width",     "height",     "depth",
+                              "mips",   "layers",  "samples",   "usage",  "cpuAccess", "lastUse",    "framesSinceUse"})
     csv.text(heading);
   if (params.groupBy) csv.text("group").text("groupNode");
   csv.endRow();

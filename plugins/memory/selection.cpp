@@ -155,7 +155,8 @@ void sort(Items& items, Order order, std::optional<bool> descending) {
   keyed.reserve(items.size());
   for (const Item* item : items) keyed.emplace_back(keyOf(*item, order), item);
   const bool down = descending.value_or(order == Order::Size);
-  std::ranges::stable_sort(keyed, [&](const auto& a, const auto& b) { return down ? b.first < a.first : a.first < b.first; });
+  std::ranges::stable_sort(keyed,
+                           [&](const auto& a, const auto& b) { return down ? b.first < a.first : a.first < b.first; });
   std::ranges::transform(keyed, items.begin(), [](const auto& each) { return each.second; });
 }
 

@@ -29,7 +29,8 @@ bool isDescriptorSet(const Object& object) { return object.type == VK_OBJECT_TYP
 
 void writeEarlierUse(const Object& object, Stream& stream) {
   // Any shader may have reached a buffer through its address, so its last use is not known.
-  if (isResource(object) && !object.address) stream.event(api::TraceEarlierUse{object.type, object.id, object.lastFrame});
+  if (isResource(object) && !object.address)
+    stream.event(api::TraceEarlierUse{object.type, object.id, object.lastFrame});
   if (object.type != VK_OBJECT_TYPE_DEVICE_MEMORY) return;
   const auto& memory = static_cast<const Memory&>(object);
   stream.event(

@@ -133,7 +133,8 @@ TEST_CASE("the memory peak counts what is needed at once, and never lends out wh
   CHECK(lifetimes[4].retention == protocol::Retention::Untouched);
 
   CHECK(namesOf(trace.call<ListMemoryResources>({.node = timeline.passes[3].path}).resources) == Strings{"b", "c"});
-  const auto byPass = trace.call<ListMemoryResources>({.groupBy = protocol::MemoryGrouping::Pass, .offset = 1, .limit = 2});
+  const auto byPass =
+      trace.call<ListMemoryResources>({.groupBy = protocol::MemoryGrouping::Pass, .offset = 1, .limit = 2});
   CHECK(byPass.total == (2 * 9) + 1);
   CHECK(byPass.groups.at(2).bytes == 96 * kKiB);
   CHECK(namesOf(byPass.resources) == Strings{"a", "history"});
@@ -141,8 +142,11 @@ TEST_CASE("the memory peak counts what is needed at once, and never lends out wh
   REQUIRE(bySize.size() == 3);
   CHECK(bySize[1].label == "4 to 64 KiB");
   CHECK(bySize[1].count == 3);
-  CHECK(namesOf(trace.call<ListMemoryResources>({.filter = "IDLE hist", .match = protocol::FilterMatch::Any,
-                                                 .sortBy = protocol::MemoryOrder::Name, .descending = true})
+  CHECK(namesOf(trace
+                    .call<ListMemoryResources>({.filter = "IDLE hist",
+                                                .match = protocol::FilterMatch::Any,
+                                                .sortBy = protocol::MemoryOrder::Name,
+                                                .descending = true})
                     .resources) == Strings{"idle", "history"});
   CHECK(trace.refusal<ListMemoryResources>({.allocation = "heap"}).find("no allocation \"heap\"") != std::string::npos);
 }
@@ -243,13 +247,15 @@ TEST_CASE("memory has each plane of a disjoint image where the program bound it"
   std::vector<VkBindImageMemoryInfo> binds;
   planes.reserve(2);
   for (const VkImageAspectFlagBits aspect : {VK_IMAGE_ASPECT_PLANE_0_BIT, VK_IMAGE_ASPECT_PLANE_1_BIT}) {
-    const VkImagePlaneMemoryRequirementsInfo plane{VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO, nullptr, aspect};
+    const VkImagePlaneMemoryRequirementsInfo plane{VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO, nullptr,
+                                                   aspect};
     const VkImageMemoryRequirementsInfo2 question{VK_STRUCTURE_TYPE_IMAGE_MEMORY_REQUIREMENTS_INFO_2, &plane, image};
     VkMemoryRequirements2 needs{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
     vkGetImageMemoryRequirements2(scene.device(), &question, &needs);
     expected.insert(expected.end(), {64 * kKiB, needs.memoryRequirements.size});
     planes.push_back({VK_STRUCTURE_TYPE_BIND_IMAGE_PLANE_MEMORY_INFO, nullptr, aspect});
-    binds.push_back({VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_INFO, &planes.back(), image, scene.allocate(256 * kKiB), 64 * kKiB});
+    binds.push_back(
+        {VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_INFO, &planes.back(), image, scene.allocate(256 * kKiB), 64 * kKiB});
   }
   require(vkBindImageMemory2(scene.device(), countOf(binds), binds.data()), "binding the planes");
   scene.endFrame();

@@ -147,7 +147,9 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
   };
 
   const grid = {
-    gridTemplateColumns: columns.map(({ width, grow }) => (grow ? `minmax(${width}px, ${grow}fr)` : `${width}px`)).join(" "),
+    gridTemplateColumns: columns
+      .map(({ width, grow }) => (grow ? `minmax(${width}px, ${grow}fr)` : `${width}px`))
+      .join(" "),
     minWidth: `${columns.reduce((sum, { width }) => sum + width, 16)}px`,
   };
   const cellsOf = (row: Row) =>

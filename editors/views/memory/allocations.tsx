@@ -13,7 +13,8 @@ function AllocationMap({ of, show }: { of: MemoryAllocation; show: TableProps["s
     left: `min(${percent(offset, of.bytes)}, 100% - 3px)`,
     width: percent(bytes, of.bytes),
   });
-  const describe = (what: string, { offset, bytes }: MemoryRange) => `${what}: ${humanBytes(bytes)} at ${grouped(offset)}`;
+  const describe = (what: string, { offset, bytes }: MemoryRange) =>
+    `${what}: ${humanBytes(bytes)} at ${grouped(offset)}`;
   return (
     <div class="map">
       {of.gaps.map((gap) => (
@@ -33,7 +34,12 @@ function AllocationMap({ of, show }: { of: MemoryAllocation; show: TableProps["s
         </button>
       ))}
       {of.overlaps.map((overlap) => (
-        <span key={`overlap${overlap.offset}`} class="overlap" title={describe("Overlap", overlap)} style={across(overlap)} />
+        <span
+          key={`overlap${overlap.offset}`}
+          class="overlap"
+          title={describe("Overlap", overlap)}
+          style={across(overlap)}
+        />
       ))}
     </div>
   );
@@ -64,7 +70,13 @@ export function Allocations({ element, narrowing, show, totals }: TableProps & {
       ),
     },
     { key: "size", title: "Size", width: 84, numeric: true, cell: (row) => humanBytes(row.bytes) },
-    { key: "gaps", title: "Gaps", width: 84, numeric: true, cell: (row) => row.gapBytes > 0 && humanBytes(row.gapBytes) },
+    {
+      key: "gaps",
+      title: "Gaps",
+      width: 84,
+      numeric: true,
+      cell: (row) => row.gapBytes > 0 && humanBytes(row.gapBytes),
+    },
     { key: "memory", title: "Memory", width: 120, grow: 1, cell: (row) => <Text>{notesOn(row).join(", ")}</Text> },
     { key: "map", title: "Map", width: 240, grow: 4, cell: (row) => <AllocationMap of={row} show={show} /> },
   ];

@@ -32,7 +32,9 @@ function Strip({ passes, height, class: colour = "", children }: StripProps) {
     return passes[Math.floor(((event.clientX - left) / width) * passes.length)];
   };
   const describe = (pass?: MemoryPass) =>
-    pass ? `${pass.label}, frame ${pass.frame}: ${humanBytes(pass.liveBytes)} live of ${humanBytes(pass.existingBytes)}` : "";
+    pass
+      ? `${pass.label}, frame ${pass.frame}: ${humanBytes(pass.liveBytes)} live of ${humanBytes(pass.existingBytes)}`
+      : "";
   return (
     <div
       class={`strip ${colour}`}
@@ -60,11 +62,14 @@ export function Lifetimes({ element, narrowing, sort, onSort, show }: TableProps
   const selected = `${useSession().position.value?.node?.path}/`;
   if (!pages.value || !timeline.value) return <Failure of={pages.error ? pages : timeline} />;
   const { passes, peak } = timeline.value;
-  if (!peak) return <Empty icon="graph-left">This trace has no passes. Capture frames that draw, dispatch or copy.</Empty>;
+  if (!peak)
+    return <Empty icon="graph-left">This trace has no passes. Capture frames that draw, dispatch or copy.</Empty>;
   if (pages.value.total === 0) return <Empty icon="filter">No resource matches.</Empty>;
 
   const peakPass = passes[peak.pass] as MemoryPass;
-  const frameLines = passes.map(({ frame }, at) => (at && frame !== passes[at - 1]?.frame ? `M${at} 0v100` : "")).join("");
+  const frameLines = passes
+    .map(({ frame }, at) => (at && frame !== passes[at - 1]?.frame ? `M${at} 0v100` : ""))
+    .join("");
   const current = passes.findIndex(({ path }) => selected.startsWith(`${path}/`));
   const guides = (
     <>

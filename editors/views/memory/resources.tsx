@@ -51,7 +51,16 @@ export const resourceColumns: Plain[] = [
   { key: "framesSinceUse", title: "Frames Since Use", width: 164, numeric: true, cell: sinceUse },
 ];
 
-export const hiddenAtFirst: MemoryOrder[] = ["used", "allocation", "offset", "mips", "layers", "samples", "usage", "cpuAccess"];
+export const hiddenAtFirst: MemoryOrder[] = [
+  "used",
+  "allocation",
+  "offset",
+  "mips",
+  "layers",
+  "samples",
+  "usage",
+  "cpuAccess",
+];
 
 interface Props extends TableProps {
   groupBy?: MemoryGrouping;
@@ -111,7 +120,9 @@ export function Resources({ element, narrowing, sort, onSort, show, groupBy, hid
     <>
       <strong class="label">{row.name}</strong>
       <span class="faint label">
-        {[row.id, counted(row.bytes, "byte"), ...(row.destroyed ? ["destroyed"] : []), row.usage.join(", ")].join(" · ")}
+        {[row.id, counted(row.bytes, "byte"), ...(row.destroyed ? ["destroyed"] : []), row.usage.join(", ")].join(
+          " · ",
+        )}
       </span>
       <Elsewhere of={row} modes={row.bindings.length ? ["Allocations", "Lifetimes"] : ["Lifetimes"]} show={show} />
     </>

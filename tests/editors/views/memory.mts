@@ -9,18 +9,32 @@ test("the Memory view filters, sorts, groups, links and exports, with no driver"
   const { resources } = call("memory/resources", {});
   const names = (list) => list.map(({ name }) => name);
   const shows = (expected) =>
-    page.waitForFunction((wanted) => {
-      const links = document.querySelectorAll(".table[aria-busy=false] [role=gridcell]:first-child .link");
-      return [...links].slice(0, wanted.length).map((link) => link.textContent).join("\n") === wanted.join("\n");
-    }, expected.slice(0, 10));
-  const counts = (count) => page.locator(".memory .key").getByText(new RegExp(`^${count} resources?,`)).waitFor();
+    page.waitForFunction(
+      (wanted) => {
+        const links = document.querySelectorAll(".table[aria-busy=false] [role=gridcell]:first-child .link");
+        return (
+          [...links]
+            .slice(0, wanted.length)
+            .map((link) => link.textContent)
+            .join("\n") === wanted.join("\n")
+        );
+      },
+      expected.slice(0, 10),
+    );
+  const counts = (count) =>
+    page
+      .locator(".memory .key")
+      .getByText(new RegExp(`^${count} resources?,`))
+      .waitFor();
 
   await tab("Memory").click();
   await shows(names(resources));
   await counts(resources.length);
 
   const buffers = resources.filter(({ type }) => type === "buffer");
-  await region("By type").getByRole("button", { name: /^Buffers \d/ }).click();
+  await region("By type")
+    .getByRole("button", { name: /^Buffers \d/ })
+    .click();
   await counts(buffers.length);
   await shows(names(buffers));
   await button("Remove Filter Buffers").click();
