@@ -225,7 +225,8 @@ Examples:
   vkscope memory game.vkscope --csv memory.csv)",
                             [this] { return memory(options_, memory_); });
     addFile(command)->required();
-    addOptional(command, "--filter", "TERMS", memory_.filter, R"(Words, "a phrase" or -excluded, in names and formats)");
+    addOptional(command, "--filter", "TERMS", memory_.filter,
+                R"(Words, "a phrase" or -excluded, in names and formats)");
     command.add_flag("--any", memory_.any, "One of the terms is enough");
     addOptional(command, "--type", "TYPE", memory_.type, "Only buffer, texture or attachment");
     addOptional(command, "--kind", "KIND", memory_.kind, "Only device-local, host-visible, transient or swapchain");
@@ -237,7 +238,8 @@ Examples:
     command.add_flag("--reverse", memory_.reverse, "Sort the other way");
     addOptional(command, "--group", "BY", memory_.group, "type, size, kind, allocation or pass");
     addOptional(command, "--columns", "A,B", memory_.columns, "The table's columns (default: those that fit)");
-    CLI::Option* limit = addOptional(command, "--limit", "N", memory_.limit, "Rows of each list or group (default: 15)");
+    CLI::Option* limit =
+        addOptional(command, "--limit", "N", memory_.limit, "Rows of each list or group (default: 15)");
     command.add_flag("--all", memory_.all, "Every row")->excludes(limit);
     addJson(command);
     addOptional(command, "--csv", "OUT", memory_.csv, "Write the whole table as CSV; - is standard output")
@@ -274,7 +276,8 @@ Examples:
     addOptional(command, "--leading-to", "ID", graph_.leadingTo, "Keep what leads to this node or resource");
     addOptional(command, "--following", "ID", graph_.followingFrom, "Keep what follows from this node or resource");
     const auto addRepeated = [&](const char* name, std::vector<std::string>& into, const char* help) {
-      command.add_option_function<std::string>(name, [&into](const std::string& id) { into.push_back(id); }, help)
+      command.add_option_function<std::string>(
+                 name, [&into](const std::string& id) { into.push_back(id); }, help)
           ->type_name("ID")
           ->trigger_on_parse();
     };

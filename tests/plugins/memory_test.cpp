@@ -188,6 +188,23 @@ TEST_CASE("memory knows the last use and the mappings from before the capture") 
   CHECK(rowOf(trace, "texture").cpuAccess == protocol::CpuAccess::None);
 }
 
+TEST_CASE("memory keeps the last use of a buffer whose descriptor was replaced before the capture") {
+  Scene scene({.frames = "4"});
+  const Buffer replaced = scene.buffer("replaced");
+  VkDescriptorSetLayout layout = setLayoutFor(scene, {storage(replaced)});
+  const Pipeline pipeline = computePipeline(scene, kAccumulateShader, layout);
+  VkDescriptorSet set = descriptorSet(scene, layout, {storage(replaced)});
+  scene.dispatch(pipeline, set, {1});
+  scene.endFrame();
+  writeDescriptor(scene, set, 0, storage(scene.buffer("successor")));
+  scene.dispatch(pipeline, set, {1});
+  for (int frame = 2; frame <= 4; ++frame) scene.endFrame();
+  Trace trace = scene.captureAndOpen();
+
+  CHECK(rowOf(trace, "replaced").framesSinceUse == 3U);
+  CHECK(rowOf(trace, "successor").framesSinceUse == 2U);
+}
+
 TEST_CASE("memory tells device-local from host-visible, and leaves out what was freed before the capture") {
   Scene scene({.frames = "2", .gpuLike = true});
   const Buffer local = scene.buffer("local", {.size = 8 * kKiB, .place = {.kind = MemoryKind::DeviceOnly}});
