@@ -14,7 +14,6 @@ namespace {
 using protocol::NodeKind;
 
 constexpr VkDescriptorType kTextures = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-constexpr VkDescriptorType kBuffers = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 constexpr VkShaderStageFlagBits kCompute = VK_SHADER_STAGE_COMPUTE_BIT;
 constexpr const char* kNoTools = "SPIRV-Tools is not installed";
 
