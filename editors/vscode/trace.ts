@@ -12,6 +12,9 @@ const replays: ReadonlySet<Method> = new Set([
   "attachments/pixel",
 ]);
 
+/** A probe run is a replay too, which other methods make when they are asked to. */
+const probes = ({ probe, view }: { probe?: boolean; view?: { probe?: boolean } }) => probe === true || view?.probe === true;
+
 export const needsTrust = "Replaying runs the trace's shaders on your driver, so it needs a trusted workspace.";
 
 export class Trace {
@@ -34,7 +37,7 @@ export class Trace {
   }
 
   async call<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
-    if (replays.has(method) && !vscode.workspace.isTrusted) throw new Error(needsTrust);
+    if ((replays.has(method) || probes(params as object)) && !vscode.workspace.isTrusted) throw new Error(needsTrust);
     return this.backend.call(method, { ...params, trace: this.opened.trace }, token);
   }
 

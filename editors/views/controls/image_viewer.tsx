@@ -1,18 +1,10 @@
 // A picture with zoom, pan and a pixel under the pointer. Its coordinates are the image's texels.
-import { pointer, select } from "d3-selection";
-import { zoom, zoomIdentity, type D3ZoomEvent } from "d3-zoom";
+import { pointer } from "d3-selection";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Tool } from "./controls";
+import { useLayoutEffect } from "preact/hooks";
+import { arrows, usePanZoom, ZoomTools, type Point, type Rectangle } from "./pan_zoom";
 
-export type Pixel = [x: number, y: number];
-
-export interface Rectangle {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
+export type Pixel = Point;
 
 export interface Viewport {
   /** Screen pixels to a texel. */
@@ -32,44 +24,11 @@ interface Props {
   children: (viewport: Viewport) => ComponentChildren;
 }
 
-const margin = 32;
-const arrows: Record<string, Pixel> = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-
 export function ImageViewer({ width, height, pixel, onPixel, tools, children }: Props) {
-  const surface = useRef<HTMLDivElement>(null);
-  const [view, setView] = useState(zoomIdentity);
-  const [size, setSize] = useState({ width: 0, height: 0 });
-  const [fitted, setFitted] = useState(true);
-  const [behavior] = useState(() =>
-    zoom<HTMLDivElement, unknown>()
-      .scaleExtent([1 / 64, 128])
-      .duration(0),
-  );
-  const target = () => select(surface.current as HTMLDivElement);
+  const panZoom = usePanZoom({ width, height, scales: [1 / 64, 128], step: 2 });
+  const { surface, view, visible, place } = panZoom;
+  useLayoutEffect(panZoom.fit, [width, height]);
 
-  useLayoutEffect(() => {
-    behavior.on("zoom", (event: D3ZoomEvent<HTMLDivElement, unknown>) => {
-      setView(event.transform);
-      if (event.sourceEvent) setFitted(false);
-    });
-    target().call(behavior);
-    const observer = new ResizeObserver(([entry]) => entry && setSize(entry.contentRect));
-    observer.observe(surface.current as HTMLDivElement);
-    return () => observer.disconnect();
-  }, []);
-
-  useLayoutEffect(() => setFitted(true), [width, height]);
-  useLayoutEffect(() => {
-    if (!fitted || Math.min(size.width, size.height) <= margin) return;
-    const scale = Math.min((size.width - margin) / width, (size.height - margin) / height);
-    const centred = zoomIdentity.translate((size.width - width * scale) / 2, (size.height - height * scale) / 2);
-    behavior.transform(target(), centred.scale(scale));
-  }, [fitted, size, width, height]);
-
-  const zoomTo = (scale: number) => {
-    setFitted(false);
-    behavior.scaleTo(target(), scale);
-  };
   const inImage = ([x, y]: Pixel) => x >= 0 && y >= 0 && x < width && y < height;
   const texelAt = (point: Pixel) => view.invert(point).map(Math.floor) as Pixel;
 
@@ -77,39 +36,21 @@ export function ImageViewer({ width, height, pixel, onPixel, tools, children }: 
     const step = arrows[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (step) {
-      const [x, y] = pixel ?? texelAt([size.width / 2, size.height / 2]);
+      const [x, y] = pixel ?? texelAt(panZoom.middle);
       const stride = event.shiftKey ? 16 : 1;
       const next: Pixel = [x + step[0] * stride, y + step[1] * stride];
       if (inImage(next)) onPixel(next);
-      if (inImage(next) && !fitted) behavior.translateTo(target(), next[0] + 0.5, next[1] + 0.5);
-    } else if (event.key === "+" || event.key === "=") zoomTo(view.k * 2);
-    else if (event.key === "-") zoomTo(view.k / 2);
-    else if (event.key === "1") zoomTo(1);
-    else if (event.key === "0") setFitted(true);
+      if (inImage(next) && !panZoom.fitted) panZoom.moveTo([next[0] + 0.5, next[1] + 0.5]);
+    } else if (event.key === "1") panZoom.zoomTo(1);
+    else if (event.key in panZoom.keys) panZoom.keys[event.key]?.();
     else return;
     event.preventDefault();
   };
 
-  const place = (part: Rectangle) => ({
-    left: `${view.applyX(part.x)}px`,
-    top: `${view.applyY(part.y)}px`,
-    width: `${part.width * view.k}px`,
-    height: `${part.height * view.k}px`,
-  });
-  const visible = { x: view.invertX(0), y: view.invertY(0), width: size.width / view.k, height: size.height / view.k };
-
   return (
     <div class="image-viewer">
       <div class="tools">
-        {tools}{" "}
-        <div class="zoom">
-          <Tool icon="zoom-out" label="Zoom Out" onClick={() => zoomTo(view.k / 2)} />
-          <button class="tool scale" title="Actual Size" onClick={() => zoomTo(1)}>
-            {Math.round(view.k * 100)}%
-          </button>
-          <Tool icon="zoom-in" label="Zoom In" onClick={() => zoomTo(view.k * 2)} />
-          <Tool icon="screen-full" label="Fit" pressed={fitted} onClick={() => setFitted(true)} />
-        </div>
+        {tools} <ZoomTools of={panZoom} />
       </div>
       <div
         ref={surface}

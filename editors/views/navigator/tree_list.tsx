@@ -3,9 +3,10 @@ import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useHost } from "../client/host";
 import { useSession } from "../client/session";
+import { Thumbnails } from "../client/thumbnails";
 import { Icon, NodeIcon } from "../controls/controls";
 import { useVirtualList } from "../controls/virtual_list";
-import { HoverPreview, PassThumbnail, Thumbnails, type Hover } from "./previews";
+import { HoverPreview, PassThumbnail, type Hover } from "./previews";
 import type { Row, Tree } from "./tree";
 
 const isRenderPass = (row: Row) => row.node.passKind === "render";
