@@ -171,6 +171,25 @@ part("a label stays text in the tree, its tooltip and the views", async () => {
   await view.locator(".selection").getByText(markup).waitFor();
 });
 
+part("the commands reach Dependencies and Memory, whose files are saved through VS Code", async () => {
+  const saveAs = async (name) => {
+    await until("the save dialog", async () => (await picker.getByRole("textbox").inputValue()).endsWith(name));
+    await picker.getByRole("button", { name: "OK" }).click();
+    return until(name, () => readFileSync(join(workspace, name), "latin1"));
+  };
+  await command("vkscope: Show Dependencies");
+  await view.getByRole("complementary").getByRole("heading", { name: markup }).waitFor();
+  await view.getByRole("button", { name: "Large Thumbnails" }).click();
+  await view.locator(".card.selected .tile img").waitFor();
+  await view.getByRole("button", { name: "Export", exact: true }).click();
+  await view.getByRole("button", { name: "Save as PNG" }).click();
+  assert.ok((await saveAs("labels-dependencies.png")).startsWith("\x89PNG"));
+
+  await command("vkscope: Show Memory");
+  await view.getByRole("tabpanel", { name: "Memory" }).getByRole("button", { name: /CSV/ }).click();
+  assert.match(await saveAs("memory.csv"), /<script>/);
+});
+
 part("F5 with no launch configuration steps through the open trace", async () => {
   await page.getByRole("tab", { name: "labels.vkscope" }).click();
   await page.keyboard.press("F5");

@@ -101,6 +101,18 @@ test("editing a trace shows its summary, which cannot be written over it", funct
   assert(vim.fn.readblob(demo) == before, "the trace has changed")
 end)
 
+test("the dependencies and the memory are shown as text", function()
+  open(demo)
+  for keys, text in pairs({ gd = "Shadow map", gm = "Colour grading table" }) do
+    press(keys)
+    await(text, function()
+      return count(text) > 0
+    end)
+    press("q")
+    equal(count(text), 0)
+  end
+end)
+
 test("the tree unfolds and folds", function()
   open(demo)
   equal(count("^▸ Frame"), 2)

@@ -3,6 +3,7 @@ local Backend = require("vkscope.backend")
 local Navigator = require("vkscope.navigator")
 local Summary = require("vkscope.summary")
 local page = require("vkscope.page")
+local report = require("vkscope.report")
 
 local M = {}
 
@@ -62,6 +63,12 @@ function M.read(buffer)
       end)
       page.map(view, "<C-c>", "Cancel the replay", function()
         summary:cancelReplay()
+      end)
+      page.map(view, "gd", "Show the dependencies", function()
+        report.open("graph", path)
+      end)
+      page.map(view, "gm", "Show the memory", function()
+        report.open("memory", path)
       end)
     end
     page.map(buffer, "<CR>", "Show the navigator", function()

@@ -91,7 +91,7 @@ function Summary:draw()
   end
 
   add(self.path, "Title")
-  add("<CR> navigator  R replay  :help vkscope", "Comment")
+  add("<CR> navigator  R replay  gd dependencies  gm memory  :help vkscope", "Comment")
   add("")
   add("  Program   " .. summary.program)
   add("  Captured  " .. summary.scope)
