@@ -13,7 +13,8 @@ const replays: ReadonlySet<Method> = new Set([
 ]);
 
 /** A probe run is a replay too, which other methods make when they are asked to. */
-const probes = ({ probe, view }: { probe?: boolean; view?: { probe?: boolean } }) => probe === true || view?.probe === true;
+const probes = ({ probe, view }: { probe?: boolean; view?: { probe?: boolean } }) =>
+  probe === true || view?.probe === true;
 
 export const needsTrust = "Replaying runs the trace's shaders on your driver, so it needs a trusted workspace.";
 

@@ -86,8 +86,17 @@ export function DependenciesView(props: ViewProps) {
 
   return (
     <div ref={root} class="dependencies" aria-busy={graph.busy.value} onKeyDown={onKeyDown}>
-      <Toolbar graph={graph} findInput={findInput} onLeave={() => root.current?.querySelector<HTMLElement>(".surface")?.focus()}>
-        <Tool icon="layout-sidebar-right" label="Side Panel" pressed={withPanel} onClick={() => setWithPanel(!withPanel)} />
+      <Toolbar
+        graph={graph}
+        findInput={findInput}
+        onLeave={() => root.current?.querySelector<HTMLElement>(".surface")?.focus()}
+      >
+        <Tool
+          icon="layout-sidebar-right"
+          label="Side Panel"
+          pressed={withPanel}
+          onClick={() => setWithPanel(!withPanel)}
+        />
       </Toolbar>
       {failure && <Failure of={failure} />}
       <Narrowing graph={graph} />
@@ -120,7 +129,9 @@ export function DependenciesView(props: ViewProps) {
                   Thumbnails{view.canProbe && ", and narrowing “may access”,"} need a replay. <WhyRestricted />
                 </Notice>
               )}
-              {thumbnails.problem.value && <Notice tone="warning">A thumbnail is missing. {sentence(thumbnails.problem.value)}</Notice>}
+              {thumbnails.problem.value && (
+                <Notice tone="warning">A thumbnail is missing. {sentence(thumbnails.problem.value)}</Notice>
+              )}
             </aside>
           )}
         </div>

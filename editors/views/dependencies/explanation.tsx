@@ -33,7 +33,12 @@ function ResourceRow({ graph, resource }: { graph: Graph; resource: ViewResource
           {tabs.has("Memory") && (
             <Tool icon="database" label="Reveal in Memory" onClick={() => tabs.open("Memory", { resourceId })} />
           )}
-          <Tool icon={pinned ? "pinned" : "pin"} label="Pin" pressed={pinned} onClick={() => graph.pin(resourceId, !pinned)} />
+          <Tool
+            icon={pinned ? "pinned" : "pin"}
+            label="Pin"
+            pressed={pinned}
+            onClick={() => graph.pin(resourceId, !pinned)}
+          />
         </span>
       </div>
       <p class="faint">
@@ -82,13 +87,29 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
         <p class="faint">{of.subtitle}</p>
       </header>
       <div class="choices">
-        <button class="tool" title="Show Only What Leads to This" aria-pressed={leadingTo === id} onClick={() => focus("leadingTo")}>
+        <button
+          class="tool"
+          title="Show Only What Leads to This"
+          aria-pressed={leadingTo === id}
+          onClick={() => focus("leadingTo")}
+        >
           <Icon name="call-incoming" /> Leads to it
         </button>
-        <button class="tool" title="Show Only What Follows from This" aria-pressed={followingFrom === id} onClick={() => focus("followingFrom")}>
+        <button
+          class="tool"
+          title="Show Only What Follows from This"
+          aria-pressed={followingFrom === id}
+          onClick={() => focus("followingFrom")}
+        >
           <Icon name="call-outgoing" /> Follows from it
         </button>
-        {(open || closed) && <Tool icon={open ? "fold" : "unfold"} label={open ? "Close the Fold" : "Open the Fold"} onClick={() => graph.toggle(id)} />}
+        {(open || closed) && (
+          <Tool
+            icon={open ? "fold" : "unfold"}
+            label={open ? "Close the Fold" : "Open the Fold"}
+            onClick={() => graph.toggle(id)}
+          />
+        )}
       </div>
       {of.sentences.map((text, index) => (
         <p key={index}>{sentence(text)}</p>

@@ -49,7 +49,8 @@ export function Overview({ graph, view }: { graph: Graph; view: DependencyView }
     <>
       <header>
         <h2>
-          {countOf(view)}, {view.hazards === 0 ? "no" : grouped(view.hazards)} {view.hazards === 1 ? "hazard" : "hazards"}
+          {countOf(view)}, {view.hazards === 0 ? "no" : grouped(view.hazards)}{" "}
+          {view.hazards === 1 ? "hazard" : "hazards"}
         </h2>
         <p class="faint">Select a pass, a resource or an edge to see what feeds it, and what it feeds.</p>
       </header>

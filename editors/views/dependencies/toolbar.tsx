@@ -28,8 +28,18 @@ function GraphFilter({ graph, onLeave }: { graph: Graph; onLeave: () => void }) 
   return <FilterBar value={typed ?? { filter, match }} onChange={setTyped} onLeave={onLeave} />;
 }
 
-function Find({ graph, input, onLeave }: { graph: Graph; input: RefObject<HTMLInputElement | null>; onLeave: () => void }) {
-  const [search, setSearch] = useState<{ text: string; after?: string; backwards?: boolean; steps?: number }>({ text: "" });
+function Find({
+  graph,
+  input,
+  onLeave,
+}: {
+  graph: Graph;
+  input: RefObject<HTMLInputElement | null>;
+  onLeave: () => void;
+}) {
+  const [search, setSearch] = useState<{ text: string; after?: string; backwards?: boolean; steps?: number }>({
+    text: "",
+  });
   const { text, after, backwards, steps } = search;
   // Folds and pins are left out: they change no match, and revealing one changes them.
   const { mode, filter, match, leadingTo, followingFrom } = graph.options.value;
@@ -81,9 +91,15 @@ function Export({ graph }: { graph: Graph }) {
   const shown = graph.shown.value;
   const save = async (format: (typeof formats)[number]) => {
     setOpen(false);
-    const { data = "" } = await session.callWithProgress("Exporting", "dependencies/export", { view: shown?.view, format });
+    const { data = "" } = await session.callWithProgress("Exporting", "dependencies/export", {
+      view: shown?.view,
+      format,
+    });
     const name = `${fileName(session.trace.path).replace(/\.vkscope$/, "")}-dependencies.${format}`;
-    saveFile(name, Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)));
+    saveFile(
+      name,
+      Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)),
+    );
   };
   return (
     <div
@@ -91,7 +107,13 @@ function Export({ graph }: { graph: Graph }) {
       onFocusOut={(event) => event.currentTarget.contains(event.relatedTarget as Node | null) || setOpen(false)}
       onKeyDown={(event) => event.key === "Escape" && setOpen(false)}
     >
-      <Tool icon="desktop-download" label="Export" pressed={open} disabled={!shown?.cards.length} onClick={() => setOpen(!open)} />
+      <Tool
+        icon="desktop-download"
+        label="Export"
+        pressed={open}
+        disabled={!shown?.cards.length}
+        onClick={() => setOpen(!open)}
+      />
       {open && (
         <div class="widget">
           {formats.map((format) => (
@@ -125,7 +147,11 @@ export function Toolbar({ graph, findInput, onLeave, children }: Props) {
   );
   return (
     <div class="toolbar">
-      <select aria-label="Mode" value={mode} onChange={(event) => graph.adjust({ mode: event.currentTarget.value as ViewMode })}>
+      <select
+        aria-label="Mode"
+        value={mode}
+        onChange={(event) => graph.adjust({ mode: event.currentTarget.value as ViewMode })}
+      >
         {Object.entries(modes).map(([value, label]) => (
           <option key={value} value={value}>
             {label}

@@ -53,7 +53,11 @@ test("a user follows a frame's data through the three levels, in step with the n
   await button("Large Thumbnails").click();
   await albedo.getByText(/R8G8B8A8.*128×72/).waitFor();
   vkscope("save", "demo.vkscope", "Albedo and metallic", "--at", pass.path, "-o", "albedo.png");
-  const colours = async (url) => (await pixelsOf(url)).split(",").filter((_, index) => index % 4 < 3).join();
+  const colours = async (url) =>
+    (await pixelsOf(url))
+      .split(",")
+      .filter((_, index) => index % 4 < 3)
+      .join();
   const saved = `data:image/png;base64,${readFileSync(join(folder, "albedo.png")).toString("base64")}`;
   assert.ok((await colours(await albedo.locator("img").getAttribute("src"))) === (await colours(saved)));
   assert.equal(await card(passNamed("Anti-aliasing")).count(), 0, "a pass that is far out of sight is drawn");
@@ -201,7 +205,7 @@ for (const [name, options, reason] of [
   });
 
 test("names stay text in the graph, and a trace with no passes says so", async (t) => {
-  const label = '<img src=x>';
+  const label = "<img src=x>";
   const program = readFileSync(join(programs, "vkscope-compute"), "latin1").replaceAll("Scan blocks", label);
   writeFileSync(join(folder, "marked-compute"), program, { encoding: "latin1", mode: 0o700 });
   vkscope("capture", "-o", "marked.vkscope", "--", "./marked-compute");
