@@ -2,6 +2,7 @@
 import type { FunctionComponent } from "preact";
 import { AttachmentsView } from "./attachments/attachments";
 import type { Tab, ViewProps } from "./client/tabs";
+import { DependenciesView } from "./dependencies/dependencies";
 import { MemoryView } from "./memory/memory";
 import { CallDetails } from "./navigator/call_details";
 import { SummaryView } from "./summary/summary";
@@ -16,6 +17,7 @@ interface View {
 export const views: Partial<Record<Tab, View>> = {
   Summary: { icon: "dashboard", View: SummaryView },
   Attachments: { icon: "file-media", View: AttachmentsView, transient: true },
+  Dependencies: { icon: "type-hierarchy", View: DependenciesView },
   Memory: { icon: "database", View: MemoryView },
   Call: { icon: "symbol-method", View: CallDetails, transient: true },
 };

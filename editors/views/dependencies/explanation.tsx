@@ -48,8 +48,15 @@ function ResourceRow({ graph, resource }: { graph: Graph; resource: ViewResource
   );
 }
 
-function LinkRow({ graph, link }: { graph: Graph; link: ViewLink }) {
+/** `own` are the selection's resources. */
+function LinkRow({ graph, link, own }: { graph: Graph; link: ViewLink; own: ViewResource[] }) {
   const { resource, resourceId } = link;
+  // The bare id leads to where the resource is first written, which may be frames away.
+  const revealResource = (id: string) => {
+    const other = graph.shown.value?.cards.find((card) => card.id === link.node)?.resources ?? [];
+    const uses = [...own, ...other].filter((use) => use.resourceId === id);
+    graph.reveal((uses.find((use) => graph.boxes.value.has(use.id)) ?? uses[0])?.id ?? id);
+  };
   return (
     <li>
       <div class="line">
@@ -59,7 +66,7 @@ function LinkRow({ graph, link }: { graph: Graph; link: ViewLink }) {
           {resourceId !== undefined && (
             <>
               <span class="faint"> · </span>
-              <Link onClick={() => graph.reveal(resourceId)}>{resource}</Link>
+              <Link onClick={() => revealResource(resourceId)}>{resource}</Link>
             </>
           )}
         </span>
@@ -79,7 +86,7 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
     const kept = (item: string | undefined) => (item === id ? id : undefined);
     graph.narrow({ leadingTo: kept(leadingTo), followingFrom: kept(followingFrom), [key]: on ? undefined : id });
   };
-  const links = (list: ViewLink[]) => list.map((link, index) => <LinkRow key={index} graph={graph} link={link} />);
+  const links = (list: ViewLink[]) => list.map((link, index) => <LinkRow key={index} graph={graph} link={link} own={of.resources} />);
   return (
     <>
       <header aria-live="polite">
