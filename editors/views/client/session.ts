@@ -16,12 +16,21 @@ export interface Work {
   cancel(): void;
 }
 
-/** Whether each long method needs a device. They alone take a progress token, so one that is missing does not compile. */
+/**
+ * Whether each long method needs a device. They alone take a progress token, so one that is missing does not compile.
+ * Those that need one only when asked to `probe` count as not.
+ */
 type LongMethod = { [M in Method]: "workDoneToken" extends keyof Params<M> ? M : never }[Method];
 const deviceMethods: Record<Exclude<LongMethod, "rpc.discover">, boolean> = {
   "attachments/pixel": true,
   "attachments/thumbnail": true,
   "attachments/tile": true,
+  "dependencies/explain": false,
+  "dependencies/export": false,
+  "dependencies/find": false,
+  "dependencies/graph": false,
+  "dependencies/outline": false,
+  "dependencies/view": false,
   "devices/list": true,
   "replay/verify": true,
   "resource/save": true,
