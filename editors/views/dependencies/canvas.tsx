@@ -17,16 +17,17 @@ interface Props {
 }
 
 /** A view that would have to be smaller than this to fit opens at its start instead, where names can be read. */
-const leastOpeningScale = 0.12;
+const leastOpeningScale = 0.22;
 const inset = 32;
 const panStep = 80;
 
 const topOf = (box: ViewBox): Point => [box.x + box.width / 2, box.y];
 
-/** Centres a box, or shows its top if it is too tall. */
+/** Centres a box, or shows its top left, where its name is, if it is too large. */
 function lookAt(panZoom: PanZoom, box: ViewBox, scale: number) {
   const top = Math.max(inset, (panZoom.size.height - box.height * scale) / 2);
-  panZoom.moveTo(topOf(box), scale, [panZoom.middle[0], top]);
+  const left = Math.max(inset / 2, (panZoom.size.width - box.width * scale) / 2);
+  panZoom.moveTo([box.x, box.y], scale, [left, top]);
 }
 
 function aim(panZoom: PanZoom, camera: Camera, view: DependencyView, boxes: ReadonlyMap<string, ViewBox>) {

@@ -86,7 +86,8 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
     const kept = (item: string | undefined) => (item === id ? id : undefined);
     graph.narrow({ leadingTo: kept(leadingTo), followingFrom: kept(followingFrom), [key]: on ? undefined : id });
   };
-  const links = (list: ViewLink[]) => list.map((link, index) => <LinkRow key={index} graph={graph} link={link} own={of.resources} />);
+  const links = (list: ViewLink[]) =>
+    list.map((link, index) => <LinkRow key={index} graph={graph} link={link} own={of.resources} />);
   return (
     <>
       <header aria-live="polite">
@@ -121,16 +122,16 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
       {of.sentences.map((text, index) => (
         <p key={index}>{sentence(text)}</p>
       ))}
-      <List title="Resources" total={of.totalResources}>
-        {of.resources.map((resource) => (
-          <ResourceRow key={resource.id} graph={graph} resource={resource} />
-        ))}
-      </List>
       <List title="Producers" total={of.totalProducers}>
         {links(of.producers)}
       </List>
       <List title="Consumers" total={of.totalConsumers}>
         {links(of.consumers)}
+      </List>
+      <List title="Resources" total={of.totalResources}>
+        {of.resources.map((resource) => (
+          <ResourceRow key={resource.id} graph={graph} resource={resource} />
+        ))}
       </List>
     </>
   );

@@ -3,7 +3,7 @@ import type { DependencyView, ViewBox, ViewCard, ViewPoint } from "../../generat
 
 /** Each level begins at the zoom `from`; its button goes to `scale`. */
 export const levels = [
-  { name: "structure", label: "Frame Structure", icon: "type-hierarchy", from: 0, scale: 0.25 },
+  { name: "structure", label: "Frame Structure", icon: "type-hierarchy", from: 0, scale: 0.3 },
   { name: "resources", label: "Resources and Actions", icon: "symbol-field", from: 0.42, scale: 0.6 },
   { name: "thumbnails", label: "Large Thumbnails", icon: "file-media", from: 0.85, scale: 1.2 },
 ] as const;

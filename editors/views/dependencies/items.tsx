@@ -58,7 +58,7 @@ export function Cluster({ cluster, drawing }: { cluster: ViewCluster; drawing: D
   const { graph, panZoom, roleOf } = drawing;
   const header = clusterHeader * panZoom.view.k;
   // From afar the headers of nested folds would overlap, so only the outermost have one, above their box.
-  const outside = header < lineHeight;
+  const outside = header < lineHeight - 3;
   return (
     <div
       id={elementId(cluster.id)}
@@ -130,8 +130,10 @@ export function Card({ card, room, drawing }: { card: ViewCard; room: number; dr
   const role = roleOf(card.id);
   const { dead, critical, hazards: hazard } = card;
   const twisty = fold && <Twisty graph={graph} fold={card} open={false} />;
+  const wraps = card.box.height * scale > 3.5 * lineHeight && scale > 0.2;
+  const widest = wraps ? card.box.width * scale : Math.min(room * scale - 4, 260);
   const afar = card.box.height * scale >= lineHeight - 4 && (
-    <div class="nameplate" style={{ maxWidth: `${Math.min(room * scale - 4, 260)}px` }}>
+    <div class={classes("nameplate", { wraps })} style={{ maxWidth: `${widest}px` }}>
       {twisty}
       <span class="label">{card.label}</span>
       <Marks of={card} />

@@ -67,7 +67,7 @@ test("a user follows a frame's data through the three levels, in step with the n
   await explained("Deferred lighting");
   await at(lighting);
   await listed("Producers", "Shadows").first().waitFor();
-  await button("Fit").last().click();
+  await button("Fit").click();
   await card(pass).and(page.locator(".producer")).waitFor();
   await card(passNamed("Embers")).and(page.locator(".consumer")).waitFor();
   await card(passNamed("Anti-aliasing")).and(page.locator(".unrelated")).waitFor();
@@ -102,9 +102,10 @@ test("modes, the filter, find, focus and folds narrow the graph, which can be ex
   const gone = (locator) => locator.first().waitFor({ state: "detached" });
   const there = (locator) => locator.first().waitFor({ state: "attached" });
 
-  await there(surface.locator(".edge.order"));
+  await there(surface.locator(".edge.data"));
+  await panel.getByLabel("Mode").selectOption("Synchronisation");
+  await gone(surface.locator(".edge.data"));
   await panel.getByLabel("Mode").selectOption("Data Flow");
-  await gone(surface.locator(".edge.order"));
   await there(surface.locator(".edge.data"));
 
   // Each of the two frames has one.
@@ -123,11 +124,16 @@ test("modes, the filter, find, focus and folds narrow the graph, which can be ex
   await view.rpc("position/goTo", { node: passNamed("Ambient occlusion").path });
   await explained("Ambient occlusion");
   await button("Leads to it").click();
+  await settled();
+  await button("Fit").click();
   await panel.getByText(/Showing \d+ of \d+ passes: those that lead to/).waitFor();
   await there(card(pass));
   assert.equal(await card(passNamed("Deferred lighting")).count(), 0);
   await button("Leads to it").click();
+  await settled();
   await button("Follows from it").click();
+  await panel.getByText(/those that follow from/).waitFor();
+  await button("Fit").click();
   await there(card(passNamed("Deferred lighting")));
   assert.equal(await card(pass).count(), 0);
   await button("Show all").click();
@@ -148,15 +154,15 @@ test("modes, the filter, find, focus and folds narrow the graph, which can be ex
 
   // The keyboard opens a fold, walks into it, and closes it again.
   await button("Close All Folds").click();
-  await there(item("Frame 3").and(surface.locator(".fold")));
-  await surface.press("End");
-  await explained("Frame 3");
-  await surface.press("Enter");
-  await there(item("Frame 3").and(surface.locator(".cluster")));
-  await surface.press("Enter");
-  await there(item("Frame 3").and(surface.locator(".fold")));
-  await surface.press("ArrowUp");
+  await there(item("Frame 2").and(surface.locator(".fold")));
+  await surface.press("Home");
   await explained("Frame 2");
+  await surface.press("Enter");
+  await there(item("Frame 2").and(surface.locator(".cluster")));
+  await surface.press("ArrowDown");
+  await there(surface.locator(".card.selected"));
+  await surface.press("Backspace");
+  await there(item("Frame 2").and(surface.locator(".fold")));
   await surface.press("Escape");
   await view.region("Legend").waitFor();
 });
@@ -177,6 +183,7 @@ test("hazards and the critical path are marked, and a probe run can be cancelled
       return route.fulfill({ json: { result } });
     }),
   );
+  await button("Fit").click();
   await surface.locator(".edge.hazard").waitFor({ state: "attached" });
   await surface.locator(".edge.may").first().waitFor({ state: "attached" });
   await panel.getByRole("region", { name: "Legend" }).getByText("On the critical path").waitFor();
