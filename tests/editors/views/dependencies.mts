@@ -52,14 +52,9 @@ test("a user follows a frame's data through the three levels, in step with the n
   assert.equal(await albedo.getByText("128×72").count(), 0);
   await button("Large Thumbnails").click();
   await albedo.getByText(/R8G8B8A8.*128×72/).waitFor();
-  vkscope("save", "demo.vkscope", "Albedo and metallic", "--at", pass.path, "-o", "albedo.png");
-  const colours = async (url) =>
-    (await pixelsOf(url))
-      .split(",")
-      .filter((_, index) => index % 4 < 3)
-      .join();
-  const saved = `data:image/png;base64,${readFileSync(join(folder, "albedo.png")).toString("base64")}`;
-  assert.ok((await colours(await albedo.locator("img").getAttribute("src"))) === (await colours(saved)));
+  const { picture } = call("attachments/thumbnail", { at: pass.path, resource: "Albedo and metallic" });
+  const shown = await pixelsOf(await albedo.locator("img").getAttribute("src"));
+  assert.ok(shown === (await pixelsOf(`data:image/png;base64,${picture.data}`)), "the tile has another picture");
   assert.equal(await card(passNamed("Anti-aliasing")).count(), 0, "a pass that is far out of sight is drawn");
 
   // A consumer's name leads to it, and the navigator follows.
@@ -221,7 +216,8 @@ test("names stay text in the graph, and a trace with no passes says so", async (
   await explained(label);
   assert.equal(await panel.locator("img").count(), 0);
 
-  const idle = "import wgpu; wgpu.gpu.request_adapter_sync().request_device_sync().queue.submit([])";
-  vkscope("capture", "-o", "idle.vkscope", "--", "python", "-c", idle);
+  const idle =
+    "import wgpu; q = wgpu.gpu.request_adapter_sync().request_device_sync().queue; q.submit([]); q.submit([])";
+  vkscope("capture", "-o", "idle.vkscope", "--submits", "2", "--", "python", "-c", idle);
   await (await open(t, "idle.vkscope")).panel.getByText(/no passes/).waitFor();
 });
