@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "replay/api/structures.h"
+#include "replay/state/read_only.h"
 
 namespace vkscope::state {
 namespace {
@@ -10,18 +11,6 @@ namespace {
 using api::CallId;
 using api::findChained;
 using api::items;
-
-bool isReadOnly(VkImageLayout layout, VkImageAspectFlags aspect) {
-  switch (layout) {
-    case VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL:
-    case VK_IMAGE_LAYOUT_DEPTH_STENCIL_READ_ONLY_OPTIMAL: return true;
-    case VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_OPTIMAL:
-    case VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL: return aspect == VK_IMAGE_ASPECT_DEPTH_BIT;
-    case VK_IMAGE_LAYOUT_STENCIL_READ_ONLY_OPTIMAL:
-    case VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL: return aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
-    default: return false;
-  }
-}
 
 template <class Reference>
 VkImageLayout layoutOf(const Reference& reference, [[maybe_unused]] VkImageAspectFlags aspect) {

@@ -38,7 +38,9 @@ class Variables {
 
 VKAPI_ATTR VkBool32 VKAPI_CALL failTest(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
                                         VkDebugUtilsMessageTypeFlagsEXT /*types*/,
-                                        const VkDebugUtilsMessengerCallbackDataEXT* data, void* /*user*/) {
+                                        const VkDebugUtilsMessengerCallbackDataEXT* data, void* allowsHazards) {
+  if (allowsHazards && std::string_view(data->pMessageIdName ? data->pMessageIdName : "").starts_with("SYNC-"))
+    return VK_FALSE;
   FAIL_CHECK(text("while capturing: {}", data->pMessage));
   return VK_FALSE;
 }
@@ -114,7 +116,7 @@ Instance::Instance(const Options& options) {
   // The capture layer should see the driver's own handles, which come again after they are destroyed.
   const VkValidationFeatureDisableEXT wrapping = VK_VALIDATION_FEATURE_DISABLE_UNIQUE_HANDLES_EXT;
   const VkValidationFeaturesEXT checks{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
-                                       .enabledValidationFeatureCount = options.validation == Validation::Full,
+                                       .enabledValidationFeatureCount = 1,
                                        .pEnabledValidationFeatures = &hazards,
                                        .disabledValidationFeatureCount = 1,
                                        .pDisabledValidationFeatures = &wrapping};
@@ -132,7 +134,8 @@ Instance::Instance(const Options& options) {
   const VkDebugUtilsMessengerCreateInfoEXT messenger{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
                                                      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
-                                                     .pfnUserCallback = failTest};
+                                                     .pfnUserCallback = failTest,
+ .pUserData = options.validation == Validation::AllowHazards ? this : nullptr};
   require(EXTENSION_FUNCTION(handle_, vkCreateDebugUtilsMessengerEXT)(handle_, &messenger, nullptr, &messenger_),
           "vkCreateDebugUtilsMessengerEXT");
   uint32_t count = 1;

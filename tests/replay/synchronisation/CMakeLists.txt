@@ -1,0 +1,1 @@
+vkscope_test(synchronisation_test SOURCES synchronisation_test.cpp program.cpp LINK test_scenes replay_model)
