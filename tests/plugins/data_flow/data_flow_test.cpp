@@ -177,6 +177,24 @@ TEST_CASE("an upload that outlives the trace is not taken for dead") {
   CHECK(deadPasses(graphOf(scene)).empty());
 }
 
+TEST_CASE("a barrier with no data behind it is an order, and a read with no barrier is data and a hazard") {
+  Scene scene({.validation = Validation::AllowHazards});
+  const Buffer source = scene.buffer("source");
+  const Buffer result = scene.buffer("result");
+  scene.beginLabel("apart").fill(scene.buffer("other"), 0).endLabel();
+  scene.beginLabel("write").fill(source, 1).endLabel();
+  const VkBufferCopy region{.size = source.size};
+  vkCmdCopyBuffer(scene.beginLabel("read").commandBuffer(), source.handle, result.handle, 1, &region);
+  scene.endLabel();
+
+  const Graph graph = graphOf(scene);
+  Strings edges;
+  for (const protocol::DependencyEdge& edge : graph.edges)
+    edges.push_back(text("{} > {}: {} {}", nodeAt(graph, edge.from).label, nodeAt(graph, edge.to).label,
+                         nameOf(edge.kind), edge.resource.value_or("-")));
+  CHECK(edges == Strings{"apart > write: order -", "write > read: data source", "write > read: hazard source"});
+}
+
 TEST_CASE("a binding with no qualifier is written only if the shader writes it") {
   Scene scene;
   const Buffer shared = scene.buffer("shared");
