@@ -79,10 +79,10 @@ std::string_view doubtOf(const Hazard& hazard) {
 }  // namespace
 
 std::string stageNames(VkPipelineStageFlags2 stages) {
-  return shortNames("VkPipelineStageFlagBits2", "VK_PIPELINE_STAGE_2_", stages);
+  return shortNames("VkPipelineStageFlags2", "VK_PIPELINE_STAGE_2_", stages);
 }
 
-std::string accessNames(VkAccessFlags2 mask) { return shortNames("VkAccessFlagBits2", "VK_ACCESS_2_", mask); }
+std::string accessNames(VkAccessFlags2 mask) { return shortNames("VkAccessFlags2", "VK_ACCESS_2_", mask); }
 
 std::string explain(const Model& model, const Hazard& hazard) {
   std::string subject = subjectOf(model, hazard.second);

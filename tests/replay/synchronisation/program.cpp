@@ -68,7 +68,7 @@ struct Barriers {
 Program::Program(Scene& scene, const std::string& name)
     : scene_(scene),
       name_(name),
-      buffer_(scene.buffer(name, {.size = 256, .place = {scene.allocate(1024)}})),
+      buffer_(scene.buffer(name, {.size = 256, .place = {scene.allocate(16384)}})),
       image_(scene.colorImage(name, {.mips = 2})) {
   scene.barrier({{image_, kGeneral}});
   scene.submit();
