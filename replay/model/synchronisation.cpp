@@ -18,7 +18,8 @@ class NearestPasses {
 
   void place(Hazard& hazard) {
     if (hazard.from == kNoPass) hazard.from = before(users_[hazard.first.resource], hazard.first.command);
-    if (hazard.to == kNoPass) hazard.to = after(users_[hazard.second.resource], hazard.second.command);
+    const bool presents = hazard.second.role == Operation::Role::Presentation;
+    if (hazard.to == kNoPass && !presents) hazard.to = after(users_[hazard.second.resource], hazard.second.command);
     if (hazard.to == kNoPass) hazard.to = hazard.from;
     if (hazard.to == kNoPass) hazard.to = after(all_, hazard.second.command);
     if (hazard.to == kNoPass) hazard.to = before(all_, hazard.second.command);

@@ -43,7 +43,7 @@ struct Hazard : Conflict {
   };
 
   // An operation outside any pass counts to the pass that used the resource before it (`from`) or next does (`to`).
-  // They may be the same, and are kNoPass only in a trace with no passes.
+  // A present counts to `from`. They may be the same, and are kNoPass only in a trace with no passes.
   uint32_t from = kNoPass;
   uint32_t to = kNoPass;
   state::Range bytes{};             // Of the second's resource, if that is a buffer,
@@ -71,7 +71,7 @@ struct Guard {
   SyncMeans means = SyncMeans::Barrier;
   VkPipelineStageFlags2 sourceStages = 0;  // As the program gave them, over all the call's barriers.
   VkPipelineStageFlags2 destinationStages = 0;
-  bool changesResources = false;  // Their layout or their owner, for which it is needed whatever it protects.
+  bool changesResources = false;   // Their layout or their owner, for which it is needed whatever it protects.
   std::vector<Conflict> protects;  // One for each pair of passes, resource, kind and pair of stages.
 };
 

@@ -131,11 +131,12 @@ Instance::Instance(const Options& options) {
                                   .ppEnabledExtensionNames = extensions.data()};
   require(vkCreateInstance(&info, nullptr, &handle_), "vkCreateInstance");
 
-  const VkDebugUtilsMessengerCreateInfoEXT messenger{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-                                                     .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
-                                                     .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
-                                                     .pfnUserCallback = failTest,
- .pUserData = options.validation == Validation::AllowHazards ? this : nullptr};
+  const VkDebugUtilsMessengerCreateInfoEXT messenger{
+      .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+      .pfnUserCallback = failTest,
+      .pUserData = options.validation == Validation::AllowHazards ? this : nullptr};
   require(EXTENSION_FUNCTION(handle_, vkCreateDebugUtilsMessengerEXT)(handle_, &messenger, nullptr, &messenger_),
           "vkCreateDebugUtilsMessengerEXT");
   uint32_t count = 1;

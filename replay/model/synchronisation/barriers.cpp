@@ -128,7 +128,8 @@ Subpasses subpassesOf(const state::Objects& objects, const api::Record& begin, c
     for (size_t i = 0; i < pass.attachments.size(); ++i) {
       const state::Attachment& each = pass.attachments[i];
       if (each.firstSubpass)
-        all.uses[0].push_back({.attachment = i, .drawn = !each.resolved, .readOnly = !each.written, .resolved = each.resolved});
+        all.uses[0].push_back(
+            {.attachment = i, .drawn = !each.resolved, .readOnly = !each.written, .resolved = each.resolved});
     }
   }
   if (all.uses.empty()) all.uses.emplace_back();

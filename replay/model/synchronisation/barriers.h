@@ -2,8 +2,8 @@
 #pragma once
 
 #include "replay/model/synchronisation/scopes.h"
-#include "replay/state/render_pass.h"
 #include "replay/state/ranges.h"
+#include "replay/state/render_pass.h"
 
 namespace vkscope::model::sync {
 

@@ -77,8 +77,8 @@ void Commands::follow(const Node& node) {
   std::vector<Touch> touches;
   addAccesses(touches);
   if (pass_ != kNoPass && node.kind != NodeKind::Call && touches.empty() && !open_)
-    orders_.note(pass_, node.kind == NodeKind::Dispatch ? VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT
-                                                        : VK_PIPELINE_STAGE_2_COPY_BIT);
+    orders_.note(
+        pass_, node.kind == NodeKind::Dispatch ? VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT : VK_PIPELINE_STAGE_2_COPY_BIT);
   if (open_ && (node.kind == NodeKind::Draw || command.call == api::CallId::CmdClearAttachments)) addDrawing(touches);
   if (!touches.empty()) conflicts_.run(std::move(touches));
 }

@@ -214,7 +214,9 @@ void Conflicts::cover(const Footprint& footprint, DependencyId dependency) {
 }
 
 Conflicts::Key Conflicts::keyOf(ConflictKind kind, const Touch& first, const Touch& second) {
-  const auto sideOf = [](const Touch& touch) { return Side(touch.pass, touch.pass == kNoPass ? touch.command : kRoot); };
+  const auto sideOf = [](const Touch& touch) {
+    return Side(touch.pass, touch.pass == kNoPass ? touch.command : kRoot);
+  };
   return {sideOf(first), sideOf(second), second.footprint.resource->id, kind};
 }
 

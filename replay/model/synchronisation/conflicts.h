@@ -15,8 +15,8 @@ struct Touch : Timed {
   uint32_t family = VK_QUEUE_FAMILY_IGNORED;  // Of its queue; given only where ownership matters.
   Footprint footprint;
   bool unproven = false;  // It may not happen at all.
-  bool input = false;  // Of an input attachment.
-  SharedClock clock;   // What it waits for.
+  bool input = false;     // Of an input attachment.
+  SharedClock clock;      // What it waits for.
 
   bool writes() const { return role == Operation::Role::Transition || (mask & kWrites); }
   bool reads() const { return role == Operation::Role::Presentation || (mask & ~kWrites); }

@@ -43,8 +43,9 @@ void Orders::close() {
     const Pass& earlier = passes_[each.first];
     Chain unused;
     const auto waitsToo = [&](size_t other) { return timeline_.precedes(earlier.point, passes_[other].clock, unused); };
-    if ((queue.last && waitsToo(*queue.last)) ||
-        std::ranges::any_of(waited, [&](const auto& other) { return other.first > each.first && waitsToo(other.first); }))
+    if ((queue.last && waitsToo(*queue.last)) || std::ranges::any_of(waited, [&](const auto& other) {
+          return other.first > each.first && waitsToo(other.first);
+        }))
       continue;
     const Dependency& by = timeline_.dependencies()[each.second];
     orders_.push_back({earlier.index, pass.index, by.call, by.means, by.source.given, by.destination.given});

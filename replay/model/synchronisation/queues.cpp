@@ -41,7 +41,8 @@ void Queues::findPresentedImages() {
   std::map<NodeIndex, std::vector<const Resource*>> shown;
   for (const Step& step : model_.steps()) {
     const auto* check = step.record.get<api::TraceCheck>();
-    if (!step.isBatch() && check && check->evidence == api::TRACE_EVIDENCE_PRESENTED && step.node < model_.tree().size())
+    if (!step.isBatch() && check && check->evidence == api::TRACE_EVIDENCE_PRESENTED &&
+        step.node < model_.tree().size())
       shown[step.node].push_back(model_.findResource(check->resource));
   }
   for (const auto& [node, images] : shown) {
@@ -81,8 +82,8 @@ void Queues::submit(NodeIndex node) {
   const std::vector<Step>& steps = model_.steps();
   const std::vector<state::Batch> batches = state::batchesOf(model_, call);
   const auto hasCome = [&](const state::Batch::Point& wait) {
-    return !wait.timeline || (semaphores_.contains(wait.semaphore) &&
-                              semaphores_[wait.semaphore].rbegin()->first >= wait.value);
+    return !wait.timeline ||
+           (semaphores_.contains(wait.semaphore) && semaphores_[wait.semaphore].rbegin()->first >= wait.value);
   };
   useQueue(api::firstHandleOf(call));
   for (size_t& index = batchesRun_[call.arguments]; index < batches.size(); ++index) {
@@ -114,11 +115,13 @@ void Queues::bindSparse(const api::QueueBindSparse& call, NodeIndex node) {
                                  i < given.size() ? given[i] : 0};
     };
     for (uint32_t i = 0; i < info.waitSemaphoreCount; ++i)
-      wait(signalFor(pointOf(info.pWaitSemaphores[i], items(values.pWaitSemaphoreValues, values.waitSemaphoreValueCount), i)),
+      wait(signalFor(
+               pointOf(info.pWaitSemaphores[i], items(values.pWaitSemaphoreValues, values.waitSemaphoreValueCount), i)),
            SyncMeans::Semaphore, VK_PIPELINE_STAGE_2_NONE, node);
     for (uint32_t i = 0; i < info.signalSemaphoreCount; ++i)
-      signal(pointOf(info.pSignalSemaphores[i], items(values.pSignalSemaphoreValues, values.signalSemaphoreValueCount), i),
-             signalHere(kAllCommands));
+      signal(
+          pointOf(info.pSignalSemaphores[i], items(values.pSignalSemaphoreValues, values.signalSemaphoreValueCount), i),
+          signalHere(kAllCommands));
   }
   signalFence(call.fence);
 }

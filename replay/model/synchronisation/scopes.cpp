@@ -48,7 +48,7 @@ const std::vector<std::vector<Stages>>& pipelines() {
 
 // The stages from the first that is among `stages` on.
 template <class Iterator>
-Stages onwardFrom(Stages stages, Iterator stage, Iterator end) {
+Stages onwardFrom(Stages stages, Iterator stage, const Iterator& end) {
   Stages onward = 0;
   for (; stage != end; ++stage)
     if (onward || (*stage & stages)) onward |= *stage;

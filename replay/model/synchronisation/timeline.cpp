@@ -176,8 +176,8 @@ bool Timeline::leadsTo(DependencyId first, DependencyId second, Chain& chain) co
   const Point& end = dependencies_[first].to;
   const Dependency& next = dependencies_[second];
   // A subpass dependency also takes up a chain that holds back the whole of its render pass.
-  const bool adjoins = isWithin(next.from, end) && end.time < next.from.time &&
-                       (end.stages & next.source.execution & next.from.stages);
+  const bool adjoins =
+      isWithin(next.from, end) && end.time < next.from.time && (end.stages & next.source.execution & next.from.stages);
   if (first != second && !adjoins && !precedes(end, next.gate, chain)) return false;
   chain.insert(chain.end(), {first, second});
   return true;

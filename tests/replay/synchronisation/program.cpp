@@ -159,10 +159,10 @@ Program& Program::render(const Rendering& rendering) {
   const VkAttachmentReference reference{0, kGeneral};
   std::vector<VkSubpassDescription> subpasses(rendering.subpasses);
   subpasses.back() = {.colorAttachmentCount = 1, .pColorAttachments = &reference};
-  VkRenderPass pass = scene_.create(vkCreateRenderPass, vkDestroyRenderPass,
-                                    {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &attachment,
-                                     countOf(subpasses), subpasses.data(), countOf(rendering.dependencies),
-                                     rendering.dependencies.data()});
+  VkRenderPass pass =
+      scene_.create(vkCreateRenderPass, vkDestroyRenderPass,
+                    {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &attachment, countOf(subpasses),
+                     subpasses.data(), countOf(rendering.dependencies), rendering.dependencies.data()});
   VkImageView target = view();
   VkFramebuffer framebuffer =
       scene_.create(vkCreateFramebuffer, vkDestroyFramebuffer,
@@ -193,9 +193,15 @@ Program& Program::sync(const Sync& sync, const std::function<void()>& between) {
   const uint32_t globals = buffers || images ? 0 : 1;
   const Barriers<VkMemoryBarrier, VkBufferMemoryBarrier, VkImageMemoryBarrier> first(sync, buffer_, image_);
   const Barriers<VkMemoryBarrier2, VkBufferMemoryBarrier2, VkImageMemoryBarrier2> second(sync, buffer_, image_);
-  const VkDependencyInfo info{
-      VK_STRUCTURE_TYPE_DEPENDENCY_INFO, nullptr, 0, globals, &second.memory, buffers, &second.buffer, images,
-      &second.image};
+  const VkDependencyInfo info{VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+                              nullptr,
+                              0,
+                              globals,
+                              &second.memory,
+                              buffers,
+                              &second.buffer,
+                              images,
+                              &second.image};
   const VkPipelineStageFlags source = stagesOr(sync.source.stages, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
   const VkPipelineStageFlags destination = stagesOr(sync.destination.stages, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
   VkEvent event = scene_.create(vkCreateEvent, vkDestroyEvent, {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO});

@@ -235,8 +235,8 @@ TEST_CASE("hazards agree with validation: submits, queues and the host") {
 void randomProgram(P p, uint32_t seed) {
   std::mt19937 random(seed);
   const auto below = [&](size_t count) { return static_cast<uint32_t>(random() % count); };
-  const std::array masks{kTransferWrite,    kTransferRead,   kShaderWrite,   kShaderRead, kColorBoth, kEverything,
-                         Masks{kTransfer}, Masks{kCompute}, Masks{kOutput}, Masks{kFragment}};
+  const std::array masks{kTransferWrite, kTransferRead,    kShaderWrite,    kShaderRead,    kColorBoth,
+                         kEverything,    Masks{kTransfer}, Masks{kCompute}, Masks{kOutput}, Masks{kFragment}};
   const bool image = below(2);
   const auto bytes = [&] { return state::Range{below(4) ? 0U : 64U, below(2) ? 64U : 128U}; };
   const auto mip = [&] { return below(5) ? 0U : 1U; };
@@ -326,10 +326,11 @@ TEST_CASE("order edges skip what data or other edges say, and a barrier is credi
   Strings orders;
   for (const model::Order& order : trace.found.orders)
     orders.push_back(text("{} > {}: {}", trace.label(order.from), trace.label(order.to), explain(trace.model, order)));
-  CHECK(orders == Strings{
-                      "Transfer pass 2 > Transfer pass 3: vkCmdPipelineBarrier makes ALL_COMMANDS wait for ALL_COMMANDS.",
-                      "Transfer pass 3 > Transfer pass 4: vkCmdPipelineBarrier makes ALL_COMMANDS wait for ALL_COMMANDS.",
-                  });
+  CHECK(orders ==
+        Strings{
+            "Transfer pass 2 > Transfer pass 3: vkCmdPipelineBarrier makes ALL_COMMANDS wait for ALL_COMMANDS.",
+            "Transfer pass 3 > Transfer pass 4: vkCmdPipelineBarrier makes ALL_COMMANDS wait for ALL_COMMANDS.",
+        });
 
   // One before each command, and one for the host.
   Words protections;
