@@ -86,7 +86,9 @@ class Listing {
       }
     }
     for (const protocol::ViewResource& resource : card.resources) {
-      const bool onlyReads = resource.actions == std::vector{protocol::ViewAction::Read};
+      const bool onlyReads = std::ranges::all_of(resource.actions, [](protocol::ViewAction action) {
+        return action == protocol::ViewAction::Read || action == protocol::ViewAction::Load;
+      });
       const char* verb = resource.mayAccess ? "may write" : "writes";
       if (onlyReads) verb = resource.mayAccess ? "may read" : "reads";
       out_.line({indent,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "replay/model/last_writers.h"
+
 namespace vkscope::model {
 namespace {
 
@@ -26,31 +28,6 @@ class Frames {
  private:
   std::map<NodeIndex, uint32_t> starts_;
   uint32_t last_;
-};
-
-// The parts of a resource that one frame has replaced so far: bytes of a buffer, subresources of an image.
-class Replaced {
- public:
-  explicit Replaced(const Resource& resource) : resource_(resource) {}
-
-  void add(const state::Access& access) {
-    for (const state::Range part : partsOf(access)) parts_.add(part);
-  }
-  bool covers(const state::Access& access) const {
-    return std::ranges::all_of(partsOf(access), [&](state::Range part) { return parts_.missing(part).empty(); });
-  }
-
- private:
-  std::vector<state::Range> partsOf(const state::Access& access) const {
-    if (resource_.buffer) return {state::intersection(access.bytes, {0, resource_.buffer->size})};
-    std::vector<state::Range> parts;
-    for (const size_t index : state::Subresources(*resource_.image).indicesOf(access.range))
-      parts.push_back({index, 1});
-    return parts;
-  }
-
-  const Resource& resource_;
-  state::RangeSet parts_;
 };
 
 class Finder {
@@ -116,26 +93,25 @@ class Finder {
   // Gives it a span for each frame that uses it.
   void followAccesses(std::span<const PlacedAccess> accesses, Lifetime& lifetime) const {
     const Resource& resource = *lifetime.resident->resource;
-    std::optional<Replaced> replaced;
+    std::optional<state::RangeSet> replaced;  // By this frame, so far.
     uint32_t frame = 0;
     bool begun = false;   // A pass of this frame has used it.
     bool unread = false;  // What was written last may be an output, since nothing has read or discarded it.
     bool needsEarlier = false;
     for (const PlacedAccess& access : accesses) {
-      if (access.kind == Kind::Transition || !model_.steps()[access.position.step].isBatch()) continue;
+      const bool touches = access.kind != Kind::Read || access.reads();
+      if (!touches || !model_.steps()[access.position.step].isBatch()) continue;
       if (const uint32_t now = frames_.at(access.position.node); !replaced || now != frame) {
         if (begun && unread) lifetime.live.back().last = lastPassOf(frame);
-        replaced.emplace(resource);
+        replaced.emplace();
         frame = now;
         begun = false;
       }
-      // A shader's write, and a copy into an image, may leave some of what was there.
-      const bool replaces =
-          access.kind == Kind::Discard || (access.kind == Kind::Write && resource.buffer &&
-                                           model_.tree()[access.position.node].kind == NodeKind::Transfer);
       const bool isNew = resource.created != kRoot && lifetime.live.size() == (begun ? 1 : 0);
-      if (replaces) replaced->add(access);
-      needsEarlier = needsEarlier || (!replaces && !isNew && !replaced->covers(access));
+      for (const state::Range part : partsOf(&resource, access)) {
+        if (access.how.whole) replaced->add(part);
+        needsEarlier = needsEarlier || (!isNew && !replaced->missing(part).empty());
+      }
       unread = access.kind == Kind::Write;
 
       const std::optional<uint32_t> pass = passAround(access.position.node);

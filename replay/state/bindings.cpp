@@ -96,6 +96,10 @@ bool Bindings::apply(const api::Record& command) {
     bindSets(points_[sets->pipelineBindPoint], *sets);
   } else if (const auto* pushed = command.get<api::CmdPushDescriptorSetKHR>()) {
     push(points_[pushed->pipelineBindPoint], *pushed);
+  } else if (const auto* input = command.get<api::CmdSetVertexInputEXT>()) {
+    dynamicVertexBindings_.emplace();
+    for (const auto& each : items(input->pVertexAttributeDescriptions, input->vertexAttributeDescriptionCount))
+      dynamicVertexBindings_->push_back(each.binding);
 #ifdef VK_KHR_maintenance6
   } else if (const auto* sets2 = command.get<api::CmdBindDescriptorSets2KHR>()) {
     for (BindPoint* point : pointsOf(sets2->pBindDescriptorSetsInfo->stageFlags))
@@ -178,8 +182,8 @@ void Bindings::accessesOfAction(api::CallId action, const AccessSink& sink) {
   const BindPoint& point = points_[bindPointOf(action)];
   const auto feedsNothing = [&](uint32_t binding) {
     const auto pipeline = point.shaders.find(0);
-    if (pipeline == point.shaders.end()) return false;
-    const auto& fed = shaders_.of(objects_, pipeline->second).vertexBindings;
+    const ShaderUse* use = pipeline == point.shaders.end() ? nullptr : &shaders_.of(objects_, pipeline->second);
+    const auto& fed = use && use->vertexBindings ? use->vertexBindings : dynamicVertexBindings_;
     return fed && std::ranges::find(*fed, binding) == fed->end();
   };
   for (const auto& [slot, access] : fixed_) {

@@ -79,6 +79,7 @@ class Bindings {
   std::map<VkPipelineBindPoint, BindPoint> points_;
   std::map<std::pair<Fixed, uint32_t>, Access> fixed_;  // Buffers that are bound with no descriptor.
   std::set<std::tuple<Id, uint32_t, VkPipelineStageFlags2, const void*>> reportedArrays_;  // With what was seen.
+  std::optional<std::vector<uint32_t>> dynamicVertexBindings_;  // Those that feed an attribute.
   const Sighting* sighting_ = nullptr;
   bool feedbackActive_ = false;
   bool usedDeviceAddresses_ = false;

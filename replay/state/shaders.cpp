@@ -14,6 +14,7 @@ void merge(ShaderUse& use, const ShaderUse& other) {
   use.usesStructureAddresses |= other.usesStructureAddresses;
   use.unknown |= other.unknown;
   use.stages |= other.stages;
+  if (other.vertexBindings) use.vertexBindings = other.vertexBindings;
   use.addressStages |= other.addressStages;
   for (const StagedBinding& binding : other.staged) {
     const auto same = std::ranges::find_if(use.staged, [&](const spirv::BindingUse& each) { return each == binding; });
@@ -46,15 +47,10 @@ ShaderUse inStage(ShaderUse use, VkShaderStageFlagBits stage) {
   return use;
 }
 
+// A trace has no vertex input state where that is dynamic, or is left to a library.
 std::optional<std::vector<uint32_t>> vertexBindingsOf(const VkGraphicsPipelineCreateInfo& info) {
   const VkPipelineVertexInputStateCreateInfo* input = info.pVertexInputState;
-  if (!input ||
-      api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
-    return std::nullopt;
-  if (info.pDynamicState &&
-      std::ranges::count(api::items(info.pDynamicState->pDynamicStates, info.pDynamicState->dynamicStateCount),
-                         VK_DYNAMIC_STATE_VERTEX_INPUT_EXT))
-    return std::nullopt;
+  if (!input) return std::nullopt;
   std::vector<uint32_t> bindings;
   for (const auto& each : api::items(input->pVertexAttributeDescriptions, input->vertexAttributeDescriptionCount))
     bindings.push_back(each.binding);
