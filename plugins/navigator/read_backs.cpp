@@ -5,6 +5,7 @@
 
 #include "plugins/sdk/contents.h"
 #include "replay/base/error.h"
+#include "replay/engine/worker.h"
 
 namespace vkscope::plugins {
 namespace {

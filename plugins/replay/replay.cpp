@@ -3,6 +3,7 @@
 #include "plugins/replay/verification.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "replay/engine/worker.h"
 
 namespace vkscope::plugins {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "replay/engine/worker.h"
+
 namespace vkscope::plugins {
 namespace {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "replay/base/error.h"
+#include "replay/engine/worker.h"
 
 namespace vkscope::plugins {
 

@@ -7,8 +7,14 @@
 #include <optional>
 #include <typeindex>
 
-#include "replay/engine/worker.h"
+#include "replay/base/error.h"
+#include "replay/base/monitor.h"
 #include "replay/model/model.h"
+
+// Few plugins run plans, and the others need not be rebuilt when plans change.
+namespace vkscope::engine {
+class Worker;
+}
 
 namespace vkscope::plugins {
 
