@@ -205,7 +205,8 @@ std::string dotToDraw(const Diagram& diagram) {
 }
 
 std::string dotToPlace(const Diagram& diagram) {
-  return write(diagram, "  graph [nodesep=0.5, ranksep=0.75];\n  edge [dir=none];\n",
+  // Edges fan out between the rows, and must stay apart when the whole is seen from afar.
+  return write(diagram, "  graph [nodesep=0.5, ranksep=1.6];\n  edge [dir=none];\n",
                {placeCluster, placeNode, [](std::ostream&, const Diagram::Edge&) {}});
 }
 

@@ -13,6 +13,8 @@ namespace {
 
 using protocol::ViewEdgeKind;
 
+constexpr size_t kMostExplained = 3;  // Of the hazards between two cards, or within one.
+
 protocol::ViewMode modeOf(std::string typed) {
   const std::string asTyped = typed;
   std::erase_if(typed, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
@@ -40,7 +42,8 @@ protocol::ViewOptions viewOf(const GraphOptions& wanted) {
 // The cards in order, under their clusters, each with what comes into it and what it writes.
 class Listing {
  public:
-  Listing(const Terminal& out, const protocol::DependencyView& view) : out_(out), view_(view) {
+  Listing(LocalBackend& backend, const Terminal& out, const protocol::DependencyView& view)
+      : backend_(backend), out_(out), view_(view) {
     for (const protocol::ViewCluster& cluster : view.clusters) clusters_[cluster.id] = &cluster;
     for (const protocol::ViewCard& card : view.cards) numbers_.emplace(card.id, numbers_.size() + 1);
     for (const protocol::ViewEdge& edge : view.edges) incoming_[edge.to].push_back(&edge);
@@ -62,6 +65,18 @@ class Listing {
     return indents_[*id];
   }
 
+  protocol::ViewExplanation explain(const std::string& item) {
+    return backend_.call<protocol::ExplainDependency>({.view = view_.view, .item = item});
+  }
+
+  void printHazards(const std::string& indent, const std::string& heading, const std::vector<std::string>& reasons,
+                    uint64_t count) {
+    out_.line({indent, {"    hazard    " + heading, Style::Bad}});
+    const size_t shown = std::min(reasons.size(), kMostExplained);
+    for (size_t index = 0; index < shown; ++index) out_.line({indent, "              ", reasons[index]});
+    if (count > shown) out_.line({indent, {text("              and {} more", count - shown), Style::Faint}});
+  }
+
   void printCard(const protocol::ViewCard& card, const std::string& indent) {
     Row heading{text("{}[{}] ", indent, numbers_.at(card.id)),
                 {card.label, Style::Strong},
@@ -71,19 +86,32 @@ class Listing {
     if (card.critical) heading.emplace_back("  critical path", Style::Warning);
     out_.line(heading);
 
+    uint64_t within = card.hazards;
     for (const protocol::ViewEdge* edge : incoming_[card.id]) {
       const size_t number = numbers_.at(edge->from);
       const std::string source = text("[{}] {}", number, view_.cards[number - 1].label);
       if (edge->kind == ViewEdgeKind::Order) {
         out_.line({indent, {"    after     " + source, Style::Faint}});
       } else if (edge->kind == ViewEdgeKind::Hazard) {
-        out_.line({indent, {text("    hazard    on {} with {}", edge->label, source), Style::Bad}});
+        const protocol::ViewExplanation explained = explain(edge->id);
+        std::vector<std::string> reasons;
+        reasons.reserve(explained.producers.size());
+        for (const protocol::ViewLink& link : explained.producers) reasons.push_back(link.explanation);
+        printHazards(indent, text("{}on {} with {}", edge->mayAccess ? "possible, " : "", edge->label, source), reasons,
+                     edge->count);
+        within -= edge->count;
       } else {
         out_.line({indent,
                    {edge->mayAccess ? "    may read  " : "    reads     ", Style::Faint},
                    edge->label,
                    {text(" from {}{}", source, edge->history ? ", a frame earlier" : ""), Style::Faint}});
       }
+    }
+    if (within > 0) {
+      // The hazards within a card are the last of its sentences.
+      std::vector<std::string> reasons = explain(card.id).sentences;
+      if (reasons.size() > within) reasons.erase(reasons.begin(), reasons.end() - static_cast<ptrdiff_t>(within));
+      printHazards(indent, "within it", reasons, within);
     }
     for (const protocol::ViewResource& resource : card.resources) {
       const bool onlyReads = std::ranges::all_of(resource.actions, [](protocol::ViewAction action) {
@@ -98,6 +126,7 @@ class Listing {
     }
   }
 
+  LocalBackend& backend_;
   const Terminal& out_;
   const protocol::DependencyView& view_;
   std::map<std::string, const protocol::ViewCluster*> clusters_;
@@ -106,12 +135,21 @@ class Listing {
   std::map<std::string, std::string> indents_;
 };
 
-void printView(const Terminal& out, const protocol::DependencyView& view) {
+// The backend passes over an id that names no fold, since a viewer keeps its choices while the filter changes.
+void checkOpened(const protocol::DependencyView& view, const std::vector<std::string>& ids) {
+  for (const std::string& id : ids)
+    if (std::ranges::count(view.clusters, id, &protocol::ViewCluster::id) == 0)
+      fail(ErrorCode::InvalidParams,
+           "this view has no fold \"{}\"; the list gives each fold's id, and one inside a closed fold needs --open for both",
+           id);
+}
+
+void printView(LocalBackend& backend, const Terminal& out, const protocol::DependencyView& view) {
   if (view.empty) {
     out.line({*view.empty});
     return;
   }
-  Listing(out, view).print();
+  Listing(backend, out, view).print();
   out.line();
   const std::string all = counted(view.totalPasses, "pass", "passes");
   out.line({view.passes == view.totalPasses ? all : text("{} of {}", view.passes, all), ", ",
@@ -128,6 +166,8 @@ int graph(const Options& options, const GraphOptions& wanted) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
   const Terminal out(stdout);
+  if (view.open && !view.open->empty())
+    checkOpened(backend.call<protocol::GetDependencyOutline>({.view = view}), *view.open);
   if (wanted.output) {
     const auto exported = backend.call<protocol::ExportDependencies>({.view = view, .file = wanted.output});
     warn(exported.notes);
@@ -145,7 +185,7 @@ int graph(const Options& options, const GraphOptions& wanted) {
   if (options.json) {
     out.json(protocol::encode(outline));
   } else {
-    printView(out, outline);
+    printView(backend, out, outline);
   }
   return kFine;
 }

@@ -1,5 +1,7 @@
 // Fills one buffer after another from the last, giving each argument as the name of a pass and of its buffer.
+// The barrier after a pass named "racy" is left out.
 #include <span>
+#include <string_view>
 
 #include "gpu/commands.h"
 
@@ -14,7 +16,7 @@ int main(int count, char** arguments) {
     const gpu::Buffer next = gpu::createBuffer(device, name, 16, kUsage);
     const VkBufferCopy region{.size = 16};
     vkCmdCopyBuffer(commands.handle(), last.handle, next.handle, 1, &region);
-    commands.barrier(gpu::kTransferWrite, gpu::kTransferRead);
+    if (std::string_view(name) != "racy") commands.barrier(gpu::kTransferWrite, gpu::kTransferRead);
     last = next;
   }
   commands.end();

@@ -63,6 +63,19 @@ def test_the_list_says_what_feeds_each_pass(vkscope, compute):
     assert "3 of 5 passes" in vkscope("graph", compute, "--leading-to", "Block totals").stdout
 
 
+def test_a_pass_is_chosen_by_its_label(vkscope, compute):
+    assert "3 of 5 passes" in vkscope("graph", compute, "--leading-to", "scan block totals").stdout
+
+
+def test_the_list_says_what_a_hazard_lacks_also_inside_a_fold(vkscope, programs, tmp_path):
+    trace = tmp_path / "racy.vkscope"
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-named-passes", "first", "racy", "last")
+    for folding, heading in (("--unfold", "hazard on racy with [2] racy"), ("--fold", "hazard within it")):
+        lines = [" ".join(line.split()) for line in vkscope("graph", trace, "--no-probe", folding).stdout.splitlines()]
+        assert "TRANSFER_WRITE" in lines[lines.index(heading) + 1]
+        assert "3 passes, 1 hazard." in lines
+
+
 def test_png_and_json_need_no_device(vkscope, demo, tmp_path):
     for name in ("graph.PNG", "graph.json"):
         vkscope("graph", demo, "-o", tmp_path / name, env={"VK_DRIVER_FILES": str(tmp_path / "none.json")})
@@ -81,6 +94,7 @@ def test_png_and_json_need_no_device(vkscope, demo, tmp_path):
         (["-o", "absent/graph.svg"], "absent"),
         (["--mode", "dta"], "all, data or sync"),
         (["--leading-to", "no such"], "no such"),
+        (["--open", "zz", "-o", "graph.svg"], 'no fold "zz"'),
     ],
 )
 def test_bad_options_are_named_and_write_nothing(vkscope, compute, tmp_path, arguments, message):

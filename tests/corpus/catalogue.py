@@ -46,7 +46,7 @@ PROGRAMS = [
         """sh -c 'exec llama-simple -m "$1" -ngl 99 -n 16 "a b c" > out.txt' sh $INPUT""",
         "out.txt",
         prepare="python $CORPUS/inputs/tiny_model.py $INPUT",
-        environment={"GGML_VK_VISIBLE_DEVICES": "0"},
+        environment={"GGML_VK_VISIBLE_DEVICES": "0", "GGML_VK_DEBUG_MARKERS": "1"},
     ),
     ffmpeg("ffmpeg-blur", "-vf format=rgba,hwupload,gblur_vulkan,hwdownload,format=rgba"),
     ffmpeg("ffmpeg-placebo", "-vf format=rgba,hwupload,libplacebo=w=240:h=180:format=rgba,hwdownload,format=rgba"),

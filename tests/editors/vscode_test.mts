@@ -190,6 +190,19 @@ part("the commands reach Dependencies and Memory, whose files are saved through 
   assert.match(await saveAs("memory.csv"), /<script>/);
 });
 
+part("a row's menu reveals its pass in Dependencies, which reveals a resource in Memory", async () => {
+  await until("the row's menu", async () => {
+    await row(markup).last().click({ button: "right", timeout: 10_000 });
+    await page.getByRole("menuitem", { name: "Reveal in Dependencies" }).click({ delay: 200, timeout: 10_000 });
+    await view.getByRole("tab", { name: "Dependencies", selected: true }).waitFor({ timeout: 10_000 });
+    return true;
+  });
+  await view.locator(".card.selected").getByText(markup).first().waitFor();
+  await view.getByRole("button", { name: "Reveal in Memory" }).click();
+  await view.getByRole("button", { name: `Remove Filter ${markup}` }).waitFor();
+  await view.getByText(/^1 resource,/).waitFor();
+});
+
 part("F5 with no launch configuration steps through the open trace", async () => {
   await page.getByRole("tab", { name: "labels.vkscope" }).click();
   await page.keyboard.press("F5");

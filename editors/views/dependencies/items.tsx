@@ -137,6 +137,7 @@ export function Card({ card, room, drawing }: { card: ViewCard; room: number; dr
       {twisty}
       <span class="label">{card.label}</span>
       <Marks of={card} />
+      {wraps && card.box.height * scale > 5 * lineHeight && <span class="work faint">{card.detail}</span>}
     </div>
   );
   return (

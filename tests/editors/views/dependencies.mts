@@ -89,6 +89,10 @@ test("a user follows a frame's data through the three levels, in step with the n
   await tab("Summary").click();
   await tab("Dependencies").click();
   assert.deepEqual(await shadowMap.boundingBox(), place);
+
+  await entry.filter({ hasText: "Shadow map" }).getByRole("button", { name: "Reveal in Memory" }).click();
+  await button("Remove Filter Shadow map").waitFor();
+  await page.getByText(/^1 resource,/).waitFor();
 });
 
 test("modes, the filter, find, focus and folds narrow the graph, which can be exported", async (t) => {
@@ -190,6 +194,15 @@ test("hazards and the critical path are marked, and a probe run can be cancelled
   await listed("Hazards", "Racy").click();
   await surface.locator(".card.selected").getByRole("img", { name: "Has a hazard" }).waitFor();
   await surface.locator(".card.selected").getByRole("img", { name: "On the critical path" }).waitFor();
+});
+
+test("a missing barrier is drawn as a hazard, which says what it lacks", async (t) => {
+  vkscope("capture", "-o", "racy.vkscope", "--", join(programs, "vkscope-named-passes"), "first", "racy", "last");
+  const { surface, details, listed, explained } = await open(t, "racy.vkscope");
+  await listed("Hazards", "last").waitFor();
+  await surface.locator(".edge.hazard").dispatchEvent("click");
+  await explained("racy → last");
+  await details.getByText(/TRANSFER_WRITE/).first().waitFor();
 });
 
 for (const [name, options, reason] of [
