@@ -140,7 +140,8 @@ void checkOpened(const protocol::DependencyView& view, const std::vector<std::st
   for (const std::string& id : ids)
     if (std::ranges::count(view.clusters, id, &protocol::ViewCluster::id) == 0)
       fail(ErrorCode::InvalidParams,
-           "this view has no fold \"{}\"; the list gives each fold's id, and one inside a closed fold needs --open for both",
+           "this view has no fold \"{}\"; the list gives each fold's id, and one inside a closed fold needs --open for "
+           "both",
            id);
 }
 

@@ -95,15 +95,16 @@ class Finder {
     const Resource& resource = *lifetime.resident->resource;
     std::optional<state::RangeSet> replaced;  // By this frame, so far.
     uint32_t frame = 0;
-    bool begun = false;   // A pass of this frame has used it.
-    bool unread = false;  // What was written last may be an output, since nothing has read or discarded it.
+    bool begun = false;      // A pass of this frame has used it.
+    state::RangeSet unread;  // What was written last may be an output, since nothing has read or discarded it.
     bool needsEarlier = false;
     for (const PlacedAccess& access : accesses) {
       const bool touches = access.kind != Kind::Read || access.reads();
       if (!touches || !model_.steps()[access.position.step].isBatch()) continue;
       if (const uint32_t now = frames_.at(access.position.node); !replaced || now != frame) {
-        if (begun && unread) lifetime.live.back().last = lastPassOf(frame);
+        if (begun && !unread.empty()) lifetime.live.back().last = lastPassOf(frame);
         replaced.emplace();
+        unread = {};
         frame = now;
         begun = false;
       }
@@ -111,8 +112,12 @@ class Finder {
       for (const state::Range part : partsOf(&resource, access)) {
         if (access.how.whole) replaced->add(part);
         needsEarlier = needsEarlier || (!isNew && !replaced->missing(part).empty());
+        if (access.kind == Kind::Write) {
+          unread.add(part);
+        } else {
+          unread.erase(part);
+        }
       }
-      unread = access.kind == Kind::Write;
 
       const std::optional<uint32_t> pass = passAround(access.position.node);
       if (!pass) continue;
@@ -122,7 +127,7 @@ class Finder {
       lifetime.uses.back().writes |= access.kind == Kind::Write;
     }
     if (lifetime.uses.empty()) return;
-    if (unread) lifetime.live.back().last = found_.passes.size() - 1;
+    if (!unread.empty()) lifetime.live.back().last = found_.passes.size() - 1;
     lifetime.retention = needsEarlier ? Retention::AcrossFrames : Retention::WithinFrame;
   }
 

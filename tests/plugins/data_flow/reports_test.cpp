@@ -137,6 +137,31 @@ TEST_CASE("a copy that leaves gaps between rows needs what an earlier frame left
   CHECK(retentionOf("padded") == protocol::Retention::AcrossFrames);
 }
 
+TEST_CASE("a buffer stays live to the end while some of what was written to it is unread") {
+  Scene scene({.gpuLike = true});
+  const BufferSpec spec{.size = 64, .place = {.kind = MemoryKind::DeviceOnly}};
+  const Buffer half = scene.buffer("half read", spec);
+  const Buffer whole = scene.buffer("all read", spec);
+  const Buffer copy = scene.buffer("copy", spec);
+  VkCommandBuffer commands = scene.commandBuffer();
+  for (const Buffer& buffer : {half, whole}) vkCmdFillBuffer(commands, buffer.handle, 0, spec.size, 1);
+  for (const auto& [buffer, size] : {std::pair(half, spec.size / 2), std::pair(whole, spec.size)}) {
+    scene.barrier();
+    const VkBufferCopy region{.size = size};
+    vkCmdCopyBuffer(commands, buffer.handle, copy.handle, 1, &region);
+  }
+  scene.barrier();
+  vkCmdFillBuffer(commands, copy.handle, 0, spec.size, 2);
+  scene.submit();
+  Trace trace = scene.captureAndOpen();
+
+  const auto lastPassOf = [&](const char* name) {
+    return trace.call<protocol::ListMemoryLifetimes>({.resource = name}).lifetimes.at(0).live.at(0).last;
+  };
+  CHECK(lastPassOf("all read") == 2);
+  CHECK(lastPassOf("half read") == 3);
+}
+
 TEST_CASE("an exported graph shows a hazard") {
   Scene scene({.validation = Validation::AllowHazards});
   const Buffer source = scene.buffer("source");
