@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "plugins/sdk/accesses.h"
+#include "replay/engine/worker.h"
 #include "replay/spirv/access_probe.h"
 #include "replay/spirv/address_probe.h"
 #include "tests/scenes/scene.h"
