@@ -112,10 +112,12 @@ class Finder {
       for (const state::Range part : partsOf(&resource, access)) {
         if (access.how.whole) replaced->add(part);
         needsEarlier = needsEarlier || (!isNew && !replaced->missing(part).empty());
+        // Buffers are often larger than what they hold, so any read of one stands for all of it.
+        const state::Range piece = resource.image ? part : state::RangeSet::kEverything;
         if (access.kind == Kind::Write) {
-          unread.add(part);
+          unread.add(piece);
         } else {
-          unread.erase(part);
+          unread.erase(piece);
         }
       }
 

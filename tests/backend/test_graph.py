@@ -1,6 +1,7 @@
 """`vkscope graph`: its list, its files, and names that must stay text."""
 
 import json
+import string
 import subprocess
 from xml.etree import ElementTree
 
@@ -69,11 +70,12 @@ def test_a_pass_is_chosen_by_its_label(vkscope, compute):
 
 def test_the_list_says_what_a_hazard_lacks_also_inside_a_fold(vkscope, programs, tmp_path):
     trace = tmp_path / "racy.vkscope"
-    vkscope("capture", "-o", trace, "--", programs / "vkscope-named-passes", "first", "racy", "last")
+    names = ["first", "racy", *string.ascii_letters[:30]]
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-named-passes", *names)
     for folding, heading in (("--unfold", "hazard on racy with [2] racy"), ("--fold", "hazard within it")):
         lines = [" ".join(line.split()) for line in vkscope("graph", trace, "--no-probe", folding).stdout.splitlines()]
         assert "TRANSFER_WRITE" in lines[lines.index(heading) + 1]
-        assert "3 passes, 1 hazard." in lines
+        assert any(line.startswith("32 passes, 1 hazard") for line in lines)
 
 
 def test_png_and_json_need_no_device(vkscope, demo, tmp_path):

@@ -137,29 +137,26 @@ TEST_CASE("a copy that leaves gaps between rows needs what an earlier frame left
   CHECK(retentionOf("padded") == protocol::Retention::AcrossFrames);
 }
 
-TEST_CASE("a buffer stays live to the end while some of what was written to it is unread") {
-  Scene scene({.gpuLike = true});
-  const BufferSpec spec{.size = 64, .place = {.kind = MemoryKind::DeviceOnly}};
-  const Buffer half = scene.buffer("half read", spec);
-  const Buffer whole = scene.buffer("all read", spec);
-  const Buffer copy = scene.buffer("copy", spec);
-  VkCommandBuffer commands = scene.commandBuffer();
-  for (const Buffer& buffer : {half, whole}) vkCmdFillBuffer(commands, buffer.handle, 0, spec.size, 1);
-  for (const auto& [buffer, size] : {std::pair(half, spec.size / 2), std::pair(whole, spec.size)}) {
-    scene.barrier();
-    const VkBufferCopy region{.size = size};
-    vkCmdCopyBuffer(commands, buffer.handle, copy.handle, 1, &region);
+TEST_CASE("an image stays live to the end while one of the layers that were written is unread") {
+  Scene scene;
+  const std::array images{scene.image("half read", {.layers = 2}), scene.image("all read")};
+  const Buffer copy = scene.buffer("copy", {.size = uint64_t{4} * kSide * kSide});
+  for (const Image& image : images) {
+    scene.clear(image, kRed).barrier({{image, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL}});
+    const VkBufferImageCopy region = regionOf(image, {});
+    vkCmdCopyImageToBuffer(scene.commandBuffer(), image.handle, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, copy.handle, 1,
+                           &region);
   }
-  scene.barrier();
-  vkCmdFillBuffer(commands, copy.handle, 0, spec.size, 2);
+  scene.barrier().fill(copy, 2);
   scene.submit();
   Trace trace = scene.captureAndOpen();
 
   const auto lastPassOf = [&](const char* name) {
     return trace.call<protocol::ListMemoryLifetimes>({.resource = name}).lifetimes.at(0).live.at(0).last;
   };
-  CHECK(lastPassOf("all read") == 2);
-  CHECK(lastPassOf("half read") == 3);
+  const uint64_t last = trace.paths(protocol::NodeKind::Pass).size() - 1;
+  CHECK(lastPassOf("all read") == last - 1);
+  CHECK(lastPassOf("half read") == last);
 }
 
 TEST_CASE("an exported graph shows a hazard") {
