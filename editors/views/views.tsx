@@ -5,6 +5,7 @@ import type { Tab, ViewProps } from "./client/tabs";
 import { DependenciesView } from "./dependencies/dependencies";
 import { MemoryView } from "./memory/memory";
 import { CallDetails } from "./navigator/call_details";
+import { PerformanceView } from "./performance/performance";
 import { SummaryView } from "./summary/summary";
 
 interface View {
@@ -19,5 +20,6 @@ export const views: Partial<Record<Tab, View>> = {
   Attachments: { icon: "file-media", View: AttachmentsView, transient: true },
   Dependencies: { icon: "type-hierarchy", View: DependenciesView },
   Memory: { icon: "database", View: MemoryView },
+  Performance: { icon: "pulse", View: PerformanceView },
   Call: { icon: "symbol-method", View: CallDetails, transient: true },
 };

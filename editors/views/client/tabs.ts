@@ -2,12 +2,23 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 
-export type Tab = "Summary" | "Attachments" | "Dependencies" | "Memory" | "Call";
+export type Tab = "Summary" | "Attachments" | "Dependencies" | "Memory" | "Performance" | "Call";
+
+/** The parts of the Performance tab. */
+export type Section = "Timeline" | "Counters" | "Pipelines" | "Shaders" | "Cost Graph" | "Heat Map";
 
 /** What a view is asked to bring into sight. It ignores what means nothing to it. */
 export interface Target {
   node?: string;
   resourceId?: string;
+  /** Without it, the Performance tab stays at the section that it shows. */
+  section?: Section;
+  /** A pipeline's id. */
+  pipeline?: string;
+  /** A place in that pipeline's shaders. Lines count from 1. */
+  stage?: string;
+  file?: string;
+  line?: number;
 }
 
 export interface ViewProps {

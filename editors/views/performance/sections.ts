@@ -1,0 +1,11 @@
+// Names every section of the Performance tab, in order. Each is mounted only while there is a profile.
+import type { FunctionComponent } from "preact";
+import type { Section, ViewProps } from "../client/tabs";
+
+interface Entry {
+  icon: string;
+  /** Fills a flex column. It is kept once seen, and starts again with each new profile. */
+  View: FunctionComponent<ViewProps>;
+}
+
+export const sections: Partial<Record<Section, Entry>> = {};
