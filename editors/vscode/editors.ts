@@ -12,6 +12,18 @@ export function tabOf(uri: vscode.Uri): vscode.Tab | undefined {
     .find(({ input }) => input instanceof vscode.TabInputCustom && input.uri.fsPath === uri.fsPath);
 }
 
+/** VS Code's own `activeCustomEditorId` can be unset for a key that is pressed inside a page. */
+export function followFrontTab(): vscode.Disposable {
+  const groups = vscode.window.tabGroups;
+  const update = () => {
+    const input = groups.activeTabGroup.activeTab?.input;
+    const isTrace = input instanceof vscode.TabInputCustom && input.viewType === viewType;
+    void vscode.commands.executeCommand("setContext", "vkscope.traceInFront", isTrace);
+  };
+  update();
+  return vscode.Disposable.from(groups.onDidChangeTabs(update), groups.onDidChangeTabGroups(update));
+}
+
 export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDocument> {
   /** The one that was last active comes first. */
   private editors: TraceEditor[] = [];

@@ -4,7 +4,7 @@ import type { Tab } from "../views/client/tabs";
 import { capture } from "./capture";
 import { debugTrace, registerDebugging } from "./debugging";
 import type { TraceEditor } from "./editor";
-import { TraceEditors, viewType } from "./editors";
+import { followFrontTab, TraceEditors, viewType } from "./editors";
 import { askForFilter } from "./navigator/filter";
 import { Navigator } from "./navigator/navigator";
 import type { Row } from "./navigator/outline";
@@ -89,6 +89,7 @@ export function activate(context: vscode.ExtensionContext): void {
     introduced ||= trace !== undefined;
   });
   context.subscriptions.push(
+    followFrontTab(),
     log,
     editors,
     navigator,

@@ -202,7 +202,10 @@ test("a missing barrier is drawn as a hazard, which says what it lacks", async (
   await listed("Hazards", "last").waitFor();
   await surface.locator(".edge.hazard").dispatchEvent("click");
   await explained("racy → last");
-  await details.getByText(/TRANSFER_WRITE/).first().waitFor();
+  await details
+    .getByText(/TRANSFER_WRITE/)
+    .first()
+    .waitFor();
 });
 
 for (const [name, options, reason] of [
