@@ -48,13 +48,12 @@ function ResourceRow({ graph, resource }: { graph: Graph; resource: ViewResource
   );
 }
 
-/** `own` are the selection's resources. */
-function LinkRow({ graph, link, own }: { graph: Graph; link: ViewLink; own: ViewResource[] }) {
+function LinkRow({ graph, link, of }: { graph: Graph; link: ViewLink; of: ViewExplanation }) {
   const { resource, resourceId } = link;
   // The bare id leads to where the resource is first written, which may be frames away.
   const revealResource = (id: string) => {
     const other = graph.shown.value?.cards.find((card) => card.id === link.node)?.resources ?? [];
-    const uses = [...own, ...other].filter((use) => use.resourceId === id);
+    const uses = [...of.resources, ...other].filter((use) => use.resourceId === id);
     graph.reveal((uses.find((use) => graph.boxes.value.has(use.id)) ?? uses[0])?.id ?? id);
   };
   return (
@@ -71,7 +70,7 @@ function LinkRow({ graph, link, own }: { graph: Graph; link: ViewLink; own: View
           )}
         </span>
       </div>
-      <p class="faint">{sentence(link.explanation)}</p>
+      {!of.sentences.includes(link.explanation) && <p class="faint">{sentence(link.explanation)}</p>}
     </li>
   );
 }
@@ -87,7 +86,7 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
     graph.narrow({ leadingTo: kept(leadingTo), followingFrom: kept(followingFrom), [key]: on ? undefined : id });
   };
   const links = (list: ViewLink[]) =>
-    list.map((link, index) => <LinkRow key={index} graph={graph} link={link} own={of.resources} />);
+    list.map((link, index) => <LinkRow key={index} graph={graph} link={link} of={of} />);
   return (
     <>
       <header aria-live="polite">
