@@ -3,6 +3,7 @@
 #include "plugins/dependencies/dependencies.h"
 #include "plugins/memory/memory.h"
 #include "plugins/navigator/navigator.h"
+#include "plugins/profiling/profiling.h"
 #include "plugins/replay/replay.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
@@ -32,8 +33,8 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods, plugins::addSummaryMethods, plugins::addNavigatorMethods,
-          plugins::addMemoryMethods, plugins::addDependencyMethods};
+  return {plugins::addReplayMethods, plugins::addSummaryMethods,    plugins::addNavigatorMethods,
+          plugins::addMemoryMethods, plugins::addDependencyMethods, plugins::addProfilingMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -1,7 +1,7 @@
 # A plugin is a folder and a library, which links the sdk and no other plugin.
 vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/methods.cpp
-          sdk/session.cpp sdk/terms.cpp
+          sdk/pipelines.cpp sdk/session.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_dependencies
@@ -13,7 +13,9 @@ vkscope_library(plugin_dependencies
 vkscope_library(plugin_memory SOURCES memory/inventory.cpp memory/memory.cpp memory/selection.cpp PUBLIC plugin_sdk)
 vkscope_library(plugin_navigator
   SOURCES navigator/attachments.cpp navigator/breakpoints.cpp navigator/filter.cpp navigator/navigator.cpp
-          navigator/pipelines.cpp navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp
+          navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp
   PUBLIC plugin_sdk)
+file(GLOB profiling CONFIGURE_DEPENDS profiling/*.cpp)
+vkscope_library(plugin_profiling SOURCES ${profiling} PUBLIC plugin_sdk)
 vkscope_library(plugin_replay SOURCES replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)
 vkscope_library(plugin_summary SOURCES summary/summary.cpp PUBLIC plugin_sdk)

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "plugins/navigator/pipelines.h"
 #include "plugins/navigator/read_backs.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pipelines.h"
 #include "protocol/parts/attachments.h"
 
 namespace vkscope::plugins {

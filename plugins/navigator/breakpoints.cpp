@@ -5,8 +5,8 @@
 #include <set>
 
 #include "plugins/navigator/filter.h"
-#include "plugins/navigator/pipelines.h"
 #include "plugins/sdk/accesses.h"
+#include "plugins/sdk/pipelines.h"
 #include "replay/base/error.h"
 #include "replay/model/lookup.h"
 #include "replay/state/labels.h"

@@ -4,10 +4,10 @@
 
 #include "plugins/navigator/attachments.h"
 #include "plugins/navigator/filter.h"
-#include "plugins/navigator/pipelines.h"
 #include "plugins/navigator/position.h"
 #include "plugins/navigator/stepping.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pipelines.h"
 #include "replay/api/json.h"
 
 namespace vkscope::plugins {

@@ -4,8 +4,8 @@
 
 #include "plugins/navigator/breakpoints.h"
 #include "plugins/navigator/filter.h"
-#include "plugins/navigator/pipelines.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pipelines.h"
 #include "replay/model/setters.h"
 #include "replay/state/bindings.h"
 #include "replay/state/effects.h"

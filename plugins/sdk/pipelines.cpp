@@ -1,4 +1,4 @@
-#include "plugins/navigator/pipelines.h"
+#include "plugins/sdk/pipelines.h"
 
 #include <algorithm>
 #include <array>
