@@ -67,16 +67,20 @@ void Transfer::begin() {
   const VkCommandBufferBeginInfo once{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   require(vk.call<api::BeginCommandBuffer>(commands_, &once), "beginning a command buffer");
+  if (envelope_.first) envelope_.first(commands_);
   fullBarrier(vk, commands_);
 }
 
 void Transfer::finish() {
   const Functions& vk = target_.vk;
   fullBarrier(vk, commands_);
+  if (envelope_.last) envelope_.last(commands_);
   require(vk.call<api::EndCommandBuffer>(commands_), "recording commands");
 
-  const VkSubmitInfo submit{
-      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands_};
+  const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                            .pNext = envelope_.submitChain,
+                            .commandBufferCount = 1,
+                            .pCommandBuffers = &commands_};
   require(vk.call<api::QueueSubmit>(target_.queue, 1U, &submit, fence_), "submitting commands");
   const VkResult result = vk.call<api::WaitForFences>(target_.device, 1U, &fence_, VK_TRUE, target_.timeoutNs);
   pending_ = result == VK_TIMEOUT;

@@ -39,6 +39,14 @@ class Transfer {
     VkPhysicalDevice physical = VK_NULL_HANDLE;
   };
 
+  // What goes around each command buffer from now on.
+  struct Envelope {
+    const void* submitChain = nullptr;  // For the pNext of its VkSubmitInfo.
+    // These record its very first and its very last commands.
+    std::function<void(VkCommandBuffer)> first;
+    std::function<void(VkCommandBuffer)> last;
+  };
+
   explicit Transfer(const Target& target) : target_(target) {}
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
@@ -47,6 +55,7 @@ class Transfer {
   void run(const std::function<void(VkCommandBuffer)>& record);
   // From inside `record`: completes what it has recorded so far. The command buffer then starts again, with no state.
   void flush();
+  void setEnvelope(Envelope envelope) { envelope_ = std::move(envelope); }
 
   // Why this queue cannot read such an image, to follow "because"; empty when it can.
   std::string obstacleToReading(const VkImageCreateInfo& image) const;
@@ -74,6 +83,7 @@ class Transfer {
                   uint32_t toFamily = VK_QUEUE_FAMILY_IGNORED) const;
 
   Target target_;
+  Envelope envelope_;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   VkFence fence_ = VK_NULL_HANDLE;

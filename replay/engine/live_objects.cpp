@@ -52,6 +52,21 @@ bool isolate(const state::Object& object, api::Translator& translator, api::Reco
   return true;
 }
 
+template <class Call>
+void addFlags(const api::RecordCopy& copy, VkPipelineCreateFlags flags) {
+  const Call* call = copy.record().get<Call>();
+  if (!call) return;
+  for (auto& info : editItems(call->pCreateInfos, call->createInfoCount)) {
+    info.flags |= flags;
+#ifdef VK_KHR_maintenance5
+    // Where the wider flags are given, a driver ignores the others.
+    if (const auto* wide = api::findChained<VkPipelineCreateFlags2CreateInfoKHR>(
+            info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR))
+      api::edit(wide->flags) |= flags;
+#endif
+  }
+}
+
 bool holdsCode(VkObjectType type) {
 #ifdef VK_EXT_shader_object
   if (type == VK_OBJECT_TYPE_SHADER_EXT) return true;
@@ -108,6 +123,11 @@ void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id
                      isolate<api::CreateRayTracingPipelinesKHR>(object, *this, call);
   if (!alone) call.assign(object.creation, *this);
   adaptCreation(call, device_);
+  if (shaders_) {
+    addFlags<api::CreateGraphicsPipelines>(call, shaders_->flags_);
+    addFlags<api::CreateComputePipelines>(call, shaders_->flags_);
+    addFlags<api::CreateRayTracingPipelinesKHR>(call, shaders_->flags_);
+  }
   // The stack size that the program sets is right only for its own driver and code. Any other gets its default.
   if (const auto* rays = call.record().get<api::CreateRayTracingPipelinesKHR>();
       rays && (shaders_ || !device_.hasCapturesDriver()))

@@ -15,7 +15,9 @@ class LiveObjects;
 // as this does, so a probe that is kept compiles once. The device must be idle when it is destroyed.
 class ShaderVariant {
  public:
-  ShaderVariant(LiveObjects& objects, Rewrite rewrite) : objects_(objects), rewrite_(std::move(rewrite)) {}
+  // The flags are added to those of each pipeline and library.
+  ShaderVariant(LiveObjects& objects, Rewrite rewrite, VkPipelineCreateFlags flags = 0)
+      : objects_(objects), rewrite_(std::move(rewrite)), flags_(flags) {}
   ShaderVariant(const ShaderVariant&) = delete;
   ShaderVariant& operator=(const ShaderVariant&) = delete;
   ~ShaderVariant();
@@ -25,6 +27,7 @@ class ShaderVariant {
 
   LiveObjects& objects_;
   Rewrite rewrite_;
+  VkPipelineCreateFlags flags_;
   // By the incompatible render pass that they were made for; zero for none.
   std::map<uint64_t, std::unordered_map<api::Id, uint64_t>> handles_;
 };

@@ -12,6 +12,10 @@ namespace {
 // The engine's own shaders and probes use these where the device has them.
 constexpr std::array kOwnFeatures{"vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress"};
 
+// And these, to ask the driver for its counters and its compiled code.
+constexpr std::array kDriverReports{"VK_KHR_performance_query", "performanceCounterQueryPools",
+                                    "VK_KHR_pipeline_executable_properties", "pipelineExecutableInfo"};
+
 // These extensions had no feature until they became core.
 constexpr std::array<std::pair<const char*, const char*>, 8> kImpliedFeatures{{
     {"VK_KHR_shader_draw_parameters", "shaderDrawParameters"},
@@ -195,6 +199,7 @@ Abilities Offer::survey(uint32_t instanceVersion) {
 void Offer::choose(const Abilities& offered, const Abilities& program) {
   Abilities wanted = program;
   wanted.insert(kOwnFeatures.begin(), kOwnFeatures.end());
+  wanted.insert(kDriverReports.begin(), kDriverReports.end());
   // Before Vulkan 1.2 addresses need an extension, and the two that give them exclude each other.
   if (!offered.contains("VK_VERSION_1_2") && !program.contains("VK_EXT_buffer_device_address") &&
       offered.contains("VK_VERSION_1_1"))

@@ -3,7 +3,9 @@
 namespace vkscope::engine {
 
 ReplayDevice::ReplayDevice(const Instance& instance, VkPhysicalDevice physical, const model::CapturedDevice& captured)
-    : captured(captured),
+    : instanceVk(instance.vk()),
+      physical(physical),
+      captured(captured),
       offer(instance, physical, captured),
       properties(offer.properties),
       features(offer.coreFeatures()) {

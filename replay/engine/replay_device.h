@@ -15,6 +15,8 @@ struct ReplayDevice {
   device::OwnBuffer::On on() const { return {vk, handle, memory}; }
   bool hasCapturesDriver() const { return offer.sameDevice && offer.sameDriver; }
 
+  const device::Functions& instanceVk;
+  VkPhysicalDevice physical;
   const model::CapturedDevice& captured;
   const Offer offer;
   VkDevice handle = VK_NULL_HANDLE;
