@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "replay/base/bytes.h"
+#include "replay/engine/measurements.h"
 #include "replay/model/observed.h"
 #include "replay/model/tree.h"
 
@@ -39,6 +40,8 @@ struct Plan {
   // With either of these everything runs, and nothing that the run leaves is used by a later plan.
   std::vector<Edit> edits;
   bool observe = false;  // Runs the access probe: with no read-backs, over the whole trace.
+  // Times and counts, with no stop and no edits. Read-backs are of what its last run leaves at the end of the trace.
+  std::optional<MeasureRequest> measure;
 };
 
 struct PlanResult {
@@ -46,6 +49,7 @@ struct PlanResult {
   std::vector<std::string> warnings;  // Why the contents may not be what the program had.
   uint64_t passesRun = 0;
   model::Observed observed;
+  Measurements measurements;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };

@@ -37,10 +37,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observed, sightings, actions)
 
 namespace vkscope::engine {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasureRequest, commandsOf, samples, counters, overlapped, mostSplits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, node, queue, isolatedNs, overlappedNs, isolatedStartNs,
+                                   overlappedStartNs, timedAmong, translated, counters, whyNoTime, whyNoCounters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitCost, pass, ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurements, rows, wholeNs, splitCosts, replays, whyNoTimes, whyNoOverlap,
+                                   whyNoStatistics, whyNoSamplesPassed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, kind, node)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)
