@@ -1,8 +1,6 @@
 #include "plugins/sdk/pipelines.h"
 
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include "replay/api/structures.h"
 #include "replay/base/error.h"
@@ -12,70 +10,6 @@ namespace {
 
 using api::Id;
 
-struct StageName {
-  VkShaderStageFlagBits stage;
-  const char* word;
-  const char* title;
-};
-
-// In the order in which they run.
-constexpr std::array<StageName, 14> kStages{{
-    {VK_SHADER_STAGE_TASK_BIT_EXT, "task", "Task"},
-    {VK_SHADER_STAGE_MESH_BIT_EXT, "mesh", "Mesh"},
-    {VK_SHADER_STAGE_VERTEX_BIT, "vertex", "Vertex"},
-    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellationControl", "Tessellation control"},
-    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellationEvaluation", "Tessellation evaluation"},
-    {VK_SHADER_STAGE_GEOMETRY_BIT, "geometry", "Geometry"},
-    {VK_SHADER_STAGE_FRAGMENT_BIT, "fragment", "Fragment"},
-    {VK_SHADER_STAGE_COMPUTE_BIT, "compute", "Compute"},
-    {VK_SHADER_STAGE_RAYGEN_BIT_KHR, "rayGeneration", "Ray generation"},
-    {VK_SHADER_STAGE_INTERSECTION_BIT_KHR, "intersection", "Intersection"},
-    {VK_SHADER_STAGE_ANY_HIT_BIT_KHR, "anyHit", "Any hit"},
-    {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "closestHit", "Closest hit"},
-    {VK_SHADER_STAGE_MISS_BIT_KHR, "miss", "Miss"},
-    {VK_SHADER_STAGE_CALLABLE_BIT_KHR, "callable", "Callable"},
-}};
-
-struct Stage {
-  VkShaderStageFlagBits stage{};
-  std::string_view entryPoint;
-  Id module = 0;
-};
-
-// Of pipelines with the libraries that they link, and of shader objects.
-std::vector<Stage> stagesOf(const model::Model& model, std::vector<Id> objects) {
-  std::vector<Stage> stages;
-  std::set<Id> seen;
-  const auto add = [&](std::span<const VkPipelineShaderStageCreateInfo> infos,
-                       const VkPipelineLibraryCreateInfoKHR* linked) {
-    for (const auto& info : infos) stages.push_back({info.stage, api::textOf(info.pName), api::idOf(info.module)});
-    if (!linked) return;
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      objects.push_back(api::idOf(library));
-  };
-  for (size_t next = 0; next < objects.size();) {
-    const state::Object* object = model.find(objects[next++]);
-    if (!object || !seen.insert(object->id).second) continue;
-    if (const auto* compute = object->creation.get<api::CreateComputePipelines>()) {
-      add({&compute->pCreateInfos[object->index].stage, 1}, nullptr);
-    } else if (const auto* graphics = object->creation.get<api::CreateGraphicsPipelines>()) {
-      const VkGraphicsPipelineCreateInfo& info = graphics->pCreateInfos[object->index];
-      add(api::items(info.pStages, info.stageCount),
-          api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
-                                                           VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
-    } else if (const auto* rays = object->creation.get<api::CreateRayTracingPipelinesKHR>()) {
-      const VkRayTracingPipelineCreateInfoKHR& info = rays->pCreateInfos[object->index];
-      add(api::items(info.pStages, info.stageCount), info.pLibraryInfo);
-#ifdef VK_EXT_shader_object
-    } else if (const auto* shaders = object->creation.get<api::CreateShadersEXT>()) {
-      const VkShaderCreateInfoEXT& info = shaders->pCreateInfos[object->index];
-      stages.push_back({info.stage, api::textOf(info.pName), object->id});
-#endif
-    }
-  }
-  return stages;
-}
-
 Pipeline describePipeline(const model::Model& model, const std::vector<Id>& objects, bool isPipeline) {
   Pipeline pipeline{.node = {.kind = protocol::NodeKind::Pipeline, .hasChildren = true}};
   protocol::Node& node = pipeline.node;
@@ -83,18 +17,16 @@ Pipeline describePipeline(const model::Model& model, const std::vector<Id>& obje
     node.label += (node.path.empty() ? "" : " + ") + model.nameOf(id);
     node.path += text("{}{}", !node.path.empty() ? "-" : isPipeline ? "pipeline" : "shaders", id);
   }
-  const std::vector<Stage> stages = stagesOf(model, objects);
-  for (const StageName& name : kStages) {
-    for (const Stage& stage : stages) {
-      if (stage.stage != name.stage) continue;
-      protocol::Shader shader{.stage = name.word, .entryPoint = std::string(stage.entryPoint)};
-      if (stage.module) shader.module = model.nameOf(stage.module);
-      pipeline.shaders.push_back(
-          {.path = text("{}/shader{}", node.path, pipeline.shaders.size() + 1),
-           .kind = protocol::NodeKind::Shader,
-           .label = text("{} shader: {} ({})", name.title, shader.module.value_or("inline code"), shader.entryPoint),
-           .shader = shader});
-    }
+  pipeline.objects = objects;
+  pipeline.stages = model::stagesOf(model, objects);
+  for (const model::ShaderStage& stage : pipeline.stages) {
+    protocol::Shader shader{.stage = std::string(stage.word), .entryPoint = std::string(stage.entryPoint)};
+    if (stage.module) shader.module = model.nameOf(stage.module);
+    pipeline.shaders.push_back(
+        {.path = text("{}/shader{}", node.path, pipeline.shaders.size() + 1),
+         .kind = protocol::NodeKind::Shader,
+         .label = text("{} shader: {} ({})", stage.title, shader.module.value_or("inline code"), shader.entryPoint),
+         .shader = shader});
   }
   return pipeline;
 }

@@ -3,6 +3,7 @@
 
 #include "plugins/sdk/session.h"
 #include "protocol/parts/navigator.h"
+#include "replay/model/shader_stages.h"
 
 namespace vkscope::plugins {
 
@@ -11,6 +12,8 @@ struct Pipeline {
   protocol::Node node;
   std::vector<protocol::Node> shaders;    // In the order of their stages.
   std::vector<model::NodeIndex> actions;  // In execution order, and never empty.
+  std::vector<api::Id> objects;
+  std::vector<model::ShaderStage> stages;  // One for each of `shaders`.
 };
 
 // Immutable once made.

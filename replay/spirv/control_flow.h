@@ -48,7 +48,4 @@ struct ControlFlow {
 // The invocation may end at this instruction, or go on only as a helper. A probe writes its log before one.
 bool mayEndInvocation(SpvOp op);
 
-// The literal string that begins at that operand.
-std::string_view textAt(const Instruction& instruction, size_t operand);
-
 }  // namespace vkscope::spirv

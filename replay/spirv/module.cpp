@@ -9,14 +9,9 @@ namespace vkscope::spirv {
 namespace {
 
 constexpr size_t kHeaderWords = 5;
+constexpr uint32_t kVersion13 = 0x10300;
 // Newer than some headers.
 constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
-
-std::string_view stringAt(const Instruction& instruction, size_t index) {
-  if (index >= instruction.operands.size()) return {};
-  const auto* first = reinterpret_cast<const char*>(&instruction.operands[index]);
-  return {first, strnlen(first, (instruction.operands.size() - index) * sizeof(uint32_t))};
-}
 
 std::pair<bool, bool> hasResultAndType(SpvOp op) {
   std::pair has{false, false};
@@ -25,6 +20,12 @@ std::pair<bool, bool> hasResultAndType(SpvOp op) {
 }
 
 }  // namespace
+
+std::string_view stringAt(const Instruction& instruction, size_t index) {
+  if (index >= instruction.operands.size()) return {};
+  const auto* first = reinterpret_cast<const char*>(&instruction.operands[index]);
+  return {first, strnlen(first, (instruction.operands.size() - index) * sizeof(uint32_t))};
+}
 
 uint32_t Instruction::result() const {
   const auto [hasResult, hasType] = hasResultAndType(op);
@@ -85,12 +86,54 @@ void Module::requireExtension(std::string_view name) {
   declarations.insert(std::ranges::find_if(declarations, isLater), std::move(added));
 }
 
-void Module::requireAddresses() {
-  const auto isCapability = [](const Instruction& each) {
-    return each.op == SpvOpCapability && each[0] == SpvCapabilityPhysicalStorageBufferAddresses;
+void Module::requireCapability(SpvCapability capability) {
+  const auto declares = [&](const Instruction& each) {
+    return each.op == SpvOpCapability && each[0] == uint32_t(capability);
   };
-  if (std::ranges::none_of(declarations, isCapability))
-    declarations.insert(declarations.begin(), {SpvOpCapability, {SpvCapabilityPhysicalStorageBufferAddresses}});
+  if (std::ranges::none_of(declarations, declares))
+    declarations.insert(declarations.begin(), {SpvOpCapability, {uint32_t(capability)}});
+}
+
+void Module::requireSubgroups(SpvCapability capability) {
+  header_[kVersion] = std::max(header_[kVersion], kVersion13);
+  requireCapability(SpvCapabilityGroupNonUniform);
+  requireCapability(capability);
+}
+
+uint32_t Module::addVariable(uint32_t type, SpvStorageClass storage, uint32_t entry) {
+  const uint32_t pointer = this->type(SpvOpTypePointer, {uint32_t(storage), type});
+  const uint32_t variable = newId();
+  declarations.push_back({SpvOpVariable, {pointer, variable, uint32_t(storage)}});
+  for (Instruction& each : declarations)
+    if (each.op == SpvOpEntryPoint &&
+        (storage == SpvStorageClassInput ? each[1] == entry : header_[kVersion] > kVersion13))
+      each.operands.push_back(variable);
+  return variable;
+}
+
+void Module::annotate(Instruction annotation) {
+  const bool isMode = annotation.op == SpvOpExecutionMode;
+  const auto isEarlier = [&](const Instruction& each) {
+    switch (each.op) {
+      case SpvOpEntryPoint: return true;
+      case SpvOpExecutionMode:
+      case SpvOpExecutionModeId:
+      case SpvOpString:
+      case SpvOpSource:
+      case SpvOpSourceContinued:
+      case SpvOpSourceExtension:
+      case SpvOpName:
+      case SpvOpMemberName:
+      case SpvOpModuleProcessed: return !isMode;
+      default: return false;
+    }
+  };
+  declarations.insert(std::find_if(declarations.rbegin(), declarations.rend(), isEarlier).base(),
+                      std::move(annotation));
+}
+
+void Module::requireAddresses() {
+  requireCapability(SpvCapabilityPhysicalStorageBufferAddresses);
   requireExtension("SPV_KHR_physical_storage_buffer");
   for (Instruction& each : declarations)
     if (each.op == SpvOpMemoryModel) each.operands = {SpvAddressingModelPhysicalStorageBuffer64, each[1]};

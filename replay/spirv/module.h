@@ -24,6 +24,9 @@ struct Instruction {
   uint32_t resultType() const;
 };
 
+// The literal string that begins at that operand.
+std::string_view stringAt(const Instruction& instruction, size_t index);
+
 // It checks only that the instructions fit the code's length. What is invalid stays so, for the driver to refuse.
 class Module {
  public:
@@ -38,6 +41,14 @@ class Module {
   // These give the module's own, or declare one. The operands are those after the id.
   uint32_t type(SpvOp op, const Words& operands = {});
   uint32_t constant(uint32_t value);
+  void requireCapability(SpvCapability capability);
+  // SPIR-V 1.3, and that capability of subgroups with their basic one.
+  void requireSubgroups(SpvCapability capability);
+  // Declares a variable outside functions, and lists it in the interface of the entry points that must: for an input,
+  // those of the function `entry`, and for any other, all of them.
+  uint32_t addVariable(uint32_t type, SpvStorageClass storage, uint32_t entry = 0);
+  // Puts an execution mode or a decoration where the layout of a module wants it.
+  void annotate(Instruction annotation);
   void requireExtension(std::string_view name);
   // The capability, extension and addressing model for following device addresses.
   void requireAddresses();
@@ -47,6 +58,7 @@ class Module {
   bool stripNonSemantic();
 
  private:
+  static constexpr size_t kVersion = 1;
   static constexpr size_t kBound = 3;
 
   Words header_;

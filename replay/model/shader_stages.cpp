@@ -1,0 +1,92 @@
+#include "replay/model/shader_stages.h"
+
+#include <array>
+#include <set>
+
+#include "replay/api/structures.h"
+
+namespace vkscope::model {
+namespace {
+
+struct StageName {
+  VkShaderStageFlagBits stage;
+  const char* word;
+  const char* title;
+};
+
+// In the order in which they run.
+constexpr std::array<StageName, 14> kStages{{
+    {VK_SHADER_STAGE_TASK_BIT_EXT, "task", "Task"},
+    {VK_SHADER_STAGE_MESH_BIT_EXT, "mesh", "Mesh"},
+    {VK_SHADER_STAGE_VERTEX_BIT, "vertex", "Vertex"},
+    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellationControl", "Tessellation control"},
+    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellationEvaluation", "Tessellation evaluation"},
+    {VK_SHADER_STAGE_GEOMETRY_BIT, "geometry", "Geometry"},
+    {VK_SHADER_STAGE_FRAGMENT_BIT, "fragment", "Fragment"},
+    {VK_SHADER_STAGE_COMPUTE_BIT, "compute", "Compute"},
+    {VK_SHADER_STAGE_RAYGEN_BIT_KHR, "rayGeneration", "Ray generation"},
+    {VK_SHADER_STAGE_INTERSECTION_BIT_KHR, "intersection", "Intersection"},
+    {VK_SHADER_STAGE_ANY_HIT_BIT_KHR, "anyHit", "Any hit"},
+    {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "closestHit", "Closest hit"},
+    {VK_SHADER_STAGE_MISS_BIT_KHR, "miss", "Miss"},
+    {VK_SHADER_STAGE_CALLABLE_BIT_KHR, "callable", "Callable"},
+}};
+
+template <class Info>
+std::span<const uint32_t> codeIn(const Info* info) {
+  if (!info) return {};
+  return api::items(static_cast<const uint32_t*>(info->pCode), info->codeSize / sizeof(uint32_t));
+}
+
+}  // namespace
+
+std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id> objects) {
+  std::vector<ShaderStage> stages;
+  std::set<api::Id> seen;
+  const auto add = [&](std::span<const VkPipelineShaderStageCreateInfo> infos,
+                       const VkPipelineLibraryCreateInfoKHR* linked) {
+    for (const auto& info : infos) {
+      const auto* code = info.module ? all.infoOf<api::CreateShaderModule>(info.module)
+                                     : api::findChained<VkShaderModuleCreateInfo>(
+                                           info.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+      stages.push_back({info.stage, {}, {}, api::textOf(info.pName), api::idOf(info.module), codeIn(code)});
+    }
+    if (!linked) return;
+    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
+      objects.push_back(api::idOf(library));
+  };
+  for (size_t next = 0; next < objects.size();) {
+    const state::Object* object = all.find(objects[next++]);
+    if (!object || !seen.insert(object->id).second) continue;
+    if (const auto* compute = object->creation.get<api::CreateComputePipelines>()) {
+      add({&compute->pCreateInfos[object->index].stage, 1}, nullptr);
+    } else if (const auto* graphics = object->creation.get<api::CreateGraphicsPipelines>()) {
+      const VkGraphicsPipelineCreateInfo& info = graphics->pCreateInfos[object->index];
+      add(api::items(info.pStages, info.stageCount),
+          api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
+                                                           VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
+    } else if (const auto* rays = object->creation.get<api::CreateRayTracingPipelinesKHR>()) {
+      const VkRayTracingPipelineCreateInfoKHR& info = rays->pCreateInfos[object->index];
+      add(api::items(info.pStages, info.stageCount), info.pLibraryInfo);
+#ifdef VK_EXT_shader_object
+    } else if (const auto* shaders = object->creation.get<api::CreateShadersEXT>()) {
+      const VkShaderCreateInfoEXT& info = shaders->pCreateInfos[object->index];
+      stages.push_back({info.stage, {}, {}, api::textOf(info.pName), object->id,
+                        codeIn(info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT ? &info : nullptr)});
+#endif
+    }
+  }
+
+  std::vector<ShaderStage> ordered;
+  for (const StageName& name : kStages) {
+    for (ShaderStage& stage : stages) {
+      if (stage.stage != name.stage) continue;
+      stage.word = name.word;
+      stage.title = name.title;
+      ordered.push_back(stage);
+    }
+  }
+  return ordered;
+}
+
+}  // namespace vkscope::model
