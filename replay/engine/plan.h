@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "replay/base/bytes.h"
+#include "replay/engine/block_counts.h"
 #include "replay/engine/measurements.h"
 #include "replay/model/observed.h"
 #include "replay/model/tree.h"
@@ -42,6 +43,8 @@ struct Plan {
   bool observe = false;  // Runs the access probe: with no read-backs, over the whole trace.
   // Times and counts, with no stop and no edits. Read-backs are of what its last run leaves at the end of the trace.
   std::optional<MeasureRequest> measure;
+  // Runs the block probe, with no edits: with no read-backs, only as much of the trace as these need.
+  std::vector<Tally> tallies;
 };
 
 struct PlanResult {
@@ -50,6 +53,7 @@ struct PlanResult {
   uint64_t passesRun = 0;
   model::Observed observed;
   Measurements measurements;
+  std::vector<TallyCounts> counts;  // One for each tally.
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };
