@@ -20,7 +20,7 @@ struct DriverQuestion {
   api::Id pipeline = 0;
 };
 
-struct VendorCounter {
+struct DriverCounter {
   std::string name;
   std::string category;
   std::string description;
@@ -61,7 +61,7 @@ struct Executable {
 
 struct DriverAnswer {
   std::string unavailable;  // Why there is nothing else.
-  std::vector<VendorCounter> counters;
+  std::vector<DriverCounter> counters;
   std::vector<CounterValues> values;  // One for each counter of the question.
   uint32_t replays = 0;
   std::vector<Executable> executables;

@@ -9,6 +9,7 @@
 
 #include "replay/base/bytes.h"
 #include "replay/engine/block_counts.h"
+#include "replay/engine/driver_reports.h"
 #include "replay/engine/measurements.h"
 #include "replay/model/observed.h"
 #include "replay/model/tree.h"
@@ -45,6 +46,7 @@ struct Plan {
   std::optional<MeasureRequest> measure;
   // Runs the block probe, with no edits: with no read-backs, only as much of the trace as these need.
   std::vector<Tally> tallies;
+  std::optional<DriverQuestion> driver;  // With it, the rest is unused.
 };
 
 struct PlanResult {
@@ -54,6 +56,7 @@ struct PlanResult {
   model::Observed observed;
   Measurements measurements;
   std::vector<TallyCounts> counts;  // One for each tally.
+  DriverAnswer driver;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };

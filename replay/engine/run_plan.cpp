@@ -2,6 +2,8 @@
 
 #include "replay/engine/access_probe.h"
 #include "replay/engine/comparison.h"
+#include "replay/engine/executables.h"
+#include "replay/engine/vendor_counters.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::engine {
@@ -200,10 +202,20 @@ PlanResult runChanged(const model::Model& model, const model::AccessTable& table
   return result;
 }
 
+DriverAnswer askDriver(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
+                       const DriverQuestion& question) {
+  if (question.kind == DriverQuestion::Kind::ListCounters) return listCounters(model, replayer);
+  if (question.kind == DriverQuestion::Kind::Executables)
+    return describeExecutables(model, replayer, question.pipeline);
+  seeker.forget();
+  return measureCounters(model, table, replayer, question);
+}
+
 }  // namespace
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    const Plan& plan) {
+  if (plan.driver) return {.driver = askDriver(model, table, replayer, seeker, *plan.driver)};
   if (plan.observe || !plan.edits.empty()) {
     seeker.forget();
     return runChanged(model, table, replayer, plan);

@@ -5,6 +5,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/engine/probe.h"
+#include "replay/engine/reach.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::engine {
@@ -123,17 +124,13 @@ class CounterProbe final : public Probe {
   }
 
   // Gives the number of replays.
-  uint32_t run(const model::Model& model, Replayer& replayer) {
+  uint32_t run(Replayer& replayer, Replayer::Run run) {
     // A reset undoes every counter pass, so all come first, and in command buffers that begin no query. One would do,
     // but validation layers follow each pass by itself.
     for (submit_.counterPassIndex = 0; submit_.counterPassIndex < passes_; ++submit_.counterPassIndex)
       device_.transfer->run(
           [&](VkCommandBuffer commands) { device_.vk.call<api::CmdResetQueryPool>(commands, pool_, 0U, queries_); });
 
-    const NodeIndex last = targets_.back().node;
-    const auto batch = std::ranges::find_if(
-        model.steps(), [&](const model::Step& step) { return step.isBatch() && step.node <= last && last < step.end; });
-    Replayer::Run run{.stop = model::Position{static_cast<size_t>(batch - model.steps().begin()), batch->end - 1}};
     run.changes.probe = this;
     for (submit_.counterPassIndex = 0; submit_.counterPassIndex < passes_; ++submit_.counterPassIndex)
       replayer.run(run);
@@ -226,8 +223,18 @@ class CounterProbe final : public Probe {
   bool complete_ = false;
 };
 
-void measureScope(const model::Model& model, Replayer& replayer, ReplayDevice& device, const DriverQuestion& question,
-                  VkPerformanceCounterScopeKHR scope, DriverAnswer& answer) {
+// A pass that a replay stops in stores every attachment, which counters would show. So it stops between batches.
+Replayer::Run runFor(const model::Model& model, const model::AccessTable& table, std::span<const NodeIndex> nodes) {
+  Replayer::Run run = runReaching(model, table, nodes);
+  const std::vector<model::Step>& steps = model.steps();
+  size_t step = run.stop.value_or(model::Position{}).step;
+  while (step < steps.size() && steps[step].isBatch()) ++step;
+  run.stop = model::Position{step, kRoot};
+  return run;
+}
+
+void measureScope(const model::Model& model, Replayer& replayer, const Replayer::Run& run, ReplayDevice& device,
+                  const DriverQuestion& question, VkPerformanceCounterScopeKHR scope, DriverAnswer& answer) {
   std::vector<uint32_t> counters;
   std::vector<CounterValues*> columns;
   for (size_t place = 0; place < question.counters.size(); ++place) {
@@ -239,7 +246,7 @@ void measureScope(const model::Model& model, Replayer& replayer, ReplayDevice& d
   if (counters.empty() || targets.empty()) return;
 
   CounterProbe probe(device, counters, scope, std::move(targets));
-  answer.replays += probe.run(model, replayer);
+  answer.replays += probe.run(replayer, run);
   probe.read([&](NodeIndex node, size_t counter, std::span<const VkPerformanceCounterResultKHR> views) {
     double sum = 0;
     for (const VkPerformanceCounterResultKHR& view : views)
@@ -281,10 +288,12 @@ DriverAnswer listCounters(const model::Model& model, Replayer& replayer) {
   return answer;
 }
 
-DriverAnswer measureCounters(const model::Model& model, Replayer& replayer, const DriverQuestion& question) {
+DriverAnswer measureCounters(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+                             const DriverQuestion& question) {
   DriverAnswer answer = listCounters(model, replayer);
   if (!answer.unavailable.empty()) return answer;
   answer.values.resize(question.counters.size());
+  const Replayer::Run run = runFor(model, table, question.nodes);
   // One device at a time, since a driver may let only one hold the lock.
   for (const model::CapturedDevice& captured : model.devices()) {
     ReplayDevice& device = replayer.contextOf(captured.id).device;
@@ -294,7 +303,7 @@ DriverAnswer measureCounters(const model::Model& model, Replayer& replayer, cons
     for (const VkPerformanceCounterScopeKHR scope :
          {VK_PERFORMANCE_COUNTER_SCOPE_COMMAND_KHR, VK_PERFORMANCE_COUNTER_SCOPE_RENDER_PASS_KHR,
           VK_PERFORMANCE_COUNTER_SCOPE_COMMAND_BUFFER_KHR})
-      measureScope(model, replayer, device, question, scope, answer);
+      measureScope(model, replayer, run, device, question, scope, answer);
   }
   return answer;
 }

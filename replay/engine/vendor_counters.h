@@ -10,6 +10,7 @@ namespace vkscope::engine {
 DriverAnswer listCounters(const model::Model& model, Replayer& replayer);
 
 // Replays from the start once for each counter pass, so that every one sees the same inputs.
-DriverAnswer measureCounters(const model::Model& model, Replayer& replayer, const DriverQuestion& question);
+DriverAnswer measureCounters(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+                             const DriverQuestion& question);
 
 }  // namespace vkscope::engine

@@ -1,4 +1,5 @@
-add_library(vkscope_test_layer MODULE faults.cpp layer.cpp memory.cpp queues.cpp)
+add_library(vkscope_test_layer MODULE
+  counters.cpp executables.cpp faults.cpp layer.cpp memory.cpp own_extensions.cpp queues.cpp)
 target_link_libraries(vkscope_test_layer PRIVATE replay_device)
 target_include_directories(vkscope_test_layer PRIVATE $<TARGET_PROPERTY:test_support,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(vkscope_test_layer PRIVATE

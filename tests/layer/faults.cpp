@@ -26,6 +26,7 @@ Faults& faults() {
 VkResult beginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
   const std::lock_guard lock(layer().mutex);
   faults().withPipelines.erase(commands);
+  beginCounting(commands);
   return nextOf(commands).call<api::BeginCommandBuffer>(commands, info);
 }
 

@@ -74,6 +74,12 @@ Settings readSettings() {
       fail(ErrorCode::InvalidParams, "VKSCOPE_TEST_QUEUES takes graphics, compute, transfer and video, not {}", kind);
     settings.families.push_back(kinds.at(kind));
   }
+  for (const std::string& word : listIn("VKSCOPE_TEST_REPORTS", "")) {
+    if (word != "counters" && word != "locked" && word != "executables")
+      fail(ErrorCode::InvalidParams, "VKSCOPE_TEST_REPORTS takes counters, locked and executables, not {}", word);
+    (word == "executables" ? settings.executables : settings.counters) = true;
+    settings.lockIsTaken |= word == "locked";
+  }
   return settings;
 }
 
@@ -109,7 +115,9 @@ VkResult listExtensions(VkPhysicalDevice physical, const char* name, uint32_t* c
   vk.call<api::EnumerateDeviceExtensionProperties>(physical, nullptr, &real, nullptr);
   std::vector<VkExtensionProperties> all(real);
   vk.call<api::EnumerateDeviceExtensionProperties>(physical, nullptr, &real, all.data());
-  for (const std::string& claimed : layer().settings.extensions)
+  std::vector<std::string> added = ownExtensions();
+  std::ranges::copy(layer().settings.extensions, std::back_inserter(added));
+  for (const std::string& claimed : added)
     if (std::ranges::none_of(all, [&](const auto& each) { return each.extensionName == claimed; }))
       claimed.copy(all.emplace_back(VkExtensionProperties{.specVersion = 1}).extensionName,
                    VK_MAX_EXTENSION_NAME_SIZE - 1);
@@ -126,7 +134,9 @@ VkResult createDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
   real.queueCreateInfoCount = 1;
   real.pQueueCreateInfos = &one;
   const auto create = link.pfnNextGetInstanceProcAddr(loader().instance, "vkCreateDevice");
-  const VkResult result = reinterpret_cast<PFN_vkCreateDevice>(create)(physical, &real, allocator, handle);
+  const VkResult result = createWithoutOwn(real, handle, [&](const VkDeviceCreateInfo& without) {
+    return reinterpret_cast<PFN_vkCreateDevice>(create)(physical, &without, allocator, handle);
+  });
   if (result != VK_SUCCESS) return result;
 
   Next next{link.pfnNextGetDeviceProcAddr};
@@ -156,20 +166,23 @@ void destroyDevice(VkDevice device, const VkAllocationCallbacks* allocator) {
 
 PFN_vkVoidFunction lookUpForDevice(VkDevice device, const char* name);
 
-// A function that the driver lacks stays missing.
+// A function that the driver lacks stays missing, unless it is the layer's own.
 PFN_vkVoidFunction intercept(const char* name, PFN_vkVoidFunction next) {
   static const Hooks* hooks = [] {
     auto* all = new Hooks;
     hook<api::GetDeviceProcAddr>(*all, lookUpForDevice);
     hook<api::EnumerateDeviceExtensionProperties>(*all, listExtensions);
     hook<api::DestroyDevice>(*all, destroyDevice);
+    addCounterHooks(*all);
+    addExecutableHooks(*all);
     addFaultHooks(*all);
     addMemoryHooks(*all);
+    addOwnExtensionHooks(*all);
     addQueueHooks(*all);
     return all;
   }();
   const std::optional<api::CallId> call = api::findCall(name);
-  return next && call && hooks->contains(*call) ? hooks->at(*call) : next;
+  return call && (next || isOwnCall(*call)) && hooks->contains(*call) ? hooks->at(*call) : next;
 }
 
 PFN_vkVoidFunction lookUpForDevice(VkDevice device, const char* name) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "replay/api/structures.h"
+#include "replay/base/bytes.h"
 #include "replay/base/text.h"
 #include "replay/device/functions.h"
 
@@ -23,6 +24,9 @@ struct Settings {
   uint64_t hangAt = 0;
   uint64_t loseAt = 0;
   bool countsAll = false;
+  bool counters = false;
+  bool lockIsTaken = false;  // By another program.
+  bool executables = false;
 };
 
 // One instance at a time is served, with any number of devices.
@@ -47,11 +51,31 @@ template <class Call>
 void hook(Hooks& hooks, typename Call::Function function) {
   hooks[Call::kId] = reinterpret_cast<PFN_vkVoidFunction>(function);
 }
+void addCounterHooks(Hooks& hooks);
+void addExecutableHooks(Hooks& hooks);
 void addFaultHooks(Hooks& hooks);
 void addMemoryHooks(Hooks& hooks);
 void addQueueHooks(Hooks& hooks);
 
+// The extensions that the layer itself implements, as far as the settings ask for them.
+std::vector<std::string> ownExtensions();
+bool isOwnCall(api::CallId call);
+void addOwnExtensionHooks(Hooks& hooks);
+// Makes the device without them, and notes which of their features the program has enabled.
+VkResult createWithoutOwn(VkDeviceCreateInfo info, VkDevice* device,
+                          const std::function<VkResult(const VkDeviceCreateInfo&)>& create);
+
 // The rest need the lock.
+struct OwnFeatures {
+  bool counterPools = false;
+  bool executableInfo = false;
+};
+OwnFeatures ownFeaturesOf(VkDevice device);
+
+void beginCounting(VkCommandBuffer commands);
+// Gives the performance queries of one batch their values for its counter pass.
+VkResult countBatch(const void* submitChain, std::span<const VkCommandBuffer> commandBuffers);
+
 void makeQueues(VkDevice device);
 void dropQueues(VkDevice device);
 void dropMemory(VkDevice device);

@@ -101,9 +101,12 @@ VkResult submit(VkQueue handle, uint32_t count, const Info* infos, VkFence fence
   api::Translator keep;
   std::vector<Batch> batches;
   std::vector<VkCommandBuffer> commandBuffers;
-  for (const Info& info : api::items(infos, count))
+  for (const Info& info : api::items(infos, count)) {
+    const size_t earlier = commandBuffers.size();
     batches.emplace_back(batchOf(info, commandBuffers))
         .submit.assign(api::Record::of(Call{queue.real, 1, &info}), keep);
+    if (const VkResult result = countBatch(info.pNext, std::span(commandBuffers).subspan(earlier))) return result;
+  }
   if (fence) batches.emplace_back().submit.assign(api::Record::of(Call{queue.real, 0, nullptr, fence}), keep);
 
   const Fate fate = fateOf(queue.device, commandBuffers);
