@@ -9,6 +9,8 @@ export interface Host {
   manageTrust?: () => void;
   /** Opens a file of the program's source at a line, from 1. The path comes from the trace, so it may be anything. */
   openSource?: (file: string, line: number) => void;
+  /** Opens the user's own copy of a shader's file, given by its id, with the costs of a node or of the whole trace. */
+  openShader?: (file: string, line: number, node?: string) => void;
   /** Lets the user save a file, for which `name` is a suggestion. */
   saveFile?: (name: string, contents: string | Uint8Array<ArrayBuffer>) => void;
 }

@@ -25,11 +25,7 @@ export interface Timed {
   highNs?: number;
 }
 
-/** From a fraction of 1. */
-export function percentage(share: number): string {
-  if (share > 0 && share < 0.001) return "<0.1%";
-  return `${(100 * share).toFixed(share === 0 || share >= 0.9995 ? 0 : 1)}%`;
-}
+export { percentage } from "./wording";
 
 export const intervalOf = ({ lowNs, highNs }: Timed): string | undefined =>
   lowNs === undefined || highNs === undefined ? undefined : `${humanTime(lowNs)} to ${humanTime(highNs)}`;

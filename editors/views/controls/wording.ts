@@ -40,6 +40,12 @@ export function humanTime(nanoseconds: number): string {
   return `${Number((nanoseconds / 1000 ** unit).toPrecision(3))} ${["ns", "µs", "ms", "s"][unit]}`;
 }
 
+/** From a fraction of 1. */
+export function percentage(share: number): string {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  return `${(100 * share).toFixed(share === 0 || share >= 0.9995 ? 0 : 1)}%`;
+}
+
 export const fileName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
 /** A message of the backend, with a capital unless it starts with a path or a name, and with a full stop. */

@@ -1,0 +1,56 @@
+// One line's figures, and its cost by kind of instruction and by type of data.
+import type { CostPart, LineCost } from "../../../generated/methods";
+import { Mark, percentage } from "../../controls/figures";
+import { grouped, humanTime } from "../../controls/wording";
+import { divergenceOf, inWords } from "./wording";
+
+function Parts({ title, parts }: { title: string; parts: CostPart[] }) {
+  const describe = ({ name, instructions }: CostPart) => `${inWords(name)}: ${grouped(instructions)} instructions`;
+  return (
+    <div class="parts" role="group" aria-label={title}>
+      <span class="faint">{title}</span>
+      <div class="stack" aria-hidden="true">
+        {parts.map((part) => (
+          <span key={part.name} title={describe(part)} style={{ flexGrow: part.share }} />
+        ))}
+      </div>
+      <div class="legend">
+        {parts.map((part) => (
+          <span key={part.name} title={describe(part)}>
+            {inWords(part.name)} <span class="faint">{percentage(part.share)}</span>
+          </span>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function Breakdown({ line, cost }: { line?: number; cost?: LineCost }) {
+  if (!cost?.executions)
+    return (
+      <section class="breakdown faint" aria-label="Breakdown">
+        {line === undefined
+          ? "Select a line to see what its cost is made of."
+          : `Line ${line} ${cost ? "never ran" : "has no instructions"}.`}
+      </section>
+    );
+  const inclusive = percentage(cost.inclusiveShare);
+  return (
+    <section class="breakdown" aria-label="Breakdown">
+      <div class="figures">
+        <b>Line {cost.line}</b>
+        <span class="line">
+          {percentage(cost.share)}
+          {cost.timeNs !== undefined && `, ${humanTime(cost.timeNs)}`}
+          {inclusive !== percentage(cost.share) && `; ${inclusive} with its calls`} <Mark basis="estimated" />
+        </span>
+        <span class="line">
+          {grouped(cost.executions)} executions, {grouped(cost.instructions)} instructions
+          {cost.divergence !== undefined && `, ${divergenceOf(cost)} divergence`} <Mark basis="counted" />
+        </span>
+      </div>
+      <Parts title="By kind" parts={cost.kinds} />
+      <Parts title="By data type" parts={cost.dataTypes} />
+    </section>
+  );
+}
