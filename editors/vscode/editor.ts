@@ -8,7 +8,9 @@ import type { Method } from "./backend";
 import type { TraceDocument } from "./document";
 import type { FromPage, Show, ToPage } from "./page/messages";
 import { workingFolder } from "./settings";
+import { baseName, findInWorkspace } from "./shaders/files";
 import { messageOf, showFailure } from "./text";
+import type { Trace } from "./trace";
 
 function pageHtml(webview: vscode.Webview, folder: vscode.Uri): string {
   const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
@@ -36,6 +38,22 @@ async function openSource(file: string, line: number) {
     const options = { modal: true, detail: uri.fsPath };
     if (!(await vscode.window.showInformationMessage("Open a file outside the workspace?", options, "Open"))) return;
   }
+  await showLine(uri, line);
+}
+
+/** In the user's own copy of a file that the trace embeds. Where that differs, the line would be another. */
+async function openShader(trace: Trace, file: string, line: number, node?: string) {
+  const { name, text } = await trace.call("profiling/source", { file });
+  const found = await findInWorkspace({ name, text });
+  if (!found) throw new Error(`The workspace has no file named ${baseName(name)}. Add the folder that holds it.`);
+  await showLine(found.document.uri, found.same ? line : 1);
+  await vscode.commands.executeCommand(
+    node ? "vkscope.showShaderCosts" : "vkscope.showTraceShaderCosts",
+    node && { node: { path: node } },
+  );
+}
+
+async function showLine(uri: vscode.Uri, line: number) {
   const selection = new vscode.Range(line - 1, 0, line - 1, 0);
   const withText = vscode.window.tabGroups.all.find((group) => group.activeTab?.input instanceof vscode.TabInputText);
   await vscode.window.showTextDocument(uri, {
@@ -128,6 +146,8 @@ export class TraceEditor {
         return vscode.commands.executeCommand("workbench.trust.manage");
       case "openSource":
         return openSource(message.file, message.line);
+      case "openShader":
+        return this.document.trace && openShader(this.document.trace, message.file, message.line, message.node);
       case "saveFile":
         return saveFile(this.document.uri, message.name, message.contents);
     }

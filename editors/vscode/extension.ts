@@ -8,8 +8,10 @@ import { followFrontTab, TraceEditors, viewType } from "./editors";
 import { askForFilter } from "./navigator/filter";
 import { Navigator } from "./navigator/navigator";
 import type { Row } from "./navigator/outline";
+import { profile } from "./profile";
 import { replay } from "./replay";
 import { commandSetting, launchConfigurations } from "./settings";
+import { ShaderCosts } from "./shaders/costs";
 import { showFailure } from "./text";
 import type { Trace } from "./trace";
 import { Triggers } from "./trigger";
@@ -20,6 +22,7 @@ function commandsOf(
   editors: TraceEditors,
   navigator: Navigator,
   triggers: Triggers,
+  costs: ShaderCosts,
   memory: vscode.Memento,
 ): Record<string, Command> {
   const onTrace =
@@ -47,6 +50,7 @@ function commandsOf(
       if (uri) await editors.open(uri);
     },
     replay: onTrace(replay),
+    profile: onTrace(profile),
     debug: onTrace((editor) => debugTrace(editor.document.uri)),
     // With no launch.json, VS Code's own F5 asks for a debugger unless a text file is in front.
     start: () =>
@@ -58,6 +62,10 @@ function commandsOf(
     showAttachments: show("Attachments"),
     showDependencies: show("Dependencies"),
     showMemory: show("Memory"),
+    showPerformance: show("Performance"),
+    showShaderCosts: (row) => costs.show(row?.node ? { node: row.node.path } : "selection"),
+    showTraceShaderCosts: () => costs.show("trace"),
+    hideShaderCosts: () => costs.show(undefined),
     revealInDependencies: show("Dependencies"),
     showCall: show("Call"),
     showNavigator,
@@ -80,11 +88,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const editors = new TraceEditors(vscode.Uri.joinPath(context.extensionUri, "page"), log);
   const navigator = new Navigator();
   const triggers = new Triggers();
+  const costs = new ShaderCosts();
   // Only for the first trace, so that it does not take the Explorer away each time that one is clicked.
   let introduced = false;
   editors.onDidChange(() => {
     const trace = editors.current?.document.trace;
     navigator.setTrace(trace);
+    costs.setTrace(trace);
     if (trace && !introduced) void vscode.commands.executeCommand("vkscope.navigator.focus", { preserveFocus: true });
     introduced ||= trace !== undefined;
   });
@@ -94,6 +104,7 @@ export function activate(context: vscode.ExtensionContext): void {
     editors,
     navigator,
     triggers,
+    costs,
     registerDebugging(editors),
     vscode.window.registerCustomEditorProvider(viewType, editors, {
       webviewOptions: { retainContextWhenHidden: true },
@@ -101,7 +112,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.onDidChangeConfiguration(
       (event) => event.affectsConfiguration(commandSetting) && editors.restart(),
     ),
-    ...Object.entries(commandsOf(editors, navigator, triggers, context.workspaceState)).map(([name, command]) =>
+    ...Object.entries(commandsOf(editors, navigator, triggers, costs, context.workspaceState)).map(([name, command]) =>
       vscode.commands.registerCommand(`vkscope.${name}`, (row?: Row) =>
         Promise.resolve(row).then(command).catch(showFailure),
       ),

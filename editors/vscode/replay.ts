@@ -1,5 +1,4 @@
 // The command that replays the current trace on a device of the user's choice. The Summary shows the verdict.
-import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { TraceEditor } from "./editor";
 import { plain, showFailure } from "./text";
@@ -28,20 +27,14 @@ export async function replay(editor: TraceEditor, trace: Trace): Promise<void> {
 
   const options = { location: vscode.ProgressLocation.Notification, title: "Replaying the trace", cancellable: true };
   await vscode.window.withProgress(options, async (progress, token) => {
-    const workDoneToken = randomUUID();
     let reported = 0;
-    const subscription = trace.backend.onEvent((event) => {
-      if (event.method !== "$/progress" || event.params.token !== workDoneToken) return;
-      const { percentage = reported } = event.params.value;
-      progress.report({ increment: percentage - reported });
-      reported = percentage;
-    });
     try {
-      await trace.call("replay/verify", { workDoneToken }, token);
+      await trace.callWithProgress("replay/verify", {}, token, (percentage) => {
+        progress.report({ increment: percentage - reported });
+        reported = percentage;
+      });
     } catch (error) {
       if (!token.isCancellationRequested) showFailure(error, { "Replay Again": "vkscope.replay" });
-    } finally {
-      subscription.dispose();
     }
   });
 }

@@ -1,6 +1,7 @@
 // One trace that is open in a backend: calls on it, and its position.
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { OpenedTrace, Position } from "../generated/methods";
+import type { OpenedTrace, Position, ProfileStatus } from "../generated/methods";
 import type { Backend, Method, Params, Result } from "./backend";
 
 /** A replay runs the trace's shaders on the user's driver. */
@@ -16,6 +17,10 @@ const replays: ReadonlySet<Method> = new Set([
 const probes = ({ probe, view }: { probe?: boolean; view?: { probe?: boolean } }) =>
   probe === true || view?.probe === true;
 
+/** So is all profiling, but for what only reads the trace or an earlier profile. */
+const profiles = (method: Method, { measure }: { measure?: boolean }) =>
+  method.startsWith("profiling/") && measure !== false && !/\/(status|cancel|source)$/.test(method);
+
 export const needsTrust = "Replaying runs the trace's shaders on your driver, so it needs a trusted workspace.";
 
 export class Trace {
@@ -25,6 +30,10 @@ export class Trace {
   private readonly deviceChanges = new vscode.EventEmitter<void>();
   /** Every replayed picture is then stale. */
   readonly onDidChangeDevice = this.deviceChanges.event;
+  private readonly profileChanges = new vscode.EventEmitter<void>();
+  /** There are other times than before, and no more are being measured, or the first have just come. */
+  readonly onDidChangeProfile = this.profileChanges.event;
+  private profile: ProfileStatus | undefined;
   private readonly subscription;
 
   constructor(
@@ -34,12 +43,34 @@ export class Trace {
     this.subscription = backend.onEvent((event) => {
       if (event.method === "position/changed") this.moved(event.params.position);
       else if (event.method === "replay/changed" && event.params.trace === opened.trace) void this.followDevice();
+      else if (event.method === "profiling/changed" && event.params.trace === opened.trace)
+        this.profiled(event.params.status);
     });
   }
 
   async call<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
-    if ((replays.has(method) || probes(params as object)) && !vscode.workspace.isTrusted) throw new Error(needsTrust);
+    const runsShaders = replays.has(method) || probes(params as object) || profiles(method, params as object);
+    if (runsShaders && !vscode.workspace.isTrusted) throw new Error(needsTrust);
     return this.backend.call(method, { ...params, trace: this.opened.trace }, token);
+  }
+
+  /** Makes a long call, and tells `report` how far it is. */
+  async callWithProgress<M extends Method>(
+    method: M,
+    params: Params<M>,
+    token: vscode.CancellationToken,
+    report: (percentage: number) => void,
+  ): Promise<Result<M>> {
+    const workDoneToken = randomUUID();
+    const subscription = this.backend.onEvent((event) => {
+      if (event.method !== "$/progress" || event.params.token !== workDoneToken) return;
+      if (event.params.value.percentage !== undefined) report(event.params.value.percentage);
+    });
+    try {
+      return await this.call(method, { ...params, workDoneToken }, token);
+    } finally {
+      subscription.dispose();
+    }
   }
 
   /** Once this resolves, every earlier move has been announced. */
@@ -57,6 +88,13 @@ export class Trace {
     if (position.trace !== this.opened.trace || position.revision <= (this.position?.revision ?? -1)) return;
     this.position = position;
     this.moves.fire();
+  }
+
+  private profiled(status: ProfileStatus) {
+    const isFirst = status.profile && !this.profile?.profile;
+    if (status.revision === this.profile?.revision || (status.state === "running" && !isFirst)) return;
+    this.profile = status;
+    this.profileChanges.fire();
   }
 
   private async followDevice() {

@@ -7,6 +7,7 @@ import { messageOf, plain } from "../text";
 import type { Trace } from "../trace";
 import { Outline, type Query, type Row } from "./outline";
 import { Previews } from "./previews";
+import { Times } from "./times";
 
 const kindColours: Partial<Record<NodeKind, string>> = {
   draw: "charts.blue",
@@ -32,6 +33,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
   private trace: Trace | undefined;
   private outline: Outline | undefined;
   private previews: Previews | undefined;
+  private times: Times | undefined;
   private following: vscode.Disposable | undefined;
   /** A new tree keeps the old one's scroll position, unless something is revealed. */
   private scrollToTop = false;
@@ -55,6 +57,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
       vscode.Disposable.from(
         trace.onDidMove(() => this.moved()),
         trace.onDidChangeDevice(() => this.renewPictures()),
+        trace.onDidChangeProfile(() => this.renewTimes(trace)),
         vscode.workspace.onDidGrantWorkspaceTrust(() => this.renewPictures()),
       );
     this.view.title = trace ? basename(trace.opened.path) : "Navigator";
@@ -80,7 +83,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
       if (outline === this.outline) this.view.message = message && plain(message);
     };
     try {
-      const rows = await outline.children(row);
+      const [rows] = await Promise.all([outline.children(row), this.times?.prepare(row?.node)]);
       const { filter, match } = outline.query;
       if (!row && filter && rows.length > 0) say(`Matching ${match} of: ${filter}`);
       return rows;
@@ -107,7 +110,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     return {
       id,
       label: node.label,
-      description: node.continued && "continued",
+      description: node.continued ? "continued" : this.times?.brief(node),
       collapsibleState,
       iconPath:
         thumbnail || new vscode.ThemeIcon(kindIcons[node.kind], colour ? new vscode.ThemeColor(colour) : undefined),
@@ -117,7 +120,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
   }
 
   async resolveTreeItem(item: vscode.TreeItem, { node }: Row, token: vscode.CancellationToken) {
-    return { ...item, tooltip: node && (await this.previews?.tooltip(node, token)) };
+    return { ...item, tooltip: node && (await this.previews?.tooltip(node, token, this.times?.inFull(node))) };
   }
 
   dispose(): void {
@@ -138,11 +141,14 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     this.refresh();
   }
 
+  private reload() {
+    if (this.loading !== "done") return;
+    this.loading = "owed";
+    this.changes.fire(undefined);
+  }
+
   private refresh() {
-    if (this.loading === "done") {
-      this.loading = "owed";
-      this.changes.fire(undefined);
-    }
+    this.reload();
     this.scrollToTop = true;
     this.revealPosition();
   }
@@ -150,7 +156,15 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
   private renewPictures() {
     this.previews?.forgetRows();
     this.previews = this.trace && new Previews(this.trace);
+    this.times = this.trace && new Times(this.trace);
     this.setQuery({});
+  }
+
+  /** The outline stays unfolded as it is, but the pipelines are sorted by their times. */
+  private renewTimes(trace: Trace) {
+    this.times = new Times(trace);
+    if (this.query.groupBy === "pipeline") this.setQuery({});
+    else this.reload();
   }
 
   private moved() {

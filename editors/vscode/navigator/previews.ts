@@ -35,8 +35,12 @@ export class Previews {
   }
 
   /** Undefined when the pointer has moved on, which cancels the replay. */
-  async tooltip(node: Node, token: vscode.CancellationToken): Promise<vscode.MarkdownString | undefined> {
-    const lines = [`**${escaped(node.label).trim() || node.kind}**`];
+  async tooltip(
+    node: Node,
+    token: vscode.CancellationToken,
+    time?: string,
+  ): Promise<vscode.MarkdownString | undefined> {
+    const lines = [`**${escaped(node.label).trim() || node.kind}**`, ...(time ? [time] : [])];
     if (node.kind === "draw" || node.passKind === "render") {
       this.hover?.cancel();
       const hover = (this.hover = new vscode.CancellationTokenSource());

@@ -35,4 +35,5 @@ export type FromPage =
   | { kind: "step"; title: string }
   | { kind: "manageTrust" }
   | { kind: "openSource"; file: string; line: number }
+  | { kind: "openShader"; file: string; line: number; node?: string }
   | { kind: "saveFile"; name: string; contents: string | Uint8Array };

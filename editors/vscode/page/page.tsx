@@ -18,6 +18,7 @@ function Page({ state, show }: { state: PageState; show?: Show }) {
         replayAllowed={state.trusted}
         manageTrust={() => extension.postMessage({ kind: "manageTrust" })}
         openSource={(file, line) => extension.postMessage({ kind: "openSource", file, line })}
+        openShader={(file, line, node) => extension.postMessage({ kind: "openShader", file, line, node })}
         saveFile={(name, contents) => extension.postMessage({ kind: "saveFile", name, contents })}
       />
     );

@@ -1,0 +1,57 @@
+// Pairs the source files that a trace embeds with the user's own, by the ends of their paths and by their text.
+// A trace's path is only ever compared, so it cannot lead outside the workspace.
+import * as vscode from "vscode";
+
+export interface Embedded {
+  /** The path that the compiler was given, perhaps on another machine. */
+  name: string;
+  /** Absent when the trace has only the name. */
+  text?: string;
+}
+
+const partsOf = (path: string) => path.split(/[\\/]/).filter((part) => !["", ".", ".."].includes(part));
+
+export const baseName = (path: string): string => partsOf(path).at(-1) ?? "";
+
+/** How many folders and names two paths share at their ends. */
+function sharedEnding(one: string, other: string): number {
+  const [first, second] = [partsOf(one), partsOf(other)];
+  let count = 0;
+  while (count < first.length && first.at(-1 - count) === second.at(-1 - count)) ++count;
+  return count;
+}
+
+/** A checkout may change the ends of lines, which moves no line. */
+const normalised = (text: string) =>
+  text
+    .replace(/^\uFEFF/, "")
+    .replaceAll("\r\n", "\n")
+    .trimEnd();
+
+export const sameText = (file: Embedded, document: vscode.TextDocument): boolean =>
+  file.text !== undefined && normalised(file.text) === normalised(document.getText());
+
+/** Those of `files` with the document's name, first those whose paths end most like its own. None, for a document outside the workspace. */
+export function namesakes<File extends Embedded>({ uri }: vscode.TextDocument, files: File[]): File[] {
+  if (uri.scheme !== "file" || !vscode.workspace.getWorkspaceFolder(uri)) return [];
+  return files
+    .filter(({ name }) => baseName(name) === baseName(uri.path))
+    .sort((a, b) => sharedEnding(b.name, uri.path) - sharedEnding(a.name, uri.path));
+}
+
+/** The workspace's file with the same name and text; else the one whose path ends most like it. */
+export async function findInWorkspace(file: Embedded) {
+  const name = baseName(file.name);
+  // Any other character might be read as part of a pattern.
+  const found = name ? await vscode.workspace.findFiles(`**/${name.replace(/[^\w.-]/g, "?")}`) : [];
+  const uris = found
+    .filter(({ path }) => baseName(path) === name)
+    .sort((a, b) => sharedEnding(b.path, file.name) - sharedEnding(a.path, file.name));
+  let nearest;
+  for (const uri of uris) {
+    const document = await vscode.workspace.openTextDocument(uri);
+    if (sameText(file, document)) return { document, same: true };
+    nearest ??= document;
+  }
+  return nearest && { document: nearest, same: false };
+}
