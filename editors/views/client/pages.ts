@@ -3,7 +3,8 @@ import { useRef, useState } from "preact/hooks";
 import { useQuery } from "./query";
 import type { Method, Params, Result } from "./session";
 
-const page = 200;
+/** The page that has the first row in view is fetched, with the one before it and the one after. */
+export const page = 200;
 
 /** For a method that takes `offset` and `limit`. The rest of the result is that of a query. */
 export function usePages<M extends Method, Row>(method: M, params: Params<M>, rowsOf: (result: Result<M>) => Row[]) {
@@ -14,6 +15,8 @@ export function usePages<M extends Method, Row>(method: M, params: Params<M>, ro
   if (!query.busy) answered.current = offset;
   return {
     ...query,
+    /** The index of the value's first row. */
+    offset: answered.current,
     rowAt: (index: number) => (query.value ? rowsOf(query.value)[index - answered.current] : undefined),
     onScrolledTo: (index: number) => setOffset(Math.max(0, Math.floor(index / page) - 1) * page),
   };

@@ -16,19 +16,22 @@ interface Options {
   delay?: number;
   /** Shows the request's progress under this title. */
   progress?: string;
+  /** When this changes, the same question is asked again. */
+  version?: number | string;
 }
 
 /** Asks nothing while `params` is undefined, and nothing of a device while the host allows no replay. */
 export function useQuery<M extends Method>(
   method: M,
   wanted: Params<M> | undefined,
-  { delay = 0, progress }: Options = {},
+  { delay = 0, progress, version }: Options = {},
 ): Query<Result<M>> {
   const session = useSession();
   const params = useHost().replayAllowed || !needsDevice(method) ? wanted : undefined;
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
-  const key = JSON.stringify([method, params, attempt, method.startsWith("attachments/") && session.device.value]);
+  const device = method.startsWith("attachments/") && session.device.value;
+  const key = JSON.stringify([method, params, attempt, version, device]);
 
   useEffect(() => {
     if (!params) return setAnswer(undefined);

@@ -1,8 +1,8 @@
 // One trace as the views share it: typed calls, the selection, and the work in progress.
-import { signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Position, ProgressParams, Requests, Verification } from "../../generated/methods";
+import type { Position, ProfileStatus, ProgressParams, Requests, Verification } from "../../generated/methods";
 import type { Transport } from "./transport";
 
 export type Method = keyof Requests;
@@ -32,6 +32,15 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover">, boolean> = {
   "dependencies/outline": false,
   "dependencies/view": false,
   "devices/list": true,
+  "profiling/commands": true,
+  "profiling/counters": true,
+  "profiling/detail": true,
+  "profiling/exportCounters": true,
+  "profiling/exportTimeline": true,
+  "profiling/passes": true,
+  "profiling/pipelines": true,
+  "profiling/range": true,
+  "profiling/timeline": true,
   "replay/verify": true,
   "resource/save": true,
 };
@@ -54,10 +63,20 @@ export class Session {
   readonly device = signal<string | undefined>(undefined);
   /** The newest verdict on that device, whichever client asked for it. */
   readonly verification = signal<Verification | undefined>(undefined);
+  /** Where profiling stands, whichever client asked for it. */
+  readonly profile = signal<ProfileStatus | undefined>(undefined);
+  /** Changes when the passes have been measured anew. It is undefined with no profile. */
+  readonly measurement = computed(() => {
+    const profile = this.profile.value?.profile;
+    return profile && JSON.stringify([profile.device, profile.mode, profile.gpuTimeNs]);
+  });
+  /** Changes with that too, and when a run that measured more has ended, but not at each step of the run. */
+  readonly profileRevision = signal<number | undefined>(undefined);
   /** True while the position has yet to catch up with `goTo`. */
   readonly moving = signal(false);
   private nextMove: Params<"position/goTo"> | undefined;
   private replayQuestions = 0;
+  private profileNews = 0;
 
   constructor(
     private readonly transport: Transport,
@@ -69,6 +88,8 @@ export class Session {
         if (event.method === "$/progress") this.progress(event.params);
         else if (event.method === "position/changed") this.moved(event.params.position);
         else if (event.method === "replay/changed" && event.params.trace === trace.trace) this.followReplay();
+        else if (event.method === "profiling/changed" && event.params.trace === trace.trace)
+          this.profiled(event.params.status);
       },
       connected: (connected, nextStep = "Open the trace again.") => {
         this.lost.value = connected ? undefined : nextStep;
@@ -111,6 +132,15 @@ export class Session {
     void this.move("position/forward", {});
   }
 
+  /** How it goes is told by events, as for any other client's. */
+  startProfile(params: Params<"profiling/start"> = {}): void {
+    this.call("profiling/start", params).catch(this.report);
+  }
+
+  cancelProfile(): void {
+    this.call("profiling/cancel", {}).catch(this.report);
+  }
+
   report = (error: unknown): void => {
     this.problem.value = messageOf(error);
   };
@@ -143,6 +173,22 @@ export class Session {
       this.device.value = device;
       this.verification.value = verification;
     }, this.report);
+    // A profile belongs to a device.
+    const news = ++this.profileNews;
+    this.call("profiling/status", {}).then((status) => news === this.profileNews && this.profiled(status), this.report);
+  }
+
+  private profiled(status: ProfileStatus) {
+    ++this.profileNews;
+    const running = status.state === "running";
+    const work = { title: "Profiling", percentage: status.percentage ?? 0, cancel: () => this.cancelProfile() };
+    batch(() => {
+      const before = this.measurement.peek();
+      this.profile.value = status;
+      if (!running || this.measurement.peek() !== before)
+        this.profileRevision.value = status.profile && status.revision;
+      this.setWork("profile", running ? work : undefined);
+    });
   }
 
   private progress({ token, value }: ProgressParams) {

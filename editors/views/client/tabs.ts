@@ -13,7 +13,7 @@ export interface Target {
   resourceId?: string;
   /** Without it, the Performance tab stays at the section that it shows. */
   section?: Section;
-  /** A pipeline's id. */
+  /** A pipeline's path. */
   pipeline?: string;
   /** A place in that pipeline's shaders. Lines count from 1. */
   stage?: string;

@@ -8,16 +8,17 @@ export interface Filter {
   match: FilterMatch;
 }
 
-interface Props {
-  value: Filter;
-  onChange: (value: Filter) => void;
+interface Props<F> {
+  /** Without `match`, all terms must be found, and there is no toggle. */
+  value: F;
+  onChange: (value: F) => void;
   /** The user has left the text for the results. */
   onLeave: () => void;
   /** The view's own toggles. */
   children?: ComponentChildren;
 }
 
-export function FilterBar({ value, onChange, onLeave, children }: Props) {
+export function FilterBar<F extends Partial<Filter>>({ value, onChange, onLeave, children }: Props<F>) {
   return (
     <div class="filter-bar">
       <input
@@ -31,12 +32,14 @@ export function FilterBar({ value, onChange, onLeave, children }: Props) {
           if (event.key === "ArrowDown" || event.key === "Enter") onLeave();
         }}
       />
-      <Tool
-        icon="combine"
-        label="Match Any Term"
-        pressed={value.match === "any"}
-        onClick={() => onChange({ ...value, match: value.match === "any" ? "all" : "any" })}
-      />
+      {value.match && (
+        <Tool
+          icon="combine"
+          label="Match Any Term"
+          pressed={value.match === "any"}
+          onClick={() => onChange({ ...value, match: value.match === "any" ? "all" : "any" })}
+        />
+      )}
       {children}
     </div>
   );

@@ -20,6 +20,10 @@ export interface Column<Row, Key extends string = string> {
   bar?: (row: Row) => number;
   /** Takes the title's place. */
   heading?: ComponentChildren;
+  /** Follows the title. */
+  badge?: ComponentChildren;
+  /** Shown when the pointer rests on the heading. */
+  hint?: string;
 }
 
 export interface Sort<Key extends string = string> {
@@ -50,6 +54,10 @@ interface Props<Row, Key extends string, G extends Group> {
   sort?: Sort<Key>;
   onSort?: (sort: Sort<Key>) => void;
   isFaint?: (row: Row) => boolean;
+  /** By a click or a key. */
+  onSelect?: (row: Row) => void;
+  /** Each new object selects its row, or none, and brings it into view. */
+  reveal?: { index?: number };
   /** By Enter or a double click. */
   onOpen?: (row: Row) => void;
   /** Shown below the table, for the selected row. */
@@ -78,7 +86,13 @@ function Heading<Row, Key extends string>(props: {
   const order = sort?.by === column.key ? (sort.descending ? "descending" : "ascending") : undefined;
   const descending = order ? order === "ascending" : !!column.numeric;
   return (
-    <div role="columnheader" aria-label={column.title} aria-sort={order} class={column.numeric ? "numeric" : undefined}>
+    <div
+      role="columnheader"
+      title={column.hint}
+      aria-label={column.title}
+      aria-sort={order}
+      class={column.numeric ? "numeric" : undefined}
+    >
       {onSort && !column.unsorted ? (
         <button onClick={() => onSort({ by: column.key, descending })}>
           <span class="label">{column.title}</span>
@@ -87,6 +101,7 @@ function Heading<Row, Key extends string>(props: {
       ) : (
         (column.heading ?? column.title)
       )}
+      {column.badge}
     </div>
   );
 }
@@ -112,6 +127,38 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
     element.current?.scrollTo({ top: 0 });
   }, [props.version]);
 
+  const roomForRows = () =>
+    (element.current?.clientHeight ?? 0) - (element.current?.firstElementChild?.clientHeight ?? 0);
+  const scrollTo = (place: number) => {
+    const scroller = element.current;
+    if (!scroller || place < 0) return;
+    scroller.scrollTop = Math.min(
+      place * rowHeight,
+      Math.max(scroller.scrollTop, (place + 1) * rowHeight - roomForRows()),
+    );
+  };
+  useLayoutEffect(() => {
+    if (!props.reveal) return;
+    const { index } = props.reveal;
+    setSelected(index);
+    if (index !== undefined) scrollTo(lines.indexOf(index));
+  }, [props.reveal]);
+
+  // The owner hears of the user's choice once its row has arrived.
+  const untold = useRef<number | undefined>(undefined);
+  const tell = () => {
+    const row = untold.current === undefined || untold.current < 0 ? undefined : rowAt(untold.current);
+    if (!row) return;
+    untold.current = undefined;
+    props.onSelect?.(row);
+  };
+  useEffect(tell);
+  const choose = (line: number | undefined) => {
+    setSelected(line);
+    untold.current = line;
+    tell();
+  };
+
   const toggle = (group: number) =>
     setClosed(new Set(closed.has(group) ? [...closed].filter((each) => each !== group) : [...closed, group]));
   const open = (line: number) => {
@@ -123,8 +170,7 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
   const onKeyDown = (event: KeyboardEvent) => {
     const scroller = element.current;
     if (event.target !== scroller || !scroller || event.altKey || event.ctrlKey || event.metaKey) return;
-    const height = scroller.clientHeight - (scroller.firstElementChild?.clientHeight ?? 0);
-    const page = Math.floor(height / rowHeight);
+    const page = Math.floor(roomForRows() / rowHeight);
     const at = selected === undefined ? -1 : lines.indexOf(selected);
     const places: Record<string, number> = {
       ArrowDown: at + 1,
@@ -137,8 +183,8 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
     const wanted = places[event.key];
     if (wanted !== undefined) {
       const place = Math.max(0, Math.min(lines.length - 1, wanted));
-      setSelected(lines[place]);
-      scroller.scrollTop = Math.min(place * rowHeight, Math.max(scroller.scrollTop, (place + 1) * rowHeight - height));
+      choose(lines[place]);
+      scrollTo(place);
     } else if (selected === undefined) return;
     else if (event.key === "Enter") open(selected);
     else if (selected < 0 && event.key === (closed.has(~selected) ? "ArrowRight" : "ArrowLeft")) toggle(~selected);
@@ -195,8 +241,10 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
                 aria-selected={line === selected}
                 style={{ ...grid, top: `${start}px`, height: `${rowHeight}px` }}
                 onClick={(event) => {
-                  setSelected(line);
-                  if (group && !(event.target as Element).closest("button")) toggle(~line);
+                  // A link in the row leads where it says.
+                  if ((event.target as Element).closest("button")) return setSelected(line);
+                  choose(line);
+                  if (group) toggle(~line);
                 }}
                 onDblClick={() => row && open(line)}
               >

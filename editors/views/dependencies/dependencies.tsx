@@ -73,6 +73,16 @@ export function DependenciesView(props: ViewProps) {
   const root = useRef<HTMLDivElement>(null);
   const findInput = useRef<HTMLInputElement>(null);
 
+  // The critical path comes from the passes' times.
+  const measurement = session.measurement.value;
+  const marked = useRef(measurement);
+  const busy = graph.busy.value;
+  useEffect(() => {
+    if (!props.active || graph.busy.peek() || marked.current === measurement) return;
+    marked.current = measurement;
+    if (graph.shown.peek()) graph.adjust({});
+  }, [props.active, busy, measurement]);
+
   const view = graph.shown.value;
   const selected = graph.selection.value?.id;
   const failure = graph.failure.value;

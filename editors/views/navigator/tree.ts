@@ -47,6 +47,14 @@ export class Tree {
     this.requests.abort();
   }
 
+  /** Fetches the top level again, and keeps what is open. */
+  async reorder(): Promise<void> {
+    const list = await this.session.call("navigator/children", this.query, this.requests.signal).catch(this.fail);
+    if (!list) return;
+    this.children.set(root, list.nodes);
+    this.publish();
+  }
+
   async setExpanded(path: string, expanded: boolean): Promise<void> {
     if (expanded) await this.load(path);
     else this.expanded.delete(path);

@@ -4,8 +4,10 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { useHost } from "../client/host";
 import { useSession } from "../client/session";
 import { Thumbnails } from "../client/thumbnails";
+import { useTimes } from "../client/times";
 import { Icon, NodeIcon } from "../controls/controls";
 import { useVirtualList } from "../controls/virtual_list";
+import { NodeTime } from "./node_time";
 import { HoverPreview, PassThumbnail, type Hover } from "./previews";
 import type { Row, Tree } from "./tree";
 
@@ -23,6 +25,13 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
   const [hover, setHover] = useState<Hover>();
   // Where the keys move from. It runs ahead of the selection, which waits for the backend.
   const cursor = useRef(selected);
+
+  const byPipeline = tree.query.groupBy === "pipeline";
+  const times = useTimes(byPipeline ? "profiling/pipelines" : "profiling/passes");
+  // Pipelines come the costliest first once there is a profile.
+  useEffect(() => {
+    if (byPipeline) void tree.reorder();
+  }, [session.profileRevision.value]);
 
   useEffect(() => {
     if (!session.moving.peek()) cursor.current = selected;
@@ -115,6 +124,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
               )}
               <span class={node.kind === "call" ? "label faint" : "label"}>{node.label}</span>
               {node.continued && <span class="faint">continued</span>}
+              <NodeTime of={times.get(node.path)} />
             </div>
           );
         })}

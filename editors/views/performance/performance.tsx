@@ -1,14 +1,20 @@
 // The Performance tab: the profile's state, and one section at a time.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useHost } from "../client/host";
+import { useSession } from "../client/session";
 import type { Section, Target, ViewProps } from "../client/tabs";
-import { Icon } from "../controls/controls";
+import { Empty, Icon } from "../controls/controls";
+import { ProfileButton, ProfileProgress } from "../controls/profiling";
+import { Header } from "./header";
 import "./performance.css";
 import { sections } from "./sections";
 
 const names = Object.keys(sections) as Section[];
 
 export function PerformanceView({ target, active }: ViewProps) {
-  const [section, setSection] = useState<Section>(target?.section ?? names[0] ?? "Timeline");
+  const session = useSession();
+  const { replayAllowed } = useHost();
+  const [section, setSection] = useState<Section>(names.find((name) => name === target?.section) ?? "Timeline");
   const [targets, setTargets] = useState<Partial<Record<Section, Target>>>({ [section]: target });
   const visited = useRef(new Set<Section>()).current.add(section);
   useLayoutEffect(() => {
@@ -18,8 +24,21 @@ export function PerformanceView({ target, active }: ViewProps) {
     setTargets((known) => ({ ...known, [wanted]: target }));
   }, [target]);
 
+  const profile = session.profile.value?.profile;
+  if (!profile || !replayAllowed)
+    return (
+      <div class="performance">
+        <Empty icon="pulse">
+          <p>A profile replays the trace several times, and tells where its GPU time goes.</p>
+          <ProfileProgress />
+          <ProfileButton />
+        </Empty>
+      </div>
+    );
+
   return (
     <div class="performance">
+      <Header profile={profile} />
       <div class="sections" role="tablist" aria-label="Sections">
         {names.map((name) => (
           <button key={name} role="tab" aria-selected={name === section} onClick={() => setSection(name)}>
@@ -33,7 +52,7 @@ export function PerformanceView({ target, active }: ViewProps) {
         if (!entry || !visited.has(name)) return null;
         return (
           <div key={name} class="section" role="tabpanel" aria-label={name} hidden={name !== section}>
-            <entry.View target={targets[name]} active={active && name === section} />
+            <entry.View key={session.measurement.value} target={targets[name]} active={active && name === section} />
           </div>
         );
       })}

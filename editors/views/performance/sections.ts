@@ -1,6 +1,8 @@
 // Names every section of the Performance tab, in order. Each is mounted only while there is a profile.
 import type { FunctionComponent } from "preact";
 import type { Section, ViewProps } from "../client/tabs";
+import { CountersSection } from "./counters";
+import { TimelineSection } from "./timeline";
 
 interface Entry {
   icon: string;
@@ -8,4 +10,7 @@ interface Entry {
   View: FunctionComponent<ViewProps>;
 }
 
-export const sections: Partial<Record<Section, Entry>> = {};
+export const sections: Partial<Record<Section, Entry>> = {
+  Timeline: { icon: "history", View: TimelineSection },
+  Counters: { icon: "table", View: CountersSection },
+};

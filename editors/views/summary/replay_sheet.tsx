@@ -1,5 +1,5 @@
 // Chooses the device that replays, warns when it is not the capture's own kind, and checks the replay on it.
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Device } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
@@ -40,6 +40,10 @@ export function ReplaySheet() {
 
   const verification = session.verification.value;
   useLayoutEffect(() => setStarted(false), [wanted]);
+  const [thenProfile, setThenProfile] = useState(false);
+  useEffect(() => {
+    if (thenProfile && replay.value) session.startProfile();
+  }, [replay.value]);
   const pick = (id: string) => void session.call("replay/useDevice", { device: id }).catch(session.report);
 
   return (
@@ -77,6 +81,12 @@ export function ReplaySheet() {
           </button>
           {replay.busy && <Spinner />}
         </div>
+      )}
+      {devices.length > 0 && (
+        <label class="line option">
+          <input type="checkbox" checked={thenProfile} onChange={() => setThenProfile(!thenProfile)} />
+          Profile after replay
+        </label>
       )}
       {device && <FitWarning device={device} />}
       <Failure of={replay} />

@@ -1,8 +1,10 @@
 // A whole trace at a glance: its picture, its work, its memory and its replay.
-import type { Insight, MemorySummary, Overview, Performance, Summary } from "../../generated/methods";
+import type { Insight, MemorySummary, Overview, Summary } from "../../generated/methods";
 import { useQuery } from "../client/query";
+import { useSession } from "../client/session";
 import { Empty, Failure, NodeLink, Notice, RevealLink, Spinner } from "../controls/controls";
-import { describeImage, grouped, humanBytes, humanTime, pictureUrl, sentence } from "../controls/wording";
+import { describeImage, grouped, humanBytes, pictureUrl, sentence } from "../controls/wording";
+import { PerformanceSection } from "./performance_section";
 import { ReplaySheet } from "./replay_sheet";
 import { ResourceLink } from "./resource_link";
 import "./summary.css";
@@ -83,26 +85,6 @@ function MemorySection({ memory }: { memory: MemorySummary }) {
   );
 }
 
-function PerformanceSection({ performance }: { performance: Performance }) {
-  return (
-    <section aria-label="Performance">
-      <h2>Performance</h2>
-      <table>
-        <tbody>
-          <tr>
-            <th scope="row">GPU time</th>
-            <td>{humanTime(performance.gpuTimeNs)}</td>
-          </tr>
-          <tr>
-            <th scope="row">Vertices</th>
-            <td>{grouped(performance.vertices)}</td>
-          </tr>
-        </tbody>
-      </table>
-    </section>
-  );
-}
-
 function InsightsSection({ insights }: { insights: Insight[] }) {
   return (
     <section class="insights" aria-label="Insights">
@@ -116,9 +98,8 @@ function InsightsSection({ insights }: { insights: Insight[] }) {
   );
 }
 
-/** A section is there only when the backend's summary has something for it. */
 export function SummaryView() {
-  const query = useQuery("summary/get", {});
+  const query = useQuery("summary/get", {}, { version: useSession().profileRevision.value });
   const summary = query.value;
   if (!summary) return <div class="summary">{query.busy ? <Spinner /> : <Failure of={query} />}</div>;
   return (
@@ -163,7 +144,7 @@ export function SummaryView() {
           </table>
           <RevealLink tab="Dependencies" />
         </section>
-        {summary.performance && <PerformanceSection performance={summary.performance} />}
+        <PerformanceSection performance={summary.performance} />
         <MemorySection memory={summary.memory} />
       </div>
       {summary.insights.length > 0 && <InsightsSection insights={summary.insights} />}

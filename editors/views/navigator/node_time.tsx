@@ -1,0 +1,21 @@
+// A pass's time or a pipeline's share, at the end of its row.
+import type { PipelineTime, TimeRow } from "../../generated/methods";
+import { intervalOf, Mark, percentage } from "../controls/figures";
+import { humanTime } from "../controls/wording";
+
+export function NodeTime({ of }: { of: TimeRow | PipelineTime | undefined }) {
+  if (!of) return null;
+  const time = humanTime(of.timeNs);
+  const share = percentage(of.share);
+  const isPipeline = "basis" in of;
+  const how = isPipeline ? of.basis : `measured (${intervalOf(of)})`;
+  return (
+    <span class="node-time line" title={`${time}, ${how}: ${share} of the time of all passes`}>
+      {isPipeline && of.basis === "estimated" && <Mark basis="estimated" short />}
+      {isPipeline ? share : time}
+      <span class="share">
+        <span style={{ width: `${100 * of.share}%` }} />
+      </span>
+    </span>
+  );
+}

@@ -1,0 +1,45 @@
+// The Summary's way into a profile, and its totals once there is one.
+import type { Performance } from "../../generated/methods";
+import { useHost } from "../client/host";
+import { useSession } from "../client/session";
+import { RevealLink } from "../controls/controls";
+import { Mark, type Basis } from "../controls/figures";
+import { ProfileButton, ProfileProgress, softwareNote } from "../controls/profiling";
+import { grouped, humanTime, sentence } from "../controls/wording";
+
+export function PerformanceSection({ performance }: { performance?: Performance | null }) {
+  const { replayAllowed } = useHost();
+  const profile = useSession().profile.value?.profile;
+  const totals = profile ?? performance;
+  const row = (title: string, basis: Basis, value: number | undefined, words: (value: number) => string) => (
+    <tr>
+      <th scope="row">
+        {title} {value !== undefined && <Mark basis={basis} />}
+      </th>
+      <td>{value === undefined ? "unavailable" : words(value)}</td>
+    </tr>
+  );
+  // The Replay section says why nothing can be measured.
+  if (!totals && !replayAllowed) return null;
+  return (
+    <section class="totals" aria-label="Performance">
+      <h2>Performance</h2>
+      {totals && (
+        <table>
+          <tbody>
+            {row("GPU time", "measured", totals.gpuTimeNs, humanTime)}
+            {row("Vertices", "counted", totals.vertices, grouped)}
+          </tbody>
+        </table>
+      )}
+      {profile &&
+        [...(profile.software ? [softwareNote] : []), ...profile.missing].map((note) => (
+          <p key={note} class="faint">
+            {sentence(note)}
+          </p>
+        ))}
+      <ProfileProgress />
+      {totals ? <RevealLink tab="Performance" /> : <ProfileButton />}
+    </section>
+  );
+}
