@@ -1,7 +1,7 @@
 // A pass's time or a pipeline's share, at the end of its row.
 import type { PipelineTime, TimeRow } from "../../generated/methods";
-import { intervalOf, Mark, percentage } from "../controls/figures";
-import { humanTime } from "../controls/wording";
+import { intervalOf, Mark } from "../controls/figures";
+import { humanTime, percentage } from "../controls/wording";
 
 export function NodeTime({ of }: { of: TimeRow | PipelineTime | undefined }) {
   if (!of) return null;

@@ -4,9 +4,9 @@ import type { RangeRow } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Failure, Tool } from "../controls/controls";
-import { Mark, percentage } from "../controls/figures";
+import { Mark } from "../controls/figures";
 import { Table, type Column } from "../controls/table";
-import { grouped, humanTime } from "../controls/wording";
+import { grouped, humanTime, percentage } from "../controls/wording";
 import { endOf, type Stretch } from "./lanes";
 import { RowName } from "./row_name";
 

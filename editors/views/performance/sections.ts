@@ -2,6 +2,8 @@
 import type { FunctionComponent } from "preact";
 import type { Section, ViewProps } from "../client/tabs";
 import { CountersSection } from "./counters";
+import { CostGraphSection } from "./shaders/cost_graph";
+import { ShadersSection } from "./shaders/shaders";
 import { TimelineSection } from "./timeline";
 
 interface Entry {
@@ -13,4 +15,6 @@ interface Entry {
 export const sections: Partial<Record<Section, Entry>> = {
   Timeline: { icon: "history", View: TimelineSection },
   Counters: { icon: "table", View: CountersSection },
+  Shaders: { icon: "file-code", View: ShadersSection },
+  "Cost Graph": { icon: "flame", View: CostGraphSection },
 };

@@ -150,9 +150,9 @@ test("an untrusted workspace asks nothing of a device until it is trusted", asyn
 test("the Summary has the sections that the backend's summary fills", async (t) => {
   const { page, answer, button, region, attachmentAt } = await visit(t, "demo.vkscope");
   await region("Memory").waitFor();
-  assert.deepEqual(await page.locator(".summary h2").allTextContents(), ["Replay", "Overview", "Memory"]);
+  assert.deepEqual(await page.locator(".summary h2").allTextContents(), ["Replay", "Overview", "Performance", "Memory"]);
 
-  // No plugin fills these, so the answer is given here.
+  // No plugin gives insights, so the answer is given here.
   const insights = [{ rule: "r", category: "c", message: "It is slow.", node: pass.path, nodeLabel: "That pass" }];
   const result = { ...call("summary/get", {}), performance: { gpuTimeNs: 2_345_678, vertices: 9000 }, insights };
   await answer("summary/get", result);
