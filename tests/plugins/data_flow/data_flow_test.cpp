@@ -2,6 +2,7 @@
 
 #include "protocol/parts/dependencies.h"
 #include "tests/scenes/scene.h"
+#include "tests/scenes/two_frames.h"
 #include "tests/scenes/swapchain.h"
 #include "tests/support/skip.h"
 
@@ -305,6 +306,7 @@ TEST_CASE("the fate of what each pass stores is found, round the end of the trac
 }
 
 TEST_CASE("a shader that samples 3 of 1,000 bound textures may access them all, and after a probe run has 3 edges") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   constexpr uint32_t kTextures = 1000;
   Scene scene({.validation = Validation::Off,
                .features = [](Features& features) { features.core.shaderSampledImageArrayDynamicIndexing = true; }});

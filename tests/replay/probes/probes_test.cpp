@@ -7,6 +7,7 @@
 #include "replay/spirv/access_probe.h"
 #include "replay/spirv/address_probe.h"
 #include "tests/scenes/scene.h"
+#include "tests/scenes/two_frames.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {
@@ -163,6 +164,7 @@ const std::string kCover = R"(
   void main() { gl_Position = vec4(gl_VertexIndex % 2 * 4 - 1, gl_VertexIndex / 2 * 4 - 1, 0.5, 1); })";
 
 TEST_CASE("3 of 1,000 bound textures are seen, with indices that the device computes") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays([](Features& features) {
     features.vulkan12.runtimeDescriptorArray = features.vulkan12.shaderSampledImageArrayNonUniformIndexing = VK_TRUE;
   }));
@@ -224,6 +226,7 @@ TEST_CASE("3 of 1,000 bound textures are seen, with indices that the device comp
 }
 
 TEST_CASE("each dispatch has its own reads and writes of an array of buffers") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays());
   const Arrays arrays = arraysOf(scene, {numberedBuffers(scene, 20)});
   const Pipeline pipeline = computePipeline(scene, R"(
@@ -245,6 +248,7 @@ TEST_CASE("each dispatch has its own reads and writes of an array of buffers") {
 }
 
 TEST_CASE("an image is seen through parameters, samplers and texel pointers, and only where it is used") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays());
   bool separate = false;
   SUBCASE("sampled images") { separate = true; }
@@ -328,6 +332,7 @@ std::string pointerChoices(bool throughVariable) {
 }
 
 TEST_CASE("pointers are followed through copies, selects and phis, and one in a variable leaves a reason") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   if (!hasTools()) SKIP_TEST(kNoTools);
   Scene scene(withArrays([](Features& features) {
     features.vulkan11.variablePointers = features.vulkan11.variablePointersStorageBuffer = VK_TRUE;
@@ -356,6 +361,7 @@ const std::string kPickColor = R"(
   void main() { color = unpackUnorm4x8(cells[chosen].value); })";
 
 TEST_CASE("draws of one pass that bind different sets are told apart, and stay unproven when they are too many") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays());
   const Image target = scene.colorImage("target");
   std::vector<Arrays> sets;
@@ -387,6 +393,7 @@ const std::string kNumbers = R"(
   )";
 
 TEST_CASE("the bytes behind an address are seen when it is pushed, held as uvec2, or lies behind another") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays(addAddresses));
   const Buffer far = scene.bufferOf("far", sequence(16, 100));
   const Buffer link = scene.bufferOf("link", joined({{0, 0}, wordsOfAddress(scene.addressOf(far) + 16)}));
@@ -411,6 +418,7 @@ TEST_CASE("the bytes behind an address are seen when it is pushed, held as uvec2
 }
 
 TEST_CASE("a pipeline that is linked from a library with inline code is probed") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   const std::vector extensions{VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME, VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME};
   if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
   VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT feature{
@@ -568,6 +576,7 @@ TEST_CASE("a trace with no arrays and no addresses needs no device") {
 }
 
 TEST_CASE("a cancelled probe run leaves nothing behind, and the next one succeeds") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays());
   const Arrays arrays = arraysOf(scene, {numberedBuffers(scene, 4)});
   scene.dispatch(computePipeline(scene, kDoubleCell, arrays.layout), arrays.set);
