@@ -60,6 +60,13 @@ class Recorder final : public Recording {
   const BatchContext& context() const override { return context_; }
   VkCommandBuffer commands() const override { return commands_; }
   bool canChangeShaders() const override { return !feedback_; }
+  uint32_t views() const override { return effects_.views(); }
+
+  void setStateAgain() override {
+    const model::Tree& tree = context_.model.tree();
+    for (const model::NodeIndex setter : model::settersBefore(tree, batch_, next_))
+      if (model::setsState(tree[setter].call.call)) record(tree[setter].call);
+  }
 
   // A query cannot span two command buffers.
   bool runSoFar() override {
@@ -67,6 +74,7 @@ class Recorder final : public Recording {
     finish();
     context_.device.transfer->flush();
     context_.objects.dropTemporaries();
+    if (probe_) probe_->beginCommands(*this);
     const model::Tree& tree = context_.model.tree();
     for (const model::NodeIndex setter : model::settersBefore(tree, batch_, next_)) record(tree[setter].call);
     return true;
@@ -85,7 +93,7 @@ class Recorder final : public Recording {
     rebind_ = variant.incompatible;
   }
 
-  void record(const api::Record& command) {
+  void record(const api::Record& command) override {
     if (command.call == CallId::CmdExecuteCommands || state::labelOf(command)) return;
     const auto* bind = command.get<api::CmdBindPipeline>();
     if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
@@ -124,6 +132,10 @@ class Recorder final : public Recording {
     const bool isRayCommand = RayCommands::handles(node.call.call);
     const bool hooked = probe_ && node.kind != model::NodeKind::Call;
     if (isRayCommand) runSoFar();
+    if (probe_ && !hooked && probe_->takeCall(*this, index)) {
+      effects_.apply(node.call);
+      return;
+    }
     ShaderVariant* variant = hooked ? probe_->beforeAction(*this, index) : nullptr;
     if (runsShaders(node.call.call)) useShaders(state::bindPointOf(node.call.call), variant);
     if (isRayCommand) {
@@ -168,6 +180,7 @@ class Recorder final : public Recording {
       }
     }
     if (std::exchange(conditional_, false)) vk_.call<api::CmdEndConditionalRenderingEXT>(commands_);
+    if (probe_) probe_->endCommands(*this);
   }
 
  private:
@@ -353,8 +366,9 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
 void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
                  const Changes& changes, VkCommandBuffer commands) {
   Recorder recorder(context, batch, changes.probe, commands);
-  recordNodes(context, recorder, batch.node, std::min(stop.value_or(batch.end), batch.end - 1), stop.has_value(), true,
-              changes);
+  if (changes.probe) changes.probe->beginCommands(recorder);
+  const model::NodeIndex last = stop.value_or(batch.end);
+  recordNodes(context, recorder, batch.node, std::min(last, batch.end - 1), last < batch.end, true, changes);
 
   // From here on it is the whole batch that runs, and any of its commands could be at fault.
   const model::Tree& tree = context.model.tree();

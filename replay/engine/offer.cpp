@@ -9,8 +9,9 @@
 namespace vkscope::engine {
 namespace {
 
-// The engine's own shaders and probes use these where the device has them.
-constexpr std::array kOwnFeatures{"vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress"};
+// The engine's own shaders, probes and queries use these where the device has them.
+constexpr std::array kOwnFeatures{"vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress",
+"pipelineStatisticsQuery", "occlusionQueryPrecise", "meshShaderQueries", "VK_KHR_shader_clock", "shaderSubgroupClock"};
 
 // And these, to ask the driver for its counters and its compiled code.
 constexpr std::array kDriverReports{"VK_KHR_performance_query", "performanceCounterQueryPools",
@@ -192,6 +193,7 @@ Abilities Offer::survey(uint32_t instanceVersion) {
     return each.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT);
   });
   queueFamily = best - families.begin();
+  if (best != families.end()) timestampBits = best->timestampValidBits;
   if (best != families.end() && (best->queueFlags & VK_QUEUE_GRAPHICS_BIT)) offered.insert(kGraphicsQueue);
   return offered;
 }

@@ -5,9 +5,7 @@ namespace vkscope::engine {
 using model::kRoot;
 using model::NodeIndex;
 
-Replayer::Run runReaching(const model::Model& model, const model::AccessTable& table,
-                          std::span<const NodeIndex> nodes) {
-  const model::Tree& tree = model.tree();
+std::vector<bool> nodesIn(const model::Tree& tree, std::span<const NodeIndex> nodes) {
   std::vector<bool> chosen(tree.size());
   for (const NodeIndex node : nodes) {
     NodeIndex part = node;
@@ -16,7 +14,13 @@ Replayer::Run runReaching(const model::Model& model, const model::AccessTable& t
       part = tree[part].continuation;
     } while (part != kRoot);
   }
+  return chosen;
+}
 
+Replayer::Run runReaching(const model::Model& model, const model::AccessTable& table,
+                          std::span<const NodeIndex> nodes) {
+  const model::Tree& tree = model.tree();
+  const std::vector<bool> chosen = nodesIn(tree, nodes);
   Replayer::Run run;
   run.changes.skipped.resize(tree.size());
   const std::vector<model::Unit>& units = table.units();

@@ -1,5 +1,7 @@
 #include "replay/engine/replayer.h"
 
+#include <cmath>
+
 #include "replay/api/structures.h"
 #include "replay/engine/probe.h"
 #include "replay/engine/ray_commands.h"
@@ -39,7 +41,8 @@ void Replayer::run(const Run& run) {
     } else if (run.onCheck) {
       run.onCheck(index);
     }
-    activity_.fraction = static_cast<double>(index + 1) / static_cast<double>(count);
+    activity_.fraction =
+        std::lerp(run.progressFrom, run.progressTo, static_cast<double>(index + 1) / static_cast<double>(count));
     ++activity_.heartbeat;
   }
 }

@@ -14,6 +14,9 @@ class Replayer {
     // Given the place of each check among the steps, when the replay is there.
     std::function<void(size_t step)> onCheck;
     Changes changes;
+    // Its share of a request that takes several runs.
+    double progressFrom = 0;
+    double progressTo = 1;
   };
 
   Replayer(const model::Model& model, const Instance& instance, VkPhysicalDevice physical, Activity& activity);

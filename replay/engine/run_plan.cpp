@@ -4,6 +4,7 @@
 #include "replay/engine/comparison.h"
 #include "replay/engine/executables.h"
 #include "replay/engine/vendor_counters.h"
+#include "replay/engine/measure.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::engine {
@@ -211,11 +212,25 @@ DriverAnswer askDriver(const model::Model& model, const model::AccessTable& tabl
   return measureCounters(model, table, replayer, question);
 }
 
+PlanResult runMeasured(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+                       const Plan& plan, const MeasureRequest& request) {
+  PlanResult result;
+  result.measurements = measure(model, table, replayer, request, !plan.readBacks.empty());
+  for (const ReadBack& wanted : plan.readBacks)
+    result.contents.push_back(Reading(model, table, wanted, std::nullopt, false).read(replayer, result.warnings));
+  std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
+  return result;
+}
+
 }  // namespace
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    const Plan& plan) {
   if (plan.driver) return {.driver = askDriver(model, table, replayer, seeker, *plan.driver)};
+  if (plan.measure) {
+    seeker.forget();
+    return runMeasured(model, table, replayer, plan, *plan.measure);
+  }
   if (plan.observe || !plan.edits.empty()) {
     seeker.forget();
     return runChanged(model, table, replayer, plan);

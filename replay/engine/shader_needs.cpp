@@ -10,12 +10,6 @@ namespace {
 
 using spirv::Instruction;
 
-std::string_view stringAt(const Instruction& instruction, size_t index) {
-  if (index >= instruction.operands.size()) return {};
-  const auto* first = reinterpret_cast<const char*>(&instruction.operands[index]);
-  return {first, strnlen(first, (instruction.operands.size() - index) * sizeof(uint32_t))};
-}
-
 void addDeclared(Needs& needs, const spirv::Module& module, uint32_t version) {
   // By SPIR-V's minor version.
   constexpr std::array kVersions{"",

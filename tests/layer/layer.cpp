@@ -80,6 +80,11 @@ Settings readSettings() {
     (word == "executables" ? settings.executables : settings.counters) = true;
     settings.lockIsTaken |= word == "locked";
   }
+  for (const std::string& word : listIn("VKSCOPE_TEST_LACKS", "")) {
+    if (word != "timestamps" && word != "statistics" && word != "samples")
+      fail(ErrorCode::InvalidParams, "VKSCOPE_TEST_LACKS takes timestamps, statistics and samples, not {}", word);
+    settings.lacks.insert(word);
+  }
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "replay/api/structures.h"
@@ -27,6 +28,7 @@ struct Settings {
   bool counters = false;
   bool lockIsTaken = false;  // By another program.
   bool executables = false;
+  std::set<std::string> lacks;
 };
 
 // One instance at a time is served, with any number of devices.

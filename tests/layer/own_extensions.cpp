@@ -26,6 +26,11 @@ VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR* executableFeatures(cons
   return found && layer().settings.executables ? &api::edit(*found) : nullptr;
 }
 
+void hideLacks(VkPhysicalDeviceFeatures& features) {
+  if (layer().settings.lacks.contains("statistics")) features.pipelineStatisticsQuery = VK_FALSE;
+  if (layer().settings.lacks.contains("samples")) features.occlusionQueryPrecise = VK_FALSE;
+}
+
 void addOwnFeatures(VkPhysicalDeviceFeatures2& features) {
   if (auto* counters = counterFeatures(features.pNext)) {
     counters->performanceCounterQueryPools = VK_TRUE;
@@ -79,6 +84,11 @@ void addOwnExtensionHooks(Hooks& hooks) {
   hook<api::GetPhysicalDeviceFeatures2>(hooks, [](VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* features) {
     layer().instance.call<api::GetPhysicalDeviceFeatures2>(physical, features);
     addOwnFeatures(*features);
+    hideLacks(features->features);
+  });
+  hook<api::GetPhysicalDeviceFeatures>(hooks, [](VkPhysicalDevice physical, VkPhysicalDeviceFeatures* features) {
+    layer().instance.call<api::GetPhysicalDeviceFeatures>(physical, features);
+    hideLacks(*features);
   });
 }
 

@@ -176,6 +176,7 @@ void listFamilies(VkPhysicalDevice physical, uint32_t* count, VkQueueFamilyPrope
   uint32_t one = 1;
   VkQueueFamilyProperties real{};
   layer().instance.call<api::GetPhysicalDeviceQueueFamilyProperties>(physical, &one, &real);
+  if (layer().settings.lacks.contains("timestamps")) real.timestampValidBits = 0;
   std::vector<VkQueueFamilyProperties> all;
   for (const VkQueueFlags flags : layer().settings.families)
     all.push_back({flags, kQueuesInFamily, real.timestampValidBits, real.minImageTransferGranularity});
