@@ -10,6 +10,7 @@
 #include "replay/base/bytes.h"
 #include "replay/engine/block_counts.h"
 #include "replay/engine/driver_reports.h"
+#include "replay/engine/heat.h"
 #include "replay/engine/measurements.h"
 #include "replay/model/observed.h"
 #include "replay/model/tree.h"
@@ -47,6 +48,8 @@ struct Plan {
   // Runs the block probe, with no edits: with no read-backs, only as much of the trace as these need.
   std::vector<Tally> tallies;
   std::optional<DriverQuestion> driver;  // With it, the rest is unused.
+  // Runs the heat probe, with no stop and no edits. Read-backs are of what it leaves at the end of the trace.
+  std::optional<HeatRequest> heat;
 };
 
 struct PlanResult {
@@ -57,6 +60,7 @@ struct PlanResult {
   Measurements measurements;
   std::vector<TallyCounts> counts;  // One for each tally.
   DriverAnswer driver;
+  HeatResult heat;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };

@@ -49,6 +49,14 @@ void ProbeLog::write(uint64_t offset, ByteSpan bytes) {
   device_.filler->write(buffer_.handle(), {&range, 1}, bytes);
 }
 
+Bytes ProbeLog::read(state::Range range) { return device_.filler->read(buffer_.handle(), range); }
+
+void ProbeLog::fill(Recording& recording, uint64_t offset, uint32_t word) {
+  device::fullBarrier(device_.vk, recording.commands());
+  device_.vk.call<api::CmdFillBuffer>(recording.commands(), buffer_.handle(), offset, uint64_t{sizeof word}, word);
+  device::fullBarrier(device_.vk, recording.commands());
+}
+
 void ProbeLog::collect(Recording& recording, std::span<const state::Range> ranges, Reader reader) {
   uint64_t size = 0;
   for (const state::Range range : ranges) size += range.size;

@@ -15,8 +15,11 @@ class ProbeLog {
   ProbeLog(ReplayDevice& device, uint64_t size);
 
   uint64_t address() const { return address_; }
-  // For a probe's parameters, while the device is idle.
+  // These two are for while the device is idle.
   void write(uint64_t offset, ByteSpan bytes);
+  Bytes read(state::Range range);
+  // Outside a render pass: records changing one word, after all the work before and before all that follows.
+  void fill(Recording& recording, uint64_t offset, uint32_t word);
 
   // Outside a render pass: records taking these ranges, of whole words, and zeroing them. The reader gets their bytes,
   // one after another, at `deliver` or sooner.

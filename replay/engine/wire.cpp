@@ -25,6 +25,10 @@ namespace vkscope::api {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceRange, offset, size)
 }  // namespace vkscope::api
 
+namespace vkscope::spirv {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatGrid, unit, cells, step)
+}  // namespace vkscope::spirv
+
 namespace vkscope::state {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting::Array, set, binding, read, written, exact)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting::Extent, buffer, bytes, written)
@@ -52,10 +56,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Executable::Statistic, name, description, val
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Executable::Representation, name, description, isText, data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Executable, name, description, stages, subgroupSize, statistics, representations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DriverAnswer, unavailable, counters, values, replays, executables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatRequest, tallies, metric, grid, unit, cell)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult::Action, node, invocations, instructions, weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult::Shader, action, executions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult, metric, grid, actions, shaders, testedLate, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, kind, node)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure, tallies, driver)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements, counts, driver)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure, tallies, driver, heat)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements, counts, driver, heat)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)

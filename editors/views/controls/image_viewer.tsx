@@ -19,12 +19,14 @@ interface Props {
   height: number;
   pixel?: Pixel;
   onPixel: (pixel: Pixel | undefined) => void;
+  /** A click on a pixel, or Enter. */
+  onPick?: (pixel: Pixel) => void;
   /** The view's own controls, beside those for the zoom. */
   tools?: ComponentChildren;
   children: (viewport: Viewport) => ComponentChildren;
 }
 
-export function ImageViewer({ width, height, pixel, onPixel, tools, children }: Props) {
+export function ImageViewer({ width, height, pixel, onPixel, onPick, tools, children }: Props) {
   const panZoom = usePanZoom({ width, height, scales: [1 / 64, 128], step: 2 });
   const { surface, view, visible, place } = panZoom;
   useLayoutEffect(panZoom.fit, [width, height]);
@@ -42,6 +44,7 @@ export function ImageViewer({ width, height, pixel, onPixel, tools, children }: 
       if (inImage(next)) onPixel(next);
       if (inImage(next) && !panZoom.fitted) panZoom.moveTo([next[0] + 0.5, next[1] + 0.5]);
     } else if (event.key === "1") panZoom.zoomTo(1);
+    else if (event.key === "Enter" && onPick && pixel && inImage(pixel)) onPick(pixel);
     else if (event.key in panZoom.keys) panZoom.keys[event.key]?.();
     else return;
     event.preventDefault();
@@ -59,6 +62,10 @@ export function ImageViewer({ width, height, pixel, onPixel, tools, children }: 
         role="application"
         aria-label="Image. Arrow keys choose a pixel; plus and minus zoom."
         onKeyDown={onKeyDown}
+        onClick={(event) => {
+          const texel = texelAt(pointer(event, surface.current));
+          if (inImage(texel)) onPick?.(texel);
+        }}
         onPointerMove={(event) => {
           const texel = texelAt(pointer(event, surface.current));
           onPixel(inImage(texel) ? texel : undefined);
