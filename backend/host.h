@@ -34,8 +34,8 @@ class Host {
 
  private:
   plugins::Methods methods_;
+  plugins::Events events_;  // Before the sessions, whose background work announces events until they end.
   plugins::Sessions sessions_;
-  plugins::Events events_;
 };
 
 }  // namespace vkscope::backend

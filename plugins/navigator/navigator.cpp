@@ -8,6 +8,7 @@
 #include "plugins/navigator/stepping.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pipelines.h"
+#include "protocol/parts/profiling.h"
 #include "replay/api/json.h"
 
 namespace vkscope::plugins {
@@ -105,7 +106,27 @@ std::vector<NodeIndex> keptActions(const Filter& filter, const Pipeline& pipelin
   return kept;
 }
 
-protocol::NodeList listChildren(Session& session, const protocol::ListChildrenParams& params) {
+// With the times of a profile that exists already, the costliest first.
+std::vector<protocol::Node> keptPipelines(Context& context, Session& session, const Filter& filter) {
+  std::unordered_map<std::string, protocol::PipelineTime> times;
+  for (const auto& row : context.call<protocol::ListPipelineTimes>({.trace = session.id(), .measure = false}).rows)
+    times[row.path] = row;
+  std::vector<protocol::Node> nodes;
+  for (const Pipeline& pipeline : session.state<Pipelines>().all()) {
+    if (keptActions(filter, pipeline).empty()) continue;
+    protocol::Node& node = nodes.emplace_back(pipeline.node);
+    if (const auto time = times.find(node.path); time != times.end()) {
+      node.timeNs = time->second.timeNs;
+      node.share = time->second.share;
+      node.estimated = time->second.basis == protocol::FigureBasis::Estimated;
+    }
+  }
+  std::ranges::stable_sort(nodes, std::greater(), &protocol::Node::timeNs);
+  return nodes;
+}
+
+protocol::NodeList listChildren(Context& context, const protocol::ListChildrenParams& params) {
+  Session& session = context.session(params.trace);
   const model::Tree& tree = session.model().tree();
   const Place place = findPlace(session, params.node.value_or(""));
   Page page(session, params);
@@ -117,8 +138,7 @@ protocol::NodeList listChildren(Session& session, const protocol::ListChildrenPa
       if (!actions.empty() && !filter.excludes(shader.label)) page.add(shader);
     for (const NodeIndex action : actions) page.add(action);
   } else if (place.node == model::kRoot && params.groupBy == protocol::Grouping::Pipeline) {
-    for (const Pipeline& pipeline : session.state<Pipelines>().all())
-      if (!keptActions(filter, pipeline).empty()) page.add(pipeline.node);
+    for (const protocol::Node& pipeline : keptPipelines(context, session, filter)) page.add(pipeline);
   } else {
     const auto kept = [&](NodeIndex index) { return filter.keeps(index); };
     for (const NodeIndex child : tree.children(place.node))

@@ -3,6 +3,7 @@
 #include "plugins/replay/verification.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/profiling.h"
 #include "replay/engine/worker.h"
 
 namespace vkscope::plugins {
@@ -28,10 +29,10 @@ void chooseDevice(Context& context, Session& session, const std::string& device)
 }
 
 protocol::OpenedTrace openTrace(Context& context, const protocol::OpenTraceParams& params) {
-  if (params.profile) fail(ErrorCode::Unsupported, "this build has no profiler; open the trace without \"profile\"");
   if (params.path.empty()) fail(ErrorCode::InvalidParams, "the trace's path is empty");
   const auto session = context.sessions().open(params.path, params.device.value_or(""), params.shared);
   if (params.device) chooseDevice(context, *session, *params.device);
+  if (params.profile) context.call<protocol::StartProfile>({.trace = session->id()});
   return describeSession(*session);
 }
 

@@ -31,6 +31,8 @@ class Context {
       : methods_(methods), sessions_(sessions), events_(events), caller_(caller) {}
 
   Sessions& sessions() const { return sessions_; }
+  // For work that goes on after the request. It outlives every session.
+  Events& events() const { return events_; }
   // The session stays alive until the request ends. With no id it is the first that this request used, else the only
   // open one; so a handler that calls another method about its own trace need not name it.
   Session& session(const std::optional<std::string>& id);

@@ -1,5 +1,7 @@
 #include "plugins/sdk/csv.h"
 
+#include <array>
+#include <charconv>
 #include <utility>
 
 namespace vkscope::plugins {
@@ -20,6 +22,14 @@ CsvWriter& CsvWriter::text(std::string_view cell) {
 CsvWriter& CsvWriter::number(std::optional<uint64_t> cell) {
   beginCell();
   if (cell) contents_ += std::to_string(*cell);
+  return *this;
+}
+
+CsvWriter& CsvWriter::decimal(std::optional<double> cell) {
+  beginCell();
+  std::array<char, 400> digits{};
+  if (cell)
+    contents_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), *cell, std::chars_format::fixed).ptr);
   return *this;
 }
 

@@ -14,6 +14,8 @@ class CsvWriter {
   CsvWriter& text(std::string_view cell);
   // With no value, the cell is empty.
   CsvWriter& number(std::optional<uint64_t> cell);
+  // In the fewest digits that give the value back, with no exponent.
+  CsvWriter& decimal(std::optional<double> cell);
   void endRow();
 
   const std::string& contents() const { return contents_; }

@@ -2,6 +2,7 @@
 
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/profiling.h"
 #include "protocol/parts/summary.h"
 #include "replay/model/memory.h"
 #include "replay/model/overview.h"
@@ -30,7 +31,8 @@ protocol::MemorySummary describeMemory(const model::MemoryTotals& totals) {
           .unused = describe(totals.unused)};
 }
 
-protocol::Summary getSummary(Session& session, const protocol::GetSummaryParams& /*params*/) {
+protocol::Summary getSummary(Context& context, const protocol::GetSummaryParams& params) {
+  Session& session = context.session(params.trace);
   const model::Model& model = session.model();
   protocol::Summary summary{.program = model.program(),
                             .scope = model.scope(),
@@ -45,6 +47,12 @@ protocol::Summary getSummary(Session& session, const protocol::GetSummaryParams&
                        .resourceId = model.idText(preview->resource->id),
                        .presented = preview->presented,
                        .image = describeLayout(preview->layout)};
+  if (const auto profile = context.call<protocol::GetProfileStatus>({session.id()}).profile)
+    summary.performance = {.gpuTimeNs = profile->gpuTimeNs.value_or(0),
+                           .vertices = profile->vertices.value_or(0),
+                           .device = profile->device,
+                           .software = profile->software,
+                           .missing = profile->missing};
   return summary;
 }
 

@@ -28,7 +28,7 @@ struct Activity {
 };
 
 struct Request {
-  enum class Kind : uint8_t { Devices, Run, Verify };
+  enum class Kind : uint8_t { Devices, Run, Verify, ChosenDevice };
 
   Kind kind = Kind::Devices;
   std::string device;

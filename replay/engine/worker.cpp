@@ -88,6 +88,10 @@ std::vector<DeviceInfo> Worker::devices(const Monitor& monitor) {
   return ask({Request::Kind::Devices}, monitor).devices;
 }
 
+DeviceInfo Worker::chosenDevice(const Monitor& monitor) {
+  return ask({Request::Kind::ChosenDevice}, monitor).devices.at(0);
+}
+
 PlanResult Worker::run(const Plan& plan, const Monitor& monitor) {
   return ask({.kind = Request::Kind::Run, .plan = plan}, monitor).result;
 }
@@ -96,9 +100,13 @@ Verification Worker::verify(const Monitor& monitor) { return ask({Request::Kind:
 
 Reply Worker::ask(Request request, const Monitor& monitor) {
   std::unique_lock turn(turn_, std::defer_lock);
-  do {
-    if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
-  } while (!turn.try_lock_for(kTick));
+  if (!monitor.cancelled() && !turn.try_lock()) {
+    ++waiting_;
+    while (!turn.try_lock_for(kTick) && !monitor.cancelled()) {
+    }
+    --waiting_;
+  }
+  if (!turn || monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
 
   // One that died while it had nothing to do has cost no request.
   if (!child_ || child_->process->poll()) child_ = std::make_unique<Child>(model_);

@@ -28,8 +28,13 @@ class Worker {
 
   // Best first. Empty when there is no driver.
   std::vector<DeviceInfo> devices(const Monitor& monitor);
+  // The one that plans run on. It restores nothing.
+  DeviceInfo chosenDevice(const Monitor& monitor);
   PlanResult run(const Plan& plan, const Monitor& monitor);
   Verification verify(const Monitor& monitor);
+
+  // A request is waiting for its turn, so work that can wait should give way.
+  bool wanted() const { return waiting_ > 0; }
 
  private:
   struct Child;
@@ -41,6 +46,7 @@ class Worker {
   const model::Model* model_;
   WorkerOptions options_;
   std::timed_mutex turn_;
+  std::atomic<uint32_t> waiting_ = 0;
   std::unique_ptr<Child> child_;
 };
 

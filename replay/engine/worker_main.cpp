@@ -30,6 +30,12 @@ class Engine {
       return reply;
     }
 
+    if (request.kind == Request::Kind::ChosenDevice) {
+      reply.devices = {replayer_ ? device_
+                                 : chooseDevice(rankDevices(*instance_, model_.get(), table_.get()), request.device)};
+      return reply;
+    }
+
     if (!replayer_) {
       device_ = chooseDevice(rankDevices(*instance_, model_.get(), table_.get()), request.device);
       replayer_ =
