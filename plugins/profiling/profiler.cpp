@@ -41,6 +41,7 @@ struct Profiler::Errand {
   // How long the background run keeps another request from the device. It doubles each time, so that the run ends.
   Clock::duration patience = std::chrono::seconds(2);
   std::optional<Clock::time_point> wantedSince;
+  bool hasDevice = false;   // Until then it is one of those that want it.
   bool superseded = false;  // Its job was stopped, and is to be tried again.
 
   std::vector<NodeIndex> lacking(const Profile& profile) const {
@@ -282,7 +283,7 @@ void Profiler::takeTurn(Lock& lock, Errand& errand, Job job) {
 }
 
 Monitor Profiler::monitorFor(Errand& errand, Job job, const engine::Worker& worker) {
-  errand.superseded = false;
+  errand.hasDevice = errand.superseded = false;
   errand.wantedSince.reset();
   const bool goesOn = errand.allCommands || !errand.commandsOf.empty();
   const double from = job == Job::Commands ? std::min(fraction_, kPassesPart) : 0;
@@ -292,6 +293,7 @@ Monitor Profiler::monitorFor(Errand& errand, Job job, const engine::Worker& work
                                              : "Timing the commands";
   const auto progress = [this, &errand, message, from, to](const std::string&, double part) {
     const double fraction = from + ((to - from) * std::clamp(part, 0.0, 1.0));
+    errand.hasDevice = true;
     errand.monitor.progress(message, fraction);
     const std::scoped_lock lock(mutex_);
     if (stopped(errand) || (message_ == message && std::abs(fraction - fraction_) < 0.01)) return;
@@ -306,7 +308,7 @@ Monitor Profiler::monitorFor(Errand& errand, Job job, const engine::Worker& work
     if (stopped(errand) || errand.superseded) return true;
     followDevice();
     errand.superseded = generation != generation_;
-    if (!errand.inBackground || fraction_ == 0 || requests_ > 0 || !worker.wanted()) {
+    if (!errand.inBackground || !errand.hasDevice || requests_ > 0 || !worker.wanted()) {
       errand.wantedSince.reset();
     } else if (Clock::now() - errand.wantedSince.emplace(errand.wantedSince.value_or(Clock::now())) > errand.patience) {
       errand.patience *= 2;

@@ -1,10 +1,15 @@
 #include "plugins/profiling/profiling.h"
 
-#include "plugins/sdk/methods.h"
+#include "plugins/profiling/counters.h"
+#include "plugins/profiling/timeline.h"
+#include "plugins/profiling/times.h"
 
 namespace vkscope::plugins {
 
-void addProfilingMethods([[maybe_unused]] Methods& methods) {
+void addProfilingMethods(Methods& methods) {
+  addTimeMethods(methods);
+  addTimelineMethods(methods);
+  addCounterMethods(methods);
 }
 
 }  // namespace vkscope::plugins
