@@ -44,8 +44,13 @@ struct ShaderCode {
   std::vector<Step> steps;  // In the module's order.
 
   // The function of that stage's entry point.
-  std::optional<size_t> entryOf(const model::ShaderStage& stage) const;
+  std::optional<size_t> entryOf(const model::ShaderStage& stage) const { return model::entryOf(stage, flow); }
 };
+
+// For each line, the block that gives its executions: the one that ran most.
+// Jumps count only on a line that has nothing else, and then the first does.
+std::map<CodeLine, size_t> blocksByLine(const ShaderCode& code, std::span<const uint64_t> executions);
+std::map<CodeLine, uint64_t> executionsByLine(const ShaderCode& code, std::span<const uint64_t> executions);
 
 // A session's state. Safe to use from several threads; what it gives lasts as long as it does.
 class ShaderCodes {

@@ -1,5 +1,6 @@
 #include "replay/model/shader_stages.h"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -12,24 +13,25 @@ struct StageName {
   VkShaderStageFlagBits stage;
   const char* word;
   const char* title;
+  SpvExecutionModel model;
 };
 
 // In the order in which they run.
 constexpr std::array<StageName, 14> kStages{{
-    {VK_SHADER_STAGE_TASK_BIT_EXT, "task", "Task"},
-    {VK_SHADER_STAGE_MESH_BIT_EXT, "mesh", "Mesh"},
-    {VK_SHADER_STAGE_VERTEX_BIT, "vertex", "Vertex"},
-    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellationControl", "Tessellation control"},
-    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellationEvaluation", "Tessellation evaluation"},
-    {VK_SHADER_STAGE_GEOMETRY_BIT, "geometry", "Geometry"},
-    {VK_SHADER_STAGE_FRAGMENT_BIT, "fragment", "Fragment"},
-    {VK_SHADER_STAGE_COMPUTE_BIT, "compute", "Compute"},
-    {VK_SHADER_STAGE_RAYGEN_BIT_KHR, "rayGeneration", "Ray generation"},
-    {VK_SHADER_STAGE_INTERSECTION_BIT_KHR, "intersection", "Intersection"},
-    {VK_SHADER_STAGE_ANY_HIT_BIT_KHR, "anyHit", "Any hit"},
-    {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "closestHit", "Closest hit"},
-    {VK_SHADER_STAGE_MISS_BIT_KHR, "miss", "Miss"},
-    {VK_SHADER_STAGE_CALLABLE_BIT_KHR, "callable", "Callable"},
+    {VK_SHADER_STAGE_TASK_BIT_EXT, "task", "Task", SpvExecutionModelTaskEXT},
+    {VK_SHADER_STAGE_MESH_BIT_EXT, "mesh", "Mesh", SpvExecutionModelMeshEXT},
+    {VK_SHADER_STAGE_VERTEX_BIT, "vertex", "Vertex", SpvExecutionModelVertex},
+    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellationControl", "Tessellation control", SpvExecutionModelTessellationControl},
+    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellationEvaluation", "Tessellation evaluation", SpvExecutionModelTessellationEvaluation},
+    {VK_SHADER_STAGE_GEOMETRY_BIT, "geometry", "Geometry", SpvExecutionModelGeometry},
+    {VK_SHADER_STAGE_FRAGMENT_BIT, "fragment", "Fragment", SpvExecutionModelFragment},
+    {VK_SHADER_STAGE_COMPUTE_BIT, "compute", "Compute", SpvExecutionModelGLCompute},
+    {VK_SHADER_STAGE_RAYGEN_BIT_KHR, "rayGeneration", "Ray generation", SpvExecutionModelRayGenerationKHR},
+    {VK_SHADER_STAGE_INTERSECTION_BIT_KHR, "intersection", "Intersection", SpvExecutionModelIntersectionKHR},
+    {VK_SHADER_STAGE_ANY_HIT_BIT_KHR, "anyHit", "Any hit", SpvExecutionModelAnyHitKHR},
+    {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "closestHit", "Closest hit", SpvExecutionModelClosestHitKHR},
+    {VK_SHADER_STAGE_MISS_BIT_KHR, "miss", "Miss", SpvExecutionModelMissKHR},
+    {VK_SHADER_STAGE_CALLABLE_BIT_KHR, "callable", "Callable", SpvExecutionModelCallableKHR},
 }};
 
 template <class Info>
@@ -87,6 +89,13 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
     }
   }
   return ordered;
+}
+
+std::optional<size_t> entryOf(const ShaderStage& stage, const spirv::ControlFlow& flow) {
+  const auto* name = std::ranges::find(kStages, stage.stage, &StageName::stage);
+  for (const spirv::ControlFlow::EntryPoint& entry : flow.entryPoints)
+    if (name != kStages.end() && entry.model == name->model && entry.name == stage.entryPoint) return entry.function;
+  return std::nullopt;
 }
 
 }  // namespace vkscope::model

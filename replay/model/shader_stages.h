@@ -1,6 +1,7 @@
 // The stages of a pipeline, or of shader objects, with their code.
 #pragma once
 
+#include "replay/spirv/control_flow.h"
 #include "replay/state/objects.h"
 
 namespace vkscope::model {
@@ -17,5 +18,8 @@ struct ShaderStage {
 
 // Of pipelines with the libraries that they link, and of shader objects, in the order in which stages run.
 std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id> objects);
+
+// The function of the stage's entry point, in the flow of its code.
+std::optional<size_t> entryOf(const ShaderStage& stage, const spirv::ControlFlow& flow);
 
 }  // namespace vkscope::model

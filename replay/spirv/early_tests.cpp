@@ -1,0 +1,76 @@
+#include "replay/spirv/early_tests.h"
+
+#include <algorithm>
+
+#include "replay/spirv/control_flow.h"
+#include "replay/spirv/pointers.h"
+#include "replay/spirv/types.h"
+
+namespace vkscope::spirv {
+namespace {
+
+// Newer than some headers.
+constexpr uint32_t kTileImageDepthReadAccess = 4167, kTileImageStencilReadAccess = 4168;
+
+struct Behaviour {
+  bool stores = false;
+  bool discards = false;
+};
+
+Behaviour behaviourOf(const Module& module, const ControlFlow& flow, size_t entry) {
+  const Types types(module);
+  Behaviour behaviour;
+  for (const size_t function : flow.reachedFrom(entry)) {
+    const size_t end = flow.blocks[flow.functions[function].endBlock - 1].end;
+    for (size_t index = flow.blocks[flow.functions[function].firstBlock].first; index < end; ++index) {
+      const Instruction& each = module.functions[index];
+      behaviour.discards |= mayEndInvocation(each.op);
+      behaviour.stores |= each.op == SpvOpImageWrite;
+      for (const Dereference& followed : pointersFollowedBy(each.op)) {
+        const uint32_t storage = types.typeOf(each[followed.operand])[1];
+        behaviour.stores |= followed.writes && storage != SpvStorageClassFunction &&
+                            storage != SpvStorageClassPrivate && storage != SpvStorageClassOutput;
+      }
+    }
+  }
+  return behaviour;
+}
+
+// It could see, or change, what early tests have done.
+bool meddlesWithTests(const Module& module, EarlyTestsState state) {
+  return std::ranges::any_of(module.declarations, [&](const Instruction& each) {
+    switch (each.op) {
+      case SpvOpCapability: return each[0] == kTileImageDepthReadAccess || each[0] == kTileImageStencilReadAccess;
+      case SpvOpDecorate: return each[1] == SpvDecorationBuiltIn && each[2] == SpvBuiltInSampleMask;
+      case SpvOpTypeImage: return state.writes && each[2] == SpvDimSubpassData;
+      default: return false;
+    }
+  });
+}
+
+}  // namespace
+
+bool keepEarlyTests(Module& module, std::string_view entryPoint, EarlyTestsState state) {
+  const ControlFlow flow(module);
+  const auto entry = std::ranges::find_if(flow.entryPoints, [&](const ControlFlow::EntryPoint& each) {
+    return each.model == SpvExecutionModelFragment && each.name == entryPoint;
+  });
+  if (!state.tests || entry == flow.entryPoints.end()) return true;
+  const uint32_t id = flow.functions[entry->function].id;
+  const auto has = [&](uint32_t mode) {
+    return std::ranges::any_of(module.declarations, [&](const Instruction& each) {
+      return each.op == SpvOpExecutionMode && each[0] == id && each[1] == mode;
+    });
+  };
+  if (has(SpvExecutionModeEarlyFragmentTests)) return true;
+  // With either of the next two the program's own tests are late, unless it promises which way depth goes.
+  const Behaviour behaviour = behaviourOf(module, flow, entry->function);
+  if (behaviour.stores) return true;
+  if (has(SpvExecutionModeDepthReplacing) || has(SpvExecutionModeStencilRefReplacingEXT))
+    return !has(SpvExecutionModeDepthGreater) && !has(SpvExecutionModeDepthLess) && !has(SpvExecutionModeDepthUnchanged);
+  if (behaviour.discards || !state.allowed || meddlesWithTests(module, state)) return false;
+  module.annotate({SpvOpExecutionMode, {id, SpvExecutionModeEarlyFragmentTests}});
+  return true;
+}
+
+}  // namespace vkscope::spirv

@@ -1,0 +1,188 @@
+#include "replay/spirv/source_map.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "replay/spirv/types.h"
+
+namespace vkscope::spirv {
+namespace {
+
+// Of NonSemantic.Shader.DebugInfo. Its later versions only add to these.
+constexpr uint32_t kDebugCompilationUnit = 1, kDebugSource = 35, kDebugSourceContinued = 102, kDebugLine = 103;
+// The most empty lines that #line directives can add to a module's texts.
+constexpr size_t kMostPadding = 1'000'000;
+
+std::string languageNumbered(uint32_t number) {
+  constexpr uint32_t kWgsl = 10, kSlang = 11;  // Newer than some headers.
+  switch (number) {
+    case SpvSourceLanguageESSL:
+    case SpvSourceLanguageGLSL: return "glsl";
+    case SpvSourceLanguageHLSL: return "hlsl";
+    case kWgsl: return "wgsl";
+    case kSlang: return "slang";
+    default: return "";
+  }
+}
+
+struct LineDirective {
+  uint32_t line = 0;
+  std::string_view file;  // Empty for the same.
+};
+
+std::optional<LineDirective> directiveIn(std::string_view line) {
+  const auto take = [&](std::string_view word) {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    const bool found = line.starts_with(word);
+    if (found) line.remove_prefix(word.size());
+    return found;
+  };
+  LineDirective directive;
+  if (!take("#") || !take("line") || !take("")) return std::nullopt;
+  const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), directive.line);
+  if (error != std::errc()) return std::nullopt;
+  line.remove_prefix(end - line.data());
+  if (take("\"")) directive.file = line.substr(0, line.find('"'));
+  return directive;
+}
+
+class Files {
+ public:
+  // A module may have several strings with one name.
+  uint32_t named(std::string_view name) {
+    const auto [place, isNew] = places_.try_emplace(std::string(name), uint32_t(all.size()));
+    if (isNew) all.push_back({.name = name.empty() ? "unnamed source" : std::string(name)});
+    return place->second;
+  }
+
+  // Moves each line to where #line directives put it, in its own file or in one that has no text. Of two lines with
+  // one number the later stays, which drops a preamble.
+  void obeyDirectives() {
+    const std::vector<SourceFile> embedded = all;
+    std::map<uint32_t, std::vector<std::string_view>> placed;
+    size_t padding = 0;
+    for (uint32_t own = 0; own < embedded.size(); ++own) {
+      const std::optional<std::string>& text = embedded[own].text;
+      if (!text) continue;
+      SourceLine next{own, 1};
+      for (std::string_view rest = withoutOptions(*text); !rest.empty(); ++next.line) {
+        const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+        rest.remove_prefix(line.size());
+        if (next.line && (next.file == own || next.file >= embedded.size() || !embedded[next.file].text)) {
+          std::vector<std::string_view>& lines = placed[next.file];
+          padding += next.line - std::min<size_t>(next.line, lines.size() + 1);
+          if (padding <= kMostPadding && lines.size() < next.line) lines.resize(next.line, "\n");
+          if (next.line <= lines.size()) lines[next.line - 1] = line;
+        }
+        if (const std::optional<LineDirective> directive = directiveIn(line))
+          next = {directive->file.empty() ? next.file : named(directive->file), directive->line - 1};
+      }
+    }
+    for (const auto& [file, lines] : placed) {
+      std::string& text = all[file].text.emplace();
+      for (const std::string_view line : lines) text.append(text.empty() || text.back() == '\n' ? "" : "\n") += line;
+    }
+  }
+
+  std::vector<SourceFile> all;
+
+ private:
+  // For SPIR-V 1.0 glslang puts its options before the text.
+  static std::string_view withoutOptions(std::string_view text) {
+    constexpr std::string_view kEnd = "\n#line 1\n";
+    const size_t end = text.starts_with("// OpModuleProcessed") ? text.find(kEnd) : std::string_view::npos;
+    return end == std::string_view::npos ? text : text.substr(end + kEnd.size());
+  }
+
+  std::map<std::string, uint32_t> places_;
+};
+
+class Mapper {
+ public:
+  explicit Mapper(const Module& module) : module_(module) {}
+
+  std::optional<SourceMap> map() {
+    for (const Instruction& each : module_.declarations) declare(each);
+    SourceMap map{.lines = findLines()};
+    if (std::ranges::none_of(map.lines, &SourceLine::line)) return std::nullopt;
+    files_.obeyDirectives();
+    map.files = std::move(files_.all);
+    for (SourceFile& file : map.files) file.language = language_;
+    return map;
+  }
+
+ private:
+  std::string_view string(uint32_t id) const {
+    const Instruction& found = types_.definitionOf(id);
+    return found.op == SpvOpString ? stringAt(found, 1) : std::string_view();
+  }
+  uint32_t number(uint32_t id) const { return types_.definitionOf(id)[2]; }
+  bool isDebug(const Instruction& each, uint32_t which) const {
+    return each.op == SpvOpExtInst && each[2] == debugSet_ && each[3] == which;
+  }
+
+  void declare(const Instruction& each) {
+    if (each.op == SpvOpExtInstImport && stringAt(each, 1).starts_with("NonSemantic.Shader.DebugInfo."))
+      debugSet_ = each[0];
+    if (each.op == SpvOpSource) language_ = languageNumbered(each[0]);
+    if (isDebug(each, kDebugCompilationUnit)) language_ = languageNumbered(number(each[7]));
+    if (each.op == SpvOpSource && each.operands.size() > 2) beginText(string(each[2]), stringAt(each, 3));
+    if (isDebug(each, kDebugSource)) beginText(string(each[4]), string(each[5]));
+    if (each.op == SpvOpSourceContinued) continueText(stringAt(each, 0));
+    if (isDebug(each, kDebugSourceContinued)) continueText(string(each[4]));
+  }
+
+  // A file may be embedded twice, once in each form.
+  void beginText(std::string_view name, std::string_view text) {
+    const uint32_t file = files_.named(name);
+    continued_.reset();
+    if (text.empty() || files_.all[file].text) return;
+    files_.all[file].text = text;
+    continued_ = file;
+  }
+
+  void continueText(std::string_view text) {
+    if (!continued_) return;
+    if (std::optional<std::string>& whole = files_.all[*continued_].text) *whole += text;
+  }
+
+  std::optional<SourceLine> lineSetBy(const Instruction& each) {
+    if (each.op == SpvOpLine && each[1]) return SourceLine{files_.named(string(each[0])), each[1]};
+    if (isDebug(each, kDebugLine) && number(each[5]))
+      return SourceLine{files_.named(string(types_.definitionOf(each[4])[4])), number(each[5])};
+    return std::nullopt;
+  }
+
+  // A line goes on past the end of its block, since older compilers do not repeat it in the next.
+  std::vector<SourceLine> findLines() {
+    std::vector<SourceLine> lines;
+    SourceLine current;
+    for (const Instruction& each : module_.declarations) current = lineSetBy(each).value_or(current);
+    size_t function = 0;
+    for (const Instruction& each : module_.functions) {
+      if (const std::optional<SourceLine> line = lineSetBy(each)) {
+        if (!current.line) std::fill(lines.begin() + ptrdiff_t(function), lines.end(), *line);
+        current = *line;
+      }
+      lines.push_back(current);
+      if (each.op != SpvOpFunctionEnd) continue;
+      current = {};
+      function = lines.size();
+    }
+    return lines;
+  }
+
+  const Module& module_;
+  const Types types_{module_};
+  Files files_;
+  std::string language_;
+  uint32_t debugSet_ = 0;
+  std::optional<uint32_t> continued_;
+};
+
+}  // namespace
+
+std::optional<SourceMap> mapSource(const Module& module) { return Mapper(module).map(); }
+
+}  // namespace vkscope::spirv
