@@ -66,6 +66,8 @@ const ShaderCode* ShaderCodes::of(const model::ShaderStage& stage, bool disassem
                               each.op == SpvOpBranch || each.op == SpvOpReturn || each.op == SpvOpPhi});
     }
   }
+  code.weights.resize(code.flow.blocks.size());
+  for (const ShaderCode::Step& step : code.steps) code.weights[step.block] += step.cost.weight;
   return &code;
 }
 

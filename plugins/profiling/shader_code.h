@@ -42,6 +42,7 @@ struct ShaderCode {
 
   spirv::ControlFlow flow;
   std::vector<Step> steps;  // In the module's order.
+  std::vector<double> weights;  // Of each block: the sum of its steps'.
 
   // The function of that stage's entry point.
   std::optional<size_t> entryOf(const model::ShaderStage& stage) const { return model::entryOf(stage, flow); }
