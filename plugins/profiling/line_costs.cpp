@@ -197,7 +197,7 @@ protocol::LineCosts getLineCosts(Context& context, const protocol::GetLineCostsP
     return std::tuple(-each->second.own.cost, std::string_view(each->first.file->id), each->first.line);
   });
   for (size_t index = 0; index < listed.size(); ++index)
-    if (isInPage(params, index)) result.lines.push_back(describe(sheet, listed[index]->first, listed[index]->second));
+    if (onPage(params, index)) result.lines.push_back(describe(sheet, listed[index]->first, listed[index]->second));
   result.total = listed.size();
   result.basis = {"counted", hasLanes ? "counted" : "unavailable", "estimated",
                   sheet.timed ? (sheet.place.shader ? "estimated" : "measured") : "unavailable"};

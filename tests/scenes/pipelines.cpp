@@ -1,5 +1,7 @@
 #include "tests/scenes/pipelines.h"
 
+#include <sstream>
+
 #include "replay/base/error.h"
 #include "replay/base/file.h"
 #include "tests/scenes/program.h"
@@ -25,12 +27,19 @@ const char* extensionOf(VkShaderStageFlagBits stage) {
   }
 }
 
+// A first line such as "// glslang -gVS" gives more options.
 Words runGlslang(VkShaderStageFlagBits stage, const std::string& source) {
   const test::TemporaryFolder folder;
   const std::string path = folder / text("shader.{}", extensionOf(stage));
   const std::string whole = source.find("#version") == std::string::npos ? "#version 450\n" + source : source;
   writeWholeFile(path, bytesOf(whole.data(), whole.size()));
-  const Outcome outcome = run({VKSCOPE_GLSLANG, "--target-env", "vulkan1.2", "-o", folder / "shader.spv", path});
+  std::vector<std::string> command{VKSCOPE_GLSLANG, "--target-env", "vulkan1.2", "-o", folder / "shader.spv", path};
+  constexpr std::string_view kOptions = "// glslang ";
+  if (source.starts_with(kOptions)) {
+    std::istringstream options(source.substr(kOptions.size(), source.find('\n') - kOptions.size()));
+    for (std::string option; options >> option;) command.push_back(option);
+  }
+  const Outcome outcome = run(command);
   if (outcome.status != 0) fail(ErrorCode::InvalidParams, "{}{}\n{}", outcome.output, outcome.errors, whole);
   return wordsOf(readFile(folder / "shader.spv"));
 }
