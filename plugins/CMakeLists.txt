@@ -16,7 +16,7 @@ vkscope_library(plugin_navigator
           navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp
   PUBLIC plugin_sdk)
 file(GLOB profiling CONFIGURE_DEPENDS profiling/*.cpp)
-vkscope_library(plugin_profiling SOURCES ${profiling} PUBLIC plugin_sdk)
+vkscope_library(plugin_profiling SOURCES ${profiling} PUBLIC plugin_sdk replay_disassembly)
 set_source_files_properties(profiling/profile_cache.cpp
   PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
 vkscope_library(plugin_replay SOURCES replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)

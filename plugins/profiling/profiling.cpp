@@ -1,6 +1,8 @@
 #include "plugins/profiling/profiling.h"
 
+#include "plugins/profiling/cost_graph.h"
 #include "plugins/profiling/counters.h"
+#include "plugins/profiling/line_costs.h"
 #include "plugins/profiling/timeline.h"
 #include "plugins/profiling/times.h"
 
@@ -10,6 +12,8 @@ void addProfilingMethods(Methods& methods) {
   addTimeMethods(methods);
   addTimelineMethods(methods);
   addCounterMethods(methods);
+  addLineCostMethods(methods);
+  addCostGraphMethods(methods);
 }
 
 }  // namespace vkscope::plugins

@@ -1,8 +1,10 @@
 #include "replay/engine/run_plan.h"
 
 #include "replay/engine/access_probe.h"
+#include "replay/engine/block_probe.h"
 #include "replay/engine/comparison.h"
 #include "replay/engine/executables.h"
+#include "replay/engine/reach.h"
 #include "replay/engine/vendor_counters.h"
 #include "replay/engine/measure.h"
 #include "replay/state/render_pass.h"
@@ -203,6 +205,28 @@ PlanResult runChanged(const model::Model& model, const model::AccessTable& table
   return result;
 }
 
+// The counts are those of the last run.
+PlanResult runCounted(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+                      const Plan& plan) {
+  PlanResult result;
+  BlockProbe probe(model, plan.tallies);
+  const auto count = [&](Replayer::Run run) {
+    run.changes.probe = &probe;
+    replayer.run(run);
+    result.counts = probe.take();
+  };
+  std::vector<NodeIndex> actions;
+  for (const Tally& tally : plan.tallies) std::ranges::copy(tally.actions, std::back_inserter(actions));
+  if (plan.readBacks.empty()) count(runReaching(model, table, actions));
+  for (const ReadBack& wanted : plan.readBacks) {
+    const Reading reading(model, table, wanted, plan.stop, false);
+    count({.stop = reading.stop()});
+    result.contents.push_back(reading.read(replayer, result.warnings));
+  }
+  std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
+  return result;
+}
+
 DriverAnswer askDriver(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                        const DriverQuestion& question) {
   if (question.kind == DriverQuestion::Kind::ListCounters) return listCounters(model, replayer);
@@ -230,6 +254,10 @@ PlanResult runPlan(const model::Model& model, const model::AccessTable& table, R
   if (plan.measure) {
     seeker.forget();
     return runMeasured(model, table, replayer, plan, *plan.measure);
+  }
+  if (!plan.tallies.empty()) {
+    seeker.forget();
+    return runCounted(model, table, replayer, plan);
   }
   if (plan.observe || !plan.edits.empty()) {
     seeker.forget();

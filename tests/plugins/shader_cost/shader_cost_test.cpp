@@ -159,7 +159,7 @@ TEST_CASE("shares add up, and a call has its part of the function that it calls"
   CHECK(rest.kinds.at(0).instructions == 2 * 32);
   CHECK(rest.kinds.at(0).share == Approx(8.0 / 9));
   CHECK(rest.dataTypes.at(0).name == "int32");
-  CHECK(costs.timeNs == Approx(double(*trace.call<protocol::ListPassTimes>().rows.at(0).timeNs)).epsilon(0.01));
+  CHECK(costs.timeNs == Approx(double(trace.call<protocol::ListPassTimes>().rows.at(0).timeNs)).epsilon(0.01));
 
   const LineCosts page = trace.call<GetLineCosts>({.file = costs.files.at(0).name, .offset = 1, .limit = 1});
   CHECK(page.total == costs.lines.size());
