@@ -4,6 +4,7 @@
 #include "backend/cli/commands.h"
 #include "backend/cli/graph.h"
 #include "backend/cli/memory.h"
+#include "backend/cli/profile.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
 
@@ -46,6 +47,7 @@ class Grammar {
     addMemory();
     addView();
     addGraph();
+    addProfile();
     addReplay();
     addSave();
     addDevices();
@@ -290,6 +292,36 @@ Examples:
     addJson(command);
   }
 
+  void addProfile() {
+    CLI::App& command = add("profile FILE [OPTIONS]", "Show where the GPU's time goes: passes, pipelines, lines",
+                            R"(Times are cached beside the trace. A software device's times do not predict a GPU's.
+
+Examples:
+  vkscope profile game.vkscope
+  vkscope profile game.vkscope --pass frame20/submit41/cb1/pass1
+  vkscope profile game.vkscope --set pixels --sort overdraw
+  vkscope profile game.vkscope --commands --csv draws.csv
+  vkscope profile game.vkscope --perfetto timeline.json    # for ui.perfetto.dev)",
+                            [this] { return profile(options_, profile_); });
+    addFile(command)->required();
+    addOptional(command, "--mode", "MODE", profile_.mode, "Time passes isolated (default), or overlapped");
+    command.add_flag("--afresh", profile_.afresh, "Measure again, whatever is cached");
+    addOptional(command, "--pass", "NODE", profile_.pass, "Show this pass's commands and lines");
+    command.add_flag("--no-lines", profile_.noLines, "Leave out shader lines, which take more replays");
+    command.add_flag("--counters", profile_.counters, "Show a table of counters, with a row for each pass");
+    command.add_flag("--commands", profile_.commands, "The same, for each draw, dispatch and transfer");
+    addOptional(command, "--set", "SET", profile_.set, "Only geometry, shaders, pixels, memory or vendor counters");
+    addOptional(command, "--sort", "COUNTER", profile_.sort, "Sort the counters by this one, largest first");
+    CLI::Option* limit = addOptional(command, "--limit", "N", profile_.limit, "Rows of each list (default: 10)");
+    command.add_flag("--all", profile_.all, "Every row")->excludes(limit);
+    addDevice(command);
+    addJson(command);
+    addOptional(command, "--csv", "OUT", profile_.csv, "Write all the counters as CSV; - is standard output")
+        ->excludes(limit, "--json");
+    addOptional(command, "--perfetto", "OUT", profile_.perfetto, "Write the timeline as JSON, for Perfetto")
+        ->excludes(limit, "--json");
+  }
+
   void addReplay() {
     CLI::App& command = add("replay FILE [OPTIONS]", "Replay a trace and compare with the program's own output",
                             R"(Exit status: 0 identical, or on another device within tolerance (a resource that is
@@ -299,10 +331,11 @@ unstable between replays does not fail), 1 a mismatch or a validation error,
 Examples:
   vkscope replay game.vkscope
   vkscope replay game.vkscope --device llvmpipe --validate)",
-                            [this] { return replay(options_, verify_); });
+                            [this] { return replay(options_, verify_, profileAfter_); });
     addFile(command)->required();
     addDevice(command);
     command.add_flag("--validate", verify_.validate, "Replay under the Khronos validation layer");
+    command.add_flag("--profile", profileAfter_, "Then time its passes, and cache that beside the trace");
     addJson(command);
   }
 
@@ -394,6 +427,8 @@ Examples:
   protocol::SaveResourceParams save_;
   GraphOptions graph_;
   MemoryOptions memory_;
+  ProfileOptions profile_;
+  bool profileAfter_ = false;
   HttpOptions http_;
   bool overHttp_ = false;
   std::optional<std::string> backendName_;

@@ -48,7 +48,7 @@ int capture(const Options& options, const CaptureOptions& wanted);
 int trigger(const Options& options, const TriggerOptions& wanted);
 // The subject is a program or a trace.
 int doctor(const Options& options, const std::optional<std::string>& subject);
-int replay(const Options& options, const protocol::VerifyReplayParams& params);
+int replay(const Options& options, const protocol::VerifyReplayParams& params, bool profile);
 int devices(const Options& options, bool withTrace);
 int summary(const Options& options, const std::optional<std::string>& previewFile);
 int save(const Options& options, const protocol::SaveResourceParams& params);

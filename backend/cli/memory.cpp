@@ -1,36 +1,16 @@
 #include "backend/cli/memory.h"
 
-#include <cctype>
-#include <filesystem>
 #include <sstream>
 
 #include "backend/cli/local_backend.h"
 #include "backend/cli/memory_report.h"
-#include "backend/cli/wording.h"
-#include "protocol/spelling.h"
+#include "backend/cli/typed_words.h"
+#include "backend/cli/written_text.h"
 
 namespace vkscope::cli {
 namespace {
 
 constexpr uint32_t kDefaultRows = 15;
-
-// "Device-Local", "device_local" and "deviceLocal" are one word, and so are "buffer" and "buffers".
-std::string plain(std::string_view word) {
-  std::string letters;
-  for (const unsigned char letter : word)
-    if (std::isalnum(letter)) letters += static_cast<char>(std::tolower(letter));
-  if (letters.ends_with('s')) letters.pop_back();
-  if (letters == "byte") return "size";
-  return letters == "kind" ? "memorykind" : letters;
-}
-
-template <class Enum>
-Enum choose(std::string_view option, const std::string& word, Enum last) {
-  std::vector<std::string_view> names;
-  for (int value = 0; value <= static_cast<int>(last); ++value)
-    if (plain(names.emplace_back(nameOf(static_cast<Enum>(value)))) == plain(word)) return static_cast<Enum>(value);
-  fail(ErrorCode::InvalidParams, "{} cannot be \"{}\"{}", option, word, protocol::suggestion(word, names));
-}
 
 template <class Params>
 Params paramsOf(const MemoryOptions& wanted, std::optional<uint64_t> limit) {
@@ -57,24 +37,6 @@ std::vector<protocol::MemoryOrder> columnsOf(const std::string& list) {
   return columns;
 }
 
-void exportCsv(LocalBackend& backend, const Options& options, const MemoryOptions& wanted, const std::string& path) {
-  if (std::error_code absent; std::filesystem::equivalent(path, options.open.path, absent))
-    fail(ErrorCode::InvalidParams, "{} is the trace itself: choose another file", path);
-  // By way of JSON, so that it is the UTF-8 that any other client gets.
-  const auto exported = backend.call<protocol::ExportMemory>(paramsOf<protocol::ExportMemoryParams>(wanted, {}));
-  const std::string csv = protocol::decode<protocol::CsvText>(protocol::encode(exported)).value().text;
-  const Terminal out(stdout);
-  if (path != "-") {
-    writeWholeFile(path, {reinterpret_cast<const uint8_t*>(csv.data()), csv.size()});
-    out.line({text("Saved the table to {}: {}", path, humanBytes(csv.size()))});
-  } else if (out.interactive()) {
-    for (size_t start = 0, end = 0; (end = csv.find("\r\n", start)) != std::string::npos; start = end + 2)
-      out.line({csv.substr(start, end - start)});
-  } else {
-    std::fwrite(csv.data(), 1, csv.size(), stdout);
-  }
-}
-
 }  // namespace
 
 int memory(const Options& options, const MemoryOptions& wanted) {
@@ -82,7 +44,9 @@ int memory(const Options& options, const MemoryOptions& wanted) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
   if (wanted.csv) {
-    exportCsv(backend, options, wanted, *wanted.csv);
+    checkTextTarget(*wanted.csv, options.open.path);
+    writeText(*wanted.csv, "the table",
+              backend.call<protocol::ExportMemory>(paramsOf<protocol::ExportMemoryParams>(wanted, {})).text);
     return kFine;
   }
 

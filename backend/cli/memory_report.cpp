@@ -13,22 +13,7 @@ namespace {
 
 using Column = protocol::MemoryOrder;
 
-constexpr size_t kNameWidth = 26;
 constexpr size_t kBarWidth = 24;
-
-bool beginsLetter(char byte) { return (byte & 0xc0) != 0x80; }
-
-size_t lettersIn(const std::string& words) { return std::ranges::count_if(words, beginsLetter); }
-
-// From the middle, since long names tend to differ at their ends.
-std::string shortName(const std::string& name, size_t most = kNameWidth) {
-  std::string shown = printable(name);
-  std::vector<size_t> starts;
-  for (size_t at = 0; at < shown.size(); ++at)
-    if (beginsLetter(shown[at])) starts.push_back(at);
-  if (starts.size() <= most) return shown;
-  return shown.substr(0, starts[most / 2]) + "…" + shown.substr(starts[starts.size() - ((most - 1) / 2)]);
-}
 
 std::string wordFor(protocol::MemoryKind kind) {
   if (kind == protocol::MemoryKind::DeviceLocal) return "device-local";

@@ -2,6 +2,7 @@
 
 #include "backend/cli/commands.h"
 #include "backend/cli/local_backend.h"
+#include "backend/cli/profile_report.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
 
@@ -111,7 +112,7 @@ void printDevices(const Terminal& out, const std::vector<protocol::Device>& devi
 
 }  // namespace
 
-int replay(const Options& options, const protocol::VerifyReplayParams& params) {
+int replay(const Options& options, const protocol::VerifyReplayParams& params, bool profile) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
   const protocol::Verification found = backend.call<protocol::VerifyReplay>(params);
@@ -131,6 +132,16 @@ int replay(const Options& options, const protocol::VerifyReplayParams& params) {
     }
     if (found.validation)
       for (const protocol::ValidationMessage& message : *found.validation) printValidation(out, message);
+  }
+  if (profile) {
+    std::fflush(stdout);
+    const auto passes = backend.call<protocol::ListPassTimes>({.sortBy = protocol::TimeOrder::Time, .limit = 5});
+    if (!options.json) {
+      out.line();
+      out.line({{"Profile", Style::Strong}, {"  `vkscope profile` says more", Style::Faint}});
+      printProfileInfo(out, passes.profile.value());
+      printPasses(out, passes, false);
+    }
   }
   if (found.verdict == Verdict::Unverified) return kCouldNot;
   return found.verdict == Verdict::Identical || found.verdict == Verdict::WithinTolerance ? kFine : kFoundSomething;

@@ -43,6 +43,19 @@ void printOverview(const Terminal& out, const protocol::Overview& overview) {
                    row("Transfers", overview.transfers)});
 }
 
+void printPerformance(const Terminal& out, const protocol::Performance& performance) {
+  out.line();
+  out.line({{"Performance", Style::Strong},
+            {text("  on {}{}", performance.device, performance.software ? ", a software device" : ""), Style::Faint}});
+  // A figure that the device cannot give is zero.
+  std::vector<Row> rows;
+  if (performance.gpuTimeNs || performance.missing.empty())
+    rows.push_back({"GPU time", humanTime(static_cast<double>(performance.gpuTimeNs))});
+  if (performance.vertices || performance.missing.empty()) rows.push_back({"Vertices", grouped(performance.vertices)});
+  out.table("lr", rows);
+  for (const std::string& missing : performance.missing) out.line({"  ", {missing, Style::Faint}});
+}
+
 void printMemory(const Terminal& out, const protocol::MemorySummary& memory) {
   const auto row = [](const char* name, const protocol::MemoryTotal& total, Style style) -> Row {
     if (total.count == 0) style = Style::Faint;
@@ -88,6 +101,7 @@ int summary(const Options& options, const std::optional<std::string>& previewFil
   printOrigin(out, summary);
   if (summary.preview && out.coloured()) drawPreview(out, backend);
   printOverview(out, summary.overview);
+  if (summary.performance) printPerformance(out, *summary.performance);
   printMemory(out, summary.memory);
   if (saved) {
     out.line();

@@ -1,11 +1,29 @@
 #include "backend/cli/wording.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
+#include "backend/cli/terminal.h"
 #include "replay/base/text.h"
 
 namespace vkscope::cli {
+namespace {
+
+bool beginsLetter(char byte) { return (byte & 0xc0) != 0x80; }
+
+}  // namespace
+
+size_t lettersIn(const std::string& words) { return std::ranges::count_if(words, beginsLetter); }
+
+std::string shortName(const std::string& name, size_t most) {
+  std::string shown = printable(name);
+  std::vector<size_t> starts;
+  for (size_t at = 0; at < shown.size(); ++at)
+    if (beginsLetter(shown[at])) starts.push_back(at);
+  if (starts.size() <= most) return shown;
+  return shown.substr(0, starts[most / 2]) + "…" + shown.substr(starts[starts.size() - ((most - 1) / 2)]);
+}
 
 std::string grouped(uint64_t number) {
   std::string digits = std::to_string(number);
@@ -19,6 +37,13 @@ std::string humanBytes(uint64_t bytes) {
   size_t unit = 0;
   for (; amount >= 1023.95; ++unit) amount /= 1024;  // From there it would round to 1024.0.
   return text("{:.1f} {}iB", amount, "KMGTPE"[unit]);
+}
+
+std::string humanTime(double ns) {
+  size_t unit = 0;
+  for (; ns >= 999.5 && unit < 3; ++unit) ns /= 1000;
+  const int decimals = unit == 0 || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2;
+  return text("{:.{}f} {}", ns, decimals, std::array{"ns", "µs", "ms", "s"}[unit]);
 }
 
 std::string firstFew(const std::vector<std::string>& names, size_t most) {

@@ -13,6 +13,14 @@ std::string grouped(uint64_t number);
 // "512 B", "1.5 KiB", "120.0 MiB"
 std::string humanBytes(uint64_t bytes);
 
+// "850 ns", "1.25 ms", "31.4 s"
+std::string humanTime(double ns);
+
+inline constexpr size_t kNameWidth = 26;
+size_t lettersIn(const std::string& words);
+// Printable, and cut from the middle, since long names tend to differ at their ends.
+std::string shortName(const std::string& name, size_t most = kNameWidth);
+
 // "a, b and 3 more (--json lists all)"
 std::string firstFew(const std::vector<std::string>& names, size_t most = 6);
 

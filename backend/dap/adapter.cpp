@@ -178,7 +178,7 @@ class Adapter {
     if (position_) link_.announce("continued", {{"threadId", kThread}, {"allThreadsContinued", true}});
     position_.reset();
     inspection_.reset();
-    openAndReplay(link_, trace, launched_->device);
+    openAndReplay(link_, trace, *launched_);
     begin();
   }
 

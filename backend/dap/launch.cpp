@@ -48,9 +48,40 @@ void report(Link& link, const protocol::Verification& found) {
   for (const std::string& warning : found.warnings) link.say("Warning: " + warning);
 }
 
+// True once there is something to say: the passes are measured, or never will be.
+bool report(Link& link, const protocol::ProfileStatus& status) {
+  if (const std::optional<protocol::ProfileInfo>& info = status.profile) {
+    const std::string time = info->gpuTimeNs ? text("{:.3f} ms", static_cast<double>(*info->gpuTimeNs) / 1e6) : "no times";
+    link.say(text("Profiled on {}: {} in {}. `vkscope profile` says where it goes.", info->device, time,
+                  counted(info->passes, "pass", "passes")));
+    for (const std::string& missing : info->missing) link.say(missing);
+    return true;
+  }
+  if (status.state == protocol::ProfileState::Running) return false;
+  link.say("Could not profile: " + status.message.value_or("it was cancelled"));
+  return true;
+}
+
+// A session with no debugging is about to end, so it waits. Any other can step meanwhile.
+void profile(Link& link, bool wait) {
+  if (!wait) {
+    link.say("Profiling in the background.");
+    link.onProfile = [&link](const protocol::ProfileStatus& status) { return report(link, status); };
+    link.call<protocol::StartProfile>({});
+    return;
+  }
+  try {
+    const Link::Activity activity(link, "Profiling");
+    report(link, protocol::ProfileStatus{.profile = link.call<protocol::ListPassTimes>({.limit = 0}).profile});
+  } catch (const Error& error) {
+    report(link, protocol::ProfileStatus{.state = protocol::ProfileState::Failed, .message = error.what()});
+  }
+}
+
 }  // namespace
 
-void openAndReplay(Link& link, const std::string& trace, const std::optional<std::string>& device) {
+void openAndReplay(Link& link, const std::string& trace, const Launched& launched) {
+  const std::optional<std::string>& device = launched.device;
   protocol::OpenedTrace opened;
   try {
     opened = link.open(trace);
@@ -73,15 +104,16 @@ void openAndReplay(Link& link, const std::string& trace, const std::optional<std
     }
     link.say(text("Could not replay: {}", error.what()));
     link.alert("Could not replay; the debug console says why. Stepping still works, since it needs no device.");
+    return;
   }
+  if (launched.profile) profile(link, launched.noDebug);
 }
 
 Launched launchTrace(Link& link, const Json& attributes) {
   Launched launched{.stopOnEntry = flag(attributes, "stopOnEntry"),
                     .noDebug = flag(attributes, "noDebug"),
+                    .profile = flag(attributes, "profile"),
                     .device = word(attributes, "device")};
-  if (flag(attributes, "profile"))
-    fail(ErrorCode::Unsupported, R"(this build has no profiler; remove "profile" from the launch configuration)");
   const std::optional<std::string> trace = path(attributes, "trace");
   const std::optional<std::string> program = word(attributes, "program");
   if (trace.has_value() == program.has_value())
@@ -100,12 +132,12 @@ Launched launchTrace(Link& link, const Json& attributes) {
          systemReason());
 
   if (trace) {
-    openAndReplay(link, std::filesystem::absolute(*trace).lexically_normal(), launched.device);
+    openAndReplay(link, std::filesystem::absolute(*trace).lexically_normal(), launched);
     return launched;
   }
   if (launched.device) checkDeviceExists(link, *launched.device);
   launched.program = std::make_unique<Program>(link, attributes);
-  if (!launched.program->waits()) openAndReplay(link, launched.program->awaitTrace(), launched.device);
+  if (!launched.program->waits()) openAndReplay(link, launched.program->awaitTrace(), launched);
   return launched;
 }
 

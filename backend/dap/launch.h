@@ -10,6 +10,7 @@ namespace vkscope::dap {
 struct Launched {
   bool stopOnEntry = false;
   bool noDebug = false;
+  bool profile = false;
   std::optional<std::string> device;
   std::unique_ptr<Program> program;  // Until it is over.
 };
@@ -18,7 +19,8 @@ struct Launched {
 // and no program running.
 Launched launchTrace(Link& link, const Json& attributes);
 
-// Makes it the link's trace, tells the editor, and replays it. A failure leaves no trace open.
-void openAndReplay(Link& link, const std::string& trace, const std::optional<std::string>& device);
+// Makes it the link's trace, tells the editor, replays it and starts any profile. A failure leaves no
+// trace open.
+void openAndReplay(Link& link, const std::string& trace, const Launched& launched);
 
 }  // namespace vkscope::dap

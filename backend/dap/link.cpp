@@ -11,6 +11,10 @@ constexpr int kPatienceMs = 100;
 Link::Link(int backend, int fromEditor, int toEditor)
     : backend_(backend, backend), editor_(fromEditor, protocol::kMaxRequestBytes), toEditor_(toEditor) {
   backend_.onEvent = [this](const protocol::Request& event) {
+    if (event.method == protocol::ProfileChanged::name && onProfile) {
+      const auto changed = protocol::decode<protocol::ProfileChangedParams>(event.params).value();
+      if (changed.trace == trace_ && onProfile(changed.status)) onProfile = nullptr;
+    }
     if (event.method != protocol::PositionChanged::name) return;
     protocol::Position position = protocol::decode<protocol::PositionChangedParams>(event.params).value().position;
     if (position.trace == trace_) moved_ = std::move(position);
@@ -41,6 +45,7 @@ protocol::OpenedTrace Link::open(const std::string& path) {
 }
 
 void Link::close() {
+  onProfile = nullptr;
   // It fails only when the backend has gone, and the trace with it.
   if (trace_) std::ignore = backend_.attempt<protocol::CloseTrace>({.trace = std::exchange(trace_, std::nullopt)});
 }

@@ -6,6 +6,7 @@
 
 #include "protocol/client.h"
 #include "protocol/parts/position.h"
+#include "protocol/parts/profiling.h"
 #include "protocol/parts/replay.h"
 #include "replay/base/error.h"
 
@@ -68,6 +69,8 @@ class Link {
     Link& link_;
   };
   bool showsProgress = false;
+  // Hears how the trace's profiling goes, until it returns true or the trace is closed. It must call no method.
+  std::function<bool(const protocol::ProfileStatus&)> onProfile;
 
  private:
   static ErrorCode codeOf(const protocol::Fault& fault);

@@ -39,7 +39,7 @@ def test_the_version_is_the_one_that_the_protocol_gives(vkscope, compute):
         ("devices ''", "path is empty"),
         ("summary a b", '"b" was not expected'),
         ("replay x --validat", 'did you mean "--validate"?'),
-        ("replay x --profile", "--profile"),
+        ("profile x --all --limit 3", "--limit"),
         ("save x y", "--output"),
         ("save x y -o z.png --mip -1", "--mip"),
         ("save x y -o z.png --layer 4294967296", "--layer"),

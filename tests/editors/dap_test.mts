@@ -70,6 +70,14 @@ async function connect(t, client = {}, options = []) {
   };
 }
 
+test("a launch profiles in the background, and says what it measured", async (t) => {
+  const session = await connect(t);
+  await session.launch({ trace, profile: true, stopOnEntry: true });
+  const [, milliseconds] = await session.printed(/Profiled on llvmpipe.*: ([\d.]+) ms in \d+ passes/);
+  const { performance } = JSON.parse(execFileSync(vkscope, ["summary", trace, "--json"], { encoding: "utf8" }));
+  assert.ok(Math.abs(performance.gpuTimeNs / 1e6 - Number(milliseconds)) < 0.001);
+});
+
 test("a trace is replayed, and a run stops at its end with the session open", async (t) => {
   const session = await connect(t);
   assert.ok(session.capabilities.supportsStepBack);
@@ -169,7 +177,7 @@ test("a bad launch says what to do, and the session can launch again", async (t)
     [{ trace: join(folder, "missing.vkscope") }, /missing\.vkscope.*vkscope capture/],
     [{ trace: join(folder, "notes.txt") }, /notes\.txt.*vkscope capture/],
     [{ trace, device: "no such device" }, /no such device.*Change "device"/s],
-    [{ trace, profile: true }, /no profiler.*"profile"/],
+    [{ trace, profile: "yes" }, /"profile".*true or false/],
     [{ trace, stopOnEntry: "yes" }, /"stopOnEntry".*true or false/],
     [{ program, args: "--count 3" }, /"args".*list of strings/],
     [{ program: "absent", device: "abacus" }, /abacus.*llvmpipe.*Change "device"/],

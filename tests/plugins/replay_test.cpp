@@ -49,8 +49,6 @@ TEST_CASE("a file that is not a sound trace is refused with its cause, by a meth
   check(folder / "2", FaultCode::BadTrace, "not a vkscope trace");
   check(folder / "3", FaultCode::BadTrace, "newer");
   check(folder / "4", FaultCode::BadTrace, "corrupt");
-  checkFault(served.attempt<OpenTrace>({.path = test::computeTrace(), .profile = true}).fault(), FaultCode::Unsupported,
-             "no profiler");
   checkFault(served.attempt<protocol::GetSummary>({}).fault(), FaultCode::InvalidParams, "no trace is open");
 }
 

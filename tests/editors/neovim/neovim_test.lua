@@ -101,9 +101,9 @@ test("editing a trace shows its summary, which cannot be written over it", funct
   assert(vim.fn.readblob(demo) == before, "the trace has changed")
 end)
 
-test("the dependencies and the memory are shown as text", function()
+test("the dependencies, the memory and the profile are shown as text", function()
   open(demo)
-  for keys, text in pairs({ gd = "Shadow map", gm = "Colour grading table" }) do
+  for keys, text in pairs({ gd = "Shadow map", gm = "Colour grading table", gp = "Shader lines" }) do
     press(keys)
     await(text, function()
       return count(text) > 0

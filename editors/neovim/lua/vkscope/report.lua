@@ -7,7 +7,8 @@ local M = {}
 --- Closing the window ends the command.
 ---@param command string Such as "graph".
 ---@param trace string The trace's path.
-function M.open(command, trace)
+---@param options? string[]
+function M.open(command, trace, options)
   vim.cmd("botright new")
   local buffer = vim.api.nvim_get_current_buf()
   page.prepare(buffer, trace)
@@ -27,7 +28,8 @@ function M.open(command, trace)
     end, vim.split(failed and run.stderr or run.stdout, "\n", { trimempty = true }))
     page.show(buffer, lines)
   end
-  local process = vim.system(Backend.command(command, trace), { text = true }, vim.schedule_wrap(show))
+  local words = Backend.command(command, trace, unpack(options or {}))
+  local process = vim.system(words, { text = true }, vim.schedule_wrap(show))
   vim.api.nvim_create_autocmd("BufWipeout", {
     buffer = buffer,
     callback = function()
