@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
+#include <utility>
 
 #include "backend/cli/wording.h"
 #include "replay/base/text.h"
