@@ -12,6 +12,7 @@ from pathlib import Path
 
 import seeking
 from laying_out import time_view
+from profiling_times import charge_loops, time_profiling
 from running import Invocation, Run, measure
 from tools import GfxReconstruct, RenderDoc, Tool, Vkscope
 
@@ -165,4 +166,30 @@ def layout(bench: Bench, _: int) -> Iterator[Sample]:
             yield Sample(bench.vkscope.name, name, "ms", ours * 1e3, baseline * 1e3, "100 passes")
 
 
-GROUPS = {group.__name__: group for group in (recording, size, seeks, costs, growth, layout)}
+def charges(bench: Bench, _: int) -> Iterator[Sample]:
+    """The times of draws of known relative cost, each beside its share of the unprobed frame."""
+    trace = bench.folder / "loops.vkscope"
+    measure(Invocation([bench.vkscope.program, "capture", "-o", trace, "--", bench.build / "bin/vkscope-loops"]))
+    found = charge_loops(bench.vkscope.program, trace)
+    name, whole = bench.vkscope.name, found.whole_seconds * 1e3
+    one_loop = whole / sum(loops for loops, _ in found.draws)
+    for loops, seconds in sorted(found.draws):
+        if loops:
+            yield Sample(name, f"The draw that costs {loops}", "ms", seconds * 1e3, loops * one_loop, "its share")
+    cheap = max(seconds for loops, seconds in found.draws if not loops)
+    yield Sample(name, "The slowest cheap draw", "ms", cheap * 1e3, one_loop, "a cost of 1")
+    yield Sample(name, "Their pass", "ms", found.parts_seconds * 1e3, whole, "unprobed frame")
+
+
+def profile(bench: Bench, _: int) -> Iterator[Sample]:
+    """How long pass times and line costs take, and whether the passes add up to the frame."""
+    bench.capture()
+    found = time_profiling(bench.vkscope.program, bench.trace)
+    name = bench.vkscope.name
+    yield Sample(name, "Sum of pass times", "ms", found.parts_seconds * 1e3, found.whole_seconds * 1e3, "unprobed frame")
+    for what, seconds in (("Measuring every pass", found.passes_seconds), ("One pipeline's lines", found.lines_seconds)):
+        yield Sample(name, what, "s", seconds, found.replay_seconds, "one replay")
+        yield Sample(name, what, "s", seconds, found.whole_seconds, "its time on the device")
+
+
+GROUPS = {group.__name__: group for group in (recording, size, seeks, costs, growth, layout, charges, profile)}

@@ -1,0 +1,4 @@
+add_executable(vkscope_loops loops.cpp)
+set_target_properties(vkscope_loops PROPERTIES OUTPUT_NAME vkscope-loops)
+target_link_libraries(vkscope_loops PRIVATE example_gpu)
+example_shaders(vkscope_loops shaders)
