@@ -2,13 +2,14 @@
 
 #include <numeric>
 
+#include "replay/engine/timer.h"
+
 namespace vkscope::engine {
 namespace {
 
 using model::kRoot;
 using model::NodeIndex;
 
-constexpr size_t kEmptySections = 3;
 constexpr size_t kPieces = 8;
 
 void divide(std::span<Measurement> rows, size_t pieces, std::vector<std::span<Measurement>>& groups) {
@@ -101,7 +102,7 @@ std::vector<SplitCost> CommandGroups::deliver(const std::vector<std::vector<doub
       for (Measurement& row : group) {
         row.timedAmong = group.size();
         for (const std::vector<double>& run : runs)
-          row.isolatedNs.push_back(std::max(run[section] - cost, 0.0) / row.timedAmong);
+          row.isolatedNs.push_back(lessCost(run[section], cost) / row.timedAmong);
       }
       ++section;
     }

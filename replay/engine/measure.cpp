@@ -76,7 +76,7 @@ class Measurer {
 
   // The run that counts cannot serve to warm up: a driver may compile other code for a draw under a query.
   void timePasses(uint32_t sideRuns) {
-    std::vector<Section> sections{{result_.rows.front().node, model::kRoot}};
+    std::vector<Section> sections(kEmptySections, {result_.rows.front().node, model::kRoot});
     for (const Measurement& row : result_.rows) sections.push_back({row.node, row.node});
     time(sections, Mode::Isolated);
     std::vector<double> empty;
@@ -84,17 +84,19 @@ class Measurer {
       // Between the others, so that a change in the device's speed bears on both.
       if (sample * sideRuns % request_.samples < sideRuns) result_.wholeNs.push_back(time({}, Mode::Isolated).wholeNs);
       const Timer::Times times = time(sections, Mode::Isolated);
-      empty.push_back(times.ns[0]);
-      for (size_t i = 0; i < result_.rows.size(); ++i) result_.rows[i].isolatedNs.push_back(times.ns[i + 1]);
+      std::copy_n(times.ns.begin(), kEmptySections, std::back_inserter(empty));
+      for (size_t i = 0; i < result_.rows.size(); ++i) result_.rows[i].isolatedNs.push_back(times.ns[kEmptySections + i]);
     }
-    sections.erase(sections.begin());
-    if (request_.overlapped) timeOverlap(sections, sideRuns, spreadOf(empty).median);
+    const double cost = spreadOf(empty).median;
+    for (Measurement& row : result_.rows)
+      for (double& ns : row.isolatedNs) ns = lessCost(ns, cost);
+    if (request_.overlapped) timeOverlap({sections.begin() + kEmptySections, sections.end()}, sideRuns);
   }
 
-  void timeOverlap(const std::vector<Section>& sections, uint32_t count, double emptyNs) {
+  void timeOverlap(const std::vector<Section>& sections, uint32_t count) {
     std::vector<Timer::Times> runs;
     while (runs.size() < count) {
-      if (isCredible(runs.emplace_back(time(sections, Mode::Overlapped)), emptyNs)) continue;
+      if (isCredible(runs.emplace_back(time(sections, Mode::Overlapped)))) continue;
       result_.whyNoOverlap =
           "Without a barrier after each, this device's timestamps charge one pass's work to another, so passes are "
           "timed only in isolation.";
@@ -112,14 +114,14 @@ class Measurer {
 
   // Sharing the device cannot make a pass much quicker than it is alone. Where one seems so, its timestamps were not
   // taken at its start and its end.
-  bool isCredible(const Timer::Times& overlapped, double emptyNs) const {
+  bool isCredible(const Timer::Times& overlapped) const {
     constexpr double kMostMisplaced = 0.02;
     double total = 0;
     double misplaced = 0;
     for (size_t i = 0; i < result_.rows.size(); ++i) {
       const double alone = std::ranges::min(result_.rows[i].isolatedNs);
       total += alone;
-      if (overlapped.ns[i] < (alone - emptyNs) / 2) misplaced += alone - emptyNs - overlapped.ns[i];
+      if (overlapped.ns[i] < alone / 2) misplaced += alone - overlapped.ns[i];
     }
     return misplaced <= total * kMostMisplaced;
   }

@@ -6,6 +6,12 @@
 
 namespace vkscope::engine {
 
+// So many sections with nothing in them tell what a section costs in itself.
+inline constexpr size_t kEmptySections = 3;
+
+// The cost varies about as much as the least work takes, so some of a time is always left.
+inline double lessCost(double ns, double costNs) { return std::max(ns - costNs, ns / 10); }
+
 class Timer final : public SectionProbe {
  public:
   enum class Mode : bool { Isolated, Overlapped };

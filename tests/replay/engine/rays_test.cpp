@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "protocol/parts/dependencies.h"
+#include "protocol/parts/profiling.h"
 #include "tests/scenes/elsewhere.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"
@@ -215,6 +216,26 @@ TEST_CASE("data flows from a build's inputs through both levels of structure to 
     if (edge.kind == protocol::DependencyKind::Data)
       resources.push_back(edge.bytes ? "input" : edge.resource.value_or(""));
   CHECK(resources == Strings{"input", "input", "input", "wall", "input", "world"});
+}
+
+TEST_CASE("builds are timed, though the replay runs a batch in parts for them") {
+  if (const std::string lack = driverLacks(kExtensions); !lack.empty()) SKIP_TEST(lack);
+  RayScene scene;
+  VkAccelerationStructureKHR wall = scene.structure(kBottom);
+  VkAccelerationStructureKHR world = scene.structure(kTopLevel);
+  scene.buildWall(wall, 3);
+  scene.buildWorld(world, {{0, wall}});
+  scene.query(scene.setOf(scene.buffer("hits"), world));
+
+  Trace trace = scene.captureAndOpen();
+  const auto passes = trace.call<protocol::ListPassTimes>().rows;
+  CHECK(passes.size() == trace.paths(protocol::NodeKind::Pass).size());
+  for (const auto& pass : passes) {
+    CHECK(pass.timeNs > 0);
+    CHECK(trace.call<protocol::ListCommandTimes>({.node = pass.path}).rows.at(0).timeNs > 0);
+  }
+  CHECK_FALSE(trace.bytes("hits").empty());
+  trace.checkReplay();
 }
 
 TEST_CASE("a device without ray tracing is refused for the part of it that the trace uses") {
