@@ -167,17 +167,19 @@ def layout(bench: Bench, _: int) -> Iterator[Sample]:
 
 
 def charges(bench: Bench, _: int) -> Iterator[Sample]:
-    """The times of draws of known relative cost, each beside its share of the unprobed frame."""
+    """The times of draws of known relative cost, each beside its share of their sum."""
     trace = bench.folder / "loops.vkscope"
     measure(Invocation([bench.vkscope.program, "capture", "-o", trace, "--", bench.build / "bin/vkscope-loops"]))
     found = charge_loops(bench.vkscope.program, trace)
     name, whole = bench.vkscope.name, found.whole_seconds * 1e3
-    one_loop = whole / sum(loops for loops, _ in found.draws)
+    total = sum(seconds for _, seconds in found.draws) * 1e3
+    one_loop = total / sum(loops for loops, _ in found.draws)
     for loops, seconds in sorted(found.draws):
         if loops:
             yield Sample(name, f"The draw that costs {loops}", "ms", seconds * 1e3, loops * one_loop, "its share")
     cheap = max(seconds for loops, seconds in found.draws if not loops)
     yield Sample(name, "The slowest cheap draw", "ms", cheap * 1e3, one_loop, "a cost of 1")
+    yield Sample(name, "Sum of the draws", "ms", total, whole, "unprobed frame")
     yield Sample(name, "Their pass", "ms", found.parts_seconds * 1e3, whole, "unprobed frame")
 
 

@@ -5,7 +5,7 @@
 #include "shaders.h"
 
 int main() try {
-  constexpr uint32_t kTurnsALoop = 200;
+  constexpr uint32_t kTurnsALoop = 100;
   constexpr VkFormat kFormat = VK_FORMAT_R8G8B8A8_UNORM;
   gpu::Device device("vkscope-loops");
   gpu::Image target = gpu::createImage(device, "Target", kFormat, {256, 256}, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
