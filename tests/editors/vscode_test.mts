@@ -145,6 +145,9 @@ part("an untrusted workspace can browse, but neither replays nor chooses the bac
   await view.getByText("until you trust this workspace").waitFor();
   const { pictures } = await hover(row(markup).last(), "needs a trusted workspace");
   assert.deepEqual(pictures, []);
+  await command("vkscope: Profile the Trace");
+  await page.locator(".notifications-toasts").getByText("needs a trusted workspace").waitFor();
+  await command("Notifications: Clear All Notifications");
   assert.deepEqual(processes(worker), []);
 });
 
@@ -441,4 +444,74 @@ part("a step shows its own trace in the navigator, and capturing that again ends
     return true;
   });
   await page.getByText("demo.vkscope was captured again").first().waitFor();
+});
+
+part("a profile gives the tree its times, and the user's own shader file its costs until it is edited", async () => {
+  const shader = readFileSync(new URL("../../examples/demo/shaders/lighting.frag", import.meta.url), "utf8");
+  // Neither is where the compiler saw it, and the one whose path is the closer has another text.
+  for (const [folder, text] of [
+    ["moved", shader.replaceAll("\n", "\r\n")],
+    ["shaders", `// Older.\n${shader}`],
+  ]) {
+    mkdirSync(join(workspace, folder));
+    writeFileSync(join(workspace, folder, "lighting.frag"), text);
+  }
+  await command("View: Close All Editors");
+  await command("Notifications: Clear All Notifications");
+  await openFile("demo.vkscope");
+  await view.getByAltText("Preview").waitFor();
+  await command("vkscope: Clear the Filter");
+  await command("vkscope: Profile the Trace");
+  await view.getByRole("tab", { name: "Shaders" }).click();
+  await row("Deferred lighting")
+    .filter({ hasText: /\d [µm]?s/ })
+    .last()
+    .click();
+  await view.locator(".scope").getByText("Deferred lighting").waitFor();
+  const files = view.getByRole("combobox", { name: "File" });
+  await files.selectOption(await files.locator("option", { hasText: "lighting.frag" }).getAttribute("value"));
+  await view.getByRole("grid", { name: "Source" }).getByRole("row", { selected: true }).waitFor();
+  await view.getByRole("grid", { name: "Source" }).press("End");
+  await view.getByRole("button", { name: "Open in Editor" }).click();
+
+  // The pass shades each of the 128×72 pixels once.
+  const last = page.locator(".view-line").filter({ hasText: /hdr\s=\svec4/ });
+  const gutterOf = (line) =>
+    line.evaluate((shown) =>
+      [...shown.querySelectorAll("span")].map((span) => getComputedStyle(span, "::before").content).join(""),
+    );
+  const shows = (figures, wanted = true) =>
+    until(
+      `the gutter ${wanted ? "with" : "without"} ${figures}`,
+      async () => (await gutterOf(last)).includes(figures) === wanted,
+    );
+  const status = (text) => page.locator(".statusbar").getByText(text).waitFor();
+  await shows("9,216×");
+  await status("Shader costs of Deferred lighting");
+  const { text } = await hover(last.getByText(/hdr/), "9,216 executions");
+  assert.match(text, /estimated.*counted.*Arithmetic.*Float32/s);
+
+  await leaveTooltip();
+  await page.keyboard.press("Enter");
+  await status("this file is edited");
+  await shows("×", false);
+  await page.keyboard.press("Control+z");
+  await shows("9,216×");
+  await command("vkscope: Hide Shader Costs");
+  await shows("×", false);
+  await command("vkscope: Show Shader Costs of the Whole Trace");
+  await status("Shader costs of the whole trace");
+  await shows("9,216×");
+  await palette(join(workspace, "shaders/lighting.frag"), "lighting.frag");
+  await status("this file differs from the one in the trace");
+
+  await command("vkscope: Group by Pipeline");
+  await until("the pipelines, the costliest first", async () => {
+    const rows = await page.locator(".customview-tree").getByRole("treeitem").allInnerTexts();
+    const shares = rows.flatMap((each) => /([\d.]+)%/.exec(each)?.[1] ?? []).map(Number);
+    return (
+      shares.length > 5 && shares[0] > shares.at(-1) && shares.every((share, at) => share <= (shares[at - 1] ?? 100))
+    );
+  });
+  assert.deepEqual(faults, []);
 });
