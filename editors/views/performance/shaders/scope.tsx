@@ -24,9 +24,11 @@ export function useScope(asked: { node?: string } | undefined, active: boolean, 
   }).current;
   if (asked !== state.asked) {
     state.asked = asked;
-    state.pin = asked?.node === undefined ? undefined : { node: asked.node, revision: position?.revision };
+    state.pin = asked?.node === undefined ? undefined : { node: asked.node };
     if (state.pin) state.whole = false;
   }
+  // The position may arrive after the target.
+  if (state.pin) state.pin.revision ??= position?.revision;
   if (state.pin?.revision !== position?.revision) state.pin = undefined;
   if (active) state.node = state.whole ? undefined : (state.pin?.node ?? position?.node?.path);
   return {

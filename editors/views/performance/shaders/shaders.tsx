@@ -41,7 +41,7 @@ function shareColumn<Row extends { share: number }>(rows: Row[]): Column<Row> {
         Share <Mark basis="estimated" short />
       </>
     ),
-    width: 78,
+    width: 88,
     numeric: true,
     cell: ({ share }) => percentage(share),
     bar: ({ share }) => share / (rows[0]?.share || 1),
