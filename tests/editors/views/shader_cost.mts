@@ -57,7 +57,7 @@ test("Shaders gives the selection's lines their counts, and the Cost Graph leads
   );
 
   const hottest = page.getByRole("grid", { name: "Hottest Lines" });
-  for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await hottest.press(key);
+  for (const key of ["ArrowDown", "ArrowDown"]) await hottest.press(key);
   await selects(lines[1].line);
   await line(lines[1].line).getByText(lines[1].text).waitFor();
   await button("Show the Disassembly").click();

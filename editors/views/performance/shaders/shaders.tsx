@@ -36,11 +36,7 @@ function shareColumn<Row extends { share: number }>(rows: Row[]): Column<Row> {
   return {
     key: "share",
     title: "Share",
-    heading: (
-      <>
-        Share <Mark basis="estimated" short />
-      </>
-    ),
+    badge: <Mark basis="estimated" short />,
     width: 88,
     numeric: true,
     cell: ({ share }) => percentage(share),
@@ -114,14 +110,14 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
         columns={shaderColumns}
         count={shaders.length}
         rowAt={(at) => shaders[at]}
-        onOpen={openShader}
+        onSelect={openShader}
       />
       <Table
         label="Hottest Lines"
         columns={lineColumns}
         count={lines.length}
         rowAt={(at) => lines[at]}
-        onOpen={openLine}
+        onSelect={openLine}
       />
     </div>
   );
