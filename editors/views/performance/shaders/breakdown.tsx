@@ -4,7 +4,9 @@ import { Mark, percentage } from "../../controls/figures";
 import { grouped, humanTime } from "../../controls/wording";
 import { divergenceOf, inWords } from "./wording";
 
-function Parts({ title, parts }: { title: string; parts: CostPart[] }) {
+function Parts({ title, all }: { title: string; all: CostPart[] }) {
+  // Those that cost nothing are named only when there are no others.
+  const parts = all.filter(({ share }) => share > 0 || all[0]?.share === 0);
   const describe = ({ name, instructions }: CostPart) => `${inWords(name)}: ${grouped(instructions)} instructions`;
   return (
     <div class="parts" role="group" aria-label={title}>
@@ -49,8 +51,8 @@ export function Breakdown({ line, cost }: { line?: number; cost?: LineCost }) {
           {cost.divergence !== undefined && `, ${divergenceOf(cost)} divergence`} <Mark basis="counted" />
         </span>
       </div>
-      <Parts title="By kind" parts={cost.kinds} />
-      <Parts title="By data type" parts={cost.dataTypes} />
+      <Parts title="By kind" all={cost.kinds} />
+      <Parts title="By data type" all={cost.dataTypes} />
     </section>
   );
 }
