@@ -488,7 +488,9 @@ part("a profile gives the tree its times, and the user's own shader file its cos
   const status = (text) => page.locator(".statusbar").getByText(text).waitFor();
   await shows("9,216×");
   await status("Shader costs of Deferred lighting");
-  const { text } = await hover(last.getByText(/hdr/), "9,216 executions");
+  // Hovering the element itself would scroll the editor to the middle of the line.
+  const { x, y } = await last.boundingBox();
+  const { text } = await hover({ hover: () => page.mouse.move(x + 30, y + 8) }, "9,216 executions");
   assert.match(text, /estimated.*counted.*Arithmetic.*Float32/s);
 
   await leaveTooltip();
@@ -502,7 +504,7 @@ part("a profile gives the tree its times, and the user's own shader file its cos
   await command("vkscope: Show Shader Costs of the Whole Trace");
   await status("Shader costs of the whole trace");
   await shows("9,216×");
-  await palette(join(workspace, "shaders/lighting.frag"), "lighting.frag");
+  await palette(join(workspace, "shaders/lighting.frag"), /lighting\.frag.*shaders/);
   await status("this file differs from the one in the trace");
 
   await command("vkscope: Group by Pipeline");

@@ -22,18 +22,20 @@ export class Times {
   }
 
   /** For a row's end. A `~` marks an estimate. */
-  brief({ path }: Node): string | undefined {
+  brief({ path, kind }: Node): string | undefined {
     const row = this.rows.get(path);
-    if (!row || !("basis" in row)) return row && humanTime(row.timeNs);
-    return `${percentage(row.share)}, ${row.basis === "estimated" ? "~" : ""}${humanTime(row.timeNs)}`;
+    if (!row) return undefined;
+    const time = `${row.basis === "estimated" ? "~" : ""}${humanTime(row.timeNs)}`;
+    // A command's share is of its pass, and would be read as one of the trace.
+    return kind === "pass" || kind === "pipeline" ? `${percentage(row.share)}, ${time}` : time;
   }
 
   /** For its tooltip. */
   inFull({ path }: Node): string | undefined {
     const row = this.rows.get(path);
     if (!row) return undefined;
-    const how = "basis" in row ? row.basis : `measured (${humanTime(row.lowNs)} to ${humanTime(row.highNs)})`;
-    return `${humanTime(row.timeNs)}, ${how}`;
+    const interval = "lowNs" in row ? ` (${humanTime(row.lowNs)} to ${humanTime(row.highNs)})` : "";
+    return `${humanTime(row.timeNs)}, ${row.basis}${interval}`;
   }
 
   private async load() {

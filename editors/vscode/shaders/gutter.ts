@@ -13,7 +13,7 @@ function tableOf(title: string, parts: CostPart[]): string {
     ({ name, instructions, share }) =>
       `| ${escaped(inWords(name))} | ${grouped(instructions)} | ${percentage(share)} |`,
   );
-  return [`| ${title} | Instructions (counted) | Of the line (estimated) |`, "|:--|--:|--:|", ...rows].join("\n");
+  return [`| ${title} | &emsp;Instructions (counted) | &emsp;Share (estimated) |`, "|:--|--:|--:|", ...rows].join("\n");
 }
 
 function hoverOf(cost: LineCost, scope: string, notes: string[]): vscode.MarkdownString {

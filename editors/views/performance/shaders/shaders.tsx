@@ -54,7 +54,7 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
     {
       key: "stage",
       title: "Stage",
-      width: 104,
+      width: 96,
       cell: (shader) => (
         <>
           <button
@@ -76,7 +76,7 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
     {
       key: "pipeline",
       title: "Pipeline",
-      width: 60,
+      width: 70,
       grow: 1,
       cell: ({ pipeline, pipelineLabel }) => (
         <button class="link label" tabIndex={-1} title={pipelineLabel} onClick={() => session.goTo(pipeline)}>
