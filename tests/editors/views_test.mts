@@ -1,4 +1,5 @@
 // Drives `vkscope view` in Chromium. Every step waits for a condition, never for a time. Each part also runs alone.
 import "./views/dependencies.mts";
 import "./views/memory.mts";
+import "./views/performance.mts";
 import "./views/workbench.mts";

@@ -1,7 +1,7 @@
 // What the tests of every view share: one Chromium, one capture of the demo, and a page on a real backend.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -57,6 +57,19 @@ async function bundleHost(props) {
     write: false,
   });
   return outputFiles[0].text;
+}
+
+/** The ids of a server's living workers. */
+export function workersOf(server) {
+  return readdirSync("/proc").filter((id) => {
+    try {
+      return new RegExp(`^${id} \\(vkscope-worker\\) [^Z] ${server.pid} `).test(
+        readFileSync(`/proc/${id}/stat`, "utf8"),
+      );
+    } catch {
+      return false; // It is no process, or has ended.
+    }
+  });
 }
 
 /** Starts a server and a page for one test, which fails if the page throws or opens a dialog. */

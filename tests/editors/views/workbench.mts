@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, first, folder, markup, pass, patience, programs, second, visit, vkscope } from "./browser.mts";
+import { call, first, folder, markup, pass, patience, programs, second, visit, vkscope, workersOf } from "./browser.mts";
 
 test("a user explores a trace in a browser", async (t) => {
   const { server, page, button, row, pixelsOf, attachmentAt } = await visit(t, "demo.vkscope");
@@ -250,18 +250,6 @@ test("a machine with no driver says to install one", async (t) => {
     .waitFor();
   await browsingGoesOn(view, /driver/);
 });
-
-function workersOf(server) {
-  return readdirSync("/proc").filter((id) => {
-    try {
-      return new RegExp(`^${id} \\(vkscope-worker\\) [^Z] ${server.pid} `).test(
-        readFileSync(`/proc/${id}/stat`, "utf8"),
-      );
-    } catch {
-      return false; // It is no process, or has ended.
-    }
-  });
-}
 
 test("a worker that dies in a replay fails that replay alone", async (t) => {
   const { server, address, page, rpc, button, region } = await visit(t, "demo.vkscope", { host: {} });
