@@ -7,11 +7,11 @@ export function NodeTime({ of }: { of: TimeRow | PipelineTime | undefined }) {
   if (!of) return null;
   const time = humanTime(of.timeNs);
   const share = percentage(of.share);
-  const isPipeline = "basis" in of;
-  const how = isPipeline ? of.basis : `measured (${intervalOf(of)})`;
+  const isPipeline = !("lowNs" in of);
+  const how = isPipeline ? of.basis : `${of.basis} (${intervalOf(of)})`;
   return (
     <span class="node-time line" title={`${time}, ${how}: ${share} of the time of all passes`}>
-      {isPipeline && of.basis === "estimated" && <Mark basis="estimated" short />}
+      {of.basis === "estimated" && <Mark basis="estimated" short />}
       {isPipeline ? share : time}
       <span class="share">
         <span style={{ width: `${100 * of.share}%` }} />

@@ -12,7 +12,7 @@ type Figure = Exclude<keyof CounterComparison, "counter">;
 const figure = (key: Figure, title: string): Column<CounterComparison> => ({
   key,
   title,
-  width: 104,
+  width: 112,
   grow: 1,
   numeric: true,
   cell: (row) => amount(row[key], row.counter.unit),
@@ -21,7 +21,7 @@ const figure = (key: Figure, title: string): Column<CounterComparison> => ({
 const name: Column<CounterComparison> = {
   key: "counter",
   title: "Counter",
-  width: 200,
+  width: 240,
   grow: 1,
   cell: ({ counter }) => (
     <>
@@ -37,7 +37,9 @@ export function CounterDetail({ node, set }: { node: Node; set: CounterSet }) {
   const query = useQuery("profiling/detail", { node: node.path, set }, { delay: 100 });
   const detail = query.value;
   const isPass = detail?.path === detail?.pass;
-  const rows = detail?.counters.filter(({ counter, value }) => value !== undefined || counter.unavailable) ?? [];
+  const rows = (detail?.counters ?? [])
+    .filter(({ counter, value }) => value !== undefined || counter.unavailable)
+    .sort((one, other) => Number(!one.maximum) - Number(!other.maximum));
   const columns: Column<CounterComparison>[] = [
     name,
     { ...figure("value", isPass ? "This Pass" : "This Command"), bar: (row) => (row.value ?? 0) / (row.maximum || 1) },

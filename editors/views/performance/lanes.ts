@@ -15,6 +15,8 @@ export interface Lane {
   pipeline?: string;
   /** By their starts, and none overlaps the next. */
   spans: TimelineSpan[];
+  /** For each span of an open pass, the command's own time. */
+  commands?: TimeRow[];
   counter?: CounterTrack;
 }
 
@@ -46,8 +48,8 @@ function stacked(spans: TimelineSpan[]): TimelineSpan[][] {
 /** Commands are measured one by one, so each is drawn as its share of the pass. */
 function commandSpans(pass: TimelineSpan, commands: TimeRow[]): TimelineSpan[] {
   let next = pass.startNs;
-  return commands.map(({ path, label, share }) => {
-    const span = { path, label, startNs: next, timeNs: share * pass.timeNs, commands: 1, basis: pass.basis };
+  return commands.map(({ path, label, share, basis }) => {
+    const span = { path, label, startNs: next, timeNs: share * pass.timeNs, commands: 1, basis };
     next = endOf(span);
     return span;
   });
@@ -70,8 +72,15 @@ export function lanesOf(timeline: ProfileTimeline, closed: ReadonlySet<string>, 
       lanes.push({ key: `${index}.${row}`, kind, colour: kind, label: row ? "" : label, pipeline, spans });
       const pass = open && kind !== "pipeline" && spans.find(({ path }) => path === open.path);
       if (!pass) continue;
-      const commands = commandSpans(pass, open.commands);
-      lanes.push({ key: "commands", kind: "commands", colour: kind, label: "Commands", spans: commands });
+      const { commands } = open;
+      lanes.push({
+        key: "commands",
+        kind: "commands",
+        colour: kind,
+        label: "Commands",
+        spans: commandSpans(pass, commands),
+        commands,
+      });
     }
   }
   for (const counter of timeline.counters)

@@ -55,7 +55,7 @@ function LaneName({ lane, closed, onToggle }: { lane: Lane } & Pick<Props, "clos
       ) : (
         <span class="label">
           {label}
-          {counter && <small class="faint">to {amount(counter.maximum, counter.unit)}</small>}
+          {counter && <small class="faint">up to {amount(counter.maximum, counter.unit)}</small>}
         </span>
       )}
       {counter && <Mark basis={counter.basis} short />}
@@ -67,13 +67,14 @@ function Tip({ pointed: { lane, timeNs, x, y }, axis }: { pointed: Pointed; axis
   const span = nearest(lane.spans, timeNs, reach / axis.scale);
   const sample = nearest(lane.counter?.samples ?? [], timeNs, reach / axis.scale);
   const counter = lane.counter?.counter;
-  const basis = span?.basis ?? (sample && counter?.basis);
+  const timed = span && (lane.commands?.[lane.spans.indexOf(span)] ?? span);
+  const basis = timed?.basis ?? (sample && counter?.basis);
   if (!basis) return null;
   const side = x < innerWidth - 340 ? { left: `${x + 12}px` } : { right: `${innerWidth - x + 12}px` };
   return (
     <div class="tip widget line" role="tooltip" style={{ ...side, top: `${y + 14}px` }}>
       <span class="label">{span?.label ?? lane.label}</span>
-      <strong>{counter ? amount(sample?.value, counter.unit) : humanTime(span?.timeNs ?? 0)}</strong>
+      <strong>{counter ? amount(sample?.value, counter.unit) : humanTime(timed?.timeNs ?? 0)}</strong>
       <Mark basis={basis} />
     </div>
   );
@@ -133,7 +134,7 @@ export function Tracks(props: Props) {
         >
           {ticks.map(({ timeNs, label }) => (
             <span key={timeNs} class="tick" style={{ left: `${axis.xOf(timeNs)}px` }}>
-              {label}
+              {axis.xOf(timeNs) + 7 * label.length < axis.width && label}
             </span>
           ))}
           {range && <div class="range" style={axis.place(range)} />}

@@ -1,5 +1,4 @@
 // The Summary's way into a profile, and its totals once there is one.
-import type { Performance } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useSession } from "../client/session";
 import { RevealLink } from "../controls/controls";
@@ -7,10 +6,9 @@ import { Mark, type Basis } from "../controls/figures";
 import { ProfileButton, ProfileProgress, softwareNote } from "../controls/profiling";
 import { grouped, humanTime, sentence } from "../controls/wording";
 
-export function PerformanceSection({ performance }: { performance?: Performance | null }) {
+export function PerformanceSection() {
   const { replayAllowed } = useHost();
   const profile = useSession().profile.value?.profile;
-  const totals = profile ?? performance;
   const row = (title: string, basis: Basis, value: number | undefined, words: (value: number) => string) => (
     <tr>
       <th scope="row">
@@ -20,15 +18,15 @@ export function PerformanceSection({ performance }: { performance?: Performance 
     </tr>
   );
   // The Replay section says why nothing can be measured.
-  if (!totals && !replayAllowed) return null;
+  if (!profile && !replayAllowed) return null;
   return (
     <section class="totals" aria-label="Performance">
       <h2>Performance</h2>
-      {totals && (
+      {profile && (
         <table>
           <tbody>
-            {row("GPU time", "measured", totals.gpuTimeNs, humanTime)}
-            {row("Vertices", "counted", totals.vertices, grouped)}
+            {row("GPU time", "measured", profile.gpuTimeNs, humanTime)}
+            {row("Vertices", "counted", profile.vertices, grouped)}
           </tbody>
         </table>
       )}
@@ -39,7 +37,7 @@ export function PerformanceSection({ performance }: { performance?: Performance 
           </p>
         ))}
       <ProfileProgress />
-      {totals ? <RevealLink tab="Performance" /> : <ProfileButton />}
+      {profile ? <RevealLink tab="Performance" /> : <ProfileButton />}
     </section>
   );
 }

@@ -144,7 +144,7 @@ export function SummaryView() {
           </table>
           <RevealLink tab="Dependencies" />
         </section>
-        <PerformanceSection performance={summary.performance} />
+        <PerformanceSection />
         <MemorySection memory={summary.memory} />
       </div>
       {summary.insights.length > 0 && <InsightsSection insights={summary.insights} />}

@@ -17,7 +17,7 @@ async function open(t, file, options) {
   return {
     ...view,
     tracks: page.getByRole("application", { name: "Tracks" }),
-    chosen: (node) => page.locator(`.timeline .chosen[data-path="${node.path}"]`),
+    chosen: (node) => page.locator(`.chosen[data-path="${node.path}"]`),
     navigatedTo: (node) => row(node).and(page.locator("[aria-selected=true]")).waitFor(),
     /** Until the page has seen the end of the run. */
     async settled() {

@@ -154,10 +154,9 @@ test("the Summary has the sections that the backend's summary fills", async (t) 
 
   // No plugin gives insights, so the answer is given here.
   const insights = [{ rule: "r", category: "c", message: "It is slow.", node: pass.path, nodeLabel: "That pass" }];
-  const result = { ...call("summary/get", {}), performance: { gpuTimeNs: 2_345_678, vertices: 9000 }, insights };
+  const result = { ...call("summary/get", {}), insights };
   await answer("summary/get", result);
   await page.reload();
-  await region("Performance").getByText("2.35 ms").waitFor();
   await button("That pass").click();
   await attachmentAt(pass);
 });
