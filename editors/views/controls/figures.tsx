@@ -37,7 +37,10 @@ export function Time({ of, whole }: { of: Timed; whole?: boolean }) {
   const spread = timeNs && Math.max(highNs - timeNs, timeNs - lowNs) / timeNs;
   return (
     <span class="time" title={interval && `The median. Its interval is ${interval}.`}>
-      {humanTime(timeNs)} {interval && <span class="spread">{whole ? interval : `${spread > 1 ? "+" : "±"}${Math.ceil(100 * spread)}%`}</span>}
+      {humanTime(timeNs)}{" "}
+      {interval && (
+        <span class="spread">{whole ? interval : `${spread > 1 ? "+" : "±"}${Math.ceil(100 * spread)}%`}</span>
+      )}
     </span>
   );
 }

@@ -49,14 +49,19 @@ test("a profile after the replay fills the Summary, the navigator, the timeline 
     const { vertices } = (await rpc("profiling/status")).profile;
     await region("Performance").getByText(vertices.toLocaleString("en-US"), { exact: true }).waitFor();
     await region("Performance").getByText("do not predict a GPU’s").waitFor();
-    await row(pass).locator(".node-time").getByText(/\d [nµm]?s$/).waitFor();
+    await row(pass)
+      .locator(".node-time")
+      .getByText(/\d [nµm]?s$/)
+      .waitFor();
     await button("Show Performance").click();
     await settled();
 
     await button("Group by Pipeline").click();
     const { rows } = await rpc("profiling/pipelines");
     await texts("[role=treeitem][aria-level='1'] > .label", labels(rows));
-    await row(rows[0]).getByText(`${(100 * rows[0].share).toFixed(1)}%`).waitFor();
+    await row(rows[0])
+      .getByText(`${(100 * rows[0].share).toFixed(1)}%`)
+      .waitFor();
     await button("Outline").click();
   });
 
@@ -111,7 +116,8 @@ test("a profile after the replay fills the Summary, the navigator, the timeline 
   });
 
   await t.test("the counters sort, narrow, open a pass, compare and export", async () => {
-    const shows = (rows) => texts(".counters > .table[aria-busy=false] [role=gridcell]:first-child .link", labels(rows));
+    const shows = (rows) =>
+      texts(".counters > .table[aria-busy=false] [role=gridcell]:first-child .link", labels(rows));
     await region("Selected Span").getByRole("button", { name: "Counters" }).click();
     await shows(passes);
     const table = page.getByRole("grid", { name: "Passes" });
@@ -203,7 +209,8 @@ test("a run shows its progress and can be cancelled, and the next one works", as
   await tab("Performance").click();
   await button("Profile").waitFor();
   const workers = workersOf(server).map(Number);
-  const signal = (name) => workers.filter((id) => workersOf(server).includes(`${id}`)).map((id) => process.kill(id, name));
+  const signal = (name) =>
+    workers.filter((id) => workersOf(server).includes(`${id}`)).map((id) => process.kill(id, name));
   signal("SIGSTOP");
   try {
     await button("Profile").click();

@@ -5,7 +5,19 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, first, folder, markup, pass, patience, programs, second, visit, vkscope, workersOf } from "./browser.mts";
+import {
+  call,
+  first,
+  folder,
+  markup,
+  pass,
+  patience,
+  programs,
+  second,
+  visit,
+  vkscope,
+  workersOf,
+} from "./browser.mts";
 
 test("a user explores a trace in a browser", async (t) => {
   const { server, page, button, row, pixelsOf, attachmentAt } = await visit(t, "demo.vkscope");
@@ -150,7 +162,12 @@ test("an untrusted workspace asks nothing of a device until it is trusted", asyn
 test("the Summary has the sections that the backend's summary fills", async (t) => {
   const { page, answer, button, region, attachmentAt } = await visit(t, "demo.vkscope");
   await region("Memory").waitFor();
-  assert.deepEqual(await page.locator(".summary h2").allTextContents(), ["Replay", "Overview", "Performance", "Memory"]);
+  assert.deepEqual(await page.locator(".summary h2").allTextContents(), [
+    "Replay",
+    "Overview",
+    "Performance",
+    "Memory",
+  ]);
 
   // No plugin gives insights, so the answer is given here.
   const insights = [{ rule: "r", category: "c", message: "It is slow.", node: pass.path, nodeLabel: "That pass" }];
