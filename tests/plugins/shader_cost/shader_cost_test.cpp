@@ -195,7 +195,7 @@ TEST_CASE("helpers and discarded fragments do not count, and vertices do") {
       float z = 0;                                   // vertex
       for (int i = 0; i < gl_VertexIndex; ++i)
         z += 0.125;                                  // stepped
-      gl_Position = vec4(gl_VertexIndex % 2 * 4 - 1, gl_VertexIndex / 2 * 4 - 1, z, 1);
+      gl_Position = vec4(gl_VertexIndex % 2 * 2 - 1, gl_VertexIndex / 2 * 2 - 1, z, 1);
       if (gl_VertexIndex != 1)
         return;
       gl_Position.z = 0.5;                           // second
@@ -223,7 +223,13 @@ TEST_CASE("helpers and discarded fragments do not count, and vertices do") {
     const Image target = scene.colorImage("target"), other = scene.colorImage("other");
     // Its edges cut through quads. Columns 2 and 4 are discarded.
     scene.pass("small").clear(target).draw({.rect = {1, 1, 5, 3}, .fragment = fragment}).store(target);
-    scene.pass("whole").clear(other).draw({.vertex = vertex, .fragment = fragment, .vertices = 3}).store(other);
+    // This one has whole quads, of one triangle.
+    const auto inCorner = [](VkCommandBuffer commands) {
+      const VkRect2D corner{{0, 0}, {8, 8}};
+      vkCmdSetScissor(commands, 0, 1, &corner);
+      vkCmdDraw(commands, 3, 1, 0, 0);
+    };
+    scene.pass("whole").clear(other).draw({.vertex = vertex, .fragment = fragment, .issue = inCorner}).store(other);
     Trace trace = scene.captureAndOpen();
 
     const LineCosts small = trace.call<GetLineCosts>({.node = trace.pathOf(NodeKind::Pass, "small")});
@@ -231,11 +237,11 @@ TEST_CASE("helpers and discarded fragments do not count, and vertices do") {
     CHECK(lineWith(small, "// entered").divergence == Approx(0));
     CHECK_FALSE(shaderOf(small, "fragment").lateTests);
     const LineCosts whole = trace.call<GetLineCosts>({.node = trace.pathOf(NodeKind::Pass, "whole")});
-    checkExecutions(whole, {{"entered", 256}, {"looped", 3 * 128}, {"vertex", 3}, {"stepped", 0 + 1 + 2}, {"second", 1}});
-    CHECK(lineWith(whole, "// looped").divergence == Approx(0.5));
+    checkExecutions(whole, {{"entered", 64}, {"looped", 3 * 32}, {"vertex", 3}, {"stepped", 0 + 1 + 2}, {"second", 1}});
+    CHECK(lineWith(whole, "// looped").divergence.value_or(0) == Approx(0.5));
     // Either it is there, or a note says why not.
     CHECK(lineWith(whole, "// vertex").divergence.has_value() == shaderOf(whole, "vertex").notes.empty());
-    checkExecutions(trace.call<GetLineCosts>(), {{"entered", 256 + 15}});
+    checkExecutions(trace.call<GetLineCosts>(), {{"entered", 64 + 15}});
     checkUnchanged(trace, "target");
   }
 }

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "replay/capture/settings.h"
+#include "tests/scenes/invocations.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -96,6 +97,9 @@ struct DynamicPasses {
     CHECK(trace.words("second") ==
           painted(kBlue, {{kTop, kBlue | kGreen}, {kRight, kBlue | kRed}, {{8, 0, 8, 8}, kWhite}}));
     CHECK(trace.words("first") == painted(kBlack, {{kLeft, kRed}, {kTop, kGreen}, {{0, 0, 8, 8}, kYellow}}));
+    // The note is about binaries, which cannot be probed.
+    CHECK(invocationsAt(trace, afterDraw(trace, 0).at) ==
+          (notes ? Strings{"vertex 0", "fragment 0"} : Strings{"vertex 4", "fragment 128"}));
     trace.checkSeeking({"first", "second"});
     CHECK(trace.summary().notes.size() == notes);
     CHECK((notes ? trace.call<protocol::VerifyReplay>() : trace.checkReplay()).verdict == protocol::Verdict::Identical);
@@ -287,6 +291,7 @@ TEST_CASE("a pipeline is linked from libraries that had junk formats and inline 
     });
   });
   CHECK(trace.words("target", afterDraw(trace, 0)) == painted(kBlack, {{columns(0, 2), kGreen}}));
+  CHECK(invocationsAt(trace, afterDraw(trace, 0).at) == Strings{"vertex 12", "fragment 64"});
   trace.checkSeeking({"target"});
   trace.checkReplay();
 }
@@ -380,6 +385,8 @@ TEST_CASE("tessellation and geometry shaders read what earlier work wrote") {
   CHECK(trace.words("target", afterDraw(trace, 0)) ==
         painted(kBlack, {{{0, 0, 4, 8}, kGreen}, {{12, 0, 4, 8}, kGreen}}));
   CHECK(trace.words("target") == painted(kBlack, {{columns(0, 2), kGreen}, {columns(6, 2), kGreen}}));
+  CHECK(invocationsAt(trace, afterDraw(trace, 0).at) ==
+        Strings{"vertex 1", "tessellationControl 1", "tessellationEvaluation 9", "geometry 16", "fragment 64"});
   trace.checkSeeking({"target"});
   trace.checkReplay();
 }
@@ -438,6 +445,7 @@ TEST_CASE("task and mesh shaders draw, directly and from arguments that the GPU 
   CHECK(trace.words("target", afterDraw(trace, 1)) == painted(kBlack, {{columns(0, 3), kGreen}}));
   CHECK(trace.words("filled", afterDraw(trace, 0)) == Words{4, 2, 1, 0, 0, 0, 0, 0});
   CHECK(trace.words("filled") == Words{6, 4, 3, 1, 1, 1, 0, 0});
+  CHECK(invocationsAt(trace, afterDraw(trace, 1).at) == Strings{"task 3", "mesh 3", "fragment 96"});
   trace.checkSeeking({"target", "filled"});
   trace.checkReplay();
 }
