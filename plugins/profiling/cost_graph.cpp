@@ -108,9 +108,9 @@ std::map<NodeIndex, Bar> passBars(Context& context, Session& session, const Cost
     if (pass.children.empty() || pass.children.back().node.node != used.path)
       pass.children.push_back(barOf(Kind::Pipeline, used.label, used.path));
     Bar& pipeline = pass.children.back();
-    Bar& stage = pipeline.children.emplace_back(barOf(Kind::Stage,
-                                                      text("{} shader", entry.pipeline->stages[entry.stage].title),
-                                                      entry.pipeline->shaders[entry.stage].path, entry.cost));
+    Bar& stage =
+        pipeline.children.emplace_back(barOf(Kind::Stage, text("{} shader", entry.pipeline->stages[entry.stage].title),
+                                             entry.pipeline->shaders[entry.stage].path, entry.cost));
     stage.entry = &entry;
     stage.node.executions = entry.invocations();
     pipeline.cost += entry.cost;

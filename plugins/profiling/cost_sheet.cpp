@@ -67,7 +67,8 @@ void time(Context& context, Session& session, std::vector<Group>& groups) {
   for (Group& group : groups) {
     for (const NodeIndex action : group.actions) {
       const auto found = std::ranges::lower_bound(times, action, {}, &NodeTime::node);
-      if (found != times.end() && found->node == action) group.timeNs = group.timeNs.value_or(0) + double(found->timeNs);
+      if (found != times.end() && found->node == action)
+        group.timeNs = group.timeNs.value_or(0) + double(found->timeNs);
     }
   }
 }
@@ -196,10 +197,11 @@ std::vector<std::string> notesOf(const CostSheet::Entry& entry) {
   const std::string& reason = entry.counts->unavailable;
   std::vector<std::string> notes;
   if (entry.counts->lateTests)
-    notes.push_back(text("Counting turned off the early depth and stencil tests of {}, so its hidden fragments count too.",
-                         name));
+    notes.push_back(
+        text("Counting turned off the early depth and stencil tests of {}, so its hidden fragments count too.", name));
   if (!entry.code) {
-    notes.push_back(text("{} shader of {}: not counted, because {}. Any other stage takes its time.", stage, name, reason));
+    notes.push_back(
+        text("{} shader of {}: not counted, because {}. Any other stage takes its time.", stage, name, reason));
   } else if (!reason.empty()) {
     notes.push_back(text("{} shaders have no divergence figure, because {}.", stage, reason));
   }

@@ -165,14 +165,15 @@ std::vector<const CodeFile*> findFiles(Session& session, const std::string& idOr
     files = codes.filesCalled(idOrName);
   }
   if (files.empty())
-    fail(ErrorCode::InvalidParams, "no shader of the trace has a file \"{}\"; profiling/lines lists their ids and names",
-         idOrName);
+    fail(ErrorCode::InvalidParams,
+         "no shader of the trace has a file \"{}\"; profiling/lines lists their ids and names", idOrName);
   return files;
 }
 
 protocol::LineCosts getLineCosts(Context& context, const protocol::GetLineCostsParams& params) {
   Session& session = context.session(params.trace);
-  const std::vector<const CodeFile*> wanted = params.file ? findFiles(session, *params.file) : std::vector<const CodeFile*>();
+  const std::vector<const CodeFile*> wanted =
+      params.file ? findFiles(session, *params.file) : std::vector<const CodeFile*>();
   const CostSheet sheet = makeCostSheet(context, session, params.node, params.disassembly);
   std::map<std::pair<const Pipeline*, size_t>, ShaderTotal> shaders;
   for (const CostSheet::Entry& entry : sheet.entries) shaders[{entry.pipeline, entry.stage}].add(entry);
@@ -209,7 +210,8 @@ protocol::ShaderSource getSource(Session& session, const protocol::GetShaderSour
   if (files.size() > 1) {
     std::string ids;
     for (const CodeFile* file : files) ids += (ids.empty() ? "" : ", ") + file->id;
-    fail(ErrorCode::InvalidParams, "{} files are called \"{}\"; give one of their ids: {}", files.size(), params.file, ids);
+    fail(ErrorCode::InvalidParams, "{} files are called \"{}\"; give one of their ids: {}", files.size(), params.file,
+         ids);
   }
   return {files[0]->id, files[0]->name, files[0]->language, files[0]->text};
 }

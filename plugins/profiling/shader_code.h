@@ -41,7 +41,7 @@ struct ShaderCode {
   };
 
   spirv::ControlFlow flow;
-  std::vector<Step> steps;  // In the module's order.
+  std::vector<Step> steps;      // In the module's order.
   std::vector<double> weights;  // Of each block: the sum of its steps'.
 
   // The function of that stage's entry point.

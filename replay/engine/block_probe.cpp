@@ -19,6 +19,7 @@ class BlockProbe::Shaders {
     for (const model::ShaderStage& stage : model::stagesOf(model, objects)) add(stages_.emplace_back(Stage{stage}));
     for (Code& code : codes_) {
       std::vector<size_t> entries;
+      entries.reserve(code.stages.size());
       for (const Stage* stage : code.stages) entries.push_back(stage->function);
       const size_t count = code.counters.emplace(code.flow, entries).counted().size();
       if (count > BlockLog::kMostCounters) refuse(code, "it has too many branches");

@@ -55,7 +55,8 @@ spirv::EarlyTestsState earlyTestsStateOf(const model::Model& model, const std::v
   const auto isDynamic = [&](VkDynamicState state) {
     return parts.empty() || std::ranges::any_of(parts, [&](const auto& part) {
              const VkPipelineDynamicStateCreateInfo* dynamic = part.second->pDynamicState;
-             return dynamic && std::ranges::count(api::items(dynamic->pDynamicStates, dynamic->dynamicStateCount), state);
+             return dynamic &&
+                    std::ranges::count(api::items(dynamic->pDynamicStates, dynamic->dynamicStateCount), state);
            });
   };
   const bool stencil = isDynamic(VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE);

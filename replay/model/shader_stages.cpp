@@ -21,8 +21,10 @@ constexpr std::array<StageName, 14> kStages{{
     {VK_SHADER_STAGE_TASK_BIT_EXT, "task", "Task", SpvExecutionModelTaskEXT},
     {VK_SHADER_STAGE_MESH_BIT_EXT, "mesh", "Mesh", SpvExecutionModelMeshEXT},
     {VK_SHADER_STAGE_VERTEX_BIT, "vertex", "Vertex", SpvExecutionModelVertex},
-    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellationControl", "Tessellation control", SpvExecutionModelTessellationControl},
-    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellationEvaluation", "Tessellation evaluation", SpvExecutionModelTessellationEvaluation},
+    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, "tessellationControl", "Tessellation control",
+     SpvExecutionModelTessellationControl},
+    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, "tessellationEvaluation", "Tessellation evaluation",
+     SpvExecutionModelTessellationEvaluation},
     {VK_SHADER_STAGE_GEOMETRY_BIT, "geometry", "Geometry", SpvExecutionModelGeometry},
     {VK_SHADER_STAGE_FRAGMENT_BIT, "fragment", "Fragment", SpvExecutionModelFragment},
     {VK_SHADER_STAGE_COMPUTE_BIT, "compute", "Compute", SpvExecutionModelGLCompute},
@@ -73,7 +75,11 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
 #ifdef VK_EXT_shader_object
     } else if (const auto* shaders = object->creation.get<api::CreateShadersEXT>()) {
       const VkShaderCreateInfoEXT& info = shaders->pCreateInfos[object->index];
-      stages.push_back({info.stage, {}, {}, api::textOf(info.pName), object->id,
+      stages.push_back({info.stage,
+                        {},
+                        {},
+                        api::textOf(info.pName),
+                        object->id,
                         codeIn(info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT ? &info : nullptr)});
 #endif
     }

@@ -32,7 +32,8 @@ class BlockProbe {
 
     for (size_t index = 0; index < module_.functions.size(); ++index) {
       if (const auto counter = counterAt.find(index); counter != counterAt.end())
-        set(counter->second, out_.value(SpvOpIAdd, out_.pair, {get(out_.pair, counter->second), call(out_.pair, step)}));
+        set(counter->second,
+            out_.value(SpvOpIAdd, out_.pair, {get(out_.pair, counter->second), call(out_.pair, step)}));
       const Instruction& each = module_.functions[index];
       if (mayEndInvocation(each.op)) {
         call(nothing_, flush);

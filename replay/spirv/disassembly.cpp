@@ -35,7 +35,8 @@ SourceMap disassemble(const Module& module) {
   const std::optional<std::string> text = textOf(withoutSourceText(module));
   const size_t after = module.functions.size() + module.probes.size();
   size_t line = text ? std::max<size_t>(std::ranges::count(*text, '\n'), after) - after : module.declarations.size();
-  SourceMap map{.files = {{.language = "spirv", .text = text}}, .lines = std::vector<SourceLine>(module.functions.size())};
+  SourceMap map{.files = {{.language = "spirv", .text = text}},
+                .lines = std::vector<SourceLine>(module.functions.size())};
   for (SourceLine& each : map.lines) each.line = uint32_t(++line);
   return map;
 }

@@ -67,7 +67,8 @@ bool keepEarlyTests(Module& module, std::string_view entryPoint, EarlyTestsState
   const Behaviour behaviour = behaviourOf(module, flow, entry->function);
   if (behaviour.stores) return true;
   if (has(SpvExecutionModeDepthReplacing) || has(SpvExecutionModeStencilRefReplacingEXT))
-    return !has(SpvExecutionModeDepthGreater) && !has(SpvExecutionModeDepthLess) && !has(SpvExecutionModeDepthUnchanged);
+    return !has(SpvExecutionModeDepthGreater) && !has(SpvExecutionModeDepthLess) &&
+           !has(SpvExecutionModeDepthUnchanged);
   if (behaviour.discards || !state.allowed || meddlesWithTests(module, state)) return false;
   module.annotate({SpvOpExecutionMode, {id, SpvExecutionModeEarlyFragmentTests}});
   return true;

@@ -27,7 +27,9 @@ std::string compiled(const std::string& options, const std::string& source) {
 
 // The only line that has this in its text.
 protocol::LineCost lineWith(const LineCosts& costs, const std::string& part) {
-  const auto has = [&](const protocol::LineCost& line) { return line.text.value_or("").find(part) != std::string::npos; };
+  const auto has = [&](const protocol::LineCost& line) {
+    return line.text.value_or("").find(part) != std::string::npos;
+  };
   REQUIRE_MESSAGE(std::ranges::count_if(costs.lines, has) == 1, part);
   return *std::ranges::find_if(costs.lines, has);
 }
@@ -52,7 +54,8 @@ void checkUnchanged(const Trace& trace, const std::string& name) {
   engine::Plan plan{.readBacks = {{resource->id, {VK_IMAGE_ASPECT_COLOR_BIT}}}};
   const Bytes plain = worker.run(plan, {}).contents.at(0);
   const plugins::Pipelines pipelines(model);
-  for (const plugins::Pipeline& pipeline : pipelines.all()) plan.tallies.push_back({pipeline.objects, pipeline.actions});
+  for (const plugins::Pipeline& pipeline : pipelines.all())
+    plan.tallies.push_back({pipeline.objects, pipeline.actions});
   const engine::PlanResult probed = worker.run(plan, {});
   CHECK(probed.contents.at(0) == plain);
   CHECK(probed.warnings == Strings());
@@ -114,10 +117,23 @@ TEST_CASE("a compute shader's lines have the executions and divergence that its 
     const LineCosts costs = trace.call<GetLineCosts>();
 
     // Four invocations go round the first loop 1 + 2 + 3 + 4 times.
-    checkExecutions(costs, {{"start", 128},   {"body", 320},   {"loop", 320 + 128}, {"odd", 64},        {"called", 384},
-                            {"early", 64},    {"late", 320},   {"tested", 4 * 128}, {"broken", 128},    {"zero", 32},
-                            {"kept", 256},    {"fallen", 64},  {"repeated", 320},   {"continued", 128}, {"never", 0},
-                            {"stored", 128},  {"rest", 32}});
+    checkExecutions(costs, {{"start", 128},
+                            {"body", 320},
+                            {"loop", 320 + 128},
+                            {"odd", 64},
+                            {"called", 384},
+                            {"early", 64},
+                            {"late", 320},
+                            {"tested", 4 * 128},
+                            {"broken", 128},
+                            {"zero", 32},
+                            {"kept", 256},
+                            {"fallen", 64},
+                            {"repeated", 320},
+                            {"continued", 128},
+                            {"never", 0},
+                            {"stored", 128},
+                            {"rest", 32}});
     for (const auto& each : std::map<std::string, double>{{"start", 0},
                                                           {"body", 1 - (10.0 / 16)},
                                                           {"loop", 1 - (14.0 / 20)},
@@ -377,7 +393,8 @@ TEST_CASE("a probed module is valid, has few counters, and carries past 32 bits"
     void main() {
       for (int i = 0; i < 10; ++i)
         if (i < 4) {}
-    })")).value_or(spirv::Module());
+    })"))
+                             .value_or(spirv::Module());
   const spirv::ControlFlow flow(module);
   const spirv::BlockCounters counters(flow, {0});
   REQUIRE(counters.counted().size() == 3);
