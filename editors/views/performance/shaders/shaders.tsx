@@ -76,7 +76,7 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
     {
       key: "pipeline",
       title: "Pipeline",
-      width: 70,
+      width: 76,
       grow: 1,
       cell: ({ pipeline, pipelineLabel }) => (
         <button class="link label" tabIndex={-1} title={pipelineLabel} onClick={() => session.goTo(pipeline)}>
