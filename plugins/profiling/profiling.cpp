@@ -1,5 +1,6 @@
 #include "plugins/profiling/profiling.h"
 
+#include "plugins/profiling/heat_methods.h"
 #include "plugins/profiling/cost_graph.h"
 #include "plugins/profiling/counters.h"
 #include "plugins/profiling/line_costs.h"
@@ -14,6 +15,7 @@ void addProfilingMethods(Methods& methods) {
   addCounterMethods(methods);
   addLineCostMethods(methods);
   addCostGraphMethods(methods);
+  addHeatMethods(methods);
 }
 
 }  // namespace vkscope::plugins

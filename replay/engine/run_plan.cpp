@@ -6,6 +6,7 @@
 #include "replay/engine/executables.h"
 #include "replay/engine/reach.h"
 #include "replay/engine/vendor_counters.h"
+#include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
 #include "replay/state/render_pass.h"
 
@@ -246,11 +247,26 @@ PlanResult runMeasured(const model::Model& model, const model::AccessTable& tabl
   return result;
 }
 
+PlanResult runHeated(const model::Model& model, const model::AccessTable& table, Replayer& replayer, const Plan& plan,
+                     const HeatRequest& request) {
+  PlanResult result;
+  Bytes cells = runHeat(model, table, replayer, request, !plan.readBacks.empty(), result.heat);
+  for (const ReadBack& wanted : plan.readBacks)
+    result.contents.push_back(Reading(model, table, wanted, std::nullopt, false).read(replayer, result.warnings));
+  result.contents.push_back(std::move(cells));
+  std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
+  return result;
+}
+
 }  // namespace
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    const Plan& plan) {
   if (plan.driver) return {.driver = askDriver(model, table, replayer, seeker, *plan.driver)};
+  if (plan.heat) {
+    seeker.forget();
+    return runHeated(model, table, replayer, plan, *plan.heat);
+  }
   if (plan.measure) {
     seeker.forget();
     return runMeasured(model, table, replayer, plan, *plan.measure);

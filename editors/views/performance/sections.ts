@@ -2,6 +2,7 @@
 import type { FunctionComponent } from "preact";
 import type { Section, ViewProps } from "../client/tabs";
 import { CountersSection } from "./counters";
+import { HeatMapView } from "./heat_map";
 import { CostGraphSection } from "./shaders/cost_graph";
 import { ShadersSection } from "./shaders/shaders";
 import { TimelineSection } from "./timeline";
@@ -17,4 +18,5 @@ export const sections: Partial<Record<Section, Entry>> = {
   Counters: { icon: "table", View: CountersSection },
   Shaders: { icon: "file-code", View: ShadersSection },
   "Cost Graph": { icon: "flame", View: CostGraphSection },
+  "Heat Map": { icon: "symbol-color", View: HeatMapView },
 };
