@@ -7,6 +7,7 @@
 #include "plugins/profiling/counter_columns.h"
 #include "plugins/profiling/profiler.h"
 #include "plugins/profiling/shares.h"
+#include "plugins/profiling/vendor_counters.h"
 #include "plugins/sdk/csv.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/terms.h"
@@ -26,9 +27,10 @@ struct Table {
 };
 
 // The rows are the profile's.
-Table tableOf([[maybe_unused]] Context& context, Session& session, const std::shared_ptr<const Profile>& profile,
+Table tableOf(Context& context, Session& session, const std::shared_ptr<const Profile>& profile,
               protocol::CounterSet set, const std::vector<const Measurement*>& rows) {
   Table table{profile, rows, standardCounters(session.model(), *profile, set, rows), describeProfile(*profile).missing};
+  if (set == protocol::CounterSet::Vendor) addVendorColumns(context, session, rows, table.columns, table.notes);
   return table;
 }
 
@@ -64,7 +66,8 @@ Table measureTable(Context& context, Session& session, protocol::CounterSet set,
   std::set<NodeIndex> holding;
   for (const NodeIndex node : nodes)
     if (tree[node].isLeaf()) holding.insert(passAround(tree, node));
-  const auto profile = Profiler::of(context, session).measure(context.beginLongWork(), {holding.begin(), holding.end()});
+  const auto profile =
+      Profiler::of(context, session).measure(context.beginLongWork(), {holding.begin(), holding.end()});
 
   std::unordered_map<NodeIndex, const Measurement*> commands;
   for (const NodeIndex pass : holding)

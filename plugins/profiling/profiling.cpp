@@ -4,8 +4,10 @@
 #include "plugins/profiling/cost_graph.h"
 #include "plugins/profiling/counters.h"
 #include "plugins/profiling/line_costs.h"
+#include "plugins/profiling/pipeline_statistics.h"
 #include "plugins/profiling/timeline.h"
 #include "plugins/profiling/times.h"
+#include "plugins/profiling/vendor_counters.h"
 
 namespace vkscope::plugins {
 
@@ -16,6 +18,8 @@ void addProfilingMethods(Methods& methods) {
   addLineCostMethods(methods);
   addCostGraphMethods(methods);
   addHeatMethods(methods);
+  addPipelineStatisticsMethods(methods);
+  addVendorCounterMethods(methods);
 }
 
 }  // namespace vkscope::plugins

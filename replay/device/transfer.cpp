@@ -39,6 +39,11 @@ Transfer::~Transfer() {
 }
 
 void Transfer::run(const std::function<void(VkCommandBuffer)>& record) {
+  // Validation layers never forget that a command buffer has outlived a profiling lock, even once it is reset.
+  if (envelope_.submitChain && commands_ && !pending_) {
+    target_.vk.call<api::FreeCommandBuffers>(target_.device, pool_, 1U, &commands_);
+    commands_ = VK_NULL_HANDLE;
+  }
   begin();
   record(commands_);
   finish();
@@ -52,11 +57,13 @@ void Transfer::flush() {
 void Transfer::begin() {
   const Functions& vk = target_.vk;
   if (pending_) fail(ErrorCode::WorkerLost, "the device has not finished earlier work");
-  if (!commands_) {
+  if (!pool_) {
     const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, target_.family};
     require(vk.call<api::CreateCommandPool>(target_.device, &pool, nullptr, &pool_), "creating a command pool");
     const VkFenceCreateInfo fence{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     require(vk.call<api::CreateFence>(target_.device, &fence, nullptr, &fence_), "creating a fence");
+  }
+  if (!commands_) {
     const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool_,
                                           VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
     require(vk.call<api::AllocateCommandBuffers>(target_.device, &one, &commands_), "allocating a command buffer");

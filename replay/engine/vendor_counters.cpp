@@ -138,16 +138,16 @@ class CounterProbe final : public Probe {
   }
 
   // Each result of each target that every counter pass reached. A query that missed one would never be available.
-  void read(const std::function<void(NodeIndex, size_t counter, std::span<const VkPerformanceCounterResultKHR>)>& take) {
+  void read(
+      const std::function<void(NodeIndex, size_t counter, std::span<const VkPerformanceCounterResultKHR>)>& take) {
     for (const Target& target : targets_) {
       if (target.passesDone != passes_) continue;
       const size_t stride = counters_ * sizeof(VkPerformanceCounterResultKHR);
       std::vector<VkPerformanceCounterResultKHR> results(size_t{counters_} * target.queries);
-      device::require(
-          device_.vk.call<api::GetQueryPoolResults>(device_.handle, pool_, target.firstQuery, target.queries,
-                                                    stride * target.queries, results.data(), VkDeviceSize{stride},
-                                                    VkQueryResultFlags{VK_QUERY_RESULT_WAIT_BIT}),
-          "reading performance counters");
+      device::require(device_.vk.call<api::GetQueryPoolResults>(
+                          device_.handle, pool_, target.firstQuery, target.queries, stride * target.queries,
+                          results.data(), VkDeviceSize{stride}, VkQueryResultFlags{VK_QUERY_RESULT_WAIT_BIT}),
+                      "reading performance counters");
       std::vector<VkPerformanceCounterResultKHR> byView(target.queries);
       for (size_t counter = 0; counter < counters_; ++counter) {
         for (size_t view = 0; view < byView.size(); ++view) byView[view] = results[(view * counters_) + counter];
@@ -156,9 +156,14 @@ class CounterProbe final : public Probe {
     }
   }
 
-  void beforePass(Recording& recording, NodeIndex node) override { begin(recording, node); }
+  // Any other pass begins with its first action, since one that traces rays starts a command buffer of its own.
+  void beforePass(Recording& recording, NodeIndex node) override {
+    if (recording.context().model.tree()[node].pass == model::PassKind::Render) begin(recording, node);
+  }
   void afterPass(Recording& recording, NodeIndex node) override { end(recording, node); }
   ShaderVariant* beforeAction(Recording& recording, NodeIndex node) override {
+    const model::PassKind before = recording.context().model.tree()[node - 1].pass;
+    if (before == model::PassKind::Compute || before == model::PassKind::Transfer) begin(recording, node - 1);
     begin(recording, node);
     return nullptr;
   }

@@ -3,5 +3,6 @@ import "./views/dependencies.mts";
 import "./views/heat_map.mts";
 import "./views/memory.mts";
 import "./views/performance.mts";
+import "./views/pipelines.mts";
 import "./views/shader_cost.mts";
 import "./views/workbench.mts";

@@ -119,9 +119,9 @@ VkResult listExecutables(VkDevice device, const VkPipelineInfoKHR* info, uint32_
   if (!ownFeaturesOf(device).executableInfo) return refuse("pipelineExecutableInfo is not enabled");
   std::vector<VkPipelineExecutablePropertiesKHR> all;
   for (const Stage& stage : compiled().pipelines[info->pipeline].stages) {
-    auto& each = all.emplace_back(named<VkPipelineExecutablePropertiesKHR>(
-        VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR, text("Executable {}", all.size() + 1),
-        "Made up by the test layer."));
+    auto& each = all.emplace_back(
+        named<VkPipelineExecutablePropertiesKHR>(VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR,
+                                                 text("Executable {}", all.size() + 1), "Made up by the test layer."));
     each.stages = stage.stage;
     each.subgroupSize = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? 64 : 32;
   }
@@ -131,8 +131,8 @@ VkResult listExecutables(VkDevice device, const VkPipelineInfoKHR* info, uint32_
 // Null, once it has said why.
 const Stage* findStage(VkDevice device, const VkPipelineExecutableInfoKHR& info, uint64_t flag) {
   const Pipeline& pipeline = compiled().pipelines[info.pipeline];
-  const char* fault = !ownFeaturesOf(device).executableInfo           ? "pipelineExecutableInfo is not enabled"
-                      : !(pipeline.flags & flag)                      ? "the pipeline lacks the flag that captures this"
+  const char* fault = !ownFeaturesOf(device).executableInfo ? "pipelineExecutableInfo is not enabled"
+                      : !(pipeline.flags & flag)            ? "the pipeline lacks the flag that captures this"
                       : info.executableIndex >= pipeline.stages.size() ? "the pipeline has no such executable"
                                                                        : nullptr;
   if (fault) refuse(fault);
@@ -147,8 +147,8 @@ VkResult listStatistics(VkDevice device, const VkPipelineExecutableInfoKHR* info
   std::vector<VkPipelineExecutableStatisticKHR> all;
   const auto add = [&](const char* name, const char* description, VkPipelineExecutableStatisticFormatKHR format,
                        VkPipelineExecutableStatisticValueKHR value) {
-    auto& each = all.emplace_back(
-        named<VkPipelineExecutableStatisticKHR>(VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR, name, description));
+    auto& each = all.emplace_back(named<VkPipelineExecutableStatisticKHR>(
+        VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR, name, description));
     each.format = format;
     each.value = value;
   };

@@ -35,7 +35,7 @@ function columnOf(counter: CounterColumn, index: number): Column<CounterRow> {
     title: label,
     hint: unavailable ?? counter.description,
     badge: unavailable ? <Icon name="circle-slash faint" /> : <Mark basis={counter.basis} short />,
-    width: Math.max(id === "time" ? 120 : 104, 7.5 * label.length + 62),
+    width: Math.max(id === "time" ? 120 : 104, 7.5 * label.length + 62, 8.5 * amount(maximum, unit).length + 20),
     numeric: true,
     bar: (row) => (row.cells[index]?.value ?? 0) / (maximum || 1),
     cell({ cells, lowNs, highNs }) {

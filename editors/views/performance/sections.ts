@@ -3,6 +3,7 @@ import type { FunctionComponent } from "preact";
 import type { Section, ViewProps } from "../client/tabs";
 import { CountersSection } from "./counters";
 import { HeatMapView } from "./heat_map";
+import { PipelinesSection } from "./pipelines";
 import { CostGraphSection } from "./shaders/cost_graph";
 import { ShadersSection } from "./shaders/shaders";
 import { TimelineSection } from "./timeline";
@@ -16,6 +17,7 @@ interface Entry {
 export const sections: Partial<Record<Section, Entry>> = {
   Timeline: { icon: "history", View: TimelineSection },
   Counters: { icon: "table", View: CountersSection },
+  Pipelines: { icon: "circuit-board", View: PipelinesSection },
   Shaders: { icon: "file-code", View: ShadersSection },
   "Cost Graph": { icon: "flame", View: CostGraphSection },
   "Heat Map": { icon: "symbol-color", View: HeatMapView },
