@@ -65,9 +65,12 @@ std::vector<Section> CommandGroups::sections() const {
 }
 
 bool CommandGroups::canRefine() const {
-  return refinements_ < kRefinements && std::ranges::any_of(passes_, [](const OfPass& pass) {
-           return std::ranges::any_of(pass.groups, [](Group group) { return group.size() > 1; });
-         });
+  return refinements_ < kRefinements &&
+         std::ranges::any_of(
+             passes_,
+             [](const OfPass& pass) {
+               return std::ranges::any_of(pass.groups, [](Group group) { return group.size() > 1; });
+             });
 }
 
 void CommandGroups::refine(std::span<const double> ns) {

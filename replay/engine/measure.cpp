@@ -85,7 +85,8 @@ class Measurer {
       if (sample * sideRuns % request_.samples < sideRuns) result_.wholeNs.push_back(time({}, Mode::Isolated).wholeNs);
       const Timer::Times times = time(sections, Mode::Isolated);
       std::copy_n(times.ns.begin(), kEmptySections, std::back_inserter(empty));
-      for (size_t i = 0; i < result_.rows.size(); ++i) result_.rows[i].isolatedNs.push_back(times.ns[kEmptySections + i]);
+      for (size_t i = 0; i < result_.rows.size(); ++i)
+        result_.rows[i].isolatedNs.push_back(times.ns[kEmptySections + i]);
     }
     const double cost = spreadOf(empty).median;
     for (Measurement& row : result_.rows)

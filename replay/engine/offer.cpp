@@ -10,8 +10,9 @@ namespace vkscope::engine {
 namespace {
 
 // The engine's own shaders, probes and queries use these where the device has them.
-constexpr std::array kOwnFeatures{"vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress",
-"pipelineStatisticsQuery", "occlusionQueryPrecise", "meshShaderQueries", "VK_KHR_shader_clock", "shaderSubgroupClock"};
+constexpr std::array kOwnFeatures{
+    "vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress", "pipelineStatisticsQuery",
+    "occlusionQueryPrecise",          "meshShaderQueries",        "VK_KHR_shader_clock", "shaderSubgroupClock"};
 
 // And these, to ask the driver for its counters and its compiled code.
 constexpr std::array kDriverReports{"VK_KHR_performance_query", "performanceCounterQueryPools",

@@ -43,9 +43,9 @@ class Offer {
 
   VkPhysicalDeviceProperties properties{};
   Limits limits;
-  uint32_t queueFamily = 0;  // The most capable.
+  uint32_t queueFamily = 0;    // The most capable.
   uint32_t timestampBits = 0;  // Of that family.
-  bool sameDevice = false;   // As the capture's.
+  bool sameDevice = false;     // As the capture's.
   bool sameDriver = false;
   // It is the capture's device and driver, with the same limits and all that the program enabled.
   bool unchanged = false;

@@ -188,8 +188,13 @@ def profile(bench: Bench, _: int) -> Iterator[Sample]:
     bench.capture()
     found = time_profiling(bench.vkscope.program, bench.trace)
     name = bench.vkscope.name
-    yield Sample(name, "Sum of pass times", "ms", found.parts_seconds * 1e3, found.whole_seconds * 1e3, "unprobed frame")
-    for what, seconds in (("Measuring every pass", found.passes_seconds), ("One pipeline's lines", found.lines_seconds)):
+    yield Sample(
+        name, "Sum of pass times", "ms", found.parts_seconds * 1e3, found.whole_seconds * 1e3, "unprobed frame"
+    )
+    for what, seconds in (
+        ("Measuring every pass", found.passes_seconds),
+        ("One pipeline's lines", found.lines_seconds),
+    ):
         yield Sample(name, what, "s", seconds, found.replay_seconds, "one replay")
         yield Sample(name, what, "s", seconds, found.whole_seconds, "its time on the device")
 

@@ -267,7 +267,8 @@ TEST_CASE("a condition outlasts a split, and transform feedback forbids one") {
                .features = [&](Features& features) { features.vulkan13.pNext = &conditions; }});
   const Image target = scene.colorImage("target");
   const Buffer never = scene.buffer("never", {.size = 4, .usage = VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT});
-  const Buffer stream = scene.buffer("stream", {.size = 12, .usage = VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT});
+  const Buffer stream =
+      scene.buffer("stream", {.size = 12, .usage = VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT});
   scene.write(never, {0});
   Pass& pass = scene.pass().clear(target, kBlue).store(target);
   pass.draw(inColumns(kRed, [&](VkCommandBuffer commands) {
@@ -319,14 +320,17 @@ TEST_CASE("task and mesh invocations are counted beside vertices in one pass") {
       layout(triangles, max_vertices = 3, max_primitives = 1) out;
       layout(location = 0) flat out vec4 shade[];
       void main() { SetMeshOutputsEXT(0, 0); })")};
-  scene.pass().clear(target).store(target).drawRect(kLeft, kRed).draw(
-      {.adjust =
-           [&](GraphicsState& state) {
-             stages[2] = state.info.pStages[1];
-             state.info.stageCount = countOf(stages);
-             state.info.pStages = stages.data();
-           },
-       .issue = [&](VkCommandBuffer commands) { SCENE_FUNCTION(vkCmdDrawMeshTasksEXT)(commands, 3, 1, 1); }});
+  scene.pass()
+      .clear(target)
+      .store(target)
+      .drawRect(kLeft, kRed)
+      .draw({.adjust =
+                 [&](GraphicsState& state) {
+                   stages[2] = state.info.pStages[1];
+                   state.info.stageCount = countOf(stages);
+                   state.info.pStages = stages.data();
+                 },
+             .issue = [&](VkCommandBuffer commands) { SCENE_FUNCTION(vkCmdDrawMeshTasksEXT)(commands, 3, 1, 1); }});
 
   Measuring trace(scene);
   const Measurements passes = trace.measure({.samples = 0});
