@@ -13,7 +13,8 @@ namespace {
 
 using protocol::FigureBasis;
 
-constexpr size_t kLeastName = 20;
+constexpr size_t kLeastName = 16;
+constexpr size_t kShortName = 24;
 
 size_t widthOf(const Terminal& out) { return std::max(out.columns(), 60U); }
 
@@ -133,7 +134,7 @@ void printCommands(const Terminal& out, const protocol::CommandTimes& commands) 
     const bool inside = commands.pass && row.path.starts_with(commands.pass->path + "/");
     rows.push_back({timeText(row.timeNs, row.basis), {spreadText(row), Style::Faint}, percent(row.share),
                     {row.path.substr(inside ? commands.pass->path.size() + 1 : 0), Style::Faint},
-                    shortName(row.pipelineLabel.value_or(""), kLeastName), row.label});
+                    shortName(row.pipelineLabel.value_or(""), kShortName), row.label});
   }
   printFitted(out, "rrrlll", rows, 5);
   printRest(out, commands.total, commands.rows.size());
@@ -161,7 +162,7 @@ void printLines(const Terminal& out, const std::optional<protocol::LineCosts>& c
     std::vector<Row> rows{headings({"Share", "Executions", "Line", "Code"})};
     for (const protocol::LineCost& line : costs->lines)
       rows.push_back({percent(line.share), grouped(line.executions),
-                      text("{}:{}", shortName(line.file.substr(line.file.rfind('/') + 1), 24), line.line),
+                      text("{}:{}", shortName(line.file.substr(line.file.rfind('/') + 1), kShortName), line.line),
                       {line.text.value_or(""), Style::Faint}});
     printFitted(out, "rrll", rows, 3);
     printRest(out, costs->total, costs->lines.size());
@@ -173,10 +174,10 @@ void printCounters(const Terminal& out, const protocol::CounterTable& table) {
   // Columns that do not fit go on in another table of the same rows.
   std::vector<Row> names{headings({"", ""})};
   for (const protocol::CounterRow& row : table.rows)
-    names.push_back({{std::to_string(names.size()), Style::Faint}, shortName(titleOf(row), kLeastName + 4)});
+    names.push_back({{std::to_string(names.size()), Style::Faint}, shortName(titleOf(row), kShortName)});
   std::vector<Row> rows = names;
   std::string alignment = "rl";
-  const size_t start = 4 + names.back()[0].text.size() + kLeastName + 4;
+  const size_t start = 4 + names.back()[0].text.size() + kShortName;
   size_t width = start;
   const auto flush = [&] {
     if (alignment.size() > 2 && rows.size() > 1) out.table(alignment, rows);
@@ -185,10 +186,12 @@ void printCounters(const Terminal& out, const protocol::CounterTable& table) {
     width = start;
   };
 
+  std::string zeros;
   heading(out, "Counters", "times are measured, ~ is estimated, the rest counted");
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const protocol::CounterColumn& column = table.columns[index];
-    if (!column.maximum) continue;
+    if (column.maximum == 0.0) zeros += (zeros.empty() ? "" : ", ") + column.id;
+    if (column.maximum.value_or(0) == 0) continue;
     Row cells{{(column.basis == FigureBasis::Estimated ? "~" : "") + column.label, Style::Faint}};
     for (const protocol::CounterRow& row : table.rows) cells.emplace_back(valueText(column, row.cells[index].value));
     size_t own = 0;
@@ -208,6 +211,7 @@ void printCounters(const Terminal& out, const protocol::CounterTable& table) {
     paths.push_back({{std::to_string(paths.size() + 1), Style::Faint}, {row.path, Style::Faint}});
   out.table("rl", paths);
   printRest(out, table.total, table.rows.size());
+  if (!zeros.empty()) printNote(out, text("Zero in every row: {}.", zeros));
   for (const std::string& note : table.notes) printNote(out, note, Style::Warning);
 }
 

@@ -1,13 +1,16 @@
 #include "protocol/parts/profiling.h"
 
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
 #include "protocol/parts/dependency_view.h"
 #include "tests/backend/examples.h"
 #include "tests/scenes/scene.h"
+#include "tests/support/skip.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -196,6 +199,15 @@ TEST_CASE("a profile is cached beside its trace, and believed only for that trac
     CHECK_FALSE(infoOf(afresh).cached);
     CHECK(summarised() == sumOfTimes(afresh.rows));
   }
+  SUBCASE("another device measures for itself, and leaves the first one's") {
+    // lavapipe has its vector width in its name.
+    test::Served other(test::Environment{{"LP_NATIVE_VECTOR_WIDTH", "128"}});
+    other.call<OpenTrace>({.path = path});
+    const ProfileInfo info = infoOf(other.call<ListPassTimes>({}));
+    if (info.device == infoOf(measured).device) SKIP_TEST("this CPU gives lavapipe only one vector width");
+    CHECK_FALSE(info.cached);
+    CHECK(sumOfTimes(Trace(path).call<ListPassTimes>().rows) == sumOfTimes(measured.rows));
+  }
   SUBCASE("it is damaged") {
     Bytes bytes = test::readFile(cache);
     bytes.at(bytes.size() / 2) ^= 1;
@@ -239,23 +251,35 @@ TEST_CASE("a profile that starts on opening reports its progress, and requests j
         std::ranges::any_of(info.notes, [](const std::string& note) { return note.starts_with("Passes are timed in"); }));
 }
 
+// A background run whose worker stalls as it reads the driver's manifest, a named pipe that nobody writes.
+struct StalledProfile {
+  StalledProfile() {
+    std::filesystem::copy_file(test::computeTrace(), folder / "a.vkscope");
+    REQUIRE(mkfifo(manifest.c_str(), 0600) == 0);
+    served.call<OpenTrace>({.path = folder / "a.vkscope"});
+    CHECK(served.call<StartProfile>({}).state == ProfileState::Running);
+  }
+
+  // Later workers get the real driver.
+  void mend() const {
+    std::filesystem::remove(manifest);
+    std::filesystem::create_symlink(environmentVariable("VK_DRIVER_FILES").value_or(""), manifest);
+  }
+
+  test::TemporaryFolder folder;
+  std::string manifest = folder / "driver.json";
+  test::Served served{{{"VK_DRIVER_FILES", manifest}}};
+};
+
 TEST_CASE("cancelling a profile leaves the session usable, and a failure is told to every client") {
-  const test::TemporaryFolder folder;
-  const std::string path = folder / "a.vkscope";
-  std::filesystem::copy_file(test::computeTrace(), path);
-  // A worker stalls while it reads this, since nobody writes it.
-  const std::string manifest = folder / "driver.json";
-  REQUIRE(mkfifo(manifest.c_str(), 0600) == 0);
-  test::Served served({{"VK_DRIVER_FILES", manifest}});
-  served.call<OpenTrace>({.path = path});
-  CHECK(served.call<StartProfile>({}).state == ProfileState::Running);
+  StalledProfile stalled;
+  test::Served& served = stalled.served;
   const auto waiting = served.send<ListPassTimes>({});
   CHECK_FALSE(served.call<GetSummary>({}).performance);
   CHECK(served.call<CancelProfile>({}).state == ProfileState::Cancelled);
   CHECK(served.receive(waiting).fault().code == FaultCode::Cancelled);
 
-  std::filesystem::remove(manifest);
-  std::filesystem::create_symlink(environmentVariable("VK_DRIVER_FILES").value_or(""), manifest);
+  stalled.mend();
   CHECK(served.call<VerifyReplay>({}).verdict == Verdict::Identical);
   CHECK(served.call<ListPassTimes>({}).total > 0);
   CHECK(served.call<GetProfileStatus>({}).state == ProfileState::Ready);
@@ -266,6 +290,17 @@ TEST_CASE("cancelling a profile leaves the session usable, and a failure is told
   const ProfileStatus failed = awaitEnd(served);
   CHECK(failed.state == ProfileState::Failed);
   CHECK(failed.message.value_or("").find("abacus") != std::string::npos);
+}
+
+TEST_CASE("a background run that holds the device gives way to another request, and then goes on") {
+  StalledProfile stalled;
+  test::Served& served = stalled.served;
+  while (served.workers().empty()) poll(nullptr, 0, 1);
+  kill(served.workers().at(0), SIGSTOP);
+  stalled.mend();
+  CHECK(served.call<VerifyReplay>({}).verdict == Verdict::Identical);
+  while (served.call<GetProfileStatus>({}).state == ProfileState::Running) poll(nullptr, 0, 10);
+  CHECK(served.call<GetProfileStatus>({}).state == ProfileState::Ready);
 }
 
 TEST_CASE("a device with no timestamps, or no statistics, gives the rest and names what is missing") {
