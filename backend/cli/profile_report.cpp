@@ -48,11 +48,15 @@ std::string timeText(uint64_t ns, FigureBasis basis) {
   return (basis == FigureBasis::Estimated ? "~" : "") + humanTime(static_cast<double>(ns));
 }
 
-// The farther end of the interval.
+// In the unit that the time is shown in.
 std::string spreadText(const protocol::TimeRow& row) {
-  if (row.timeNs == 0) return "";
-  const uint64_t reach = std::max(row.highNs - row.timeNs, row.timeNs - row.lowNs);
-  return text("±{:.0f}%", std::ceil(100 * static_cast<double>(reach) / static_cast<double>(row.timeNs)));
+  double unit = 1;
+  while (static_cast<double>(row.timeNs) / unit >= 999.5 && unit < 1e9) unit *= 1000;
+  const auto end = [&](uint64_t ns) {
+    const double amount = static_cast<double>(ns) / unit;
+    return text("{:.{}f}", amount, amount < 9.95 && unit > 1 ? 1 : 0);
+  };
+  return text("{}–{}", end(row.lowNs), end(row.highNs));
 }
 
 Row headings(const std::vector<std::string>& titles) {
@@ -77,7 +81,8 @@ void printFitted(const Terminal& out, std::string_view alignment, std::vector<Ro
 // A pass with no debug label is better known by its pipeline.
 std::string titleOf(const auto& row) {
   const bool unnamed = row.label.starts_with("Compute pass") || row.label.starts_with("Render pass");
-  return unnamed && row.pipelineLabel ? *row.pipelineLabel : row.label;
+  if (!unnamed || !row.pipelineLabel) return row.label;
+  return row.pipelineLabel == row.pipeline ? text("{} ({})", row.label, *row.pipelineLabel) : *row.pipelineLabel;
 }
 
 std::string valueText(const protocol::CounterColumn& column, std::optional<double> value) {
@@ -89,7 +94,8 @@ std::string valueText(const protocol::CounterColumn& column, std::optional<doubl
     case protocol::CounterUnit::Ratio: return text("{:.2f}×", *value);
     case protocol::CounterUnit::Percentage: return percent(*value / 100);
     case protocol::CounterUnit::BytesPerSecond: return humanBytes(whole) + "/s";
-    case protocol::CounterUnit::Count: return *value == static_cast<double>(whole) ? grouped(whole) : text("{:.2f}", *value);
+    case protocol::CounterUnit::Count:
+      return *value == static_cast<double>(whole) ? grouped(whole) : text("{:.2f}", *value);
     default: return text("{:.6g} {}", *value, nameOf(column.unit));
   }
 }
@@ -99,16 +105,19 @@ std::string valueText(const protocol::CounterColumn& column, std::optional<doubl
 void printProfileInfo(const Terminal& out, const protocol::ProfileInfo& info) {
   std::vector<Row> rows;
   const auto add = [&](const char* name, const std::string& words, Style style = Style::Faint) {
-    for (const std::string& line : wrapped(words, widthOf(out) - 12)) rows.push_back({{std::exchange(name, ""), style}, line});
+    for (const std::string& line : wrapped(words, widthOf(out) - 12))
+      rows.push_back({{std::exchange(name, ""), style}, line});
   };
   add("Device", info.device);
   if (info.gpuTimeNs) {
-    add("GPU time", text("{} in {}", humanTime(static_cast<double>(*info.gpuTimeNs)), counted(info.passes, "pass", "passes")));
-    add("Measured", text("{}, median of {}{}",
-                         info.mode == protocol::TimingMode::Isolated ? "each pass in isolation" : "with the program's overlap",
-                         counted(info.repeats, "run"), info.cached ? ", from the cache" : ""));
+    add("GPU time",
+        text("{} in {}", humanTime(static_cast<double>(*info.gpuTimeNs)), counted(info.passes, "pass", "passes")));
+    add("Measured",
+        text("{}, median of {}{}",
+             info.mode == protocol::TimingMode::Isolated ? "each pass in isolation" : "with the program's overlap",
+             counted(info.repeats, "run"), info.cached ? ", from the cache" : ""));
   }
-  if (info.vertices) add("Vertices", grouped(*info.vertices));
+  if (info.vertices.value_or(0) > 0) add("Vertices", grouped(*info.vertices));
   if (info.check) add("Check", info.check->message, info.check->addsUp ? Style::Faint : Style::Warning);
   for (const std::string& missing : info.missing) add("Missing", missing, Style::Warning);
   for (const std::string& note : info.notes) add("Note", note, Style::Warning);
@@ -118,9 +127,12 @@ void printProfileInfo(const Terminal& out, const protocol::ProfileInfo& info) {
 
 void printPasses(const Terminal& out, const protocol::PassTimes& passes, bool hints) {
   heading(out, "Passes", hints ? "measured; --pass PATH lists one's commands" : "the costliest, measured");
-  std::vector<Row> rows{headings({"Time", "", "Share", "Pass", "Path"})};
+  std::vector<Row> rows{headings({"Time", "Range", "Share", "Pass", "Path"})};
   for (const protocol::TimeRow& row : passes.rows)
-    rows.push_back({timeText(row.timeNs, row.basis), {spreadText(row), Style::Faint}, percent(row.share), titleOf(row),
+    rows.push_back({timeText(row.timeNs, row.basis),
+                    {spreadText(row), Style::Faint},
+                    percent(row.share),
+                    titleOf(row),
                     {row.path, Style::Faint}});
   printFitted(out, "rrrll", rows, 3);
   if (hints) printRest(out, passes.total, passes.rows.size());
@@ -129,12 +141,15 @@ void printPasses(const Terminal& out, const protocol::PassTimes& passes, bool hi
 void printCommands(const Terminal& out, const protocol::CommandTimes& commands) {
   heading(out, commands.pass ? "Commands of " + commands.pass->label : "Commands",
           commands.pass ? "the pass takes " + timeText(commands.pass->timeNs, commands.pass->basis) : "");
-  std::vector<Row> rows{headings({"Time", "", "Share", "Node", "Pipeline", "Command"})};
+  std::vector<Row> rows{headings({"Time", "Range", "Share", "Node", "Pipeline", "Command"})};
   for (const protocol::TimeRow& row : commands.rows) {
     const bool inside = commands.pass && row.path.starts_with(commands.pass->path + "/");
-    rows.push_back({timeText(row.timeNs, row.basis), {spreadText(row), Style::Faint}, percent(row.share),
+    rows.push_back({timeText(row.timeNs, row.basis),
+                    {spreadText(row), Style::Faint},
+                    percent(row.share),
                     {row.path.substr(inside ? commands.pass->path.size() + 1 : 0), Style::Faint},
-                    shortName(row.pipelineLabel.value_or(""), kShortName), row.label});
+                    shortName(row.pipelineLabel.value_or(""), kLeastName),
+                    row.label.substr(row.label.starts_with("vkCmd") ? 5 : 0)});
   }
   printFitted(out, "rrrlll", rows, 5);
   printRest(out, commands.total, commands.rows.size());
@@ -149,8 +164,11 @@ void printPipelines(const Terminal& out, const protocol::PipelineTimes& pipeline
   heading(out, "Pipelines", estimated ? "measured; ~ is estimated" : "measured");
   std::vector<Row> rows{headings({"Time", "Share", "Commands", "Pipeline", "Path"})};
   for (const protocol::PipelineTime& row : pipelines.rows)
-    rows.push_back(
-        {timeText(row.timeNs, row.basis), percent(row.share), grouped(row.commands), row.label, {row.path, Style::Faint}});
+    rows.push_back({timeText(row.timeNs, row.basis),
+                    percent(row.share),
+                    grouped(row.commands),
+                    row.label,
+                    {row.path, Style::Faint}});
   printFitted(out, "rrrll", rows, 3);
   printRest(out, pipelines.total, pipelines.rows.size());
 }
@@ -161,7 +179,8 @@ void printLines(const Terminal& out, const std::optional<protocol::LineCosts>& c
   if (costs) {
     std::vector<Row> rows{headings({"Share", "Executions", "Line", "Code"})};
     for (const protocol::LineCost& line : costs->lines)
-      rows.push_back({percent(line.share), grouped(line.executions),
+      rows.push_back({percent(line.share),
+                      grouped(line.executions),
                       text("{}:{}", shortName(line.file.substr(line.file.rfind('/') + 1), kShortName), line.line),
                       {line.text.value_or(""), Style::Faint}});
     printFitted(out, "rrll", rows, 3);

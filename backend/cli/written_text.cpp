@@ -23,7 +23,8 @@ void checkTextTarget(const std::string& path, const std::string& trace) {
 
 void writeText(const std::string& path, std::string_view what, const std::string& contents) {
   // By way of JSON, so that it is the UTF-8 that any other client gets.
-  const std::string words = protocol::decode<protocol::CsvText>(protocol::encode(protocol::CsvText{contents})).value().text;
+  const std::string words =
+      protocol::decode<protocol::CsvText>(protocol::encode(protocol::CsvText{contents})).value().text;
   const Terminal out(stdout);
   if (path != "-") {
     writeWholeFile(path, bytesOf(words.data(), words.size()));

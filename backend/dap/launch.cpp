@@ -51,7 +51,8 @@ void report(Link& link, const protocol::Verification& found) {
 // True once there is something to say: the passes are measured, or never will be.
 bool report(Link& link, const protocol::ProfileStatus& status) {
   if (const std::optional<protocol::ProfileInfo>& info = status.profile) {
-    const std::string time = info->gpuTimeNs ? text("{:.3f} ms", static_cast<double>(*info->gpuTimeNs) / 1e6) : "no times";
+    const std::string time =
+        info->gpuTimeNs ? text("{:.3f} ms", static_cast<double>(*info->gpuTimeNs) / 1e6) : "no times";
     link.say(text("Profiled on {}: {} in {}. `vkscope profile` says where it goes.", info->device, time,
                   counted(info->passes, "pass", "passes")));
     for (const std::string& missing : info->missing) link.say(missing);

@@ -151,7 +151,8 @@ void ProfileCache::store(const Measured& measured) const try {
   for (Measured& other : read()) {
     if (profiles.size() == kMostProfiles || (other.device == measured.device && other.driver == measured.driver))
       continue;
-    std::erase_if(other.choices, [&](const std::string& choice) { return std::ranges::count(measured.choices, choice); });
+    std::erase_if(other.choices,
+                  [&](const std::string& choice) { return std::ranges::count(measured.choices, choice); });
     profiles.push_back(std::move(other));
   }
   Archive archive;

@@ -47,7 +47,8 @@ const Pipeline* onlyPipelineOf(Session& session, NodeIndex node) {
   if (tree[node].isLeaf()) return pipelines.usedBy(node);
   const std::vector<NodeIndex> commands = commandsOf(tree, node);
   const Pipeline* first = commands.empty() ? nullptr : pipelines.usedBy(commands.front());
-  return std::ranges::all_of(commands, [&](NodeIndex each) { return pipelines.usedBy(each) == first; }) ? first : nullptr;
+  return std::ranges::all_of(commands, [&](NodeIndex each) { return pipelines.usedBy(each) == first; }) ? first
+                                                                                                        : nullptr;
 }
 
 std::vector<NodeIndex> mixedPasses(Session& session, std::vector<NodeIndex> passes) {

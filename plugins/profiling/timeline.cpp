@@ -44,7 +44,8 @@ void addFrames(const model::Tree& tree, const std::vector<PlacedPass>& passes, p
     NodeIndex frame = pass.row->node;
     while (frame != model::kRoot && tree[frame].kind != model::NodeKind::Frame) frame = tree[frame].parent;
     if (frame == model::kRoot) continue;
-    if (frame != std::exchange(last, frame)) timeline.frames.push_back({tree.path(frame), tree.label(frame), pass.startNs});
+    if (frame != std::exchange(last, frame))
+      timeline.frames.push_back({tree.path(frame), tree.label(frame), pass.startNs});
     TimelineSpan& span = timeline.frames.back();
     const uint64_t end = std::max(span.startNs + span.timeNs, pass.startNs + pass.timeNs);
     span.startNs = std::min(span.startNs, pass.startNs);

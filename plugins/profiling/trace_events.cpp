@@ -29,7 +29,8 @@ class EventWriter {
       auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.endNs <= span.startNs; });
       if (lane == lanes.end()) {
         lane = lanes.insert(lane, {++lastId_});
-        add(text(R"("ph":"M","name":"thread_name","tid":{},"ts":0,"args":{{"name":{}}})", lane->thread, jsonString(name)),
+        add(text(R"("ph":"M","name":"thread_name","tid":{},"ts":0,"args":{{"name":{}}})", lane->thread,
+                 jsonString(name)),
             "__metadata");
       }
       lane->endNs = span.startNs + span.timeNs;
@@ -43,8 +44,8 @@ class EventWriter {
   // A value holds until the next, so a zero follows each sample that no other follows at once.
   void addCounter(const protocol::CounterTrack& track) {
     const auto set = [&](uint64_t ns, double value) {
-      add(text(R"("ph":"C","name":{},"tid":0,"ts":{},"args":{{"{}":{}}})", jsonString(track.counter.label), microseconds(ns),
-               nameOf(track.counter.unit), value),
+      add(text(R"("ph":"C","name":{},"tid":0,"ts":{},"args":{{"{}":{}}})", jsonString(track.counter.label),
+               microseconds(ns), nameOf(track.counter.unit), value),
           "counter");
     };
     std::optional<uint64_t> endNs;
@@ -86,10 +87,11 @@ std::string toTraceEvents(const protocol::ProfileTimeline& timeline) {
   for (const protocol::CounterTrack& track : timeline.counters) writer.addCounter(track);
 
   const protocol::ProfileInfo& profile = timeline.profile;
-  return text("{{\"traceEvents\":[\n{}\n],\n"
-              R"("displayTimeUnit":"ns","metadata":{{"source":"vkscope","device":{},"driver":{},"mode":"{}"}}}})"
-              "\n",
-              writer.events(), jsonString(profile.device), jsonString(profile.driver), nameOf(profile.mode));
+  return text(
+      "{{\"traceEvents\":[\n{}\n],\n"
+      R"("displayTimeUnit":"ns","metadata":{{"source":"vkscope","device":{},"driver":{},"mode":"{}"}}}})"
+      "\n",
+      writer.events(), jsonString(profile.device), jsonString(profile.driver), nameOf(profile.mode));
 }
 
 }  // namespace vkscope::plugins

@@ -111,7 +111,8 @@ TEST_CASE("a profile counts exactly, for passes and for commands") {
 
   const CounterDetail detail = trace.call<GetCounterDetail>({.node = draws.rows.at(1).path});
   CHECK(detail.pass == layers);
-  const auto passed = std::ranges::find(detail.counters, "samplesPassed", [](const auto& each) { return each.counter.id; });
+  const auto passed =
+      std::ranges::find(detail.counters, "samplesPassed", [](const auto& each) { return each.counter.id; });
   REQUIRE(passed != detail.counters.end());
   CHECK(passed->value == kPixels / 2);
   CHECK(passed->pass == 1.5 * kPixels);
@@ -247,8 +248,9 @@ TEST_CASE("a profile that starts on opening reports its progress, and requests j
 
   // Whichever mode the device allows, the profile says so.
   const ProfileInfo info = infoOf(served.call<ListPassTimes>({.mode = TimingMode::Overlapped}));
-  CHECK((info.mode == TimingMode::Isolated) ==
-        std::ranges::any_of(info.notes, [](const std::string& note) { return note.starts_with("Passes are timed in"); }));
+  CHECK((info.mode == TimingMode::Isolated) == std::ranges::any_of(info.notes, [](const std::string& note) {
+          return note.starts_with("Passes are timed in");
+        }));
 }
 
 // A background run whose worker stalls as it reads the driver's manifest, a named pipe that nobody writes.
