@@ -33,10 +33,10 @@ def test_the_report_ranks_passes_pipelines_and_lines(vkscope, trace):
     top = report["passes"][0]["path"]
     printed = vkscope("profile", trace, "--limit", "1").stdout
     assert top in printed and report["passes"][1]["path"] not in printed
-    assert "cached" in printed and f":{report['lines'][0]['line']}" in printed
+    assert "from the cache" in printed and f":{report['lines'][0]['line']}" in printed
     assert max(map(len, printed.splitlines())) <= 80
     assert "Commands of" in vkscope("profile", trace, "--pass", top, "--no-lines").stdout
-    assert "cached" not in vkscope("profile", trace, "--afresh", "--no-lines", "--mode", "Isolated").stdout
+    assert "from the cache" not in vkscope("profile", trace, "--afresh", "--no-lines", "--mode", "Isolated").stdout
 
 
 def test_csv_reads_back_as_the_same_table(vkscope, trace, tmp_path):

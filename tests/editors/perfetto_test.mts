@@ -34,7 +34,7 @@ test("another parser finds every track and span of the timeline in its export", 
   const expected = [{ group: "Frames", label: "Frames", spans: timeline.frames }, ...timeline.tracks].flatMap((track) =>
     track.spans.map((span) => [track.group, track.label, span.label, span.startNs, span.timeNs]),
   );
-  assert.ok(expected.some(([, track, name]) => track === "Render" && name === "Shadow map"));
+  assert.ok(expected.some(([, track, name]) => track === "Render" && name === "Shadows"));
   assert.deepEqual(found.sort(), expected.sort());
 
   const vertices = traceEvents.filter((event) => event.ph === "C" && event.name === "Vertices");
