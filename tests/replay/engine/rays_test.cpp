@@ -7,6 +7,7 @@
 #include "protocol/parts/dependencies.h"
 #include "protocol/parts/profiling.h"
 #include "tests/scenes/elsewhere.h"
+#include "tests/scenes/invocations.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"
 
@@ -385,6 +386,7 @@ TEST_CASE("a ray tracing pipeline finds its groups, and the addresses in their r
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("hits") == Words{2006, 2001, 2001, 2041});
   CHECK(trace.words("number") == Words{42});
+  CHECK(invocationsAt(trace, std::nullopt) == Strings{"rayGeneration 8", "closestHit 2", "closestHit 2", "miss 4"});
   CHECK(trace.checkReplay().warnings == Strings());
   trace.checkSeeking({"hits", "number"});
 }
