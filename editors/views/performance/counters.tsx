@@ -35,7 +35,7 @@ function columnOf(counter: CounterColumn, index: number): Column<CounterRow> {
     title: label,
     hint: unavailable ?? counter.description,
     badge: unavailable ? <Icon name="circle-slash faint" /> : <Mark basis={counter.basis} short />,
-    width: Math.max(id === "time" ? 120 : 104, 7.5 * label.length + 62, 8.5 * amount(maximum, unit).length + 20),
+    width: Math.max(id === "time" ? 132 : 104, 7.5 * label.length + 62, 8.5 * amount(maximum, unit).length + 20),
     numeric: true,
     bar: (row) => (row.cells[index]?.value ?? 0) / (maximum || 1),
     cell({ cells, lowNs, highNs }) {
@@ -44,6 +44,13 @@ function columnOf(counter: CounterColumn, index: number): Column<CounterRow> {
       return <span class={value ? undefined : "faint"}>{unavailable ? "unavailable" : amount(value, unit)}</span>;
     },
   };
+}
+
+/** Those with nothing to say come last, as the geometry's do in a compute trace. */
+function columnsOf(counters: CounterColumn[]): Column<CounterRow>[] {
+  const columns = counters.map(columnOf);
+  const tells = (_: unknown, index: number) => !!counters[index]?.maximum;
+  return [...columns.filter(tells), ...columns.filter((column, index) => !tells(column, index))];
 }
 
 export function CountersSection({ target, active }: ViewProps) {
@@ -107,7 +114,7 @@ export function CountersSection({ target, active }: ViewProps) {
 
   const counters = table?.columns ?? [];
   const names: Column<CounterRow>[] = [
-    { key: "label", title: "Name", width: 200, grow: 2, cell: (row) => <RowName of={row} /> },
+    { key: "label", title: "Name", width: rows === "passes" ? 200 : 240, grow: 2, cell: (row) => <RowName of={row} /> },
   ];
   if (rows === "commands")
     names.push({
@@ -176,7 +183,7 @@ export function CountersSection({ target, active }: ViewProps) {
           <Table
             label={rowKinds[rows]}
             element={element}
-            columns={[...names, ...counters.map(columnOf)]}
+            columns={[...names, ...columnsOf(counters)]}
             count={table.total}
             rowAt={pages.rowAt}
             onScrolledTo={(index) => {
