@@ -96,10 +96,15 @@ protocol::ProfileInfo describeProfile(const Profile& profile) {
       .passesWithCommands = profile.commands.size(),
       .notes = profile.warnings};
   uint64_t translated = 0;
+  uint64_t mediansNs = 0;
+  uint64_t intervalsNs = 0;
   if (passes.whyNoStatistics.empty()) info.vertices = 0;
   for (const Measurement& row : passes.rows) {
     info.repeats = std::max(info.repeats, static_cast<uint32_t>(row.isolatedNs.size()));
     translated += row.translated;
+    const NodeTime time = profile.timeOf(row).value_or(NodeTime{});
+    mediansNs += time.timeNs;
+    intervalsNs += time.highNs - time.lowNs;
     if (info.vertices) *info.vertices += row[engine::Counter::Vertices].value_or(0);
   }
 
@@ -116,6 +121,8 @@ protocol::ProfileInfo describeProfile(const Profile& profile) {
   if (info.gpuTimeNs && info.mode != profile.wantedMode)
     info.notes.push_back("Passes are timed in isolation. " +
                          (profile.askedForOverlap ? passes.whyNoOverlap : "Their overlap has not been measured yet."));
+  if (intervalsNs > mediansNs)
+    info.notes.emplace_back("Times vary between runs by more than their own size. Measure afresh on an idle machine.");
   if (translated > 0)
     info.notes.push_back(text("The shaders of {} translate device addresses, so they run slower than in the program.",
                               counted(translated, "pass", "passes")));
