@@ -226,6 +226,7 @@ void printCounters(const Terminal& out, const protocol::CounterTable& table) {
   flush();
   if (!table.rows.empty()) out.line();
   std::vector<Row> paths;
+  paths.reserve(table.rows.size());
   for (const protocol::CounterRow& row : table.rows)
     paths.push_back({{std::to_string(paths.size() + 1), Style::Faint}, {row.path, Style::Faint}});
   out.table("rl", paths);
