@@ -1,5 +1,5 @@
 // A tree as rows of bars, each as wide as its share of the one above, with zoom and a selection.
-import { partition, type HierarchyNode } from "d3-hierarchy";
+import { partition, type HierarchyNode, type HierarchyRectangularNode } from "d3-hierarchy";
 import type { ComponentChildren, RefObject } from "preact";
 import { useId, useMemo } from "preact/hooks";
 import "./flame_graph.css";
@@ -29,8 +29,9 @@ const narrowest = 1 / 1000;
 export function FlameGraph<T>(props: Props<T>) {
   const { root, zoomed, selected, found, onZoom, onSelect } = props;
   const id = useId();
-  const laidOut = useMemo(() => partition<T>()(root), [root]);
-  type Bar = typeof laidOut;
+  // It writes each bar's place into the tree.
+  useMemo(() => partition<T>()(root), [root]);
+  type Bar = HierarchyRectangularNode<T>;
   const { x0, x1 } = zoomed as Bar;
   const place = (x: number) => Math.max(0, Math.min(1, (x - x0) / (x1 - x0 || 1)));
   const above = zoomed.ancestors().slice(1);
