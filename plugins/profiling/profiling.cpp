@@ -1,8 +1,8 @@
 #include "plugins/profiling/profiling.h"
 
-#include "plugins/profiling/heat_methods.h"
 #include "plugins/profiling/cost_graph.h"
 #include "plugins/profiling/counters.h"
+#include "plugins/profiling/heat_methods.h"
 #include "plugins/profiling/line_costs.h"
 #include "plugins/profiling/pipeline_statistics.h"
 #include "plugins/profiling/timeline.h"
