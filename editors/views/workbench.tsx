@@ -74,6 +74,11 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
   useLayoutEffect(() => {
     if (show) tabs.open(show.tab, show.target);
   }, [show]);
+  // A narrow editor has no room for all the tabs.
+  const tabList = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    tabList.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [tab]);
 
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent) => {
@@ -89,7 +94,7 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
   return (
     <main>
       <div class="tab-bar">
-        <div role="tablist">
+        <div role="tablist" ref={tabList}>
           {names.map((name) => (
             <button key={name} role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>
               <Icon name={views[name]?.icon ?? ""} />
