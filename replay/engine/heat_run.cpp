@@ -67,7 +67,7 @@ class HeatRun final : public Probe {
     if (request.cell || request.metric == HeatMetric::LastAction) number();
   }
 
-  Bytes run(bool whole) {
+  Bytes run(std::optional<model::Position> stop) {
     const HeatGrid grid = result_.grid = request_.grid ? *request_.grid : measure();
     const uint64_t size = request_.cell ? recordBytes_ : grid.count() * sizeof(spirv::HeatCell);
     if (!grid.count()) {
@@ -80,7 +80,7 @@ class HeatRun final : public Probe {
             .step = grid.step,
             .byWorkgroup = grid.unit == HeatGrid::Unit::Workgroup,
             .cell = request_.cell.value_or(0)},
-           whole);
+           stop);
     writeNotes();
     Bytes bytes = records.read({0, size});
     if (!request_.cell) return bytes;
@@ -186,16 +186,16 @@ class HeatRun final : public Probe {
     return &shader.variants.try_emplace(log.actionsLater, context_.objects, rewrite).first->second;
   }
 
-  void replay(const HeatParameters& parameters, bool whole) {
+  void replay(const HeatParameters& parameters, std::optional<model::Position> stop) {
     parameters_.write(0, bytesOf(&parameters));
-    Replayer::Run run = whole ? Replayer::Run{} : runReaching(model_, table_, nodes_);
+    Replayer::Run run = stop ? Replayer::Run{.stop = stop} : runReaching(model_, table_, nodes_);
     run.changes.probe = this;
     replayer_.run(run);
   }
 
   // Only the device knows the size of an indirect dispatch, and that of a specialised workgroup.
   HeatGrid measure() {
-    replay({}, false);
+    replay({}, std::nullopt);
     const auto found = itemAt<HeatParameters>(parameters_.read({0, sizeof(HeatParameters)}), 0);
     if (draws()) return HeatGrid::over(HeatGrid::Unit::Pixel, found.unitExtent);
     const HeatGrid fine = HeatGrid::over(HeatGrid::Unit::Invocation, found.unitExtent);
@@ -253,8 +253,8 @@ class HeatRun final : public Probe {
 }  // namespace
 
 Bytes runHeat(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
-              const HeatRequest& request, bool whole, HeatResult& result) {
-  return HeatRun(model, table, replayer, request, result).run(whole);
+              const HeatRequest& request, std::optional<model::Position> stop, HeatResult& result) {
+  return HeatRun(model, table, replayer, request, result).run(stop);
 }
 
 }  // namespace vkscope::engine

@@ -250,7 +250,11 @@ PlanResult runMeasured(const model::Model& model, const model::AccessTable& tabl
 PlanResult runHeated(const model::Model& model, const model::AccessTable& table, Replayer& replayer, const Plan& plan,
                      const HeatRequest& request) {
   PlanResult result;
-  Bytes cells = runHeat(model, table, replayer, request, !plan.readBacks.empty(), result.heat);
+  // By the very end of the trace the program may have freed what is to be read.
+  std::optional<Position> stop;
+  for (const ReadBack& wanted : plan.readBacks)
+    stop = std::max(stop, std::optional(Reading(model, table, wanted, std::nullopt, false).stop()));
+  Bytes cells = runHeat(model, table, replayer, request, stop, result.heat);
   for (const ReadBack& wanted : plan.readBacks)
     result.contents.push_back(Reading(model, table, wanted, std::nullopt, false).read(replayer, result.warnings));
   result.contents.push_back(std::move(cells));
