@@ -27,7 +27,10 @@ Behaviour behaviourOf(const Module& module, const ControlFlow& flow, size_t entr
       behaviour.discards |= mayEndInvocation(each.op);
       behaviour.stores |= each.op == SpvOpImageWrite;
       for (const Dereference& followed : pointersFollowedBy(each.op)) {
-        const uint32_t storage = types.typeOf(each[followed.operand])[1];
+        const Instruction& type = types.typeOf(each[followed.operand]);
+        // Few extended instructions take a pointer there.
+        if (each.op == SpvOpExtInst && type.op != SpvOpTypePointer) continue;
+        const uint32_t storage = type[1];
         behaviour.stores |= followed.writes && storage != SpvStorageClassFunction &&
                             storage != SpvStorageClassPrivate && storage != SpvStorageClassOutput;
       }

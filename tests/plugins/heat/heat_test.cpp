@@ -141,7 +141,7 @@ TEST_CASE("early depth tests still reject hidden fragments, and where they canno
         .clear(target)
         .clear(depth)
         .drawRect(kLeft, kRed, 0.25F)
-        .drawRect(kAll, kBlue, 0.75F)
+        .draw({.depth = 0.75F, .fragment = kLoopShader})
         .draw({.depth = 0.5F, .fragment = cutting})
         .store(target)
         .store(depth);
