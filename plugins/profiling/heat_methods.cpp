@@ -58,7 +58,8 @@ protocol::HeatCommand describeCommand(const model::Tree& tree, model::NodeIndex 
 std::optional<image::Range> checkRange(const std::optional<std::vector<double>>& range) {
   if (!range) return std::nullopt;
   if (range->size() != 2 || !std::isnormal(range->back() - range->front()))
-    fail(ErrorCode::InvalidParams, "\"range\" must be two different numbers, the values to show as coldest and hottest");
+    fail(ErrorCode::InvalidParams,
+         "\"range\" must be two different numbers, the values to show as coldest and hottest");
   return image::Range{range->front(), range->back()};
 }
 

@@ -62,7 +62,8 @@ double quantile(std::vector<double>& values, double share) {
 
 }  // namespace
 
-HeatValues::HeatValues(HeatMetric metric, ByteSpan cells, uint32_t width) : metric_(metric), width_(std::max(width, 1U)) {
+HeatValues::HeatValues(HeatMetric metric, ByteSpan cells, uint32_t width)
+    : metric_(metric), width_(std::max(width, 1U)) {
   const size_t count = cells.size() / sizeof(spirv::HeatCell);
   values_.assign(std::max<size_t>((count + width_ - 1) / width_, 1) * width_, kNothing);
   std::vector<double> present;

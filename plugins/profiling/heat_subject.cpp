@@ -51,8 +51,9 @@ HeatSubject findHeatSubject(Session& session, const std::string& node, const std
 
   const NodeIndex pass = passAround(tree, actions.back());
   const model::NodeKind kind = tree[actions.back()].kind;
-  std::erase_if(actions,
-                [&](NodeIndex each) { return each < pass || tree[each].kind != kind || passAround(tree, each) != pass; });
+  std::erase_if(actions, [&](NodeIndex each) {
+    return each < pass || tree[each].kind != kind || passAround(tree, each) != pass;
+  });
   return {pass, std::move(actions), kind == model::NodeKind::Draw};
 }
 

@@ -245,7 +245,7 @@ class HeatRun final : public Probe {
   const std::set<api::Id> copiedPools_ = copiedQueryPools(model_.tree());
   PassSplitter splitter_{copiedPools_};
   std::set<NodeIndex> splitPasses_;
-  bool splitting_ = false;  // The pass that is being recorded.
+  bool splitting_ = false;    // The pass that is being recorded.
   uint64_t recordBytes_ = 0;  // For one cell's causes.
   std::map<std::string, std::set<NodeIndex>> leftOut_;
 };

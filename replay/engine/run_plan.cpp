@@ -4,10 +4,10 @@
 #include "replay/engine/block_probe.h"
 #include "replay/engine/comparison.h"
 #include "replay/engine/executables.h"
-#include "replay/engine/reach.h"
-#include "replay/engine/vendor_counters.h"
 #include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
+#include "replay/engine/reach.h"
+#include "replay/engine/vendor_counters.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::engine {
@@ -237,8 +237,8 @@ DriverAnswer askDriver(const model::Model& model, const model::AccessTable& tabl
   return measureCounters(model, table, replayer, question);
 }
 
-PlanResult runMeasured(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
-                       const Plan& plan, const MeasureRequest& request) {
+PlanResult runMeasured(const model::Model& model, const model::AccessTable& table, Replayer& replayer, const Plan& plan,
+                       const MeasureRequest& request) {
   PlanResult result;
   result.measurements = measure(model, table, replayer, request, !plan.readBacks.empty());
   for (const ReadBack& wanted : plan.readBacks)

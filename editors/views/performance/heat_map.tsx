@@ -53,9 +53,7 @@ function Progress({ title }: { title: string }) {
   return (
     <div class="empty" role="status">
       <Spinner />
-      <p>
-        Replaying with the probe… {work && <Link onClick={() => work.cancel()}>Cancel</Link>}
-      </p>
+      <p>Replaying with the probe… {work && <Link onClick={() => work.cancel()}>Cancel</Link>}</p>
     </div>
   );
 }
@@ -101,7 +99,14 @@ function MapOf({ of, metric, draws }: MapProps) {
         ))}
         {map.covered ? (
           <>
-            <ImageViewer width={width} height={height} pixel={pixel} onPixel={setPixel} onPick={setChosen} tools={tools}>
+            <ImageViewer
+              width={width}
+              height={height}
+              pixel={pixel}
+              onPixel={setPixel}
+              onPick={setChosen}
+              tools={tools}
+            >
               {({ place }) => (
                 <>
                   <img alt="Heat map" src={pictureUrl(picture)} style={place({ x: 0, y: 0, width, height })} />
@@ -113,10 +118,16 @@ function MapOf({ of, metric, draws }: MapProps) {
               {pixel ? (
                 <Readout of={of} metric={map.metric} pixel={pixel} />
               ) : (
-                <span class="label faint">Point at the map for a value. Click, or press Enter, for what it paid for.</span>
+                <span class="label faint">
+                  Point at the map for a value. Click, or press Enter, for what it paid for.
+                </span>
               )}
             </div>
-            <HeatScale map={map} range={stale ? undefined : range} onRange={(to) => setRanges({ ...ranges, [map.metric]: to })} />
+            <HeatScale
+              map={map}
+              range={stale ? undefined : range}
+              onRange={(to) => setRanges({ ...ranges, [map.metric]: to })}
+            />
           </>
         ) : (
           <Empty icon="flame">
@@ -189,7 +200,13 @@ export function HeatMapView({ target, active }: ViewProps) {
       <div class="toolbar">
         <div class="metrics" role="group" aria-label="Metric">
           {metricsOf(draws).map(([name, label, meaning]) => (
-            <button key={name} class="tool" title={meaning} aria-pressed={name === metric} onClick={() => setMetric(name)}>
+            <button
+              key={name}
+              class="tool"
+              title={meaning}
+              aria-pressed={name === metric}
+              onClick={() => setMetric(name)}
+            >
               {label}
             </button>
           ))}

@@ -72,9 +72,7 @@ export function HeatScale({ map, range, onRange }: Props) {
       <figcaption>
         <span class="line">
           <span class="span">
-            {ids
-              ? `By ${map.unit}, #${map.least} to #${map.greatest}`
-              : `${text(low)} to ${text(high)} ${map.unit}`}
+            {ids ? `By ${map.unit}, #${map.least} to #${map.greatest}` : `${text(low)} to ${text(high)} ${map.unit}`}
           </span>
           <Mark basis={map.basis} />
           {range && <Link onClick={() => onRange(undefined)}>Reset</Link>}

@@ -36,7 +36,9 @@ test("the heat map follows the selection, takes a range, and says what a pixel p
   const surface = page.locator(".heat-map .surface");
   await surface.press("Shift+ArrowDown");
   await surface.press("Enter");
-  const heading = await region("Paid for").getByText(/^Pixel \d/).textContent();
+  const heading = await region("Paid for")
+    .getByText(/^Pixel \d/)
+    .textContent();
   const pixel = heading.match(/\d+/g).map(Number);
   assert.ok(Math.abs(pixel[0] - width / 2) <= 1 && Math.abs(pixel[1] - height / 2 - 16) <= 1);
   const { commands, lines } = await rpc("profiling/heatCauses", { node: pass.path, pixel });

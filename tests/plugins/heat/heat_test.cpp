@@ -85,7 +85,8 @@ void checkUnchanged(Trace& trace, const std::map<std::string, VkImageAspectFlags
   REQUIRE(expected.size() == resources.size());
 
   engine::Worker worker(&model, {.validate = true});
-  for (const Metric metric : {Metric::Clock, Metric::Weight, Metric::Divergence, Metric::LastAction, Metric::Instructions}) {
+  for (const Metric metric :
+       {Metric::Clock, Metric::Weight, Metric::Divergence, Metric::LastAction, Metric::Instructions}) {
     plan.heat->metric = metric;
     if (metric == Metric::Instructions) plan.heat->cell = 1;
     const engine::PlanResult result = worker.run(plan, {});
@@ -103,7 +104,12 @@ TEST_CASE("overdraw counts the layers of each pixel and no helper, and the draw 
     // Odd corners cut through quads, whose other pixels run as helpers.
     constexpr Rect kOdd{3, 3, 7, 9};
     constexpr Rect kBoth{3, 3, 5, 9};
-    scene.pass("main", style).clear(target).drawRect(kLeft, kRed).drawRect(kLeft, kBlue).drawRect(kOdd, kGreen).store(target);
+    scene.pass("main", style)
+        .clear(target)
+        .drawRect(kLeft, kRed)
+        .drawRect(kLeft, kBlue)
+        .drawRect(kOdd, kGreen)
+        .store(target);
     Trace trace = scene.captureAndOpen();
     const std::string pass = trace.pathOf(NodeKind::Pass, "main");
     const Strings draws = trace.paths(NodeKind::Draw);
@@ -158,7 +164,8 @@ TEST_CASE("early depth tests still reject hidden fragments, and where they canno
     CHECK(map.testedLate == 1);
     CHECK(mentions(map.notes, "Hidden fragments count for 1 draw"));
     CHECK(valueAt(trace, draws[2], HeatMetric::Instructions, 9, 0) > 0);
-    CHECK(valueAt(trace, draws[2], HeatMetric::Instructions, 9, 0) < valueAt(trace, draws[2], HeatMetric::Instructions, 9, 9));
+    CHECK(valueAt(trace, draws[2], HeatMetric::Instructions, 9, 0) <
+          valueAt(trace, draws[2], HeatMetric::Instructions, 9, 9));
     checkUnchanged(trace, {{"target", VK_IMAGE_ASPECT_COLOR_BIT}, {"depth", VK_IMAGE_ASPECT_DEPTH_BIT}});
   }
 }
@@ -168,11 +175,7 @@ TEST_CASE("a multisampled pixel counts once for a draw, or once a sample when ea
   const Image samples = scene.colorImage("samples", {.samples = VK_SAMPLE_COUNT_4_BIT});
   const Image target = scene.colorImage("target");
   const char* bySample = "layout(location = 0) out vec4 color; void main() { color = vec4(gl_SampleID / 3.0); }";
-  scene.pass("main")
-      .clear(samples)
-      .drawRect(kAll, kRed)
-      .draw({.fragment = bySample})
-      .resolve(samples, target);
+  scene.pass("main").clear(samples).drawRect(kAll, kRed).draw({.fragment = bySample}).resolve(samples, target);
   Trace trace = scene.captureAndOpen();
   const std::string pass = trace.pathOf(NodeKind::Pass, "main");
   const Strings draws = trace.paths(NodeKind::Draw);
@@ -198,14 +201,19 @@ TEST_CASE("draws are told apart in a pass that cannot be split") {
       .load(target)
       .drawRect(kTop, kBlue);
   Trace trace = scene.captureAndOpen();
-  CHECK(valuesOf(trace, trace.pathOf(NodeKind::Pass, "main"), HeatMetric::DrawId) == painted(1, {{kLeft, 2}, {kTop, 3}}));
+  CHECK(valuesOf(trace, trace.pathOf(NodeKind::Pass, "main"), HeatMetric::DrawId) ==
+        painted(1, {{kLeft, 2}, {kTop, 3}}));
   CHECK(trace.words("target") == painted(kRed, {{kLeft, kGreen}, {kTop, kBlue}}));
 }
 
 TEST_CASE("instructions, cost and lines follow a loop's trips, and the picture follows its range") {
   Scene scene;
   const Image target = scene.colorImage("target");
-  scene.pass("main").clear(target).draw({.rect = kTop, .fragment = kLoopShader}).drawRect({0, 8, 16, 4}, kRed).store(target);
+  scene.pass("main")
+      .clear(target)
+      .draw({.rect = kTop, .fragment = kLoopShader})
+      .drawRect({0, 8, 16, 4}, kRed)
+      .store(target);
   Trace trace = scene.captureAndOpen();
   const std::string draw = trace.paths(NodeKind::Draw)[0];
 
@@ -217,7 +225,8 @@ TEST_CASE("instructions, cost and lines follow a loop's trips, and the picture f
 
   const std::string pipeline = trace.paths(NodeKind::Pipeline)[0];
   CHECK(valuesOf(trace, pipeline, HeatMetric::Instructions) == counts);
-  CHECK(trace.call<GetHeatMap>({.node = "", .pipeline = pipeline, .metric = HeatMetric::Instructions}).covered == 8 * kSide);
+  CHECK(trace.call<GetHeatMap>({.node = "", .pipeline = pipeline, .metric = HeatMetric::Instructions}).covered ==
+        8 * kSide);
 
   const auto causes = trace.call<GetHeatCauses>({.node = draw, .pixel = Words{11, 2}});
   REQUIRE(causes.commands.size() == 1);
@@ -244,11 +253,13 @@ TEST_CASE("instructions, cost and lines follow a loop's trips, and the picture f
   for (size_t x = 1; x < kSide; ++x) CHECK((lightness(pixels[x]) > lightness(pixels[x - 1])) == (x > 4 && x <= 12));
   CHECK(pixels.back() == 0);
 
-  const auto small = trace.call<GetHeatMap>({.node = draw, .metric = HeatMetric::Instructions, .range = range, .maxWidth = 2});
+  const auto small =
+      trace.call<GetHeatMap>({.node = draw, .metric = HeatMetric::Instructions, .range = range, .maxWidth = 2});
   CHECK(test::pixelsOfPng(small.picture.data.bytes) == Words{pixels[7], pixels[15], 0, 0});
 
   const test::TemporaryFolder folder;
-  trace.call<protocol::SaveHeatMap>({.node = draw, .metric = HeatMetric::Instructions, .range = range, .file = folder / "heat.PNG"});
+  trace.call<protocol::SaveHeatMap>(
+      {.node = draw, .metric = HeatMetric::Instructions, .range = range, .file = folder / "heat.PNG"});
   CHECK(test::pixelsOfPng(readFile(folder / "heat.PNG")) == pixels);
   trace.words("target");
 }
@@ -268,7 +279,8 @@ TEST_CASE("a dispatch is laid out by invocation or by workgroup, and its diverge
   CHECK(Words{map.width, map.height} == Words{64, 6});
   CHECK(map.covered == 64 * 6);
   CHECK(map.greatest == 1);
-  const auto groups = trace.call<GetHeatMap>({.node = dispatch, .per = HeatUnit::Workgroup, .metric = HeatMetric::Overdraw});
+  const auto groups =
+      trace.call<GetHeatMap>({.node = dispatch, .per = HeatUnit::Workgroup, .metric = HeatMetric::Overdraw});
   CHECK(Words{groups.width, groups.height} == Words{2, 6});
   CHECK(groups.least == 32);
 
@@ -291,7 +303,8 @@ TEST_CASE("a dispatch is laid out by invocation or by workgroup, and its diverge
 TEST_CASE("a long row of invocations is folded, and a pass's dispatches lie over one another") {
   Scene scene;
   const Buffer totals = scene.bufferOf("totals", Words(16));
-  const Pipeline pipeline = computePipeline(scene, "layout(local_size_x = 10) in; void main() {}", setLayoutFor(scene, {}));
+  const Pipeline pipeline =
+      computePipeline(scene, "layout(local_size_x = 10) in; void main() {}", setLayoutFor(scene, {}));
   scene.dispatch({.shader = kAccumulateShader, .bindings = {storage(totals)}, .constants = {1}});
   pipeline.bind(scene.commandBuffer());
   vkCmdDispatch(scene.commandBuffer(), 100, 1, 1);
