@@ -7,6 +7,7 @@
 #include "backend/lane.h"
 #include "plugins/replay/replay.h"
 #include "protocol/parts/position.h"
+#include "protocol/parts/profiling.h"
 #include "protocol/parts/summary.h"
 #include "tests/backend/examples.h"
 
@@ -79,7 +80,7 @@ TEST_CASE("rpc.discover describes exactly the methods that are registered") {
   const std::string document = host.call<protocol::Discover>({}, {}).text;
   std::vector<std::string_view> names = host.methods().names();
   names.insert(names.end(), {protocol::CancelRequest::name, protocol::Progress::name, protocol::PositionChanged::name,
-                             protocol::ReplayChanged::name});
+                             protocol::ReplayChanged::name, protocol::ProfileChanged::name});
   for (const std::string_view name : names)
     CHECK_MESSAGE(document.find(text(R"({{"name":"{}","x-type")", name)) != std::string::npos, std::string(name));
   size_t described = 0;
