@@ -88,10 +88,6 @@ class StageBars {
   size_t bars_ = 0;
 };
 
-bool holdsWholly(const model::Tree& tree, const Place& place, NodeIndex pass) {
-  return !place.pipeline && place.node <= pass && tree.lastOf(pass) <= tree.lastOf(place.node);
-}
-
 // A pass that is wholly under the node has its measured time, whether or not it runs shaders.
 std::map<NodeIndex, Bar> passBars(Context& context, Session& session, const CostSheet& sheet) {
   const model::Tree& tree = session.model().tree();

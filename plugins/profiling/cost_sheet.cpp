@@ -157,6 +157,10 @@ std::vector<double> CostSheet::Entry::rates() const {
   return all;
 }
 
+bool holdsWholly(const model::Tree& tree, const Place& place, NodeIndex pass) {
+  return !place.pipeline && place.node <= pass && tree.lastOf(pass) <= tree.lastOf(place.node);
+}
+
 CostSheet makeCostSheet(Context& context, Session& session, const std::optional<std::string>& node, bool disassembly) {
   CostSheet sheet{.place = findPlace(session, node.value_or(""))};
   const Monitor& monitor = context.beginLongWork();
@@ -175,6 +179,9 @@ CostSheet makeCostSheet(Context& context, Session& session, const std::optional<
     timedWeight += group.timeNs ? weight : 0;
     timedNs += weight > 0 ? group.timeNs.value_or(0) : 0;
   }
+  const model::Tree& tree = session.model().tree();
+  sheet.measured = std::ranges::all_of(
+      groups, [&](const Group& group) { return group.timeNs && holdsWholly(tree, sheet.place, group.pass); });
   const double meanRate = timedWeight > 0 ? timedNs / timedWeight : double(!sheet.timed);
   for (size_t i = 0; i < groups.size(); ++i) {
     const double weight = costOf(weighed[i]);

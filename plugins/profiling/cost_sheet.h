@@ -32,10 +32,13 @@ struct CostSheet {
   std::vector<Entry> entries;  // In the order of their passes. Those of a pipeline in a pass are together.
   double total = 0;
   bool timed = false;
+  bool measured = false;  // The total is the sum of whole passes' times, not a share of one or a guess.
   std::vector<std::string> notes;
 
   std::optional<double> timeOf(double cost) const { return timed ? std::optional(cost) : std::nullopt; }
 };
+
+bool holdsWholly(const model::Tree& tree, const Place& place, model::NodeIndex pass);
 
 // Profiles and counts what the session has not yet, on its device. Fails with InvalidParams for an unknown node.
 CostSheet makeCostSheet(Context& context, Session& session, const std::optional<std::string>& node, bool disassembly);

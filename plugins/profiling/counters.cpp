@@ -165,12 +165,12 @@ protocol::CsvText exportCounters(Context& context, const protocol::ExportCounter
   CsvWriter csv;
   csv.text("path").text("label").text("kind").text("pipeline").text("timeNs").text("lowNs").text("highNs");
   for (size_t index = 1; index < table.columns.size(); ++index) csv.text(table.columns[index].id);
-  csv.endRow();
+  csv.text("timeBasis").endRow();
   for (const protocol::CounterRow& row : table.rows) {
     csv.text(row.path).text(row.label).text(nameOf(row.kind)).text(row.pipelineLabel.value_or(""));
     csv.decimal(row.cells.front().value).number(row.lowNs).number(row.highNs);
     for (size_t index = 1; index < row.cells.size(); ++index) csv.decimal(row.cells[index].value);
-    csv.endRow();
+    csv.text(nameOf(table.columns.front().basis)).endRow();
   }
   return {csv.contents()};
 }

@@ -201,7 +201,7 @@ protocol::LineCosts getLineCosts(Context& context, const protocol::GetLineCostsP
     if (onPage(params, index)) result.lines.push_back(describe(sheet, listed[index]->first, listed[index]->second));
   result.total = listed.size();
   result.basis = {"counted", hasLanes ? "counted" : "unavailable", "estimated",
-                  sheet.timed ? (sheet.place.shader ? "estimated" : "measured") : "unavailable"};
+                  sheet.timed ? (sheet.measured ? "measured" : "estimated") : "unavailable"};
   return result;
 }
 

@@ -351,6 +351,8 @@ std::shared_ptr<Profile> Profiler::carryOut(Job job, const Errand& errand, engin
     for (const NodeIndex pass : request.commandsOf) made->commands[pass] = {};
     for (engine::Measurement& row : result.measurements.rows)
       made->commands[passAround(tree, row.node)].push_back(std::move(row));
+    for (const std::string& warning : result.warnings)
+      if (!std::ranges::count(made->warnings, warning)) made->warnings.push_back(warning);
   }
   cache_->store(*made);
   return made;

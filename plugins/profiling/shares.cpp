@@ -15,6 +15,7 @@ std::vector<CommandShare> shareOut(const model::Tree& tree, const Profile& profi
   const std::vector<NodeIndex> commands = commandsOf(tree, pass);
   std::vector<CommandShare> shares(commands.size());
   std::vector<double> weights(commands.size());
+  std::vector<bool> timed(commands.size());
   if (const auto* rows = profile.findCommands(pass)) {
     for (const engine::Measurement& row : *rows) {
       const auto place = std::ranges::lower_bound(commands, row.node);
@@ -22,8 +23,14 @@ std::vector<CommandShare> shareOut(const model::Tree& tree, const Profile& profi
       if (!own || place == commands.end() || *place != row.node) continue;
       weights[place - commands.begin()] = static_cast<double>(own->timeNs);
       shares[place - commands.begin()].own = row.timedAmong == 1;
+      timed[place - commands.begin()] = true;
     }
   }
+  // Commands that could not be timed share what the others leave of the pass.
+  const double left = std::max(0.0, static_cast<double>(time->timeNs) - std::reduce(weights.begin(), weights.end()));
+  const auto untimed = static_cast<double>(std::count(timed.begin(), timed.end(), false));
+  for (size_t index = 0; index < commands.size(); ++index)
+    if (!timed[index]) weights[index] = left / untimed;
   if (std::reduce(weights.begin(), weights.end()) == 0) {
     std::ranges::fill(weights, 1);
     std::ranges::fill(shares, CommandShare{});

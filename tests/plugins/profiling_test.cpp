@@ -121,9 +121,9 @@ TEST_CASE("a profile counts exactly, for passes and for commands") {
   CHECK(passed->total == 4.5 * kPixels);
 
   const std::string csv = trace.call<ExportCounters>({.set = CounterSet::Memory, .filter = "thrice"}).text;
-  CHECK(csv.starts_with("path,label,kind,pipeline,timeNs,lowNs,highNs,bytesLoaded,bytesStored\r\n"));
+  CHECK(csv.starts_with("path,label,kind,pipeline,timeNs,lowNs,highNs,bytesLoaded,bytesStored,timeBasis\r\n"));
   CHECK(csv.find(R"(,"'=indirect, ""thrice""",render,)") != std::string::npos);
-  CHECK(csv.ends_with(",1024,1024\r\n"));
+  CHECK(csv.ends_with(",1024,1024,measured\r\n"));
   trace.checkReplay();
 }
 

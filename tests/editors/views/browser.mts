@@ -1,7 +1,7 @@
 // What the tests of every view share: one Chromium, one capture of the demo, and a page on a real backend.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -144,4 +144,10 @@ export async function visit(t, file, { env = {}, host = undefined } = {}) {
       return page.locator(settled).getByAltText("Attachment").getAttribute("src");
     },
   };
+}
+
+/** A profile is cached beside its trace, so a test that needs none, or one of its own, takes a copy. */
+export function copyOfDemo(name) {
+  copyFileSync(join(folder, "demo.vkscope"), join(folder, name));
+  return name;
 }

@@ -1,15 +1,9 @@
 // Profiling in the views: the Summary, the navigator, the timeline and the counters. No time is asserted.
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, first, folder, pass, programs, second, visit, vkscope, workersOf } from "./browser.mts";
-
-/** A profile is cached beside its trace, where other tests would find it. */
-function copyOfDemo(name) {
-  copyFileSync(join(folder, "demo.vkscope"), join(folder, name));
-  return name;
-}
+import { call, copyOfDemo, first, folder, pass, programs, second, visit, vkscope, workersOf } from "./browser.mts";
 
 async function open(t, file, options) {
   const view = await visit(t, file, options);
@@ -230,7 +224,7 @@ test("a run shows its progress and can be cancelled, and the next one works", as
 test("the Performance tab says why there is no profile, with no device or no trust", async (t) => {
   const env = { VK_DRIVER_FILES: "/nonexistent/driver.json" };
   const host = { replayAllowed: false, show: { tab: "Performance", target: { section: "Counters" } } };
-  const { page, asked, button } = await open(t, "demo.vkscope", { env, host });
+  const { page, asked, button } = await open(t, copyOfDemo("unprofiled.vkscope"), { env, host });
   const panel = page.getByRole("tabpanel", { name: "Performance" });
   await panel.getByText("until you trust this workspace").waitFor();
   assert.deepEqual(

@@ -5,8 +5,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import {
-  call,
+import { call, copyOfDemo,
   first,
   folder,
   markup,
@@ -143,7 +142,7 @@ test("the call stack leads to the line that made the call, and can leave out the
 
 test("an untrusted workspace asks nothing of a device until it is trusted", async (t) => {
   const host = { replayAllowed: false, navigator: true };
-  const { page, asked, region, row, attachmentAt } = await visit(t, "demo.vkscope", { host });
+  const { page, asked, region, row, attachmentAt } = await visit(t, copyOfDemo("untrusted.vkscope"), { host });
   await page.getByAltText("Preview").waitFor();
   await region("Replay").getByText("until you trust this workspace").waitFor();
   await page.getByLabel("Filter").fill("g-buffer");
