@@ -60,7 +60,8 @@ VkResult createWithoutOwn(VkDeviceCreateInfo info, VkDevice* device,
   const auto asked = api::items(info.ppEnabledExtensionNames, info.enabledExtensionCount);
   const std::vector<std::string> own = ownExtensions();
   std::vector<const char*> rest;
-  std::ranges::copy_if(asked, std::back_inserter(rest), [&](const char* name) { return !std::ranges::count(own, name); });
+  std::ranges::copy_if(asked, std::back_inserter(rest),
+                       [&](const char* name) { return !std::ranges::count(own, name); });
   info.enabledExtensionCount = rest.size();
   info.ppEnabledExtensionNames = rest.data();
 

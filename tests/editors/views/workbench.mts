@@ -5,7 +5,9 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, copyOfDemo,
+import {
+  call,
+  copyOfDemo,
   first,
   folder,
   markup,
