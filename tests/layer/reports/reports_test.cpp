@@ -4,6 +4,7 @@
 
 #include "protocol/parts/pipeline_statistics.h"
 #include "protocol/parts/profiling.h"
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/scene.h"
 #include "tests/scenes/two_frames.h"
 
@@ -52,6 +53,7 @@ void drawAndDispatch(Scene& scene, PassStyle style = PassStyle::Dynamic) {
 }
 
 TEST_CASE("a driver's counters are listed, and measured for passes and as far as their scopes allow for commands") {
+  SKIP_ON_MESA_22("crashes when these commands are measured");
   PassStyle style = PassStyle::Dynamic;
   SUBCASE("dynamic rendering") {}
   SUBCASE("a render pass object") { style = PassStyle::RenderPass; }
@@ -107,6 +109,7 @@ TEST_CASE("a pass under a query of the program's lacks only the counters that ne
 }
 
 TEST_CASE("a draw to several views takes a query for each, and gives their sum") {
+  SKIP_ON_MESA_22("gives no picture for the second view here");
   Scene scene({.features = [](Features& features) { features.vulkan11.multiview = VK_TRUE; }});
   const Image target = scene.colorImage("target", {.layers = 2});
   const VkPipelineRenderingCreateInfo formats{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO, nullptr, 0b11, 1,
@@ -137,6 +140,7 @@ TEST_CASE("a draw to several views takes a query for each, and gives their sum")
 }
 
 TEST_CASE("what a driver does not report is unavailable, with the reason") {
+  SKIP_ON_MESA_22("crashes when these commands are measured");
   Scene scene;
   drawAndDispatch(scene);
   const std::string path = scene.capture();
@@ -248,6 +252,7 @@ TEST_CASE("a pipeline that is linked from libraries, with the wider flags, gives
 #endif
 
 TEST_CASE("a pipeline's instructions and commands are counted with no device, and measured with one") {
+  SKIP_ON_MESA_22("crashes when these commands are measured");
   const std::string shader = R"(
     layout(local_size_x = 16) in;
     layout(binding = 0) buffer Totals { uint totals[]; };

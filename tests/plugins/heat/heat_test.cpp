@@ -5,6 +5,7 @@
 #include "protocol/parts/heat_map.h"
 #include "replay/engine/worker.h"
 #include "tests/plugins/read_png.h"
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -139,6 +140,7 @@ TEST_CASE("overdraw counts the layers of each pixel and no helper, and the draw 
 }
 
 TEST_CASE("early depth tests still reject hidden fragments, and where they cannot be kept the map says so") {
+  SKIP_ON_MESA_22("counts these invocations differently");
   for (const char* cutting : {kDiscardShader, kDemoteShader}) {
     Scene scene({.features = [](Features& features) { features.vulkan13.shaderDemoteToHelperInvocation = VK_TRUE; }});
     const Image target = scene.colorImage("target");
@@ -265,6 +267,7 @@ TEST_CASE("instructions, cost and lines follow a loop's trips, and the picture f
 }
 
 TEST_CASE("a dispatch is laid out by invocation or by workgroup, and its divergence is exact") {
+  SKIP_ON_MESA_22("counts these invocations differently");
   Scene scene;
   const Buffer result = scene.bufferOf("result", Words(16));
   scene.dispatch({.shader = kOddShader, .bindings = {storage(result)}, .groups = {2, 3, 2}});

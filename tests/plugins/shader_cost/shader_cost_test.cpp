@@ -8,6 +8,7 @@
 #include "replay/engine/worker.h"
 #include "replay/spirv/block_probe.h"
 #include "replay/spirv/source_map.h"
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -263,6 +264,7 @@ TEST_CASE("helpers and discarded fragments do not count, and vertices do") {
 }
 
 TEST_CASE("hidden fragments count only where early tests would change the image, and then a note says so") {
+  SKIP_ON_MESA_22("counts these invocations differently");
   const auto coveredDraw = [](const std::string& line, const std::function<void(GraphicsState&)>& adjust = {}) {
     Scene scene;
     const Image target = scene.colorImage("target");

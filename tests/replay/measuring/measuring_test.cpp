@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "replay/engine/worker.h"
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -89,6 +90,7 @@ TEST_CASE("the interval of a median is the range of few samples, and leaves out 
 }
 
 TEST_CASE("every pass and command is timed and counted exactly, and leaves what it did") {
+  SKIP_ON_MESA_22("crashes when these commands are measured");
   Scene scene;
   const Image target = scene.colorImage("target");
   const Image depth = scene.depthImage("depth");
@@ -361,6 +363,7 @@ TEST_CASE("a pass of many draws is split only so often, and each draw is still c
 }
 
 TEST_CASE("only the times of shaders that follow device addresses are marked") {
+  SKIP_ON_MESA_22("crashes when these commands are measured");
   Scene scene({.features = [](Features& features) { features.vulkan12.bufferDeviceAddress = VK_TRUE; }});
   const Buffer totals = scene.bufferOf("totals", Words(16, 0));
   const VkDeviceAddress address = scene.addressOf(totals);
