@@ -32,6 +32,7 @@ dependencies:
   - libboost-headers
   - libpng
   - nlohmann_json
+  - openexr
   - xxhash
   - zlib
   - zstd
@@ -42,6 +43,7 @@ dependencies:
   - clang-tools=22
   - code-server
   - doctest
+  - imagemagick
   - jsonschema
   - mypy
   - numpy
