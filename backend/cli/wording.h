@@ -1,20 +1,12 @@
-// How the commands put figures, images and commands into words.
+// How the commands put names, images and commands into words.
 #pragma once
 
 #include <string>
 
 #include "protocol/parts/replay.h"
+#include "replay/base/units.h"
 
 namespace vkscope::cli {
-
-// "10,000"
-std::string grouped(uint64_t number);
-
-// "512 B", "1.5 KiB", "120.0 MiB"
-std::string humanBytes(uint64_t bytes);
-
-// "850 ns", "1.25 ms", "31.4 s"
-std::string humanTime(double ns);
 
 inline constexpr size_t kNameWidth = 26;
 size_t lettersIn(const std::string& words);
