@@ -29,6 +29,10 @@ class Context {
  public:
   Context(const Methods& methods, Sessions& sessions, Events& events, const Caller& caller)
       : methods_(methods), sessions_(sessions), events_(events), caller_(caller) {}
+  // For a part of a request that reports its progress in its own way. It has the sessions that the whole has taken.
+  Context(const Context& whole, const Caller& caller)
+      : methods_(whole.methods_), sessions_(whole.sessions_), events_(whole.events_), caller_(caller),
+        used_(whole.used_) {}
 
   Sessions& sessions() const { return sessions_; }
   // For work that goes on after the request. It outlives every session.
