@@ -95,7 +95,7 @@ engine::Edit skipOf(const model::Tree& tree, const std::string& path) {
   if (tree[node].kind == model::NodeKind::Call)
     fail(ErrorCode::InvalidParams, "{} ({}) cannot be skipped: name a draw, a dispatch, a transfer or what holds them",
          tree.path(node), tree.label(node));
-  return {engine::Edit::Kind::Skip, node};
+  return engine::Skip{node};
 }
 
 protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {

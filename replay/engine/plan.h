@@ -12,6 +12,8 @@
 #include "replay/engine/driver_reports.h"
 #include "replay/engine/heat.h"
 #include "replay/engine/measurements.h"
+#include "replay/engine/positions.h"
+#include "replay/engine/proof.h"
 #include "replay/model/observed.h"
 #include "replay/model/tree.h"
 
@@ -20,18 +22,6 @@ namespace vkscope::engine {
 struct ReadBack {
   api::Id resource = 0;
   VkImageSubresource subresource{};  // Unused for a buffer, which is read whole.
-};
-
-// A change to what the trace does, for one plan only.
-struct Edit {
-  enum class Kind : uint8_t {
-    // Leaves out the draws, dispatches and transfers that the node is or holds, and whole render passes with their
-    // loads, stores and resolves. State, barriers and changes of layout stay.
-    Skip,
-  };
-
-  Kind kind = Kind::Skip;
-  model::NodeIndex node = model::kRoot;
 };
 
 struct Plan {
@@ -50,6 +40,8 @@ struct Plan {
   std::optional<DriverQuestion> driver;  // With it, the rest is unused.
   // Runs the heat probe, with no stop and no edits. Read-backs are of what it leaves at the end of the trace.
   std::optional<HeatRequest> heat;
+  std::optional<ProofRequest> prove;  // With it, the rest is unused.
+  bool positions = false;             // Runs the position probe, with no stop, edits or read-backs.
 };
 
 struct PlanResult {
@@ -61,6 +53,8 @@ struct PlanResult {
   std::vector<TallyCounts> counts;  // One for each tally.
   DriverAnswer driver;
   HeatResult heat;
+  std::vector<Proof> proofs;  // One for each fix.
+  PositionsResult positions;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };

@@ -170,14 +170,9 @@ class Reading {
 
 Changes changesOf(const model::Tree& tree, const std::vector<Edit>& edits) {
   Changes changes{std::vector<bool>(tree.size())};
-  for (const Edit& edit : edits) {
-    switch (edit.kind) {
-      case Edit::Kind::Skip:
-        for (NodeIndex part = edit.node; part != kRoot; part = tree[part].continuation)
-          std::fill(changes.skipped.begin() + part, changes.skipped.begin() + tree[part].end, true);
-        break;
-    }
-  }
+  for (const Edit& edit : edits)
+    for (NodeIndex part = std::get<Skip>(edit).node; part != kRoot; part = tree[part].continuation)
+      std::fill(changes.skipped.begin() + part, changes.skipped.begin() + tree[part].end, true);
   return changes;
 }
 

@@ -19,7 +19,25 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   // NOLINTEND(readability-identifier-naming)
 };
 
+template <class... Kinds>
+struct nlohmann::adl_serializer<std::variant<Kinds...>> {
+  // NOLINTBEGIN(readability-identifier-naming): the library's names.
+  static void to_json(json& to, const std::variant<Kinds...>& value) {
+    std::visit([&](const auto& held) { to = json::array({value.index(), held}); }, value);
+  }
+  static void from_json(const json& from, std::variant<Kinds...>& value) {
+    size_t index = 0;
+    ((index++ == from.at(0).get<size_t>() ? void(value = from.at(1).get<Kinds>()) : void()), ...);
+  }
+  // NOLINTEND(readability-identifier-naming)
+};
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VkImageSubresource, aspectMask, mipLevel, arrayLayer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VkImageSubresourceRange, aspectMask, baseMipLevel, levelCount, baseArrayLayer,
+                                   layerCount)
+// These members take in all the bits of their unions.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VkClearColorValue, uint32)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VkClearValue, color)
 
 namespace vkscope::api {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TraceRange, offset, size)
@@ -61,9 +79,25 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult::Action, node, invocations, instru
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult::Shader, action, executions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult, metric, grid, actions, shaders, testedLate, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Edit, kind, node)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure, tallies, driver, heat)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements, counts, driver, heat)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Skip, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DropCall, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetLoadOp, pass, attachment, op, clear)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetStoreOp, pass, attachment, op)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MergePasses, first, second)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResolveInPass, pass, attachment, resolve)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Substitute, resource, replacement)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DropImageUsage, image, usage, flags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Poison, resource, node, when, range, offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fix, edits, timed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProofRequest, fixes, rounds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeSaved, verdict, ns, lowNs, highNs, originalNs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proof, verdict, reason, resource, node, outputsCompared, bytesCompared, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NonFinitePositions, draw, stage, nan, infinite, first, draws)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PositionsResult, draws, drawsProbed, notes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure, tallies, driver, heat,
+                                   prove, positions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements, counts, driver, heat,
+                                   proofs, positions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)
