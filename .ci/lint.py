@@ -5,25 +5,21 @@ from __future__ import annotations
 
 import argparse
 import fcntl
-import hashlib
-import json
 import os
-import re
 import subprocess
 import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from tidy import FINDING, NOT_COMPILED, Tidy
 
 ROOT = Path(__file__).resolve().parent.parent
 EDITORS = ROOT / "editors"
 NEOVIM = EDITORS / "neovim"
 NODE_TOOLS = EDITORS / "node_modules/.bin"
 TYPESCRIPT = (".ts", ".tsx", ".mts")
-INCLUDED = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
-FINDING = re.compile(r"^(?:(.+?):(\d+:\d+): )?(?:error|warning): ", re.MULTILINE)
 
 
 def run(*command: str | Path) -> bool:
@@ -50,51 +46,6 @@ def generate(build: Path, *endings: str) -> bool:
         return run(*ninja, "build.ninja", *(name for name in outputs if name.endswith(endings)))
 
 
-class Tidy:
-    """Runs clang-tidy on a file, or recalls what it said when nothing that the file reads has changed."""
-
-    def __init__(self, build: Path) -> None:
-        self.build = build
-        self.cache = build / "lint"
-        self.cache.mkdir(exist_ok=True)
-        self.commands = {entry["file"]: entry for entry in json.loads((build / "compile_commands.json").read_text())}
-
-    def findings(self, source: Path) -> list[str]:
-        entry = self.commands.get(str(source))
-        if entry is None:
-            return [f"{source}:1:1: error: no CMake target compiles this file\n"]
-        record = self.cache / hashlib.sha256(json.dumps(entry).encode()).hexdigest()
-        if record.exists():
-            recalled = json.loads(record.read_text())
-            if all(modified(path) == stamp for path, stamp in recalled["inputs"].items()):
-                return split_findings(recalled["report"])
-
-        began = time.time_ns()
-        command = ["clang-tidy", "--quiet", "-p", str(self.build), "--header-filter=.*", "--extra-arg=-H", str(source)]
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-        found = split_findings(result.stdout)
-        if result.returncode != 0 and not found:
-            return [f"{source}:1:1: error: clang-tidy failed\n{INCLUDED.sub('', result.stderr)}"]
-
-        inputs = {path: modified(path) for path in [str(source), str(ROOT / ".clang-tidy"), __file__]}
-        inputs |= {path: modified(path) for path in INCLUDED.findall(result.stderr)}
-        # A missing header is not among the inputs, and a file edited meanwhile may not be the one that was checked.
-        if "clang-diagnostic-error" not in result.stdout and all(0 < stamp < began for stamp in inputs.values()):
-            partial = record.with_suffix(f".{os.getpid()}")
-            partial.write_text(json.dumps({"inputs": inputs, "report": result.stdout}))
-            partial.replace(record)
-        return found
-
-
-def modified(path: str) -> int:
-    return os.stat(path).st_mtime_ns if os.path.exists(path) else 0
-
-
-def split_findings(report: str) -> list[str]:
-    starts = [match.start() for match in FINDING.finditer(report)]
-    return [report[start:end] for start, end in zip(starts, [*starts[1:], None])]
-
-
 def clang_tidy(files: Sequence[Path], build: Path) -> bool:
     """A header is checked through the chosen sources that include it, or else through those of its folder."""
     if not generate(build, ".h", ".inc"):
@@ -104,20 +55,18 @@ def clang_tidy(files: Sequence[Path], build: Path) -> bool:
         sources.update(folder.glob("*.cpp"))
 
     reported: set[str] = set()
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for findings in pool.map(Tidy(build).findings, sorted(sources)):
-            for finding in findings:
-                place = FINDING.match(finding)
-                if place and place[1]:
-                    # Headers are reached through links in the build folder.
-                    file = Path(place[1]).resolve()
-                    if file not in files and "clang-diagnostic-error" not in finding:
-                        continue
-                    finding = os.path.relpath(file) + finding[place.end(1) :]
-                headline = finding.partition("\n")[0]
-                if headline not in reported:
-                    reported.add(headline)
-                    print(finding, end="", flush=True)
+    for finding in Tidy(build).findings(sorted(sources)):
+        place = FINDING.match(finding)
+        if place and place[1]:
+            # Headers are reached through links in the build folder.
+            file = Path(place[1]).resolve()
+            if file not in files and NOT_COMPILED not in finding:
+                continue
+            finding = os.path.relpath(file) + finding[place.end(1) :]
+        headline = finding.partition("\n")[0]
+        if headline not in reported:
+            reported.add(headline)
+            print(finding, end="", flush=True)
     return not reported
 
 
