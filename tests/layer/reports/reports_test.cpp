@@ -53,7 +53,7 @@ void drawAndDispatch(Scene& scene, PassStyle style = PassStyle::Dynamic) {
 }
 
 TEST_CASE("a driver's counters are listed, and measured for passes and as far as their scopes allow for commands") {
-  SKIP_ON_MESA_22("crashes when these commands are measured");
+  SKIP_ON_MESA_22("crashes at a query after a push to graphics stages with no graphics pipeline bound");
   PassStyle style = PassStyle::Dynamic;
   SUBCASE("dynamic rendering") {}
   SUBCASE("a render pass object") { style = PassStyle::RenderPass; }
@@ -140,7 +140,7 @@ TEST_CASE("a draw to several views takes a query for each, and gives their sum")
 }
 
 TEST_CASE("what a driver does not report is unavailable, with the reason") {
-  SKIP_ON_MESA_22("crashes when these commands are measured");
+  SKIP_ON_MESA_22("crashes at a query after a push to graphics stages with no graphics pipeline bound");
   Scene scene;
   drawAndDispatch(scene);
   const std::string path = scene.capture();
@@ -252,7 +252,7 @@ TEST_CASE("a pipeline that is linked from libraries, with the wider flags, gives
 #endif
 
 TEST_CASE("a pipeline's instructions and commands are counted with no device, and measured with one") {
-  SKIP_ON_MESA_22("crashes when these commands are measured");
+  SKIP_ON_MESA_22("crashes at a query after a push to graphics stages with no graphics pipeline bound");
   const std::string shader = R"(
     layout(local_size_x = 16) in;
     layout(binding = 0) buffer Totals { uint totals[]; };

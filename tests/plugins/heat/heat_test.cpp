@@ -140,7 +140,7 @@ TEST_CASE("overdraw counts the layers of each pixel and no helper, and the draw 
 }
 
 TEST_CASE("early depth tests still reject hidden fragments, and where they cannot be kept the map says so") {
-  SKIP_ON_MESA_22("counts these invocations differently");
+  SKIP_ON_MESA_22("rejects hidden fragments early even when their shader stores");
   for (const char* cutting : {kDiscardShader, kDemoteShader}) {
     Scene scene({.features = [](Features& features) { features.vulkan13.shaderDemoteToHelperInvocation = VK_TRUE; }});
     const Image target = scene.colorImage("target");
@@ -267,7 +267,7 @@ TEST_CASE("instructions, cost and lines follow a loop's trips, and the picture f
 }
 
 TEST_CASE("a dispatch is laid out by invocation or by workgroup, and its divergence is exact") {
-  SKIP_ON_MESA_22("counts these invocations differently");
+  SKIP_ON_MESA_22("gives a divergence that is 1% off");
   Scene scene;
   const Buffer result = scene.bufferOf("result", Words(16));
   scene.dispatch({.shader = kOddShader, .bindings = {storage(result)}, .groups = {2, 3, 2}});

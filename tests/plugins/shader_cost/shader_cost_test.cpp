@@ -264,7 +264,7 @@ TEST_CASE("helpers and discarded fragments do not count, and vertices do") {
 }
 
 TEST_CASE("hidden fragments count only where early tests would change the image, and then a note says so") {
-  SKIP_ON_MESA_22("counts these invocations differently");
+  SKIP_ON_MESA_22("rejects hidden fragments early even when their shader stores");
   const auto coveredDraw = [](const std::string& line, const std::function<void(GraphicsState&)>& adjust = {}) {
     Scene scene;
     const Image target = scene.colorImage("target");

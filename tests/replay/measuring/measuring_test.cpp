@@ -90,7 +90,7 @@ TEST_CASE("the interval of a median is the range of few samples, and leaves out 
 }
 
 TEST_CASE("every pass and command is timed and counted exactly, and leaves what it did") {
-  SKIP_ON_MESA_22("crashes when these commands are measured");
+  SKIP_ON_MESA_22("crashes at a query after a push to graphics stages with no graphics pipeline bound");
   Scene scene;
   const Image target = scene.colorImage("target");
   const Image depth = scene.depthImage("depth");
@@ -363,7 +363,7 @@ TEST_CASE("a pass of many draws is split only so often, and each draw is still c
 }
 
 TEST_CASE("only the times of shaders that follow device addresses are marked") {
-  SKIP_ON_MESA_22("crashes when these commands are measured");
+  SKIP_ON_MESA_22("crashes at a query after a push to graphics stages with no graphics pipeline bound");
   Scene scene({.features = [](Features& features) { features.vulkan12.bufferDeviceAddress = VK_TRUE; }});
   const Buffer totals = scene.bufferOf("totals", Words(16, 0));
   const VkDeviceAddress address = scene.addressOf(totals);
