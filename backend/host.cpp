@@ -1,6 +1,7 @@
 #include "backend/host.h"
 
 #include "plugins/dependencies/dependencies.h"
+#include "plugins/insights/insights.h"
 #include "plugins/memory/memory.h"
 #include "plugins/navigator/navigator.h"
 #include "plugins/profiling/profiling.h"
@@ -34,7 +35,8 @@ FaultCode faultCodeOf(ErrorCode code) {
 
 std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods, plugins::addSummaryMethods,    plugins::addNavigatorMethods,
-          plugins::addMemoryMethods, plugins::addDependencyMethods, plugins::addProfilingMethods};
+          plugins::addMemoryMethods, plugins::addDependencyMethods, plugins::addProfilingMethods,
+          plugins::addInsightMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

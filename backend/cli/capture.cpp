@@ -29,7 +29,9 @@ launch::Request requestFor(const Options& options, const CaptureOptions& wanted)
 protocol::CapturedTrace describeTrace(const std::string& file) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>({.path = file});
-  return {.file = file, .bytes = std::filesystem::file_size(file), .summary = backend.call<protocol::GetSummary>({})};
+  return {.file = file,
+          .bytes = std::filesystem::file_size(file),
+          .summary = backend.call<protocol::GetSummary>({.insights = false})};
 }
 
 std::string describeWork(const protocol::Overview& overview) {

@@ -71,7 +71,7 @@ Finding examineReplayDevices() {
 Finding examineTrace(const std::string& path) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>({.path = path});
-  const protocol::Summary summary = backend.call<protocol::GetSummary>({});
+  const protocol::Summary summary = backend.call<protocol::GetSummary>({.insights = false});
   const std::vector<protocol::Device> devices = backend.call<protocol::ListDevices>({}).devices;
   if (devices.empty() || devices.front().fit == protocol::Fit::Incompatible) {
     Finding finding{"", State::Problem, text("{} opens, but no device here can replay it", path)};

@@ -4,6 +4,7 @@
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
+#include "protocol/parts/insights.h"
 
 namespace vkscope::cli {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 // In pixels: a character is one wide and two high.
 constexpr uint32_t kPictureWidth = 64;
 constexpr uint32_t kPictureHeight = 36;
+constexpr size_t kInsightsInCategory = 5;
 
 void printOrigin(const Terminal& out, const protocol::Summary& summary) {
   std::vector<Row> rows{{{"Program", Style::Faint}, summary.program},
@@ -70,6 +72,51 @@ void printMemory(const Terminal& out, const protocol::MemorySummary& memory) {
   out.table("lrr", rows);
 }
 
+void printInsight(const Terminal& out, const protocol::Insight& insight) {
+  const Style style = insight.severity == protocol::InsightSeverity::Error     ? Style::Bad
+                      : insight.severity == protocol::InsightSeverity::Warning ? Style::Warning
+                                                                               : Style::Faint;
+  std::string facts;
+  if (insight.count > 1) facts += text(", {} times", grouped(insight.count));
+  if (const auto& saved = insight.saved)
+    facts += text(", saves {}{}{}", saved->basis == protocol::SavedBasis::Estimated ? "about " : "",
+                  humanBytes(saved->bytes), saved->kind == protocol::SavedKind::Traffic ? " of traffic" : "");
+  if (insight.gpus != protocol::InsightGpus::All) facts += text(", on {} GPUs", nameOf(insight.gpus));
+  if (insight.assumesRepeat) facts += ", if the frame repeats";
+  out.line({"    ", {text("{:<9}", nameOf(insight.severity)), style}, {insight.rule, Style::Strong}, facts});
+
+  const std::string indent(13, ' ');
+  out.line({indent, insight.message});
+  std::string where = insight.node.value_or("");
+  if (insight.passLabel) where += text(" ({})", shortName(*insight.passLabel));
+  if (insight.source) where += text("{}{}:{}", where.empty() ? "" : ", ", insight.source->file, insight.source->line);
+  if (!where.empty()) out.line({indent, {"at " + where, Style::Faint}});
+}
+
+void printInsights(const Terminal& out, const protocol::InsightList& list, const std::string& path) {
+  using Category = protocol::InsightCategory;
+  out.line();
+  out.line({{"Insights", Style::Strong}});
+  for (const auto& [category, title] :
+       {std::pair{Category::Memory, "Memory"}, std::pair{Category::Bandwidth, "Bandwidth"},
+        std::pair{Category::Performance, "Performance"}, std::pair{Category::ApiUsage, "API usage"}}) {
+    size_t count = 0;
+    for (const protocol::Insight& insight : list.insights) {
+      if (insight.category != category) continue;
+      if (count == 0) out.line({"  ", title});
+      if (++count <= kInsightsInCategory) printInsight(out, insight);
+    }
+    if (count > kInsightsInCategory)
+      out.line({"    ", {text("and {} more", grouped(count - kInsightsInCategory)), Style::Faint}});
+  }
+  if (list.insights.empty()) out.line({"  None from the rules that need no device."});
+  for (const protocol::RuleNotRun& each : list.notRun)
+    if (each.tried) out.line({"  ", {text("{} did not run: {}", each.rule, each.reason), Style::Warning}});
+  out.line({{list.insights.empty() ? "  To run every rule: " : "  To list all, run every rule and prove the fixes: ",
+             Style::Faint},
+            {"vkscope check --prove " + shellPath(path), Style::Command}});
+}
+
 void drawPreview(const Terminal& out, LocalBackend& backend) {
   const protocol::GetPreviewParams params{.maxWidth = std::clamp(out.columns(), 5U, kPictureWidth + 4) - 4,
                                           .maxHeight = kPictureHeight,
@@ -88,7 +135,7 @@ void drawPreview(const Terminal& out, LocalBackend& backend) {
 int summary(const Options& options, const std::optional<std::string>& previewFile) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
-  const protocol::Summary summary = backend.call<protocol::GetSummary>({});
+  const protocol::Summary summary = backend.call<protocol::GetSummary>({.insights = options.json});
   std::optional<protocol::SavedFile> saved;
   if (previewFile) saved = backend.call<protocol::SavePreview>({.file = *previewFile});
 
@@ -103,6 +150,7 @@ int summary(const Options& options, const std::optional<std::string>& previewFil
   printOverview(out, summary.overview);
   if (summary.performance) printPerformance(out, *summary.performance);
   printMemory(out, summary.memory);
+  printInsights(out, backend.call<protocol::ListInsights>({.maxPlaces = 0}), options.open.path);
   if (saved) {
     out.line();
     out.line({describeSaved(*saved)});

@@ -12,6 +12,7 @@ struct Device {
   Session& session;
   std::shared_ptr<engine::Worker> worker;
   Monitor monitor;  // Its progress is that of the rule that is running.
+  std::string name;  // As the session has it.
 
   // The parameters need not name the trace.
   template <class Method>

@@ -2,6 +2,7 @@
 
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/insights.h"
 #include "protocol/parts/profiling.h"
 #include "protocol/parts/summary.h"
 #include "replay/model/memory.h"
@@ -53,6 +54,7 @@ protocol::Summary getSummary(Context& context, const protocol::GetSummaryParams&
                            .device = profile->device,
                            .software = profile->software,
                            .missing = profile->missing};
+  if (params.insights) summary.insights = context.call<protocol::ListInsights>({.trace = session.id()}).insights;
   return summary;
 }
 

@@ -1,0 +1,151 @@
+#include "plugins/insights/ledger.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "plugins/insights/device.h"
+
+namespace vkscope::plugins::insights {
+namespace {
+
+std::unique_lock<std::timed_mutex> awaitTurn(std::timed_mutex& mutex, const Monitor& monitor) {
+  std::unique_lock turn(mutex, std::defer_lock);
+  do {
+    if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
+  } while (!turn.try_lock_for(std::chrono::milliseconds(50)));
+  return turn;
+}
+
+std::optional<std::string> failureOf(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::Cancelled) throw;
+    return error.what();
+  } catch (const std::exception& error) {
+    return text("it failed inside vkscope: {}", error.what());
+  }
+}
+
+bool comesBefore(const Entry& first, const Entry& second) {
+  const Insight& a = *first.insight;
+  const Insight& b = *second.insight;
+  if (a.rule->category != b.rule->category) return a.rule->category < b.rule->category;
+  if (a.rule->category == Category::Memory)
+    return std::tie(a.savedBytes, a.severity) > std::tie(b.savedBytes, b.severity);
+  return std::tie(a.severity, a.savedBytes) > std::tie(b.severity, b.savedBytes);
+}
+
+}  // namespace
+
+Ledger& Ledger::of(Session& session) {
+  auto& ledger = session.state<Ledger>();
+  std::call_once(ledger.made_, [&] { ledger.analysis_ = std::make_unique<Analysis>(session); });
+  return ledger;
+}
+
+Ledger::Outcome Ledger::run(const Rule& rule, const std::function<void(Findings&)>& find) const {
+  Outcome outcome;
+  outcome.failure = failureOf([&] {
+    Findings findings;
+    find(findings);
+    outcome.insights = foldFindings(analysis_->model(), rule, findings.take());
+  });
+  return outcome;
+}
+
+bool Ledger::hasChecked(Rules rules) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(rules, [&](const Rule* rule) { return !rule->check || outcomes_.contains(rule); });
+}
+
+void Ledger::check(Rules rules, const Monitor& monitor) {
+  for (size_t index = 0; index < rules.size(); ++index) {
+    const Rule& rule = *rules[index];
+    if (hasChecked(rules.subspan(index, 1))) continue;
+    const auto turn = awaitTurn(checking_, monitor);
+    if (hasChecked(rules.subspan(index, 1))) continue;
+    monitor.progress(text("Checking {}", rule.id), static_cast<double>(index) / static_cast<double>(rules.size()));
+    Outcome outcome = run(rule, [&](Findings& findings) { rule.check(*analysis_, findings); });
+    const std::scoped_lock lock(mutex_);
+    outcomes_[&rule] = std::move(outcome);
+  }
+}
+
+void Ledger::checkOnDevice(const Rule& rule, Device& device, const std::optional<std::string>& obstacle) {
+  const auto turn = awaitTurn(replaying_, device.monitor);
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto& outcomes = devices_[device.name].outcomes;
+    if (const auto known = outcomes.find(&rule); known != outcomes.end() && !known->second.failure) return;
+  }
+  Outcome outcome{.failure = obstacle};
+  if (!obstacle) outcome = run(rule, [&](Findings& findings) { rule.checkOnDevice(*analysis_, device, findings); });
+  // The methods that a rule calls use whichever device the session has at the time.
+  if (device.session.device() != device.name) fail(ErrorCode::Cancelled, "another device was chosen");
+  {
+    const std::scoped_lock lock(mutex_);
+    devices_[device.name].outcomes[&rule] = std::move(outcome);
+  }
+  announce(device);
+}
+
+void Ledger::prove(const Insight& insight, Device& device, bool measure, const std::optional<std::string>& obstacle) {
+  const auto turn = awaitTurn(replaying_, device.monitor);
+  std::shared_ptr<const Trial> earlier;
+  {
+    const std::scoped_lock lock(mutex_);
+    earlier = devices_[device.name].trials[&insight];
+  }
+  const bool proved = earlier && earlier->status() == protocol::InsightStatus::Proved;
+  if (earlier && !earlier->failed && !(proved && measure && !earlier->askedForTime)) return;
+
+  Trial trial;
+  const std::optional<std::string> failure =
+      obstacle ? obstacle : failureOf([&] { trial = tryFix(insight, device, measure); });
+  // Failing to time a fix does not undo its proof.
+  if (failure && proved) return;
+  if (failure) trial = {.whyUnproved = *failure, .failed = true};
+  {
+    const std::scoped_lock lock(mutex_);
+    devices_[device.name].trials[&insight] = std::make_shared<Trial>(std::move(trial));
+  }
+  announce(device);
+}
+
+// The caller has its turn at the device, so events go out in the order of their revisions.
+void Ledger::announce(Device& device) {
+  std::unique_lock lock(mutex_);
+  const uint64_t revision = ++revision_;
+  lock.unlock();
+  device.context.announce<protocol::InsightsChanged>({.trace = device.session.id(), .revision = revision});
+}
+
+Standing Ledger::standing(Rules rules, const std::string& device) {
+  const std::scoped_lock lock(mutex_);
+  const OnDevice& onDevice = devices_[device];
+  Standing standing{.revision = revision_};
+  for (const Rule* rule : rules) {
+    const Outcome* outcome = rule->check ? &outcomes_.at(rule) : nullptr;
+    const auto ran = onDevice.outcomes.find(rule);
+    std::optional<std::string> failure = outcome ? outcome->failure : std::nullopt;
+    if (ran != onDevice.outcomes.end()) {
+      failure = ran->second.failure;
+      if (!failure) outcome = &ran->second;
+    }
+    if (failure || !outcome)
+      standing.notRun.push_back({.rule = std::string(rule->id),
+                                 .reason = failure.value_or("it needs a device, and runs when insights are proved"),
+                                 .tried = failure.has_value()});
+    if (!outcome) continue;
+    for (const Insight& insight : outcome->insights) {
+      const auto trial = onDevice.trials.find(&insight);
+      standing.entries.push_back({&insight, trial == onDevice.trials.end() ? nullptr : trial->second});
+    }
+  }
+  std::ranges::stable_sort(standing.entries, comesBefore);
+  return standing;
+}
+
+}  // namespace vkscope::plugins::insights
