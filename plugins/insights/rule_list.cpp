@@ -5,6 +5,14 @@ namespace vkscope::plugins::insights {
 // memory/
 
 // bandwidth/
+extern const Rule kUnreadStore;
+extern const Rule kNeedlessLoad;
+extern const Rule kMergeablePasses;
+extern const Rule kClearCouldBeLoadOp;
+extern const Rule kMultisampledStore;
+extern const Rule kResolveCouldBeAttachment;
+extern const Rule kUnusedUsage;
+extern const Rule kMissingMips;
 
 // performance/
 
@@ -15,6 +23,14 @@ std::vector<const Rule*> builtInRules() {
       // Memory
 
       // Bandwidth
+      &kUnreadStore,
+      &kNeedlessLoad,
+      &kMergeablePasses,
+      &kClearCouldBeLoadOp,
+      &kMultisampledStore,
+      &kResolveCouldBeAttachment,
+      &kUnusedUsage,
+      &kMissingMips,
 
       // Performance
 
