@@ -1,7 +1,7 @@
 vkscope_library(backend_host
   SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp
   PUBLIC plugin_sdk
-  PRIVATE plugin_dependencies plugin_insights plugin_memory plugin_navigator plugin_profiling plugin_replay
+  PRIVATE plugin_check plugin_dependencies plugin_insights plugin_memory plugin_navigator plugin_profiling plugin_replay
           plugin_summary)
 
 vkscope_library(backend_http
@@ -18,7 +18,7 @@ vkscope_library(backend_dap
 target_compile_options(backend_dap PRIVATE -O0)
 
 vkscope_library(backend_cli
-  SOURCES cli/arguments.cpp cli/capture.cpp cli/doctor.cpp cli/graph.cpp
+  SOURCES cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
           cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/written_text.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp

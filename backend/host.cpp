@@ -1,6 +1,7 @@
 #include "backend/host.h"
 
 #include "plugins/dependencies/dependencies.h"
+#include "plugins/insights/check/check.h"
 #include "plugins/insights/insights.h"
 #include "plugins/memory/memory.h"
 #include "plugins/navigator/navigator.h"
@@ -36,7 +37,7 @@ FaultCode faultCodeOf(ErrorCode code) {
 std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods, plugins::addSummaryMethods,    plugins::addNavigatorMethods,
           plugins::addMemoryMethods, plugins::addDependencyMethods, plugins::addProfilingMethods,
-          plugins::addInsightMethods};
+          plugins::addInsightMethods, plugins::addCheckMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

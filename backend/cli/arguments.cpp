@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "backend/cli/check.h"
 #include "backend/cli/commands.h"
 #include "backend/cli/graph.h"
 #include "backend/cli/memory.h"
@@ -48,6 +49,7 @@ class Grammar {
     addView();
     addGraph();
     addProfile();
+    addCheck();
     addReplay();
     addSave();
     addDevices();
@@ -322,6 +324,38 @@ Examples:
         ->excludes(limit, "--json");
   }
 
+  void addCheck() {
+    CLI::App& command = add("check FILE [OPTIONS]", "List waste and mistakes, and fail on them or on a budget; for CI",
+                            R"(Budgets, severities and suppressions come from the nearest vkscope.json in the working
+folder or above it, else from the one beside the trace. Exit status: 0 passed,
+1 a failing finding or a broken budget, 2 could not check all that was asked.
+
+Examples:
+  vkscope check game.vkscope
+  vkscope check game.vkscope --prove --fail-on error
+  vkscope check game.vkscope --write-baseline vkscope-baseline.json
+  vkscope check game.vkscope --baseline vkscope-baseline.json -o report.sarif)",
+                            [this] { return check(options_, check_); });
+    addFile(command)->required();
+    addOptional(command, "--fail-on", "LEVEL", check_.failOn, "note, warning (default), error or never");
+    CLI::Option* prove = command.add_flag("--prove", check_.prove, "Use a device: run every rule, and try each fix");
+    command.add_flag("--no-timing", check_.noTiming, "Prove fixes, but do not time them")->needs(prove);
+    addDevice(command);
+    CLI::Option* config = addOptional(command, "--config", "FILE", check_.config, "Use this configuration");
+    command.add_flag("--no-config", check_.noConfig, "Use none")->excludes(config);
+    CLI::Option* baseline =
+        addOptional(command, "--baseline", "FILE", check_.baseline, "Let the findings in this file pass");
+    command.add_flag("--no-baseline", check_.noBaseline, "Leave out the configuration's baseline")->excludes(baseline);
+    addOptional(command, "--write-baseline", "OUT", check_.writeBaseline, "Accept every finding, in this file")
+        ->excludes(baseline);
+    command.add_flag("--all", check_.all, "Show in full the findings that do not fail, too");
+    addJson(command);
+    addOptional(command, "--format", "FORMAT", check_.format, "text, json or sarif (default: by OUT's extension, or text)")
+        ->excludes("--json");
+    addOptional(command, "-o,--output", "OUT", check_.output, "Write the report there, and print it as text");
+    addOptional(command, "--root", "FOLDER", check_.root, "Where SARIF's paths start (default: the Git work tree)");
+  }
+
   void addReplay() {
     CLI::App& command = add("replay FILE [OPTIONS]", "Replay a trace and compare with the program's own output",
                             R"(Exit status: 0 identical, or on another device within tolerance (a resource that is
@@ -428,6 +462,7 @@ Examples:
   GraphOptions graph_;
   MemoryOptions memory_;
   ProfileOptions profile_;
+  CheckOptions check_;
   bool profileAfter_ = false;
   HttpOptions http_;
   bool overHttp_ = false;

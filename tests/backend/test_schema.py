@@ -99,6 +99,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "profiling/pipelineCommands": {"node": draw, "limit": 2},
         "profiling/executables": {"node": draw},
         "profiling/vendorCounters": {},
+        "check/run": {"useConfig": False, "failOn": "note", "sarif": True},
         "position/get": {},
         "position/goTo": {"node": draw},
         "position/back": {},

@@ -1,0 +1,109 @@
+#include "plugins/insights/check/config.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "plugins/insights/check/json_file.h"
+#include "plugins/insights/check/quantity.h"
+#include "protocol/spelling.h"
+#include "replay/base/text.h"
+
+namespace vkscope::plugins::check {
+namespace {
+
+namespace fs = std::filesystem;
+using protocol::BudgetKind;
+using Words = std::vector<std::string_view>;
+
+template <class Enum>
+Words wordsUpTo(Enum last) {
+  Words words;
+  for (int value = 0; value <= static_cast<int>(last); ++value) words.push_back(nameOf(static_cast<Enum>(value)));
+  return words;
+}
+
+Dimension dimensionOf(BudgetKind kind) {
+  if (kind == BudgetKind::Memory) return Dimension::Bytes;
+  return kind == BudgetKind::GpuTime ? Dimension::Nanoseconds : Dimension::Count;
+}
+
+void readBudgets(const JsonFile& file, const JsonValue& budgets, Config& config) {
+  const Words kinds = wordsUpTo(BudgetKind::GpuTime);
+  file.expectObject(budgets, kinds, "budget");
+  for (const JsonValue& item : budgets.items) {
+    const bool quoted = item.kind == JsonValue::Kind::String;
+    if (!quoted && item.kind != JsonValue::Kind::Number) file.refuseKind(item, "a number or a string");
+    const auto kind = static_cast<BudgetKind>(std::ranges::find(kinds, item.key) - kinds.begin());
+    const Quantity limit = readQuantity(item.text, dimensionOf(kind));
+    if (!limit.problem.empty())
+      file.refuse(item, text("is {0}{1}{0}, which {2}", quoted ? "\"" : "", protocol::shortened(item.text),
+                             limit.problem));
+    config.budgets.push_back({kind, limit.value, item.line});
+  }
+}
+
+void readRules(const JsonFile& file, const JsonValue& rules, const Words& ids, Config& config) {
+  Words settings = wordsUpTo(protocol::InsightSeverity::Error);
+  settings.emplace_back("off");
+  file.expectObject(rules, ids, "rule");
+  for (const JsonValue& item : rules.items) {
+    const size_t setting = file.choice(item, settings, "severity");
+    if (settings[setting] == "off")
+      config.off.push_back(item.key);
+    else
+      config.severities[item.key] = static_cast<protocol::InsightSeverity>(setting);
+  }
+}
+
+Suppression readSuppression(const JsonFile& file, const JsonValue& item, const Words& ids) {
+  file.expectObject(item, Words{"rule", "resource", "label", "reason"});
+  Suppression suppression{.line = item.line};
+  if (const JsonValue* rule = item.member("rule")) suppression.rule = ids[file.choice(*rule, ids, "rule")];
+  if (const JsonValue* resource = item.member("resource")) suppression.resource = file.string(*resource);
+  if (const JsonValue* label = item.member("label")) suppression.label = file.string(*label);
+  if (!suppression.rule && !suppression.resource && !suppression.label)
+    file.refuse(item, R"(needs a "rule", a "resource" or a "label" to match)");
+  const JsonValue* reason = item.member("reason");
+  if (!reason) file.refuse(item, R"(needs a "reason", for whoever reads the report)");
+  suppression.reason = file.string(*reason);
+  return suppression;
+}
+
+}  // namespace
+
+std::optional<std::string> findConfig(const std::string& trace) {
+  constexpr std::string_view kName = "vkscope.json";
+  std::error_code absent;
+  // A broken link is found too, and then reported: passing it over would lose its budgets.
+  const auto there = [&](const fs::path& file) { return fs::exists(fs::symlink_status(file, absent)); };
+  const fs::path working = fs::current_path(absent);
+  for (fs::path folder = working;; folder = folder.parent_path()) {
+    if (there(folder / kName)) return (folder / kName).lexically_proximate(working).string();
+    if (!folder.has_relative_path()) break;
+  }
+  if (const fs::path beside = fs::path(trace).replace_filename(kName); there(beside)) return beside.string();
+  return std::nullopt;
+}
+
+Config readConfig(const std::string& path, const std::vector<protocol::RuleInfo>& rules) {
+  Words ids;
+  for (const protocol::RuleInfo& rule : rules) ids.emplace_back(rule.id);
+  const JsonFile file(path);
+  const JsonValue& top = file.top();
+  file.expectObject(top, Words{"$schema", "failOn", "budgets", "rules", "suppressions", "baseline"});
+
+  Config config{.path = path};
+  if (const JsonValue* failOn = top.member("failOn"))
+    config.failOn = static_cast<protocol::FailingSeverity>(
+        file.choice(*failOn, wordsUpTo(protocol::FailingSeverity::Never), "severity"));
+  if (const JsonValue* budgets = top.member("budgets")) readBudgets(file, *budgets, config);
+  if (const JsonValue* settings = top.member("rules")) readRules(file, *settings, ids, config);
+  if (const JsonValue* suppressions = top.member("suppressions"))
+    for (const JsonValue& item : file.list(*suppressions))
+      config.suppressions.push_back(readSuppression(file, item, ids));
+  if (const JsonValue* baseline = top.member("baseline"))
+    config.baseline = (fs::path(path).parent_path() / file.string(*baseline)).string();
+  return config;
+}
+
+}  // namespace vkscope::plugins::check

@@ -1,0 +1,3 @@
+add_executable(vkscope_empty_passes empty_passes.cpp)
+set_target_properties(vkscope_empty_passes PROPERTIES OUTPUT_NAME vkscope-empty-passes)
+target_link_libraries(vkscope_empty_passes PRIVATE example_gpu)
