@@ -42,6 +42,7 @@ add_dependencies(vkscope_views protocol)
 
 # vsce finds every pattern of "files" unused when the path of the build folder has brackets.
 set(staged ${PROJECT_BINARY_DIR}/extension)
+set(check_schema ${PROJECT_SOURCE_DIR}/plugins/insights/check/vkscope.schema.json)
 file(MAKE_DIRECTORY ${staged} ${PROJECT_BINARY_DIR}/share/vkscope)
 file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS ${editors}/vscode/*)
 add_custom_command(
@@ -49,11 +50,11 @@ add_custom_command(
   COMMAND ${npm} --prefix ${editors} run --silent bundle:extension -- --outdir=${staged}
   COMMAND ${npm} --prefix ${editors} run --silent bundle:page -- --outdir=${staged}/page
   COMMAND ${CMAKE_COMMAND} -E copy ${editors}/vscode/package.json ${editors}/vscode/README.md
-          ${PROJECT_SOURCE_DIR}/LICENSE ${staged}
+          ${PROJECT_SOURCE_DIR}/LICENSE ${check_schema} ${staged}
   COMMAND ${VKSCOPE_ENVIRONMENT}/bin/node ${editors}/node_modules/.bin/vsce package --no-dependencies
           --allow-missing-repository --allow-unused-files-pattern --out ${VKSCOPE_EXTENSION}
   WORKING_DIRECTORY ${staged}
-  DEPENDS ${folder}/browser.js ${extension_sources} ${PROJECT_SOURCE_DIR}/LICENSE
+  DEPENDS ${folder}/browser.js ${extension_sources} ${PROJECT_SOURCE_DIR}/LICENSE ${check_schema}
   COMMENT "Packaging the VS Code extension"
   VERBATIM)
 add_custom_target(vkscope_vscode DEPENDS ${VKSCOPE_EXTENSION})

@@ -3,11 +3,13 @@ import "@vscode/codicons/dist/codicon.css";
 import "./controls/controls.css";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { HostContext, type Host } from "./client/host";
+import type { Subject } from "./client/insights";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
 import { TabsContext, type Tab, type Tabs, type Target } from "./client/tabs";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
 import { sentence } from "./controls/wording";
+import { InsightDetails } from "./insights/details";
 import { Navigator } from "./navigator/navigator";
 import { views } from "./views";
 import "./workbench.css";
@@ -20,6 +22,8 @@ export interface WorkbenchProps extends Host {
   navigator?: boolean;
   /** Each new object turns to its tab, and has that view reveal the target. */
   show?: { tab: Tab; target?: Target };
+  /** Each new object opens the details of its insights, over whichever tab is shown. */
+  insightsOf?: Subject;
   /** Turns to the Summary, and stays there when another client moves the position, as a debugger's first stop does. */
   launching?: boolean;
 }
@@ -126,13 +130,16 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
             </div>
           );
         })}
+        <InsightDetails />
       </TabsContext.Provider>
     </main>
   );
 }
 
-export function Workbench({ transport, trace, navigator = true, show, launching, ...host }: WorkbenchProps) {
+export function Workbench(props: WorkbenchProps) {
+  const { transport, trace, navigator = true, show, insightsOf, launching, ...host } = props;
   const [session] = useState(() => new Session(transport, trace));
+  useLayoutEffect(() => void (session.insights.details.value = insightsOf), [insightsOf]);
   return (
     <SessionContext.Provider value={session}>
       <HostContext.Provider value={host}>

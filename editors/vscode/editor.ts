@@ -3,10 +3,11 @@ import { randomUUID } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
+import type { Subject } from "../views/client/insights";
 import type { Tab, Target } from "../views/client/tabs";
 import type { Method } from "./backend";
 import type { TraceDocument } from "./document";
-import type { FromPage, Show, ToPage } from "./page/messages";
+import type { FromPage, ToPage } from "./page/messages";
 import { workingFolder } from "./settings";
 import { baseName, findInWorkspace } from "./shaders/files";
 import { messageOf, showFailure } from "./text";
@@ -72,7 +73,7 @@ export class TraceEditor {
   private readonly requests = new Map<string, vscode.CancellationTokenSource>();
   private events: vscode.Disposable | undefined;
   private pageReady = false;
-  private pendingShow: Show | undefined;
+  private pendingShow: ToPage | undefined;
   private launching = false;
 
   constructor(
@@ -95,8 +96,13 @@ export class TraceEditor {
   }
 
   show(tab: Tab, target?: Target): void {
-    this.pendingShow = this.pageReady ? undefined : { tab, target };
-    this.send({ kind: "show", show: { tab, target } });
+    this.sendWhenReady({ kind: "show", show: { tab, target } });
+  }
+
+  /** Brings the editor to the front, and opens their details there. */
+  showInsights(subject: Subject): void {
+    this.panel.reveal();
+    this.sendWhenReady({ kind: "showInsights", subject });
   }
 
   setLaunching(launching: boolean): void {
@@ -120,6 +126,11 @@ export class TraceEditor {
     if (this.pageReady) void this.panel.webview.postMessage(message);
   }
 
+  private sendWhenReady(message: ToPage) {
+    this.pendingShow = this.pageReady ? undefined : message;
+    this.send(message);
+  }
+
   private sendState() {
     if (!this.pageReady) return;
     const { trace, problem } = this.document;
@@ -133,7 +144,7 @@ export class TraceEditor {
       case "ready":
         this.pageReady = true;
         this.sendState();
-        return this.pendingShow && this.show(this.pendingShow.tab, this.pendingShow.target);
+        return this.pendingShow && this.sendWhenReady(this.pendingShow);
       case "request":
         return this.answer(message.id, message.method as Method, message.params);
       case "cancel":

@@ -29,7 +29,7 @@ export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDo
   private editors: TraceEditor[] = [];
   private backend: Backend | undefined;
   private readonly changes = new vscode.EventEmitter<void>();
-  /** `current`, or its trace, may have changed. */
+  /** `current`, `documents`, or their traces, may have changed. */
   readonly onDidChange = this.changes.event;
 
   constructor(
@@ -40,6 +40,10 @@ export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDo
   /** It stays current while the user is in a source file. */
   get current(): TraceEditor | undefined {
     return this.editors[0];
+  }
+
+  get documents(): TraceDocument[] {
+    return this.editors.map(({ document }) => document);
   }
 
   find(uri: vscode.Uri): TraceEditor | undefined {

@@ -5,7 +5,10 @@ import { capture } from "./capture";
 import { debugTrace, registerDebugging } from "./debugging";
 import type { TraceEditor } from "./editor";
 import { followFrontTab, TraceEditors, viewType } from "./editors";
+import { Problems, type InsightLink } from "./insights/problems";
+import { prove } from "./insights/prove";
 import { askForFilter } from "./navigator/filter";
+import { registerBadges } from "./navigator/marks";
 import { Navigator } from "./navigator/navigator";
 import type { Row } from "./navigator/outline";
 import { profile } from "./profile";
@@ -51,6 +54,7 @@ function commandsOf(
     },
     replay: onTrace(replay),
     profile: onTrace(profile),
+    proveInsights: onTrace(prove),
     debug: onTrace((editor) => debugTrace(editor.document.uri)),
     // With no launch.json, VS Code's own F5 asks for a debugger unless a text file is in front.
     start: () =>
@@ -63,6 +67,15 @@ function commandsOf(
     showDependencies: show("Dependencies"),
     showMemory: show("Memory"),
     showPerformance: show("Performance"),
+    showInsights: onTrace((editor) => {
+      editor.panel.reveal();
+      editor.show("Summary", { insights: true });
+    }),
+    showNodeInsights: onTrace((editor, trace, row) => {
+      const node = row?.node ?? trace.position?.node;
+      if (!node) throw new Error("Select a row of the navigator first.");
+      editor.showInsights({ label: node.label, only: { under: row?.group ?? node.path } });
+    }),
     showShaderCosts: (row) => costs.show(row?.node ? { node: row.node.path } : "selection"),
     showTraceShaderCosts: () => costs.show("trace"),
     hideShaderCosts: () => costs.show(undefined),
@@ -78,9 +91,16 @@ function commandsOf(
     showOutline: () => navigator.setQuery({ groupBy: "outline" }),
     showAllCalls: () => navigator.setQuery({ onlyCommands: false }),
     showOnlyCommands: () => navigator.setQuery({ onlyCommands: true }),
+    showOnlyInsights: () => navigator.setQuery({ onlyInsights: true }),
+    showWithoutInsights: () => navigator.setQuery({ onlyInsights: false }),
     restart: () => editors.restart(),
     openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", commandSetting),
   };
+}
+
+function showInsight(editors: TraceEditors, { trace, id, rule }: InsightLink) {
+  const document = editors.documents.find((each) => each.trace?.opened.trace === trace);
+  if (document) editors.find(document.uri)?.showInsights({ label: rule, only: { id } });
 }
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -89,12 +109,14 @@ export function activate(context: vscode.ExtensionContext): void {
   const navigator = new Navigator();
   const triggers = new Triggers();
   const costs = new ShaderCosts();
+  const problems = new Problems();
   // Only for the first trace, so that it does not take the Explorer away each time that one is clicked.
   let introduced = false;
   editors.onDidChange(() => {
     const trace = editors.current?.document.trace;
     navigator.setTrace(trace);
     costs.setTrace(trace);
+    problems.setDocuments(editors.documents);
     if (trace && !introduced) void vscode.commands.executeCommand("vkscope.navigator.focus", { preserveFocus: true });
     introduced ||= trace !== undefined;
   });
@@ -105,6 +127,9 @@ export function activate(context: vscode.ExtensionContext): void {
     navigator,
     triggers,
     costs,
+    problems,
+    registerBadges(),
+    vscode.commands.registerCommand("vkscope.showInsight", (link: InsightLink) => showInsight(editors, link)),
     registerDebugging(editors),
     vscode.window.registerCustomEditorProvider(viewType, editors, {
       webviewOptions: { retainContextWhenHidden: true },

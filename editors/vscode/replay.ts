@@ -1,6 +1,7 @@
 // The command that replays the current trace on a device of the user's choice. The Summary shows the verdict.
 import * as vscode from "vscode";
 import type { TraceEditor } from "./editor";
+import { notifyWhile } from "./progress";
 import { plain, showFailure } from "./text";
 import { needsTrust, type Trace } from "./trace";
 
@@ -24,17 +25,7 @@ export async function replay(editor: TraceEditor, trace: Trace): Promise<void> {
   await trace.call("replay/useDevice", { device });
   editor.panel.reveal();
   editor.show("Summary");
-
-  const options = { location: vscode.ProgressLocation.Notification, title: "Replaying the trace", cancellable: true };
-  await vscode.window.withProgress(options, async (progress, token) => {
-    let reported = 0;
-    try {
-      await trace.callWithProgress("replay/verify", {}, token, (percentage) => {
-        progress.report({ increment: percentage - reported });
-        reported = percentage;
-      });
-    } catch (error) {
-      if (!token.isCancellationRequested) showFailure(error, { "Replay Again": "vkscope.replay" });
-    }
-  });
+  await notifyWhile("Replaying the trace", { "Replay Again": "vkscope.replay" }, (token, report) =>
+    trace.callWithProgress("replay/verify", {}, token, report),
+  );
 }

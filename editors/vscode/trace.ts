@@ -8,14 +8,16 @@ import type { Backend, Method, Params, Result } from "./backend";
 const replays: ReadonlySet<Method> = new Set([
   "replay/verify",
   "resource/save",
+  "insights/prove",
+  "check/run",
   "attachments/thumbnail",
   "attachments/tile",
   "attachments/pixel",
 ]);
 
-/** A probe run is a replay too, which other methods make when they are asked to. */
-const probes = ({ probe, view }: { probe?: boolean; view?: { probe?: boolean } }) =>
-  probe === true || view?.probe === true;
+/** A probe run or a proof is a replay too, which other methods make when they are asked to. */
+const probes = ({ probe, prove, view }: { probe?: boolean; prove?: boolean; view?: { probe?: boolean } }) =>
+  probe === true || prove === true || view?.probe === true;
 
 /** So is all profiling, but for what only reads the trace or an earlier profile. */
 const profiles = (method: Method, { measure }: { measure?: boolean }) =>
@@ -33,6 +35,8 @@ export class Trace {
   private readonly profileChanges = new vscode.EventEmitter<void>();
   /** There are other times than before, and no more are being measured, or the first have just come. */
   readonly onDidChangeProfile = this.profileChanges.event;
+  private readonly insightChanges = new vscode.EventEmitter<void>();
+  readonly onDidChangeInsights = this.insightChanges.event;
   private profile: ProfileStatus | undefined;
   private readonly subscription;
 
@@ -45,6 +49,7 @@ export class Trace {
       else if (event.method === "replay/changed" && event.params.trace === opened.trace) void this.followDevice();
       else if (event.method === "profiling/changed" && event.params.trace === opened.trace)
         this.profiled(event.params.status);
+      else if (event.method === "insights/changed" && event.params.trace === opened.trace) this.insightChanges.fire();
     });
   }
 
@@ -102,5 +107,7 @@ export class Trace {
     if (!last || last.device === this.opened.device) return;
     this.opened.device = last.device;
     this.deviceChanges.fire();
+    // Proofs belong to a device.
+    this.insightChanges.fire();
   }
 }

@@ -20,10 +20,11 @@ struct FoldedLabels {
 
 bool isPlainCall(const model::Node& node) { return node.kind == model::NodeKind::Call && !state::labelOf(node.call); }
 
-Filter::Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands)
+Filter::Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands,
+               const std::vector<bool>& only)
     : terms_(terms, match) {
   const bool hasTerms = !terms_.empty();
-  if (!hasTerms && !onlyCommands) return;
+  if (!hasTerms && !onlyCommands && only.empty()) return;
 
   const model::Tree& tree = session.model().tree();
   const FoldedLabels* folded = hasTerms ? &session.state<FoldedLabels>() : nullptr;
@@ -32,7 +33,8 @@ Filter::Filter(Session& session, std::string_view terms, protocol::FilterMatch m
     const model::Node& node = tree[index];
     const std::string_view label = folded ? std::string_view(folded->labels[index]) : std::string_view();
     Marks& marks = marks_[index];
-    marks.excluded = marks_[node.parent].excluded || terms_.hasExcluded(label) || (onlyCommands && isPlainCall(node));
+    const bool unwanted = only.empty() ? onlyCommands && isPlainCall(node) : !only[index];
+    marks.excluded = marks_[node.parent].excluded || terms_.hasExcluded(label) || unwanted;
     if (marks.excluded) continue;
     marks.matches = terms_.hasIncluded(label);
     marks.inMatch = marks.matches || marks_[node.parent].inMatch;

@@ -11,7 +11,9 @@ bool isPlainCall(const model::Node& node);
 
 class Filter {
  public:
-  Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands);
+  // With `only`, by node, every node that is false there is excluded, and no other call is.
+  Filter(Session& session, std::string_view terms, protocol::FilterMatch match, bool onlyCommands,
+         const std::vector<bool>& only);
 
   // Of a label alone. What is excluded does not match; with no terms to include, all else does.
   bool excludes(std::string_view label) const;

@@ -1,6 +1,7 @@
 #include "plugins/navigator/navigator.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "plugins/navigator/attachments.h"
 #include "plugins/navigator/filter.h"
@@ -8,6 +9,7 @@
 #include "plugins/navigator/stepping.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pipelines.h"
+#include "protocol/parts/insights.h"
 #include "protocol/parts/profiling.h"
 #include "replay/api/json.h"
 
@@ -65,14 +67,28 @@ struct Actions {
   std::vector<NodeIndex> nodes;
 };
 
+// By node: whether it has an insight or holds one.
+std::vector<bool> nodesWithInsights(Context& context, Session& session) {
+  const model::Tree& tree = session.model().tree();
+  std::unordered_set<std::string> paths;
+  for (const protocol::NodeMark& mark : context.call<protocol::GetInsightMarks>({.trace = session.id()}).nodes)
+    paths.insert(mark.path);
+  std::vector<bool> marked(tree.size());
+  marked[model::kRoot] = true;
+  for (NodeIndex index = 1; index < tree.size(); ++index)
+    marked[index] = marked[tree[index].parent] && paths.contains(tree.path(index));
+  return marked;
+}
+
 // Counts every node of a list, and describes those on the page that was asked for.
 template <class Params>
 class Page {
  public:
-  Page(Session& session, const Params& params)
+  Page(Context& context, Session& session, const Params& params)
       : tree_(session.model().tree()),
         params_(params),
-        filter_(session, params.filter.value_or(""), params.match, params.onlyCommands) {}
+        filter_(session, params.filter.value_or(""), params.match, params.onlyCommands,
+                params.onlyInsights ? nodesWithInsights(context, session) : std::vector<bool>()) {}
 
   const Filter& filter() const { return filter_; }
   protocol::NodeList take() { return std::move(list_); }
@@ -129,7 +145,7 @@ protocol::NodeList listChildren(Context& context, const protocol::ListChildrenPa
   Session& session = context.session(params.trace);
   const model::Tree& tree = session.model().tree();
   const Place place = findPlace(session, params.node.value_or(""));
-  Page page(session, params);
+  Page page(context, session, params);
   const Filter& filter = page.filter();
   if (place.shader) return {};
   if (place.pipeline) {
@@ -148,10 +164,11 @@ protocol::NodeList listChildren(Context& context, const protocol::ListChildrenPa
   return page.take();
 }
 
-protocol::NodeList findNodes(Session& session, const protocol::FindNodesParams& params) {
+protocol::NodeList findNodes(Context& context, const protocol::FindNodesParams& params) {
+  Session& session = context.session(params.trace);
   const model::Tree& tree = session.model().tree();
   const Place place = findPlace(session, params.under.value_or(""));
-  Page page(session, params);
+  Page page(context, session, params);
   const auto wanted = [&](protocol::NodeKind kind) { return !params.kind || kind == *params.kind; };
   const auto offer = [&](const protocol::Node& node) {
     if (wanted(node.kind) && page.filter().matches(node.label)) page.add(node);

@@ -3,7 +3,8 @@ import { batch, computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Position, ProfileStatus, ProgressParams, Requests, Verification } from "../../generated/methods";
-import type { Transport } from "./transport";
+import { Insights } from "./insights";
+import { Cancelled, type Transport } from "./transport";
 
 export type Method = keyof Requests;
 export type Params<M extends Method> = Requests[M]["params"];
@@ -18,13 +19,14 @@ export interface Work {
 
 /**
  * Whether each long method needs a device. They alone take a progress token, so one that is missing does not compile.
- * Those that need one only when asked to `probe` count as not.
+ * Those that need one only when asked to `probe` or `prove` count as not.
  */
 type LongMethod = { [M in Method]: "workDoneToken" extends keyof Params<M> ? M : never }[Method];
-const deviceMethods: Record<Exclude<LongMethod, "rpc.discover">, boolean> = {
+const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules">, boolean> = {
   "attachments/pixel": true,
   "attachments/thumbnail": true,
   "attachments/tile": true,
+  "check/run": true,
   "dependencies/explain": false,
   "dependencies/export": false,
   "dependencies/find": false,
@@ -32,6 +34,9 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover">, boolean> = {
   "dependencies/outline": false,
   "dependencies/view": false,
   "devices/list": true,
+  "insights/list": false,
+  "insights/marks": false,
+  "insights/prove": true,
   "profiling/commands": true,
   "profiling/costGraph": true,
   "profiling/counters": true,
@@ -53,6 +58,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover">, boolean> = {
   "profiling/vendorCounters": true,
   "replay/verify": true,
   "resource/save": true,
+  "summary/get": false,
 };
 
 export const needsDevice = (method: Method): boolean =>
@@ -84,6 +90,7 @@ export class Session {
   readonly profileRevision = signal<number | undefined>(undefined);
   /** True while the position has yet to catch up with `goTo`. */
   readonly moving = signal(false);
+  readonly insights = new Insights(this);
   private nextMove: Params<"position/goTo"> | undefined;
   private replayQuestions = 0;
   private profileNews = 0;
@@ -100,6 +107,7 @@ export class Session {
         else if (event.method === "replay/changed" && event.params.trace === trace.trace) this.followReplay();
         else if (event.method === "profiling/changed" && event.params.trace === trace.trace)
           this.profiled(event.params.status);
+        else if (event.method === "insights/changed" && event.params.trace === trace.trace) this.insights.changed();
       },
       connected: (connected, nextStep = "Open the trace again.") => {
         this.lost.value = connected ? undefined : nextStep;
@@ -114,11 +122,11 @@ export class Session {
     return this.transport.request(method, { trace: this.trace.trace, ...params }, signal) as Promise<Result<M>>;
   }
 
-  /** Makes a call whose progress is shown under `title`, where the user can cancel it. */
+  /** Makes a call whose progress is shown under `title`, where the user can cancel it. `params` may name its token. */
   async callWithProgress<M extends Method>(title: string, method: M, params: Params<M>, signal?: AbortSignal) {
-    const workDoneToken = crypto.randomUUID();
+    const { workDoneToken = crypto.randomUUID() } = params as { workDoneToken?: string };
     const user = new AbortController();
-    const cancel = () => user.abort(new Error("Cancelled."));
+    const cancel = () => user.abort(new Cancelled("Cancelled."));
     this.setWork(workDoneToken, { title, percentage: 0, cancel });
     try {
       const either = signal ? AbortSignal.any([signal, user.signal]) : user.signal;
@@ -183,7 +191,8 @@ export class Session {
       this.device.value = device;
       this.verification.value = verification;
     }, this.report);
-    // A profile belongs to a device.
+    // Proofs and a profile belong to a device.
+    this.insights.changed();
     const news = ++this.profileNews;
     this.call("profiling/status", {}).then((status) => news === this.profileNews && this.profiled(status), this.report);
   }

@@ -11,6 +11,9 @@ export type Section = "Timeline" | "Counters" | "Pipelines" | "Shaders" | "Cost 
 export interface Target {
   node?: string;
   resourceId?: string;
+  allocation?: { id: string; name: string };
+  /** Of the Summary: its insights. */
+  insights?: boolean;
   /** Without it, the Performance tab stays at the section that it shows. */
   section?: Section;
   /** A pipeline's path. */

@@ -3,6 +3,9 @@ import type { Events } from "../../generated/methods";
 
 export type BackendEvent = { [M in keyof Events]: { method: M; params: Events[M]["params"] } }[keyof Events];
 
+/** The reason of a request that the user stopped. */
+export class Cancelled extends Error {}
+
 export interface Listener {
   event(event: BackendEvent): void;
   /** Called with true each time that events begin to flow, and with false when the backend is lost. */

@@ -4,8 +4,9 @@ import type { ViewExplanation, ViewLink, ViewResource } from "../../generated/me
 import { useTabs } from "../client/tabs";
 import { Icon, Link, Tool } from "../controls/controls";
 import { grouped, sentence } from "../controls/wording";
+import { NodeInsights, ResourceInsights } from "../insights/button";
 import type { Graph } from "./graph";
-import { Actions, edgeNames } from "./marks";
+import { Actions, edgeNames, standsForNode } from "./marks";
 import { Stroke } from "./overview";
 
 function List({ title, total, children }: { title: string; total: number; children: ComponentChildren[] }) {
@@ -30,6 +31,7 @@ function ResourceRow({ graph, resource }: { graph: Graph; resource: ViewResource
         <Icon name={resource.image ? "file-media" : "symbol-array"} />
         <Link onClick={() => graph.reveal(resource.id)}>{resource.resource}</Link>
         <span class="tools">
+          <ResourceInsights id={resourceId} label={resource.resource} />
           {tabs.has("Memory") && (
             <Tool icon="database" label="Reveal in Memory" onClick={() => tabs.open("Memory", { resourceId })} />
           )}
@@ -80,6 +82,7 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
   const view = graph.shown.value;
   const open = view?.clusters.some((cluster) => cluster.id === id);
   const closed = view?.cards.some((card) => card.id === id && card.kind !== "pass");
+  const card = view?.cards.find((each) => each.id === id && standsForNode(each));
   const focus = (key: "leadingTo" | "followingFrom") => {
     const on = graph.options.value[key] === id;
     const kept = (item: string | undefined) => (item === id ? id : undefined);
@@ -110,6 +113,7 @@ export function Explanation({ graph, id, of }: { graph: Graph; id: string; of: V
         >
           <Icon name="call-outgoing" /> Follows from it
         </button>
+        {card && <NodeInsights path={card.node} label={card.label} />}
         {(open || closed) && (
           <Tool
             icon={open ? "fold" : "unfold"}

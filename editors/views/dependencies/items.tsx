@@ -4,9 +4,10 @@ import { useThumbnail, type Thumbnails } from "../client/thumbnails";
 import { Icon } from "../controls/controls";
 import type { PanZoom } from "../controls/pan_zoom";
 import { grouped } from "../controls/wording";
+import { NodeInsights, ResourceInsights } from "../insights/button";
 import { cardHeader, clusterHeader, overlap, type Level } from "./geometry";
 import type { Graph } from "./graph";
-import { Actions, classes, edgeNames, KindIcon, Marks } from "./marks";
+import { Actions, classes, edgeNames, KindIcon, Marks, standsForNode } from "./marks";
 
 export type Role = "selected" | "producer" | "consumer" | "related" | "unrelated" | "";
 
@@ -112,6 +113,7 @@ function Tile({ resource, card, drawing }: { resource: ViewResource; card: ViewC
           <Icon name={resource.image ? "file-media" : "symbol-array"} />
         )}
       </div>
+      <ResourceInsights id={resource.resourceId} label={resource.resource} inRow />
       <div class="name">
         {resource.pinned && <Icon name="pinned" />}
         <span class="label">{resource.resource}</span>
@@ -130,6 +132,7 @@ export function Card({ card, room, drawing }: { card: ViewCard; room: number; dr
   const role = roleOf(card.id);
   const { dead, critical, hazards: hazard } = card;
   const twisty = fold && <Twisty graph={graph} fold={card} open={false} />;
+  const insights = standsForNode(card) && <NodeInsights path={card.node} label={card.label} inRow />;
   const wraps = card.box.height * scale > 3.5 * lineHeight && scale > 0.2;
   const widest = wraps ? card.box.width * scale : Math.min(room * scale - 4, 260);
   const afar = card.box.height * scale >= lineHeight - 4 && (
@@ -137,6 +140,7 @@ export function Card({ card, room, drawing }: { card: ViewCard; room: number; dr
       {twisty}
       <span class="label">{card.label}</span>
       <Marks of={card} />
+      {insights}
       {wraps && card.box.height * scale > 5 * lineHeight && <span class="work faint">{card.detail}</span>}
     </div>
   );
@@ -164,6 +168,7 @@ export function Card({ card, room, drawing }: { card: ViewCard; room: number; dr
               {cardHeader * scale > 2.5 * lineHeight && <div class="label faint">{card.detail}</div>}
             </div>
             <Marks of={card} />
+            {insights}
           </div>
           {card.resources.map((resource) => (
             <Tile key={resource.id} resource={resource} card={card} drawing={drawing} />

@@ -34,6 +34,9 @@ export const Marks = ({ of }: { of: ViewCard }) => (
   </>
 );
 
+/** The node of a repetition or a range is only its first pass. */
+export const standsForNode = ({ kind }: ViewCard): boolean => kind !== "repetition" && kind !== "range";
+
 export const edgeNames: Record<ViewEdgeKind, string> = { data: "Data flow", order: "Ordering", hazard: "Hazard" };
 
 export const Actions = ({ of }: { of: { actions: ViewAction[]; mayAccess: boolean } }) => (

@@ -87,6 +87,9 @@ export function Overview({ graph, view }: { graph: Graph; view: DependencyView }
                 </li>
               ),
           )}
+          <li class="line">
+            <Icon name="lightbulb tone-warning" /> Has insights; a click shows them
+          </li>
         </ul>
       </section>
     </>

@@ -58,8 +58,9 @@ export function MemoryView({ target }: ViewProps) {
     else setChips(isOn ? others : [...others, { narrowing: changed, label }]);
   };
   useLayoutEffect(() => {
-    const { resourceId: resource, node } = target ?? {};
-    if (resource)
+    const { resourceId: resource, allocation, node } = target ?? {};
+    if (allocation) show("Allocations", { allocation: allocation.id }, allocation.name);
+    else if (resource)
       session
         .call("memory/resources", { resource })
         .then(({ resources }) => show("Resources", { resource }, resources[0]?.name ?? resource), session.report);

@@ -5,6 +5,7 @@ import { useSession, type Params } from "../client/session";
 import { Link, RevealLink } from "../controls/controls";
 import type { Sort } from "../controls/table";
 import { grouped } from "../controls/wording";
+import { ResourceInsights } from "../insights/button";
 
 export type Narrowing = Omit<Params<"memory/allocations">, "trace" | "offset" | "limit">;
 export type Mode = "Resources" | "Allocations" | "Lifetimes";
@@ -56,6 +57,7 @@ export function Name({ of, open }: { of: Named; open: (resource: Named) => void 
       <button class="link label" tabIndex={-1} title={`${of.name} (${of.id})`} onClick={() => open(of)}>
         {of.name}
       </button>
+      <ResourceInsights id={of.id} label={of.name} inRow />
     </>
   );
 }
@@ -69,6 +71,7 @@ export function Elsewhere({ of, modes, show }: { of: Named; modes: Mode[]; show:
         </Link>
       ))}
       <RevealLink tab="Dependencies" target={{ resourceId: of.id }} />
+      <ResourceInsights id={of.id} label={of.name} />
     </>
   );
 }

@@ -16,13 +16,15 @@ export function Navigator() {
   const [filter, setFilter] = useState<Filter>({ filter: "", match: "all" });
   const [groupBy, setGroupBy] = useState<Grouping>("outline");
   const [onlyCommands, setOnlyCommands] = useState(true);
+  const [onlyInsights, setOnlyInsights] = useState(false);
+  const insightsRevision = onlyInsights && session.insights.revision.value;
   const [attempt, setAttempt] = useState(0);
   const [tree, setTree] = useState<Tree>();
   const list = useRef<HTMLDivElement>(null);
 
   // The old tree stays in view until the new one is ready.
   useEffect(() => {
-    const next = new Tree(session, { ...filter, groupBy, onlyCommands });
+    const next = new Tree(session, { ...filter, groupBy, onlyCommands, onlyInsights });
     let wanted = true;
     const timer = setTimeout(
       () => void next.open().then(() => wanted && setTree(next)),
@@ -33,7 +35,7 @@ export function Navigator() {
       clearTimeout(timer);
       next.close();
     };
-  }, [filter, groupBy, onlyCommands, attempt]);
+  }, [filter, groupBy, onlyCommands, insightsRevision, attempt]);
 
   // A link can select a pipeline, which the outline does not hold.
   const selected = session.position.value?.node;
@@ -59,7 +61,14 @@ export function Navigator() {
           icon="symbol-method"
           label="Show All Calls"
           pressed={!onlyCommands}
+          disabled={onlyInsights}
           onClick={() => setOnlyCommands(!onlyCommands)}
+        />
+        <Tool
+          icon="lightbulb"
+          label="Only Calls with Insights"
+          pressed={onlyInsights}
+          onClick={() => setOnlyInsights(!onlyInsights)}
         />
       </FilterBar>
       <Failure of={{ error, retry: () => setAttempt(attempt + 1) }} />
@@ -67,7 +76,8 @@ export function Navigator() {
         <Empty icon="search">
           <p>{filter.filter ? "Nothing matches the filter." : "This trace has nothing to list this way."}</p>
           {filter.filter && <Link onClick={() => setFilter({ ...filter, filter: "" })}>Clear the filter</Link>}
-          {onlyCommands && <Link onClick={() => setOnlyCommands(false)}>Show all calls</Link>}
+          {onlyInsights && <Link onClick={() => setOnlyInsights(false)}>Show calls with no insight too</Link>}
+          {onlyCommands && !onlyInsights && <Link onClick={() => setOnlyCommands(false)}>Show all calls</Link>}
         </Empty>
       )}
       {tree ? <TreeList tree={tree} element={list} /> : <div class="tree" />}

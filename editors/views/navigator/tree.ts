@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import type { Node } from "../../generated/methods";
 import { messageOf, type Params, type Session } from "../client/session";
 
-export type TreeQuery = Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands">;
+export type TreeQuery = Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands" | "onlyInsights">;
 
 export interface Row {
   node: Node;
@@ -29,7 +29,7 @@ export class Tree {
 
   /** Opens the way to a filter's matches, or without a filter the first frame down to its passes. */
   async open(): Promise<void> {
-    const filtered = Boolean(this.query.filter?.trim());
+    const filtered = Boolean(this.query.filter?.trim() || this.query.onlyInsights);
     const opens = (node: Node) => node.hasChildren && (filtered || (node.kind !== "pass" && node.kind !== "pipeline"));
     const top = await this.load(root);
     const later = (node: Node, index: number) => !filtered && index > 0 && node.kind === "frame";

@@ -7,6 +7,7 @@ import { Thumbnails } from "../client/thumbnails";
 import { useTimes } from "../client/times";
 import { Icon, NodeIcon } from "../controls/controls";
 import { useVirtualList } from "../controls/virtual_list";
+import { InsightButton } from "../insights/button";
 import { NodeTime } from "./node_time";
 import { HoverPreview, PassThumbnail, type Hover } from "./previews";
 import type { Row, Tree } from "./tree";
@@ -49,7 +50,17 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
   };
   const toggle = (row: Row) => row.node.hasChildren && void tree.setExpanded(row.node.path, !row.expanded);
 
+  const showInsights = (event: KeyboardEvent) => {
+    const node = rows[selectedIndex]?.node;
+    if (!node) return;
+    event.preventDefault();
+    const anchor = element.current?.querySelector("[aria-selected=true]")?.getBoundingClientRect();
+    session.insights.details.value = { label: node.label, only: { under: node.path }, anchor };
+  };
+  const marks = session.insights.nodes.value;
+
   const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === "." && (event.ctrlKey || event.metaKey)) return showInsights(event);
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     const index = rows.findIndex((row) => row.node.path === cursor.current);
     const row = rows[index];
@@ -88,6 +99,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
         {list.getVirtualItems().map(({ index, start, size }) => {
           const row = rows[index] as Row;
           const { node } = row;
+          const mark = marks.get(node.path);
           const previewed = replayAllowed && (node.kind === "draw" || isRenderPass(row));
           return (
             <div
@@ -124,12 +136,16 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
               )}
               <span class={node.kind === "call" ? "label faint" : "label"}>{node.label}</span>
               {node.continued && <span class="faint">continued</span>}
+              {/* An open row leaves what is inside it to the rows below. */}
+              {mark && (!row.expanded || mark.own > 0) && (
+                <InsightButton mark={mark} label={node.label} only={{ under: node.path }} inRow />
+              )}
               <NodeTime of={times.get(node.path)} />
             </div>
           );
         })}
       </div>
-      {hover && <HoverPreview {...hover} />}
+      {hover && !session.insights.details.value && <HoverPreview {...hover} />}
     </div>
   );
 }

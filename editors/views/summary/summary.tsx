@@ -1,9 +1,11 @@
-// A whole trace at a glance: its picture, its work, its memory and its replay.
-import type { Insight, MemorySummary, Overview, Summary } from "../../generated/methods";
+// A whole trace at a glance: its picture, its work, its memory, its replay and its insights.
+import type { MemorySummary, Overview, Summary } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
-import { Empty, Failure, NodeLink, Notice, RevealLink, Spinner } from "../controls/controls";
+import type { ViewProps } from "../client/tabs";
+import { Empty, Failure, Notice, RevealLink, Spinner } from "../controls/controls";
 import { describeImage, grouped, humanBytes, pictureUrl, sentence } from "../controls/wording";
+import { InsightsSection } from "./insights_section";
 import { PerformanceSection } from "./performance_section";
 import { ReplaySheet } from "./replay_sheet";
 import { ResourceLink } from "./resource_link";
@@ -85,21 +87,8 @@ function MemorySection({ memory }: { memory: MemorySummary }) {
   );
 }
 
-function InsightsSection({ insights }: { insights: Insight[] }) {
-  return (
-    <section class="insights" aria-label="Insights">
-      <h2>Insights</h2>
-      {insights.map(({ message, node, nodeLabel }, index) => (
-        <Notice key={index} tone="warning">
-          {message} {node && <NodeLink path={node} label={nodeLabel} />}
-        </Notice>
-      ))}
-    </section>
-  );
-}
-
-export function SummaryView() {
-  const query = useQuery("summary/get", {}, { version: useSession().profileRevision.value });
+export function SummaryView({ target }: ViewProps) {
+  const query = useQuery("summary/get", { insights: false }, { version: useSession().profileRevision.value });
   const summary = query.value;
   if (!summary) return <div class="summary">{query.busy ? <Spinner /> : <Failure of={query} />}</div>;
   return (
@@ -147,7 +136,7 @@ export function SummaryView() {
         <PerformanceSection />
         <MemorySection memory={summary.memory} />
       </div>
-      {summary.insights.length > 0 && <InsightsSection insights={summary.insights} />}
+      <InsightsSection target={target} />
     </div>
   );
 }

@@ -1,10 +1,12 @@
 // The current trace's command tree as a native tree, whose selection follows the position.
 import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { NodeKind } from "../../generated/methods";
+import type { NodeKind, NodeMark } from "../../generated/methods";
 import { grouped, kindIcons } from "../../views/controls/wording";
 import { messageOf, plain } from "../text";
 import type { Trace } from "../trace";
+import { badgeOf, fetchMarks } from "./marks";
 import { Outline, type Query, type Row } from "./outline";
 import { Previews } from "./previews";
 import { Times } from "./times";
@@ -29,11 +31,13 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     treeDataProvider: this,
     showCollapseAll: true,
   });
-  query: Query = { groupBy: "outline", filter: "", match: "all", onlyCommands: true };
+  query: Query = { groupBy: "outline", filter: "", match: "all", onlyCommands: true, onlyInsights: false };
   private trace: Trace | undefined;
   private outline: Outline | undefined;
   private previews: Previews | undefined;
   private times: Times | undefined;
+  private marks: ReadonlyMap<string, NodeMark> = new Map();
+  private markings = Promise.resolve();
   private following: vscode.Disposable | undefined;
   /** A new tree keeps the old one's scroll position, unless something is revealed. */
   private scrollToTop = false;
@@ -58,10 +62,13 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
         trace.onDidMove(() => this.moved()),
         trace.onDidChangeDevice(() => this.renewPictures()),
         trace.onDidChangeProfile(() => this.renewTimes(trace)),
+        trace.onDidChangeInsights(() => this.renewMarks(trace)),
         vscode.workspace.onDidGrantWorkspaceTrust(() => this.renewPictures()),
       );
     this.view.title = trace ? basename(trace.opened.path) : "Navigator";
     setContext("hasTrace", trace !== undefined);
+    this.marks = new Map();
+    if (trace) this.renewMarks(trace);
     this.renewPictures();
     this.moved();
   }
@@ -71,6 +78,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     setContext("byPipeline", this.query.groupBy === "pipeline");
     setContext("filtered", this.query.filter !== "");
     setContext("allCalls", !this.query.onlyCommands);
+    setContext("onlyInsights", this.query.onlyInsights);
     void this.rebuild();
   }
 
@@ -107,14 +115,18 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     }
     const colour = kindColours[node.kind];
     const thumbnail = node.passKind === "render" && this.previews?.thumbnail(node.path, () => this.changes.fire(row));
+    const mark = this.marks.get(row.group ?? node.path);
+    // On a row with a resource, "folder" would be the file icon theme's, which may have none.
+    const icon = node.kind === "group" ? "symbol-folder" : kindIcons[node.kind];
     return {
       id,
       label: node.label,
       description: node.continued ? "continued" : this.times?.brief(node),
       collapsibleState,
       iconPath:
-        thumbnail || new vscode.ThemeIcon(kindIcons[node.kind], colour ? new vscode.ThemeColor(colour) : undefined),
-      contextValue: node.kind,
+        thumbnail || new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
+      resourceUri: mark && badgeOf(mark),
+      contextValue: mark ? `${node.kind} with insights` : node.kind,
       command: { command: "vkscope.goTo", title: "Go To", arguments: [row] },
     };
   }
@@ -165,6 +177,17 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
     this.times = new Times(trace);
     if (this.query.groupBy === "pipeline") this.setQuery({});
     else this.reload();
+  }
+
+  /** One at a time, so that the newest come last. A proof that changes no mark leaves the tree alone. */
+  private renewMarks(trace: Trace) {
+    this.markings = this.markings.then(async () => {
+      const marks = await fetchMarks(trace);
+      if (trace !== this.trace || isDeepStrictEqual(marks, this.marks)) return;
+      this.marks = marks;
+      if (this.query.onlyInsights) this.setQuery({});
+      else this.reload();
+    });
   }
 
   private moved() {

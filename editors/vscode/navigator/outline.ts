@@ -3,7 +3,7 @@ import type { Node } from "../../generated/methods";
 import type { Params } from "../backend";
 import type { Trace } from "../trace";
 
-export type Query = Required<Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands">>;
+export type Query = Required<Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands" | "onlyInsights">>;
 
 /** A node; or, with `page`, a stretch of the children of a node that has too many to list at once. */
 export interface Row {
@@ -104,7 +104,7 @@ export class Outline {
 
   /** The way to a filter's matches, or without a filter the first frame down to its passes. */
   private opens({ kind, hasChildren }: Node, index: number): boolean {
-    if (this.query.filter) return hasChildren;
+    if (this.query.filter || this.query.onlyInsights) return hasChildren;
     return hasChildren && kind !== "pass" && kind !== "pipeline" && (kind !== "frame" || index === 0);
   }
 }

@@ -1,5 +1,6 @@
 // What the extension and its web view say to each other.
 import type { OpenedTrace } from "../../generated/methods";
+import type { Subject } from "../../views/client/insights";
 import type { Tab, Target } from "../../views/client/tabs";
 import type { BackendEvent } from "../../views/client/transport";
 
@@ -25,6 +26,7 @@ export interface PageState {
 export type ToPage =
   | { kind: "state"; state: PageState }
   | { kind: "show"; show: Show }
+  | { kind: "showInsights"; subject: Subject }
   | { kind: "event"; event: BackendEvent }
   | { kind: "answer"; id: string; result?: unknown; error?: string };
 

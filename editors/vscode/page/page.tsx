@@ -1,12 +1,13 @@
 // The entry point in VS Code's web view: the shared views, or why the trace cannot be shown.
 import { render } from "preact";
+import type { Subject } from "../../views/client/insights";
 import { Empty, Link, Spinner } from "../../views/controls/controls";
 import { Workbench } from "../../views/workbench";
 import type { PageState, Show } from "./messages";
 import { extension, messageTransport, onMessage } from "./transport";
 import "./page.css";
 
-function Page({ state, show }: { state: PageState; show?: Show }) {
+function Page({ state, show, insightsOf }: { state: PageState; show?: Show; insightsOf?: Subject }) {
   if (state.trace)
     return (
       <Workbench
@@ -14,6 +15,7 @@ function Page({ state, show }: { state: PageState; show?: Show }) {
         trace={state.trace}
         navigator={false}
         show={show}
+        insightsOf={insightsOf}
         launching={state.launching}
         replayAllowed={state.trusted}
         manageTrust={() => extension.postMessage({ kind: "manageTrust" })}
@@ -46,10 +48,12 @@ function Page({ state, show }: { state: PageState; show?: Show }) {
 
 let state: PageState | undefined;
 let show: Show | undefined;
+let insightsOf: Subject | undefined;
 onMessage((message) => {
   if (message.kind === "state") state = message.state;
   else if (message.kind === "show") show = message.show;
+  else if (message.kind === "showInsights") insightsOf = message.subject;
   else return;
-  if (state) render(<Page state={state} show={show} />, document.body);
+  if (state) render(<Page state={state} show={show} insightsOf={insightsOf} />, document.body);
 });
 extension.postMessage({ kind: "ready" });

@@ -151,7 +151,8 @@ test("an untrusted workspace asks nothing of a device until it is trusted", asyn
   await row(first).click();
   await page.getByRole("tabpanel", { name: "Attachments" }).getByText("until you trust this workspace").waitFor();
   await region("Arguments").getByText("indexCount").waitFor();
-  const needDevice = call("rpc.discover", {}).methods.filter((method) => method["x-long"]);
+  const longOnly = ["summary/get", "insights/list", "insights/marks"];
+  const needDevice = call("rpc.discover", {}).methods.filter((each) => each["x-long"] && !longOnly.includes(each.name));
   const sent = () => needDevice.map(({ name }) => name).filter((name) => asked.has(name));
   assert.deepEqual(sent(), []);
 
@@ -161,22 +162,15 @@ test("an untrusted workspace asks nothing of a device until it is trusted", asyn
 });
 
 test("the Summary has the sections that the backend's summary fills", async (t) => {
-  const { page, answer, button, region, attachmentAt } = await visit(t, "demo.vkscope");
+  const { page, region } = await visit(t, "demo.vkscope");
   await region("Memory").waitFor();
   assert.deepEqual(await page.locator(".summary h2").allTextContents(), [
     "Replay",
     "Overview",
     "Performance",
     "Memory",
+    "Insights",
   ]);
-
-  // No plugin gives insights, so the answer is given here.
-  const insights = [{ rule: "r", category: "c", message: "It is slow.", node: pass.path, nodeLabel: "That pass" }];
-  const result = { ...call("summary/get", {}), insights };
-  await answer("summary/get", result);
-  await page.reload();
-  await button("That pass").click();
-  await attachmentAt(pass);
 });
 
 test("labels stay text, and a trace without stacks has no toggle for them", async (t) => {
@@ -247,13 +241,13 @@ test("a device that is not the capture's, or is incompatible, gives its reasons 
 });
 
 test("a difference links its resource to the last write before it", async (t) => {
-  const { page, rpc, answer, button, attachmentAt } = await visit(t, "demo.vkscope");
+  const { page, rpc, answer, region, attachmentAt } = await visit(t, "demo.vkscope");
   const [{ resource, resourceId }] = call("attachments/list", { at: pass.path }).attachments;
   const node = pass.path.slice(0, pass.path.indexOf("/cb"));
   const mismatches = [{ resource, resourceId, node, detail: "1 byte differs" }];
   await answer("replay/last", { verification: { ...(await rpc("replay/verify")), verdict: "mismatch", mismatches } });
   await page.reload();
-  await button(resource).click();
+  await region("Replay").getByRole("button", { name: resource, exact: true }).click();
   // Only the G-buffer pass writes its first attachment, and the next frame's is past the difference.
   await page.locator(`[data-at^="${pass.path}"]`).waitFor();
   await attachmentAt((await rpc("position/get")).node);

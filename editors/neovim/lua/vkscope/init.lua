@@ -24,10 +24,11 @@ function M.read(buffer)
   page.show(buffer, { { path, "Title" }, { "Opening…", "Comment" } })
 
   local backend = Backend.new(path)
-  local navigator
+  local summary, navigator
 
-  local function closeNavigator()
+  local function closeViews()
     if navigator then
+      summary.insights:close()
       navigator:close()
       navigator = nil
     end
@@ -35,7 +36,7 @@ function M.read(buffer)
 
   local function fail(problem, advice)
     backend:stop()
-    closeNavigator()
+    closeViews()
     page.prepare(buffer, path)
     page.show(buffer, { { path, "Title" }, { "" }, { problem, "ErrorMsg" }, { advice } })
     page.wrap(buffer)
@@ -46,7 +47,7 @@ function M.read(buffer)
     once = true,
     callback = function()
       backend:stop()
-      closeNavigator()
+      closeViews()
     end,
   })
 
@@ -55,14 +56,21 @@ function M.read(buffer)
   end
   backend:request("trace/open", { path = path, device = vim.g.vkscope_device, shared = true }, function(opened)
     backend.trace = opened.trace
-    local summary = Summary.new(backend, buffer, path)
+    summary = Summary.new(backend, buffer, path)
     navigator = Navigator.new(backend, path)
     for _, view in ipairs({ buffer, navigator.buffer }) do
       page.map(view, "R", "Replay the trace", function()
         summary:replay()
       end)
-      page.map(view, "<C-c>", "Cancel the replay", function()
+      page.map(view, "<C-c>", "Cancel the replay or the proofs", function()
         summary:cancelReplay()
+        summary.insights:cancel()
+      end)
+      page.map(view, "gi", "List the insights in the quickfix window", function()
+        summary.insights:openQuickfix()
+      end)
+      page.map(view, "P", "Prove the insights", function()
+        summary.insights:prove()
       end)
       page.map(view, "gd", "Show the dependencies", function()
         report.open("graph", path)

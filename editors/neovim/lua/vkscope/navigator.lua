@@ -32,6 +32,7 @@ function Navigator:draw()
   self.rows = rows
   local query = self.tree.query
   local title = query.groupBy == "pipeline" and "Pipelines" or "Outline"
+  title = query.onlyInsights and title .. ", only with insights" or title
   local lines = {
     { query.filter == "" and title or ("%s, filter: %s"):format(title, query.filter), "Title" },
     { "<CR> go  o fold  K arguments  f filter  p group  ]] [[ step", "Comment" },
@@ -80,17 +81,18 @@ function Navigator:reveal()
   end)
 end
 
----@param change { filter: string?, groupBy: string? }
+---@param change { filter: string?, groupBy: string?, onlyInsights: boolean? }
 function Navigator:setQuery(change)
   local query = vim.tbl_extend("force", self.tree and self.tree.query or {}, change)
   local tree = Tree.new(self.backend, query, function()
     self:draw()
   end)
   self.tree, self.fresh = tree, true
-  if query.filter == "" or query.groupBy == "pipeline" then
+  if (query.filter == "" and not query.onlyInsights) or query.groupBy == "pipeline" then
     return self:reveal()
   end
-  self.backend:request("navigator/find", { filter = query.filter, limit = matchesUnfolded }, function(found)
+  local params = { filter = query.filter, onlyInsights = query.onlyInsights, limit = matchesUnfolded }
+  self.backend:request("navigator/find", params, function(found)
     for _, node in ipairs(found.nodes) do
       tree:expandAbove(node.path)
     end
@@ -177,6 +179,9 @@ function Navigator:mapKeys()
   end)
   map("p", "Group by pipeline, or by outline", function()
     self:setQuery({ groupBy = self.tree.query.groupBy == "pipeline" and "outline" or "pipeline" })
+  end)
+  map("i", "Show only the calls with insights, or all", function()
+    self:setQuery({ onlyInsights = not self.tree.query.onlyInsights })
   end)
   for key, direction in pairs({ ["]]"] = "next", ["[["] = "previous" }) do
     map(key, ("Go to the %s action"):format(direction), function()

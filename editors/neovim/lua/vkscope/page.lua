@@ -14,6 +14,15 @@ function M.oneLine(text)
   )
 end
 
+---@param bytes integer
+function M.humanBytes(bytes)
+  local amount, unit = bytes, 0
+  while amount >= 1023.95 do
+    amount, unit = amount / 1024, unit + 1
+  end
+  return unit == 0 and ("%d B"):format(bytes) or ("%.1f %siB"):format(amount, ("KMGTPE"):sub(unit, unit))
+end
+
 ---@param message string
 function M.complain(message)
   vim.notify("vkscope: " .. M.oneLine(message), vim.log.levels.ERROR)

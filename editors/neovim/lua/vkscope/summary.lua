@@ -1,4 +1,5 @@
--- The summary of a trace, with the progress and the verdict of its replay.
+-- The summary of a trace, with the progress and the verdict of its replay, and its insights.
+local Insights = require("vkscope.insights")
 local page = require("vkscope.page")
 
 ---@class vkscope.Summary
@@ -33,20 +34,12 @@ local memoryRows = {
   { "of which unused", "unused" },
 }
 
-local function humanBytes(bytes)
-  local amount, unit = bytes, 0
-  while amount >= 1023.95 do
-    amount, unit = amount / 1024, unit + 1
-  end
-  return unit == 0 and ("%d B"):format(bytes) or ("%.1f %siB"):format(amount, ("KMGTPE"):sub(unit, unit))
-end
-
 local function verificationLines(verification)
   local verdict = verdicts[verification.verdict]
   local checked = ("  Verified %d of %d written resources, %s, on %s"):format(
     verification.resourcesVerified,
     verification.resourcesWritten,
-    humanBytes(verification.bytesVerified),
+    page.humanBytes(verification.bytesVerified),
     verification.device.name
   )
   local lines = { { "  " .. verdict[1], verdict[2] }, { checked } }
@@ -91,7 +84,7 @@ function Summary:draw()
   end
 
   add(self.path, "Title")
-  add("<CR> navigator  R replay  gd dependencies  gm memory  :help vkscope", "Comment")
+  add("<CR> navigator  R replay  gd dependencies  gm memory  gi insights  :help vkscope", "Comment")
   add("")
   add("  Program   " .. summary.program)
   add("  Captured  " .. summary.scope)
@@ -117,8 +110,10 @@ function Summary:draw()
   section("Memory")
   for _, row in ipairs(memoryRows) do
     local total = summary.memory[row[2]]
-    add(("  %-16s%7d%12s"):format(row[1], total.count, humanBytes(total.bytes)))
+    add(("  %-16s%7d%12s"):format(row[1], total.count, page.humanBytes(total.bytes)))
   end
+  section("Insights")
+  vim.list_extend(lines, self.insights:lines())
   page.show(self.buffer, lines)
 end
 
@@ -164,12 +159,16 @@ end
 function Summary.new(backend, buffer, path)
   local self = setmetatable({ backend = backend, buffer = buffer, path = path, token = 0 }, Summary)
   self.replayLines = { { "  R replays the trace and compares it with the program.", "Comment" } }
+  self.insights = Insights.new(backend, buffer, function()
+    self:draw()
+  end)
   backend.events["$/progress"] = function(progress)
+    self.insights:progress(progress)
     if self.running and progress.token == self.token and progress.value.percentage then
       self:setReplay({ { ("  Replaying, %d%%. CTRL-C cancels."):format(progress.value.percentage) } })
     end
   end
-  backend:request("summary/get", {}, function(summary)
+  backend:request("summary/get", { insights = false }, function(summary)
     self.summary = summary
     self:draw()
     page.wrap(buffer)
