@@ -7,6 +7,8 @@ namespace {
 
 // A scope's first calls are its own; further on come those of whatever it holds.
 constexpr NodeIndex kOpeningCalls = 4;
+// A chain of passes can be thousands long.
+constexpr size_t kMostRelated = 32;
 
 protocol::InsightGpus describe(Gpus gpus) {
   switch (gpus) {
@@ -53,9 +55,11 @@ void addDetails(const Model& model, const Finding& finding, protocol::Insight& d
   if (!finding.file.empty()) described.file = finding.file;
   if (finding.line) described.line = finding.line;
   for (const NodeIndex node : finding.relatedNodes)
-    if (node != kRoot) described.relatedNodes.push_back({tree.path(node), tree.label(node)});
+    if (node != kRoot && described.relatedNodes.size() < kMostRelated)
+      described.relatedNodes.push_back({tree.path(node), tree.label(node)});
   for (const Id id : finding.relatedResources)
-    if (id) described.relatedResources.push_back({model.idText(id), model.nameOf(id)});
+    if (id && described.relatedResources.size() < kMostRelated)
+      described.relatedResources.push_back({model.idText(id), model.nameOf(id)});
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ def params_schema(document, method):
 
 def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_path):
     draw = json.loads(vkscope("call", demo, "navigator/find", '{"kind": "draw"}').stdout)["nodes"][0]["path"]
+    insight = json.loads(vkscope("call", demo, "insights/list", '{"rule": "unread-store"}').stdout)["insights"][0]["id"]
     requests = {
         "rpc.discover": {},
         "trace/open": {"path": str(demo)},
@@ -99,6 +100,10 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "profiling/pipelineCommands": {"node": draw, "limit": 2},
         "profiling/executables": {"node": draw},
         "profiling/vendorCounters": {},
+        "insights/list": {"maxPlaces": 1},
+        "insights/prove": {"id": insight},
+        "insights/marks": {},
+        "insights/rules": {},
         "check/run": {"useConfig": False, "failOn": "note", "sarif": True},
         "position/get": {},
         "position/goTo": {"node": draw},

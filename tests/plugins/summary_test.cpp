@@ -35,7 +35,7 @@ TEST_CASE("with no driver, the summary has the counts, the memory and the progra
   CHECK(summary.memory.total.count == 3);
   CHECK(summary.memory.unused.count == 1);
   CHECK_FALSE(summary.performance);
-  CHECK(summary.insights.empty());
+  CHECK(served.call<protocol::GetSummary>({.insights = false}).insights.empty());
   CHECK(summary.preview.value_or(protocol::Preview{}).resource == "target");
 
   const Words expected = painted(kBlue, {{kTop, kRed}});
