@@ -42,14 +42,15 @@ bool isQuery(CallId call) {
 
 class Recorder final : public Recording {
  public:
-  Recorder(const BatchContext& context, const model::Step& batch, Probe* probe, VkCommandBuffer commands)
+  Recorder(const BatchContext& context, const model::Step& batch, const Changes& changes, VkCommandBuffer commands)
       : context_(context),
-        probe_(probe),
+        probe_(changes.probe),
+        edited_(changes.edited.get()),
         vk_(context.device.vk),
         batch_(batch),
         family_(batch.queueFamily),
         commands_(commands),
-        effects_(context.model, nullptr, [this](const state::Access& access) { followLayout(access); }) {
+        effects_(context.objects.described(), nullptr, [this](const state::Access& access) { followLayout(access); }) {
     context.objects.dropTemporaries();
   }
 
@@ -64,7 +65,7 @@ class Recorder final : public Recording {
 
   void setStateAgain() override {
     const model::Tree& tree = context_.model.tree();
-    for (const model::NodeIndex setter : model::settersBefore(tree, batch_, next_))
+    for (const model::NodeIndex setter : settersSoFar())
       if (model::setsState(tree[setter].call.call)) record(tree[setter].call);
   }
 
@@ -76,7 +77,7 @@ class Recorder final : public Recording {
     context_.objects.dropTemporaries();
     if (probe_) probe_->beginCommands(*this);
     const model::Tree& tree = context_.model.tree();
-    for (const model::NodeIndex setter : model::settersBefore(tree, batch_, next_)) record(tree[setter].call);
+    for (const model::NodeIndex setter : settersSoFar()) record(tree[setter].call);
     return true;
   }
 
@@ -141,11 +142,31 @@ class Recorder final : public Recording {
     if (isRayCommand) {
       recordRayCommand(node.call, variant);
     } else {
-      record(node.call);
+      recordAsEdited(index);
     }
     context_.objects.memory().shareWritesOf(index, commands_);
     if (hooked) probe_->afterAction(*this, index);
   }
+
+  void interject(model::NodeIndex node) {
+    if (!edited_) return;
+    for (auto [each, end] = edited_->interjections().equal_range({batch_.node, node}); each != end; ++each) {
+      std::vector<std::pair<const model::Resource*, state::Layouts>> found;
+      for (const api::Id id : each->second.images) {
+        const model::Resource& image = *context_.model.findResource(id);
+        state::Layouts layouts = context_.state.layouts[id];
+        layouts.resize(state::Subresources(*image.image).count());
+        changeLayouts(context_, image, state::Layouts(layouts.size(), VK_IMAGE_LAYOUT_GENERAL), commands_);
+        found.emplace_back(&image, std::move(layouts));
+      }
+      device::fullBarrier(vk_, commands_);
+      for (const api::Record& command : each->second.commands) record(command);
+      device::fullBarrier(vk_, commands_);
+      for (auto& [image, layouts] : found) changeLayouts(context_, *image, std::move(layouts), commands_);
+    }
+  }
+
+  bool leavesOut(model::NodeIndex node) const { return edited_ && edited_->leavesOut(node); }
 
   // Of a render pass that is skipped, there remain what outlasts it and the layouts that it leaves.
   void recordInSkippedPass(const api::Record& command) {
@@ -184,6 +205,19 @@ class Recorder final : public Recording {
   }
 
  private:
+  std::vector<model::NodeIndex> settersSoFar() const {
+    return model::settersBefore(context_.model.tree(), batch_, next_,
+                                [this](model::NodeIndex node) { return leavesOut(node); });
+  }
+
+  void recordAsEdited(model::NodeIndex node) {
+    if (!edited_ || !edited_->commands().contains(node)) return record(context_.model.tree()[node].call);
+    const EditedTrace::Command& command = edited_->commands().at(node);
+    for (const api::Record& each : command.before) record(each);
+    if (command.own) record(command.own);
+    for (const api::Record& each : command.after) record(each);
+  }
+
   void useShaders(VkPipelineBindPoint bindPoint, ShaderVariant* variant) {
     // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced.
     if (rebind_ && graphicsPipeline_ && bindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) record(graphicsPipeline_);
@@ -305,6 +339,7 @@ class Recorder final : public Recording {
 
   const BatchContext& context_;
   Probe* probe_;
+  const EditedTrace* edited_;
   const device::Functions& vk_;
   const model::Step& batch_;
   uint32_t family_;
@@ -336,6 +371,8 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
     recorder.reach(index);
     if (probedPass != model::kRoot && (index == end || index == tree[probedPass].end))
       changes.probe->afterPass(recorder, std::exchange(probedPass, model::kRoot));
+    if (changes.atGap) changes.atGap(recorder, {first, index});
+    recorder.interject(index);
     if (index >= end) break;
     const model::Node& node = tree[index];
     if (node.kind == model::NodeKind::Pass && changes.skips(index)) {
@@ -347,7 +384,7 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
     if (!node.isLeaf() || (!withQueries && isQuery(node.call.call))) continue;
     context.activity.node.store(index, std::memory_order_relaxed);
     if (index < skippedUpTo) {
-      recorder.recordInSkippedPass(node.call);
+      if (!recorder.leavesOut(index)) recorder.recordInSkippedPass(node.call);
       continue;
     }
     if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
@@ -365,7 +402,7 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
 
 void recordBatch(const BatchContext& context, const model::Step& batch, std::optional<model::NodeIndex> stop,
                  const Changes& changes, VkCommandBuffer commands) {
-  Recorder recorder(context, batch, changes.probe, commands);
+  Recorder recorder(context, batch, changes, commands);
   if (changes.probe) changes.probe->beginCommands(recorder);
   const model::NodeIndex last = stop.value_or(batch.end);
   recordNodes(context, recorder, batch.node, std::min(last, batch.end - 1), last < batch.end, true, changes);
@@ -380,7 +417,7 @@ void recordBatch(const BatchContext& context, const model::Step& batch, std::opt
 void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,
                 std::optional<model::NodeIndex> stop, VkCommandBuffer commands) {
   const model::Tree& tree = context.model.tree();
-  Recorder recorder(context, batch, nullptr, commands);
+  Recorder recorder(context, batch, {}, commands);
   for (const model::NodeIndex setter : model::settersBefore(tree, batch, pass)) recorder.record(tree[setter].call);
   recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false, {});
   context.activity.node = pass;

@@ -22,11 +22,15 @@ struct BatchContext {
 };
 
 class Probe;
+class Recording;
 
 // How one run differs from the trace.
 struct Changes {
   std::vector<bool> skipped;  // By node, or empty.
   Probe* probe = nullptr;
+  std::shared_ptr<const EditedTrace> edited;
+  // Called before each node of a batch and at its end, ahead of what is interjected there.
+  std::function<void(Recording&, EditedTrace::Gap)> atGap;
 
   bool skips(model::NodeIndex node) const { return node < skipped.size() && skipped[node]; }
 };

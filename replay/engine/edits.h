@@ -9,7 +9,8 @@
 namespace vkscope::engine {
 
 // Leaves out the draws, dispatches and transfers (clear and resolve commands too) that the node is or holds, and whole
-// render passes with their loads, stores and resolves. State, barriers and changes of layout stay.
+// render passes with their loads, stores and resolves. State, barriers and changes of layout stay. A proof poisons what
+// they would have replaced whole.
 struct Skip {
   model::NodeIndex node = model::kRoot;
 };
@@ -20,7 +21,7 @@ struct DropCall {
 };
 
 // In these, `pass` is a render pass's node, and `attachment` a place in state::RenderPass::attachments, so one aspect.
-// Of a pass that is suspended and resumed, name the part that loads or stores.
+// A pass that is suspended and resumed is edited in all its parts.
 //
 // A proof poisons the render area after DONT_CARE. Where the pass stores the attachment, all of it is also compared
 // right after the pass, whatever reads it later.
@@ -51,13 +52,14 @@ struct ResolveInPass {
   model::NodeIndex resolve = model::kRoot;
 };
 
-// All that reads `resource` reads `replacement`, which must be created alike. What fills `resource` is left out.
+// All that reads `resource` reads `replacement`, which must be created alike. Only transfers and the host may
+// write `resource`.
 struct Substitute {
   api::Id resource = 0;
   api::Id replacement = 0;
 };
 
-// Creates the image without these.
+// Creates the image without storage or sampled usage, or without the flags for a mutable format.
 struct DropImageUsage {
   api::Id image = 0;
   VkImageUsageFlags usage = 0;

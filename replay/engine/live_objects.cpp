@@ -101,7 +101,7 @@ uint64_t LiveObjects::translate(VkObjectType type, uint64_t id, const api::Membe
 }
 
 uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
-  const state::Object* object = model_.find(id);
+  const state::Object* object = described().find(id);
   if (!object || object->type != type) model_.reader().damaged("it uses an object that it never creates");
   if (cutShort_ && cutShort_->incompatible && type == VK_OBJECT_TYPE_RENDER_PASS) return cutShort_->renderPass;
   const bool replaced =
@@ -142,7 +142,8 @@ void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id
          "the driver did not create {}: the program gave a binary or an identifier of another driver's in place of "
          "SPIR-V",
          model_.nameOf(object.id));
-  if (const model::Resource* resource = model_.findResource(object.id)) memory_.bind(*resource, made[0]);
+  if (const model::Resource* resource = model_.findResource(object.id))
+    &object == model_.find(object.id) ? memory_.bind(*resource, made[0]) : memory_.bindApart(*resource, made[0]);
   const std::span<const uint64_t> ids = alone ? std::span(&object.id, 1) : api::outputsOf(object.creation).handles;
   for (size_t i = 0; i < ids.size(); ++i) handles[ids[i]] = made[i];
 }
@@ -246,11 +247,37 @@ const device::OwnBuffer& LiveObjects::temporary(uint64_t size, VkBufferUsageFlag
   return temporaries_.emplace_back(device_.on(), size, usage | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT, place);
 }
 
+void LiveObjects::follow(const std::shared_ptr<const EditedTrace>& edited) {
+  if (edited == edited_) return;
+  if (edited_) forgetObjectsOf(*edited_);
+  if (edited) forgetObjectsOf(*edited);
+  edited_ = edited;
+}
+
+// The trace's own objects that edits create otherwise are images and their views.
+void LiveObjects::forgetObjectsOf(const EditedTrace& edited) {
+  std::vector<api::Id> remade;
+  for (const auto& [id, object] : edited.objects()) {
+    if (model_.find(id)) {
+      remade.push_back(id);
+    } else if (const auto made = handles_.extract(id)) {
+      const auto destroy = [&]<class Destroy, class Handle>() {
+        device_.vk.call<Destroy>(device_.handle, api::handleOf<Handle>(made.mapped()), nullptr);
+      };
+      if (object.type == VK_OBJECT_TYPE_RENDER_PASS) destroy.operator()<api::DestroyRenderPass, VkRenderPass>();
+      if (object.type == VK_OBJECT_TYPE_FRAMEBUFFER) destroy.operator()<api::DestroyFramebuffer, VkFramebuffer>();
+      if (object.type == VK_OBJECT_TYPE_IMAGE_VIEW) destroy.operator()<api::DestroyImageView, VkImageView>();
+    }
+  }
+  if (!remade.empty()) dropResources();
+  for (const api::Id id : remade) memory_.forgetApart(id);
+}
+
 void LiveObjects::dropResources() {
   tableRevision_.reset();
   const auto drop = [&]<class Destroy, class Handle>(VkObjectType type) {
     const auto destroy = [&](const auto& entry) {
-      if (!entry.first || model_.find(entry.first)->type != type) return false;
+      if (!entry.first || described().find(entry.first)->type != type) return false;
       device_.vk.call<Destroy>(device_.handle, api::handleOf<Handle>(entry.second), nullptr);
       return true;
     };
@@ -261,7 +288,7 @@ void LiveObjects::dropResources() {
     device_.vk.call<api::DestroyDescriptorPool>(device_.handle, pool, nullptr);
   pools_.clear();
   std::erase_if(handles_, [&](const auto& entry) {
-    return !entry.first || model_.find(entry.first)->type == VK_OBJECT_TYPE_DESCRIPTOR_SET;
+    return !entry.first || described().find(entry.first)->type == VK_OBJECT_TYPE_DESCRIPTOR_SET;
   });
   drop.operator()<api::DestroyFramebuffer, VkFramebuffer>(VK_OBJECT_TYPE_FRAMEBUFFER);
   drop.operator()<api::DestroyImageView, VkImageView>(VK_OBJECT_TYPE_IMAGE_VIEW);

@@ -3,6 +3,7 @@
 
 #include "replay/engine/address_table.h"
 #include "replay/engine/creation.h"
+#include "replay/engine/edited_trace.h"
 #include "replay/engine/memory.h"
 #include "replay/engine/shader_code.h"
 #include "replay/engine/structures.h"
@@ -78,6 +79,11 @@ class LiveObjects final : public api::Translator {
   const device::OwnBuffer& temporary(uint64_t size, VkBufferUsageFlags usage, device::OwnBuffer::Place place);
   void dropTemporaries() { temporaries_.clear(); }
 
+  // From now on objects are as it describes them; with null, as the trace does. The device must be idle, and resources
+  // may lose their contents.
+  void follow(const std::shared_ptr<const EditedTrace>& edited);
+  const state::Objects& described() const { return edited_ ? static_cast<const state::Objects&>(*edited_) : model_; }
+
   // Destroys all that depends on memory, and keeps what is costly to make: pipelines and their parts.
   void dropResources();
   Memory& memory() { return memory_; }
@@ -101,12 +107,14 @@ class LiveObjects final : public api::Translator {
   uint64_t obtain(VkObjectType type, api::Id id);
   void create(const state::Object& object, std::unordered_map<api::Id, uint64_t>& handles);
   std::span<const uint64_t> invoke(const state::Object& object, const api::RecordCopy& call);
+  void forgetObjectsOf(const EditedTrace& edited);
   VkDescriptorSet allocateSet(api::Id id);
   void renew(Pool& pool, const state::Objects::SetLayout& layout);
 
   const model::Model& model_;
   ReplayDevice& device_;
   Activity& activity_;
+  std::shared_ptr<const EditedTrace> edited_;
   Memory memory_;
   Structures structures_{model_, device_};
   model::AddressCursor addresses_{model_.addressChanges()};

@@ -113,6 +113,12 @@ void Memory::bind(const model::Resource& resource, uint64_t handle) {
                   text("binding memory to {}", model_.nameOf(resource.id)));
 }
 
+void Memory::bindApart(model::Resource resource, uint64_t handle) {
+  resource.memory = 0;
+  resource.offset = 0;
+  bind(resource, handle);
+}
+
 // Arrangements stay, since the next replay needs the same ones.
 void Memory::free(api::Id memory) {
   for (auto home = homes_.lower_bound({memory, 0}); home != homes_.end() && home->first.first == memory; ++home) {

@@ -14,6 +14,9 @@ class Memory {
   Memory(const model::Model& model, ReplayDevice& device);
 
   void bind(const model::Resource& resource, uint64_t handle);
+  // For one that is created otherwise than the trace says, and so may not fit its place. Forget it once all is freed.
+  void bindApart(model::Resource resource, uint64_t handle);
+  void forgetApart(api::Id resource) { homes_.erase({0, resource}); }
   // Sets all memory, also what is allocated later, to the pattern: what the program left undefined is then the same
   // in every replay, or on purpose different.
   void fill(uint32_t pattern);

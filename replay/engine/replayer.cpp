@@ -17,45 +17,55 @@ Replayer::Replayer(const model::Model& model, const Instance& instance, VkPhysic
 }
 
 void Replayer::run(const Run& run) {
-  restart(run.undefinedPattern);
-  const std::vector<model::Step>& steps = model_.steps();
-  const size_t count = run.stop ? std::min(run.stop->step + 1, steps.size()) : steps.size();
+  run.repeats ? resetAllQueries() : restart(run.undefinedPattern, run.changes.edited);
+  const size_t count = run.stop ? std::min(run.stop->step + 1, model_.steps().size()) : model_.steps().size();
   for (size_t index = 0; index < count; ++index) {
-    const model::Step& step = steps[index];
     if (activity_.cancel) fail(ErrorCode::Cancelled, "cancelled");
-    const auto on = devices_.find(step.device);
-    if (on == devices_.end()) continue;  // No work was submitted to that device.
-
-    if (step.isBatch()) {
-      const BatchContext context = contextOf(step.device);
-      const auto stop = run.stop && run.stop->step == index ? std::optional(run.stop->node) : std::nullopt;
-      Probe* probe = run.changes.probe;
-      if (probe) probe->beforeBatch(context, step);
-      context.device.transfer->run(
-          [&](VkCommandBuffer commands) { recordBatch(context, step, stop, run.changes, commands); });
-      if (probe) probe->afterBatch(context, step);
-    } else if (const auto* freed = step.record.get<api::FreeMemory>()) {
-      if (freed->memory) on->second.objects.memory().free(idOf(freed->memory));
-    } else if (step.record.call != api::CallId::TraceCheck) {
-      apply(step);
-    } else if (run.onCheck) {
-      run.onCheck(index);
-    }
+    if (!run.takeStep || !run.takeStep(index)) runStep(run, index);
+    if (run.afterStep) run.afterStep(index);
     activity_.fraction =
         std::lerp(run.progressFrom, run.progressTo, static_cast<double>(index + 1) / static_cast<double>(count));
     ++activity_.heartbeat;
   }
 }
 
+void Replayer::runStep(const Run& run, size_t index) {
+  const model::Step& step = model_.steps()[index];
+  const auto on = devices_.find(step.device);
+  if (on == devices_.end()) return;  // No work was submitted to that device.
+
+  if (step.isBatch()) {
+    const BatchContext context = contextOf(step.device);
+    const auto stop = run.stop && run.stop->step == index ? std::optional(run.stop->node) : std::nullopt;
+    Probe* probe = run.changes.probe;
+    if (probe) probe->beforeBatch(context, step);
+    context.device.transfer->run(
+        [&](VkCommandBuffer commands) { recordBatch(context, step, stop, run.changes, commands); });
+    if (probe) probe->afterBatch(context, step);
+  } else if (const auto* freed = step.record.get<api::FreeMemory>()) {
+    if (freed->memory) on->second.objects.memory().free(idOf(freed->memory));
+  } else if (step.record.call != api::CallId::TraceCheck) {
+    apply(step);
+  } else if (run.onCheck) {
+    run.onCheck(index);
+  }
+}
+
 // Nothing that an earlier run left behind may show in this one.
-void Replayer::restart(uint32_t undefinedPattern) {
+void Replayer::restart(uint32_t undefinedPattern, const std::shared_ptr<const EditedTrace>& edited) {
   state_ = {};
 
   for (auto& [id, on] : devices_) {
+    on.objects.follow(edited);
     if (on.objects.memory().hasFreed()) on.objects.dropResources();
     on.objects.memory().fill(undefinedPattern);
     on.objects.addressTable().forgetMiss();
   }
+  resetAllQueries();
+}
+
+void Replayer::resetAllQueries() {
+  state_.queries = {};
   for (const auto& [id, object] : model_.objects())
     if (const auto* pool = object.creation.get<api::CreateQueryPool>(); pool && devices_.contains(idOf(pool->device)))
       resetQueries(devices_.at(idOf(pool->device)), id, 0, pool->pCreateInfo->queryCount);

@@ -17,13 +17,18 @@ class Replayer {
     // Its share of a request that takes several runs.
     double progressFrom = 0;
     double progressTo = 1;
+    // It goes on from what the last run left, which had the same changes and freed no memory.
+    bool repeats = false;
+    // Given each step's place. The first is true for a step that it has done in its own way, or wants left out.
+    std::function<bool(size_t step)> takeStep;
+    std::function<void(size_t step)> afterStep;
   };
 
   Replayer(const model::Model& model, const Instance& instance, VkPhysicalDevice physical, Activity& activity);
 
   void run(const Run& run);
   // The pieces of a run, for a caller that chooses its own order. This one comes first.
-  void restart(uint32_t undefinedPattern);
+  void restart(uint32_t undefinedPattern, const std::shared_ptr<const EditedTrace>& edited = {});
   BatchContext contextOf(api::Id device);
   // Makes a resource as it was before anything wrote it.
   void erase(const model::Resource& resource);
@@ -46,6 +51,8 @@ class Replayer {
     LiveObjects objects;
   };
 
+  void resetAllQueries();
+  void runStep(const Run& run, size_t index);
   void resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t count);
   device::Image imageOf(const model::Resource& image);
 

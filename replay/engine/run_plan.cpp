@@ -6,7 +6,9 @@
 #include "replay/engine/executables.h"
 #include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
+#include "replay/engine/prove.h"
 #include "replay/engine/reach.h"
+#include "replay/engine/trial.h"
 #include "replay/engine/vendor_counters.h"
 #include "replay/state/render_pass.h"
 
@@ -168,20 +170,17 @@ class Reading {
   bool inOpenPass_ = false;
 };
 
-Changes changesOf(const model::Tree& tree, const std::vector<Edit>& edits) {
-  Changes changes{std::vector<bool>(tree.size())};
-  for (const Edit& edit : edits)
-    for (NodeIndex part = std::get<Skip>(edit).node; part != kRoot; part = tree[part].continuation)
-      std::fill(changes.skipped.begin() + part, changes.skipped.begin() + tree[part].end, true);
-  return changes;
-}
-
 // The seeker has no part in it, so no checkpoint is taken of what it leaves.
 PlanResult runChanged(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
                       const Plan& plan) {
   PlanResult result;
   AccessProbe probe;
-  Replayer::Run run{.changes = changesOf(model.tree(), plan.edits)};
+  const Edited edited = applyEdits(model, table, plan.edits, std::nullopt);
+  if (edited.refutation) fail(ErrorCode::InvalidParams, "{}", edited.refutation->reason);
+  Replayer::Run run{.changes = edited.changes, .takeStep = [&](size_t step) {
+                      if (step == 0) restoreEarly(model, table, replayer, edited.neededEarly);
+                      return false;
+                    }};
   if (plan.observe) run.changes.probe = &probe;
   const auto runTo = [&](std::optional<Position> stop) {
     run.stop = stop;
@@ -262,6 +261,10 @@ PlanResult runHeated(const model::Model& model, const model::AccessTable& table,
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    const Plan& plan) {
   if (plan.driver) return {.driver = askDriver(model, table, replayer, seeker, *plan.driver)};
+  if (plan.prove) {
+    seeker.forget();
+    return {.proofs = prove(model, table, replayer, *plan.prove)};
+  }
   if (plan.heat) {
     seeker.forget();
     return runHeated(model, table, replayer, plan, *plan.heat);

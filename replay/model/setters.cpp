@@ -47,7 +47,8 @@ bool setsState(CallId call) {
   return kSets[static_cast<size_t>(call)];
 }
 
-std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIndex node) {
+std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIndex node,
+                                     const std::function<bool(NodeIndex)>& isLeftOut) {
   std::vector<NodeIndex> setters;
   std::set<Slot> replaced;
   bool conditionKnown = false;
@@ -55,7 +56,7 @@ std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIn
     const Node& each = tree[index];
     // A primary command buffer starts with no state.
     if (each.kind == NodeKind::CommandBuffer && !each.secondary && !each.continued) break;
-    if (each.kind != NodeKind::Call) continue;
+    if (each.kind != NodeKind::Call || (isLeftOut && isLeftOut(index))) continue;
     const bool begins = each.call.call == CallId::CmdBeginConditionalRenderingEXT;
     if (begins || each.call.call == CallId::CmdEndConditionalRenderingEXT) {
       if (!std::exchange(conditionKnown, true) && begins) setters.push_back(index);

@@ -10,6 +10,7 @@ bool setsState(api::CallId call);
 
 // The binds, pushes and dynamic state of the batch that come before the node, in order, less those that a later one
 // has wholly replaced. Running them gives a command buffer the node's state. An open conditional scope is among them.
-std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIndex node);
+std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIndex node,
+                                     const std::function<bool(NodeIndex)>& isLeftOut = {});
 
 }  // namespace vkscope::model
