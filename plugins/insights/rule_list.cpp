@@ -15,6 +15,16 @@ extern const Rule kUnusedUsage;
 extern const Rule kMissingMips;
 
 // performance/
+extern const Rule kDeadPass;
+extern const Rule kInvisibleDraw;
+extern const Rule kNeedlessBarrier;
+extern const Rule kWideBarrier;
+extern const Rule kCreatedInFrame;
+extern const Rule kTinySubmits;
+extern const Rule kIdleInFrame;
+extern const Rule kHeavyOverdraw;
+extern const Rule kDominantLine;
+extern const Rule kRegisterSpills;
 
 // api_usage/
 
@@ -33,6 +43,16 @@ std::vector<const Rule*> builtInRules() {
       &kMissingMips,
 
       // Performance
+      &kDeadPass,
+      &kInvisibleDraw,
+      &kNeedlessBarrier,
+      &kWideBarrier,
+      &kCreatedInFrame,
+      &kTinySubmits,
+      &kIdleInFrame,
+      &kHeavyOverdraw,
+      &kDominantLine,
+      &kRegisterSpills,
 
       // API usage
   };

@@ -161,6 +161,11 @@ Chain Timeline::candidates(const Timed& write, const Timed& later, const Chain& 
   }
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());
+  // A barrier on everything gets the credit only where none that was meant for the job does it.
+  std::stable_partition(found.begin(), found.end(), [&](DependencyId id) {
+    const Dependency& each = dependencies_[id];
+    return each.ranged || each.flushesAll() || (each.source.accessing & each.destination.accessing) != kEveryStage;
+  });
   return found;
 }
 
