@@ -35,8 +35,8 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods, plugins::addSummaryMethods,    plugins::addNavigatorMethods,
-          plugins::addMemoryMethods, plugins::addDependencyMethods, plugins::addProfilingMethods,
+  return {plugins::addReplayMethods,  plugins::addSummaryMethods,    plugins::addNavigatorMethods,
+          plugins::addMemoryMethods,  plugins::addDependencyMethods, plugins::addProfilingMethods,
           plugins::addInsightMethods, plugins::addCheckMethods};
 }
 

@@ -43,7 +43,8 @@ protocol::InsightList listInsights(Rules all, Context& context, const protocol::
 Entry entryOf(const Standing& standing, const std::string& id) {
   const auto found = std::ranges::find_if(standing.entries, [&](const Entry& each) { return each.insight->id == id; });
   if (found == standing.entries.end())
-    fail(ErrorCode::InvalidParams, "there is no insight \"{}\"; insights/list gives their ids", protocol::shortened(id));
+    fail(ErrorCode::InvalidParams, "there is no insight \"{}\"; insights/list gives their ids",
+         protocol::shortened(id));
   return *found;
 }
 

@@ -19,9 +19,7 @@ struct Entry {
   protocol::InsightStatus status() const { return trial ? trial->status() : protocol::InsightStatus::Advice; }
   // A candidate was never shown, so there is nothing to withdraw.
   bool withdrawn() const { return status() == protocol::InsightStatus::Withdrawn && !insight->candidate; }
-  bool shown() const {
-    return insight->candidate ? status() == protocol::InsightStatus::Proved : !withdrawn();
-  }
+  bool shown() const { return insight->candidate ? status() == protocol::InsightStatus::Proved : !withdrawn(); }
 };
 
 struct Standing {
