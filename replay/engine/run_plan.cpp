@@ -6,6 +6,7 @@
 #include "replay/engine/executables.h"
 #include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
+#include "replay/engine/position_run.h"
 #include "replay/engine/prove.h"
 #include "replay/engine/reach.h"
 #include "replay/engine/trial.h"
@@ -264,6 +265,10 @@ PlanResult runPlan(const model::Model& model, const model::AccessTable& table, R
   if (plan.prove) {
     seeker.forget();
     return {.proofs = prove(model, table, replayer, *plan.prove)};
+  }
+  if (plan.positions) {
+    seeker.forget();
+    return {.positions = findNonFinitePositions(model, table, replayer)};
   }
   if (plan.heat) {
     seeker.forget();

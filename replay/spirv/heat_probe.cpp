@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "replay/spirv/built_ins.h"
 #include "replay/spirv/control_flow.h"
 #include "replay/spirv/emitter.h"
 #include "replay/spirv/instruction_cost.h"
@@ -111,19 +112,8 @@ class HeatProbe {
               [&] { out_.atomic(SpvOpAtomicIAdd, after(record, number(offset + kWordBytes)), number(1)); });
   }
 
-  // An entry point may list a built-in only once. Gives its value and its type.
   std::pair<uint32_t, uint32_t> builtIn(SpvBuiltIn which, uint32_t type) {
-    for (const Instruction& entry : original_.declarations) {
-      if (entry.op != SpvOpEntryPoint || entry[1] != main_) continue;
-      for (size_t i = 3 + (stringAt(entry, 2).size() / kWordBytes); i < entry.operands.size(); ++i) {
-        if (types_.decoration(entry[i], SpvDecorationBuiltIn) != uint32_t(which)) continue;
-        const uint32_t own = types_.typeOf(entry[i])[2];
-        return {out_.value(SpvOpLoad, own, {entry[i]}), own};
-      }
-    }
-    const uint32_t added = out_.module.addVariable(type, SpvStorageClassInput, main_);
-    out_.module.annotate({SpvOpDecorate, {added, SpvDecorationBuiltIn, uint32_t(which)}});
-    return {out_.value(SpvOpLoad, type, {added}), type};
+    return loadBuiltIn(out_, original_, types_, main_, which, type);
   }
 
   Triple identity(SpvBuiltIn which) {
