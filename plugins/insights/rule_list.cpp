@@ -27,6 +27,14 @@ extern const Rule kDominantLine;
 extern const Rule kRegisterSpills;
 
 // api_usage/
+extern const Rule kRedundantBind;
+extern const Rule kUnusedBind;
+extern const Rule kEmptyPass;
+extern const Rule kEmptyCommandBuffer;
+extern const Rule kMissingBarrier;
+extern const Rule kUndefinedRead;
+extern const Rule kNonFinitePosition;
+extern const Rule kValidation;
 
 std::vector<const Rule*> builtInRules() {
   return {
@@ -55,6 +63,14 @@ std::vector<const Rule*> builtInRules() {
       &kRegisterSpills,
 
       // API usage
+      &kRedundantBind,
+      &kUnusedBind,
+      &kEmptyPass,
+      &kEmptyCommandBuffer,
+      &kMissingBarrier,
+      &kUndefinedRead,
+      &kNonFinitePosition,
+      &kValidation,
   };
 }
 

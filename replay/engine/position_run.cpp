@@ -202,7 +202,8 @@ class PositionRun final : public Probe {
 
 PositionsResult findNonFinitePositions(const model::Model& model, const model::AccessTable& table, Replayer& replayer) {
   PositionsResult result;
-  for (const model::CapturedDevice& device : model.devices()) PositionRun(model, replayer, device.id).run(table, result);
+  for (const model::CapturedDevice& device : model.devices())
+    PositionRun(model, replayer, device.id).run(table, result);
   std::ranges::sort(result.draws, {}, &NonFinitePositions::draw);
   return result;
 }
