@@ -3,6 +3,14 @@
 namespace vkscope::plugins::insights {
 
 // memory/
+extern const Rule kUnusedResource;
+extern const Rule kDuplicateContents;
+extern const Rule kCouldBeTransient;
+extern const Rule kCouldAlias;
+extern const Rule kNotDeviceLocal;
+extern const Rule kMostlyEmptyAllocation;
+extern const Rule kTinyAllocations;
+extern const Rule kUncompressedTexture;
 
 // bandwidth/
 extern const Rule kUnreadStore;
@@ -39,6 +47,14 @@ extern const Rule kValidation;
 std::vector<const Rule*> builtInRules() {
   return {
       // Memory
+      &kUnusedResource,
+      &kDuplicateContents,
+      &kCouldBeTransient,
+      &kCouldAlias,
+      &kNotDeviceLocal,
+      &kMostlyEmptyAllocation,
+      &kTinyAllocations,
+      &kUncompressedTexture,
 
       // Bandwidth
       &kUnreadStore,
