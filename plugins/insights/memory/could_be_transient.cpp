@@ -107,8 +107,11 @@ bool livesInsidePasses(const Analysis& analysis, const model::Lifetime& lifetime
   if (!std::ranges::all_of(accesses, staysInPass) || std::ranges::none_of(accesses, endsPass)) return false;
 
   if (const PlacedAccess* store = lastStoreOf(accesses)) {
-    // What the last pass stores counts as read.
-    if (store->position.node > holdings.lifetimes().passes.back().node) return false;
+    // The colours that the last pass stores count as read.
+    const VkImageCreateInfo& image = *resident.resource->image;
+    const bool isPicture =
+        (image.usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) && image.samples == VK_SAMPLE_COUNT_1_BIT;
+    if (isPicture && store->position.node > holdings.lifetimes().passes.back().node) return false;
     const Fate::Kind fate = analysis.flow().fateOf(*store).kind;
     if (fate == Fate::Kind::Read || fate == Fate::Kind::Output || fate == Fate::Kind::Unknown) return false;
   }

@@ -193,6 +193,20 @@ TEST_CASE("an attachment that no pass hands on could be transient, which poison 
   proved(trace, "could-be-transient");
 }
 
+TEST_CASE("the last pass's depth could be transient, but its colours count as read") {
+  Scene scene({.frames = "2"});
+  const Image target = scene.colorImage("target", kLarge);
+  const Image ids = scene.colorImage("ids", kLarge);
+  const Image depth = scene.depthImage("depth", kLarge);
+  for (int frame = 1; frame <= 2; ++frame) {
+    scene.pass("main").clear(target).clear(ids).clear(depth).drawTriangle().store(target).store(ids).store(depth);
+    scene.endFrame();
+  }
+  Trace trace = scene.captureAndOpen();
+
+  CHECK(proved(trace, "could-be-transient").resource == "depth");
+}
+
 TEST_CASE("the ends of a chain of passes could alias, which poison proves") {
   Scene scene({.frames = "2-3"});
   const Image first = scene.colorImage("first", {.extent = {512, 256, 1}});
