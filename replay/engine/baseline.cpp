@@ -7,7 +7,7 @@ namespace vkscope::engine {
 namespace {
 
 // Past this, an output is stable or unstable as a whole.
-constexpr uint64_t kMostKeptBytes = uint64_t{512} << 20;
+constexpr uint64_t kMostKeptBytes = uint64_t{256} << 20;
 
 }  // namespace
 
@@ -24,7 +24,8 @@ bool Baseline::add(Key key, Bytes bytes) {
     return false;
   }
   if (hash == output.hash) return false;
-  if (!output.bytes || bytes.size() != output.size) return std::exchange(output.unstableCount, output.size) != output.size;
+  if (!output.bytes || bytes.size() != output.size)
+    return std::exchange(output.unstableCount, output.size) != output.size;
   output.unstable.resize(output.size);
   const uint64_t before = output.unstableCount;
   for (size_t i = 0; i < bytes.size() && output.unstableCount < output.size; ++i) {

@@ -68,6 +68,7 @@ class Finder {
       looks_.push_back({why, check->resource, check->subresource, check->range, step});
       unchecked.erase(check->resource);
     }
+    checks_ = looks_.size();
     for (const auto& [id, usage] : table_.resources()) {
       if (!unchecked.contains(id)) continue;
       std::set<size_t> steps;
@@ -76,6 +77,25 @@ class Finder {
       for (const size_t step : steps)
         add(looksAt(Why::Shared, resource, keptBy(model_, resource, accessesIn(usage, {step}, {step + 1})), step));
     }
+  }
+
+  // One of the trace's checks sees all of it, before anything else has touched it.
+  bool isCheckedNext(const Look& look) const {
+    const auto later = accessesIn(table_.resources().at(look.resource), {look.step + 1}, {SIZE_MAX});
+    const auto change =
+        std::ranges::find_if(later, [](const auto& each) { return each.kind != state::Access::Kind::Read; });
+    const size_t until = change == later.end() ? SIZE_MAX : change->position.step;
+    const std::span checks(looks_.data(), checks_);
+    const VkImageCreateInfo* image = model_.image(look.resource);
+    for (auto check = std::ranges::lower_bound(checks, look.step, {}, &Look::step);
+         check != checks.end() && check->step < until; ++check) {
+      if (check->resource != look.resource) continue;
+      if (image ? state::Subresources(*image).indexOf(check->subresource) ==
+                      state::Subresources(*image).indexOf(look.subresource)
+                : state::intersection(check->bytes, look.bytes).size == look.bytes.size)
+        return true;
+    }
+    return false;
   }
 
   // Depth and samples only serve a pass that leaves something else.
@@ -98,7 +118,8 @@ class Finder {
         std::ranges::copy(looksAt(Why::LastPass, resource, keptBy(model_, resource, accesses), unit->step),
                           std::back_inserter(serves ? means : results));
       }
-      add(results.empty() ? means : results);
+      for (const Look& look : results.empty() ? means : results)
+        if (!isCheckedNext(look)) looks_.push_back(look);
     }
   }
 
@@ -109,8 +130,10 @@ class Finder {
     for (const auto& [id, usage] : table_.resources()) {
       const model::Resource& resource = *model_.findResource(id);
       if (resource.destroyed != kRoot) continue;
-      for (const Look& look : looksAt(Why::Survives, resource, keptBy(model_, resource, usage.accesses), end.step - 1)) {
-        const PlacedAccess contents{{state::Access::Kind::Write, id, look.bytes, state::rangeOf(look.subresource)}, end};
+      for (const Look& look :
+           looksAt(Why::Survives, resource, keptBy(model_, resource, usage.accesses), end.step - 1)) {
+        const PlacedAccess contents{{state::Access::Kind::Write, id, look.bytes, state::rangeOf(look.subresource)},
+                                    end};
         if (flow.fateOf(contents).kind == model::Fate::Kind::Unknown) looks_.push_back(look);
       }
     }
@@ -133,6 +156,7 @@ class Finder {
   const model::Model& model_;
   const model::AccessTable& table_;
   std::vector<Look> looks_;
+  size_t checks_ = 0;  // The first looks are the trace's checks, in order.
 };
 
 // Each result is followed by whether there is one.
@@ -141,8 +165,8 @@ Bytes readQueries(const BatchContext& context, api::Id pool) {
   const uint32_t count = context.model.infoOf<api::CreateQueryPool>(pool)->queryCount;
   Bytes results(count * kStride);
   device::require(context.device.vk.call<api::GetQueryPoolResults>(
-                      context.device.handle, context.objects.get<VkQueryPool>(VK_OBJECT_TYPE_QUERY_POOL, pool), 0U, count,
-                      results.size(), results.data(), kStride,
+                      context.device.handle, context.objects.get<VkQueryPool>(VK_OBJECT_TYPE_QUERY_POOL, pool), 0U,
+                      count, results.size(), results.data(), kStride,
                       VkQueryResultFlags{VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT}),
                   "reading queries");
   return results;

@@ -78,7 +78,8 @@ Editor::Operations Editor::operationsOf(const Pass& pass, NodeIndex begin, uint3
   VkClearValue& clear = edit(info->pClearValues[described.slot]);
   const auto of = [&](const auto& call) -> Operations {
     auto& own = edit(call.pCreateInfo->pAttachments[described.slot]);
-    if (described.range.aspectMask == VK_IMAGE_ASPECT_STENCIL_BIT) return {own.stencilLoadOp, own.stencilStoreOp, clear};
+    if (described.range.aspectMask == VK_IMAGE_ASPECT_STENCIL_BIT)
+      return {own.stencilLoadOp, own.stencilStoreOp, clear};
     return {own.loadOp, own.storeOp, clear};
   };
   const api::Record& creation = ownRenderPass(pass);
@@ -152,7 +153,8 @@ void Editor::apply(const SetStoreOp& edit) {
   const state::Attachment& attachment = attachmentOf(pass, edit.attachment);
   const model::Resource& image = usedResource(attachment.image);
   for (const NodeIndex begin : pass.begins) operationsOf(pass, begin, edit.attachment).store = edit.op;
-  if (edit.op == VK_ATTACHMENT_STORE_OP_STORE || (edit.op == VK_ATTACHMENT_STORE_OP_NONE && !attachment.written)) return;
+  if (edit.op == VK_ATTACHMENT_STORE_OP_STORE || (edit.op == VK_ATTACHMENT_STORE_OP_NONE && !attachment.written))
+    return;
 
   const Gap gap{batchOf(pass.node).node, tree_[pass.node].end};
   unstored_.insert({gap, image.id});

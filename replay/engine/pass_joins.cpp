@@ -78,7 +78,9 @@ bool isAsAttachment(const state::Access& access) {
   return use == Use::Load || use == Use::Clear || use == Use::Store || use == Use::Resolve || use == Use::Layout;
 }
 
-bool isPipelineBarrier(CallId call) { return call == CallId::CmdPipelineBarrier || call == CallId::CmdPipelineBarrier2; }
+bool isPipelineBarrier(CallId call) {
+  return call == CallId::CmdPipelineBarrier || call == CallId::CmdPipelineBarrier2;
+}
 
 // Its accesses by the commands from one node up to another.
 std::span<const model::PlacedAccess> between(const model::ResourceUsage& usage, NodeIndex from, NodeIndex to) {
@@ -163,8 +165,9 @@ void Editor::requireAlike(const Pass& first, const Pass& second) const {
 
 // Inside one pass no barrier could order them, and a replay that won the race would prove nothing.
 void Editor::requireIndependent(NodeIndex from, const Pass& second) const {
-  const auto unit = std::ranges::lower_bound(table_.units(), model::Position{static_cast<size_t>(
-      &batchOf(second.node) - model_.steps().data()), second.node}, {}, &model::Unit::start);
+  const auto unit = std::ranges::lower_bound(
+      table_.units(), model::Position{static_cast<size_t>(&batchOf(second.node) - model_.steps().data()), second.node},
+      {}, &model::Unit::start);
   for (const model::Unit::Use& use : unit->uses) {
     const model::ResourceUsage& usage = table_.resources().at(use.resource->id);
     const auto earlier = between(usage, from, second.node);
@@ -311,7 +314,8 @@ void Editor::apply(const ResolveInPass& edit) {
   const state::Attachment& source = attachmentOf(pass, edit.attachment);
   const std::optional<Resolve> resolve = resolveOf(nodeAt(edit.resolve).call);
   const NodeIndex end = tree_[pass.node].end;
-  if (!resolve || resolve->source != source.image || edit.resolve < end || &batchOf(edit.resolve) != &batchOf(pass.node))
+  if (!resolve || resolve->source != source.image || edit.resolve < end ||
+      &batchOf(edit.resolve) != &batchOf(pass.node))
     fail(ErrorCode::Unsupported, "{} is no resolve of one region of that attachment, later in the same submit",
          tree_.path(edit.resolve));
   const state::Subpass& subpass = pass.subpasses[0];
@@ -359,7 +363,8 @@ void Editor::apply(const ResolveInPass& edit) {
   const api::CreateImageView view{handleOf<VkDevice>(image.device), &viewInfo, nullptr, &made};
   addResolveAttachment(pass, edit.attachment,
                        handleOf<VkImageView>(trace_->addObject(VK_OBJECT_TYPE_IMAGE_VIEW, Record::of(view))));
-  trace_->command(pass.begins[0]).before.push_back(transitionOf(*trace_, target, VK_IMAGE_LAYOUT_UNDEFINED, kColorLayout));
+  trace_->command(pass.begins[0])
+      .before.push_back(transitionOf(*trace_, target, VK_IMAGE_LAYOUT_UNDEFINED, kColorLayout));
   trace_->command(end - 1).after.push_back(transitionOf(*trace_, target, kColorLayout, resolve->layout));
   trace_->command(edit.resolve).own = {};
   result_.altered.insert(image.id);

@@ -40,7 +40,8 @@ VkClearValue poisonValue(VkFormat format, Pattern pattern) {
   VkClearValue value{};
   if (pattern == Pattern::Low) return value;
   if (isDepthOrStencil(format)) {
-    value.depthStencil = pattern == Pattern::High ? VkClearDepthStencilValue{1, 0xff} : VkClearDepthStencilValue{0.5F, 1};
+    value.depthStencil =
+        pattern == Pattern::High ? VkClearDepthStencilValue{1, 0xff} : VkClearDepthStencilValue{0.5F, 1};
   } else if (numericOf(format) == Numeric::Uint || numericOf(format) == Numeric::Sint) {
     // The narrowest channel has two bits, and what a value that does not fit gives is undefined.
     std::ranges::fill(value.color.uint32, 1);
@@ -74,7 +75,8 @@ EditedTrace::Interjection poisonPart(EditedTrace& trace, const model::Resource& 
                                       &value.color,   count, ranges.data()};
   const api::CmdClearDepthStencilImage depth{VK_NULL_HANDLE,      image, VK_IMAGE_LAYOUT_GENERAL,
                                              &value.depthStencil, count, ranges.data()};
-  return {{resource.id}, {trace.keep(isDepthOrStencil(resource.image->format) ? Record::of(depth) : Record::of(color))}};
+  return {{resource.id},
+          {trace.keep(isDepthOrStencil(resource.image->format) ? Record::of(depth) : Record::of(color))}};
 }
 
 // Only a render pass can clear a part of a multisampled image, and every device has render pass objects.
@@ -99,8 +101,8 @@ EditedTrace::Interjection poisonArea(EditedTrace& trace, const model::Resource& 
       VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &attachment, 1, &subpass};
   auto* const device = handleOf<VkDevice>(image.device);
   VkRenderPass pass = VK_NULL_HANDLE;
-  pass = handleOf<VkRenderPass>(
-      trace.addObject(VK_OBJECT_TYPE_RENDER_PASS, Record::of(api::CreateRenderPass{device, &passInfo, nullptr, &pass})));
+  pass = handleOf<VkRenderPass>(trace.addObject(VK_OBJECT_TYPE_RENDER_PASS,
+                                                Record::of(api::CreateRenderPass{device, &passInfo, nullptr, &pass})));
 
   const VkFramebufferCreateInfo targetInfo{.sType = VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
                                            .renderPass = pass,

@@ -37,8 +37,9 @@ EditedTrace::Interjection copyOf(EditedTrace& trace, const model::Resource& from
     const VkImageSubresourceLayers layers{part.aspectMask, part.mipLevel, part.arrayLayer, 1};
     regions.push_back({layers, {}, layers, {}, parts.extentOf(part)});
   }
-  const api::CmdCopyImage copy{VK_NULL_HANDLE,           handleOf<VkImage>(from.id), VK_IMAGE_LAYOUT_GENERAL,
-                               handleOf<VkImage>(to.id), VK_IMAGE_LAYOUT_GENERAL,    static_cast<uint32_t>(regions.size()),
+  const api::CmdCopyImage copy{VK_NULL_HANDLE,          handleOf<VkImage>(from.id),
+                               VK_IMAGE_LAYOUT_GENERAL, handleOf<VkImage>(to.id),
+                               VK_IMAGE_LAYOUT_GENERAL, static_cast<uint32_t>(regions.size()),
                                regions.data()};
   return {{from.id, to.id}, {trace.keep(api::Record::of(copy))}};
 }
@@ -95,7 +96,8 @@ void Editor::apply(const Substitute& edit) {
   std::set<model::Position> fills;
   for (const PlacedAccess& access : usage.accesses) {
     if (!access.writes()) continue;
-    if (model_.steps()[access.position.step].isBatch() && access.how.use != Use::Transfer && access.how.use != Use::Clear)
+    if (model_.steps()[access.position.step].isBatch() && access.how.use != Use::Transfer &&
+        access.how.use != Use::Clear)
       fail(ErrorCode::Unsupported, "{} may write to {}", tree_.path(access.position.node), name);
     fills.insert(access.position);
   }

@@ -7,7 +7,6 @@
 #include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
 #include "replay/engine/position_run.h"
-#include "replay/engine/prove.h"
 #include "replay/engine/reach.h"
 #include "replay/engine/trial.h"
 #include "replay/engine/vendor_counters.h"
@@ -260,11 +259,11 @@ PlanResult runHeated(const model::Model& model, const model::AccessTable& table,
 }  // namespace
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
-                   const Plan& plan) {
+                   Prover& prover, const Plan& plan) {
   if (plan.driver) return {.driver = askDriver(model, table, replayer, seeker, *plan.driver)};
   if (plan.prove) {
     seeker.forget();
-    return {.proofs = prove(model, table, replayer, *plan.prove)};
+    return {.proofs = prover.prove(*plan.prove)};
   }
   if (plan.positions) {
     seeker.forget();

@@ -1,11 +1,12 @@
 // Runs a plan: replays up to its stopping point, and reads back what it asks for.
 #pragma once
 
+#include "replay/engine/prove.h"
 #include "replay/engine/seeker.h"
 
 namespace vkscope::engine {
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
-                   const Plan& plan);
+                   Prover& prover, const Plan& plan);
 
 }  // namespace vkscope::engine

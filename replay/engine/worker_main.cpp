@@ -41,9 +41,10 @@ class Engine {
       replayer_ =
           std::make_unique<Replayer>(*model_, *instance_, instance_->devices()[std::stoul(device_.id)], activity_);
       seeker_ = std::make_unique<Seeker>(*model_, *table_, *replayer_, activity_, request.checkpointBytes);
+      prover_ = std::make_unique<Prover>(*model_, *table_, *replayer_);
     }
     if (request.kind == Request::Kind::Run) {
-      reply.result = runPlan(*model_, *table_, *replayer_, *seeker_, request.plan);
+      reply.result = runPlan(*model_, *table_, *replayer_, *seeker_, *prover_, request.plan);
       return reply;
     }
     seeker_->forget();
@@ -73,6 +74,7 @@ class Engine {
   DeviceInfo device_;
   std::unique_ptr<Replayer> replayer_;
   std::unique_ptr<Seeker> seeker_;
+  std::unique_ptr<Prover> prover_;
 };
 
 [[noreturn]] void serve(const char* traceName) {

@@ -108,7 +108,10 @@ TEST_CASE("a product with zero does not hide a read of undefined floats") {
     layout(location = 0) out vec4 color;
     void main() { precise vec4 product = texelFetch(source, ivec2(gl_FragCoord.xy), 0) * scale.r; color = product; })";
   scene.pass("light").clear(light, kWhite).store(light);
-  scene.pass("last").clear(target).draw({.color = kBlack, .fragment = scaled, .bindings = {sampled(light)}}).store(target);
+  scene.pass("last")
+      .clear(target)
+      .draw({.color = kBlack, .fragment = scaled, .bindings = {sampled(light)}})
+      .store(target);
   Proving prove(scene);
   CHECK(said(prove({SetStoreOp{prove.pass("light"), 0}})) == Contains("differs: target"));
 }
@@ -179,7 +182,8 @@ TEST_CASE("passes merge, in a chain too, unless one needs what the other wrote")
     CHECK(said(prove({merging("a", "b"), SetLoadOp{prove.pass("a"), 1}})) == Contains("differs: target"));
     CHECK(said(prove({merging("a", "c")})) == Contains("comes between the passes"));
     CHECK(prove({merging("c", "cleared")}) == "cannot apply: the second pass clears depth");
-    CHECK(prove({merging("cleared", "alone")}) == "cannot apply: the passes differ in their attachments or render areas");
+    CHECK(prove({merging("cleared", "alone")}) ==
+          "cannot apply: the passes differ in their attachments or render areas");
   }
 
   Scene scene({.features = [](Features& features) { features.core.fragmentStoresAndAtomics = VK_TRUE; }});
@@ -273,7 +277,8 @@ TEST_CASE("an image loses a usage only if nothing needs it") {
 
   CHECK(prove({DropImageUsage{prove.id("drawn"), VK_IMAGE_USAGE_STORAGE_BIT}}) == "identical");
   CHECK(prove({DropImageUsage{prove.id("computed"), VK_IMAGE_USAGE_STORAGE_BIT}}) ==
-        text("differs: {} needs that usage of computed", prove.model.tree().path(prove.calls(CallId::CmdDispatch).at(0))));
+        text("differs: {} needs that usage of computed",
+             prove.model.tree().path(prove.calls(CallId::CmdDispatch).at(0))));
 }
 
 TEST_CASE("poison does no harm before the first write, after the last read, or beside what is read") {

@@ -72,7 +72,8 @@ TEST_CASE("a draw that only an occlusion query sees cannot go") {
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 2);
   scene.pass("main")
       .clear(target)
-      .then([&](Commands& commands) { vkCmdBeginQuery(commands.commandBuffer(), pool, 0, VK_QUERY_CONTROL_PRECISE_BIT); })
+      .then(
+          [&](Commands& commands) { vkCmdBeginQuery(commands.commandBuffer(), pool, 0, VK_QUERY_CONTROL_PRECISE_BIT); })
       .drawRect(kLeft, kBlack)
       .then([&](Commands& commands) { vkCmdEndQuery(commands.commandBuffer(), pool, 0); })
       .store(target);
@@ -82,6 +83,7 @@ TEST_CASE("a draw that only an occlusion query sees cannot go") {
 
 TEST_CASE("an output that differs from replay to replay neither blames a fix nor vouches for it") {
   Scene scene;
+  const Buffer stamp = scene.buffer("stamp");
   const Buffer clock = scene.buffer("clock");
   const Image target = scene.colorImage("target");
   VkQueryPool pool = scene.create(
@@ -89,9 +91,10 @@ TEST_CASE("an output that differs from replay to replay neither blames a fix nor
       {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1});
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
   vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
-  scene.fill(clock, 1, 0, 8).barrier();
-  vkCmdCopyQueryPoolResults(scene.commandBuffer(), pool, 0, 1, clock.handle, 0, 8,
+  scene.fill(stamp, 1, 0, 8).barrier();
+  vkCmdCopyQueryPoolResults(scene.commandBuffer(), pool, 0, 1, stamp.handle, 0, 8,
                             VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
+  scene.copy(stamp, clock);
   scene.pass("main").clear(target).drawRect(kLeft, kRed).drawRect(kAll, kGreen).store(target);
   scene.read(clock);
   Proving prove(scene);

@@ -29,7 +29,8 @@ class Proving {
   }
 
   api::Id id(const std::string& name) const {
-    const auto found = std::ranges::find_if(model.resources(), [&](auto& each) { return model.nameOf(each.id) == name; });
+    const auto found =
+        std::ranges::find_if(model.resources(), [&](auto& each) { return model.nameOf(each.id) == name; });
     REQUIRE(found != model.resources().end());
     return found->id;
   }
@@ -41,7 +42,8 @@ class Proving {
         .at(0);
   }
   std::vector<model::NodeIndex> calls(api::CallId call) const {
-    return nodes([&](model::NodeIndex node) { return model.tree()[node].isLeaf() && model.tree()[node].call.call == call; });
+    return nodes(
+        [&](model::NodeIndex node) { return model.tree()[node].isLeaf() && model.tree()[node].call.call == call; });
   }
 
   model::Model model;
