@@ -11,7 +11,7 @@ struct Device {
   Context& context;
   Session& session;
   std::shared_ptr<engine::Worker> worker;
-  Monitor monitor;  // Its progress is that of the rule that is running.
+  Monitor monitor;   // Its progress is that of the rule that is running.
   std::string name;  // As the session has it.
 
   // The parameters need not name the trace.
