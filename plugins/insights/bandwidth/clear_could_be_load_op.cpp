@@ -66,7 +66,8 @@ void reportImageClear(const Model& model, NodeIndex node, const ImageClear& clea
     if (finding.relatedNodes.empty() || finding.relatedNodes.back() != load.pass->node)
       finding.relatedNodes.push_back(load.pass->node);
   }
-  finding.message = text("A command clears {}, and its next use is a render pass that loads it.", mention(model, image));
+  finding.message =
+      text("A command clears {}, and its next use is a render pass that loads it.", mention(model, image));
   if (left.empty()) findings.add(std::move(finding));
 }
 

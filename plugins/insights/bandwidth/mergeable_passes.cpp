@@ -81,7 +81,8 @@ class Run {
     if (passes_.size() > 2) finding.message += text(" In all, {} passes in a row could be one.", passes_.size());
     if (spansCommandBuffers()) {
       finding.severity = Severity::Note;
-      finding.message += " They are in different command buffers, so one would suspend the pass and the next resume it.";
+      finding.message +=
+          " They are in different command buffers, so one would suspend the pass and the next resume it.";
     }
     findings.add(std::move(finding));
   }

@@ -7,8 +7,9 @@ void check(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (!store.resolved) continue;
     Finding finding = store.finding();
-    finding.message = text("The pass resolves {} and also stores its {} samples a pixel, which nothing reads.",
-                           store.attachments.words, static_cast<int>(analysis.model().image(finding.resource)->samples));
+    finding.message =
+        text("The pass resolves {} and also stores its {} samples a pixel, which nothing reads.",
+             store.attachments.words, static_cast<int>(analysis.model().image(finding.resource)->samples));
     findings.add(std::move(finding));
   }
 }
@@ -19,8 +20,10 @@ extern const Rule kMultisampledStore{
     .id = "multisampled-store",
     .category = Category::Bandwidth,
     .gpus = Gpus::Tiled,
-    .problem = "A pass resolves a multisampled attachment and also stores its samples, though only the resolve is used.",
-    .advice = "Use VK_ATTACHMENT_STORE_OP_DONT_CARE for the multisampled attachment. The resolve does not need the store.",
+    .problem =
+        "A pass resolves a multisampled attachment and also stores its samples, though only the resolve is used.",
+    .advice =
+        "Use VK_ATTACHMENT_STORE_OP_DONT_CARE for the multisampled attachment. The resolve does not need the store.",
     .proof = "The store op becomes DONT_CARE, and the samples are poisoned after the pass.",
     .check = check,
 };

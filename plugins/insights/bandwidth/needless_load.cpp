@@ -17,10 +17,15 @@ struct Load {
 
 // A triangle or a quad, which is how programs fill a target.
 bool isFewVertices(const api::Record& command) {
-  const auto few = [](uint32_t vertices, uint32_t instances) { return vertices >= 3 && vertices <= 6 && instances == 1; };
+  const auto few = [](uint32_t vertices, uint32_t instances) {
+    return vertices >= 3 && vertices <= 6 && instances == 1;
+  };
   if (const auto* draw = command.get<api::CmdDraw>()) return few(draw->vertexCount, draw->instanceCount);
-  const auto* draw = command.get<api::CmdDrawIndexed>();
-  return draw && few(draw->indexCount, draw->instanceCount);
+  if (const auto* draw = command.get<api::CmdDrawIndexed>()) return few(draw->indexCount, draw->instanceCount);
+  if (const auto* draw = command.get<api::CmdDrawMultiEXT>(); draw && draw->drawCount == 1 && draw->pVertexInfo)
+    return few(draw->pVertexInfo->vertexCount, draw->instanceCount);
+  const auto* draw = command.get<api::CmdDrawMultiIndexedEXT>();
+  return draw && draw->drawCount == 1 && draw->pIndexInfo && few(draw->pIndexInfo->indexCount, draw->instanceCount);
 }
 
 bool mayDiscard(const Model& model, Id shader) {
@@ -69,7 +74,8 @@ class Judge {
     const DrawState draw = analysis_.derived<DrawStates>().at(pass.opening[0]);
     if ((subpass.depth && draw.testsDepth) || (subpass.stencil && draw.testsStencil)) return false;
     const auto slot = std::ranges::find(subpass.colors, state::Subpass::Slot{index}) - subpass.colors.begin();
-    const bool isOpaqueColor = slot < std::min<ptrdiff_t>(std::ssize(subpass.colors), 32) && !(draw.blended >> slot & 1);
+    const bool isOpaqueColor =
+        slot < std::min<ptrdiff_t>(std::ssize(subpass.colors), 32) && !(draw.blended >> slot & 1);
     if (!isOpaqueColor && !(subpass.depth == index && draw.writesDepth)) return false;
     const auto [known, isNew] = discards_.try_emplace(draw.shader);
     if (isNew) known->second = mayDiscard(model_, draw.shader);

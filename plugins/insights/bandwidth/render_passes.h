@@ -46,7 +46,8 @@ struct AttachmentGroup {
   std::string words;  // `"albedo"`, `the stencil of "depth"`
 };
 // Groups those of the pass's attachments whose indices are given, in rising order.
-std::vector<AttachmentGroup> groupsOf(const Model& model, const PassInstance& pass, const std::vector<uint32_t>& indices);
+std::vector<AttachmentGroup> groupsOf(const Model& model, const PassInstance& pass,
+                                      const std::vector<uint32_t>& indices);
 
 // Its texels in the render area, uncompressed.
 uint64_t bytesOf(const Model& model, const PassInstance& pass, const state::Attachment& attachment);

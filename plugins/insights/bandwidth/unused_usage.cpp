@@ -49,7 +49,8 @@ void check(const Analysis& analysis, Findings& findings) {
     Finding finding{.node = pass, .resource = id, .fold = Fold::LikeResources};
     const std::string name = mention(model, id);
     if (storage)
-      finding.message = text("The render target {} has storage usage, but no descriptor makes it a storage image.", name);
+      finding.message =
+          text("The render target {} has storage usage, but no descriptor makes it a storage image.", name);
     if (mutableFormat)
       finding.message += text("{} has a mutable format, but no view of it has another.",
                               storage ? " It also" : "The render target " + name);
@@ -59,8 +60,9 @@ void check(const Analysis& analysis, Findings& findings) {
       finding.assumesRepeat = true;
     }
     if (!resource.swapchain)
-      finding.fix = {engine::DropImageUsage{id, storage ? VkImageUsageFlags{VK_IMAGE_USAGE_STORAGE_BIT} : 0U,
-                                            mutableFormat ? VkImageCreateFlags{VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT} : 0U}};
+      finding.fix = {
+          engine::DropImageUsage{id, storage ? VkImageUsageFlags{VK_IMAGE_USAGE_STORAGE_BIT} : 0U,
+                                 mutableFormat ? VkImageCreateFlags{VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT} : 0U}};
     findings.add(std::move(finding));
   }
 }
