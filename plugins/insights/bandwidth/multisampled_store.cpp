@@ -6,7 +6,7 @@ namespace {
 void check(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (!store.resolved) continue;
-    Finding finding = store.finding();
+    Finding finding = store.finding(analysis.model().tree());
     finding.message =
         text("The pass resolves {} and also stores its {} samples a pixel, which nothing reads.",
              store.attachments.words, static_cast<int>(analysis.model().image(finding.resource)->samples));

@@ -14,7 +14,7 @@ const char* wordsOf(model::Fate::Kind fate) {
 void check(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (store.resolved) continue;
-    Finding finding = store.finding();
+    Finding finding = store.finding(analysis.model().tree());
     finding.message = text("The pass stores {}, which {}.", store.attachments.words, wordsOf(store.fate.kind));
     findings.add(std::move(finding));
   }

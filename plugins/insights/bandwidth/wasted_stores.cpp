@@ -50,13 +50,16 @@ bool isNeverRead(const Fate& fate) {
   return fate.kind == Fate::Kind::Overwritten || fate.kind == Fate::Kind::Discarded || fate.kind == Fate::Kind::Unread;
 }
 
-Finding WastedStore::finding() const {
+Finding WastedStore::finding(const model::Tree& tree) const {
   Finding finding{.node = pass->node,
                   .resource = attachments.image,
                   .savedBytes = attachments.bytes,
                   .estimated = true,
                   .assumesRepeat = fate.wraps || fate.kind == Fate::Kind::Unread};
-  if (fate.position.node != kRoot && !fate.wraps) finding.relatedNodes = {fate.position.node};
+  if (const NodeIndex next = fate.position.node; next != kRoot && !fate.wraps) {
+    const NodeIndex around = tree.renderPassAround(next);
+    finding.relatedNodes = {around == kRoot ? next : around};
+  }
   for (const uint32_t index : attachments.indices) finding.fix.emplace_back(engine::SetStoreOp{pass->node, index});
   // Where depth and stencil are packed in one texel, it is stored for the sake of either.
   const auto stored = std::ranges::count_if(pass->attachments, [&](const state::Attachment& each) {

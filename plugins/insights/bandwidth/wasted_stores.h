@@ -12,7 +12,7 @@ struct WastedStore {
   bool resolved = false;  // The pass resolves the attachment to another.
 
   // Complete but for its message.
-  Finding finding() const;
+  Finding finding(const model::Tree& tree) const;
 };
 
 class WastedStores {
