@@ -56,7 +56,8 @@ TEST_CASE("a load can go only if every pixel is replaced, even where no later pa
     const Image atlas = scene.colorImage("atlas");
     const Image target = scene.colorImage("target");
     scene.pass("first", style).clear(atlas, kBlue).store(atlas);
-    Pass& opaque = scene.pass("opaque", style).load(atlas).drawRect(kLeft, kBlack);
+    // Mesa 22 crashes after a label that spans command buffers.
+    Pass& opaque = scene.pass({}, style).load(atlas).drawRect(kLeft, kBlack);
     if (style == PassStyle::Dynamic) opaque.suspendAndResume();
     opaque.drawRect(kRight, kBlack).store(atlas);
     scene.pass("blended", style).load(atlas).draw({.color = kRed, .adjust = adding}).store(atlas);
@@ -64,7 +65,7 @@ TEST_CASE("a load can go only if every pixel is replaced, even where no later pa
     scene.pass("last", style).clear(target).draw(fetching(atlas, kLeft)).store(target);
     Proving prove(scene);
 
-    CHECK(prove({SetLoadOp{prove.pass("opaque"), 0}}) == "identical");
+    CHECK(prove({SetLoadOp{prove.pass("Render pass 2"), 0}}) == "identical");
     CHECK(prove({SetLoadOp{prove.pass("blended"), 0}}) ==
           "differs: atlas differs after the pass that stores it: 256 of 256 pixels, the first at [0, 0]");
     CHECK(prove({SetLoadOp{prove.pass("partial"), 0}}) ==
