@@ -31,7 +31,10 @@ class Context {
       : methods_(methods), sessions_(sessions), events_(events), caller_(caller) {}
   // For a part of a request that reports its progress in its own way. It has the sessions that the whole has taken.
   Context(const Context& whole, const Caller& caller)
-      : methods_(whole.methods_), sessions_(whole.sessions_), events_(whole.events_), caller_(caller),
+      : methods_(whole.methods_),
+        sessions_(whole.sessions_),
+        events_(whole.events_),
+        caller_(caller),
         used_(whole.used_) {}
 
   Sessions& sessions() const { return sessions_; }
