@@ -13,8 +13,7 @@ using Kind = state::Access::Kind;
 constexpr int kFarthest = 64;
 
 template <class Iterator>
-const PlacedAccess* nearest(const Model& model, const ImagePart& part, Iterator next, const Iterator& end,
-                            bool reads) {
+const PlacedAccess* nearest(const Model& model, const ImagePart& part, Iterator next, const Iterator& end, bool reads) {
   const state::Subresources subresources(*model.image(part.image));
   const std::vector<size_t> wanted = subresources.indicesOf(part.range);
   for (int seen = 0; next != end && seen < kFarthest; ++next, ++seen) {
