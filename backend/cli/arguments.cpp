@@ -13,7 +13,7 @@ namespace vkscope::cli {
 namespace {
 
 std::string helpRow(const std::string& name, const std::string& meaning) {
-  return text("  {:<19} {}\n", name, meaning);
+  return text("  {:<20} {}\n", name, meaning);
 }
 
 // The library's own layout differs between its versions, and the newer ones refill the examples as a paragraph.
@@ -350,7 +350,7 @@ Examples:
         ->excludes(baseline);
     command.add_flag("--all", check_.all, "Show in full the findings that do not fail, too");
     addJson(command);
-    addOptional(command, "--format", "FORMAT", check_.format, "text, json or sarif (default: by OUT's extension, or text)")
+    addOptional(command, "--format", "FORMAT", check_.format, "text, json or sarif (default: by the extension of OUT)")
         ->excludes("--json");
     addOptional(command, "-o,--output", "OUT", check_.output, "Write the report there, and print it as text");
     addOptional(command, "--root", "FOLDER", check_.root, "Where SARIF's paths start (default: the Git work tree)");

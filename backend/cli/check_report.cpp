@@ -107,7 +107,8 @@ class Page {
     if (insight.resource && insight.resourceId)
       addTopic("Resource", describeResource(*insight.resource, *insight.resourceId));
     if (insight.count > 1)
-      addTopic("Repeats", text("{} cases in {}", grouped(insight.count), counted(insight.totalPlaces, "place")));
+      addTopic("Repeats", text("{} cases{}", grouped(insight.count),
+                               insight.totalPlaces > 1 ? ", and this is the first place" : ""));
     addTopic("Advice", insight.advice + (insight.gpus == protocol::InsightGpus::All
                                              ? ""
                                              : text(" This matters on {} GPUs.", nameOf(insight.gpus))));

@@ -104,7 +104,7 @@ void checkBudgets(Context& context, Session& session, const std::vector<Budget>&
     } catch (const Error& error) {
       if (!timed || error.code() == ErrorCode::Cancelled) throw;
       checked.state = protocol::BudgetState::Unmeasured;
-      checked.message = text("The budget of {} could not be checked.", amountOf(budget.kind, budget.limit));
+      checked.message = text("The budget of {} of GPU time could not be checked.", amountOf(budget.kind, budget.limit));
       report.errors.push_back(text("GPU time could not be measured: {}", error.what()));
       continue;
     }

@@ -48,15 +48,6 @@ void expectDevice(Context& context, const Session& session, CheckReport& report)
   }
 }
 
-// A device may well lack what one rule needs. A static rule has no such excuse.
-void expectStaticRules(const std::vector<protocol::RuleInfo>& rules, CheckReport& report) {
-  for (const protocol::RuleNotRun& notRun : report.notRun) {
-    const auto rule = std::ranges::find(rules, notRun.rule, &protocol::RuleInfo::id);
-    if (notRun.tried && rule != rules.end() && !rule->needsDevice)
-      report.errors.push_back(text("The rule {} could not run: {}", notRun.rule, notRun.reason));
-  }
-}
-
 void conclude(CheckReport& report) {
   const auto failing = std::ranges::count(report.findings, FindingState::Failing, &CheckedFinding::state);
   const auto broken = std::ranges::count(report.budgets, protocol::BudgetState::Broken, &protocol::CheckedBudget::state);
@@ -67,7 +58,7 @@ void conclude(CheckReport& report) {
   else
     parts.push_back(text("{} at or above \"{}\"", failing ? counted(failing, finding) : text("no {}", finding),
                          nameOf(report.failOn)));
-  if (broken) parts.push_back(counted(broken, "broken budget"));
+  if (broken) parts.insert(parts.begin(), counted(broken, "broken budget"));
   if (!broken && !report.budgets.empty() && report.errors.empty())
     parts.push_back(counted(report.budgets.size(), "budget") + " kept");
   if (!report.errors.empty()) parts.emplace_back("not all could be checked");
@@ -154,7 +145,6 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
   if (session.model().counts().submits == 0) report.notes.emplace_back("The trace submits no work.");
   if (params.prove) expectDevice(context, session, report);
   Baseline next = judgeFindings(context, session, params, config, baseline, report);
-  expectStaticRules(rules, report);
   if (params.writeBaseline) {
     if (!report.errors.empty())
       fail(ErrorCode::Unsupported, "the baseline was not written, since it would lack findings. {}", report.errors[0]);

@@ -40,6 +40,7 @@ void readBudgets(const JsonFile& file, const JsonValue& budgets, Config& config)
                              limit.problem));
     config.budgets.push_back({kind, limit.value, item.line});
   }
+  std::ranges::sort(config.budgets, {}, &Budget::kind);
 }
 
 void readRules(const JsonFile& file, const JsonValue& rules, const Words& ids, Config& config) {

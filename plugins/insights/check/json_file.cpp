@@ -28,6 +28,7 @@ std::string contentsOf(const std::string& path) {
   // The library would take a NUL for the end.
   if (contents.find('\0') != std::string::npos)
     fail(ErrorCode::InvalidParams, "{} is not UTF-8 text: it must be JSON, saved as UTF-8", path);
+  if (contents.empty()) fail(ErrorCode::InvalidParams, "{} is empty, and must hold a JSON object", path);
   return contents;
 }
 

@@ -49,7 +49,7 @@ json physicalLocation(const fs::path& file, uint32_t line) {
 json ruleOf(const std::string& id, std::string_view level, std::string_view category, const std::string& problem,
             const std::string& help) {
   return {{"id", id},
-          {"shortDescription", messageOf(problem)},
+          {"shortDescription", messageOf(problem.substr(0, std::min(problem.find(". "), problem.size()) + 1))},
           {"fullDescription", messageOf(problem)},
           {"help", messageOf(help)},
           {"defaultConfiguration", {{"level", level}}},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "plugins/insights/check/quantity.h"
 #include "replay/base/text.h"
 
 namespace vkscope::plugins::check {
@@ -12,11 +13,11 @@ namespace {
 // Only `*` is special, since names such as "lights[0]" are common.
 bool fits(const std::string& pattern, const std::optional<std::string>& name) {
   std::string escaped;
-  for (const char letter : pattern) {
+  for (const char letter : trimmed(pattern)) {
     if (letter == '[' || letter == '?' || letter == '\\') escaped += '\\';
     escaped += letter;
   }
-  return name && fnmatch(escaped.c_str(), name->c_str(), 0) == 0;
+  return name && fnmatch(escaped.c_str(), trimmed(*name).c_str(), 0) == 0;
 }
 
 std::string describe(const Suppression& suppression) {
