@@ -35,10 +35,9 @@ std::string placeOf(const Insight& insight) {
 
 std::string timeOf(const protocol::SavedTime& time) {
   const auto signedTime = [](int64_t ns) { return (ns < 0 ? "-" : "") + humanTime(static_cast<double>(std::abs(ns))); };
-  const std::string change = time.withinNoise
-                                 ? "The time saved is within noise"
-                                 : text("It saves {} ({} to {}), measured", signedTime(time.savedNs),
-                                        signedTime(time.lowNs), signedTime(time.highNs));
+  const std::string change = time.withinNoise ? "The time saved is within noise"
+                                              : text("It saves {} ({} to {}), measured", signedTime(time.savedNs),
+                                                     signedTime(time.lowNs), signedTime(time.highNs));
   return change + (time.software ? ", on a software device whose times do not predict a GPU's." : ".");
 }
 
@@ -129,7 +128,8 @@ class Page {
       if (!wanted_.all && finding.state == FindingState::Minor && ++minor <= kMinorFindings)
         addHeadline(finding.insight);
     if (minor > kMinorFindings)
-      rows_.push_back({{text("and {} more that do not fail (--all lists them)", minor - kMinorFindings), Style::Faint}});
+      rows_.push_back(
+          {{text("and {} more that do not fail (--all lists them)", minor - kMinorFindings), Style::Faint}});
     for (const bool failing : {false, true})
       for (const CheckedFinding& finding : report_.findings) {
         if ((finding.state == FindingState::Failing) != failing || !(failing || wanted_.all)) continue;
@@ -165,8 +165,8 @@ class Page {
       if (wanted_.writeBaseline)
         addTopic("Baseline", text("Wrote {}{}", *report_.baseline, report_.gone.empty() ? "" : ", without " + gone));
       else
-        addTopic("Baseline",
-                 *report_.baseline + (report_.gone.empty() ? "" : text(", with {} (--write-baseline updates it)", gone)));
+        addTopic("Baseline", *report_.baseline +
+                                 (report_.gone.empty() ? "" : text(", with {} (--write-baseline updates it)", gone)));
     }
     addCounts();
     for (const protocol::CheckedBudget& budget : report_.budgets)

@@ -32,7 +32,8 @@ protocol::BaselineEntry readEntry(const JsonFile& file, const JsonValue& item) {
 
 Baseline readBaseline(const std::string& path) {
   if (std::error_code unknown; !fs::exists(path, unknown) && !unknown)
-    fail(ErrorCode::Io, "there is no baseline {}: write it with --write-baseline, or do without by --no-baseline", path);
+    fail(ErrorCode::Io, "there is no baseline {}: write it with --write-baseline, or do without by --no-baseline",
+         path);
   const JsonFile file(path);
   const JsonValue* version = file.top().member("baselineVersion");
   const JsonValue* findings = file.top().member("findings");

@@ -41,7 +41,8 @@ ByFrame timeFrames(Context& context, Session& session, std::vector<std::string>&
     for (const std::string& missing : profile.missing) reasons += " " + missing;
     fail(ErrorCode::Unsupported, "{} gave no times.{}", profile.device, reasons);
   }
-  notes.push_back(text("GPU time was measured on {}{}{}", profile.device, profile.cached ? ", and read from the cache" : "",
+  notes.push_back(text("GPU time was measured on {}{}{}", profile.device,
+                       profile.cached ? ", and read from the cache" : "",
                        profile.software ? ". It is a software device: its times do not predict a GPU's." : "."));
   const model::Tree& tree = session.model().tree();
   ByFrame sums;
@@ -72,7 +73,9 @@ std::string amountOf(BudgetKind kind, uint64_t value) {
 std::string describe(const protocol::CheckedBudget& budget, bool hasFrames) {
   const auto amount = [&](uint64_t value) { return amountOf(budget.kind, value); };
   const uint64_t value = budget.value.value();
-  const std::string where = budget.node ? "in " + *budget.node : hasFrames && value == 0 ? "in any frame" : "in the trace";
+  const std::string where = budget.node               ? "in " + *budget.node
+                            : hasFrames && value == 0 ? "in any frame"
+                                                      : "in the trace";
   std::string figure;
   switch (budget.kind) {
     case BudgetKind::Draws: figure = text("{} draw{} {}", amount(value), value == 1 ? "" : "s", where); break;
@@ -109,7 +112,8 @@ void checkBudgets(Context& context, Session& session, const std::vector<Budget>&
       continue;
     }
     if (figures.empty()) figures[kRoot] = {};
-    const auto [frame, worst] = *std::ranges::max_element(figures, {}, [](const auto& each) { return each.second.value; });
+    const auto [frame, worst] =
+        *std::ranges::max_element(figures, {}, [](const auto& each) { return each.second.value; });
     checked.state = worst.value > budget.limit ? protocol::BudgetState::Broken : protocol::BudgetState::Kept;
     checked.value = worst.value;
     if (timed) {

@@ -50,7 +50,8 @@ void expectDevice(Context& context, const Session& session, CheckReport& report)
 
 void conclude(CheckReport& report) {
   const auto failing = std::ranges::count(report.findings, FindingState::Failing, &CheckedFinding::state);
-  const auto broken = std::ranges::count(report.budgets, protocol::BudgetState::Broken, &protocol::CheckedBudget::state);
+  const auto broken =
+      std::ranges::count(report.budgets, protocol::BudgetState::Broken, &protocol::CheckedBudget::state);
   const std::string_view finding = report.baseline ? "new finding" : "finding";
   std::vector<std::string> parts;
   if (report.failOn == FailingSeverity::Never)
@@ -141,7 +142,8 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
   if (std::error_code absent; params.root && !std::filesystem::is_directory(*params.root, absent))
     fail(ErrorCode::InvalidParams, "the project's root {} is not a folder", *params.root);
 
-  if (session.model().cutShort()) report.notes.emplace_back("The trace is cut short, so a part of the work is missing.");
+  if (session.model().cutShort())
+    report.notes.emplace_back("The trace is cut short, so a part of the work is missing.");
   if (session.model().counts().submits == 0) report.notes.emplace_back("The trace submits no work.");
   if (params.prove) expectDevice(context, session, report);
   Baseline next = judgeFindings(context, session, params, config, baseline, report);

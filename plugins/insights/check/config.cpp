@@ -36,8 +36,8 @@ void readBudgets(const JsonFile& file, const JsonValue& budgets, Config& config)
     const auto kind = static_cast<BudgetKind>(std::ranges::find(kinds, item.key) - kinds.begin());
     const Quantity limit = readQuantity(item.text, dimensionOf(kind));
     if (!limit.problem.empty())
-      file.refuse(item, text("is {0}{1}{0}, which {2}", quoted ? "\"" : "", protocol::shortened(item.text),
-                             limit.problem));
+      file.refuse(item,
+                  text("is {0}{1}{0}, which {2}", quoted ? "\"" : "", protocol::shortened(item.text), limit.problem));
     config.budgets.push_back({kind, limit.value, item.line});
   }
   std::ranges::sort(config.budgets, {}, &Budget::kind);

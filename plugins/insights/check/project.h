@@ -10,7 +10,8 @@ namespace vkscope::plugins::check {
 // It asks whether files exist, and opens none.
 class Project {
  public:
-  // With no root: the Git work tree around the working folder, else the configuration's folder, else the working folder.
+  // With no root: the Git work tree around the working folder, else the configuration's folder, else the working
+  // folder.
   Project(const std::optional<std::string>& root, const std::optional<std::string>& config);
 
   const std::filesystem::path& root() const { return root_; }

@@ -91,8 +91,7 @@ class Log {
   void addFinding(const protocol::CheckedFinding& finding) {
     const Insight& insight = finding.insight;
     json result = resultOf(insight.rule, nameOf(insight.severity), wordsOf(insight), insight.id, finding.inBaseline);
-    if (finding.reason)
-      result["suppressions"].push_back({{"kind", "external"}, {"justification", *finding.reason}});
+    if (finding.reason) result["suppressions"].push_back({{"kind", "external"}, {"justification", *finding.reason}});
     result["occurrenceCount"] = std::max<uint64_t>(insight.count, 1);
     result["properties"] = {{"state", nameOf(finding.state)}, {"status", nameOf(insight.status)}};
     locate(insight, result);

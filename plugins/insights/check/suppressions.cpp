@@ -60,9 +60,9 @@ std::optional<std::string> Suppressor::reasonFor(const protocol::Insight& insigh
   if (matching.empty()) return std::nullopt;
   if (const auto left = std::ranges::find(covered, false); left != covered.end()) {
     const protocol::InsightPlace& place = insight.places[left - covered.begin()];
-    const std::string what = text("only some places of a finding of {}, and not{}{}", insight.rule,
-                                  place.resource ? text(" \"{}\"", *place.resource) : "",
-                                  place.node ? " at " + *place.node : "");
+    const std::string what =
+        text("only some places of a finding of {}, and not{}{}", insight.rule,
+             place.resource ? text(" \"{}\"", *place.resource) : "", place.node ? " at " + *place.node : "");
     for (const Suppression* suppression : matching) partial_.emplace(suppression, what);
     return std::nullopt;
   }

@@ -1,5 +1,5 @@
-// Six frames, each with an empty render pass for each argument, in the group "Scene". The pass is labelled NAME, and its
-// image "NAME image".
+// Six frames, each with an empty render pass for each argument, in the group "Scene". The pass is labelled NAME, and
+// its image "NAME image".
 #include "gpu/commands.h"
 
 int main(int count, char** arguments) {
