@@ -13,8 +13,8 @@ constexpr uint32_t kFirstBaselines = 2;
 // A race can go the same way twice, so before a fix is blamed there are this many.
 constexpr uint32_t kMostBaselines = 4;
 constexpr uint32_t kLeastRounds = 3;
-// With fewer, one sign in all of them is too likely to be chance.
-constexpr uint32_t kRoundsToTell = 5;
+// Rounds that all agree go on to this many, which agree by chance once in 128 times.
+constexpr uint32_t kRoundsToTell = 8;
 
 // One fix that cannot be made leaves the others to be tried.
 void attempt(Proof& proof, const std::function<void()>& work) {
@@ -177,14 +177,14 @@ std::optional<TimeSaved> Prover::time(const Edited& edited, uint32_t rounds) {
   std::vector<double> originals;
   std::vector<double> savings;
   Spread saved;
-  for (uint32_t round = 0; round < rounds; ++round) {
+  for (uint32_t round = 0; round < std::max(rounds, kRoundsToTell); ++round) {
     // Each goes first in turn, so that a drift in the device's speed favours neither.
     std::array<double, 2> ns{};
     for (const uint32_t which : {round % 2, 1 - (round % 2)}) ns[which] = timeOf(which ? edited.changes : Changes());
     originals.push_back(ns[0]);
     savings.push_back(ns[0] - ns[1]);
     saved = spreadOf(savings);
-    if (savings.size() >= kLeastRounds && saved.low <= 0 && saved.high >= 0) break;
+    if (savings.size() >= std::min(rounds, kLeastRounds) && saved.low <= 0 && saved.high >= 0) break;
   }
   const Spread original = spreadOf(originals);
   TimeSaved time{.ns = saved.median, .lowNs = saved.low, .highNs = saved.high, .originalNs = original.median};
