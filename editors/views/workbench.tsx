@@ -60,6 +60,7 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
     open(name, target) {
       if (!names.includes(name)) return;
       setTab(name);
+      session.insights.details.value = undefined;
       if (target) setTargets((known) => ({ ...known, [name]: { ...target } }));
     },
   };

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import {
   closeSync,
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -515,5 +516,64 @@ part("a profile gives the tree its times, and the user's own shader file its cos
       shares.length > 5 && shares[0] > shares.at(-1) && shares.every((share, at) => share <= (shares[at - 1] ?? 100))
     );
   });
+  assert.deepEqual(faults, []);
+});
+
+part("insights are problems at the program's lines and marks in the tree, until the trace closes", async () => {
+  // The workspace is another checkout, which has only the program's sources.
+  const sources = join(workspace, "examples");
+  cpSync(fileURLToPath(new URL("../../examples", import.meta.url)), sources, { recursive: true });
+  vkscope("capture", "-o", "waste.vkscope", "--frames", "2", "--stacks", "--", demo, ...small);
+  await command("vkscope: Hide Shader Costs");
+  await command("View: Close All Editors");
+  await openFile("waste.vkscope");
+  await view.getByAltText("Preview").waitFor();
+  await command("vkscope: Show the Outline");
+
+  const store = (within) => within.locator(".finding[data-rule=unread-store]", { hasText: "Object ids" });
+  await until("the row's button", async () => {
+    await row("G-buffer").hover({ timeout: 10_000 });
+    await row("G-buffer")
+      .getByRole("button", { name: /^Show Insights/ })
+      .click({ timeout: 10_000 });
+    return true;
+  });
+  await store(view.getByRole("dialog")).waitFor();
+  await view.getByRole("dialog").getByRole("button", { name: "Close" }).click();
+  await command("vkscope: Show Only Calls with Insights");
+  await row(/^vkCmdPipelineBarrier/)
+    .first()
+    .waitFor();
+  await command("vkscope: Show Calls with No Insight Too");
+
+  await command("Problems: Focus on Problems View");
+  const panel = page.locator(".markers-panel");
+  const only = (text) => page.getByPlaceholder(/^Filter \(e\.g\. text, \*\*/).fill(text);
+  // No command of the trace made it, so it has no line.
+  await only("Colour grading table");
+  await panel.getByRole("treeitem", { name: /problems? in file waste\.vkscope/ }).waitFor();
+  await only("GeometryPasses");
+  await panel
+    .getByText(/Called from .*GeometryPasses/)
+    .first()
+    .waitFor();
+  await only("unread-store");
+  const problem = panel.getByRole("treeitem", { name: /Object ids/ });
+  await problem.getByText(/\[Advice;/).waitFor();
+  await problem.getByText("unread-store").click();
+  await store(view.getByRole("dialog", { name: "Insights of unread-store" })).waitFor();
+  await view.getByRole("dialog").getByRole("button", { name: "Prove" }).click();
+  await problem.getByText(/\[Proved: outputs identical;/).waitFor();
+  await command("vkscope: Prove the Insights");
+  await view.locator(".finding.proved").nth(1).waitFor();
+  await view.getByRole("dialog").waitFor({ state: "detached" });
+
+  const line = Number(/\[Ln (\d+)/.exec(await problem.innerText())[1]);
+  await problem.getByText(/Object ids/).click();
+  const tab = page.getByRole("tab", { name: /^\w+\.cpp/ });
+  const [name] = /^\w+\.cpp/.exec(await tab.innerText());
+  assert.match(readFileSync(join(sources, "gpu", name), "utf8").split("\n")[line - 1], /beginRendering/);
+  await command("View: Close All Editors");
+  await page.getByText("No problems have been detected").waitFor();
   assert.deepEqual(faults, []);
 });

@@ -2,7 +2,6 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Subject } from "../client/insights";
 import { useSession } from "../client/session";
-import { TabsContext, useTabs, type Tabs } from "../client/tabs";
 import { Spinner, Tool } from "../controls/controls";
 import { Findings, useFindings } from "./findings";
 import { countedInsights } from "./wording";
@@ -28,7 +27,6 @@ function placeBy(anchor: DOMRect | undefined) {
 function Popover({ subject }: { subject: Subject & { anchor?: DOMRect } }) {
   const { label, only, anchor } = subject;
   const session = useSession();
-  const tabs = useTabs();
   const element = useRef<HTMLDivElement>(null);
   const findings = useFindings(only, 10);
   // The browser closes it on Escape or a click elsewhere, and gives the focus back.
@@ -45,13 +43,6 @@ function Popover({ subject }: { subject: Subject & { anchor?: DOMRect } }) {
       wasMoving = moving;
     });
   }, []);
-  const closing: Tabs = {
-    ...tabs,
-    open(tab, target) {
-      close();
-      tabs.open(tab, target);
-    },
-  };
   const { details } = session.insights;
   const total = findings.value?.total;
   return (
@@ -70,9 +61,7 @@ function Popover({ subject }: { subject: Subject & { anchor?: DOMRect } }) {
         {total === undefined ? findings.busy && <Spinner /> : <span class="faint">{countedInsights(total)}</span>}
         <Tool icon="close" label="Close" onClick={close} />
       </header>
-      <TabsContext.Provider value={closing}>
-        <Findings of={findings} unfolded={(total ?? 0) <= mostUnfolded} />
-      </TabsContext.Provider>
+      <Findings of={findings} unfolded={(total ?? 0) <= mostUnfolded} />
     </div>
   );
 }

@@ -3,7 +3,10 @@ import { signal } from "@preact/signals";
 import type { Node } from "../../generated/methods";
 import { messageOf, type Params, type Session } from "../client/session";
 
-export type TreeQuery = Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands" | "onlyInsights">;
+export type TreeQuery = Pick<
+  Params<"navigator/children">,
+  "groupBy" | "filter" | "match" | "onlyCommands" | "onlyInsights"
+>;
 
 export interface Row {
   node: Node;

@@ -72,7 +72,11 @@ export function InsightsSection({ target }: { target?: Target }) {
   useLayoutEffect(() => {
     const section = element.current;
     if (!target?.insights || !section) return;
-    const growth = new ResizeObserver(() => section.scrollIntoView());
+    // `scrollIntoView` would also move an editor's frame around the page.
+    const page = section.closest(".page");
+    const growth = new ResizeObserver(() =>
+      page?.scrollBy(0, section.getBoundingClientRect().top - page.getBoundingClientRect().top - 12),
+    );
     growth.observe(section);
     const stop = new AbortController();
     stop.signal.onabort = () => growth.disconnect();

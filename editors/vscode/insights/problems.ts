@@ -93,7 +93,11 @@ class TraceProblems {
         const range = place?.range ?? new vscode.Range(0, 0, 0, 0);
         const problem = new vscode.Diagnostic(range, describe(insight, !place), severities[severity]);
         const link: InsightLink = { trace: this.trace.opened.trace, id, rule };
-        const target = vscode.Uri.from({ scheme: "command", path: "vkscope.showInsight", query: JSON.stringify([link]) });
+        const target = vscode.Uri.from({
+          scheme: "command",
+          path: "vkscope.showInsight",
+          query: JSON.stringify([link]),
+        });
         problem.code = { value: rule, target };
         problem.source = place ? `vkscope: ${fileName(this.uri.path)}` : "vkscope";
         problem.relatedInformation = await places.callersOf(insight);

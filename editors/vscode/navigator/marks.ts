@@ -17,8 +17,8 @@ export async function fetchMarks(trace: Trace): Promise<ReadonlyMap<string, Node
 }
 
 /** A badge is given only by way of a row's resource, so the address says which. Only a row's own insights colour it. */
-export const badgeOf = ({ count, own, severity }: NodeMark): vscode.Uri =>
-  vscode.Uri.from({ scheme, path: `/${count}`, query: own > 0 ? severity : "" });
+export const badgeOf = ({ count, severity }: NodeMark, hasOwn: boolean): vscode.Uri =>
+  vscode.Uri.from({ scheme, path: `/${count}`, query: hasOwn ? severity : "" });
 
 export const registerBadges = (): vscode.Disposable =>
   vscode.window.registerFileDecorationProvider({

@@ -123,9 +123,8 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
       label: node.label,
       description: node.continued ? "continued" : this.times?.brief(node),
       collapsibleState,
-      iconPath:
-        thumbnail || new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
-      resourceUri: mark && badgeOf(mark),
+      iconPath: thumbnail || new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
+      resourceUri: mark && badgeOf(mark, Boolean(this.marks.get(node.path)?.own)),
       contextValue: mark ? `${node.kind} with insights` : node.kind,
       command: { command: "vkscope.goTo", title: "Go To", arguments: [row] },
     };

@@ -3,7 +3,9 @@ import type { Node } from "../../generated/methods";
 import type { Params } from "../backend";
 import type { Trace } from "../trace";
 
-export type Query = Required<Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands" | "onlyInsights">>;
+export type Query = Required<
+  Pick<Params<"navigator/children">, "groupBy" | "filter" | "match" | "onlyCommands" | "onlyInsights">
+>;
 
 /** A node; or, with `page`, a stretch of the children of a node that has too many to list at once. */
 export interface Row {

@@ -9,7 +9,8 @@ export interface Embedded {
   text?: string;
 }
 
-export const partsOf = (path: string): string[] => path.split(/[\\/]/).filter((part) => !["", ".", ".."].includes(part));
+export const partsOf = (path: string): string[] =>
+  path.split(/[\\/]/).filter((part) => !["", ".", ".."].includes(part));
 
 export const baseName = (path: string): string => partsOf(path).at(-1) ?? "";
 

@@ -28,9 +28,11 @@ local function screen()
   return lines
 end
 
+--- An insight may name any pass or resource, so its line counts only for a pattern that starts with its severity.
 local function count(pattern)
   return #vim.tbl_filter(function(line)
-    return line:find(pattern)
+    local severity = line:match("^    (%l+: ).*GPUs%]$")
+    return line:find(pattern) and (not severity or vim.startswith(pattern, severity))
   end, screen())
 end
 
@@ -184,6 +186,51 @@ test("a replay on a device that is not there says so", function()
   press("R")
   see("abacus")
   see("R tries again")
+end)
+
+--- The quickfix list's one item of a rule that names something.
+local function quickfixItem(rule, name)
+  local items = vim.tbl_filter(function(item)
+    return item.text:find("[" .. rule .. ";", 1, true) and item.text:find(name, 1, true)
+  end, vim.fn.getqflist())
+  equal(#items, 1)
+  return items[1]
+end
+
+test("insights fill the quickfix list at the program's lines, follow their proofs, and go with the trace", function()
+  local path =
+    capture("stacks.vkscope", "--frames", "2", "--stacks", "--", renderer, "--frames", "2", "--size", "128x72")
+  vim.fn.chdir(folder)
+  open(path)
+  see("warning: .*Object ids.*%[unread%-store; advice")
+  press("gi")
+  equal(vim.bo.buftype, "quickfix")
+  -- The program's sources are outside the working folder.
+  equal(vim.fn.fnamemodify(vim.fn.bufname(quickfixItem("unread-store", "Object ids").bufnr), ":p"), path)
+
+  vim.fn.chdir(vim.fs.normalize(plugin .. "/../.."))
+  vim.cmd.wincmd("t")
+  press("gi")
+  local item = quickfixItem("unread-store", "Object ids")
+  equal(item.type, "W")
+  assert(vim.fn.readfile(vim.fn.bufname(item.bufnr))[item.lnum]:find("beginRendering"), "it is at another line")
+
+  vim.cmd.wincmd("t")
+  press("i")
+  await("a barrier in the navigator", function()
+    return count("^ +vkCmdPipelineBarrier") > 0 and count("^Outline, only with insights$") == 1
+  end)
+  press("P")
+  see("^  Proving")
+  see("warning: .*Object ids.*%[unread%-store; proved: outputs identical")
+  assert(quickfixItem("unread-store", "Object ids").text:find("proved: outputs identical"))
+  vim.fn.maparg("<C-c>", "n", false, true).callback()
+  see("^  Proving, ", 0)
+
+  vim.cmd.bdelete(vim.fn.bufnr(path))
+  await("an empty quickfix list", function()
+    return #vim.fn.getqflist() == 0
+  end)
 end)
 
 test("odd labels and file names stay text on one line", function()
