@@ -14,7 +14,8 @@ std::string withoutCounters(std::string_view name) {
   std::string word;  // The last run of letters in lower case, while only separators have followed it.
   for (size_t at = 0; at < name.size();) {
     const auto letter = static_cast<unsigned char>(name[at]);
-    if (name.substr(at).starts_with("0x")) {
+    // "1920x1080" holds no address.
+    if (name.substr(at).starts_with("0x") && !(at && std::isdigit(static_cast<uint8_t>(name[at - 1])))) {
       at = name.find_first_not_of("0123456789abcdefABCDEF", at + 2);
     } else if (std::isdigit(letter) && word.ends_with("frame")) {
       at = name.find_first_not_of("0123456789", at);

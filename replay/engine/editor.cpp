@@ -7,7 +7,26 @@ namespace vkscope::engine {
 using model::kRoot;
 using model::NodeIndex;
 using model::NodeKind;
+using state::Use;
 using When = Poison::When;
+
+namespace {
+
+// Any pattern but zeros could make a command read far out of bounds, or run for hours.
+bool steersCommands(const model::ResourceUsage& usage) {
+  return std::ranges::any_of(usage.accesses, [](const model::PlacedAccess& each) {
+    return each.how.use == Use::Indirect || each.how.use == Use::Index || each.how.use == Use::BuildInput ||
+           each.how.use == Use::ShaderTable;
+  });
+}
+
+bool draws(const model::Tree& tree, NodeIndex pass) {
+  for (NodeIndex node = pass; node < tree[pass].end; ++node)
+    if (tree[node].isLeaf() && tree[node].kind != NodeKind::Call) return true;
+  return false;
+}
+
+}  // namespace
 
 Edited applyEdits(const model::Model& model, const model::AccessTable& table, std::span<const Edit> edits,
                   std::optional<Pattern> pattern) {
@@ -84,15 +103,19 @@ void Editor::apply(const Skip& edit) {
     std::fill(skipped.begin() + part, skipped.begin() + tree_[part].end, true);
 }
 
-// What is left in place of a clear or a copy may be just what it would have written: zeros, or last frame's picture.
+// What is left in place of skipped work may be just what it would have written: zeros, or last frame's picture. Which
+// part of a range it would have reached is not known, so all of the range must be unneeded.
 void Editor::poisonWhatIsSkipped() {
   for (const auto& [id, usage] : table_.resources()) {
     const model::Resource& resource = *model_.findResource(id);
     for (const model::PlacedAccess& access : usage.accesses) {
       const NodeIndex node = access.position.node;
-      if (!access.writes() || !access.how.whole || !model_.steps()[access.position.step].isBatch()) continue;
+      if (!access.writes() || access.how.use == Use::Layout || !model_.steps()[access.position.step].isBatch())
+        continue;
       const NodeIndex pass = tree_.renderPassAround(node);
-      if (result_.changes.skips(pass == kRoot ? node : pass) && canPoison(resource))
+      const bool byShader = access.how.use == Use::Storage || access.how.use == Use::Address;
+      if (!result_.changes.skips(pass == kRoot || byShader ? node : pass) || !canPoison(resource)) continue;
+      if (pass == kRoot || access.how.whole || draws(tree_, pass))
         poison(resource, access, gapAt(node, When::After, resource.device));
     }
   }
@@ -149,7 +172,9 @@ void Editor::poison(const model::Resource& resource, const state::Access& part, 
   // Outside its life its memory is another resource's.
   if (!gap || gap->batch < resource.created || (resource.destroyed != kRoot && gap->batch > resource.destroyed)) return;
   notePoisoned(resource);
-  if (pattern_) trace_->interject(*gap, poisonPart(*trace_, resource, part, *pattern_));
+  if (!pattern_) return;
+  const bool onlyZeros = resource.buffer && steersCommands(table_.resources().at(resource.id));
+  trace_->interject(*gap, poisonPart(*trace_, resource, part, onlyZeros ? Pattern::Low : *pattern_));
 }
 
 void Editor::notePoisoned(const model::Resource& resource) {

@@ -1,6 +1,7 @@
 #include "replay/engine/looks.h"
 
 #include "replay/model/data_flow.h"
+#include "replay/model/enclosing.h"
 #include "replay/model/last_writers.h"
 #include "replay/model/setters.h"
 
@@ -102,11 +103,8 @@ class Finder {
   void addLastPasses() {
     const model::Tree& tree = model_.tree();
     std::map<NodeIndex, const model::Unit*> lastOfFrames;
-    for (const model::Unit& unit : table_.units()) {
-      NodeIndex frame = unit.pass;
-      while (frame != kRoot && tree[frame].kind != model::NodeKind::Frame) frame = tree[frame].parent;
-      if (unit.pass != kRoot) lastOfFrames[frame] = &unit;
-    }
+    for (const model::Unit& unit : table_.units())
+      if (unit.pass != kRoot) lastOfFrames[frameAround(tree, unit.pass)] = &unit;
     for (const auto& [frame, unit] : lastOfFrames) {
       std::vector<Look> results;
       std::vector<Look> means;

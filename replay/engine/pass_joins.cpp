@@ -5,6 +5,7 @@
 #include "replay/api/structures.h"
 #include "replay/engine/editor.h"
 #include "replay/model/setters.h"
+#include "replay/state/attachment_format.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
@@ -149,6 +150,11 @@ void Editor::requireAlike(const Pass& first, const Pass& second) const {
   if (!std::ranges::equal(first.attachments, second.attachments, isSame) || !same(first.area, second.area) ||
       first.layers != second.layers || shapeOf(first.subpasses[0]) != shapeOf(second.subpasses[0]))
     fail(ErrorCode::Unsupported, "the passes differ in their attachments or render areas");
+  for (size_t index = 0; index < first.attachments.size(); ++index)
+    if (state::attachmentFormat(model_, tree_[first.begins[0]].call, first, index) !=
+        state::attachmentFormat(model_, tree_[second.begins[0]].call, second, index))
+      fail(ErrorCode::Unsupported, "the passes see {} in different formats",
+           model_.nameOf(first.attachments[index].image));
   for (const state::Attachment& attachment : second.attachments)
     if (attachment.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR && !attachment.resolved)
       fail(ErrorCode::Unsupported, "the second pass clears {}", model_.nameOf(attachment.image));

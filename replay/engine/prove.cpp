@@ -112,7 +112,6 @@ Proof Prover::prove(const Fix& fix, const Chosen& chosen, uint32_t rounds) {
 
 Proof Prover::compare(const Edited& edited, const Chosen& chosen) {
   Proof proof{Verdict::Identical};
-  std::set<api::Id> stable;
   std::set<api::Id> unstable;
   bool unread = false;
   trial_->run(nextRun(edited.changes), edited.neededEarly, looks_, chosen, [&](size_t place, size_t lap, Bytes bytes) {
@@ -121,9 +120,7 @@ Proof Prover::compare(const Edited& edited, const Chosen& chosen) {
     const uint64_t compared = baseline_.stableBytes(key);
     if (baseline_.isUnstable(key)) {
       unstable.insert(look.resource);
-    } else if (compared) {
-      stable.insert(look.resource);
-    } else {
+    } else if (!compared) {
       unread |= look.gap.has_value();
     }
     proof.outputsCompared += compared ? 1 : 0;
@@ -141,9 +138,8 @@ Proof Prover::compare(const Edited& edited, const Chosen& chosen) {
   if (!unstable.empty()) {
     const std::set<api::Id> affected = affectedBy(model_, table_, edited);
     const auto isAffected = [&](api::Id id) { return affected.contains(id); };
-    const auto vouches = [&](api::Id id) { return isAffected(id) && !unstable.contains(id); };
     const auto doubted = std::ranges::find_if(unstable, isAffected);
-    if (doubted != unstable.end() && std::ranges::none_of(stable, vouches))
+    if (doubted != unstable.end())
       return {Verdict::Inconclusive,
               text("{}, which the fix could change, differs between unedited replays too", model_.nameOf(*doubted)),
               *doubted};

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "replay/api/structures.h"
+#include "replay/model/enclosing.h"
 #include "replay/model/last_writers.h"
 
 namespace vkscope::model {
@@ -25,11 +26,6 @@ Shape shapeOf(const Resource& resource) {
   const VkImageCreateInfo& image = *resource.image;
   return {image.usage,     image.extent.width, image.extent.height, static_cast<uint64_t>(image.format),
           image.mipLevels, image.arrayLayers};
-}
-
-NodeIndex frameAround(const Tree& tree, NodeIndex node) {
-  while (node != kRoot && tree[node].kind != NodeKind::Frame) node = tree[node].parent;
-  return node;
 }
 
 // A shader's write covers what is bound, and often all of it.

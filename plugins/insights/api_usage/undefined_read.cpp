@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/rule.h"
 #include "plugins/sdk/pipelines.h"
 #include "replay/api/structures.h"
@@ -169,6 +170,7 @@ class Search {
 };
 
 void check(const Analysis& analysis, Findings& findings) {
+  requireKnownAccesses(analysis);
   Search search(analysis, findings);
   for (const auto& [id, usage] : analysis.accesses().resources())
     if (const Resource* resource = analysis.model().findResource(id); resource && isFollowed(*resource, usage))

@@ -37,7 +37,7 @@ NodeIndex clearBefore(const Analysis& analysis, const PassInstance& pass, const 
   const model::PlacedAccess* last = accessBefore(analysis, part, pass.begin);
   const bool fits = last && last->how.use == state::Use::Clear && imageClearOf(tree[last->position.node].call) &&
                     coversPart(analysis.model(), *last, part) &&
-                    frameOf(tree, last->position.node) == frameOf(tree, pass.node);
+                    frameAround(tree, last->position.node) == frameAround(tree, pass.node);
   return fits ? last->position.node : kRoot;
 }
 
@@ -80,7 +80,9 @@ void checkImageClears(const Analysis& analysis, Findings& findings) {
     for (uint32_t index = 0; index < pass.attachments.size(); ++index) {
       const state::Attachment& attachment = pass.attachments[index];
       if (attachment.loadOp != VK_ATTACHMENT_LOAD_OP_LOAD) continue;
-      const NodeIndex clear = clearBefore(analysis, pass, attachment);
+      // The command encodes its value in the image's format, and a load op in the view's.
+      const bool sameFormat = pass.formats[index] == model.image(attachment.image)->format;
+      const NodeIndex clear = sameFormat ? clearBefore(analysis, pass, attachment) : kRoot;
       if (clear == kRoot) {
         needed[pass.sites[index]] = true;
       } else {

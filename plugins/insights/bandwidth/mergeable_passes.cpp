@@ -22,7 +22,8 @@ bool haveSameTargets(const PassInstance& a, const PassInstance& b) {
   const state::Subpass& y = b.subpasses[0];
   return a.subpasses.size() == 1 && b.subpasses.size() == 1 && std::memcmp(&a.area, &b.area, sizeof a.area) == 0 &&
          a.layers == b.layers && x.viewMask == y.viewMask && x.colors == y.colors && x.resolves == y.resolves &&
-         x.depth == y.depth && x.stencil == y.stencil && std::ranges::equal(a.attachments, b.attachments, same);
+         x.depth == y.depth && x.stencil == y.stencil && a.formats == b.formats &&
+         std::ranges::equal(a.attachments, b.attachments, same);
 }
 
 // What the first stores and the second loads. Zero also when the second needs anything else of its own ops.
@@ -131,10 +132,7 @@ class Run {
 
   bool spansCommandBuffers() const {
     const model::Tree& tree = analysis_->model().tree();
-    const auto bufferOf = [&](NodeIndex node) {
-      while (node != kRoot && tree[node].kind != model::NodeKind::CommandBuffer) node = tree[node].parent;
-      return node;
-    };
+    const auto bufferOf = [&](NodeIndex node) { return enclosing(tree, node, model::NodeKind::CommandBuffer); };
     return bufferOf(passes_.front()->node) != bufferOf(passes_.back()->node);
   }
 

@@ -5,15 +5,13 @@
 #include <tuple>
 #include <utility>
 
+#include "plugins/insights/known_accesses.h"
+#include "replay/state/attachment_format.h"
+
 namespace vkscope::plugins::insights {
 namespace {
 
 using model::NodeKind;
-
-NodeIndex around(const model::Tree& tree, NodeIndex node, NodeKind kind) {
-  while (node != kRoot && tree[node].kind != kind) node = tree[node].parent;
-  return node;
-}
 
 void describe(const Model& model, const api::Record& begin, PassInstance& pass) {
   static_cast<state::RenderPass&>(pass) = state::describeRenderPass(model, begin);
@@ -59,6 +57,8 @@ std::optional<PassInstance> instanceOf(const Model& model, const model::Unit& un
   if (pass.end.node == kRoot || pass.resumes || suspended || pass.subpasses.empty() ||
       std::ranges::any_of(pass.attachments, lacksImage))
     return std::nullopt;
+  for (size_t index = 0; index < pass.attachments.size(); ++index)
+    pass.formats.push_back(state::attachmentFormat(model, tree[pass.begin.node].call, pass, index));
   return pass;
 }
 
@@ -68,7 +68,7 @@ RenderPasses::RenderPasses(const Analysis& analysis) {
   const Model& model = analysis.model();
   const model::Tree& tree = model.tree();
   const std::vector<model::Unit>& units = analysis.accesses().units();
-  if (!analysis.accesses().unreplayable().empty()) return;
+  requireKnownAccesses(analysis);
 
   // A site is the nth pass of a frame, or with no frames of a submit, that has some label and some attachment.
   using Target = std::tuple<Id, VkImageAspectFlags, uint32_t, uint32_t, std::string>;
@@ -83,8 +83,8 @@ RenderPasses::RenderPasses(const Analysis& analysis) {
     std::optional<PassInstance> pass = instanceOf(model, units[unit]);
     if (!pass) continue;
     pass->unit = unit;
-    const NodeIndex round = around(tree, pass->node, model.counts().frames ? NodeKind::Frame : NodeKind::Submit);
-    const std::string label = around(tree, pass->node, NodeKind::Group) == kRoot ? "" : tree.label(pass->node);
+    const NodeIndex round = enclosing(tree, pass->node, model.counts().frames ? NodeKind::Frame : NodeKind::Submit);
+    const std::string label = enclosing(tree, pass->node, NodeKind::Group) == kRoot ? "" : tree.label(pass->node);
     for (const state::Attachment& each : pass->attachments) {
       Sites& sites =
           targets[{each.image, each.range.aspectMask, each.range.baseMipLevel, each.range.baseArrayLayer, label}];
@@ -144,7 +144,5 @@ bool isResolveSource(const PassInstance& pass, size_t index) {
   }
   return false;
 }
-
-NodeIndex frameOf(const model::Tree& tree, NodeIndex node) { return around(tree, node, NodeKind::Frame); }
 
 }  // namespace vkscope::plugins::insights

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/insights/rule.h"
+#include "replay/model/enclosing.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::plugins::insights {
@@ -13,7 +14,8 @@ struct PassInstance : state::RenderPass {
   model::Position begin;  // Of the commands at which its loads and its stores happen.
   model::Position end;
   VkRect2D area{};
-  uint32_t layers = 1;  // Or views.
+  uint32_t layers = 1;            // Or views.
+  std::vector<VkFormat> formats;  // By attachment: those of the views.
   // Its draws and vkCmdClearAttachments, up to the first draw of the first subpass.
   std::vector<NodeIndex> opening;
   bool acts = false;  // It has a draw or a vkCmdClearAttachments.
@@ -26,7 +28,7 @@ class RenderPasses {
  public:
   explicit RenderPasses(const Analysis& analysis);
 
-  // In order. Empty for a trace with commands whose accesses are not known.
+  // In order.
   const std::vector<PassInstance>& all() const { return all_; }
   // Null when the position is in none.
   const PassInstance* at(const model::Position& position) const;
@@ -53,7 +55,5 @@ std::vector<AttachmentGroup> groupsOf(const Model& model, const PassInstance& pa
 uint64_t bytesOf(const Model& model, const PassInstance& pass, const state::Attachment& attachment);
 // The pass resolves this attachment to another.
 bool isResolveSource(const PassInstance& pass, size_t index);
-// kRoot outside frames.
-NodeIndex frameOf(const model::Tree& tree, NodeIndex node);
 
 }  // namespace vkscope::plugins::insights

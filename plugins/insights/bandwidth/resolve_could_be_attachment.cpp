@@ -57,6 +57,8 @@ void checkAttachment(const Analysis& analysis, const PassInstance& pass, uint32_
   const std::optional<Resolve> resolve = resolveIn(model.tree()[node].call);
   if (!resolve || !fillsArea(*resolve, pass) || !isPrivateImage(analysis, resolve->target.image)) return;
   const VkImageCreateInfo& target = *model.image(resolve->target.image);
+  // The command averages in the images' format, and a pass in the view's.
+  if (pass.formats[index] != target.format) return;
   const state::Subresources subresources(*model.image(attachment.image));
   const std::vector<size_t> layers = subresources.indicesOf(attachment.range);
   if (target.imageType != VK_IMAGE_TYPE_2D || layers != subresources.indicesOf(resolve->source.range) ||

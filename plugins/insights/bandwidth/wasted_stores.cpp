@@ -21,7 +21,7 @@ Fate fateOfStore(const Analysis& analysis, const PassInstance& pass, const state
   const model::PlacedAccess* next = accessAfter(analysis, part, pass.end);
   if (!next || next->reads() || !next->how.whole || !coversPart(model, *next, part) ||
       model.findResource(attachment.image)->swapchain ||
-      frameOf(model.tree(), next->position.node) != frameOf(model.tree(), pass.node))
+      frameAround(model.tree(), next->position.node) != frameAround(model.tree(), pass.node))
     return fate;
   return {next->writes() ? Fate::Kind::Overwritten : Fate::Kind::Discarded, next->position};
 }

@@ -4,6 +4,7 @@
 
 #include "protocol/parts/memory.h"
 #include "replay/base/units.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins::check {
 namespace {
@@ -21,15 +22,10 @@ struct Figure {
 // What is in no frame is under kRoot.
 using ByFrame = std::map<NodeIndex, Figure>;
 
-NodeIndex frameOf(const model::Tree& tree, NodeIndex node) {
-  while (node != kRoot && tree[node].kind != NodeKind::Frame) node = tree[node].parent;
-  return node;
-}
-
 ByFrame countNodes(const model::Tree& tree, NodeKind kind) {
   ByFrame counts;
   for (NodeIndex node = 0; node < tree.size(); ++node)
-    if (tree[node].kind == kind && !tree[node].continued) ++counts[frameOf(tree, node)].value;
+    if (tree[node].kind == kind && !tree[node].continued) ++counts[frameAround(tree, node)].value;
   return counts;
 }
 
@@ -47,7 +43,7 @@ ByFrame timeFrames(Context& context, Session& session, std::vector<std::string>&
   const model::Tree& tree = session.model().tree();
   ByFrame sums;
   for (const protocol::TimeRow& row : times.rows) {
-    Figure& sum = sums[frameOf(tree, tree.find(row.path))];
+    Figure& sum = sums[frameAround(tree, tree.find(row.path))];
     sum = {sum.value + row.timeNs, sum.low + row.lowNs, sum.high + row.highNs};
   }
   return sums;

@@ -143,7 +143,7 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
     fail(ErrorCode::InvalidParams, "the project's root {} is not a folder", *params.root);
 
   if (session.model().cutShort())
-    report.notes.emplace_back("The trace is cut short, so a part of the work is missing.");
+    report.errors.emplace_back("The trace is cut short, so a part of the work is missing.");
   if (session.model().counts().submits == 0) report.notes.emplace_back("The trace submits no work.");
   if (params.prove) expectDevice(context, session, report);
   Baseline next = judgeFindings(context, session, params, config, baseline, report);

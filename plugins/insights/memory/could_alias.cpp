@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/memory/transience.h"
 
 namespace vkscope::plugins::insights {
@@ -93,6 +94,7 @@ Finding findingOf(const Analysis& analysis, const Holdings& holdings, const Life
 }
 
 void check(const Analysis& analysis, Findings& findings) {
+  requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
   // The device, the memory type, the queue family, whether they are images, and the frames that use them: copies for

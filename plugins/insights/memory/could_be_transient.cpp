@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/memory/transience.h"
 
 namespace vkscope::plugins::insights {
@@ -64,6 +65,7 @@ std::vector<engine::Edit> poisonAfterPasses(std::span<const PlacedAccess> access
 }
 
 void check(const Analysis& analysis, Findings& findings) {
+  requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
   HeldFindings held(model);

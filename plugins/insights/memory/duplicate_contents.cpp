@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/memory/duplicates.h"
 #include "replay/api/structures.h"
 #include "replay/trace/hash.h"
@@ -100,6 +101,7 @@ bool canSubstitute(const Holdings& holdings, const Resident& original, const Res
 }
 
 void check(const Analysis& analysis, Findings& findings) {
+  requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
   const auto& originals = analysis.derived<Duplicates>().originals;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/memory/duplicates.h"
 
 namespace vkscope::plugins::insights {
@@ -45,6 +46,7 @@ bool isDrawnWith(const PlacedAccess& access) {
 }
 
 void check(const Analysis& analysis, Findings& findings) {
+  requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
   HeldFindings held(model);

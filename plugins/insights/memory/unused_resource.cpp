@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/memory/holdings.h"
 #include "replay/state/transfer_usage.h"
 
@@ -120,6 +121,7 @@ class Judge {
 };
 
 void check(const Analysis& analysis, Findings& findings) {
+  requireKnownAccesses(analysis);
   const Holdings& holdings = analysis.derived<Holdings>();
   const Judge judge(analysis);
   HeldFindings held(analysis.model());

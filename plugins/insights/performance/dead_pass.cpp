@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/insights/known_accesses.h"
 #include "plugins/insights/performance/pacing.h"
 
 namespace vkscope::plugins::insights {
@@ -100,8 +101,7 @@ void checkDispatches(const Analysis& analysis, Findings& findings) {
 }
 
 void check(const Analysis& analysis, Findings& findings) {
-  // What such commands read is not in the table.
-  if (!analysis.accesses().unreplayable().empty()) return;
+  requireKnownAccesses(analysis);
   checkPasses(analysis, findings);
   checkDispatches(analysis, findings);
 }

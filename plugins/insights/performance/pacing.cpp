@@ -102,11 +102,6 @@ Pacing::Submit describeSubmit(const Model& model, NodeIndex node) {
 
 }  // namespace
 
-NodeIndex frameAround(const model::Tree& tree, NodeIndex node) {
-  while (node != kRoot && tree[node].kind != NodeKind::Frame) node = tree[node].parent;
-  return node;
-}
-
 Pacing::Pacing(const Analysis& analysis) : steadyFrames(findSteadyFrames(analysis.model().tree())) {
   const model::Tree& tree = analysis.model().tree();
   for (NodeIndex node = kRoot; node < tree.size(); ++node)

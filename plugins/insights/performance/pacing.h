@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/insights/rule.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins::insights {
 
@@ -30,8 +31,5 @@ struct Pacing {
   std::vector<Submit> submits;  // In order, as are the drains. One that runs in parts is listed for each.
   std::vector<Drain> drains;
 };
-
-// The frame that the node is or is inside; kRoot when there is none.
-NodeIndex frameAround(const model::Tree& tree, NodeIndex node);
 
 }  // namespace vkscope::plugins::insights

@@ -309,3 +309,13 @@ def test_stacks_give_the_line_from_the_projects_root(check, capture, tmp_path):
     for root in (REPOSITORY, tmp_path):
         (result,) = run_of(check(trace, "--format", "sarif", "--root", root, status=1).stdout)["results"]
         assert place_of(result) == (source, line)
+
+
+def test_a_trace_that_is_cut_short_cannot_pass(report, configure, trace, tmp_path):
+    configure(failOn="never", budgets={"passes": 100})
+    assert report(trace)["verdict"] == "passed"
+    cut = tmp_path / "cut.vkscope"
+    cut.write_bytes(trace.read_bytes()[:-16])
+    incomplete = report(cut, status=2)
+    assert incomplete["verdict"] == "incomplete"
+    assert "cut short" in incomplete["errors"][0]

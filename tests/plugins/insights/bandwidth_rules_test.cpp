@@ -425,8 +425,9 @@ TEST_CASE("resolve-could-be-attachment: a command that resolves just what a pass
 }
 
 Image mutableImage(Scene& scene, const std::string& name, const void* chain = nullptr) {
-  const ImageSpec spec{.format = VK_FORMAT_R8G8B8A8_UNORM,
-                       .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT};
+  const ImageSpec spec{
+      .format = VK_FORMAT_R8G8B8A8_UNORM,
+      .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   VkImage handle = scene.create(vkCreateImage, vkDestroyImage,
                                 {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                  .pNext = chain,
@@ -443,6 +444,59 @@ Image mutableImage(Scene& scene, const std::string& name, const void* chain = nu
   VkDeviceMemory memory = scene.allocate(needs.size, MemoryKind::Coherent, needs.memoryTypeBits);
   require(vkBindImageMemory(scene.device(), handle, memory, 0), "vkBindImageMemory");
   return scene.adopt(name, handle, spec);
+}
+
+TEST_CASE("a pass that sees an image in another format neither merges nor takes over its clear") {
+  for (const PassStyle style : {PassStyle::Dynamic, PassStyle::RenderPass}) {
+    Scene scene;
+    const Image linear = mutableImage(scene, "target");
+    Image encoded = linear;
+    encoded.format = VK_FORMAT_R8G8B8A8_SRGB;
+    encoded.view = scene.create(vkCreateImageView, vkDestroyImageView,
+                                {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                 .image = linear.handle,
+                                 .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                 .format = encoded.format,
+                                 .subresourceRange = linear.whole()});
+    scene.clear(linear, kBlue);
+    scene.pass("scene", style).load(encoded).drawRect(kLeft, kRed).store(encoded);
+    scene.pass("overlay", style).load(linear).drawRect(kTop, kGreen).store(linear);
+    scene.pass("cursor", style).load(linear).drawRect({0, 0, 2, 2}, kWhite).store(linear);
+    scene.read(linear);
+    Trace trace = scene.captureAndOpen();
+
+    checkFinds(trace, "mergeable-passes", {"cursor: target"});
+    CHECK(found(trace, "clear-could-be-load-op").empty());
+  }
+}
+
+TEST_CASE("with descriptor buffers, the rules that rest on what nothing uses say that they cannot tell") {
+  if (const std::string lack = driverLacks({VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME}); !lack.empty()) SKIP_TEST(lack);
+  VkPhysicalDeviceDescriptorBufferFeaturesEXT wanted{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT,
+                                                     nullptr, VK_TRUE};
+  Scene scene({.environment = {{"VKSCOPE_NO_HIDE", "1"}},
+               .validation = Validation::Off,
+               .extensions = {VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME},
+               .features = [&](Features& features) {
+                 features.vulkan12.bufferDeviceAddress = VK_TRUE;
+                 features.vulkan13.pNext = &wanted;
+               }});
+  constexpr VkBufferUsageFlags kUsage = VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT;
+  const VkDescriptorBufferBindingInfoEXT binding{VK_STRUCTURE_TYPE_DESCRIPTOR_BUFFER_BINDING_INFO_EXT, nullptr,
+                                                 scene.addressOf(scene.buffer("descriptors", {.usage = kUsage})),
+                                                 kUsage};
+  reinterpret_cast<PFN_vkCmdBindDescriptorBuffersEXT>(
+      vkGetDeviceProcAddr(scene.device(), "vkCmdBindDescriptorBuffersEXT"))(scene.commandBuffer(), 1, &binding);
+  scene.fill(scene.buffer("result"), 1);
+  Trace trace = scene.captureAndOpen();
+
+  const auto notRun = trace.call<protocol::ListInsights>({}).notRun;
+  for (const std::string rule :
+       {"unused-resource", "could-be-transient", "unread-store", "dead-pass", "undefined-read"}) {
+    const auto entry = std::ranges::find(notRun, rule, &protocol::RuleNotRun::rule);
+    REQUIRE_MESSAGE(entry != notRun.end(), rule);
+    CHECK(entry->reason.find("vkCmdBindDescriptorBuffersEXT") != std::string::npos);
+  }
 }
 
 TEST_CASE("unused-usage: storage usage and a mutable format that a render target never needs") {

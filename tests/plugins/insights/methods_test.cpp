@@ -261,6 +261,8 @@ TEST_CASE("fingerprints are the same in a capture of other frames, with other id
       scene.pass(text("Frame #{}", frame)).clear(target).drawTriangle().store(target);
       scene.pass("cascade 1").clear(target).store(target);
       scene.pass("cascade 2").clear(target).store(target);
+      scene.pass("blur 640x480").clear(target).store(target);
+      scene.pass("blur 640x360").clear(target).store(target);
       scene.pass().clear(target).store(target);
       scene.endFrame();
     }
@@ -269,7 +271,7 @@ TEST_CASE("fingerprints are the same in a capture of other frames, with other id
     return ids;
   };
   const std::set<std::string> first = fingerprints("1", 0);
-  CHECK(first.size() == 2 + 4 + 1);
+  CHECK(first.size() == 2 + 6 + 1);
   CHECK(first == fingerprints("2-3", 3));
 }
 

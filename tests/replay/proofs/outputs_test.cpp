@@ -50,6 +50,40 @@ TEST_CASE("history that takes turns between two images is an output, though no r
   CHECK(said(prove({SetStoreOp{prove.pass("keep"), 0}})) == Contains("differs"));
 }
 
+TEST_CASE("in a still scene, a dispatch cannot go just because its target already holds what it would write") {
+  Scene scene({.frames = "2"});
+  const Buffer source = scene.bufferOf("source", sequence(16));
+  const Buffer between = scene.buffer("between");
+  const Buffer unread = scene.buffer("unread", {.size = 128});
+  const Buffer result = scene.buffer("result", {.size = 256});
+  for (int frame = 0; frame < 3; ++frame) {
+    scene.dispatch({kAddShader, {storage(source), storage(between)}, {1}});
+    scene.dispatch({kAddShader, {storage(source), storage(unread)}, {1}});
+    scene.dispatch({kAddShader, {storage(between), storage(result)}, {1}});
+    scene.endFrame();
+  }
+  Proving prove(scene);
+  const auto dispatches = prove.calls(CallId::CmdDispatch);
+  CHECK(said(prove({Skip{dispatches.at(0)}})) == Contains("differs: result"));
+  CHECK(prove({Skip{dispatches.at(1)}}) == "identical");
+}
+
+TEST_CASE("in a still scene, nor can a pass that draws over what it drew a frame before") {
+  Scene scene({.frames = "2"});
+  const Image panel = scene.colorImage("panel");
+  const Image target = scene.colorImage("target", {.format = VK_FORMAT_R8G8B8A8_SRGB});
+  scene.clear(panel, kBlue);
+  for (int frame = 0; frame < 3; ++frame) {
+    scene.pass("redraw").load(panel).drawRect(kLeft, kRed).store(panel);
+    scene.pass("empty").load(panel).store(panel);
+    scene.pass("last").clear(target).draw(fetching(panel)).store(target);
+    scene.endFrame();
+  }
+  Proving prove(scene);
+  CHECK(said(prove({Skip{prove.pass("redraw")}})) == Contains("differs: target"));
+  CHECK(prove({Skip{prove.pass("empty")}}) == "identical");
+}
+
 TEST_CASE("every present is compared, not only the last") {
   if (!canPresent()) SKIP_TEST("the driver has no headless surface");
   Scene scene;
@@ -95,8 +129,13 @@ TEST_CASE("an output that differs from replay to replay neither blames a fix nor
   vkCmdCopyQueryPoolResults(scene.commandBuffer(), pool, 0, 1, stamp.handle, 0, 8,
                             VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
   scene.copy(stamp, clock);
+  // The fix could change this one too, and does not: that says nothing of the clock.
+  const Buffer steady = scene.buffer("steady");
+  const VkBufferCopy pastTheStamp{16, 0, 16};
+  vkCmdCopyBuffer(scene.commandBuffer(), stamp.handle, steady.handle, 1, &pastTheStamp);
   scene.pass("main").clear(target).drawRect(kLeft, kRed).drawRect(kAll, kGreen).store(target);
   scene.read(clock);
+  scene.read(steady);
   Proving prove(scene);
 
   CHECK(prove({Skip{prove.calls(CallId::CmdDraw).at(0)}}) == "identical");
