@@ -577,3 +577,20 @@ part("insights are problems at the program's lines and marks in the tree, until 
   await page.getByText("No problems have been detected").waitFor();
   assert.deepEqual(faults, []);
 });
+
+part("an insight about a shader is a problem at the shader's line", async () => {
+  const shaders = join(workspace, "tests/benchmarks/shaders");
+  cpSync(fileURLToPath(new URL("../benchmarks/shaders", import.meta.url)), shaders, { recursive: true });
+  vkscope("capture", "-o", "loops.vkscope", "--", demo.replace(/demo$/, "loops"));
+  await openFile("loops.vkscope");
+  await view.getByAltText("Preview").waitFor();
+  await command("vkscope: Prove the Insights");
+
+  await command("Problems: Focus on Problems View");
+  await page.getByPlaceholder(/^Filter \(e\.g\. text, \*\*/).fill("dominant-line");
+  const panel = page.locator(".markers-panel");
+  await panel.getByRole("treeitem", { name: /problems? in file loop\.frag/ }).waitFor();
+  const line = Number(/\[Ln (\d+)/.exec(await panel.getByRole("treeitem", { name: /GPU time/ }).innerText())[1]);
+  assert.match(readFileSync(join(shaders, "loop.frag"), "utf8").split("\n")[line - 1], /sin\(value\)/);
+  await command("View: Close All Editors");
+});

@@ -233,6 +233,16 @@ test("insights fill the quickfix list at the program's lines, follow their proof
   end)
 end)
 
+test("an insight about a shader is at the shader's line", function()
+  vim.fn.chdir(vim.fs.normalize(plugin .. "/../.."))
+  open(capture("loops.vkscope", "--", programs .. "vkscope-loops"))
+  press("P")
+  see("note: .*loop%.frag.*%[dominant%-line;")
+  press("gi")
+  local item = quickfixItem("dominant-line", "loop.frag")
+  assert(vim.fn.readfile(vim.fn.bufname(item.bufnr))[item.lnum]:find("sin(value)", 1, true), "it is at another line")
+end)
+
 test("odd labels and file names stay text on one line", function()
   local program = folder .. "/odd-compute"
   local file = assert(io.open(program, "wb"))
