@@ -12,6 +12,7 @@
 #include "replay/engine/driver_reports.h"
 #include "replay/engine/heat.h"
 #include "replay/engine/measurements.h"
+#include "replay/engine/minification.h"
 #include "replay/engine/positions.h"
 #include "replay/engine/proof.h"
 #include "replay/model/observed.h"
@@ -42,6 +43,8 @@ struct Plan {
   std::optional<HeatRequest> heat;
   std::optional<ProofRequest> prove;  // With it, the rest is unused.
   bool positions = false;             // Runs the position probe, with no stop, edits or read-backs.
+  // Runs the minification probe on these images, with no stop and no edits. Read-backs are as for `heat`.
+  std::vector<api::Id> minification;
 };
 
 struct PlanResult {
@@ -55,6 +58,7 @@ struct PlanResult {
   HeatResult heat;
   std::vector<Proof> proofs;  // One for each fix.
   PositionsResult positions;
+  std::vector<Minification> minification;
 };
 
 enum class Fit : uint8_t { Exact, Compatible, Incompatible };

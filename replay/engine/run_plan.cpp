@@ -6,6 +6,7 @@
 #include "replay/engine/executables.h"
 #include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
+#include "replay/engine/minification_run.h"
 #include "replay/engine/position_run.h"
 #include "replay/engine/reach.h"
 #include "replay/engine/trial.h"
@@ -241,14 +242,28 @@ PlanResult runMeasured(const model::Model& model, const model::AccessTable& tabl
   return result;
 }
 
-PlanResult runHeated(const model::Model& model, const model::AccessTable& table, Replayer& replayer, const Plan& plan,
-                     const HeatRequest& request) {
-  PlanResult result;
-  // By the very end of the trace the program may have freed what is to be read.
+// By the very end of the trace the program may have freed what is to be read.
+std::optional<Position> lastStopOf(const model::Model& model, const model::AccessTable& table, const Plan& plan) {
   std::optional<Position> stop;
   for (const ReadBack& wanted : plan.readBacks)
     stop = std::max(stop, std::optional(Reading(model, table, wanted, std::nullopt, false).stop()));
-  Bytes cells = runHeat(model, table, replayer, request, stop, result.heat);
+  return stop;
+}
+
+PlanResult runMinification(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+                           const Plan& plan) {
+  PlanResult result;
+  result.minification = countMinified(model, table, replayer, plan.minification, lastStopOf(model, table, plan));
+  for (const ReadBack& wanted : plan.readBacks)
+    result.contents.push_back(Reading(model, table, wanted, std::nullopt, false).read(replayer, result.warnings));
+  std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
+  return result;
+}
+
+PlanResult runHeated(const model::Model& model, const model::AccessTable& table, Replayer& replayer, const Plan& plan,
+                     const HeatRequest& request) {
+  PlanResult result;
+  Bytes cells = runHeat(model, table, replayer, request, lastStopOf(model, table, plan), result.heat);
   for (const ReadBack& wanted : plan.readBacks)
     result.contents.push_back(Reading(model, table, wanted, std::nullopt, false).read(replayer, result.warnings));
   result.contents.push_back(std::move(cells));
@@ -268,6 +283,10 @@ PlanResult runPlan(const model::Model& model, const model::AccessTable& table, R
   if (plan.positions) {
     seeker.forget();
     return {.positions = findNonFinitePositions(model, table, replayer)};
+  }
+  if (!plan.minification.empty()) {
+    seeker.forget();
+    return runMinification(model, table, replayer, plan);
   }
   if (plan.heat) {
     seeker.forget();

@@ -94,10 +94,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeSaved, verdict, ns, lowNs, highNs, origin
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proof, verdict, reason, resource, node, outputsCompared, bytesCompared, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NonFinitePositions, draw, stage, nan, infinite, first, draws)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PositionsResult, draws, drawsProbed, notes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Minification, image, samples, minified, draw, complete)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure, tallies, driver, heat,
-                                   prove, positions)
+                                   prove, positions, minification)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements, counts, driver, heat,
-                                   proofs, positions)
+                                   proofs, positions, minification)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, resource, subresource, node, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValidationMessage, error, id, message, node, count)

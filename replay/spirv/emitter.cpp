@@ -97,6 +97,12 @@ uint32_t Emitter::atomic(SpvOp op, Address at, uint32_t operand) {
                 module.constant(SpvMemorySemanticsMaskNone), operand});
 }
 
+void Emitter::addToLong(Address sum, uint32_t amount) {
+  const uint32_t before = atomic(SpvOpAtomicIAdd, sum, amount);
+  when(value(SpvOpULessThan, truth, {value(SpvOpIAdd, word, {before, amount}), amount}),
+       [&] { atomic(SpvOpAtomicIAdd, add(sum, constant(sizeof(uint32_t))), module.constant(1)); });
+}
+
 uint32_t Emitter::oneIfBelow(uint32_t a, uint32_t b) {
   return value(SpvOpSelect, word, {value(SpvOpULessThan, truth, {a, b}), module.constant(1), module.constant(0)});
 }

@@ -40,6 +40,8 @@ class Emitter {
   void store(uint32_t type, Address at, uint32_t stored, uint32_t alignment);
   // A relaxed one on a word, such as OpAtomicIAdd. Gives what the word held.
   uint32_t atomic(SpvOp op, Address at, uint32_t operand);
+  // Only inside `define`: adds a word to a 64-bit sum, with the atomics that every device has.
+  void addToLong(Address sum, uint32_t amount);
 
   Module& module;
   const uint32_t word;

@@ -105,11 +105,8 @@ class HeatProbe {
     return after(out_.unpack(start), compute(SpvOpIMul, index, number(bytes)));
   }
 
-  // To a 64-bit sum, with the atomics that every device has.
   void addTo(Emitter::Address record, size_t offset, uint32_t amount) {
-    const uint32_t before = out_.atomic(SpvOpAtomicIAdd, after(record, number(offset)), amount);
-    out_.when(test(SpvOpULessThan, compute(SpvOpIAdd, before, amount), amount),
-              [&] { out_.atomic(SpvOpAtomicIAdd, after(record, number(offset + kWordBytes)), number(1)); });
+    out_.addToLong(after(record, number(offset)), amount);
   }
 
   std::pair<uint32_t, uint32_t> builtIn(SpvBuiltIn which, uint32_t type) {

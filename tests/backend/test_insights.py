@@ -50,6 +50,12 @@ def test_proving_with_no_device_still_gives_the_static_findings_and_says_why_no_
     assert {each["rule"] for each in tried["notRun"] if each["tried"] and "Vulkan" in each["reason"]} >= waiting
 
 
+def test_counting_samples_finds_the_texture_that_only_tiling_and_distance_minify(vkscope, demo):
+    (insight,) = listed(vkscope, demo, rule="missing-mips", prove=True, measure=False)["insights"]
+    assert insight["resource"] == "Noise"
+    assert re.search(r"\d+% of the samples counted", insight["message"])
+
+
 def test_with_stacks_a_finding_is_at_the_line_that_made_its_call(vkscope, programs, demo, tmp_path):
     assert not any("source" in each for each in listed(vkscope, demo)["insights"])
     trace = tmp_path / "stacks.vkscope"

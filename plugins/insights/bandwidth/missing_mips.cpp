@@ -4,17 +4,21 @@
 #include "plugins/insights/bandwidth/image_descriptors.h"
 #include "plugins/insights/bandwidth/image_history.h"
 #include "plugins/insights/bandwidth/render_passes.h"
+#include "plugins/insights/device.h"
 #include "replay/model/shader_stages.h"
+#include "replay/spirv/minification_probe.h"
+#include "replay/spirv/sample_sites.h"
 
 namespace vkscope::plugins::insights {
 namespace {
 
 // A smaller texture stays in the cache.
 constexpr uint32_t kSmallestSide = 256;
-// At this many texels to a pixel each way, bilinear filtering skips half of the rows and columns.
-constexpr uint32_t kLeastRatio = 4;
+// Any surface has some minified samples, at its silhouette or its seams.
+constexpr uint64_t kLeastPercent = 25;
 
-using Binding = std::pair<uint32_t, uint32_t>;
+using spirv::kMinifiedRatio;
+using Binding = spirv::SetAndBinding;
 
 // Tables are thin, layered or 3D, and glyph atlases and video planes have one or two channels.
 bool looksLikePicture(const VkImageCreateInfo& image) {
@@ -30,18 +34,11 @@ std::set<Binding> findImplicitlySampled(const Model& model, Id shader) {
   for (const model::ShaderStage& stage : model::stagesOf(model, {shader})) {
     const auto module = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? spirv::Module::parse(stage.code) : std::nullopt;
     if (!module) continue;
-    std::unordered_map<uint32_t, Binding> origins;
-    for (const spirv::Instruction& each : module->declarations) {
-      if (each.op == SpvOpDecorate && each[1] == SpvDecorationDescriptorSet) origins[each[0]].first = each[2];
-      if (each.op == SpvOpDecorate && each[1] == SpvDecorationBinding) origins[each[0]].second = each[2];
-    }
-    for (const spirv::Instruction& each : module->functions) {
-      const auto found = origins.find(each[2]);
-      if (found == origins.end()) continue;
-      const Binding origin = found->second;
-      if (each.op == SpvOpImageSampleImplicitLod || each.op == SpvOpImageSampleProjImplicitLod) sampled.insert(origin);
-      if (each.op == SpvOpLoad || each.op == SpvOpSampledImage || each.op == SpvOpCopyObject) origins[each[1]] = origin;
-    }
+    const spirv::ControlFlow flow(*module);
+    const std::optional<size_t> entry = model::entryOf(stage, flow);
+    if (!entry) continue;
+    const spirv::SampleSites sites(*module, flow, *entry);
+    for (const auto& [binding, places] : sites.implicit) sampled.insert(binding);
   }
   return sampled;
 }
@@ -55,18 +52,13 @@ class Judge {
  public:
   explicit Judge(const Analysis& analysis) : analysis_(analysis) {}
 
-  // Nothing unless the image is filled at most once, whole, and then only sampled by opaque draws. Atlases are filled
-  // piece by piece or blended, and video is filled again and again.
+  // Of a candidate. Nothing unless only opaque draws sample it, since atlases are blended.
   std::optional<Sampling> samplingOf(Id image) {
     Sampling sampling;
-    int uploads = 0;
     for (const model::PlacedAccess& access : accessesOf(analysis_, image)) {
-      const state::Use use = access.how.use;
-      if (use == state::Use::Restore || use == state::Use::Layout) continue;
-      if ((use == state::Use::Transfer || use == state::Use::Host) && access.how.whole && ++uploads == 1) continue;
+      if (access.how.use != state::Use::Sampled) continue;
       const PassInstance* pass = analysis_.derived<RenderPasses>().at(access.position);
-      if (use != state::Use::Sampled || access.how.unproven || !pass || !isOpaqueSample(*pass, access))
-        return std::nullopt;
+      if (access.how.unproven || !pass || !isOpaqueSample(*pass, access)) return std::nullopt;
       if (sampling.first == kRoot) sampling.first = access.position.node;
       sampling.largestArea = {std::max(sampling.largestArea.width, pass->area.extent.width),
                               std::max(sampling.largestArea.height, pass->area.extent.height)};
@@ -94,25 +86,71 @@ bool isFiltered(const Analysis& analysis, Id image) {
   });
 }
 
+// It is filled at most once, whole, and then only sampled. Atlases are filled piece by piece, and video again and again.
+bool isReadOnly(const Analysis& analysis, Id image) {
+  int uploads = 0;
+  bool sampled = false;
+  for (const model::PlacedAccess& access : accessesOf(analysis, image)) {
+    const state::Use use = access.how.use;
+    if (use == state::Use::Restore || use == state::Use::Layout) continue;
+    if ((use == state::Use::Transfer || use == state::Use::Host) && access.how.whole && ++uploads == 1) continue;
+    if (use != state::Use::Sampled) return false;
+    sampled = true;
+  }
+  return sampled;
+}
+
+std::vector<Id> findCandidates(const Analysis& analysis) {
+  std::vector<Id> images;
+  for (const model::Resource& resource : analysis.model().resources())
+    if (resource.image && looksLikePicture(*resource.image) && isPrivateImage(analysis, resource.id) &&
+        isReadOnly(analysis, resource.id) && isFiltered(analysis, resource.id))
+      images.push_back(resource.id);
+  return images;
+}
+
+Finding findingAbout(const Model& model, Id image, NodeIndex draw, const std::string& evidence) {
+  const VkExtent3D size = model.image(image)->extent;
+  return {.node = draw,
+          .resource = image,
+          .message = text("{} is {}x{} with no mips, and {}", mention(model, image), size.width, size.height, evidence),
+          .assumesRepeat = model.findResource(image)->destroyed == kRoot,
+          .fold = Fold::LikeResources};
+}
+
+void guessFromSizes(const Model& model, Judge& judge, Id image, Findings& findings) {
+  const std::optional<Sampling> sampling = judge.samplingOf(image);
+  if (!sampling) return;
+  const VkExtent3D size = model.image(image)->extent;
+  const VkExtent2D area = sampling->largestArea;
+  if (size.width / kMinifiedRatio < area.width || size.height / kMinifiedRatio < area.height) return;
+  findings.add(findingAbout(model, image, sampling->first,
+                            text("is filtered only into passes of at most {}x{}. It is minified unless the draws show "
+                                 "only a small part of it.",
+                                 area.width, area.height)));
+}
+
 void check(const Analysis& analysis, Findings& findings) {
-  const Model& model = analysis.model();
   Judge judge(analysis);
-  for (const model::Resource& resource : model.resources()) {
-    if (!resource.image || !looksLikePicture(*resource.image) || !isPrivateImage(analysis, resource.id)) continue;
-    const std::optional<Sampling> sampling = judge.samplingOf(resource.id);
-    if (!sampling) continue;
-    const VkExtent3D size = resource.image->extent;
-    const VkExtent2D area = sampling->largestArea;
-    if (size.width / kLeastRatio < area.width || size.height / kLeastRatio < area.height ||
-        !isFiltered(analysis, resource.id))
-      continue;
-    findings.add({.node = sampling->first,
-                  .resource = resource.id,
-                  .message = text("{} is {}x{} with no mips, and is filtered only into passes of at most {}x{}. It is "
-                                  "minified unless the draws show only a small part of it.",
-                                  mention(model, resource.id), size.width, size.height, area.width, area.height),
-                  .assumesRepeat = resource.destroyed == kRoot,
-                  .fold = Fold::LikeResources});
+  for (const Id image : findCandidates(analysis)) guessFromSizes(analysis.model(), judge, image, findings);
+}
+
+void checkOnDevice(const Analysis& analysis, Device& device, Findings& findings) {
+  const std::vector<Id> candidates = findCandidates(analysis);
+  if (candidates.empty()) return;
+  Judge judge(analysis);
+  const engine::PlanResult result = device.run({.minification = candidates});
+  for (const engine::Minification& each : result.minification) {
+    const uint64_t percent = each.samples ? each.minified * 100 / each.samples : 0;
+    if (percent >= kLeastPercent) {
+      findings.add(findingAbout(
+          analysis.model(), each.image, each.draw,
+          text("{}% of the samples counted ({} of {}) are minified by 2 levels or more.{}", percent,
+               grouped(each.minified), grouped(each.samples),
+               each.complete ? "" : " It is also read in ways that were not counted, such as at an explicit level.")));
+    } else if (!each.complete) {
+      guessFromSizes(analysis.model(), judge, each.image, findings);
+    }
   }
 }
 
@@ -123,12 +161,14 @@ extern const Rule kMissingMips{
     .category = Category::Bandwidth,
     .severity = Severity::Note,
     .problem =
-        "A colour texture with one mip level is at least four times as wide and as high as every pass that samples it, "
-        "with a linear filter and an implicit level of detail. Minified, it misses the cache and shimmers. Render "
-        "targets, atlases, tables and video are left out. So is a texture that is minified only by distance or "
-        "tiling, which sizes do not show.",
+        "A colour texture with one mip level and a linear filter is minified, so it misses the cache and shimmers. A "
+        "replay counts the samples that fragment shaders take at an implicit level of detail: at least a quarter span "
+        "four texels or more to a pixel. With no replay, or where samples cannot be counted, sizes decide: it is at "
+        "least four times as wide and as high as every pass that samples it. Render targets, tables, video, and "
+        "atlases that are filled piece by piece are left out.",
     .advice = "Give it a mip chain and a sampler that may use it, or make it smaller.",
     .check = check,
+    .checkOnDevice = checkOnDevice,
 };
 
 }  // namespace vkscope::plugins::insights
