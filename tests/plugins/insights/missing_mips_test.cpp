@@ -1,4 +1,6 @@
 // The rule missing-mips on a device, and the minification probe that it counts with.
+#include <set>
+
 #include "plugins/sdk/session.h"
 #include "replay/engine/worker.h"
 #include "tests/plugins/insights/found.h"
