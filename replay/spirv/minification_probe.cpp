@@ -52,8 +52,7 @@ class MinificationProbe {
     const uint32_t texels = out_.value(SpvOpConvertUToF, point_, {size});
     // The slack is for rounding, where the ratio is exact.
     const uint32_t squared = out_.value(SpvOpConvertUToF, real_, {number(kMinifiedRatio * kMinifiedRatio * 255)});
-    const uint32_t least =
-        out_.value(SpvOpFDiv, real_, {squared, out_.value(SpvOpConvertUToF, real_, {number(256)})});
+    const uint32_t least = out_.value(SpvOpFDiv, real_, {squared, out_.value(SpvOpConvertUToF, real_, {number(256)})});
     const auto isLong = [&](SpvOp derivative) {
       const uint32_t step = out_.value(SpvOpFMul, point_, {out_.value(derivative, point_, {coordinates}), texels});
       return out_.value(SpvOpFOrdGreaterThanEqual, out_.truth, {out_.value(SpvOpDot, real_, {step, step}), least});

@@ -86,7 +86,8 @@ bool isFiltered(const Analysis& analysis, Id image) {
   });
 }
 
-// It is filled at most once, whole, and then only sampled. Atlases are filled piece by piece, and video again and again.
+// It is filled at most once, whole, and then only sampled. Atlases are filled piece by piece, and video again and
+// again.
 bool isReadOnly(const Analysis& analysis, Id image) {
   int uploads = 0;
   bool sampled = false;

@@ -61,10 +61,11 @@ TEST_CASE("missing-mips: a tiled texture is found at the draw that minifies it, 
   const Image withMips = scene.picture("with mips", {.mips = 2});
   // All have one pipeline, whose scale is the draw's colour, in quarters.
   const auto scaled = [](const Image& image, float texels, Rect rect) {
-    return Draw{.rect = rect,
-                .color = static_cast<Color>(texels * 4) * 0x01010101U,
-                .fragment = "layout(location = 0) flat in vec4 scale;" + shaderOf("texture(picture, at(scale.x * 255 / 4))"),
-                .bindings = {sampled(image)}};
+    return Draw{
+        .rect = rect,
+        .color = static_cast<Color>(texels * 4) * 0x01010101U,
+        .fragment = "layout(location = 0) flat in vec4 scale;" + shaderOf("texture(picture, at(scale.x * 255 / 4))"),
+        .bindings = {sampled(image)}};
   };
   const Rect odd{1, 1, 15, 15};
   scene.pass("show")
@@ -128,6 +129,7 @@ TEST_CASE("the minification probe counts what it can tell, is valid, and leaves 
   Gallery scene;
   const Image target = scene.colorImage("target");
   std::vector<Draw> draws;
+  draws.reserve(cases.size());
   for (uint32_t i = 0; i < cases.size(); ++i)
     draws.push_back(drawOf(scene.picture(text("{}", i)), cases[i].color, {i % 4 * 4, i / 4 * 4, 4, 4}));
   Pass& pass = scene.pass("show").clear(target);
