@@ -23,15 +23,29 @@ size_t distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+// The one valid word that begins like this, as "warning" does for "warn" and "draws" for "drawCalls"; else none.
+std::string_view withSameStem(std::string_view word, std::span<const std::string_view> valid) {
+  constexpr size_t kShortestStem = 4;
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  std::string_view found;
+  for (const std::string_view other : valid) {
+    const auto stem = static_cast<size_t>(std::ranges::mismatch(word, other, {}, lower, lower).in1 - word.begin());
+    if (stem < kShortestStem || stem + 1 < std::min(word.size(), other.size())) continue;
+    if (!found.empty()) return {};
+    found = other;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> valid) {
   if (valid.empty()) return "; none is expected";
   const std::string typed = shortened(word);
-  const std::string_view nearest =
+  std::string_view nearest =
       *std::ranges::min_element(valid, {}, [&](std::string_view other) { return distance(typed, other); });
-  if (distance(typed, nearest) <= std::max<size_t>(2, nearest.size() / 3))
-    return "; did you mean \"" + std::string(nearest) + "\"?";
+  if (distance(typed, nearest) > std::max<size_t>(2, nearest.size() / 3)) nearest = withSameStem(typed, valid);
+  if (!nearest.empty()) return "; did you mean \"" + std::string(nearest) + "\"?";
   return "; expected one of " + listed(valid);
 }
 
@@ -42,6 +56,8 @@ std::string listed(std::span<const std::string_view> words) {
 }
 
 std::string shortened(std::string_view text, size_t length) {
+  // Not in the middle of a letter of UTF-8.
+  while (length > 0 && length < text.size() && (static_cast<unsigned char>(text[length]) & 0xC0) == 0x80) --length;
   return std::string(text.substr(0, length)).append(text.size() > length ? "..." : "");
 }
 

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
 
 #include "backend/cli/check.h"
 #include "backend/cli/commands.h"
@@ -27,6 +28,24 @@ std::string helpOf(const CLI::App& app, const std::string& usage) {
     help += helpRow(text("{}{} {}", letter, option->get_name(), option->get_type_name()), option->get_description());
   }
   return text("{}{}{}\n", help, help.ends_with("\n\n") ? "" : "\n", app.get_footer());
+}
+
+// The library would take the next option for the value that was left out.
+void refuseMissingValues(const CLI::App& command, const std::vector<std::string>& arguments) {
+  const auto optionNamed = [&](const std::string& word) {
+    return word.starts_with('-') ? command.get_option_no_throw(word) : nullptr;
+  };
+  for (size_t at = 0; at + 1 < arguments.size() && arguments[at] != "--"; ++at) {
+    std::string name = arguments[at];
+    if (name.ends_with('=')) name.pop_back();
+    const CLI::Option* option = optionNamed(name);
+    if (!option || option->get_items_expected_min() == 0) continue;
+    const std::string& next = arguments[++at];
+    const bool longOption = next.starts_with("--") && (next.size() == 2 || std::isalpha(static_cast<uint8_t>(next[2])));
+    if (longOption || optionNamed(next))
+      fail(ErrorCode::InvalidParams, "{} needs a value ({}), but {} follows it. See `vkscope {} --help`.", name,
+           option->get_type_name(), next, command.get_name());
+  }
 }
 
 // The command line's grammar, and what it has read.
@@ -73,6 +92,7 @@ class Grammar {
       capture_.program.assign(dashes + 1, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
+    if (known) refuseMissingValues(command, arguments);
     try {
       app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::CallForHelp&) {

@@ -15,7 +15,8 @@ using protocol::FindingState;
 using protocol::Insight;
 
 constexpr size_t kMinorFindings = 10;
-constexpr size_t kTopicWidth = 12;
+constexpr size_t kTopicWidth = 14;
+constexpr size_t kMostCallers = 5;
 
 Style styleOf(protocol::InsightSeverity severity) {
   if (severity == protocol::InsightSeverity::Error) return Style::Bad;
@@ -41,9 +42,16 @@ std::string timeOf(const protocol::SavedTime& time) {
   return change + (time.software ? ", on a software device whose times do not predict a GPU's." : ".");
 }
 
-std::string proofOf(const Insight& insight) {
+// What stops the replay stops every proof and many rules, and is told once, as an error.
+std::string briefly(const std::string& reason, const protocol::CheckReport& report) {
+  const bool told =
+      std::ranges::any_of(report.errors, [&](const std::string& error) { return error.ends_with(reason); });
+  return told ? "the trace could not be replayed" : reason;
+}
+
+std::string proofOf(const Insight& insight, const protocol::CheckReport& report) {
   if (const auto& proof = insight.proof) return proof->message + (proof->time ? ". " + timeOf(*proof->time) : "");
-  if (insight.whyUnproved) return "Not proved: " + *insight.whyUnproved;
+  if (insight.whyUnproved) return "Not proved: " + briefly(*insight.whyUnproved, report);
   return "Not tried; --prove tries the fix in a replay.";
 }
 
@@ -103,6 +111,8 @@ class Page {
     const Insight& insight = finding.insight;
     if (insight.node) addTopic("Place", placeOf(insight));
     if (insight.file && insight.source) addTopic("Called at", fileAndLine(insight.source->file, insight.source->line));
+    for (size_t i = 0; i < std::min(finding.callers.size(), kMostCallers); ++i)
+      addTopic(i ? "" : "Called from", fileAndLine(finding.callers[i].file, finding.callers[i].line));
     if (insight.resource && insight.resourceId)
       addTopic("Resource", describeResource(*insight.resource, *insight.resourceId));
     if (insight.count > 1)
@@ -115,8 +125,9 @@ class Page {
       addTopic("Saves", text("{} of {}, {}", humanBytes(saved->bytes),
                              saved->kind == protocol::SavedKind::Memory ? "memory" : "traffic in the trace",
                              nameOf(saved->basis)));
-    if (insight.assumesRepeat) addTopic("Assumes", "The frames that follow the trace are like those in it.");
-    if (insight.provable || insight.proof) addTopic("Proof", proofOf(insight));
+    if (insight.assumesRepeat) addTopic("Holds", "Only if the frames repeat.");
+    if (insight.provable || insight.proof) addTopic("Proof", proofOf(insight, report_));
+    addTopic("Id", insight.id);
     if (finding.reason) addTopic("Ignored", "It is suppressed: " + *finding.reason);
     if (finding.state == FindingState::Baselined) addTopic("Ignored", "It is in the baseline.");
   }
@@ -173,7 +184,7 @@ class Page {
       if (budget.state != protocol::BudgetState::Broken) addTopic("Budget", budget.message);
     std::vector<std::pair<std::string, std::string>> rulesByReason;
     for (const protocol::RuleNotRun& notRun : report_.notRun) {
-      const std::string reason = notRun.tried ? notRun.reason : "add --prove, which uses a device";
+      const std::string reason = notRun.tried ? briefly(notRun.reason, report_) : "add --prove, which uses a device";
       const auto same = std::ranges::find(rulesByReason, reason, [](const auto& each) { return each.first; });
       if (same == rulesByReason.end())
         rulesByReason.emplace_back(reason, notRun.rule);

@@ -79,10 +79,11 @@ void printInsight(const Terminal& out, const protocol::Insight& insight) {
   std::string facts;
   if (insight.count > 1) facts += text(", {} times", grouped(insight.count));
   if (const auto& saved = insight.saved)
-    facts += text(", saves {}{}{}", saved->basis == protocol::SavedBasis::Estimated ? "about " : "",
-                  humanBytes(saved->bytes), saved->kind == protocol::SavedKind::Traffic ? " of traffic" : "");
+    facts +=
+        text(", saves {}{}{}", saved->basis == protocol::SavedBasis::Estimated ? "about " : "",
+             humanBytes(saved->bytes), saved->kind == protocol::SavedKind::Traffic ? " of traffic in the trace" : "");
   if (insight.gpus != protocol::InsightGpus::All) facts += text(", on {} GPUs", nameOf(insight.gpus));
-  if (insight.assumesRepeat) facts += ", if the frame repeats";
+  if (insight.assumesRepeat) facts += ", if the frames repeat";
   out.line({"    ", {text("{:<9}", nameOf(insight.severity)), style}, {insight.rule, Style::Strong}, facts});
 
   const std::string indent(13, ' ');

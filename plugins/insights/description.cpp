@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "plugins/insights/program_lines.h"
+
 namespace vkscope::plugins::insights {
 namespace {
 
-// A scope's first calls are its own; further on come those of whatever it holds.
-constexpr NodeIndex kOpeningCalls = 4;
 // A chain of passes can be thousands long.
 constexpr size_t kMostRelated = 32;
 
@@ -20,15 +20,9 @@ protocol::InsightGpus describe(Gpus gpus) {
 }
 
 std::optional<protocol::ProgramLine> sourceOf(const Model& model, const Finding& finding) {
-  NodeIndex node = finding.node;
-  if (const model::Resource* resource = model.findResource(finding.resource); resource && node == kRoot)
-    node = resource->created;
-  if (node == kRoot) return std::nullopt;
-  for (NodeIndex at = node; at == node || at < std::min(model.tree()[node].end, node + kOpeningCalls); ++at)
-    for (model::StackFrame& frame : model.stackOf(at))
-      if (frame.inProject && frame.line)
-        return protocol::ProgramLine{std::move(frame.file), frame.line, std::move(frame.function)};
-  return std::nullopt;
+  std::vector<protocol::ProgramLine> lines = programLines(model, finding.node, finding.resource);
+  if (lines.empty()) return std::nullopt;
+  return std::move(lines.front());
 }
 
 protocol::InsightPlace describePlace(const Model& model, const Finding& finding) {
@@ -99,6 +93,7 @@ protocol::Insight describe(const Model& model, const Entry& entry, std::span<con
                            uint64_t maxPlaces) {
   const Insight& insight = *entry.insight;
   const protocol::InsightPlace first = describePlace(model, *places.front());
+  const std::string_view advice = places.front()->advice;
   protocol::Insight described{.rule = std::string(insight.rule->id),
                               .category = describe(insight.rule->category),
                               .node = first.node,
@@ -109,7 +104,7 @@ protocol::Insight describe(const Model& model, const Entry& entry, std::span<con
                               .id = insight.id,
                               .severity = describe(insight.severity),
                               .gpus = describe(insight.rule->gpus),
-                              .advice = std::string(insight.rule->advice),
+                              .advice = std::string(advice.empty() ? insight.rule->advice : advice),
                               .status = entry.status(),
                               .provable = insight.fixedPlaces > 0,
                               .assumesRepeat = insight.assumesRepeat,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "replay/model/enclosing.h"
 #include "replay/trace/hash.h"
 
 namespace vkscope::plugins::insights {
@@ -52,6 +53,9 @@ class Likeness {
     const model::Node& node = model_.tree()[finding.node];
     add(node.isLeaf() ? std::string_view(api::nameOf(node.call)) : model::nameOf(node.kind));
     add(labelAround(finding.node));
+    // Several passes may draw groups of the same label.
+    const NodeIndex pass = enclosing(model_.tree(), finding.node, model::NodeKind::Pass);
+    if (pass != kRoot && labelAround(pass) != labelAround(finding.node)) add(labelAround(pass));
     return words;
   }
 

@@ -66,6 +66,7 @@ struct Finding {
   bool candidate = false;  // Too doubtful to be shown until its fix is proved.
   // Empty when a replay cannot tell. The fixes of all an insight's places are proved together.
   std::vector<engine::Edit> fix;
+  std::string_view advice;  // A literal, where the rule's does not fit this case.
 };
 
 class Findings {
@@ -93,10 +94,9 @@ struct Rule {
   void (*checkOnDevice)(const Analysis&, Device&, Findings&) = nullptr;
 };
 
-// For a message: a debug name in quotes, else the id's text.
-inline std::string mention(const Model& model, Id id) {
-  const std::string name = model.debugName(id);
-  return name.empty() ? model.idText(id) : text("\"{}\"", name);
-}
+// For a message: a debug name in quotes, else the id's text, with an image's size and format or a buffer's size.
+std::string mention(const Model& model, Id id);
+// To open a sentence: `The pass "Shadows"`.
+std::string thePass(const Model& model, NodeIndex pass);
 
 }  // namespace vkscope::plugins::insights

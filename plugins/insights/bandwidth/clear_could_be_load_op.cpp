@@ -145,7 +145,8 @@ std::optional<Finding> findingOf(const Model& model, const PassInstance& pass, N
     if (finding.resource) finding.relatedResources.push_back(group.image);
     if (!finding.resource) finding.resource = group.image;
   }
-  finding.message = text("The pass begins with a command that clears {} over the whole render area.", words);
+  finding.message =
+      text("{} begins with a command that clears {} over the whole render area.", thePass(model, pass.node), words);
   // With no load to save, many drivers make a load op of it themselves.
   if (!finding.savedBytes) finding.severity = Severity::Note;
   return finding;

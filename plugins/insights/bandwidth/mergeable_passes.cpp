@@ -77,8 +77,8 @@ class Run {
       if (i != 1) finding.relatedNodes.push_back(passes_[i]->node);
       if (i > 0) finding.fix.emplace_back(engine::MergePasses{passes_[i - 1]->node, passes_[i]->node});
     }
-    finding.message = text("The pass loads {} where the pass before it left off, with the same attachments and area.",
-                           mention(model, finding.resource));
+    finding.message = text("{} loads {} where the pass before it left off, with the same attachments and area.",
+                           thePass(model, finding.node), mention(model, finding.resource));
     if (passes_.size() > 2) finding.message += text(" In all, {} passes in a row could be one.", passes_.size());
     if (spansCommandBuffers()) {
       finding.severity = Severity::Note;

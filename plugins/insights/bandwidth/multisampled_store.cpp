@@ -7,9 +7,9 @@ void check(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (!store.resolved) continue;
     Finding finding = store.finding(analysis.model().tree());
-    finding.message =
-        text("The pass resolves {} and also stores its {} samples a pixel, which nothing reads.",
-             store.attachments.words, static_cast<int>(analysis.model().image(finding.resource)->samples));
+    finding.message = text("{} resolves {} and also stores its {} samples a pixel, which nothing reads.",
+                           thePass(analysis.model(), finding.node), store.attachments.words,
+                           static_cast<int>(analysis.model().image(finding.resource)->samples));
     findings.add(std::move(finding));
   }
 }

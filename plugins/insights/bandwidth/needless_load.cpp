@@ -87,17 +87,17 @@ class Judge {
   std::unordered_map<Id, bool> discards_;
 };
 
-Finding findingOf(const PassInstance& pass, const AttachmentGroup& group, const Load& load) {
+Finding findingOf(const Model& model, const PassInstance& pass, const AttachmentGroup& group, const Load& load) {
   Finding finding{.node = pass.node, .resource = group.image, .savedBytes = group.bytes, .estimated = true};
   if (load.reason == Reason::Undefined) {
     finding.key = "undefined";
-    finding.message = text("The pass loads {}, whose contents are undefined.", group.words);
+    finding.message = text("{} loads {}, whose contents are undefined.", thePass(model, pass.node), group.words);
   } else if (load.reason == Reason::Resolved) {
     finding.key = "resolved";
-    finding.message = text("The pass loads {}, which its resolve wholly overwrites.", group.words);
+    finding.message = text("{} loads {}, which its resolve wholly overwrites.", thePass(model, pass.node), group.words);
   } else {
     finding.key = "drawn over";
-    finding.message = text("The pass loads {}, which its draws wholly overwrite.", group.words);
+    finding.message = text("{} loads {}, which its draws wholly overwrite.", thePass(model, pass.node), group.words);
     finding.relatedNodes = pass.opening;
     finding.candidate = true;
   }
@@ -144,7 +144,7 @@ void check(const Analysis& analysis, Findings& findings) {
     }
     for (const auto& [reason, indices] : byReason) {
       for (const AttachmentGroup& group : groupsOf(model, pass, indices)) {
-        Finding finding = findingOf(pass, group, load[group.indices[0]]);
+        Finding finding = findingOf(analysis.model(), pass, group, load[group.indices[0]]);
         // Where depth and stencil are packed in one texel, it is loaded for the sake of either.
         const auto loaded = std::ranges::count_if(pass.attachments, [&](const state::Attachment& each) {
           return each.image == group.image && each.range.aspectMask != VK_IMAGE_ASPECT_COLOR_BIT &&

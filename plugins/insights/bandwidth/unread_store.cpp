@@ -15,7 +15,8 @@ void check(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (store.resolved) continue;
     Finding finding = store.finding(analysis.model().tree());
-    finding.message = text("The pass stores {}, which {}.", store.attachments.words, wordsOf(store.fate.kind));
+    finding.message = text("{} stores {}, which {}.", thePass(analysis.model(), finding.node), store.attachments.words,
+                           wordsOf(store.fate.kind));
     findings.add(std::move(finding));
   }
 }

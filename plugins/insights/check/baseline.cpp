@@ -50,7 +50,9 @@ Baseline readBaselineToReplace(const std::string& path) {
   try {
     return readBaseline(path);
   } catch (const Error& error) {
-    fail(error.code(), "{}. Only a baseline is replaced: choose another file, or delete this one", error.what());
+    fail(error.code(),
+         "{}. Only a baseline is replaced: choose another file, unless this is a damaged baseline to delete",
+         error.what());
   }
 }
 

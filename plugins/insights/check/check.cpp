@@ -7,6 +7,7 @@
 #include "plugins/insights/check/budgets.h"
 #include "plugins/insights/check/sarif.h"
 #include "plugins/insights/check/suppressions.h"
+#include "plugins/insights/program_lines.h"
 #include "plugins/sdk/methods.h"
 
 namespace vkscope::plugins::check {
@@ -48,7 +49,46 @@ void expectDevice(Context& context, const Session& session, CheckReport& report)
   }
 }
 
-void conclude(CheckReport& report) {
+// Why the trace cannot show that all is well.
+std::optional<std::string> whatIsLacking(const model::Model& model) {
+  if (model.cutShort()) return "The trace is cut short, so a part of the work is missing.";
+  for (model::NodeIndex node = 0; node < model.tree().size(); ++node)
+    if (model.tree()[node].kind == model::NodeKind::Pass) return std::nullopt;
+  return "The trace submits no work, so there is nothing to check.";
+}
+
+// The work that is missing may break any budget, and hold any finding of the baseline.
+void retractAssurances(CheckReport& report) {
+  report.gone.clear();
+  for (protocol::CheckedBudget& budget : report.budgets) {
+    if (budget.state != protocol::BudgetState::Kept) continue;
+    budget.state = protocol::BudgetState::Unmeasured;
+    budget.value = budget.low = budget.high = std::nullopt;
+    budget.node.reset();
+    budget.message = text("\"{}\" could not be checked, since the trace lacks work.", nameOf(budget.kind));
+  }
+}
+
+std::vector<protocol::ProgramLine> callersOf(const model::Model& model, const Insight& insight) {
+  if (!insight.source) return {};
+  model::NodeIndex node = insight.node ? model.tree().find(*insight.node) : model::kRoot;
+  if (!insight.node)
+    for (const model::Resource& resource : model.resources())
+      if (model.idText(resource.id) == insight.resourceId) node = resource.created;
+  std::vector<protocol::ProgramLine> lines = insights::programLines(model, node, 0);
+  if (!lines.empty()) lines.erase(lines.begin());
+  return lines;
+}
+
+void refuseConfigAsBaseline(const std::filesystem::path& file, const Config& config) {
+  std::error_code absent;
+  if (file.filename() == "vkscope.json" || (config.path && std::filesystem::equivalent(file, *config.path, absent)))
+    fail(ErrorCode::InvalidParams,
+         "{} is for the configuration: give the baseline a file of its own, such as vkscope-baseline.json",
+         file.string());
+}
+
+void conclude(CheckReport& report, bool lacksWork) {
   const auto failing = std::ranges::count(report.findings, FindingState::Failing, &CheckedFinding::state);
   const auto broken =
       std::ranges::count(report.budgets, protocol::BudgetState::Broken, &protocol::CheckedBudget::state);
@@ -65,9 +105,10 @@ void conclude(CheckReport& report) {
   if (!report.errors.empty()) parts.emplace_back("not all could be checked");
   for (const std::string& part : parts) report.message += (report.message.empty() ? "" : "; ") + part;
   report.message += ".";
-  report.verdict = !report.errors.empty() ? protocol::CheckVerdict::Incomplete
-                   : failing || broken    ? protocol::CheckVerdict::Failed
-                                          : protocol::CheckVerdict::Passed;
+  report.verdict = report.errors.empty() ? protocol::CheckVerdict::Passed : protocol::CheckVerdict::Incomplete;
+  // What fails in a part of the work fails, whatever the rest holds.
+  if ((failing || broken) && report.errors.size() == (lacksWork ? 1U : 0U))
+    report.verdict = protocol::CheckVerdict::Failed;
 }
 
 // Fills the report's findings. It returns the baseline that would accept them all.
@@ -106,7 +147,8 @@ Baseline judgeFindings(Context& context, Session& session, const RunCheckParams&
                                : inBaseline                               ? FindingState::Baselined
                                : reaches(insight.severity, report.failOn) ? FindingState::Failing
                                                                           : FindingState::Minor;
-    report.findings.push_back({state, std::move(insight), inBaseline, reason});
+    std::vector<protocol::ProgramLine> callers = callersOf(session.model(), insight);
+    report.findings.push_back({state, std::move(insight), inBaseline, reason, std::move(callers)});
   }
   std::ranges::stable_sort(report.findings, {}, [](const CheckedFinding& finding) {
     return std::pair(finding.state, -static_cast<int>(finding.insight.severity));
@@ -133,6 +175,7 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
   Baseline baseline;
   if (params.writeBaseline) {
     if (params.baseline) fail(ErrorCode::InvalidParams, "give \"baseline\" or \"writeBaseline\", and not both");
+    refuseConfigAsBaseline(*params.writeBaseline, config);
     report.baseline = params.writeBaseline;
     baseline = readBaselineToReplace(*report.baseline);
   } else if (params.baseline || (params.useBaseline && config.baseline)) {
@@ -142,9 +185,8 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
   if (std::error_code absent; params.root && !std::filesystem::is_directory(*params.root, absent))
     fail(ErrorCode::InvalidParams, "the project's root {} is not a folder", *params.root);
 
-  if (session.model().cutShort())
-    report.errors.emplace_back("The trace is cut short, so a part of the work is missing.");
-  if (session.model().counts().submits == 0) report.notes.emplace_back("The trace submits no work.");
+  const std::optional<std::string> lacking = whatIsLacking(session.model());
+  if (lacking) report.errors.push_back(*lacking);
   if (params.prove) expectDevice(context, session, report);
   Baseline next = judgeFindings(context, session, params, config, baseline, report);
   if (params.writeBaseline) {
@@ -153,7 +195,8 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
     writeBaseline(*params.writeBaseline, std::move(next));
   }
   checkBudgets(context, session, config.budgets, report);
-  conclude(report);
+  if (lacking) retractAssurances(report);
+  conclude(report, lacking.has_value());
   if (params.sarif) report.sarif = sarifOf(report, rules, Project(params.root, report.config));
   return report;
 }

@@ -57,13 +57,14 @@ void readRules(const JsonFile& file, const JsonValue& rules, const Words& ids, C
 }
 
 Suppression readSuppression(const JsonFile& file, const JsonValue& item, const Words& ids) {
-  file.expectObject(item, Words{"rule", "resource", "label", "reason"});
+  file.expectObject(item, Words{"id", "rule", "resource", "label", "reason"});
   Suppression suppression{.line = item.line};
+  if (const JsonValue* id = item.member("id")) suppression.id = file.string(*id);
   if (const JsonValue* rule = item.member("rule")) suppression.rule = ids[file.choice(*rule, ids, "rule")];
   if (const JsonValue* resource = item.member("resource")) suppression.resource = file.string(*resource);
   if (const JsonValue* label = item.member("label")) suppression.label = file.string(*label);
-  if (!suppression.rule && !suppression.resource && !suppression.label)
-    file.refuse(item, R"(needs a "rule", a "resource" or a "label" to match)");
+  if (!suppression.id && !suppression.rule && !suppression.resource && !suppression.label)
+    file.refuse(item, R"(needs a "rule", a "resource", a "label" or an "id" to match)");
   const JsonValue* reason = item.member("reason");
   if (!reason) file.refuse(item, R"(needs a "reason", for whoever reads the report)");
   suppression.reason = file.string(*reason);

@@ -15,6 +15,7 @@ struct Budget {
 
 // It matches what has all that it gives.
 struct Suppression {
+  std::optional<std::string> id;
   std::optional<std::string> rule;
   std::optional<std::string> resource;
   std::optional<std::string> label;

@@ -32,9 +32,25 @@ std::string contentsOf(const std::string& path) {
   return contents;
 }
 
-// For the slips that are common in a file written by hand.
-std::string_view adviceFor(std::string_view problem) {
+// The library's message opens with its own code and position, and may quote a token that ends in part of a letter.
+std::string essenceOf(std::string_view message) {
+  const size_t dash = message.find(" - ");
+  message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
+  const size_t token = message.find("; last read: '");
+  if (token == std::string_view::npos) return protocol::shortened(message, 160);
+  return std::string(message.substr(0, token));
+}
+
+// For the slips that are common in a file written by hand. `at` is the byte that the library refused.
+std::string_view adviceFor(std::string_view problem, std::string_view contents, size_t at) {
   const auto says = [&](std::string_view words) { return problem.find(words) != std::string_view::npos; };
+  if (contents[at] == '#') return ". For a comment, use // and not #";
+  // A string that is closed by a curly quote runs on, so the library stops later in its line.
+  const size_t start = at == 0 ? 0 : contents.rfind('\n', at - 1) + 1;
+  const std::string_view line = contents.substr(start, contents.find('\n', at) - start);
+  for (const std::string_view quote : {"“", "”", "„", "‘", "’"})
+    if (says("invalid") && line.find(quote) != std::string_view::npos)
+      return R"(. The line has curly quotes: use straight ones, ")";
   if (says("unexpected '}'; expected string") || says("unexpected ']'; expected '['"))
     return ". Remove the comma after the last item";
   if (says("unexpected number literal; expected string") || says("invalid literal"))
@@ -74,12 +90,10 @@ class Builder final : public nlohmann::json_sax<json> {
     return true;
   }
 
-  bool parse_error(size_t, const std::string&, const json::exception& problem) override {
-    // The library's message opens with its own code and position, and may end with a token of any length.
-    std::string_view message = problem.what();
-    const size_t dash = message.find(" - ");
-    message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
-    refuse(text("not valid JSON: {}{}", protocol::shortened(message, 160), adviceFor(message)));
+  bool parse_error(size_t taken, const std::string&, const json::exception& problem) override {
+    const std::string message = essenceOf(problem.what());
+    const size_t at = std::clamp<size_t>(taken, 1, contents_.size()) - 1;
+    refuse(text("not valid JSON: {}{}", message, adviceFor(message, contents_, at)));
   }
 
  private:

@@ -74,8 +74,9 @@ std::string wordsOf(const Insight& insight) {
                   insight.count > 1 ? text(", the first of {} cases", grouped(insight.count)) : "");
   words += " " + insight.advice;
   if (const auto& saved = insight.saved)
-    words += text(" That saves {} of {} ({}).", humanBytes(saved->bytes), nameOf(saved->kind), nameOf(saved->basis));
-  if (insight.assumesRepeat) words += " This assumes that the captured frames repeat.";
+    words += text(" That saves {} of {} ({}).", humanBytes(saved->bytes),
+                  saved->kind == protocol::SavedKind::Memory ? "memory" : "traffic in the trace", nameOf(saved->basis));
+  if (insight.assumesRepeat) words += " This holds only if the frames repeat.";
   if (insight.proof) words += text(" The fix is {}.", insight.proof->message);
   return words;
 }
@@ -95,6 +96,7 @@ class Log {
     result["occurrenceCount"] = std::max<uint64_t>(insight.count, 1);
     result["properties"] = {{"state", nameOf(finding.state)}, {"status", nameOf(insight.status)}};
     locate(insight, result);
+    addStack(finding, result);
     results_.push_back(std::move(result));
   }
 
@@ -166,8 +168,31 @@ class Log {
     result["locations"].push_back(std::move(location));
   }
 
+  // The line of the call is often in a wrapper. Code scanning shows related locations, and other viewers the stack.
+  void addStack(const protocol::CheckedFinding& finding, json& result) const {
+    if (finding.callers.empty() || !finding.insight.source) return;
+    json frames = json::array();
+    const auto addFrame = [&](const protocol::ProgramLine& line) {
+      json location{
+          {"physicalLocation", physicalLocation(project_.findSource(line.file).value_or(line.file), line.line)}};
+      if (!line.function.empty())
+        location["logicalLocations"].push_back({{"name", line.function}, {"kind", "function"}});
+      frames.push_back({{"location", location}});
+      return location;
+    };
+    addFrame(*finding.insight.source);
+    json& related = result["relatedLocations"];
+    for (const protocol::ProgramLine& caller : finding.callers) {
+      json location = addFrame(caller);
+      location["id"] = related.size();
+      location["message"] = messageOf("Called from here");
+      related.push_back(std::move(location));
+    }
+    result["stacks"].push_back({{"frames", frames}});
+  }
+
   json invocation() const {
-    json invocation{{"executionSuccessful", report_.verdict != protocol::CheckVerdict::Incomplete}};
+    json invocation{{"executionSuccessful", report_.errors.empty()}};
     const auto notify = [&](const char* list, const char* level, const std::string& words) {
       invocation[list].push_back({{"level", level}, {"message", messageOf(words)}});
     };

@@ -74,11 +74,14 @@ void check(const Analysis& analysis, Findings& findings) {
     // A copy's bytes are saved by not having it.
     if (analysis.derived<Duplicates>().originals.contains(resident.resource->id)) continue;
 
+    // The message gives the size and the format itself.
+    const Id id = resident.resource->id;
+    const std::string name = model.debugName(id).empty() ? model.idText(id) : mention(model, id);
     held.add(resident, {.node = holdings.firstNodeOf(lifetime),
                         .message = text(
                             "{} is only sampled, and takes {} as {} by {} texels of {}. Compressed, it would take {}.",
-                            mention(model, resident.resource->id), humanBytes(resident.bytes), image->extent.width,
-                            image->extent.height, format->name, humanBytes(compressed)),
+                            name, humanBytes(resident.bytes), image->extent.width, image->extent.height, format->name,
+                            humanBytes(compressed)),
                         .savedBytes = resident.bytes - compressed,
                         .estimated = true,
                         .assumesRepeat = !wholeLife});

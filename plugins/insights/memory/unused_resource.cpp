@@ -141,10 +141,10 @@ extern const Rule kUnusedResource{
     .id = "unused-resource",
     .category = Category::Memory,
     .problem =
-        "A buffer or an image of 64 KiB or more is never used, or is only filled. Mapped and shared memory counts as "
-        "used, but for a staging buffer. That, and any resource in part of a run, gets a note once it has been idle "
-        "for "
-        "8 frames or since the first.",
+        "A buffer or an image of 64 KiB or more is never used, or is filled and never read. That is a warning when the "
+        "trace holds the resource's whole life. Otherwise it is a note, given when the resource has been idle for 8 "
+        "frames, or since the program's first frame. Memory that is mapped or shared counts as used. Staging buffers "
+        "are the exception: one that is kept idle for as long after its last upload gets a note.",
     .advice = "Destroy it, or create it when it is first needed.",
     .check = check,
 };

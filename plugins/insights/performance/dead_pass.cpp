@@ -20,7 +20,7 @@ Finding findingFor(const Model& model, NodeIndex node, std::string_view what, co
   const auto outlives = [&](Id id) { return model.findResource(id)->destroyed == kRoot; };
   return {.node = node,
           .resource = written.front(),
-          .message = text("What this {} writes to {} is never presented, read by the program, or used for anything "
+          .message = text("What {} writes to {} is never presented, read by the program, or used for anything "
                           "that is.",
                           what, names),
           .relatedResources = {written.begin() + 1, written.end()},
@@ -49,7 +49,8 @@ void checkPasses(const Analysis& analysis, Findings& findings) {
     for (const model::Unit::Use& use : units[index].uses)
       if (use.writes) written.push_back(use.resource->id);
     if (written.empty()) continue;
-    Finding finding = findingFor(model, units[index].pass, "pass", written);
+    Finding finding =
+        findingFor(model, units[index].pass, text("the pass \"{}\"", tree.label(units[index].pass)), written);
     if (!steady && !runsShaders(tree, units[index].pass)) finding.severity = Severity::Note;
     findings.add(std::move(finding));
   }
@@ -96,7 +97,7 @@ void checkDispatches(const Analysis& analysis, Findings& findings) {
     std::vector<Id> written;
     for (const PlacedAccess* access : accesses)
       if (written.empty() || written.back() != access->resource) written.push_back(access->resource);
-    findings.add(findingFor(model, node, "dispatch", written));
+    findings.add(findingFor(model, node, "this dispatch", written));
   }
 }
 

@@ -65,7 +65,9 @@ extern const Rule kNeedlessBarrier{
         "A pipeline barrier repeats the one just before it, or (as a note) stands between two passes and "
         "protects no access. One that may serve the host, a query, an acceleration structure or work outside "
         "the trace is not judged.",
-    .advice = "Remove the barrier, so that the work on its two sides can overlap. Then run synchronisation validation.",
+    .advice =
+        "Remove the barrier, then run synchronisation validation. The work on its two sides can overlap only if no "
+        "other barrier still orders it.",
     .check = check,
 };
 

@@ -123,8 +123,8 @@ extern const Rule kWideBarrier{
         "A pipeline barrier makes all later work wait for all earlier work, though what it protects needs at "
         "most three stages on each side.",
     .advice =
-        "Give the barrier the stages that the finding names, with their accesses. Then run synchronisation "
-        "validation.",
+        "Give the barrier the stages that the finding names, and drop any access flag that those stages do not "
+        "support. Then run synchronisation validation.",
     .check = check,
 };
 

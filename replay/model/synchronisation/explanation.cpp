@@ -89,10 +89,10 @@ std::string explain(const Model& model, const Hazard& hazard) {
   if (subject.starts_with("the ")) subject[0] = 'T';
   const std::string same = hazard.first.resource == hazard.second.resource
                                ? "it"
-                               : text("{}, which shares its memory", model.nameOf(hazard.first.resource));
-  return text("{} {} {} after {} {} {}. {}{}", subject,
+                               : text("{}, which shares its memory,", model.nameOf(hazard.first.resource));
+  return text("{} {} {}, but is not synchronised with an earlier {} of {} by {}. {}{}", subject,
               hazard.kind == ConflictKind::ReadAfterWrite ? "reads" : "writes", model.nameOf(hazard.second.resource),
-              subjectOf(model, hazard.first), hazard.kind == ConflictKind::WriteAfterRead ? "reads" : "writes", same,
+              hazard.kind == ConflictKind::WriteAfterRead ? "read" : "write", same, subjectOf(model, hazard.first),
               remedyFor(hazard), doubtOf(hazard));
 }
 

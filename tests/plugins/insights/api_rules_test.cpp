@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tests/plugins/insights/found.h"
+#include "tests/scenes/swapchain.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -124,6 +125,24 @@ TEST_CASE("redundant binds of each kind are counted for their pass, and dropping
   CHECK(insight.severity == InsightSeverity::Note);
   CHECK_MESSAGE(insight.message.find("2 of vkCmdBindDescriptorSets") != std::string::npos, insight.message);
   CHECK(found(trace, "unused-bind").empty());
+}
+
+TEST_CASE("redundant binds in passes of different labels stay apart, though in groups of one label") {
+  Scene scene;
+  Painter painter{scene};
+  for (const char* name : {"reflection", "main"})
+    painter.pass(name, [&] {
+      scene.beginLabel("temple");
+      painter.bindCorners();
+      painter.draw();
+      scene.endLabel();
+    });
+  Trace trace = scene.captureAndOpen();
+
+  Strings labels;
+  for (const protocol::Insight& each : found(trace, "redundant-bind")) labels.push_back(each.passLabel.value_or(""));
+  std::ranges::sort(labels);
+  CHECK(labels == Strings{"main", "reflection"});
 }
 
 TEST_CASE("a hundred redundant binds in a pass are a warning, which names what they bind") {
@@ -322,8 +341,36 @@ TEST_CASE("a copy of what was just filled lacks a barrier, unless it has one or 
   CHECK(insight.node == transfers.at(3));
   CHECK(insight.relatedNodes.at(0).path == transfers.at(2));
   CHECK(insight.resource == "raced");
+  CHECK(insight.message.starts_with("vkCmdCopyBuffer reads \"raced\", but is not synchronised with an earlier write"));
   CHECK(insight.severity == InsightSeverity::Error);
   CHECK_FALSE(insight.provable);
+}
+
+TEST_CASE("a race with the presentation engine is mended by a semaphore, and not by a barrier") {
+  if (!canPresent()) SKIP_TEST(kCannotPresent);
+  Scene scene({.validation = Validation::AllowHazards});
+  Swapchain swapchain(scene);
+  const Image image = swapchain.acquire();
+  scene.pass().clear(image).store(image);
+  scene.submit();
+  swapchain.present();
+  Trace trace = scene.captureAndOpen();
+
+  const protocol::Insight insight = only(found(trace, "missing-barrier"));
+  CHECK(insight.advice.find("semaphore of vkAcquireNextImageKHR") != std::string::npos);
+  CHECK(insight.advice.find("barrier") == std::string::npos);
+}
+
+TEST_CASE("a message names the pass, and gives the size and format of an image with no name") {
+  Scene scene;
+  const Image image = scene.colorImage("", {.extent = {16, 8, 1}});
+  scene.pass("first").clear(image).store(image);
+  scene.pass("second").clear(image).store(image);
+  Trace trace = scene.captureAndOpen();
+
+  const protocol::Insight insight = only(found(trace, "unread-store"));
+  CHECK(insight.message.starts_with(
+      text("The pass \"first\" stores {} (16x8 R8G8B8A8_UNORM), which", insight.resourceId.value_or(""))));
 }
 
 TEST_CASE("dispatches that may keep to different parts of a buffer are only a note") {

@@ -313,8 +313,9 @@ TEST_CASE("a hazard has its passes, its bytes and what is missing") {
   CHECK(hazard.to == hazard.from);
   CHECK(hazard.bytes == state::Range{32, 16});
   CHECK(explain(trace.model, hazard) ==
-        "vkCmdCopyBuffer reads totals after vkCmdFillBuffer writes it. Nothing orders them: a barrier needs source "
-        "stage CLEAR with access TRANSFER_WRITE, and destination stage COPY with access TRANSFER_READ.");
+        "vkCmdCopyBuffer reads totals, but is not synchronised with an earlier write of it by vkCmdFillBuffer. "
+        "Nothing orders them: a barrier needs source stage CLEAR with access TRANSFER_WRITE, and destination "
+        "stage COPY with access TRANSFER_READ.");
 }
 
 TEST_CASE("order edges skip what data or other edges say, and a barrier is credited with what it protects") {
