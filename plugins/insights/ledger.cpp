@@ -16,15 +16,15 @@ std::unique_lock<std::timed_mutex> awaitTurn(std::timed_mutex& mutex, const Moni
   return turn;
 }
 
-std::optional<std::string> failureOf(const std::function<void()>& work) {
+std::optional<Error> failureOf(const std::function<void()>& work) {
   try {
     work();
     return std::nullopt;
   } catch (const Error& error) {
     if (error.code() == ErrorCode::Cancelled) throw;
-    return error.what();
+    return error;
   } catch (const std::exception& error) {
-    return text("it failed inside vkscope: {}", error.what());
+    return Error(ErrorCode::Internal, text("it failed inside vkscope: {}", error.what()));
   }
 }
 
@@ -80,8 +80,10 @@ void Ledger::checkOnDevice(const Rule& rule, Device& device, const std::optional
     const auto& outcomes = devices_[device.name].outcomes;
     if (const auto known = outcomes.find(&rule); known != outcomes.end() && !known->second.failure) return;
   }
-  Outcome outcome{.failure = obstacle};
-  if (!obstacle) outcome = run(rule, [&](Findings& findings) { rule.checkOnDevice(*analysis_, device, findings); });
+  Outcome outcome = run(rule, [&](Findings& findings) {
+    if (obstacle) fail(ErrorCode::Unsupported, "{}", *obstacle);
+    rule.checkOnDevice(*analysis_, device, findings);
+  });
   // The methods that a rule calls use whichever device the session has at the time.
   if (device.session.device() != device.name) fail(ErrorCode::Cancelled, "another device was chosen");
   {
@@ -102,11 +104,13 @@ void Ledger::prove(const Insight& insight, Device& device, bool measure, const s
   if (earlier && !earlier->failed && !(proved && measure && !earlier->askedForTime)) return;
 
   Trial trial;
-  const std::optional<std::string> failure =
-      obstacle ? obstacle : failureOf([&] { trial = tryFix(insight, device, measure); });
+  const std::optional<Error> failure = failureOf([&] {
+    if (obstacle) fail(ErrorCode::Unsupported, "{}", *obstacle);
+    trial = tryFix(insight, device, measure);
+  });
   // Failing to time a fix does not undo its proof.
   if (failure && proved) return;
-  if (failure) trial = {.whyUnproved = *failure, .failed = true};
+  if (failure) trial = {.whyUnproved = failure->what(), .failed = true};
   {
     const std::scoped_lock lock(mutex_);
     devices_[device.name].trials[&insight] = std::make_shared<Trial>(std::move(trial));
@@ -129,15 +133,15 @@ Standing Ledger::standing(Rules rules, const std::string& device) {
   for (const Rule* rule : rules) {
     const Outcome* outcome = rule->check ? &outcomes_.at(rule) : nullptr;
     const auto ran = onDevice.outcomes.find(rule);
-    std::optional<std::string> failure = outcome ? outcome->failure : std::nullopt;
+    std::optional<Error> failure = outcome ? outcome->failure : std::nullopt;
     if (ran != onDevice.outcomes.end()) {
       failure = ran->second.failure;
       if (!failure) outcome = &ran->second;
     }
     if (failure || !outcome)
       standing.notRun.push_back({.rule = std::string(rule->id),
-                                 .reason = failure.value_or("it needs a device, and runs when insights are proved"),
-                                 .tried = failure.has_value()});
+                                 .reason = failure ? failure->what() : "it needs a device, and runs when insights are proved",
+                                 .tried = failure.has_value(), .failed = failure && failure->code() != ErrorCode::Unsupported});
     if (!outcome) continue;
     for (const Insight& insight : outcome->insights) {
       const auto trial = onDevice.trials.find(&insight);

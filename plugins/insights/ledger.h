@@ -48,7 +48,7 @@ class Ledger {
  private:
   struct Outcome {
     std::vector<Insight> insights;
-    std::optional<std::string> failure;
+    std::optional<Error> failure;
   };
   struct OnDevice {
     std::map<const Rule*, Outcome> outcomes;

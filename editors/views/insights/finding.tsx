@@ -80,7 +80,7 @@ function Proof({ of: { identical, message, device, time } }: { of: InsightProof 
       {identical ? "A replay with the fix gave the same outputs." : sentence(message.replace(/^withdrawn: /, ""))}{" "}
       {time && (
         <>
-          GPU time saved: {savedInterval(time)} <Mark basis="measured" />{" "}
+          GPU time saved: {savedInterval(time)} <Mark basis="measured" />.{" "}
         </>
       )}
       <span class="faint">
@@ -104,7 +104,7 @@ function Facts({ of }: { of: Insight }) {
   return (
     <>
       <dl>
-        <Fact name="Fix">{of.advice}</Fact>
+        <Fact name="Advice">{of.advice}</Fact>
         {of.proof && (
           <Fact name="Proof">
             <Proof of={of.proof} />
@@ -176,7 +176,7 @@ export function Finding({ of, unfolded }: { of: Insight; unfolded: boolean }) {
       <div class="state">
         <span class="line">
           {of.status === "proved" && <Icon name="verified-filled tone-pass" />}
-          <span class={of.status === "proved" ? undefined : "faint"}>{statusNames[of.status]}</span>
+          {(of.severity !== "error" || of.provable) && (<span class={of.status === "proved" ? undefined : "faint"}>{statusNames[of.status]}</span>)}
         </span>
         {time && <span class="faint">{timeSaved(time)}</span>}
         <Prove id={of.id} done={!of.provable || of.status !== "advice"} />

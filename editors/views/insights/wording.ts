@@ -17,7 +17,7 @@ export const severityTones = { error: "error", warning: "warning", note: "info" 
 
 export const gpuNames: Record<InsightGpus, string> = {
   all: "all GPUs",
-  tiled: "tile-based GPUs",
+  tiled: "tiled GPUs",
   discrete: "discrete GPUs",
 };
 
@@ -26,7 +26,7 @@ export const ifRepeated = "if the frames repeat";
 export const countedInsights = (count: number): string => `${grouped(count)} ${count === 1 ? "insight" : "insights"}`;
 
 export const bytesSaved = ({ saved }: Insight): string | undefined =>
-  saved && saved.bytes > 0 ? `${humanBytes(saved.bytes)} of ${saved.kind}` : undefined;
+  saved && saved.bytes > 0 ? `${humanBytes(saved.bytes)} of ${saved.kind === "memory" ? "memory" : "traffic in the trace"}` : undefined;
 
 export function timeSaved({ savedNs, withinNoise }: SavedTime): string {
   if (withinNoise) return "time within noise";

@@ -123,8 +123,11 @@ Baseline judgeFindings(Context& context, Session& session, const RunCheckParams&
                                             .withdrawn = true,
                                             .maxPlaces = suppressor.needsPlaces() ? UINT64_MAX : kPlacesInReport});
   std::set<std::string> silent(config.off.begin(), config.off.end());
-  for (const protocol::RuleNotRun& notRun : list.notRun)
-    if (silent.insert(notRun.rule).second) report.notRun.push_back(notRun);
+  for (const protocol::RuleNotRun& notRun : list.notRun) {
+    if (!silent.insert(notRun.rule).second) continue;
+    report.notRun.push_back(notRun);
+    if (notRun.failed) report.errors.push_back(text("The rule {} broke off: {}", notRun.rule, notRun.reason));
+  }
   std::set<std::string> accepted;
   for (const protocol::BaselineEntry& entry : baseline) accepted.insert(entry.id);
 

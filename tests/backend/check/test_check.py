@@ -187,6 +187,9 @@ def test_values_as_people_type_them(configure, report, trace, name, typed, limit
         ('{"budgets": {"draws": 1\n,"draws": 9}}', ':2: "budgets.draws" is given twice, first on line 1'),
         ('{"failOn": "note",\n}', "Remove the comma"),
         ('{"baseline": "absent.json"}', "there is no baseline absent.json"),
+        ("{\n# hi\n}", "use // and not #"),
+        ('{“failOn”: "error"}', "curly quotes"),
+        ('{"budgets": {"drawCalls": 1}}', 'did you mean "draws"'),
         ("[]", "must be an object, not a list"),
         ("[" * 100, "nested"),
         ("", "is empty"),
@@ -214,7 +217,7 @@ def test_the_schema_has_the_rules_and_takes_the_manuals_example(check, schema, r
     example = re.search(r"```jsonc\n(.*?)```", (REPOSITORY / "docs/check.md").read_text(), re.DOTALL)[1]
     schema.validate(json.loads(re.sub(r"//.*", "", example)))
     (tmp_path / "vkscope.json").write_text(example)
-    assert "GPU time could not be measured" in check(trace, "--no-baseline", status=2, env=NO_DEVICE).stderr
+    assert "4 budgets kept" in check(trace, "--no-baseline", "--fail-on", "never", env=NO_DEVICE).stdout
 
 
 @pytest.mark.parametrize(
@@ -241,6 +244,17 @@ def test_a_suppression_of_one_frame_leaves_a_repeated_finding(check, configure, 
     assert "only some places" in check(trace, status=1).stderr
 
 
+def test_a_finding_is_suppressed_by_the_id_that_is_printed(check, configure, report, trace):
+    first = re.search(r'The pass "sky", at.*?^  Id +(\w+)$', check(trace, status=1).stdout, re.DOTALL | re.MULTILINE)
+    configure(suppressions=[{"id": first[1], "reason": "meant"}])
+    assert states(report(trace, status=1)) == {"sky": "suppressed", "lights[0]": "failing"}
+
+
+def test_an_option_does_not_take_the_next_one_for_its_value(check, trace, tmp_path):
+    assert "--write-baseline needs a value" in check(trace, "--write-baseline", "--prove", status=2).stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["vkscope.json"]
+
+
 def test_a_baseline_lets_only_new_findings_fail_in_another_capture(check, configure, report, capture, trace, tmp_path):
     configure(baseline="accepted.json")
     (tmp_path / "build").mkdir()
@@ -264,7 +278,7 @@ def test_no_input_is_replaced_by_an_output(check, trace, tmp_path):
     before = [file.read_bytes() for file in files]
     for file in files:
         assert "itself" in check(trace, "--baseline", "accepted.json", "-o", file, status=2).stderr
-    assert "is not a baseline" in check(trace, "--write-baseline", "vkscope.json", status=2).stderr
+    assert "is for the configuration" in check(trace, "--write-baseline", "vkscope.json", status=2).stderr
     assert "not written" in check(trace, "--prove", "--write-baseline", files[2], status=2, env=NO_DEVICE).stderr
     assert [file.read_bytes() for file in files] == before
 
@@ -309,9 +323,12 @@ def test_stacks_give_the_line_from_the_projects_root(check, capture, tmp_path):
     for root in (REPOSITORY, tmp_path):
         (result,) = run_of(check(trace, "--format", "sarif", "--root", root, status=1).stdout)["results"]
         assert place_of(result) == (source, line)
+        caller = result["stacks"][0]["frames"][1]["location"]["physicalLocation"]["artifactLocation"]["uri"]
+        assert caller.endswith("empty_passes.cpp")
+    assert re.search(r"Called from .*empty_passes.cpp:\d+", check(trace, status=1).stdout)
 
 
-def test_a_trace_that_is_cut_short_cannot_pass(report, configure, trace, tmp_path):
+def test_a_trace_that_is_cut_short_cannot_pass(check, report, configure, trace, tmp_path):
     configure(failOn="never", budgets={"passes": 100})
     assert report(trace)["verdict"] == "passed"
     cut = tmp_path / "cut.vkscope"
@@ -319,3 +336,5 @@ def test_a_trace_that_is_cut_short_cannot_pass(report, configure, trace, tmp_pat
     incomplete = report(cut, status=2)
     assert incomplete["verdict"] == "incomplete"
     assert "cut short" in incomplete["errors"][0]
+    assert incomplete["budgets"][0]["state"] == "unmeasured"
+    assert "not written" in check(cut, "--write-baseline", "accepted.json", status=2).stderr

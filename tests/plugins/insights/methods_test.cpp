@@ -9,6 +9,7 @@
 #include "plugins/insights/device.h"
 #include "plugins/insights/insights.h"
 #include "plugins/insights/rule.h"
+#include "protocol/parts/check.h"
 #include "tests/plugins/insights/found.h"
 
 namespace vkscope::plugins::insights {
@@ -67,17 +68,17 @@ const Rule kDevice{.id = "device",
                    .checkOnDevice = [](const Analysis&, Device& device, Findings& findings) {
                      findings.add({.message = device.worker->chosenDevice(device.monitor).type});
                    }};
+const Rule kLost{.id = "lost", .check = [](const Analysis&, Findings&) { fail(ErrorCode::WorkerLost, "it crashed"); }};
 
-std::vector<backend::Plugin> pluginsWithTheseRules() {
+template <const Rule&... kRules>
+std::vector<backend::Plugin> pluginsWith() {
   std::vector<backend::Plugin> all = backend::builtInPlugins();
-  *std::ranges::find(all, &addInsightMethods) = [](Methods& methods) {
-    addInsightMethodsFor(methods, {&kBuffers, &kStores, &kGuesses, &kDraws, &kBroken, &kDevice});
-  };
+  *std::ranges::find(all, &addInsightMethods) = [](Methods& methods) { addInsightMethodsFor(methods, {&kRules...}); };
   return all;
 }
 
 struct Opened {
-  explicit Opened(const std::string& path) { call<protocol::OpenTrace>({.path = path}); }
+  explicit Opened(const std::string& path, const std::vector<backend::Plugin>& plugins = pluginsWith<kBuffers, kStores, kGuesses, kDraws, kBroken, kDevice>()) : host(plugins) { call<protocol::OpenTrace>({.path = path}); }
 
   template <class Method>
   typename Method::Result call(const typename Method::Params& params = {}) {
@@ -85,7 +86,7 @@ struct Opened {
   }
   scenes::Insights list(const protocol::ListInsightsParams& params) { return call<ListInsights>(params).insights; }
 
-  backend::Host host{pluginsWithTheseRules()};
+  backend::Host host;
   Caller caller;
 };
 
@@ -206,6 +207,17 @@ TEST_CASE("a rule that fails or needs a device is named with its reason, and the
   CHECK_THROWS_WITH(trace.call<protocol::ProveInsight>({.id = "0"}), doctest::Contains("there is no insight"));
   CHECK_THROWS_WITH(trace.call<protocol::ProveInsight>({.id = trace.list({.rule = "draws"}).at(0).id}),
                     doctest::Contains("has no fix"));
+}
+
+TEST_CASE("a check passes without a rule that cannot judge the trace, but not without one that broke off") {
+  Scene scene;
+  drawFrames(scene, 1);
+  const std::string path = scene.capture();
+  CHECK(Opened(path, pluginsWith<kBroken>()).call<protocol::RunCheck>({.useConfig = false}).verdict == protocol::CheckVerdict::Passed);
+
+  const auto report = Opened(path, pluginsWith<kLost>()).call<protocol::RunCheck>({.useConfig = false});
+  CHECK(report.verdict == protocol::CheckVerdict::Incomplete);
+  CHECK(report.errors == Strings{"The rule lost broke off: it crashed"});
 }
 
 TEST_CASE("repeats fold, memory comes by bytes saved, and marks agree with the filters") {

@@ -6,7 +6,7 @@ local Insights = {}
 Insights.__index = Insights
 
 local categories = { memory = "Memory", bandwidth = "Bandwidth", performance = "Performance", apiUsage = "API usage" }
-local gpus = { all = "all GPUs", tiled = "tile-based GPUs", discrete = "discrete GPUs" }
+local gpus = { all = "all GPUs", tiled = "tiled GPUs", discrete = "discrete GPUs" }
 local highlights = { error = "DiagnosticError", warning = "DiagnosticWarn" }
 local quickfixTypes = { error = "E", warning = "W", note = "N" }
 local mostListed = 1000
