@@ -139,9 +139,11 @@ Standing Ledger::standing(Rules rules, const std::string& device) {
       if (!failure) outcome = &ran->second;
     }
     if (failure || !outcome)
-      standing.notRun.push_back({.rule = std::string(rule->id),
-                                 .reason = failure ? failure->what() : "it needs a device, and runs when insights are proved",
-                                 .tried = failure.has_value(), .failed = failure && failure->code() != ErrorCode::Unsupported});
+      standing.notRun.push_back(
+          {.rule = std::string(rule->id),
+           .reason = failure ? failure->what() : "it needs a device, and runs when insights are proved",
+           .tried = failure.has_value(),
+           .failed = failure && failure->code() != ErrorCode::Unsupported});
     if (!outcome) continue;
     for (const Insight& insight : outcome->insights) {
       const auto trial = onDevice.trials.find(&insight);

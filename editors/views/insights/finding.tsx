@@ -176,7 +176,9 @@ export function Finding({ of, unfolded }: { of: Insight; unfolded: boolean }) {
       <div class="state">
         <span class="line">
           {of.status === "proved" && <Icon name="verified-filled tone-pass" />}
-          {(of.severity !== "error" || of.provable) && (<span class={of.status === "proved" ? undefined : "faint"}>{statusNames[of.status]}</span>)}
+          {(of.severity !== "error" || of.provable) && (
+            <span class={of.status === "proved" ? undefined : "faint"}>{statusNames[of.status]}</span>
+          )}
         </span>
         {time && <span class="faint">{timeSaved(time)}</span>}
         <Prove id={of.id} done={!of.provable || of.status !== "advice"} />

@@ -26,7 +26,9 @@ export const ifRepeated = "if the frames repeat";
 export const countedInsights = (count: number): string => `${grouped(count)} ${count === 1 ? "insight" : "insights"}`;
 
 export const bytesSaved = ({ saved }: Insight): string | undefined =>
-  saved && saved.bytes > 0 ? `${humanBytes(saved.bytes)} of ${saved.kind === "memory" ? "memory" : "traffic in the trace"}` : undefined;
+  saved && saved.bytes > 0
+    ? `${humanBytes(saved.bytes)} of ${saved.kind === "memory" ? "memory" : "traffic in the trace"}`
+    : undefined;
 
 export function timeSaved({ savedNs, withinNoise }: SavedTime): string {
   if (withinNoise) return "time within noise";

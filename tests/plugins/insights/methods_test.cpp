@@ -78,7 +78,11 @@ std::vector<backend::Plugin> pluginsWith() {
 }
 
 struct Opened {
-  explicit Opened(const std::string& path, const std::vector<backend::Plugin>& plugins = pluginsWith<kBuffers, kStores, kGuesses, kDraws, kBroken, kDevice>()) : host(plugins) { call<protocol::OpenTrace>({.path = path}); }
+  explicit Opened(const std::string& path, const std::vector<backend::Plugin>& plugins =
+                                               pluginsWith<kBuffers, kStores, kGuesses, kDraws, kBroken, kDevice>())
+      : host(plugins) {
+    call<protocol::OpenTrace>({.path = path});
+  }
 
   template <class Method>
   typename Method::Result call(const typename Method::Params& params = {}) {
@@ -213,7 +217,8 @@ TEST_CASE("a check passes without a rule that cannot judge the trace, but not wi
   Scene scene;
   drawFrames(scene, 1);
   const std::string path = scene.capture();
-  CHECK(Opened(path, pluginsWith<kBroken>()).call<protocol::RunCheck>({.useConfig = false}).verdict == protocol::CheckVerdict::Passed);
+  CHECK(Opened(path, pluginsWith<kBroken>()).call<protocol::RunCheck>({.useConfig = false}).verdict ==
+        protocol::CheckVerdict::Passed);
 
   const auto report = Opened(path, pluginsWith<kLost>()).call<protocol::RunCheck>({.useConfig = false});
   CHECK(report.verdict == protocol::CheckVerdict::Incomplete);
