@@ -19,7 +19,7 @@ std::string problemWith(const std::string& json) {
 
 TEST_CASE("absent fields are left out, and those that must be there are null") {
   CHECK(encode(FindNodesParams{.kind = NodeKind::CommandBuffer, .limit = 3}).text ==
-        R"({"kind":"commandBuffer","match":"all","onlyCommands":false,"offset":0,"limit":3})");
+        R"({"kind":"commandBuffer","match":"all","onlyCommands":false,"onlyInsights":false,"offset":0,"limit":3})");
   CHECK(encode(Summary{}).text.find(R"("performance":null)") != std::string::npos);
   CHECK(encode(NodeList{.nodes = {{.path = "a"}, {.path = "b", .hasChildren = true}}, .total = 2}).text ==
         R"({"nodes":[{"path":"a","kind":"frame","label":"","hasChildren":false},)"
