@@ -124,6 +124,7 @@ int main(int argc, char** argv) try {
   if (optind < argc) throw std::runtime_error(std::string("unexpected argument \"") + argv[optind] + "\"; see --help");
   return run(count, output);
 } catch (const std::exception& error) {
-  std::cerr << "vkscope-compute: " << error.what() << "\n";
+  // In one write, so that no other process's message lands inside it.
+  std::cerr << "vkscope-compute: " + std::string(error.what()) + "\n";
   return 2;
 }
