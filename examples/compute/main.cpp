@@ -9,6 +9,7 @@
 #include <iostream>
 #include <numeric>
 #include <random>
+#include <string>
 
 #include "gpu/arguments.h"
 #include "gpu/commands.h"
