@@ -3,6 +3,7 @@
 #include "plugins/dependencies/dependencies.h"
 #include "plugins/insights/check/check.h"
 #include "plugins/insights/insights.h"
+#include "plugins/inspector/inspector.h"
 #include "plugins/memory/memory.h"
 #include "plugins/navigator/navigator.h"
 #include "plugins/profiling/profiling.h"
@@ -37,7 +38,7 @@ FaultCode faultCodeOf(ErrorCode code) {
 std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods,  plugins::addSummaryMethods,    plugins::addNavigatorMethods,
           plugins::addMemoryMethods,  plugins::addDependencyMethods, plugins::addProfilingMethods,
-          plugins::addInsightMethods, plugins::addCheckMethods};
+          plugins::addInsightMethods, plugins::addCheckMethods,      plugins::addInspectorMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -2,15 +2,39 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 
-export type Tab = "Summary" | "Attachments" | "Dependencies" | "Memory" | "Performance" | "Call";
+export type Tab = "Summary" | "Attachments" | "Resource" | "Dependencies" | "Memory" | "Performance" | "Call";
 
 /** The parts of the Performance tab. */
 export type Section = "Timeline" | "Counters" | "Pipelines" | "Shaders" | "Cost Graph" | "Heat Map";
+
+/** What the Resource tab opens. Its viewer ignores what means nothing to it. */
+export interface Opened {
+  /** An id, a debug name or a slot. Empty for what belongs to the selected command, which `kind` then names. */
+  id: string;
+  /** Without it, the viewer is that of the object's type. With `shader`, the id may be a pipeline's. */
+  kind?: "shader" | "geometry" | "shaderTable";
+  /** Of a shader, such as `fragment`. */
+  stage?: string;
+  mip?: number;
+  layer?: number;
+  aspect?: string;
+  /** A view's, where it is not the image's or the buffer's own. Such as `VK_FORMAT_R8G8B8A8_SRGB`. */
+  format?: string;
+  /** In a buffer, in bytes. */
+  offset?: number;
+  size?: number;
+  /** How the command `node` has it bound: as a descriptor, as a vertex buffer, or as indices or arguments. */
+  node?: string;
+  descriptor?: { set: number; binding: number; element: number };
+  vertexBinding?: number;
+  role?: "index" | "indirect" | "count";
+}
 
 /** What a view is asked to bring into sight. It ignores what means nothing to it. */
 export interface Target {
   node?: string;
   resourceId?: string;
+  opened?: Opened;
   allocation?: { id: string; name: string };
   /** Of the Summary: its insights. */
   insights?: boolean;

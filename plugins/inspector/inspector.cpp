@@ -1,0 +1,23 @@
+#include "plugins/inspector/inspector.h"
+
+namespace vkscope::plugins {
+
+void addInspectorMethods([[maybe_unused]] Methods& methods) {
+  // What is bound, and where it is used.
+
+  // Textures and files.
+
+  // Overlays.
+
+  // Pixel history.
+
+  // Invisible draws.
+
+  // Buffers.
+
+  // Geometry.
+
+  // Ray tracing, pipelines, samplers and shaders.
+}
+
+}  // namespace vkscope::plugins
