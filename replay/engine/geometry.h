@@ -6,21 +6,10 @@
 #include <vector>
 
 #include "replay/base/bytes.h"
+#include "replay/engine/packing.h"
 #include "replay/model/tree.h"
 
 namespace vkscope::engine {
-
-struct GeometryRequest {
-  model::NodeIndex draw = model::kRoot;
-  bool outputs = false;  // Of the last stage before rasterisation. Otherwise the vertex attributes.
-  uint32_t mostVertices = 1U << 18U;
-  // These keep one draw of a multi-draw, and one InstanceIndex: of inputs, and of a vertex shader's outputs.
-  std::optional<uint32_t> drawIndex;
-  std::optional<uint32_t> instance;
-  std::optional<uint32_t> view;  // Under multiview. By default the first that is rendered.
-
-  bool operator==(const GeometryRequest&) const = default;
-};
 
 // An attribute, or one scalar or vector of an output.
 struct GeometryColumn {
@@ -29,6 +18,8 @@ struct GeometryColumn {
   uint32_t format = 0;  // A VkFormat.
   uint32_t offset = 0;  // In a vertex's bytes.
   bool perPrimitive = false;
+
+  VKSCOPE_FIELDS(name, location, format, offset, perPrimitive)
 };
 
 // Where a vertex comes from. Each stage knows only some of these.
@@ -58,6 +49,8 @@ struct GeometryResult {
   bool cutShort = false;
   std::vector<std::string> notes;
 
+  VKSCOPE_FIELDS(unavailable, stage, columns, position, stride, values, origins, assembly, corners, primitives, cutShort, notes)
+
   size_t vertexCount() const { return origins.size() / sizeof(VertexOrigin); }
   const VertexOrigin& originOf(size_t vertex) const { return reinterpret_cast<const VertexOrigin*>(origins.data())[vertex]; }
   size_t primitiveCount() const { return primitives.size() / sizeof(uint32_t) / corners; }
@@ -70,6 +63,21 @@ struct GeometryResult {
     const bool isUnknown = column < 32 ? (unknown >> column) & 1U : unknown == UINT32_MAX;
     return isUnknown ? nullptr : &values[(vertex * stride) + columns[column].offset];
   }
+};
+
+struct GeometryTask {
+  static constexpr const char* kName = "geometry";
+  using Result = GeometryResult;
+
+  model::NodeIndex draw = model::kRoot;
+  bool outputs = false;  // Of the last stage before rasterisation. Otherwise the vertex attributes.
+  uint32_t mostVertices = 1U << 18U;
+  // These keep one draw of a multi-draw, and one InstanceIndex: of inputs, and of a vertex shader's outputs.
+  std::optional<uint32_t> drawIndex;
+  std::optional<uint32_t> instance;
+  std::optional<uint32_t> view;  // Under multiview. By default the first that is rendered.
+
+  bool operator==(const GeometryTask&) const = default;
 };
 
 }  // namespace vkscope::engine
