@@ -1,4 +1,4 @@
 vkscope_library(replay_image
-  SOURCES likeness.cpp picture.cpp texels.cpp
+  SOURCES likeness.cpp npy.cpp picture.cpp texels.cpp
   PUBLIC replay_base Vulkan::Headers
   PRIVATE replay_api PNG::PNG)

@@ -53,7 +53,8 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
       const auto* code = info.module ? all.infoOf<api::CreateShaderModule>(info.module)
                                      : api::findChained<VkShaderModuleCreateInfo>(
                                            info.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-      stages.push_back({info.stage, {}, {}, api::textOf(info.pName), api::idOf(info.module), codeIn(code)});
+      stages.push_back(
+          {info.stage, {}, {}, api::textOf(info.pName), api::idOf(info.module), codeIn(code), info.pSpecializationInfo});
     }
     if (!linked) return;
     for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
@@ -80,7 +81,8 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
                         {},
                         api::textOf(info.pName),
                         object->id,
-                        codeIn(info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT ? &info : nullptr)});
+                        codeIn(info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT ? &info : nullptr),
+                        info.pSpecializationInfo});
 #endif
     }
   }
@@ -97,10 +99,14 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
   return ordered;
 }
 
+std::optional<SpvExecutionModel> executionModelOf(VkShaderStageFlagBits stage) {
+  const auto* name = std::ranges::find(kStages, stage, &StageName::stage);
+  return name == kStages.end() ? std::nullopt : std::optional(name->model);
+}
+
 std::optional<size_t> entryOf(const ShaderStage& stage, const spirv::ControlFlow& flow) {
-  const auto* name = std::ranges::find(kStages, stage.stage, &StageName::stage);
   for (const spirv::ControlFlow::EntryPoint& entry : flow.entryPoints)
-    if (name != kStages.end() && entry.model == name->model && entry.name == stage.entryPoint) return entry.function;
+    if (entry.model == executionModelOf(stage.stage) && entry.name == stage.entryPoint) return entry.function;
   return std::nullopt;
 }
 

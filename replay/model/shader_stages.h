@@ -14,10 +14,13 @@ struct ShaderStage {
   std::string_view entryPoint;
   api::Id module = 0;              // Or the shader object. Zero when the pipeline was given the code itself.
   std::span<const uint32_t> code;  // Empty when the program gave a binary or an identifier.
+  const VkSpecializationInfo* specialisation = nullptr;
 };
 
 // Of pipelines with the libraries that they link, and of shader objects, in the order in which stages run.
 std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id> objects);
+
+std::optional<SpvExecutionModel> executionModelOf(VkShaderStageFlagBits stage);
 
 // The function of the stage's entry point, in the flow of its code.
 std::optional<size_t> entryOf(const ShaderStage& stage, const spirv::ControlFlow& flow);
