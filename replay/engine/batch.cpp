@@ -415,11 +415,12 @@ void recordBatch(const BatchContext& context, const model::Step& batch, std::opt
 }
 
 void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,
-                std::optional<model::NodeIndex> stop, VkCommandBuffer commands) {
+                std::optional<model::NodeIndex> stop, VkCommandBuffer commands, const Changes& changes) {
   const model::Tree& tree = context.model.tree();
-  Recorder recorder(context, batch, {}, commands);
+  Recorder recorder(context, batch, changes, commands);
+  if (changes.probe) changes.probe->beginCommands(recorder);
   for (const model::NodeIndex setter : model::settersBefore(tree, batch, pass)) recorder.record(tree[setter].call);
-  recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false, {});
+  recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false, changes);
   context.activity.node = pass;
 }
 

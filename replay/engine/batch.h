@@ -41,7 +41,7 @@ void recordBatch(const BatchContext& context, const model::Step& batch, std::opt
 
 // One pass alone, in the state that the commands before it set. It stores every attachment, and has no queries.
 void recordPass(const BatchContext& context, const model::Step& batch, model::NodeIndex pass,
-                std::optional<model::NodeIndex> stop, VkCommandBuffer commands);
+                std::optional<model::NodeIndex> stop, VkCommandBuffer commands, const Changes& changes = {});
 
 // From whichever layouts the image is in to those that the program had.
 void changeLayouts(const BatchContext& context, const model::Resource& image, state::Layouts layouts,

@@ -45,6 +45,9 @@ struct Plan {
   bool positions = false;             // Runs the position probe, with no stop, edits or read-backs.
   // Runs the minification probe on these images, with no stop and no edits. Read-backs are as for `heat`.
   std::vector<api::Id> minification;
+  // The name of a task (task.h), with which the rest is unused. Its packed result is the only contents.
+  std::string task;
+  Bytes arguments;
 };
 
 struct PlanResult {

@@ -9,6 +9,7 @@
 #include "replay/engine/minification_run.h"
 #include "replay/engine/position_run.h"
 #include "replay/engine/reach.h"
+#include "replay/engine/task_runner.h"
 #include "replay/engine/trial.h"
 #include "replay/engine/vendor_counters.h"
 #include "replay/state/render_pass.h"
@@ -46,8 +47,7 @@ class Reading {
   const model::Resource& resource() const { return resource_; }
   const Position& stop() const { return stop_; }
 
-  // The replay has stopped there.
-  Bytes read(Replayer& replayer, std::vector<std::string>& warnings) const {
+  void warn(std::vector<std::string>& warnings) const {
     const std::string name = model_.nameOf(resource_.id);
     if (beforeFirstUse_ && mayBeFromHost())
       warnings.push_back(
@@ -59,7 +59,12 @@ class Reading {
           text("The contents of {} are undefined here: nothing has written them, or they were discarded.", name));
 
     if (resource_.lacksContents) warnings.push_back(text("The trace lacks what {} held before its first use.", name));
+  }
 
+  // The replay has stopped there.
+  Bytes read(Replayer& replayer, std::vector<std::string>& warnings) const {
+    warn(warnings);
+    const std::string name = model_.nameOf(resource_.id);
     Bytes bytes = resource_.buffer ? replayer.read(resource_, state::Range{0, resource_.buffer->size})
                                    : replayer.read(resource_, subresource_)
                                          .value_or(Bytes(state::Subresources(*resource_.image).sizeOf(subresource_)));
@@ -271,10 +276,32 @@ PlanResult runHeated(const model::Model& model, const model::AccessTable& table,
   return result;
 }
 
+PlanResult runNamedTask(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
+                        const Plan& plan) {
+  PlanResult result;
+  Bytes packed = taskRunners().at(plan.task)({model, table, replayer, seeker, result}, plan.arguments);
+  result.contents.push_back(std::move(packed));
+  std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
+  return result;
+}
+
 }  // namespace
+
+std::map<std::string, PackedRunner>& taskRunners() {
+  static std::map<std::string, PackedRunner> runners;
+  return runners;
+}
+
+const model::Resource& TaskContext::bring(const ReadBack& wanted, std::optional<NodeIndex> at) const {
+  const Reading reading(model, table, wanted, at, false);
+  result.passesRun += seeker.seek(reading.resource(), reading.stop());
+  reading.warn(result.warnings);
+  return reading.resource();
+}
 
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    Prover& prover, const Plan& plan) {
+  if (!plan.task.empty()) return runNamedTask(model, table, replayer, seeker, plan);
   if (plan.driver) return {.driver = askDriver(model, table, replayer, seeker, *plan.driver)};
   if (plan.prove) {
     seeker.forget();

@@ -1,5 +1,7 @@
 #include "replay/engine/seeker.h"
 
+#include "replay/engine/probe.h"
+
 namespace vkscope::engine {
 
 using model::kRoot;
@@ -31,9 +33,36 @@ uint64_t Seeker::seek(const model::Resource& resource, const model::Position& st
   }
   if (!known_) held_.clear();
   const std::optional<std::set<Version>> units =
-      table_.resources().at(resource.id).aliased ? std::nullopt : slice(resource, wanted);
+      table_.resources().at(resource.id).aliased ? std::nullopt : slice(&resource, wanted);
   if (!units) return replayEverything(stop);
 
+  const uint64_t passes = runAll(*units, [&](Version version) {
+    const bool isCut = version == wanted.version && wanted.cut != kRoot;
+    isCut ? run(version, wanted.cut, wanted.cut) : run(version, kRoot);
+  });
+  bring(resource, wanted);
+  return passes;
+}
+
+uint64_t Seeker::rerun(model::NodeIndex node, std::optional<model::NodeIndex> stop, const Changes& changes) {
+  const auto unit = std::ranges::find_if(table_.units(), [&](const Unit& each) {
+    return each.pass != kRoot && each.pass <= node && node < model_.tree()[each.pass].end;
+  });
+  if (unit == table_.units().end()) fail(ErrorCode::InvalidParams, "{} is in no pass", model_.tree().path(node));
+  const auto wanted = static_cast<Version>(unit - table_.units().begin());
+  if (!known_) held_.clear();
+  if (const std::optional<std::set<Version>> units = slice(nullptr, {wanted, kChanged}))
+    return runAll(*units, [&](Version version) {
+      version == wanted ? run(version, kChanged, stop, changes) : run(version, kRoot);
+    });
+
+  const uint64_t passes = replayEverything({unit->step, unit->pass - 1});
+  forget();
+  record(*unit, stop, changes);
+  return passes + 1;
+}
+
+uint64_t Seeker::runAll(const std::set<Version>& units, const std::function<void(Version)>& runOne) {
   if (!known_) {
     replayer_.restart(0);
     updatedTo_ = 0;
@@ -42,21 +71,20 @@ uint64_t Seeker::seek(const model::Resource& resource, const model::Position& st
   known_ = true;
   uint64_t passes = 0;
   size_t done = 0;
-  for (const Version version : *units) {
+  for (const Version version : units) {
     if (activity_.cancel) fail(ErrorCode::Cancelled, "cancelled");
     known_ = false;  // If it fails half way.
-    run(version, version == wanted.version ? wanted.cut : kRoot);
+    runOne(version);
     known_ = true;
     passes += table_.units()[version].pass != kRoot ? 1 : 0;
-    activity_.fraction = static_cast<double>(++done) / static_cast<double>(units->size());
+    activity_.fraction = static_cast<double>(++done) / static_cast<double>(units.size());
     ++activity_.heartbeat;
   }
-  bring(resource, wanted);
   return passes;
 }
 
 // Nothing when some unit that is needed is opaque.
-std::optional<std::set<Version>> Seeker::slice(const model::Resource& resource, Held wanted) {
+std::optional<std::set<Version>> Seeker::slice(const model::Resource* resource, Held wanted) {
   for (std::set<api::Id> distrusted;;) {
     checkpoints_.unpinAll();
     std::set<Version> units;
@@ -77,13 +105,13 @@ std::optional<std::set<Version>> Seeker::slice(const model::Resource& resource, 
   }
 }
 
-bool Seeker::gather(const model::Resource& resource, Held wanted, const std::set<api::Id>& distrusted,
+bool Seeker::gather(const model::Resource* resource, Held wanted, const std::set<api::Id>& distrusted,
                     std::set<Version>& units, std::set<const model::Resource*>& reliedOn) {
-  for (std::vector<std::pair<const model::Resource*, Held>> needs{{&resource, wanted}}; !needs.empty();) {
+  for (std::vector<std::pair<const model::Resource*, Held>> needs{{resource, wanted}}; !needs.empty();) {
     const auto [needed, held] = needs.back();
     needs.pop_back();
     if (held.version == kUnwritten) continue;
-    if (held_[needed->id] == held && !distrusted.contains(needed->id)) {
+    if (needed && held_[needed->id] == held && !distrusted.contains(needed->id)) {
       reliedOn.insert(needed);
     } else if (held.cut == kRoot && checkpoints_.has({needed->id, held.version})) {
       checkpoints_.pin({needed->id, held.version});
@@ -102,7 +130,7 @@ bool Seeker::needsContents(const Unit& unit, const Unit::Use& use, model::NodeIn
   return use.needsContents || (cut != kRoot && model_.tree()[unit.pass].pass != model::PassKind::Render);
 }
 
-void Seeker::run(Version version, model::NodeIndex cut) {
+void Seeker::run(Version version, model::NodeIndex cut, std::optional<model::NodeIndex> stop, const Changes& changes) {
   const Unit& unit = table_.units()[version];
   const model::Step& step = model_.steps()[unit.step];
   for (const Unit::Use& use : unit.uses) {
@@ -110,18 +138,23 @@ void Seeker::run(Version version, model::NodeIndex cut) {
     if (use.writes) saveBeforeLoss(*use.resource);
   }
   if (step.isBatch()) updateDescriptors(unit.step);
-
-  // The barriers between passes are left out, so each image is put straight into the layouts that the unit expects.
-  const BatchContext context = replayer_.contextOf(step.device);
-  context.device.transfer->run([&](VkCommandBuffer commands) {
-    for (const Unit::Use& use : unit.uses)
-      if (use.layouts) changeLayouts(context, *use.resource, *use.layouts, commands);
-    if (step.isBatch())
-      recordPass(context, step, unit.pass, cut == kRoot ? std::nullopt : std::optional(cut), commands);
-  });
+  record(unit, stop, changes);
   if (!step.isBatch()) replayer_.apply(step);
   for (const Unit::Use& use : unit.uses)
     if (use.writes) held_[use.resource->id] = {version, cut};
+}
+
+// The barriers between passes are left out, so each image is put straight into the layouts that the unit expects.
+void Seeker::record(const Unit& unit, std::optional<model::NodeIndex> stop, const Changes& changes) {
+  const model::Step& step = model_.steps()[unit.step];
+  const BatchContext context = replayer_.contextOf(step.device);
+  if (changes.probe) changes.probe->beforeBatch(context, step);
+  context.device.transfer->run([&](VkCommandBuffer commands) {
+    for (const Unit::Use& use : unit.uses)
+      if (use.layouts) changeLayouts(context, *use.resource, *use.layouts, commands);
+    if (step.isBatch()) recordPass(context, step, unit.pass, stop, commands, changes);
+  });
+  if (changes.probe) changes.probe->afterBatch(context, step);
 }
 
 void Seeker::bring(const model::Resource& resource, Held wanted) {

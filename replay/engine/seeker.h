@@ -18,6 +18,10 @@ class Seeker {
   // Afterwards the replayer reads the resource as a whole replay would have left it there. Gives the passes run.
   uint64_t seek(const model::Resource& resource, const model::Position& stop);
   uint64_t replayEverything(const model::Position& stop);
+  // Brings all that the pass around the node uses to what it held before the pass, and runs that pass alone, up to and
+  // including `stop`, with a probe or skips. What the pass writes can be read until the next seek, which does not trust
+  // it. The program's queries are left out. Gives the passes run.
+  uint64_t rerun(model::NodeIndex node, std::optional<model::NodeIndex> stop, const Changes& changes = {});
   // Something else has used the replayer.
   void forget();
 
@@ -29,11 +33,18 @@ class Seeker {
     bool operator==(const Held&) const = default;
   };
 
-  std::optional<std::set<model::Version>> slice(const model::Resource& resource, Held wanted);
-  bool gather(const model::Resource& resource, Held wanted, const std::set<api::Id>& distrusted,
+  // As a cut: the unit ran with changes, so what it left is no version at all.
+  static constexpr model::NodeIndex kChanged = ~model::NodeIndex{0};
+
+  // With no resource, the unit of that version is to run whatever the device holds.
+  std::optional<std::set<model::Version>> slice(const model::Resource* resource, Held wanted);
+  bool gather(const model::Resource* resource, Held wanted, const std::set<api::Id>& distrusted,
               std::set<model::Version>& units, std::set<const model::Resource*>& reliedOn);
+  uint64_t runAll(const std::set<model::Version>& units, const std::function<void(model::Version)>& runOne);
+  void record(const model::Unit& unit, std::optional<model::NodeIndex> stop, const Changes& changes);
   bool needsContents(const model::Unit& unit, const model::Unit::Use& use, model::NodeIndex cut) const;
-  void run(model::Version version, model::NodeIndex cut);
+  void run(model::Version version, model::NodeIndex cut, std::optional<model::NodeIndex> stop = {},
+           const Changes& changes = {});
   void bring(const model::Resource& resource, Held wanted);
   void saveBeforeLoss(const model::Resource& resource);
   void updateDescriptors(size_t step);

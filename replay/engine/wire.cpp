@@ -96,7 +96,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NonFinitePositions, draw, stage, nan, infinit
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PositionsResult, draws, drawsProbed, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Minification, image, samples, minified, draw, complete)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, stop, readBacks, everything, edits, observe, measure, tallies, driver, heat,
-                                   prove, positions, minification)
+                                   prove, positions, minification, task, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlanResult, warnings, passesRun, observed, measurements, counts, driver, heat,
                                    proofs, positions, minification)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, id, name, driver, type, apiVersion, fit, reasons)
