@@ -23,6 +23,7 @@ namespace vkscope::engine {
 struct ReadBack {
   api::Id resource = 0;
   VkImageSubresource subresource{};  // Unused for a buffer, which is read whole.
+  std::optional<uint32_t> sample{};  // Without it, a multisampled image gives sample 0 and a warning.
 };
 
 struct Plan {

@@ -30,6 +30,7 @@ class Reading {
         resource_(readable(model, wanted)),
         usage_(table.resources().at(resource_.id)),
         subresource_(wanted.subresource),
+        sample_(wanted.sample),
         isAsProduced_(!at && !edited),
         stop_(usage_.lastChange()) {
     if (at) {
@@ -46,6 +47,7 @@ class Reading {
 
   const model::Resource& resource() const { return resource_; }
   const Position& stop() const { return stop_; }
+  bool isUndefined() const { return !inOpenPass_ && resource_.image && !isDefined(); }
 
   void warn(std::vector<std::string>& warnings) const {
     const std::string name = model_.nameOf(resource_.id);
@@ -54,7 +56,7 @@ class Reading {
           text("These are the contents of {} at its first use, which comes later. The host may have written them in "
                "between.",
                name));
-    if (!inOpenPass_ && resource_.image && !isDefined())
+    if (isUndefined())
       warnings.push_back(
           text("The contents of {} are undefined here: nothing has written them, or they were discarded.", name));
 
@@ -72,8 +74,10 @@ class Reading {
       warnings.push_back(
           text("{} is not what the program produced: {}. `vkscope replay` says more.", name, *difference));
     if (const uint32_t samples = resource_.image ? uint32_t{resource_.image->samples} : 1; samples > 1) {
-      warnings.push_back(text("{} has {} samples a pixel. This is sample 0.", name, samples));
-      bytes.resize(bytes.size() / samples);
+      if (!sample_) warnings.push_back(text("{} has {} samples a pixel. This is sample 0.", name, samples));
+      const size_t each = bytes.size() / samples;
+      const ByteSpan one = ByteSpan(bytes).subspan(sample_.value_or(0) * each, each);
+      return {one.begin(), one.end()};
     }
     return bytes;
   }
@@ -82,7 +86,8 @@ class Reading {
   static const model::Resource& readable(const model::Model& model, const ReadBack& wanted) {
     const model::Resource* resource = model.findResource(wanted.resource);
     const std::string name = model.nameOf(wanted.resource);
-    if (!resource || (resource->image && !state::Subresources(*resource->image).contains(wanted.subresource)))
+    if (!resource || (resource->image && (!state::Subresources(*resource->image).contains(wanted.subresource) ||
+                                          wanted.sample.value_or(0) >= uint32_t{resource->image->samples})))
       fail(ErrorCode::InvalidParams, "{} has no such contents", name);
     if (!resource->used)
       fail(ErrorCode::InvalidParams, "the captured work never uses {}, so the trace does not hold its contents", name);
@@ -170,6 +175,7 @@ class Reading {
   const model::Resource& resource_;
   const model::ResourceUsage& usage_;
   VkImageSubresource subresource_;
+  std::optional<uint32_t> sample_;
   bool isAsProduced_;  // It should be what the program produced.
   Position stop_;
   bool beforeFirstUse_ = false;
@@ -292,8 +298,10 @@ std::map<std::string, PackedRunner>& taskRunners() {
   return runners;
 }
 
-const model::Resource& TaskContext::bring(const ReadBack& wanted, std::optional<NodeIndex> at) const {
+const model::Resource& TaskContext::bring(const ReadBack& wanted, std::optional<NodeIndex> at,
+                                          bool* isUndefined) const {
   const Reading reading(model, table, wanted, at, false);
+  if (isUndefined) *isUndefined = reading.isUndefined();
   result.passesRun += seeker.seek(reading.resource(), reading.stop());
   reading.warn(result.warnings);
   return reading.resource();

@@ -16,7 +16,8 @@ struct TaskContext {
 
   // Leaves the resource on the device as it is just after the node, until the next seek. With no node, as it last was.
   // It checks and warns as a plan's read-back does.
-  const model::Resource& bring(const ReadBack& wanted, std::optional<model::NodeIndex> at) const;
+  const model::Resource& bring(const ReadBack& wanted, std::optional<model::NodeIndex> at,
+                               bool* isUndefined = nullptr) const;
 };
 
 using PackedRunner = std::function<Bytes(const TaskContext&, ByteSpan arguments)>;

@@ -78,7 +78,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatRequest, tallies, metric, grid, unit, cel
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult::Action, node, invocations, instructions, weight)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult::Shader, action, executions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeatResult, metric, grid, actions, shaders, testedLate, notes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadBack, resource, subresource, sample)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Skip, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DropCall, node)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetLoadOp, pass, attachment, op, clear)
