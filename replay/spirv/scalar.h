@@ -36,6 +36,8 @@ using Number = std::variant<double, int64_t, uint64_t>;
 // From `sizeOf(scalar)` bytes at any alignment.
 Number decode(Scalar scalar, const uint8_t* bytes);
 double toDouble(const Number& number);
+// To the precision of a floating-point type, with no limit on its size.
+double roundTo(Scalar scalar, double value);
 // The fewest digits that give the value back in its own type: "0.1", "NaN", "-Infinity", "true", "0x7f0010".
 std::string spell(Scalar scalar, const Number& number);
 

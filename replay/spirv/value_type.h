@@ -11,6 +11,8 @@ namespace vkscope::spirv {
 
 // A place in a table of types. Only pointers can make a loop there: any other part comes before what holds it.
 using TypeIndex = uint32_t;
+// Sizes and offsets stop here, so sums of them cannot overflow.
+inline constexpr uint64_t kLargestType = uint64_t{1} << 48;
 
 struct ValueType {
   enum class Kind : uint8_t { Numbers, Array, Structure, Pointer, Opaque };
