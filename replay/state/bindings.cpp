@@ -1,6 +1,7 @@
 #include "replay/state/bindings.h"
 
 #include "replay/api/structures.h"
+#include "replay/state/set_binds.h"
 
 namespace vkscope::state {
 namespace {
@@ -47,32 +48,19 @@ VkPipelineBindPoint bindPointOf(api::CallId action) {
 }
 
 std::vector<Bindings::BindPoint*> Bindings::pointsOf(VkShaderStageFlags stages) {
-  constexpr VkShaderStageFlags kGraphics =
-      VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
   std::vector<BindPoint*> points;
-  if (stages & kGraphics) points.push_back(&points_[VK_PIPELINE_BIND_POINT_GRAPHICS]);
-  if (stages & VK_SHADER_STAGE_COMPUTE_BIT) points.push_back(&points_[VK_PIPELINE_BIND_POINT_COMPUTE]);
-  if (stages & ~(kGraphics | VK_SHADER_STAGE_COMPUTE_BIT))
-    points.push_back(&points_[VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR]);
+  for (const VkPipelineBindPoint point : bindPointsOf(stages)) points.push_back(&points_[point]);
   return points;
 }
 
 template <class Arguments>
 void Bindings::bindSets(BindPoint& point, const Arguments& arguments) {
-  auto offsets = items(arguments.pDynamicOffsets, arguments.dynamicOffsetCount);
-  uint32_t number = arguments.firstSet;
-  for (VkDescriptorSet set : items(arguments.pDescriptorSets, arguments.descriptorSetCount)) {
-    size_t dynamic = 0;
-    if (const auto* layout = offsets.empty() ? nullptr : objects_.layoutOfSet(idOf(set)).info)
-      for (const VkDescriptorSetLayoutBinding& binding : items(layout->pBindings, layout->bindingCount))
-        if (isDynamic(binding.descriptorType)) dynamic += binding.descriptorCount;
-    const auto own = offsets.first(std::min(dynamic, offsets.size()));
-    offsets = offsets.subspan(own.size());
-    BoundSet& bound = point.sets[number++];
-    bound.id = idOf(set);
+  forEachBoundSet(objects_, arguments, [&](uint32_t number, Id set, std::span<const uint32_t> offsets) {
+    BoundSet& bound = point.sets[number];
+    bound.id = set;
     bound.pushed = {};
-    bound.dynamicOffsets.assign(own.begin(), own.end());
-  }
+    bound.dynamicOffsets.assign(offsets.begin(), offsets.end());
+  });
 }
 
 template <class Arguments>
@@ -80,11 +68,8 @@ void Bindings::push(BindPoint& point, const Arguments& arguments) {
   const VkDescriptorSetLayoutCreateInfo* layout = objects_.setLayout(arguments.layout, arguments.set);
   if (!layout) return;
   BoundSet& bound = point.sets[arguments.set];
-  // Pushes add up only while the layout stays the same.
   DescriptorSet fresh(*layout);
-  const auto shape = [](const DescriptorSet::Binding& each) { return std::tuple(each.number, each.type, each.count); };
-  if (bound.id || !std::ranges::equal(fresh.bindings(), bound.pushed.bindings(), {}, shape, shape))
-    bound = {.pushed = std::move(fresh)};
+  if (bound.id || !sameShape(fresh, bound.pushed)) bound = {.pushed = std::move(fresh)};
   for (const auto& write : items(arguments.pDescriptorWrites, arguments.descriptorWriteCount))
     bound.pushed.write(write);
 }

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "plugins/insights/api_usage/dynamic_state.h"
+#include "replay/model/dynamic_state.h"
 #include "replay/api/structures.h"
 #include "replay/model/setters.h"
 #include "replay/state/bindings.h"
@@ -134,7 +134,7 @@ bool BindTracker::followBind(const api::Record& call) {
     bindVertices(call, vertices2->firstBinding, items(vertices2->pBuffers, vertices2->bindingCount));
   } else if (const auto* indices = call.get<api::CmdBindIndexBuffer>()) {
     set(call, {Kind::Indices}, 1, idOf(indices->buffer));
-  } else if (const std::optional<VkDynamicState> state = stateSetBy(call.call)) {
+  } else if (const std::optional<VkDynamicState> state = model::stateSetBy(call.call)) {
     setState(call, *state);
 #ifdef VK_KHR_maintenance5
   } else if (const auto* indices2 = call.get<api::CmdBindIndexBuffer2KHR>()) {
@@ -170,7 +170,7 @@ void BindTracker::bindPipeline(const api::Record& call) {
   if (bind.pipelineBindPoint != kGraphics) return;
 
   // Its static state takes the place of what commands have set.
-  const auto dynamic = dynamicStatesOf(objects_, idOf(bind.pipeline)).value_or(std::span<const VkDynamicState>());
+  const auto dynamic = model::dynamicStatesOf(objects_, idOf(bind.pipeline)).value_or(std::span<const VkDynamicState>());
   forEach(Kind::State, std::nullopt, [&](const Key& key, Slot& slot) {
     if (!has(dynamic, VkDynamicState(key.group))) slot.epoch = 0;
   });
@@ -234,13 +234,13 @@ void BindTracker::setState(const api::Record& call, VkDynamicState state) {
 }
 
 void BindTracker::changedState(VkDynamicState state) {
-  const VkDynamicState twin = twinOf(state);
+  const VkDynamicState twin = model::twinOf(state);
   if (twin == kStrides) forgetStrides();
   if (twin != state) forEach(Kind::State, twin, [](const Key&, Slot& slot) { slot.epoch = 0; });
   // To bind the pipeline again would bring its static state back.
   Slot& pipeline = slots_[{Kind::Pipeline, kGraphics}];
   if (pipeline.epoch != epoch_) return;
-  const auto dynamic = dynamicStatesOf(objects_, pipeline.object);
+  const auto dynamic = model::dynamicStatesOf(objects_, pipeline.object);
   if (!dynamic || !has(*dynamic, state)) pipeline.epoch = 0;
 }
 
@@ -305,8 +305,8 @@ void BindTracker::consume(CallId action) {
       }
       case Kind::State: {
         if (!draws) return false;
-        const auto dynamic = dynamicStatesOf(objects_, pipeline);
-        return !dynamic || has(*dynamic, VkDynamicState(key.group)) || has(*dynamic, twinOf(VkDynamicState(key.group)));
+        const auto dynamic = model::dynamicStatesOf(objects_, pipeline);
+        return !dynamic || has(*dynamic, VkDynamicState(key.group)) || has(*dynamic, model::twinOf(VkDynamicState(key.group)));
       }
     }
     return true;

@@ -6,7 +6,7 @@
 
 #include "replay/state/objects.h"
 
-namespace vkscope::plugins::insights {
+namespace vkscope::model {
 
 // Of a draw. Nothing for any other call, and for a second way to set a state, such as vkCmdSetDepthBias2EXT.
 std::optional<VkDynamicState> stateSetBy(api::CallId call);
@@ -17,4 +17,4 @@ VkDynamicState twinOf(VkDynamicState state);
 // Nothing for a pipeline that is linked from libraries: each of those decides for some states only.
 std::optional<std::span<const VkDynamicState>> dynamicStatesOf(const state::Objects& objects, api::Id pipeline);
 
-}  // namespace vkscope::plugins::insights
+}  // namespace vkscope::model

@@ -1,11 +1,11 @@
-#include "plugins/insights/api_usage/dynamic_state.h"
+#include "replay/model/dynamic_state.h"
 
 #include <cctype>
 #include <map>
 
 #include "replay/api/structures.h"
 
-namespace vkscope::plugins::insights {
+namespace vkscope::model {
 namespace {
 
 // "VIEWPORTWITHCOUNT", both of vkCmdSetViewportWithCount and of VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT.
@@ -59,4 +59,4 @@ std::optional<std::span<const VkDynamicState>> dynamicStatesOf(const state::Obje
   return api::items(info.pDynamicState->pDynamicStates, info.pDynamicState->dynamicStateCount);
 }
 
-}  // namespace vkscope::plugins::insights
+}  // namespace vkscope::model
