@@ -1,0 +1,19 @@
+// Shaders for a draw that is run again, which must leave memory as it is.
+#pragma once
+
+#include <array>
+
+#include "replay/spirv/module.h"
+
+namespace vkscope::spirv {
+
+// Takes out every write to a buffer or an image. An atomic gives what is there, and leaves it.
+void removeStores(Module& module);
+
+// Lets the shader's discards count before the tests and queries do.
+void removeEarlyTests(Module& module);
+
+// Its entry point, "main", writes that colour to location 0.
+Words plainFragmentShader(const std::array<float, 4>& color);
+
+}  // namespace vkscope::spirv
