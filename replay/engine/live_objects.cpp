@@ -118,7 +118,10 @@ uint64_t LiveObjects::obtain(VkObjectType type, api::Id id) {
 
 void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id, uint64_t>& handles) {
   api::RecordCopy call;
-  const bool alone = isolate<api::CreateGraphicsPipelines>(object, *this, call) ||
+  ShaderVariant::Reshaper* reshaper = shaders_ ? shaders_->reshaper_ : nullptr;
+  const api::Record reshaped = reshaper ? reshaper->describe(object) : api::Record{};
+  if (reshaped) call.assign(reshaped, *this);
+  const bool alone = reshaped || isolate<api::CreateGraphicsPipelines>(object, *this, call) ||
                      isolate<api::CreateComputePipelines>(object, *this, call) ||
                      isolate<api::CreateRayTracingPipelinesKHR>(object, *this, call);
   if (!alone) call.assign(object.creation, *this);
@@ -135,6 +138,7 @@ void LiveObjects::create(const state::Object& object, std::unordered_map<api::Id
   std::function<void(spirv::Module&)> probe;
   if (shaders_) probe = [&](spirv::Module& module) { shaders_->rewrite_(module, object.id); };
   const auto rewritten = rewriteShaders(call, table_, probe);
+  if (reshaper && reshaped) reshaper->change(call);
   const std::span<const uint64_t> made = invoke(object, call);
   // These calls can succeed and make nothing.
   if (!made[alone ? 0 : object.index])

@@ -16,9 +16,19 @@ class LiveObjects;
 // as this does, so a probe that is kept compiles once. The device must be idle when it is destroyed.
 class ShaderVariant {
  public:
+  // For a variant that changes more than code.
+  class Reshaper {
+   public:
+    virtual ~Reshaper() = default;
+    // A call, with the trace's ids, that creates just this object; or none, to leave the object as the program made it.
+    virtual api::Record describe(const state::Object& object) = 0;
+    // That call, with the driver's handles, just before it is made.
+    virtual void change(api::RecordCopy& creation) = 0;
+  };
+
   // The flags are added to those of each pipeline and library.
-  ShaderVariant(LiveObjects& objects, Rewrite rewrite, VkPipelineCreateFlags flags = 0)
-      : objects_(objects), rewrite_(std::move(rewrite)), flags_(flags) {}
+  ShaderVariant(LiveObjects& objects, Rewrite rewrite, VkPipelineCreateFlags flags = 0, Reshaper* reshaper = nullptr)
+      : objects_(objects), rewrite_(std::move(rewrite)), flags_(flags), reshaper_(reshaper) {}
   ShaderVariant(const ShaderVariant&) = delete;
   ShaderVariant& operator=(const ShaderVariant&) = delete;
   ~ShaderVariant();
@@ -29,6 +39,7 @@ class ShaderVariant {
   LiveObjects& objects_;
   Rewrite rewrite_;
   VkPipelineCreateFlags flags_;
+  Reshaper* reshaper_;
   // By the incompatible render pass that they were made for; zero for none.
   std::map<uint64_t, std::unordered_map<api::Id, uint64_t>> handles_;
 };

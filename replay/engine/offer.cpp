@@ -14,6 +14,11 @@ constexpr std::array kOwnFeatures{
     "vertexPipelineStoresAndAtomics", "fragmentStoresAndAtomics", "bufferDeviceAddress", "pipelineStatisticsQuery",
     "occlusionQueryPrecise",          "meshShaderQueries",        "VK_KHR_shader_clock", "shaderSubgroupClock"};
 
+// Draws that are recorded again with other state use these.
+constexpr std::array kRedrawFeatures{"fillModeNonSolid", "independentBlend", "dynamicRendering"};
+// And these, but a program with shader objects would have to set state for them that it knows nothing of.
+constexpr std::array kRedrawFeaturesWithState{"depthClamp", "geometryShader"};
+
 // And these, to ask the driver for its counters and its compiled code.
 constexpr std::array kDriverReports{"VK_KHR_performance_query", "performanceCounterQueryPools",
                                     "VK_KHR_pipeline_executable_properties", "pipelineExecutableInfo"};
@@ -203,6 +208,11 @@ void Offer::choose(const Abilities& offered, const Abilities& program) {
   Abilities wanted = program;
   wanted.insert(kOwnFeatures.begin(), kOwnFeatures.end());
   wanted.insert(kDriverReports.begin(), kDriverReports.end());
+  wanted.insert(kRedrawFeatures.begin(), kRedrawFeatures.end());
+  if (!program.contains("shaderObject"))
+    wanted.insert(kRedrawFeaturesWithState.begin(), kRedrawFeaturesWithState.end());
+  if (offered.contains("VK_VERSION_1_2") && !offered.contains("VK_VERSION_1_3"))
+    wanted.insert("VK_KHR_dynamic_rendering");
   // Before Vulkan 1.2 addresses need an extension, and the two that give them exclude each other.
   if (!offered.contains("VK_VERSION_1_2") && !program.contains("VK_EXT_buffer_device_address") &&
       offered.contains("VK_VERSION_1_1"))
