@@ -5,8 +5,13 @@
 
 #include <array>
 #include <compare>
+#include <functional>
 #include <optional>
 #include <vector>
+
+namespace vkscope::spirv {
+class Module;
+}
 
 namespace vkscope::engine {
 
@@ -49,6 +54,9 @@ struct DrawState {
   Fragment fragment = Fragment::Own;
   std::array<float, 4> plainColor{1, 1, 1, 1};
   std::vector<uint32_t> fragmentCode;
+  std::optional<uint32_t> mark;  // The location at which the program's fragment shader does `spirv::markFragments`.
+  // Changes each of the program's modules last, and the plain shader. It outlives the variants.
+  const std::function<void(spirv::Module&)>* probe = nullptr;
 
   std::optional<VkCullModeFlags> cullMode;
   std::optional<VkPolygonMode> polygonMode;  // Other than fill, it needs `features.fillModeNonSolid`.

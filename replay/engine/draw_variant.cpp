@@ -4,6 +4,7 @@
 #include "replay/engine/changed_state.h"
 #include "replay/engine/whole_pipeline.h"
 #include "replay/model/setters.h"
+#include "replay/spirv/fragment_mark.h"
 #include "replay/spirv/redraw.h"
 
 namespace vkscope::engine {
@@ -103,9 +104,15 @@ class Variant final : public ShaderVariant::Reshaper {
             [this](spirv::Module& module, api::Id) {
               if (!state_.keepStores) spirv::removeStores(module);
               if (state_.fragment == Fragment::OwnLate) spirv::removeEarlyTests(module);
+              if (state_.mark) spirv::markFragments(module, *state_.mark);
+              if (state_.probe) (*state_.probe)(module);
             },
             0, this) {
-    if (state_.fragment == Fragment::Plain) code_ = spirv::plainFragmentShader(state_.plainColor);
+    if (state_.fragment == Fragment::Plain) {
+      spirv::Module plain = spirv::plainFragmentShader(state_.plainColor);
+      if (state_.probe) (*state_.probe)(plain);
+      code_ = plain.words();
+    }
     if (state_.fragment == Fragment::GivenCode) code_ = state_.fragmentCode;
   }
   Variant(const Variant&) = delete;

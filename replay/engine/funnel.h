@@ -1,30 +1,22 @@
-// How much of one draw is left after each stage of the pipeline, as the device's queries count it.
+// The task that counts how much of one draw is left after each stage of the pipeline.
 #pragma once
 
-#include <cstdint>
+#include <vulkan/vulkan_core.h>
+
 #include <optional>
-#include <string>
 
 #include "replay/model/tree.h"
 
 namespace vkscope::engine {
 
-struct FunnelRequest {
-  model::NodeIndex draw = model::kRoot;
-};
-
-struct FunnelResult {
-  std::string obstacle;  // Why nothing could be counted, as a sentence.
-  bool precise = true;   // Otherwise a count of samples only tells none from some.
+struct Funnel {
+  bool precise = true;  // Otherwise a count of samples only tells none from some.
 
   // These need pipeline statistics, and a draw with no mesh shader.
   std::optional<uint64_t> vertices;
-  std::optional<uint64_t> assembled;  // Primitives.
-  std::optional<uint64_t> toClipping;
-  std::optional<uint64_t> fromClipping;
+  std::optional<uint64_t> primitives;  // Those that the last shader before the rasteriser gives it.
 
   // Samples. Each is counted with the stages up to its own as the program has them, and the later ones off.
-  std::optional<uint64_t> withDepthClamp;  // As `rasterised`, but with no near or far plane.
   uint64_t rasterised = 0;
   uint64_t afterCulling = 0;
   uint64_t afterScissor = 0;
@@ -32,7 +24,15 @@ struct FunnelResult {
   uint64_t afterShader = 0;
   uint64_t afterDepthBounds = 0;
   uint64_t afterStencil = 0;
-  uint64_t afterDepth = 0;
+  uint64_t passed = 0;  // Of the draw itself, so with what it does to its own depth and stencil tests.
+};
+
+struct FunnelTask {
+  static constexpr const char* kName = "funnel";
+  using Result = Funnel;
+
+  model::NodeIndex draw = model::kRoot;
+  VkRect2D renderArea{};
 };
 
 }  // namespace vkscope::engine

@@ -55,7 +55,7 @@ void removeEarlyTests(Module& module) {
   erase(SpvOpExecutionMode, 1, SpvExecutionModePostDepthCoverage);
 }
 
-Words plainFragmentShader(const std::array<float, 4>& color) {
+Module plainFragmentShader(const std::array<float, 4>& color) {
   constexpr uint32_t kVersion10 = 0x10000;
   constexpr uint32_t kMain = 0x6e69616d;  // "main"
   Module module = Module::parse(Words{SpvMagicNumber, kVersion10, 0, 1, 0}).value_or(Module{});
@@ -83,7 +83,7 @@ Words plainFragmentShader(const std::array<float, 4>& color) {
                       {SpvOpStore, {output, value[1]}},
                       {SpvOpReturn, {}},
                       {SpvOpFunctionEnd, {}}};
-  return module.words();
+  return module;
 }
 
 }  // namespace vkscope::spirv

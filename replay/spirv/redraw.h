@@ -14,6 +14,6 @@ void removeStores(Module& module);
 void removeEarlyTests(Module& module);
 
 // Its entry point, "main", writes that colour to location 0.
-Words plainFragmentShader(const std::array<float, 4>& color);
+Module plainFragmentShader(const std::array<float, 4>& color);
 
 }  // namespace vkscope::spirv
