@@ -15,7 +15,8 @@ constexpr std::array kOwnFeatures{
     "occlusionQueryPrecise",          "meshShaderQueries",        "VK_KHR_shader_clock", "shaderSubgroupClock"};
 
 // Draws that are recorded again with other state use these.
-constexpr std::array kRedrawFeatures{"fillModeNonSolid", "independentBlend", "dynamicRendering"};
+constexpr std::array kRedrawFeatures{"fillModeNonSolid",     "independentBlend",          "dynamicRendering",
+                                     "shaderDrawParameters", "VK_EXT_transform_feedback", "transformFeedback"};
 // And these, but a program with shader objects would have to set state for them that it knows nothing of.
 constexpr std::array kRedrawFeaturesWithState{"depthClamp", "geometryShader"};
 
