@@ -137,6 +137,7 @@ class Recorder final : public Recording {
       effects_.apply(node.call);
       return;
     }
+    if (node.kind == model::NodeKind::Draw) rebindIfReplaced();
     ShaderVariant* variant = hooked ? probe_->beforeAction(*this, index) : nullptr;
     if (runsShaders(node.call.call)) useShaders(state::bindPointOf(node.call.call), variant);
     if (isRayCommand) {
@@ -218,9 +219,13 @@ class Recorder final : public Recording {
     for (const api::Record& each : command.after) record(each);
   }
 
+  // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced.
+  void rebindIfReplaced() {
+    if (rebind_ && graphicsPipeline_) record(graphicsPipeline_);
+  }
+
   void useShaders(VkPipelineBindPoint bindPoint, ShaderVariant* variant) {
-    // The first draw may use a pipeline that was bound before the pass, and so before pipelines were replaced.
-    if (rebind_ && graphicsPipeline_ && bindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) record(graphicsPipeline_);
+    if (bindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) rebindIfReplaced();
     if (probe_) shaders_.use(bindPoint, variant);
   }
 
