@@ -398,6 +398,7 @@ Examples:
                             R"(Examples:
   vkscope save solver.vkscope "result buffer" -o result.bin
   vkscope save game.vkscope image12 --mip 2 -o small.png
+  vkscope save game.vkscope "HDR colour" -o scene.exr
   vkscope call game.vkscope navigator/find '{"kind": "pass"}'    # lists paths for --at
   vkscope save game.vkscope depth --at frame20/submit41/cb1/pass1 -o depth.png)",
                             [this] { return save(options_, save_); });
@@ -405,13 +406,21 @@ Examples:
     command.add_option("RESOURCE", save_.resource, "An id, a debug name, or a slot (color0, depth)")
         ->type_name("")
         ->required();
-    command.add_option("-o,--output", save_.file, "A .png picture, or tightly packed .bin bytes")
+    command.add_option("-o,--output", save_.file, "Its extension picks the format: .png .exr .npy .csv .obj .spv .bin")
         ->type_name("OUT")
         ->required();
     addOptional(command, "--at", "NODE", save_.at, "Just after this node (default: its last contents)");
     addOptional(command, "--mip", "N", save_.mip, "An image's mip level, from 0");
     addOptional(command, "--layer", "N", save_.layer, "An image's array layer, from 0");
     addOptional(command, "--aspect", "NAME", save_.aspect, "color, depth, stencil, plane0 and so on");
+    addOptional(command, "--slice", "N", save_.slice, "One slice of a 3D image (default: all)");
+    addOptional(command, "--sample", "N", save_.sample, "One sample of a multisampled image, from 0");
+    addOptional(command, "--channels", "RGBA", save_.channels, "In a PNG, only these; one alone is grey");
+    addOptional(command, "--range", "LOW HIGH", save_.range, "In a PNG, the values to show as black and white")
+        ->expected(2)
+        ->allow_extra_args(false);
+    command.add_option("--exposure", save_.exposure, "In a PNG, brighten by this many stops")->type_name("STOPS");
+    command.add_flag("--flip", save_.flip, "Turn a PNG upside down");
     addOptional(command, "--skip", "NODE", save_.skip, "Leave out this action or pass; may be repeated")
         ->allow_extra_args(false);
     addDevice(command);

@@ -6,6 +6,8 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   // What is bound, and where it is used.
 
   // Textures and files.
+  inspector::addTextureMethods(methods);
+  inspector::addSaveMethods(methods);
 
   // Overlays.
 

@@ -1,7 +1,6 @@
 #include "plugins/replay/replay.h"
 
 #include "plugins/replay/verification.h"
-#include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
 #include "protocol/parts/profiling.h"
 #include "replay/engine/worker.h"
@@ -89,39 +88,6 @@ protocol::LastReplay lastReplay(Session& session, const protocol::GetLastReplayP
           .verification = last.worker.lock() == session.worker() ? last.verification : std::nullopt};
 }
 
-engine::Edit skipOf(const model::Tree& tree, const std::string& path) {
-  const model::NodeIndex node = tree.find(path);
-  if (node == model::kRoot) fail(ErrorCode::InvalidParams, "the path of a node to skip is empty");
-  if (tree[node].kind == model::NodeKind::Call)
-    fail(ErrorCode::InvalidParams, "{} ({}) cannot be skipped: name a draw, a dispatch, a transfer or what holds them",
-         tree.path(node), tree.label(node));
-  return engine::Skip{node};
-}
-
-protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {
-  Session& session = context.session(params.trace);
-  const model::Model& model = session.model();
-  engine::Plan plan{.everything = params.everything};
-  if (params.at) plan.stop = model.tree().find(*params.at);
-  if (plan.stop == model::kRoot)
-    fail(ErrorCode::InvalidParams, "the node's path is empty; leave \"at\" out for the resource's last contents");
-  if (params.skip)
-    for (const std::string& path : *params.skip) plan.edits.push_back(skipOf(model.tree(), path));
-  model::NamedResource named = model::lookUpResource(model, params.resource, plan.stop);
-  model::chooseSubresource(model, named, params.mip, params.layer, params.aspect);
-  const model::Resource& resource = *named.resource;
-  plan.readBacks.push_back({resource.id, named.subresource});
-
-  const auto layout = resource.image ? std::optional(model::texelLayout(resource, named.subresource)) : std::nullopt;
-  const ContentsFile file(session, resource, layout, params.file);
-  const engine::PlanResult result = session.worker()->run(plan, context.beginLongWork());
-  protocol::SavedFile saved = file.write(result.contents.at(0));
-  saved.subresource = describePart(resource, named.subresource);
-  saved.warnings = allWarnings(model, result.warnings);
-  saved.passesRun = result.passesRun;
-  return saved;
-}
-
 }  // namespace
 
 void addReplayMethods(Methods& methods) {
@@ -132,7 +98,6 @@ void addReplayMethods(Methods& methods) {
   methods.add<protocol::ListDevices>(listDevices);
   methods.add<protocol::VerifyReplay>(verifyReplay);
   methods.add<protocol::GetLastReplay>(lastReplay);
-  methods.add<protocol::SaveResource>(saveResource);
 }
 
 }  // namespace vkscope::plugins

@@ -12,6 +12,9 @@ endfunction()
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 vkscope_embed_shader(kReadFloats read_samples.comp)
 vkscope_embed_shader(kReadIntegers read_samples.comp -DINTEGER)
+vkscope_embed_shader(kDecodeFloats decode_texels.comp)
+vkscope_embed_shader(kDecodeUnsigned decode_texels.comp -DUNSIGNED)
+vkscope_embed_shader(kDecodeSigned decode_texels.comp -DSIGNED)
 vkscope_embed_shader(kCoverTarget cover_target.vert)
 vkscope_embed_shader(kWriteFloats write_samples.frag)
 vkscope_embed_shader(kWriteIntegers write_samples.frag -DINTEGER)
@@ -19,6 +22,7 @@ vkscope_embed_shader(kWriteDepth write_samples.frag -DDEPTH)
 vkscope_embed_shader(kWriteStencil write_samples.frag -DSTENCIL)
 
 vkscope_library(replay_device
-  SOURCES functions.cpp own_buffer.cpp sample_carrier.cpp sample_pipeline.cpp transfer.cpp ${shaders}
+  SOURCES functions.cpp own_buffer.cpp own_image.cpp sample_carrier.cpp sample_pipeline.cpp texel_decoder.cpp
+          transfer.cpp ${shaders}
   PUBLIC replay_state)
 target_include_directories(replay_device SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

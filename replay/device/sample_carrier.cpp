@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "replay/base/error.h"
+#include "replay/device/own_image.h"
 #include "replay/state/transfer_usage.h"
 
 namespace vkscope::device {
@@ -134,17 +135,7 @@ SampleCarrier::~SampleCarrier() {
   if (transfer_.pending_) objects_.leak();
 }
 
-void SampleCarrier::makeImage() {
-  const Transfer::Target& target = transfer_.target_;
-  own_ = objects_.make<VkImage, api::CreateImage, api::DestroyImage>(&info_);
-  VkMemoryRequirements needs{};
-  target.vk.call<api::GetImageMemoryRequirements>(target.device, own_, &needs);
-  const auto type = chooseMemoryType(target.memory, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-  if (!type) fail(ErrorCode::Device, "the device has no memory for an image of vkscope's own");
-  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
-  auto* const memory = objects_.make<VkDeviceMemory, api::AllocateMemory, api::FreeMemory>(&allocation);
-  require(target.vk.call<api::BindImageMemory>(target.device, own_, memory, 0U), "binding memory");
-}
+void SampleCarrier::makeImage() { own_ = makeOwnImage(objects_, transfer_.target_.memory, info_); }
 
 // Depth and stencil move together where they can, since some drivers copy both whichever is named.
 void SampleCarrier::copy(bool toImage) {

@@ -13,9 +13,10 @@ inline uint8_t lightToByte(double light) {
   return unitToByte(light <= 0.0031308 ? 12.92 * light : 1.055 * std::pow(light, 1 / 2.4) - 0.055);
 }
 
-inline double byteToLight(uint8_t byte) {
-  const double value = byte / 255.0;
+inline double encodedToLight(double value) {
   return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
 }
+
+inline double byteToLight(uint8_t byte) { return encodedToLight(byte / 255.0); }
 
 }  // namespace vkscope::image

@@ -6,6 +6,7 @@
 #include "replay/base/error.h"
 #include "replay/image/picture.h"
 #include "replay/image/srgb.h"
+#include "replay/image/values.h"
 
 namespace vkscope::image {
 namespace {
@@ -79,16 +80,6 @@ double valueOf(uint64_t bits, const api::Component& component) {
   }
 }
 
-bool isFloat(const api::Component& component) {
-  return component.numeric == Numeric::Ufloat || component.numeric == Numeric::Sfloat;
-}
-
-Range ownRange(const api::Component& component) {
-  if (component.numeric == Numeric::Snorm) return {-1, 1};
-  if (component.numeric == Numeric::Unorm || component.numeric == Numeric::Srgb || isFloat(component)) return {0, 1};
-  return {0, 255};
-}
-
 // Shades one component of every block. A narrow one has fewer values than an image has texels, so each is shaded once.
 Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels, const std::optional<Range>& wanted) {
   const api::Component& component = field.component;
@@ -112,7 +103,7 @@ Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels, c
 }
 
 // A component's first and last byte in a pixel.
-std::pair<size_t, size_t> channelsOf(const api::Format& format, char name) {
+std::pair<size_t, size_t> bytesFor(const api::Format& format, char name) {
   const size_t channel = std::string_view("RGBA").find(name);
   if (format.components.size() == 1 || channel == std::string_view::npos) return {0, 2};
   return {channel, channel};
@@ -188,6 +179,26 @@ std::vector<double> componentOf(VkFormat format, VkExtent3D extent, ByteSpan tex
   return values;
 }
 
+Values valuesOf(VkFormat format, VkExtent2D extent, ByteSpan texels) {
+  const api::Format& layout = showable(format);
+  const std::string names = channelsOf(layout);
+  const size_t blockWidth = layout.blockExtent.width;
+  Values values{extent.width, extent.height, names.size(), {}};
+  std::string seen;
+  for (const api::Component& component : layout.components) {
+    const std::vector<double> blocks = componentOf(format, {extent.width, extent.height, 1}, texels, seen.size());
+    values.numbers.resize(blocks.size() * blockWidth * names.size());
+    // The second G of a 4:2:2 block is for its right-hand pixel.
+    const size_t firstPixel = std::ranges::count(seen, component.name);
+    const size_t channel = names.find(component.name);
+    seen += component.name;
+    for (size_t block = 0; block < blocks.size(); ++block)
+      for (size_t pixel = firstPixel; pixel < blockWidth; ++pixel)
+        values.numbers[(block * blockWidth + pixel) * names.size() + channel] = blocks[block];
+  }
+  return values;
+}
+
 Range fittingRange(VkFormat format, VkExtent3D extent, ByteSpan texels) {
   const api::Format& layout = showable(format);
   requireSize(layout, extent, texels);
@@ -214,7 +225,7 @@ Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels, const std
   for (const Field& field : fieldsOf(layout)) {
     const size_t firstPixel = std::ranges::count(seen, field.component.name);
     seen += field.component.name;
-    const auto [first, last] = channelsOf(layout, field.component.name);
+    const auto [first, last] = bytesFor(layout, field.component.name);
     const Bytes shades = shadeAll(layout, field, texels, range);
     for (size_t block = 0; block < shades.size(); ++block)
       for (size_t pixel = firstPixel; pixel < blockWidth; ++pixel)

@@ -90,7 +90,7 @@ TEST_CASE("a save that cannot be done says why, and leaves every file as it was"
   served.call<OpenTrace>({.path = kept});
   const auto refusal = [&](const SaveResource::Params& params) { return served.attempt<SaveResource>(params).fault(); };
 
-  checkFault(refusal({.resource = "Result", .file = folder / "a.jpg"}), FaultCode::InvalidParams, ".png or .bin");
+  checkFault(refusal({.resource = "Result", .file = folder / "a.jpg"}), FaultCode::InvalidParams, ".png, .exr, .npy");
   checkFault(refusal({.resource = "Result", .file = folder / "a.png"}), FaultCode::InvalidParams, "is a buffer");
   checkFault(refusal({.resource = "Result", .file = kept}), FaultCode::InvalidParams, "the trace itself");
   checkFault(refusal({.resource = "Reslut", .file = folder / "a.bin"}), FaultCode::InvalidParams, "Reslut");

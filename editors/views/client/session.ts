@@ -59,6 +59,10 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "replay/verify": true,
   "resource/save": true,
   "summary/get": false,
+  "textures/find": true,
+  "textures/statistics": true,
+  "textures/texel": true,
+  "textures/tile": true,
 };
 
 export const needsDevice = (method: Method): boolean =>

@@ -1,0 +1,27 @@
+#include "plugins/inspector/save/formats.h"
+
+#include "plugins/inspector/save/image_files.h"
+
+namespace vkscope::plugins {
+
+std::span<const SaveFormat> saveFormats() {
+  using enum SaveFormat::Of;
+  static const std::vector<SaveFormat> kFormats{
+      // Images.
+      {".png", Image, saveImagePng},
+      {".exr", Image, saveImageExr},
+      {".npy", Image, saveImageNpy},
+      {".csv", Image, saveImageCsv},
+      {".bin", Image, saveImageBytes},
+
+      // Buffers.
+      {".bin", Buffer, saveBufferBytes},
+
+      // Geometry.
+
+      // Shaders.
+  };
+  return kFormats;
+}
+
+}  // namespace vkscope::plugins

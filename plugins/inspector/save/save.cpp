@@ -1,0 +1,64 @@
+// `resource/save`: chooses a format by the file's name and the kind of resource, and writes what it makes.
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "plugins/inspector/inspector.h"
+#include "plugins/inspector/save/saved_resource.h"
+#include "plugins/sdk/methods.h"
+
+namespace vkscope::plugins::inspector {
+namespace {
+
+using Of = SaveFormat::Of;
+
+// ".png, .exr or .bin"
+std::string listExtensions(std::optional<Of> of) {
+  std::vector<std::string_view> all;
+  for (const SaveFormat& format : saveFormats())
+    if ((!of || format.of == of) && !std::ranges::count(all, format.extension)) all.push_back(format.extension);
+  std::string list(all.front());
+  for (size_t i = 1; i < all.size(); ++i) list.append(i + 1 == all.size() ? " or " : ", ").append(all[i]);
+  return list;
+}
+
+const SaveFormat& chooseFormat(Context& context, const protocol::SaveResourceParams& params) {
+  std::string extension = std::filesystem::path(params.file).extension();
+  for (char& letter : extension) letter = char(std::tolower(uint8_t(letter)));
+  const std::span<const SaveFormat> formats = saveFormats();
+  const auto first = std::ranges::find(formats, extension, &SaveFormat::extension);
+  if (first == formats.end())
+    fail(ErrorCode::InvalidParams, "cannot tell the format of \"{}\": end its name with {}", params.file,
+         listExtensions(std::nullopt));
+  if (first->of == Of::Other) return *first;
+
+  const SavedResource named(context, params);
+  const Of of = named.resource().image ? Of::Image : Of::Buffer;
+  for (const SaveFormat& format : formats)
+    if (format.extension == extension && format.of == of) return format;
+  fail(ErrorCode::InvalidParams, "\"{}\" is {}: save it as {}",
+       context.session(params.trace).model().nameOf(named.resource().id),
+       of == Of::Image ? "an image" : "a buffer, which has no picture", listExtensions(of));
+}
+
+protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceParams& params) {
+  const Session& session = context.session(params.trace);
+  const SaveFormat& format = chooseFormat(context, params);
+  if (format.extension != ".png" && (params.channels || params.range || params.exposure != 0 || params.flip))
+    fail(ErrorCode::InvalidParams, "channels, range, exposure and flip are for a .png; a {} file holds the values as they are",
+         format.extension);
+  if (std::error_code absent; std::filesystem::equivalent(params.file, session.path(), absent))
+    fail(ErrorCode::InvalidParams, "{} is the trace itself: choose another file", params.file);
+
+  Saving saving = format.make(context, params);
+  writeWholeFile(params.file, saving.contents);
+  saving.saved.file = params.file;
+  saving.saved.bytes = saving.contents.size();
+  return std::move(saving.saved);
+}
+
+}  // namespace
+
+void addSaveMethods(Methods& methods) { methods.add<protocol::SaveResource>(saveResource); }
+
+}  // namespace vkscope::plugins::inspector
