@@ -4,6 +4,8 @@ namespace vkscope::plugins {
 
 void addInspectorMethods([[maybe_unused]] Methods& methods) {
   // What is bound, and where it is used.
+  inspector::addBoundMethods(methods);
+  inspector::addUseMethods(methods);
 
   // Textures and files.
   inspector::addTextureMethods(methods);

@@ -17,7 +17,8 @@ struct CodeSurvey {
 
 class Surveyor {
  public:
-  Surveyor(const model::Model& model, const ReplayDevice& device) : model_(model), device_(device) {}
+  Surveyor(const model::Model& model, const ReplayDevice& device, bool singles)
+      : model_(model), device_(device), singles_(singles) {}
 
   AccessLanes::Shaders survey(const std::vector<api::Id>& objects) {
     AccessLanes::Shaders all;
@@ -53,12 +54,13 @@ class Surveyor {
   const CodeSurvey& of(std::span<const uint32_t> code) {
     const auto [place, isNew] = surveys_.try_emplace(code.data());
     if (const auto module = isNew ? spirv::Module::parse(code) : std::nullopt)
-      place->second = {spirv::reflect(code), spirv::surveyAccesses(*module), featureMissingToLog(device_, *module)};
+      place->second = {spirv::reflect(code), spirv::surveyAccesses(*module, singles_), featureMissingToLog(device_, *module)};
     return place->second;
   }
 
   const model::Model& model_;
   const ReplayDevice& device_;
+  bool singles_;
   std::unordered_map<const uint32_t*, CodeSurvey> surveys_;
 };
 
@@ -80,9 +82,9 @@ uint32_t join(std::vector<Lane>& lanes, const Lane& wanted, const std::function<
 
 }  // namespace
 
-AccessLanes::AccessLanes(const model::Model& model, const ReplayDevice& device) {
+AccessLanes::AccessLanes(const model::Model& model, const ReplayDevice& device, std::optional<model::NodeIndex> only) {
   const model::Tree& tree = model.tree();
-  Surveyor surveyor(model, device);
+  Surveyor surveyor(model, device, only.has_value());
   state::DescriptorSets sets;
   state::ShaderUses uses;
   const state::Addresses none;
@@ -98,7 +100,7 @@ AccessLanes::AccessLanes(const model::Model& model, const ReplayDevice& device) 
     for (model::NodeIndex index = step.node; index < step.end; ++index) {
       const model::Node& node = tree[index];
       if (node.kind == model::NodeKind::Call) bindings.apply(node.call);
-      if (!node.isLeaf() || !runsShaders(node.call.call)) continue;
+      if (!node.isLeaf() || !runsShaders(node.call.call) || (only && index != only)) continue;
 
       const auto [place, isNew] = shaders.try_emplace(bindings.shadersOf(node.call.call));
       if (isNew) place->second = surveyor.survey(place->first);

@@ -25,8 +25,8 @@ struct AccessLanes {
     uint32_t lane = 0;
   };
 
-  // Of the work on that device.
-  AccessLanes(const model::Model& model, const ReplayDevice& device);
+  // Of the work on that device. With `only`, of that action alone, and of all its descriptors.
+  AccessLanes(const model::Model& model, const ReplayDevice& device, std::optional<model::NodeIndex> only);
 
   std::map<std::vector<api::Id>, Shaders> shaders;
   std::unordered_map<model::NodeIndex, Action> actions;                // Those with an array, an address or a doubt.

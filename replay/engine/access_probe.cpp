@@ -71,8 +71,8 @@ std::vector<Sighting::Extent> decodeExtents(const state::Addresses& addresses, c
 // The log holds the stretches' extents, then their starts, then each lane's slots.
 class AccessProbe::OnDevice {
  public:
-  OnDevice(const BatchContext& context, model::Observed& observed)
-      : context_(context), observed_(observed), lanes_(context.model, context.device) {
+  OnDevice(const BatchContext& context, model::Observed& observed, std::optional<model::NodeIndex> only)
+      : context_(context), observed_(observed), singles_(only.has_value()), lanes_(context.model, context.device, only) {
     if (lanes_.actions.empty()) return;
     // A word for slot 0, and whole words for each array with the slot that is past its end.
     uint32_t slots = AccessLog::kSlotsPerWord;
@@ -158,14 +158,14 @@ class AccessProbe::OnDevice {
   }
 
   void probe(spirv::Module& module, uint32_t lane) const {
-    const spirv::AccessSurvey survey = spirv::surveyAccesses(module);
+    const spirv::AccessSurvey survey = spirv::surveyAccesses(module, singles_);
     if ((survey.arrays.empty() && !survey.followsAddresses) || !featureMissingToLog(context_.device, module).empty())
       return;
     const auto slotsOf = [&](SetAndBinding place) {
       return slots_.contains(place) ? slots_.at(place) : AccessLog::Slots{};
     };
     const uint64_t start = log_->address();
-    spirv::probeAccesses(module, {start + laneOffset(lane), slotsOf, start + startsOffset(), start, stretches_});
+    spirv::probeAccesses(module, {start + laneOffset(lane), slotsOf, start + startsOffset(), start, stretches_, singles_});
   }
 
   void read(model::NodeIndex pass, const std::set<ArrayInLane>& arrays, const Open& open, ByteSpan bytes) {
@@ -193,6 +193,7 @@ class AccessProbe::OnDevice {
 
   BatchContext context_;
   model::Observed& observed_;
+  bool singles_;
   AccessLanes lanes_;
   std::map<SetAndBinding, AccessLog::Slots> slots_;
   uint64_t laneBytes_ = 0;
@@ -205,12 +206,12 @@ class AccessProbe::OnDevice {
   Open open_;
 };
 
-AccessProbe::AccessProbe() = default;
+AccessProbe::AccessProbe(std::optional<model::NodeIndex> only) : only_(only) {}
 AccessProbe::~AccessProbe() = default;
 
 void AccessProbe::beforeBatch(const BatchContext& context, const model::Step& batch) {
   std::unique_ptr<OnDevice>& on = devices_[batch.device];
-  if (!on) on = std::make_unique<OnDevice>(context, observed_);
+  if (!on) on = std::make_unique<OnDevice>(context, observed_, only_);
   current_ = on.get();
   current_->begin(batch);
 }

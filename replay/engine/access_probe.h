@@ -9,7 +9,8 @@ namespace vkscope::engine {
 // The replayer must outlive it.
 class AccessProbe final : public Probe {
  public:
-  AccessProbe();
+  // With `only`, it observes that action alone, and also the descriptors that are in no array.
+  explicit AccessProbe(std::optional<model::NodeIndex> only = std::nullopt);
   AccessProbe(const AccessProbe&) = delete;
   AccessProbe& operator=(const AccessProbe&) = delete;
   ~AccessProbe() override;
@@ -26,6 +27,7 @@ class AccessProbe final : public Probe {
  private:
   class OnDevice;
 
+  std::optional<model::NodeIndex> only_;
   model::Observed observed_;
   std::map<api::Id, std::unique_ptr<OnDevice>> devices_;
   OnDevice* current_ = nullptr;

@@ -12,7 +12,7 @@ namespace {
 // same way as their carriers, through phis and parameters, so an element is logged only where it is really used.
 class AccessProbe {
  public:
-  AccessProbe(Module& module, const AccessLog& log) : original_(module), out_(module), log_(log) {}
+  AccessProbe(Module& module, const AccessLog& log) : original_(module), flow_(original_, types_, log.singles), out_(module), log_(log) {}
 
   void apply() {
     const bool withArrays = flow_.obstacle().empty() && !flow_.variables().empty();
@@ -154,7 +154,7 @@ class AccessProbe {
 
   const Module original_;
   const Types types_{original_};
-  const DescriptorFlow flow_{original_, types_};
+  const DescriptorFlow flow_;
   const PhysicalPointers pointers_{original_};
   Emitter out_;
   const AccessLog& log_;
@@ -167,11 +167,11 @@ class AccessProbe {
 
 }  // namespace
 
-AccessSurvey surveyAccesses(const Module& module) {
+AccessSurvey surveyAccesses(const Module& module, bool singles) {
   Module plain = module;
   plain.stripNonSemantic();
   const Types types(plain);
-  const DescriptorFlow flow(plain, types);
+  const DescriptorFlow flow(plain, types, singles);
   const PhysicalPointers pointers(plain);
   AccessSurvey survey{.obstacle = flow.obstacle()};
   if (survey.obstacle.empty())

@@ -13,7 +13,8 @@ struct AccessSurvey {
   bool followsAddresses = false;
   std::string obstacle;  // Why it cannot log the arrays, to come after "it". It then lists none.
 };
-AccessSurvey surveyAccesses(const Module& module);
+// With `singles`, a descriptor that is in no array counts as an array of one.
+AccessSurvey surveyAccesses(const Module& module, bool singles = false);
 
 // The log starts as zeros.
 struct AccessLog {
@@ -38,6 +39,7 @@ struct AccessLog {
   uint64_t starts = 0;     // The address of each stretch's first address, rising from zero.
   uint64_t extents = 0;    // The address of two extents for each stretch: what is read, then what is written.
   uint32_t stretches = 1;  // A power of two.
+  bool singles = false;    // As for the survey.
 };
 
 // It sees the capture's addresses, so it comes before they are translated. It adds no execution mode and no branch, so

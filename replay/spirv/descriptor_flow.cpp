@@ -22,8 +22,8 @@ bool readsImage(SpvOp op) {
 
 }  // namespace
 
-DescriptorFlow::DescriptorFlow(const Module& module, const Types& types) : types_(types) {
-  findVariables(module);
+DescriptorFlow::DescriptorFlow(const Module& module, const Types& types, bool singles) : types_(types) {
+  findVariables(module, singles);
   if (variables_.empty()) return;
   uint32_t function = 0;
   for (const Instruction& each : module.functions) {
@@ -43,7 +43,7 @@ DescriptorFlow::DescriptorFlow(const Module& module, const Types& types) : types
   }
 }
 
-void DescriptorFlow::findVariables(const Module& module) {
+void DescriptorFlow::findVariables(const Module& module, bool singles) {
   std::set<SetAndBinding> arrays;
   std::set<SetAndBinding> others;
   for (const Instruction& each : module.declarations) {
@@ -57,7 +57,7 @@ void DescriptorFlow::findVariables(const Module& module) {
     const SpvOp element = isArray(pointee) ? types_.definitionOf(pointee[1]).op : pointee.op;
     if (element == SpvOpTypeImage || element == SpvOpTypeSampledImage || element == SpvOpTypeStruct) {
       variables_[each[1]] = place;
-      if (isArray(pointee)) arrays.insert(place);
+      if (singles || isArray(pointee)) arrays.insert(place);
     } else if (element != SpvOpTypeSampler) {
       others.insert(place);
     }

@@ -13,7 +13,8 @@ using SetAndBinding = std::pair<uint32_t, uint32_t>;
 // Of arrays of images and of buffers. The module and its types must outlive it, and must not change meanwhile.
 class DescriptorFlow {
  public:
-  DescriptorFlow(const Module& module, const Types& types);
+  // With `singles`, a descriptor that is in no array is followed too, as an element 0.
+  DescriptorFlow(const Module& module, const Types& types, bool singles);
 
   // A variable that is no array counts as element 0 if it shares its binding with one that is.
   const std::map<uint32_t, SetAndBinding>& variables() const { return variables_; }
@@ -33,7 +34,7 @@ class DescriptorFlow {
   const std::string& obstacle() const { return obstacle_; }
 
  private:
-  void findVariables(const Module& module);
+  void findVariables(const Module& module, bool singles);
   void follow(const Instruction& instruction);
   bool escapes(const Instruction& instruction) const;
   bool loadsHandle(const Instruction& instruction) const;
