@@ -1,11 +1,12 @@
 // Names every view that has a tab, in the order of the tabs.
 import type { FunctionComponent } from "preact";
-import { AttachmentsView } from "./attachments/attachments";
+import { CommandView } from "./bound/command_view";
 import type { Tab, ViewProps } from "./client/tabs";
 import { DependenciesView } from "./dependencies/dependencies";
 import { MemoryView } from "./memory/memory";
 import { CallDetails } from "./navigator/call_details";
 import { PerformanceView } from "./performance/performance";
+import { ResourceView } from "./resource/resource";
 import { SummaryView } from "./summary/summary";
 
 interface View {
@@ -17,7 +18,8 @@ interface View {
 
 export const views: Partial<Record<Tab, View>> = {
   Summary: { icon: "dashboard", View: SummaryView },
-  Attachments: { icon: "file-media", View: AttachmentsView, transient: true },
+  Attachments: { icon: "file-media", View: CommandView, transient: true },
+  Resource: { icon: "inspect", View: ResourceView },
   Dependencies: { icon: "type-hierarchy", View: DependenciesView },
   Memory: { icon: "database", View: MemoryView },
   Performance: { icon: "pulse", View: PerformanceView },

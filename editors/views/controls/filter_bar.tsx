@@ -9,6 +9,8 @@ export interface Filter {
 }
 
 interface Props<F> {
+  /** Tells it from another that is in sight. */
+  label?: string;
   /** Without `match`, all terms must be found, and there is no toggle. */
   value: F;
   onChange: (value: F) => void;
@@ -18,11 +20,11 @@ interface Props<F> {
   children?: ComponentChildren;
 }
 
-export function FilterBar<F extends Partial<Filter>>({ value, onChange, onLeave, children }: Props<F>) {
+export function FilterBar<F extends Partial<Filter>>({ label = "Filter", value, onChange, onLeave, children }: Props<F>) {
   return (
     <div class="filter-bar">
       <input
-        aria-label="Filter"
+        aria-label={label}
         placeholder={'Filter (e.g. text, "a phrase", -exclude)'}
         spellcheck={false}
         value={value.filter}

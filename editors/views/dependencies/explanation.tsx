@@ -5,6 +5,7 @@ import { useTabs } from "../client/tabs";
 import { Icon, Link, Tool } from "../controls/controls";
 import { grouped, sentence } from "../controls/wording";
 import { NodeInsights, ResourceInsights } from "../insights/button";
+import { OpenTool } from "../resource/open_link";
 import type { Graph } from "./graph";
 import { Actions, edgeNames, standsForNode } from "./marks";
 import { Stroke } from "./overview";
@@ -32,6 +33,7 @@ function ResourceRow({ graph, resource }: { graph: Graph; resource: ViewResource
         <Link onClick={() => graph.reveal(resource.id)}>{resource.resource}</Link>
         <span class="tools">
           <ResourceInsights id={resourceId} label={resource.resource} />
+          <OpenTool id={resourceId} />
           {tabs.has("Memory") && (
             <Tool icon="database" label="Reveal in Memory" onClick={() => tabs.open("Memory", { resourceId })} />
           )}

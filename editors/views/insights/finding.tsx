@@ -8,6 +8,7 @@ import { Icon, Link, NodeLink, RevealLink } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { softwareNote } from "../controls/profiling";
 import { fileName, grouped, kindIcons, sentence } from "../controls/wording";
+import { OpenLink } from "../resource/open_link";
 import { Prove } from "./prove";
 import { bytesSaved, gpuNames, ifRepeated, savedInterval, severityTones, statusNames, timeSaved } from "./wording";
 
@@ -29,10 +30,12 @@ function NodeName({ path, label }: { path: string; label?: string }) {
   );
 }
 
-/** Any object's name. Those that the Memory view lists lead there. */
+/** Any object's name. Those that the Memory view lists lead there, and others to their viewer. */
 function ObjectName({ id = "", name }: { id?: string; name: string }) {
   const tabs = useTabs();
   const target = isResource(id) ? { resourceId: id } : /^deviceMemory\d+$/.test(id) && { allocation: { id, name } };
+  if (/^(pipeline|sampler|shader|shaderModule|accelerationStructure)\d+$/.test(id))
+    return <OpenLink to={{ id }}>{name}</OpenLink>;
   if (!target) return <span>{name}</span>;
   return (
     <Named icon="database" title={id}>
@@ -134,6 +137,7 @@ function Facts({ of }: { of: Insight }) {
         )}
       </dl>
       <div class="elsewhere">
+        {resource && <OpenLink to={{ id: resource.resourceId }}>Open in Viewer</OpenLink>}
         {inGraph && <RevealLink tab="Dependencies" target={inGraph} />}
         {resource && <RevealLink tab="Memory" target={resource} />}
         <code class="faint">{of.rule}</code>

@@ -6,6 +6,7 @@ import { Link, RevealLink } from "../controls/controls";
 import type { Sort } from "../controls/table";
 import { grouped } from "../controls/wording";
 import { ResourceInsights } from "../insights/button";
+import { OpenLink } from "../resource/open_link";
 
 export type Narrowing = Omit<Params<"memory/allocations">, "trace" | "offset" | "limit">;
 export type Mode = "Resources" | "Allocations" | "Lifetimes";
@@ -70,6 +71,7 @@ export function Elsewhere({ of, modes, show }: { of: Named; modes: Mode[]; show:
           Show in {mode}
         </Link>
       ))}
+      <OpenLink to={{ id: of.id }}>Open in Viewer</OpenLink>
       <RevealLink tab="Dependencies" target={{ resourceId: of.id }} />
       <ResourceInsights id={of.id} label={of.name} />
     </>

@@ -1,9 +1,11 @@
 // The selected node's Vulkan call, with its arguments as the program gave them, and its call stack.
 import { useState } from "preact/hooks";
+import type { Node } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Failure, Icon, Link, NodeLink } from "../controls/controls";
 import { grouped } from "../controls/wording";
+import { OpenLink } from "../resource/open_link";
 import { CallStack } from "./call_stack";
 
 const pageSize = 100;
@@ -43,6 +45,32 @@ function Member({ name, value }: { name: string; value: unknown }) {
   );
 }
 
+/** What a call names, or the pipeline or shader that a node is, leads to its viewer. */
+function Viewable({ node }: { node: Node }) {
+  const names = node.kind === "call" || node.kind === "transfer";
+  const items = useQuery("bindings/list", names ? { at: node.path, limit: pageSize } : undefined).value?.items ?? [];
+  const resources = new Map(items.filter(({ kind }) => kind === "operand").map((one) => [one.resourceId, one.resource]));
+  const [, pipeline, stage] = /^(pipeline\d+)(?:\/(shader\d+))?$/.exec(node.path) ?? [];
+  const shader = node.shader?.module;
+  return (
+    <>
+      {(pipeline ?? shader) && (
+        <div class="member">
+          <OpenLink to={{ id: pipeline ?? shader ?? "", kind: node.shader && "shader", stage }}>Open in Viewer</OpenLink>
+        </div>
+      )}
+      {[...resources].map(
+        ([id, name]) =>
+          id && (
+            <div key={id} class="member">
+              <span class="faint">Resource</span> <OpenLink to={{ id }}>{name}</OpenLink>
+            </div>
+          ),
+      )}
+    </>
+  );
+}
+
 export function CallDetails() {
   const node = useSession().position.value?.node;
   const query = useQuery("navigator/node", node && { node: node.path });
@@ -64,6 +92,7 @@ export function CallDetails() {
               <NodeLink path={details.pipeline.path} label={details.pipeline.label} />
             </div>
           )}
+          {details && <Viewable node={details.node} />}
           {members && <Members of={members} />}
         </div>
       </section>

@@ -1,11 +1,17 @@
 // A name that opens its resource or object in the Resource tab.
 import type { ComponentChildren } from "preact";
 import { useTabs, type Opened } from "../client/tabs";
-import { Link } from "../controls/controls";
+import { Link, Tool } from "../controls/controls";
 
 export function useOpen(): (opened: Opened) => void {
   const tabs = useTabs();
   return (opened) => tabs.open("Resource", { opened });
+}
+
+/** Stands beside a name that leads elsewhere. */
+export function OpenTool({ id }: { id: string }) {
+  const open = useOpen();
+  return <Tool icon="inspect" label="Open in Viewer" onClick={() => open({ id })} />;
 }
 
 export function OpenLink({ to, children }: { to: Opened; children?: ComponentChildren }) {

@@ -1,6 +1,7 @@
-// A resource's name, which leads to the last command that may write it. It is plain text when there is none.
+// A resource's name, which leads to the last command that may write it, if there is one, and a way to its viewer.
 import { useQuery } from "../client/query";
 import { NodeLink } from "../controls/controls";
+import { OpenTool } from "../resource/open_link";
 
 interface Props {
   of: { resource: string; resourceId: string };
@@ -16,5 +17,10 @@ export function ResourceLink({ of, upTo }: Props) {
   const atEnd = end?.reason === "end" && earlier;
   const last = useQuery("navigator/run", atEnd ? { from: atEnd.node.path, motion: "forward", breakpoints } : undefined);
   const write = [last.value, earlier].find((stop) => stop?.breakpoints.length);
-  return write ? <NodeLink path={write.node.path} label={of.resource} /> : <>{of.resource}</>;
+  return (
+    <span class="resource-link">
+      {write ? <NodeLink path={write.node.path} label={of.resource} /> : of.resource}
+      <OpenTool id={of.resourceId} />
+    </span>
+  );
 }
