@@ -2,18 +2,11 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { OpenedTrace, Position, ProfileStatus } from "../generated/methods";
+import { needsDevice } from "../views/client/session";
 import type { Backend, Method, Params, Result } from "./backend";
 
 /** A replay runs the trace's shaders on the user's driver. */
-const replays: ReadonlySet<Method> = new Set([
-  "replay/verify",
-  "resource/save",
-  "insights/prove",
-  "check/run",
-  "attachments/thumbnail",
-  "attachments/tile",
-  "attachments/pixel",
-]);
+const replays = (method: Method) => needsDevice(method) && method !== "devices/list" && !method.startsWith("profiling/");
 
 /** A probe run or a proof is a replay too, which other methods make when they are asked to. */
 const probes = ({ probe, prove, view }: { probe?: boolean; prove?: boolean; view?: { probe?: boolean } }) =>
@@ -54,7 +47,7 @@ export class Trace {
   }
 
   async call<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
-    const runsShaders = replays.has(method) || probes(params as object) || profiles(method, params as object);
+    const runsShaders = replays(method) || probes(params as object) || profiles(method, params as object);
     if (runsShaders && !vscode.workspace.isTrusted) throw new Error(needsTrust);
     return this.backend.call(method, { ...params, trace: this.opened.trace }, token);
   }
