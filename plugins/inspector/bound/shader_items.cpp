@@ -167,7 +167,7 @@ void addBinding(Listing& listing, const std::string& group, Item item, uint32_t 
   } else {
     for (uint32_t i = 0; i < std::max(binding.slots.size(), binding.immutableSamplers.size()); ++i)
       if (descriptorAt(binding, i).isWritten()) run.elements.push_back(i);
-    if (run.elements.empty() && binding.count) run.elements = {0};
+    if (run.elements.empty() && binding.count && item.access != protocol::AccessMode::None) run.elements = {0};
   }
   if (run.elements.size() > kLongestInStage) run.group = text("{}: {}", group, item.name.empty() ? item.slot : item.name);
   run.describe = [&listing, item, source, set, probed](uint32_t element) {
