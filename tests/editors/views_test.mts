@@ -1,4 +1,5 @@
 // Drives `vkscope view` in Chromium. Every step waits for a condition, never for a time. Each part also runs alone.
+import "./views/bound.mts";
 import "./views/dependencies.mts";
 import "./views/heat_map.mts";
 import "./views/insights.mts";
