@@ -1,4 +1,5 @@
 // The dynamic state of a draw, with its values.
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -113,6 +114,26 @@ std::string spellArguments(const api::Record& call) {
   return list;
 }
 
+// Programs often leave a state to commands, and set it only for the draws that depend on it.
+bool matters(VkDynamicState which, const FixedState& state) {
+  switch (which) {
+    case VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK:
+    case VK_DYNAMIC_STATE_STENCIL_WRITE_MASK:
+    case VK_DYNAMIC_STATE_STENCIL_REFERENCE:
+    case VK_DYNAMIC_STATE_STENCIL_OP: return state.stencilTest;
+    case VK_DYNAMIC_STATE_DEPTH_BIAS: return state.depthBias;
+    case VK_DYNAMIC_STATE_DEPTH_BOUNDS: return state.depthBoundsTest;
+    case VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE:
+    case VK_DYNAMIC_STATE_DEPTH_COMPARE_OP: return state.depthTest;
+    case VK_DYNAMIC_STATE_LOGIC_OP_EXT: return state.logicOpEnable;
+    case VK_DYNAMIC_STATE_BLEND_CONSTANTS:
+      return std::ranges::any_of(state.blend, [](const auto& blend) {
+        return blend.blendEnable && spellEquation(blend).find("constant") != std::string::npos;
+      });
+    default: return true;
+  }
+}
+
 }  // namespace
 
 void addDynamicState(Listing& listing) {
@@ -122,7 +143,7 @@ void addDynamicState(Listing& listing) {
               .type = "dynamic state",
               .setBy = listing.pathOf(setter)};
     if (setter == model::kRoot) {
-      item.problem = "never set";
+      (matters(which, listing.state.fixed) ? item.problem : item.value) = "never set";
     } else {
       item.value = spellResolved(which, listing.state.fixed);
       if (!item.value) item.value = spellArguments(listing.model.tree()[setter].call);
