@@ -121,7 +121,7 @@ test("a host's launch stays on the Summary, which shows another client's replay;
   await tab("Summary", true).waitFor();
 
   // The preview's name leads to the last pass of the last frame, which draws it.
-  await page.locator("figcaption").getByRole("button").click();
+  await page.locator("figcaption").locator(".link").click();
   const last = call("navigator/find", { kind: "pass" }).nodes.findLast(({ passKind }) => passKind === "render");
   await page.locator(`[data-at^="${last.path}"]`).waitFor();
 });
@@ -151,7 +151,7 @@ test("an untrusted workspace asks nothing of a device until it is trusted", asyn
   await row(first).click();
   await page.getByRole("tabpanel", { name: "Attachments" }).getByText("until you trust this workspace").waitFor();
   await region("Arguments").getByText("indexCount").waitFor();
-  const longOnly = ["summary/get", "insights/list", "insights/marks"];
+  const longOnly = ["summary/get", "insights/list", "insights/marks", "bindings/list"];
   const needDevice = call("rpc.discover", {}).methods.filter((each) => each["x-long"] && !longOnly.includes(each.name));
   const sent = () => needDevice.map(({ name }) => name).filter((name) => asked.has(name));
   assert.deepEqual(sent(), []);

@@ -281,7 +281,7 @@ TEST_CASE("a shader object lists pushed descriptors, of which a template replace
   VkDescriptorSetLayout set =
       setLayout(scene, {{0, kStorage, 1}, {1, kStorage, 1}}, VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR);
   VkPipelineLayout layout = pipelineLayout(scene, set);
-  const Words& code = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, kAddShader);
+  const Words code = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, kAddShader);
   const VkPushConstantRange range{VK_SHADER_STAGE_ALL, 0, 128};
   const VkShaderCreateInfoEXT info{.sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
                                    .stage = VK_SHADER_STAGE_COMPUTE_BIT,
