@@ -6,7 +6,8 @@ import { needsDevice } from "../views/client/session";
 import type { Backend, Method, Params, Result } from "./backend";
 
 /** A replay runs the trace's shaders on the user's driver. */
-const replays = (method: Method) => needsDevice(method) && method !== "devices/list" && !method.startsWith("profiling/");
+const replays = (method: Method) =>
+  needsDevice(method) && method !== "devices/list" && !method.startsWith("profiling/");
 
 /** A probe run or a proof is a replay too, which other methods make when they are asked to. */
 const probes = ({ probe, prove, view }: { probe?: boolean; prove?: boolean; view?: { probe?: boolean } }) =>

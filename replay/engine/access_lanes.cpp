@@ -54,7 +54,8 @@ class Surveyor {
   const CodeSurvey& of(std::span<const uint32_t> code) {
     const auto [place, isNew] = surveys_.try_emplace(code.data());
     if (const auto module = isNew ? spirv::Module::parse(code) : std::nullopt)
-      place->second = {spirv::reflect(code), spirv::surveyAccesses(*module, singles_), featureMissingToLog(device_, *module)};
+      place->second = {spirv::reflect(code), spirv::surveyAccesses(*module, singles_),
+                       featureMissingToLog(device_, *module)};
     return place->second;
   }
 

@@ -72,7 +72,10 @@ std::vector<Sighting::Extent> decodeExtents(const state::Addresses& addresses, c
 class AccessProbe::OnDevice {
  public:
   OnDevice(const BatchContext& context, model::Observed& observed, std::optional<model::NodeIndex> only)
-      : context_(context), observed_(observed), singles_(only.has_value()), lanes_(context.model, context.device, only) {
+      : context_(context),
+        observed_(observed),
+        singles_(only.has_value()),
+        lanes_(context.model, context.device, only) {
     if (lanes_.actions.empty()) return;
     // A word for slot 0, and whole words for each array with the slot that is past its end.
     uint32_t slots = AccessLog::kSlotsPerWord;
@@ -165,7 +168,8 @@ class AccessProbe::OnDevice {
       return slots_.contains(place) ? slots_.at(place) : AccessLog::Slots{};
     };
     const uint64_t start = log_->address();
-    spirv::probeAccesses(module, {start + laneOffset(lane), slotsOf, start + startsOffset(), start, stretches_, singles_});
+    spirv::probeAccesses(module,
+                         {start + laneOffset(lane), slotsOf, start + startsOffset(), start, stretches_, singles_});
   }
 
   void read(model::NodeIndex pass, const std::set<ArrayInLane>& arrays, const Open& open, ByteSpan bytes) {

@@ -113,7 +113,8 @@ class Recorded {
   void applyBuffers(const api::Record& command) {
     const auto bindEach = [&](std::map<uint32_t, BoundBuffer>& all, const auto& call, const VkDeviceSize* sizes) {
       for (uint32_t i = 0; i < call.bindingCount; ++i)
-        all[call.firstBinding + i] = {idOf(call.pBuffers[i]), call.pOffsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE, node_};
+        all[call.firstBinding + i] = {idOf(call.pBuffers[i]), call.pOffsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE,
+                                      node_};
     };
     const auto bindIndices = [&](const auto& call, VkDeviceSize size) {
       common.indexBuffer = {idOf(call.buffer), call.offset, size, node_};

@@ -266,10 +266,10 @@ PipelineState stateOfPipeline(const state::Objects& objects, api::Id pipeline) {
 }
 
 void applyDynamic(const api::Record& command, FixedState& state) {
-  forEachSimpleState([&]<class Member, class Value, class Call>(VkDynamicState, Member FixedState::* member,
-                                                                Value Call::* argument) {
-    if (const auto* set = command.get<Call>()) state.*member = static_cast<Member>(set->*argument);
-  });
+  forEachSimpleState(
+      [&]<class Member, class Value, class Call>(VkDynamicState, Member FixedState::* member, Value Call::* argument) {
+        if (const auto* set = command.get<Call>()) state.*member = static_cast<Member>(set->*argument);
+      });
   applyArrays(command, state);
   applyStencil(command, VK_STENCIL_FACE_FRONT_BIT, state.front);
   applyStencil(command, VK_STENCIL_FACE_BACK_BIT, state.back);

@@ -12,7 +12,8 @@ namespace {
 // same way as their carriers, through phis and parameters, so an element is logged only where it is really used.
 class AccessProbe {
  public:
-  AccessProbe(Module& module, const AccessLog& log) : original_(module), flow_(original_, types_, log.singles), out_(module), log_(log) {}
+  AccessProbe(Module& module, const AccessLog& log)
+      : original_(module), flow_(original_, types_, log.singles), out_(module), log_(log) {}
 
   void apply() {
     const bool withArrays = flow_.obstacle().empty() && !flow_.variables().empty();

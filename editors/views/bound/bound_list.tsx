@@ -66,7 +66,13 @@ function columnsOf(open: (item: BoundItem) => void, accessed: boolean): Column<B
     );
   return [
     { key: "slot", title: "Slot", hint: "Set.binding[element], or +offset", width: 76, cell: slot },
-    { key: "name", title: "Name", width: 110, grow: 4, cell: ({ name, type }) => <Text faint={!name}>{name || type}</Text> },
+    {
+      key: "name",
+      title: "Name",
+      width: 110,
+      grow: 4,
+      cell: ({ name, type }) => <Text faint={!name}>{name || type}</Text>,
+    },
     { key: "held", title: "Resource or Value", width: 142, grow: 3, cell: (item) => <Held item={item} open={open} /> },
     { key: "access", title: "Access", width: 86, cell: access },
     { key: "type", title: "Type", width: 130, grow: 1, cell: (item) => <Text>{item.type}</Text> },

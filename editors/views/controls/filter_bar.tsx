@@ -20,7 +20,13 @@ interface Props<F> {
   children?: ComponentChildren;
 }
 
-export function FilterBar<F extends Partial<Filter>>({ label = "Filter", value, onChange, onLeave, children }: Props<F>) {
+export function FilterBar<F extends Partial<Filter>>({
+  label = "Filter",
+  value,
+  onChange,
+  onLeave,
+  children,
+}: Props<F>) {
   return (
     <div class="filter-bar">
       <input

@@ -49,14 +49,18 @@ function Member({ name, value }: { name: string; value: unknown }) {
 function Viewable({ node }: { node: Node }) {
   const names = node.kind === "call" || node.kind === "transfer";
   const items = useQuery("bindings/list", names ? { at: node.path, limit: pageSize } : undefined).value?.items ?? [];
-  const resources = new Map(items.filter(({ kind }) => kind === "operand").map((one) => [one.resourceId, one.resource]));
+  const resources = new Map(
+    items.filter(({ kind }) => kind === "operand").map((one) => [one.resourceId, one.resource]),
+  );
   const [, pipeline, stage] = /^(pipeline\d+)(?:\/(shader\d+))?$/.exec(node.path) ?? [];
   const shader = node.shader?.module;
   return (
     <>
       {(pipeline ?? shader) && (
         <div class="member">
-          <OpenLink to={{ id: pipeline ?? shader ?? "", kind: node.shader && "shader", stage }}>Open in Viewer</OpenLink>
+          <OpenLink to={{ id: pipeline ?? shader ?? "", kind: node.shader && "shader", stage }}>
+            Open in Viewer
+          </OpenLink>
         </div>
       )}
       {[...resources].map(

@@ -14,7 +14,10 @@ import { viewers } from "./viewers";
 
 /** The history begins with nothing open, which shows the list of everything. */
 function useHistory() {
-  const [{ all, index }, set] = useState<{ all: (Opened | undefined)[]; index: number }>({ all: [undefined], index: 0 });
+  const [{ all, index }, set] = useState<{ all: (Opened | undefined)[]; index: number }>({
+    all: [undefined],
+    index: 0,
+  });
   return {
     opened: all[index],
     open: (opened: Opened | undefined) =>

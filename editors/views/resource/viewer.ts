@@ -2,7 +2,8 @@
 import type { FunctionComponent } from "preact";
 import type { Opened } from "../client/tabs";
 
-export type ViewerKind = "image" | "buffer" | "structure" | "pipeline" | "sampler" | "shader" | "geometry" | "shaderTable";
+export type ViewerKind =
+  "image" | "buffer" | "structure" | "pipeline" | "sampler" | "shader" | "geometry" | "shaderTable";
 
 export interface ViewerProps {
   /** A new object each time that something is opened. A viewer stays mounted from one thing of its kind to the next. */

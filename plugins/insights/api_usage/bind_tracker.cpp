@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
-#include "replay/model/dynamic_state.h"
 #include "replay/api/structures.h"
+#include "replay/model/dynamic_state.h"
 #include "replay/model/setters.h"
 #include "replay/state/bindings.h"
 
@@ -170,7 +170,8 @@ void BindTracker::bindPipeline(const api::Record& call) {
   if (bind.pipelineBindPoint != kGraphics) return;
 
   // Its static state takes the place of what commands have set.
-  const auto dynamic = model::dynamicStatesOf(objects_, idOf(bind.pipeline)).value_or(std::span<const VkDynamicState>());
+  const auto dynamic =
+      model::dynamicStatesOf(objects_, idOf(bind.pipeline)).value_or(std::span<const VkDynamicState>());
   forEach(Kind::State, std::nullopt, [&](const Key& key, Slot& slot) {
     if (!has(dynamic, VkDynamicState(key.group))) slot.epoch = 0;
   });
@@ -306,7 +307,8 @@ void BindTracker::consume(CallId action) {
       case Kind::State: {
         if (!draws) return false;
         const auto dynamic = model::dynamicStatesOf(objects_, pipeline);
-        return !dynamic || has(*dynamic, VkDynamicState(key.group)) || has(*dynamic, model::twinOf(VkDynamicState(key.group)));
+        return !dynamic || has(*dynamic, VkDynamicState(key.group)) ||
+               has(*dynamic, model::twinOf(VkDynamicState(key.group)));
       }
     }
     return true;

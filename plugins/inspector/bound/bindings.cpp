@@ -115,7 +115,8 @@ protocol::BoundList listBindings(Context& context, const protocol::ListBindingsP
   const auto describe = [&](const Run& run, uint32_t element) {
     Item item = run.describe(element);
     const auto other = earlier.find(run.key);
-    item.changed = before && !run.key.empty() && (other == earlier.end() || differ(item, other->second->describe(element)));
+    item.changed =
+        before && !run.key.empty() && (other == earlier.end() || differ(item, other->second->describe(element)));
     return item;
   };
 

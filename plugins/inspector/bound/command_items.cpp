@@ -121,8 +121,7 @@ Targets targetsAt(const model::Model& model, model::NodeIndex at) {
 AccessMode accessOfDraw(const model::FixedState& fixed, const std::string& slot, bool writable) {
   if (fixed.rasterizerDiscard || slot.starts_with("resolve")) return AccessMode::None;
   if (slot == "depth")
-    return modeOf(fixed.depthTest || fixed.depthBoundsTest,
-                  fixed.depthTest && fixed.depthWrite && writable);
+    return modeOf(fixed.depthTest || fixed.depthBoundsTest, fixed.depthTest && fixed.depthWrite && writable);
   if (slot == "stencil") {
     const auto writes = [](const VkStencilOpState& face) {
       return face.writeMask && (face.failOp != VK_STENCIL_OP_KEEP || face.passOp != VK_STENCIL_OP_KEEP ||

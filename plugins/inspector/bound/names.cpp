@@ -105,9 +105,9 @@ std::optional<protocol::Inspected> describe(const model::Model& model, Id object
     about.detail = resource->image ? detailOf(*resource->image) : humanBytes(resource->buffer->size);
   } else if (const auto* structure = model.infoOf<api::CreateAccelerationStructureKHR>(object)) {
     about.kind = InspectedKind::Structure;
-    about.detail = text("{}, {}",
-                        plainName("VkAccelerationStructureTypeKHR", structure->type, "VK_ACCELERATION_STRUCTURE_TYPE_"),
-                        humanBytes(structure->size));
+    about.detail =
+        text("{}, {}", plainName("VkAccelerationStructureTypeKHR", structure->type, "VK_ACCELERATION_STRUCTURE_TYPE_"),
+             humanBytes(structure->size));
   } else if (const auto* sampler = model.infoOf<api::CreateSampler>(object)) {
     about.kind = InspectedKind::Sampler;
     about.detail = text("{}, {}", plainName("VkFilter", sampler->magFilter, "VK_FILTER_"),

@@ -169,7 +169,8 @@ void addBinding(Listing& listing, const std::string& group, Item item, uint32_t 
       if (descriptorAt(binding, i).isWritten()) run.elements.push_back(i);
     if (run.elements.empty() && binding.count && item.access != protocol::AccessMode::None) run.elements = {0};
   }
-  if (run.elements.size() > kLongestInStage) run.group = text("{}: {}", group, item.name.empty() ? item.slot : item.name);
+  if (run.elements.size() > kLongestInStage)
+    run.group = text("{}: {}", group, item.name.empty() ? item.slot : item.name);
   run.describe = [&listing, item, source, set, probed](uint32_t element) {
     const SetBinding& of = *source.binding;
     const state::Descriptor held = descriptorAt(of, element);
@@ -200,8 +201,7 @@ void addParameters(Listing& listing, const std::string& group, const Item& inSta
   // Several variables may share a binding, to see it as different types.
   std::map<std::pair<uint32_t, uint32_t>, std::pair<std::string, spirv::TypeIndex>> places;
   for (const spirv::Interface::Parameter& each : stage.interface->parameters)
-    if (each.used)
-      append(places.try_emplace({each.set, each.binding}, "", each.type).first->second.first, each.name);
+    if (each.used) append(places.try_emplace({each.set, each.binding}, "", each.type).first->second.first, each.name);
   for (const auto& [place, named] : places) {
     bool reads = false;
     bool writes = false;
@@ -274,7 +274,8 @@ void addStages(Listing& listing) {
     } else {
       listing.notes.push_back(
           text("The trace has no SPIR-V for the stage {}, so every bound descriptor is listed for it.", shader.word));
-      forEachBoundBinding(listing, [&](uint32_t set, uint32_t each) { addBinding(listing, group, inStage, set, each); });
+      forEachBoundBinding(listing,
+                          [&](uint32_t set, uint32_t each) { addBinding(listing, group, inStage, set, each); });
     }
     addPushConstants(listing, group, inStage, stage);
   }

@@ -118,7 +118,8 @@ class AccessFinder {
       if (!clear) {
         mode = accessOfDraw(cursor_.at(node_).fixed, detail, attachment.written);
       } else if (std::ranges::none_of(api::items(clear->pAttachments, clear->attachmentCount), [&](const auto& each) {
-                   return (each.aspectMask & attachment.range.aspectMask) && (!isColor || each.colorAttachment == number);
+                   return (each.aspectMask & attachment.range.aspectMask) &&
+                          (!isColor || each.colorAttachment == number);
                  })) {
         return;
       }
@@ -140,7 +141,8 @@ class AccessFinder {
     if (how.use == state::Use::Store && access.kind == AccessKind::Write) use.mode = AccessMode::Write;
     use.possible = how.unproven;
     if (how.set != state::How::kUnbound)
-      use.detail = slotOf(how.set, how.binding, how.element || how.unproven ? std::optional(how.element) : std::nullopt);
+      use.detail =
+          slotOf(how.set, how.binding, how.element || how.unproven ? std::optional(how.element) : std::nullopt);
     if (how.use == state::Use::Vertex) use.detail = text("vertex{}", how.binding);
     if (access.kind == AccessKind::Transition)
       use.detail = "to " + plainName("VkImageLayout", access.layout, "VK_IMAGE_LAYOUT_");
@@ -188,7 +190,8 @@ std::set<Id> partsOf(const model::Model& model, Id shaders) {
       linked = api::findChained<VkPipelineLibraryCreateInfoKHR>(graphics->pCreateInfos[object->index].pNext,
                                                                 VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     if (linked)
-      for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount)) open.push_back(api::idOf(library));
+      for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
+        open.push_back(api::idOf(library));
   }
   for (const model::ShaderStage& stage : model::stagesOf(model, {shaders})) parts.insert(stage.module);
   return parts;
@@ -238,7 +241,8 @@ std::vector<Use> findSamplerUses(const model::Model& model, Id sampler) {
       if (bound.pushed) return samplerIn(*bound.pushed, place, sampler);
       const auto [known, isNew] = searched.try_emplace({bound.set, place.set, place.binding});
       if (!isNew) return known->second;
-      if (const state::DescriptorSet* set = sets.find(bound.set)) return known->second = samplerIn(*set, place, sampler);
+      if (const state::DescriptorSet* set = sets.find(bound.set))
+        return known->second = samplerIn(*set, place, sampler);
       const auto* layout = model.layoutOfSet(bound.set).info;
       return known->second = layout ? samplerIn(state::DescriptorSet(*layout), place, sampler) : std::nullopt;
     };

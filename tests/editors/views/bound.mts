@@ -17,7 +17,10 @@ test("a draw's bound resources open in the Resource tab, whose uses move the pos
   assert.ok(changed > 0 && changed < items.length);
   await button("Only What Changed").click();
   await rows.nth(changed).waitFor({ state: "detached" });
-  await bound.getByRole("img", { name: "Changed" }).nth(changed - 1).waitFor();
+  await bound
+    .getByRole("img", { name: "Changed" })
+    .nth(changed - 1)
+    .waitFor();
   await button("Only What Changed").click();
 
   const target = items.find(({ slot }) => slot === "color0");

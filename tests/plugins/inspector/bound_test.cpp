@@ -131,7 +131,13 @@ TEST_CASE("a draw lists its buffers, images, attachments and dynamic state, also
                       }};
   scene.clear(texture, kGreen);
   scene.pass("a").clear(target).clear(depth).draw(draw).draw(draw).store(target);
-  scene.pass("b", PassStyle::RenderPass).clear(target).clear(depth).inSecondaries().drawTriangle().draw(draw).store(target);
+  scene.pass("b", PassStyle::RenderPass)
+      .clear(target)
+      .clear(depth)
+      .inSecondaries()
+      .drawTriangle()
+      .draw(draw)
+      .store(target);
   Trace trace = scene.captureAndOpen();
   const Strings draws = trace.paths(NodeKind::Draw);
 
@@ -294,14 +300,15 @@ TEST_CASE("a shader object lists pushed descriptors, of which a template replace
                                    .pushConstantRangeCount = 1,
                                    .pPushConstantRanges = &range};
   VkShaderEXT shader = VK_NULL_HANDLE;
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader), "shader");
+  require(EXTENSION_FUNCTION(scene.instance(), vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader),
+          "shader");
   scene.own(shader, EXTENSION_FUNCTION(scene.instance(), vkDestroyShaderEXT));
   scene.setName(VK_OBJECT_TYPE_SHADER_EXT, shader, "add");
   const VkDescriptorUpdateTemplateEntry entry{1, 0, 1, kStorage, 0, 0};
-  VkDescriptorUpdateTemplate update =
-      scene.create(vkCreateDescriptorUpdateTemplate, vkDestroyDescriptorUpdateTemplate,
-                   {VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO, nullptr, 0, 1, &entry,
-                    VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR, set, VK_PIPELINE_BIND_POINT_COMPUTE, layout});
+  VkDescriptorUpdateTemplate update = scene.create(
+      vkCreateDescriptorUpdateTemplate, vkDestroyDescriptorUpdateTemplate,
+      {VK_STRUCTURE_TYPE_DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO, nullptr, 0, 1, &entry,
+       VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_PUSH_DESCRIPTORS_KHR, set, VK_PIPELINE_BIND_POINT_COMPUTE, layout});
   const std::vector buffers{storage(scene.bufferOf("a", sequence(16))).buffer, storage(scene.buffer("b")).buffer,
                             storage(scene.buffer("c")).buffer};
   const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -343,16 +350,17 @@ TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it 
   const std::vector bindings{storage(scene.buffer("hits"))};
   VkDescriptorSetLayout set = setLayoutFor(scene, bindings);
   Pipeline pipeline{{}, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, pipelineLayout(scene, set)};
-  const VkPipelineShaderStageCreateInfo stage{.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                                              .stage = VK_SHADER_STAGE_RAYGEN_BIT_KHR,
-                                              .module = shaderModule(scene, VK_SHADER_STAGE_RAYGEN_BIT_KHR, R"(#version 460
+  const VkPipelineShaderStageCreateInfo stage{
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+      .stage = VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+      .module = shaderModule(scene, VK_SHADER_STAGE_RAYGEN_BIT_KHR, R"(#version 460
     #extension GL_EXT_ray_tracing : require
     #extension GL_EXT_buffer_reference : require
     layout(buffer_reference) readonly buffer Far { uint words[]; };
     layout(binding = 0) writeonly buffer Hits { uint count; } hits;
     layout(push_constant) uniform Constants { Far far; };
     void main() { hits.count = far.words[2]; })"),
-                                              .pName = "main"};
+      .pName = "main"};
   const VkRayTracingShaderGroupCreateInfoKHR group{VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
                                                    nullptr,
                                                    VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
@@ -366,8 +374,8 @@ TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it 
                                                .groupCount = 1,
                                                .pGroups = &group,
                                                .layout = pipeline.layout};
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(scene.device(), {}, {}, 1, &info, nullptr,
-                                                                               &pipeline.handle),
+  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(scene.device(), {}, {}, 1, &info,
+                                                                               nullptr, &pipeline.handle),
           "pipeline");
   scene.own(pipeline.handle, vkDestroyPipeline);
   Words handle(8);
@@ -417,7 +425,8 @@ TEST_CASE("a linked pipeline has its libraries' stages, and only the dynamic sta
         .handle;
   };
   constexpr VkFlags kOutput = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
-  const std::vector parts{library(kOutput - 1, VK_DYNAMIC_STATE_CULL_MODE), library(kOutput, VK_DYNAMIC_STATE_FRONT_FACE)};
+  const std::vector parts{library(kOutput - 1, VK_DYNAMIC_STATE_CULL_MODE),
+                          library(kOutput, VK_DYNAMIC_STATE_FRONT_FACE)};
   scene.setName(VK_OBJECT_TYPE_PIPELINE, parts[1], "output");
   const VkPipelineLibraryCreateInfoKHR linked{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, {}, 2, parts.data()};
   Pipeline pipeline{{}, VK_PIPELINE_BIND_POINT_GRAPHICS, pipelineLayout(scene, set)};
