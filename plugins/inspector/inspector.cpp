@@ -14,6 +14,7 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   // Overlays.
 
   // Pixel history.
+  inspector::addHistoryMethods(methods);
 
   // Invisible draws.
 
