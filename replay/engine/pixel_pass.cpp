@@ -146,6 +146,12 @@ class ValueWatch final : public Watch {
  public:
   ValueWatch(const BatchContext& context, const PixelPlace& place, const std::vector<Observation*>& watched)
       : Watch(context, place, watched), draws_(drawsAmong(watched)) {}
+  ValueWatch(const ValueWatch&) = delete;
+  ValueWatch& operator=(const ValueWatch&) = delete;
+  // The log outlasts this, so it must keep no reader even when the run has failed.
+  ~ValueWatch() override {
+    if (instruments_.log) instruments_.log->deliver();
+  }
 
   void beforePass(Recording& recording, NodeIndex) override { queries_.reset(recording.commands()); }
 
@@ -159,7 +165,6 @@ class ValueWatch final : public Watch {
       if (!logging) return;
       instruments_.log->fill(recording, offsetof(FragmentLog, layer), seen->site->subpass->layer);
       instruments_.log->fill(recording, offsetof(FragmentLog, sample), place_.sample);
-      instruments_.log->fill(recording, offsetof(FragmentLog, count), 0);
     });
     if (logging) instruments_.variants.draw(recording.commands(), node, *logging);
     if (draws) ask(recording, *seen);
@@ -184,7 +189,6 @@ class ValueWatch final : public Watch {
 
   void afterBatch(const BatchContext& context, const model::Step& step) override {
     Watch::afterBatch(context, step);
-    if (instruments_.log) instruments_.log->deliver();
     const std::vector<bool> passed = queries_.read();
     for (size_t i = 0; i < draws_.size(); ++i)
       if (draws_[i]->site->subpass->layers == FragmentProbe::Layers::One) draws_[i]->passed = passed[i];

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import random
+import shutil
 import statistics
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import histories
 import seeking
 from laying_out import time_view
 from profiling_times import charge_loops, time_profiling
@@ -19,6 +21,7 @@ from tools import GfxReconstruct, RenderDoc, Tool, Vkscope
 KIB = 1 << 10
 MIB = 1 << 20
 SEEKS_A_ROUND = 21
+PIXELS_A_ROUND = 4
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,31 @@ def seeks(bench: Bench, number: int) -> Iterator[Sample]:
     yield Sample(name, "Seek to a draw and read its attachment", "ms", next(medians), next(medians), peer)
     summary = measure(bench.vkscope.summary(bench.trace)).seconds
     yield Sample(name, "Summary, against opening", "ms", summary * 1000, theirs.open_seconds * 1000, peer)
+
+
+def history(bench: Bench, number: int) -> Iterator[Sample]:
+    """Pixel history beside RenderDoc's, which must agree with it."""
+    if not bench.renderdoc:
+        return
+    if number == 1:
+        demo = [str(bench.build / "bin/vkscope-demo"), "--frames", "3"]
+        places = [(480, 270), (300, 330), (640, 400), (100, 60)]
+        pixels = [(image, x, y) for image in ("Normals and roughness", "HDR colour") for x, y in places]
+        histories.compare(bench.vkscope, histories.Subject(demo, 2, pixels), bench.folder)
+        if (vkcube := shutil.which("vkcube")) and shutil.which("xvfb-run"):
+            cube = [vkcube, "--wsi", "xcb", "--width", "256", "--height", "200", "--c", "30"]
+            pixels = [("color0", x, y) for x, y in [(128, 100), (100, 70), (150, 130), (110, 140), (3, 3)]]
+            histories.compare(bench.vkscope, histories.Subject(cube, 10, pixels, needs_window=True), bench.folder)
+        else:
+            print("vkcube is left out of the comparison: it needs xvfb-run.", file=sys.stderr)
+
+    chance = random.Random(number)
+    pixels = [("Normals and roughness", chance.randrange(960), chance.randrange(540)) for _ in range(PIXELS_A_ROUND)]
+    both = histories.compare(bench.vkscope, histories.Subject(bench.demo(), bench.captured_frame, pixels), bench.folder)
+    name, peer = bench.vkscope.name, bench.renderdoc.name
+    ours, theirs = ([each.seconds * 1000 for each in tool] for tool in both)
+    yield Sample(name, "History of the first pixel", "ms", ours[0], theirs[0], peer)
+    yield Sample(name, "History of a later pixel", "ms", statistics.median(ours[1:]), statistics.median(theirs[1:]), peer)
 
 
 def costs(bench: Bench, _: int) -> Iterator[Sample]:
@@ -199,4 +227,4 @@ def profile(bench: Bench, _: int) -> Iterator[Sample]:
         yield Sample(name, what, "s", seconds, found.whole_seconds, "its time on the device")
 
 
-GROUPS = {group.__name__: group for group in (recording, size, seeks, costs, growth, layout, charges, profile)}
+GROUPS = {group.__name__: group for group in (recording, size, seeks, history, costs, growth, layout, charges, profile)}

@@ -38,6 +38,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "insights/list": false,
   "insights/marks": false,
   "insights/prove": true,
+  "pixel/history": true,
   "profiling/commands": true,
   "profiling/costGraph": true,
   "profiling/counters": true,

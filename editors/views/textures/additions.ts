@@ -1,6 +1,7 @@
 // What other parts of the inspector add to the texture viewer: panels beside the picture, and actions for a draw.
 import type { FunctionComponent } from "preact";
 import type { Node } from "../../generated/methods";
+import { HistoryPanel } from "../history/history_panel";
 
 /** The pixel that was picked, by a click, Enter or typed coordinates. It stays while the selection moves. */
 export interface PixelPanelProps {
@@ -32,7 +33,7 @@ export interface Addition<Props> {
 }
 
 /** Each is shown below the picked pixel's values. */
-export const pixelPanels: Addition<PixelPanelProps>[] = [];
+export const pixelPanels: Addition<PixelPanelProps>[] = [{ title: "Pixel History", icon: "history", Panel: HistoryPanel }];
 
 /** Each is offered while a draw is selected. */
 export const drawPanels: Addition<DrawPanelProps>[] = [];
