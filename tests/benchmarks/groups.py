@@ -121,9 +121,10 @@ def history(bench: Bench, number: int) -> Iterator[Sample]:
         pixels = [(image, x, y) for image in ("Normals and roughness", "HDR colour") for x, y in places]
         histories.compare(bench.vkscope, histories.Subject(demo, 2, pixels), bench.folder)
         if (vkcube := shutil.which("vkcube")) and shutil.which("xvfb-run"):
-            cube = [vkcube, "--wsi", "xcb", "--width", "256", "--height", "200", "--c", "30"]
+            # It must still be running when RenderDoc has connected, and until that has heard of its capture.
+            cube = [vkcube, "--wsi", "xcb", "--width", "256", "--height", "200", "--c", "600"]
             pixels = [("color0", x, y) for x, y in [(128, 100), (100, 70), (150, 130), (110, 140), (3, 3)]]
-            histories.compare(bench.vkscope, histories.Subject(cube, 10, pixels, needs_window=True), bench.folder)
+            histories.compare(bench.vkscope, histories.Subject(cube, 300, pixels, needs_window=True), bench.folder)
         else:
             print("vkcube is left out of the comparison: it needs xvfb-run.", file=sys.stderr)
 
