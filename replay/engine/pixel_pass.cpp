@@ -42,12 +42,6 @@ Instruments& instrumentsOf(const BatchContext& context) {
   return all.try_emplace(&context.device, context).first->second;
 }
 
-// How the commands of a pass may depend on those that miss the pixel.
-struct Dependence {
-  bool stores = false;     // A draw writes to a buffer or a storage image.
-  bool readsOwn = false;   // A shader reads what the pass writes.
-};
-
 Dependence dependenceOf(const TaskContext& context, const model::Unit& pass) {
   const model::Tree& tree = context.model.tree();
   Dependence found;
@@ -294,7 +288,7 @@ std::vector<Observation> observePass(const TaskContext& context, const PixelPlac
   std::vector<const PixelSite*> draws = sites;
   std::erase_if(draws, [](const PixelSite* each) { return each->kind != Kind::Draw; });
   if (!draws.empty())
-    draws = drawsCovering(context, instrumentsOf(batch).variants, place, pass, draws, dependence.stores);
+    draws = drawsCovering(context, instrumentsOf(batch).variants, place, pass, draws, dependence);
 
   const std::map<NodeIndex, std::string> obstacles = obstaclesToSplitting(context.model, pass.pass, {});
   Changes changes{.skipped = std::vector<bool>(tree[pass.pass].end)};

@@ -142,7 +142,9 @@ DrawChanges uncovering(const ReplayDevice& device, const PixelPlace& place) {
 
 std::vector<const PixelSite*> drawsCovering(const TaskContext& context, DrawVariants& variants, const PixelPlace& place,
                                             const model::Unit& pass, std::vector<const PixelSite*> draws,
-                                            bool runsAll) {
+                                            Dependence dependence) {
+  // Later draws may read what earlier ones store.
+  const bool runsAll = dependence.stores;
   const model::Tree& tree = context.model.tree();
   const ReplayDevice& device = context.replayer.contextOf(context.model.steps()[pass.step].device).device;
   const auto narrow = [&](size_t groupSize) {
@@ -152,7 +154,8 @@ std::vector<const PixelSite*> drawsCovering(const TaskContext& context, DrawVari
     const NodeIndex firstSkipped = runsAll ? draws.back()->position.node : pass.pass + 1;
     std::fill(changes.skipped.begin() + firstSkipped, changes.skipped.end(), true);
     for (const PixelSite* draw : draws) changes.skipped[draw->position.node] = false;
-    context.result.passesRun += context.seeker.rerun(pass.pass, std::nullopt, changes);
+    context.result.passesRun += runsAll || dependence.readsOwn ? context.seeker.rerun(pass.pass, std::nullopt, changes)
+                                                               : context.seeker.rerunBlind(pass.pass, changes);
     draws = survey.hits();
   };
   if (!runsAll && draws.size() > kMostAskedSingly) narrow(static_cast<size_t>(std::sqrt(draws.size()) / 2));

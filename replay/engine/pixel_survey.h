@@ -28,9 +28,14 @@ class AnySamples {
 // Lets every primitive at the pixel reach the fragment shader, and nothing be written.
 DrawChanges uncovering(const ReplayDevice& device, const PixelPlace& place);
 
-// Those of `draws` that cover the pixel, and those that cannot be asked. With `runsAll` the pass's own draws run too,
-// for a pass whose shaders store what later ones may read.
+// How the commands of a pass may depend on those that miss the pixel.
+struct Dependence {
+  bool stores = false;    // A draw writes to a buffer or a storage image.
+  bool readsOwn = false;  // A shader reads what the pass writes.
+};
+
+// Those of `draws` that cover the pixel, and those that cannot be asked.
 std::vector<const PixelSite*> drawsCovering(const TaskContext& context, DrawVariants& variants, const PixelPlace& place,
-                                            const model::Unit& pass, std::vector<const PixelSite*> draws, bool runsAll);
+                                            const model::Unit& pass, std::vector<const PixelSite*> draws, Dependence dependence);
 
 }  // namespace vkscope::engine

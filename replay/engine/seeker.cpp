@@ -45,15 +45,24 @@ uint64_t Seeker::seek(const model::Resource& resource, const model::Position& st
 }
 
 uint64_t Seeker::rerun(model::NodeIndex node, std::optional<model::NodeIndex> stop, const Changes& changes) {
+  return rerunAs(kChanged, node, stop, changes);
+}
+
+uint64_t Seeker::rerunBlind(model::NodeIndex node, const Changes& changes) {
+  return rerunAs(kBlind, node, std::nullopt, changes);
+}
+
+uint64_t Seeker::rerunAs(model::NodeIndex cut, model::NodeIndex node, std::optional<model::NodeIndex> stop,
+                         const Changes& changes) {
   const auto unit = std::ranges::find_if(table_.units(), [&](const Unit& each) {
     return each.pass != kRoot && each.pass <= node && node < model_.tree()[each.pass].end;
   });
   if (unit == table_.units().end()) fail(ErrorCode::InvalidParams, "{} is in no pass", model_.tree().path(node));
   const auto wanted = static_cast<Version>(unit - table_.units().begin());
   if (!known_) held_.clear();
-  if (const std::optional<std::set<Version>> units = slice(nullptr, {wanted, kChanged}))
+  if (const std::optional<std::set<Version>> units = slice(nullptr, {wanted, cut}))
     return runAll(*units, [&](Version version) {
-      version == wanted ? run(version, kChanged, stop, changes) : run(version, kRoot);
+      version == wanted ? run(version, cut, stop, changes) : run(version, kRoot);
     });
 
   const uint64_t passes = replayEverything({unit->step, unit->pass - 1});
@@ -127,6 +136,7 @@ bool Seeker::gather(const model::Resource* resource, Held wanted, const std::set
 
 // A render pass clears as it begins. Any other pass that is cut short may stop before its clear.
 bool Seeker::needsContents(const Unit& unit, const Unit::Use& use, model::NodeIndex cut) const {
+  if (cut == kBlind && use.writes && use.resource->image) return false;
   return use.needsContents || (cut != kRoot && model_.tree()[unit.pass].pass != model::PassKind::Render);
 }
 

@@ -22,6 +22,8 @@ class Seeker {
   // including `stop`, with a probe or skips. What the pass writes can be read until the next seek, which does not trust
   // it. The program's queries are left out. Gives the passes run.
   uint64_t rerun(model::NodeIndex node, std::optional<model::NodeIndex> stop, const Changes& changes = {});
+  // The same for a whole render pass that is asked nothing about what its attachments hold, so they are not brought.
+  uint64_t rerunBlind(model::NodeIndex node, const Changes& changes);
   // Something else has used the replayer.
   void forget();
 
@@ -35,6 +37,10 @@ class Seeker {
 
   // As a cut: the unit ran with changes, so what it left is no version at all.
   static constexpr model::NodeIndex kChanged = ~model::NodeIndex{0};
+  static constexpr model::NodeIndex kBlind = kChanged - 1;  // And it needs none of the images that it writes.
+
+  uint64_t rerunAs(model::NodeIndex cut, model::NodeIndex node, std::optional<model::NodeIndex> stop,
+                   const Changes& changes);
 
   // With no resource, the unit of that version is to run whatever the device holds.
   std::optional<std::set<model::Version>> slice(const model::Resource* resource, Held wanted);
