@@ -1,4 +1,6 @@
 // Pixel history, on scenes in which every value can be worked out by hand.
+#include <cmath>
+
 #include "protocol/parts/pixel_history.h"
 
 #include "tests/scenes/scene.h"
