@@ -18,6 +18,7 @@ from serving import serve
 from tools import SYSTEM_PYTHON, RenderDoc, Vkscope
 
 Pixel = tuple[str, int, int]
+BEFORE_SHADING = ("culled", "depthClip", "scissor", "sampleMask")
 
 
 @dataclass(frozen=True)
@@ -72,28 +73,27 @@ def differ(ours: Sequence[float], theirs: Sequence[float]) -> bool:
 
 
 def disagreements(ours: Timed, theirs: Timed) -> Iterator[str]:
-    """RenderDoc lists a draw once for each fragment, but for culled ones and those of a draw that it wholly rejects."""
+    """RenderDoc lists a draw once for each fragment that is shaded, or once if none is."""
     events = [list(changes) for _, changes in groupby(theirs.events, lambda each: each["event"])]
     listed = [each["draw"] for each in ours.events], [changes[0]["draw"] for changes in events]
     if listed[0] != listed[1]:
         yield f"the events, by the number of each draw: {listed[0]} and {listed[1]}"
         return
     for event, changes in zip(ours.events, events):
-        passing = [each for each in changes if each["passed"]]
-        fragments = [each for each in event.get("fragments", []) if each["passed"]]
         wrong = {
-            "whether it passed": event["passed"] != bool(passing),
+            "whether it passed": event["passed"] != any(each["passed"] for each in changes),
             "the value before": differ(event["before"], changes[0]["before"]),
             "the value after": differ(event["after"], changes[-1]["after"]),
+            "the depth after": "depthAfter" in event and differ([event["depthAfter"]], [changes[-1]["depthAfter"]]),
         }
-        if event["kind"] == "draw":
-            tests = {each.get("rejectedBy") for each in event["fragments"]}
-            wrong |= {
-                "the tests that failed": any(not each["passed"] and not tests & set(each["tests"]) for each in changes),
-                "the primitives": [each["primitive"] for each in fragments] != [each["primitive"] for each in passing],
-                "the shader's output": any(differ(a["output"], b["output"]) for a, b in zip(fragments, passing)),
-                "the depth after": "depthAfter" in event and differ([event["depthAfter"]], [changes[-1]["depthAfter"]]),
-            }
+        if event["kind"] == "draw" and not event["passed"]:
+            tests = {each["rejectedBy"] for each in event["fragments"]}
+            wrong["the tests that failed"] = any(not tests & set(each["tests"]) for each in changes)
+        # The fate of each is not compared. Where two pass, RenderDoc 1.24 says that the second failed the depth test,
+        # though the value that it gives the pixel is that fragment's output.
+        if shaded := [each for each in event.get("fragments", []) if each.get("rejectedBy") not in BEFORE_SHADING]:
+            wrong["the primitives"] = [each["primitive"] for each in shaded] != [each["primitive"] for each in changes]
+            wrong["the shader's output"] = any(differ(a["output"], b["output"]) for a, b in zip(shaded, changes))
         yield from (f"{what}:\n  {event}\n  {changes}" for what, is_wrong in wrong.items() if is_wrong)
 
 
