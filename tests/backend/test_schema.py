@@ -68,6 +68,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "attachments/thumbnail": {"at": draw, "maxWidth": 16},
         "attachments/tile": {"at": draw, "resource": "depth", "pixel": [8, 4], "width": 16, "range": [0.5, 1]},
         "attachments/pixel": {"at": draw, "pixel": [8, 4]},
+        "pixel/history": {"at": draw, "resource": "color0", "pixel": [8, 4]},
         "textures/describe": {"at": draw, "resource": "depth"},
         "textures/tile": {"at": draw, "resource": "color0", "whole": True, "width": 16, "exposure": -1},
         "textures/texel": {"at": draw, "resource": "color0", "pixel": [8, 4]},

@@ -2,6 +2,7 @@
 import "./views/bound.mts";
 import "./views/dependencies.mts";
 import "./views/heat_map.mts";
+import "./views/history.mts";
 import "./views/insights.mts";
 import "./views/memory.mts";
 import "./views/performance.mts";
