@@ -2,7 +2,6 @@
 import "./views/bound.mts";
 import "./views/dependencies.mts";
 import "./views/heat_map.mts";
-import "./views/history.mts";
 import "./views/insights.mts";
 import "./views/memory.mts";
 import "./views/performance.mts";
