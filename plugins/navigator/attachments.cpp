@@ -1,10 +1,10 @@
 #include "plugins/navigator/attachments.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "plugins/navigator/read_backs.h"
 #include "plugins/sdk/contents.h"
+#include "plugins/sdk/exact_number.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pipelines.h"
 #include "protocol/parts/attachments.h"
@@ -205,16 +205,6 @@ protocol::AttachmentPicture getTile(Context& context, const protocol::GetTilePar
   return subject.describe(std::move(tile), range, params.alpha, *read);
 }
 
-// Most clients read a JSON number into a double.
-template <class Number>
-protocol::Json describeValue(Number value) {
-  const auto real = static_cast<double>(value);
-  if (std::isnan(real)) return protocol::quote("NaN");
-  if (std::isinf(real)) return protocol::quote(real > 0 ? "Infinity" : "-Infinity");
-  const std::string digits = text("{}", value);
-  return std::is_integral_v<Number> && std::abs(real) >= 0x1p53 ? protocol::quote(digits) : protocol::Json{digits};
-}
-
 protocol::PixelValue getPixel(Context& context, const protocol::GetPixelParams& params) {
   const Subject subject(context, params);
   const auto [x, y] = subject.checkPixel(params.pixel);
@@ -223,7 +213,7 @@ protocol::PixelValue getPixel(Context& context, const protocol::GetPixelParams& 
   protocol::PixelValue pixel{.source = subject.describe(), .warnings = read->warnings};
   for (const image::Texel::Channel& channel : texel.channels) {
     pixel.channels.emplace_back(1, channel.name);
-    pixel.values.push_back(std::visit([](auto value) { return describeValue(value); }, channel.value));
+    pixel.values.push_back(std::visit([](auto value) { return exactNumber(value); }, channel.value));
   }
   for (const uint8_t byte : texel.bytes) pixel.hex += text("{:02x}", byte);
   return pixel;

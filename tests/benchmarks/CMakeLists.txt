@@ -2,3 +2,7 @@ add_executable(vkscope_loops loops.cpp)
 set_target_properties(vkscope_loops PROPERTIES OUTPUT_NAME vkscope-loops)
 target_link_libraries(vkscope_loops PRIVATE example_gpu)
 example_shaders(vkscope_loops shaders)
+
+add_executable(vkscope_large_texture large_texture.cpp)
+set_target_properties(vkscope_large_texture PROPERTIES OUTPUT_NAME vkscope-large-texture)
+target_link_libraries(vkscope_large_texture PRIVATE example_gpu)

@@ -16,6 +16,7 @@ import seeking
 from laying_out import time_view
 from profiling_times import charge_loops, time_profiling
 from running import Invocation, Run, measure
+from tiling import time_tiles
 from tools import GfxReconstruct, RenderDoc, Tool, Vkscope
 
 KIB = 1 << 10
@@ -134,7 +135,9 @@ def history(bench: Bench, number: int) -> Iterator[Sample]:
     name, peer = bench.vkscope.name, bench.renderdoc.name
     ours, theirs = ([each.seconds * 1000 for each in tool] for tool in both)
     yield Sample(name, "History of the first pixel", "ms", ours[0], theirs[0], peer)
-    yield Sample(name, "History of a later pixel", "ms", statistics.median(ours[1:]), statistics.median(theirs[1:]), peer)
+    yield Sample(
+        name, "History of a later pixel", "ms", statistics.median(ours[1:]), statistics.median(theirs[1:]), peer
+    )
 
 
 def costs(bench: Bench, _: int) -> Iterator[Sample]:
@@ -170,6 +173,21 @@ def growth(bench: Bench, number: int) -> Iterator[Sample]:
         yield Sample(bench.vkscope.name, f"Heap after {frames:,} frames, layer idle", "KiB", idle, alone, "no layer")
     peaks = runs[0].peak_mib, runs[1].peak_mib
     yield Sample(bench.vkscope.name, "Peak memory over those frames", "MiB", *peaks, "no layer")
+
+
+def tiles(bench: Bench, number: int) -> Iterator[Sample]:
+    """One tile of a texture of 8192x8192 beside one of a texture of 256x256."""
+    trace = bench.folder / "textures.vkscope"
+    if not trace.exists():
+        program = bench.build / "bin/vkscope-large-texture"
+        measure(Invocation([bench.vkscope.program, "capture", "-o", trace, "--", program]))
+    found = time_tiles(bench.vkscope.program, trace, number)
+    for what, seconds in (
+        ("A tile of an 8K texture", found.large_seconds),
+        ("The first tile, with the replay", found.first_seconds),
+        ("An overview of all of it", found.overview_seconds),
+    ):
+        yield Sample(bench.vkscope.name, what, "ms", seconds * 1e3, found.small_seconds * 1e3, "a tile of 256x256")
 
 
 def layout(bench: Bench, _: int) -> Iterator[Sample]:
@@ -228,4 +246,6 @@ def profile(bench: Bench, _: int) -> Iterator[Sample]:
         yield Sample(name, what, "s", seconds, found.whole_seconds, "its time on the device")
 
 
-GROUPS = {group.__name__: group for group in (recording, size, seeks, history, costs, growth, layout, charges, profile)}
+GROUPS = {
+    group.__name__: group for group in (recording, size, seeks, history, costs, growth, layout, tiles, charges, profile)
+}
