@@ -6,6 +6,7 @@
 namespace vkscope::device {
 
 // It lasts as long as `objects`.
-VkImage makeOwnImage(OwnObjects& objects, const VkPhysicalDeviceMemoryProperties& memory, const VkImageCreateInfo& info);
+VkImage makeOwnImage(OwnObjects& objects, const VkPhysicalDeviceMemoryProperties& memory,
+                     const VkImageCreateInfo& info);
 
 }  // namespace vkscope::device

@@ -78,7 +78,8 @@ Saving saveImageExr(Context& context, const protocol::SaveResourceParams& params
   image::ExrWriter exr(image.format(), extent.width, extent.height * extent.depth);
   image.forEachBand(saving.contents, [&](uint64_t, const image::Values& band) { exr.add(band); });
   if (exr.hasRounded())
-    saving.saved.warnings.emplace_back("EXR holds no more than 32-bit floats, so some values were rounded. A .npy is exact.");
+    saving.saved.warnings.emplace_back(
+        "EXR holds no more than 32-bit floats, so some values were rounded. A .npy is exact.");
   saving.contents = exr.finish();
   return saving;
 }
@@ -122,7 +123,8 @@ Saving saveImageCsv(Context& context, const protocol::SaveResourceParams& params
         table += text("{},{}", x, row % extent.height);
         if (hasSlices) table += text(",{}", params.slice.value_or(0) + row / extent.height);
         for (const double value : band.at(x, row - firstRow))
-          table.append(",").append(isWide ? spellWideInteger(element, saving.contents, index++) : spell(element, value));
+          table.append(",").append(isWide ? spellWideInteger(element, saving.contents, index++)
+                                          : spell(element, value));
         table += "\r\n";
       }
     }

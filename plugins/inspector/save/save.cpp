@@ -45,8 +45,8 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
   const Session& session = context.session(params.trace);
   const SaveFormat& format = chooseFormat(context, params);
   if (format.extension != ".png" && (params.channels || params.range || params.exposure != 0 || params.flip))
-    fail(ErrorCode::InvalidParams, "channels, range, exposure and flip are for a .png; a {} file holds the values as they are",
-         format.extension);
+    fail(ErrorCode::InvalidParams,
+         "channels, range, exposure and flip are for a .png; a {} file holds the values as they are", format.extension);
   if (std::error_code absent; std::filesystem::equivalent(params.file, session.path(), absent))
     fail(ErrorCode::InvalidParams, "{} is the trace itself: choose another file", params.file);
 

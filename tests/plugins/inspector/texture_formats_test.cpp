@@ -52,8 +52,9 @@ Number someFloat(std::mt19937_64& random, unsigned width, bool isSigned, bool is
   const int exponent = -int(random() % 3) - (isDepth ? 1 : 0);
   const uint64_t sign = isSigned && !isDepth && random() % 4 == 0 ? 1 : 0;
   const uint64_t biased = exponent + (1 << (exponentBits - 1)) - 1;
-  return {sign << (width - 1) | biased << mantissaBits | mantissa,
-          (sign ? -1 : 1) * std::ldexp(1 + std::ldexp(static_cast<long double>(mantissa), -int(mantissaBits)), exponent)};
+  return {
+      sign << (width - 1) | biased << mantissaBits | mantissa,
+      (sign ? -1 : 1) * std::ldexp(1 + std::ldexp(static_cast<long double>(mantissa), -int(mantissaBits)), exponent)};
 }
 
 // The first three blocks have the extreme patterns.
@@ -97,7 +98,7 @@ void fillPlain(Case& plain, const std::string& name, const std::string& fields) 
       texels[0].values.try_emplace(channel, number.value);
       texels.back().values[channel] = number.value;
     }
-    for (uint32_t index = block * blockWidth; Known & texel : texels) {
+    for (uint32_t index = block * blockWidth; Known& texel : texels) {
       plain.texels.push_back({index % plain.extent.width, index / plain.extent.width, std::move(texel.values)});
       ++index;
     }
@@ -159,7 +160,8 @@ Bytes bitsOf(const std::vector<std::pair<unsigned, uint64_t>>& fields) {
 // The mode with one pair of plain 10-bit endpoints, of which the two texels take one each.
 Block bc6Block(bool isSigned) {
   const auto valueOf = [&](int endpoint) {
-    const int half = isSigned ? (((endpoint << 15) + 0x4000) >> 9) * 31 / 32 : (((endpoint << 16) + 0x8000) >> 10) * 31 / 64;
+    const int half =
+        isSigned ? (((endpoint << 15) + 0x4000) >> 9) * 31 / 32 : (((endpoint << 16) + 0x8000) >> 10) * 31 / 64;
     return std::ldexp(1 + (half & 1023) / 1024.0L, (half >> 10) - 15);
   };
   const int scale = isSigned ? 1 : 2;
@@ -178,15 +180,14 @@ Block blockFor(const std::string& name) {
   const bool isSigned = has(name, "SNORM") || has(name, "SFLOAT");
   const auto byte = [](int value) { return value / 255.0L; };
   const Block opaque{{}, {1}, {1}};
-  const Block bc1{{0x00, 0xf8, 0x1f, 0x00, 0x08, 0, 0, 0}, {1, 0, 0}, {2 / 3.0L, 0, 1 / 3.0L}};
+  Block bc1{{0x00, 0xf8, 0x1f, 0x00, 0x08, 0, 0, 0}, {1, 0, 0}, {2 / 3.0L, 0, 1 / 3.0L}};
   const auto bc4 = [&](uint8_t indices, long double first, long double second) {
     return isSigned ? Block{{0x7f, 0x81, indices, 0, 0, 0, 0, 0}, {2 * first - 1}, {2 * second - 1}}
                     : Block{{0xff, 0x00, indices, 0, 0, 0, 0, 0}, {first}, {second}};
   };
   // Base colours of 132, 66 and 198, to which the first table adds 2 and 8.
-  const Block etc{{0x80, 0x40, 0xc0, 0x02, 0, 0, 0, 0x10},
-                  {byte(134), byte(68), byte(200)},
-                  {byte(140), byte(74), byte(206)}};
+  Block etc{
+      {0x80, 0x40, 0xc0, 0x02, 0, 0, 0, 0x10}, {byte(134), byte(68), byte(200)}, {byte(140), byte(74), byte(206)}};
   // With a multiplier of 2, the first table adds -6 and 28.
   const auto eac = [&](uint8_t base) {
     const auto valueOf = [&](int value) {
@@ -204,7 +205,18 @@ Block blockFor(const std::string& name) {
   if (has(name, "BC6H_")) return bc6Block(isSigned);
   // Mode 6: two endpoints of seven bits a channel, then a last bit for each.
   if (has(name, "BC7_"))
-    return {bitsOf({{7, 64}, {7, 10}, {7, 100}, {7, 20}, {7, 90}, {7, 30}, {7, 80}, {7, 120}, {7, 70}, {2, 2}, {3, 0}, {4, 15}}),
+    return {bitsOf({{7, 64},
+                    {7, 10},
+                    {7, 100},
+                    {7, 20},
+                    {7, 90},
+                    {7, 30},
+                    {7, 80},
+                    {7, 120},
+                    {7, 70},
+                    {2, 2},
+                    {3, 0},
+                    {4, 15}}),
             {byte(20), byte(40), byte(60), byte(240)},
             {byte(201), byte(181), byte(161), byte(141)}};
   if (has(name, "ETC2_R8G8B8_")) return etc;
@@ -215,7 +227,8 @@ Block blockFor(const std::string& name) {
   REQUIRE_MESSAGE(has(name, "ASTC_"), "there is no block for ", name);
   // A void extent: one colour.
   const std::vector<long double> color{byte(0x20), byte(0x80), byte(0xc0), 1};
-  return {{0xfc, 0xfd, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x20, 0x20, 0x80, 0x80, 0xc0, 0xc0, 0xff, 0xff}, color, color};
+  return {
+      {0xfc, 0xfd, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x20, 0x20, 0x80, 0x80, 0xc0, 0xc0, 0xff, 0xff}, color, color};
 }
 
 // The block is the last of four, and the image's edges cut it short.
@@ -300,6 +313,7 @@ void checkStatistics(Trace& trace, const std::string& name, const Case& part) {
   for (const auto& channel :
        trace.call<protocol::GetTextureStatistics>({.resource = name, .aspect = part.aspect, .bins = 4}).channels) {
     std::vector<double> values;
+    values.reserve(part.texels.size());
     for (const Known& known : part.texels) values.push_back(double(known.values.at(channel.name[0])));
     const auto near = [](double value) { return doctest::Approx(value).epsilon(2e-7); };
     CHECK(channel.minimum.value_or(NAN) == near(std::ranges::min(values)));
@@ -319,7 +333,8 @@ TEST_CASE("known texels come back right in every format that the driver has") {
     if (!driverHas(scene, format, kUsage)) continue;
     const auto& parts = table[format.name] =
         has(format.name, "BLOCK") ? std::vector{compressedCase(format)} : plainCases(format.name);
-    const Image image = scene.image(format.name, {.format = format.format, .extent = parts.at(0).extent, .usage = kUsage});
+    const Image image =
+        scene.image(format.name, {.format = format.format, .extent = parts.at(0).extent, .usage = kUsage});
     for (const Case& part : parts) upload(scene, image, part);
   }
   Trace trace = scene.captureAndOpen();

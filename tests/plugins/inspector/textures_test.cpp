@@ -49,14 +49,15 @@ void drawSamples(Scene& scene) {
   const Image depth = scene.depthImage("z", {.format = VK_FORMAT_D32_SFLOAT_S8_UINT, .samples = VK_SAMPLE_COUNT_4_BIT});
   Pass& pass = scene.pass().clear(color).store(color).clear(depth).store(depth);
   for (uint32_t sample = 0; sample < kSampleMasks.size(); ++sample)
-    pass.draw({.rect = kRight, .color = kBlack + sample + 1, .depth = float(sample) / 4, .adjust = [=](GraphicsState& state) {
-                 state.multisample.pSampleMask = &kSampleMasks.at(sample);
-                 state.depthStencil.stencilTestEnable = VK_TRUE;
-                 state.depthStencil.front = state.depthStencil.back = {.passOp = VK_STENCIL_OP_REPLACE,
-                                                                       .compareOp = VK_COMPARE_OP_ALWAYS,
-                                                                       .writeMask = 0xff,
-                                                                       .reference = 10 + sample};
-               }});
+    pass.draw(
+        {.rect = kRight, .color = kBlack + sample + 1, .depth = float(sample) / 4, .adjust = [=](GraphicsState& state) {
+           state.multisample.pSampleMask = &kSampleMasks.at(sample);
+           state.depthStencil.stencilTestEnable = VK_TRUE;
+           state.depthStencil.front = state.depthStencil.back = {.passOp = VK_STENCIL_OP_REPLACE,
+                                                                 .compareOp = VK_COMPARE_OP_ALWAYS,
+                                                                 .writeMask = 0xff,
+                                                                 .reference = 10 + sample};
+         }});
 }
 
 TEST_CASE("each mip, layer, slice and sample has its own texels, and one that is not there is refused") {
@@ -122,7 +123,7 @@ TEST_CASE("contents are as of the node, are replayed once, and say when they are
   const auto sourceOf = [&](const GetTextureTile::Params& params) { return trace.call<GetTextureTile>(params).source; };
   CHECK(sourceOf({.at = draws[2], .resource = "target"}).warnings ==
         Strings{"This pass does not load target, so what it has not drawn yet is undefined."});
-  CHECK(sourceOf({.at = trace.pathOf(NodeKind::Pass, "dropped"), .resource = "target"}).undefined);
+  CHECK(sourceOf({.at = trace.paths(NodeKind::Submit).at(0), .resource = "target"}).undefined);
   CHECK(sourceOf({.resource = "half written", .mip = 1}).undefined);
   CHECK_FALSE(sourceOf({.resource = "half written"}).undefined);
 }
@@ -139,10 +140,12 @@ TEST_CASE("a tile shows the channels, range, exposure and side that are asked fo
   CHECK(tileOf(trace, {.resource = "colours", .channels = "RB"}) == Words{0xff400010, 0xff000060});
   CHECK(tileOf(trace, {.resource = "colours", .channels = "A"}) == Words{grey(0x80), kWhite});
   CHECK(tileOf(trace, {.resource = "colours", .channels = "R", .exposure = 1}) == Words{grey(0x20), grey(0xc0)});
-  CHECK(tileOf(trace, {.resource = "colours", .channels = "R", .range = Numbers{1, 0}}) == Words{grey(0xef), grey(0x9f)});
+  CHECK(tileOf(trace, {.resource = "colours", .channels = "R", .range = Numbers{1, 0}}) ==
+        Words{grey(0xef), grey(0x9f)});
   // In sRGB, a quarter of the light is 137, and half of it 188.
   CHECK(tileOf(trace, {.resource = "light"}) == Words{grey(137), kMagenta, kYellow, kCyan});
-  CHECK(tileOf(trace, {.resource = "light", .exposure = 1, .marks = false}) == Words{grey(188), kBlack, kWhite, kBlack});
+  CHECK(tileOf(trace, {.resource = "light", .exposure = 1, .marks = false}) ==
+        Words{grey(188), kBlack, kWhite, kBlack});
   CHECK(valuesOf(trace, {.resource = "light", .pixel = {3, 0}}) == Strings{"\"-Infinity\""});
 }
 
@@ -160,7 +163,8 @@ TEST_CASE("in a large image, one NaN is seen in an overview, counted and found")
 
   // The device takes the means of small squares, and the host those of large ones.
   for (const uint32_t side : {11U, 2U}) {
-    const auto overview = trace.call<GetTextureTile>({.resource = "large", .width = side, .height = side, .whole = true});
+    const auto overview =
+        trace.call<GetTextureTile>({.resource = "large", .width = side, .height = side, .whole = true});
     const uint32_t step = kWidth / side;
     REQUIRE(overview.step == step);
     Words expected(size_t{side} * ((kHeight + step - 1) / step), grey(137));
@@ -192,7 +196,12 @@ TEST_CASE("in a large image, one NaN is seen in an overview, counted and found")
 TEST_CASE("the range that fits depth leaves out what was cleared, and a histogram keeps to its range") {
   Scene scene;
   const Image depth = scene.depthImage("z");
-  scene.pass().clear(scene.colorImage("")).clear(depth).store(depth).drawRect(kLeft, kRed, 0.75F).drawRect(kTop, kRed, 0.5F);
+  scene.pass()
+      .clear(scene.colorImage(""))
+      .clear(depth)
+      .store(depth)
+      .drawRect(kLeft, kRed, 0.75F)
+      .drawRect(kTop, kRed, 0.5F);
   Trace trace = scene.captureAndOpen();
   const auto statistics = trace.call<GetTextureStatistics>({.resource = "z", .bins = 2, .range = Numbers{0.4, 0.8}});
   CHECK(statistics.fit == Numbers{0.5, 0.75});
@@ -220,7 +229,8 @@ class Exports {
     scene.upload(scene.image("floats", {.format = VK_FORMAT_R32G32_SFLOAT, .extent = {1, 2, 1}}),
                  bitsOf({1.5F, -2, INFINITY, 0.125F}));
     scene.upload(scene.image("halves", {.format = VK_FORMAT_R16G16_SFLOAT, .extent = {1, 1, 1}}), {0xc1003555});
-    scene.upload(scene.image("bgra", {.format = VK_FORMAT_B8G8R8A8_SRGB, .extent = {2, 1, 1}}), {0xffff3300, 0x330000ff});
+    scene.upload(scene.image("bgra", {.format = VK_FORMAT_B8G8R8A8_SRGB, .extent = {2, 1, 1}}),
+                 {0xffff3300, 0x330000ff});
     scene.upload(scene.image("volume", {.format = VK_FORMAT_R16_SINT, .extent = {2, 1, 2}}), {0xffff0001, 0x80000003});
     scene.upload(scene.image("ids", {.format = VK_FORMAT_R32_UINT, .extent = {1, 1, 1}}), {0xfffffffe});
     scene.upload(scene.image("bc1", {.format = VK_FORMAT_BC1_RGB_UNORM_BLOCK, .extent = {5, 1, 1}}),
@@ -254,17 +264,20 @@ TEST_CASE("a CSV has a row for each texel, and raw bytes can be of one slice or 
         painted(kBlack, {{kRight, kBlack + 3}}));
   CHECK(exports.trace().refusal<SaveResource>({.resource = "z", .file = "unused.npy", .sample = 4}) ==
         "z has no sample 4: its samples are 0 to 3");
-  CHECK(exports.trace().refusal<SaveResource>({.resource = "z", .file = "unused.npy", .flip = true}).find("for a .png") !=
-        std::string::npos);
+  CHECK(
+      exports.trace().refusal<SaveResource>({.resource = "z", .file = "unused.npy", .flip = true}).find("for a .png") !=
+      std::string::npos);
 }
 
 TEST_CASE("NumPy opens a saved image, with its shape, type and values") {
   if (!works("python3 -c 'import numpy'")) SKIP_TEST("NumPy is not installed");
+  constexpr const char* kPrint = R"(
+import numpy, sys
+for a in map(numpy.load, sys.argv[1:]):
+    print(a.dtype, a.shape, a.astype(float).round(6).ravel()[-8:].tolist()))";
   const Exports exports;
   CHECK(outputOf({"python3", "-c",
-                  "import numpy, sys\n"
-                  "for a in map(numpy.load, sys.argv[1:]): print(a.dtype, a.shape, a.astype(float).round(6).ravel()[-8:].tolist())",
-                  exports.save("floats", "floats.npy"), exports.save("bgra", "bgra.npy"),
+                  kPrint, exports.save("floats", "floats.npy"), exports.save("bgra", "bgra.npy"),
                   exports.save("volume", "volume.npy"), exports.save("ids", "ids.npy"), exports.save("bc1", "bc1.npy"),
                   exports.save("z", "stencil.npy", {"--aspect", "stencil", "--sample", "3"})}) ==
         "float32 (2, 1, 2) [1.5, -2.0, inf, 0.125]\n"
