@@ -276,8 +276,7 @@ import numpy, sys
 for a in map(numpy.load, sys.argv[1:]):
     print(a.dtype, a.shape, a.astype(float).round(6).ravel()[-8:].tolist()))";
   const Exports exports;
-  CHECK(outputOf({"python3", "-c",
-                  kPrint, exports.save("floats", "floats.npy"), exports.save("bgra", "bgra.npy"),
+  CHECK(outputOf({"python3", "-c", kPrint, exports.save("floats", "floats.npy"), exports.save("bgra", "bgra.npy"),
                   exports.save("volume", "volume.npy"), exports.save("ids", "ids.npy"), exports.save("bc1", "bc1.npy"),
                   exports.save("z", "stencil.npy", {"--aspect", "stencil", "--sample", "3"})}) ==
         "float32 (2, 1, 2) [1.5, -2.0, inf, 0.125]\n"
