@@ -12,6 +12,7 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   inspector::addSaveMethods(methods);
 
   // Overlays.
+  inspector::addOverlayMethods(methods);
 
   // Pixel history.
   inspector::addHistoryMethods(methods);

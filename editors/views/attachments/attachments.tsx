@@ -1,13 +1,11 @@
 // The attachments at the selected command, above the scrubber.
 import { useRef, useState } from "preact/hooks";
 import type { Attachment, Node } from "../../generated/methods";
-import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Empty, Failure, Icon, NodeLink } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
 import { pictureUrl } from "../controls/wording";
-import { AttachmentImage } from "./attachment_image";
+import { TextureViewer } from "../textures/texture_viewer";
 import { Scrubber } from "./scrubber";
 import "./attachments.css";
 
@@ -49,7 +47,6 @@ function NoAttachments({ node }: { node?: Node }) {
 export function AttachmentsView() {
   const node = useSession().position.value?.node;
   const query = useQuery("attachments/list", node && { at: node.path });
-  const { replayAllowed } = useHost();
   const [slot, setSlot] = useState<string>();
   // The list lags behind the selection, and its slots hold only for the node that it was made for.
   const listed = useRef(node);
@@ -80,13 +77,13 @@ export function AttachmentsView() {
               </button>
             ))}
           </div>
-          {!replayAllowed ? (
-            <Empty icon="workspace-untrusted">
-              <WhyRestricted />
-            </Empty>
-          ) : (
-            <AttachmentImage at={at} attachment={chosen} />
-          )}
+          <TextureViewer
+            kind="Attachment"
+            at={at}
+            resource={chosen.slot}
+            draw={listed.current?.kind === "draw" ? listed.current : undefined}
+            caption={`${chosen.loadOp} → ${chosen.storeOp}`}
+          />
         </>
       ) : query.busy || query.error ? (
         <div class="empty" />

@@ -1,6 +1,7 @@
 // Names the viewer of each kind of thing that the Resource tab opens.
 import type { Viewer, ViewerKind } from "./viewer";
 // Images.
+import { OpenedImage } from "../textures/opened_image";
 
 // Buffers.
 
@@ -10,6 +11,7 @@ import type { Viewer, ViewerKind } from "./viewer";
 
 export const viewers: Partial<Record<ViewerKind, Viewer>> = {
   // Images.
+  image: OpenedImage,
 
   // Buffers.
 

@@ -9,6 +9,7 @@ interface Props {
   chosen: boolean;
   /** Undefined leaves the choice to the backend. */
   onChange: (range: number[] | undefined) => void;
+  onFit: () => void;
 }
 
 const numberIn = (text: string) => (text.trim() === "" ? NaN : Number(text));
@@ -20,7 +21,7 @@ function problemWith(texts: string[]): string | undefined {
   return low === high ? "Black and white must differ." : undefined;
 }
 
-export function RangeControl({ range, chosen, onChange }: Props) {
+export function RangeControl({ range, chosen, onChange, onFit }: Props) {
   // What has been typed, until it is taken.
   const [draft, setDraft] = useState<string[]>();
   const [problem, setProblem] = useState<string>();
@@ -29,6 +30,10 @@ export function RangeControl({ range, chosen, onChange }: Props) {
     setDraft(undefined);
     setProblem(undefined);
     onChange(next);
+  };
+  const fit = () => {
+    take(chosen ? range : undefined);
+    onFit();
   };
   const submit = () => {
     if (!draft) return;
@@ -42,6 +47,7 @@ export function RangeControl({ range, chosen, onChange }: Props) {
         <label key={name} class="line">
           <span class="faint">{name}</span>
           <input
+            class="field"
             inputMode="decimal"
             spellcheck={false}
             aria-invalid={problem !== undefined}
@@ -52,6 +58,7 @@ export function RangeControl({ range, chosen, onChange }: Props) {
           />
         </label>
       ))}
+      <Tool icon="wand" label="Fit the Range to the Values" onClick={fit} />
       <Tool icon="discard" label="Reset the Range" disabled={!chosen && !draft} onClick={() => take(undefined)} />
       {problem && (
         <span class="label tone-error" role="alert" title={problem}>

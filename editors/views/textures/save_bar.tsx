@@ -1,0 +1,72 @@
+// Saves the part of an image that is shown. The backend writes the file, since it can be larger than any reply.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf, useSession } from "../client/session";
+import { Notice, Tool, type Tone } from "../controls/controls";
+import { humanBytes, sentence } from "../controls/wording";
+import type { Look, Source } from "./choices";
+
+const formats = { png: "PNG, as shown", exr: "OpenEXR", npy: "NumPy", csv: "CSV", bin: "Raw bytes" };
+const ending = /\.([^./]*)$/;
+
+interface Props {
+  name: string;
+  source: Source;
+  look: Look & { flip: boolean };
+  onClose: () => void;
+}
+
+export function SaveBar({ name, source, look, onClose }: Props) {
+  const session = useSession();
+  // A name comes from the trace, so it must not choose the folder.
+  const beside = `${session.trace.path.replace(ending, "")}-${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.png`;
+  const [typed, setTyped] = useState<string>();
+  const [outcome, setOutcome] = useState<{ tone: Tone; text: string }>();
+  const file = typed ?? beside;
+  const format = ending.exec(file.trim())?.[1]?.toLowerCase();
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => input.current?.focus(), []);
+
+  const save = () => {
+    setOutcome(undefined);
+    session
+      .callWithProgress("Saving", "resource/save", { ...source, ...(format === "png" && look), file: file.trim() })
+      .then(
+        (saved) => {
+          const text = [`Saved ${saved.file} (${humanBytes(saved.bytes)}).`, ...saved.warnings].join(" ");
+          setOutcome({ tone: saved.warnings.length > 0 ? "warning" : "pass", text });
+        },
+        (error: unknown) => setOutcome({ tone: "error", text: sentence(messageOf(error)) }),
+      );
+  };
+  return (
+    <>
+      <div class="texture-tools texture-save" onKeyDown={(event) => event.key === "Escape" && onClose()}>
+        <input
+          ref={input}
+          class="field"
+          aria-label="File"
+          spellcheck={false}
+          value={file}
+          onInput={(event) => setTyped(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === "Enter" && save()}
+        />
+        <select
+          aria-label="Format"
+          value={format}
+          onChange={(event) => setTyped(`${file.trim().replace(ending, "")}.${event.currentTarget.value}`)}
+        >
+          {Object.entries(formats).map(([extension, title]) => (
+            <option key={extension} value={extension}>
+              {title}
+            </option>
+          ))}
+        </select>
+        <button class="primary" onClick={save}>
+          Save
+        </button>
+        <Tool icon="close" label="Close" onClick={onClose} />
+      </div>
+      {outcome && <Notice tone={outcome.tone}>{outcome.text}</Notice>}
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+// What stands beside the picture: the histogram, the picked pixel, and the panels that other views add.
+import type { ComponentChildren } from "preact";
+import type { Node, Texture, TextureStatistics } from "../../generated/methods";
+import type { Query } from "../client/query";
+import { Failure, Spinner, Tool } from "../controls/controls";
+import type { Pixel } from "../controls/image_viewer";
+import { drawPanels, pixelPanels } from "./additions";
+import type { Choices, Look, Source } from "./choices";
+import { Histogram } from "./histogram";
+import { PixelValues } from "./pixel_values";
+
+export const histogram = { title: "Histogram", icon: "graph" };
+
+export function PanelToggles({ choices, at, draw }: { choices: Choices; at?: string; draw?: Node }) {
+  return (
+    <>
+      {[histogram, ...(at ? pixelPanels : []), ...(draw ? drawPanels : [])].map(({ title, icon }) => (
+        <Tool key={title} icon={icon} label={title} pressed={choices.shows(title)} onClick={() => choices.toggle(title)} />
+      ))}
+    </>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  onClose: () => void;
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+function Section({ title, onClose, tools, children }: SectionProps) {
+  return (
+    <section aria-label={title}>
+      <header class="line">
+        <h2 class="label">{title}</h2>
+        {tools}
+        <Tool icon="close" label={`Close ${title}`} onClick={onClose} />
+      </header>
+      {children}
+    </section>
+  );
+}
+
+interface Props {
+  choices: Choices;
+  texture: Texture;
+  source: Source;
+  look: Look & { range: number[] };
+  statistics: Query<TextureStatistics>;
+  /** It is inside the image. */
+  picked?: Pixel;
+  draw?: Node;
+}
+
+export function SidePanel({ choices, texture, source, look, statistics, picked, draw }: Props) {
+  const { at, resource, mip, aspect } = source;
+  const pinned = choices.pinned.value;
+  const section = (title: string, contents: ComponentChildren) =>
+    choices.shows(title) && (
+      <Section key={title} title={title} onClose={() => choices.toggle(title)}>
+        {contents}
+      </Section>
+    );
+  const pin = (pixel: Pixel) => (choices.pinned.value = pinned ? undefined : { source, name: texture.resource, pixel });
+  const layer = texture.dimensions === 3 ? source.slice : source.layer;
+  const sample = texture.samples > 1 ? source.sample : undefined;
+  const sections = [
+    picked && (
+      <Section
+        key="picked"
+        title="Picked Pixel"
+        onClose={() => (choices.picked.value = choices.pinned.value = undefined)}
+        tools={<Tool icon="pin" label="Pin to Compare" pressed={pinned !== undefined} onClick={() => pin(picked)} />}
+      >
+        <PixelValues source={source} pixel={picked} pinned={pinned} />
+      </Section>
+    ),
+    ...pixelPanels.map(
+      ({ title, Panel }) =>
+        at &&
+        section(
+          title,
+          picked ? (
+            <Panel {...{ at, resource, mip, layer, sample, aspect }} pixel={picked} />
+          ) : (
+            <p class="faint">Click a pixel, or type its coordinates.</p>
+          ),
+        ),
+    ),
+    ...drawPanels.map(({ title, Panel }) => draw && section(title, <Panel draw={draw} />)),
+    section(
+      histogram.title,
+      statistics.value ? (
+        <Histogram of={statistics.value} shown={look.channels} range={look.range} />
+      ) : statistics.error ? (
+        <Failure of={statistics} />
+      ) : (
+        <Spinner />
+      ),
+    ),
+  ].filter(Boolean);
+  return sections.length > 0 ? <div class="texture-side">{sections}</div> : null;
+}

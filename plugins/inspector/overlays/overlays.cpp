@@ -1,0 +1,129 @@
+// Cuts tiles from the mask of a draw, which is kept so that panning replays nothing.
+#include <algorithm>
+#include <array>
+#include <list>
+
+#include "plugins/inspector/inspector.h"
+#include "plugins/sdk/contents.h"
+#include "plugins/sdk/methods.h"
+#include "protocol/parts/overlays.h"
+#include "replay/engine/overlay.h"
+#include "replay/engine/task.h"
+
+namespace vkscope::plugins::inspector {
+namespace {
+
+using engine::OverlayKind;
+using engine::OverlayMask;
+
+struct Drawn {
+  std::string device;
+  engine::OverlayTask task;
+  OverlayMask mask;
+  std::vector<std::string> warnings;
+  uint64_t passed = 0;
+  uint64_t failed = 0;
+};
+
+class Masks {
+ public:
+  std::shared_ptr<const Drawn> get(Session& session, const engine::OverlayTask& task, const Monitor& monitor) {
+    const auto drawn = std::make_shared<Drawn>(Drawn{session.device(), task});
+    if (auto known = recall(*drawn)) return known;
+    std::vector<std::string> warnings;
+    drawn->mask = engine::runTask(*session.worker(), task, monitor, &warnings);
+    drawn->warnings = allWarnings(session.model(), warnings);
+    for (const uint8_t pixel : drawn->mask.pixels)
+      if (pixel) ++(pixel & OverlayMask::kPassed ? drawn->passed : drawn->failed);
+    // If the device was changed meanwhile, it is not known which one this came from.
+    if (drawn->device != session.device()) return drawn;
+    const std::scoped_lock lock(mutex_);
+    kept_.push_front(drawn);
+    if (kept_.size() > kMostKept) kept_.pop_back();
+    return drawn;
+  }
+
+ private:
+  static constexpr size_t kMostKept = 4;
+
+  std::shared_ptr<const Drawn> recall(const Drawn& wanted) {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& each : kept_)
+      if (each->device == wanted.device && each->task == wanted.task) return each;
+    return nullptr;
+  }
+
+  std::mutex mutex_;
+  std::list<std::shared_ptr<const Drawn>> kept_;
+};
+
+using Color = std::array<uint8_t, 4>;
+
+struct Style {
+  OverlayKind kind;
+  Color passed{0x30, 0xe0, 0x70, 0xff};
+  Color failed{0xe0, 0x20, 0x30, 0xff};
+};
+
+Style styleOf(protocol::Overlay overlay) {
+  switch (overlay) {
+    case protocol::Overlay::Touched: return {OverlayKind::Touched, {0xff, 0x90, 0x20, 0xff}, {0x30, 0x60, 0xe0, 0xff}};
+    case protocol::Overlay::Wireframe: return {OverlayKind::Wireframe, {0xe0, 0xff, 0x20, 0xff}};
+    case protocol::Overlay::DepthTest: return {OverlayKind::DepthTest};
+    default: return {OverlayKind::StencilTest};
+  }
+}
+
+image::Picture paint(const OverlayMask& mask, uint32_t left, uint32_t top, const protocol::GetOverlayTileParams& params) {
+  const auto step = static_cast<uint32_t>(params.step);
+  const auto columns = static_cast<uint32_t>(std::min<uint64_t>(mask.width - left, uint64_t{params.width} * step));
+  const auto rows = static_cast<uint32_t>(std::min<uint64_t>(mask.height - top, uint64_t{params.height} * step));
+  image::Picture picture{(columns + step - 1) / step, (rows + step - 1) / step};
+  Bytes reduced(size_t{picture.width} * picture.height);
+  for (size_t y = 0; y < rows; ++y)
+    for (size_t x = 0; x < columns; ++x)
+      reduced[(y / step * picture.width) + (x / step)] |= mask.pixels[((top + y) * mask.width) + left + x];
+
+  const Style style = styleOf(params.overlay);
+  picture.rgba.resize(reduced.size() * sizeof(Color));
+  for (size_t i = 0; i < reduced.size(); ++i)
+    if (reduced[i])
+      std::ranges::copy(reduced[i] & OverlayMask::kPassed ? style.passed : style.failed,
+                        &picture.rgba[i * sizeof(Color)]);
+  return picture;
+}
+
+protocol::OverlayTile getTile(Context& context, const protocol::GetOverlayTileParams& params) {
+  Session& session = context.session(params.trace);
+  const model::NodeIndex draw = session.model().tree().find(params.node);
+  if (session.model().tree()[draw].kind != model::NodeKind::Draw)
+    fail(ErrorCode::InvalidParams, "\"{}\" is not a draw, and only a draw has overlays", params.node);
+  const std::vector<uint32_t> pixel = params.pixel.value_or(std::vector<uint32_t>(2));
+  if (pixel.size() != 2)
+    fail(ErrorCode::InvalidParams, "\"pixel\" must be [x, y], not {}", counted(pixel.size(), "number"));
+
+  const engine::OverlayTask task{draw, styleOf(params.overlay).kind, params.layer.value_or(0), params.sample};
+  const auto drawn = session.state<Masks>().get(session, task, context.beginLongWork());
+  const OverlayMask& mask = drawn->mask;
+  if (!mask.unavailable.empty()) return {.unavailable = mask.unavailable};
+  if (pixel[0] >= mask.width || pixel[1] >= mask.height)
+    fail(ErrorCode::InvalidParams, "pixel [{}, {}] is outside the draw's framebuffer, which is {}×{}", pixel[0],
+         pixel[1], mask.width, mask.height);
+  const image::Picture picture = paint(mask, pixel[0], pixel[1], params);
+  return {.picture = protocol::Picture{.width = picture.width,
+                                       .height = picture.height,
+                                       .encoding = protocol::PictureEncoding::Png,
+                                       .data = {image::encodePng(picture)}},
+          .width = mask.width,
+          .height = mask.height,
+          .passed = drawn->passed,
+          .failed = drawn->failed,
+          .notes = mask.notes,
+          .warnings = drawn->warnings};
+}
+
+}  // namespace
+
+void addOverlayMethods(Methods& methods) { methods.add<protocol::GetOverlayTile>(getTile); }
+
+}  // namespace vkscope::plugins::inspector
