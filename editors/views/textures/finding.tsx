@@ -10,7 +10,10 @@ import { Swatch } from "./overlays";
 
 /** A fraction, as gl_FragCoord has, lies inside its pixel. */
 const number = String.raw`([-+]?\d+(?:\.\d*)?)`;
-const pair = new RegExp(String.raw`^[\s([{]*(?:x\s*[=:]\s*)?${number}\s*[\s,;x×]\s*(?:y\s*[=:]\s*)?${number}[\s)\]}]*$`, "i");
+const pair = new RegExp(
+  String.raw`^[\s([{]*(?:x\s*[=:]\s*)?${number}\s*[\s,;x×]\s*(?:y\s*[=:]\s*)?${number}[\s)\]}]*$`,
+  "i",
+);
 
 /** Gives the pixel, or what is wrong. */
 function pixelIn(text: string, { width, height }: ImageLayout): Pixel | string {

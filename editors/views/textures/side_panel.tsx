@@ -15,7 +15,13 @@ export function PanelToggles({ choices, at, draw }: { choices: Choices; at?: str
   return (
     <>
       {[histogram, ...(at ? pixelPanels : []), ...(draw ? drawPanels : [])].map(({ title, icon }) => (
-        <Tool key={title} icon={icon} label={title} pressed={choices.shows(title)} onClick={() => choices.toggle(title)} />
+        <Tool
+          key={title}
+          icon={icon}
+          label={title}
+          pressed={choices.shows(title)}
+          onClick={() => choices.toggle(title)}
+        />
       ))}
     </>
   );

@@ -109,9 +109,16 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
   const overlay = choices.overlay.value;
   const overlaid =
     draw && overlay && part.mip === texture.mip && part.layer >= texture.layer
-      ? { node: draw.path, overlay, layer: part.layer - texture.layer, sample: texture.samples > 1 ? part.sample : undefined }
+      ? {
+          node: draw.path,
+          overlay,
+          layer: part.layer - texture.layer,
+          sample: texture.samples > 1 ? part.sample : undefined,
+        }
       : undefined;
-  const mask = useQuery("overlays/tile", overlaid && { ...overlaid, width: 1, height: 1 }, { progress: "Drawing the overlay" });
+  const mask = useQuery("overlays/tile", overlaid && { ...overlaid, width: 1, height: 1 }, {
+    progress: "Drawing the overlay",
+  });
   const drawn = !mask.busy && mask.value?.picture ? mask.value : undefined;
 
   const layers = (viewport: Viewport) => {
@@ -168,7 +175,12 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
         <LookControls {...{ source, aspect, look }} range={request?.range ?? aspect.range} onChange={changeLook} />
       </div>
       {saving && (
-        <SaveBar name={texture.resource} source={source} look={{ ...shownLook, flip }} onClose={() => setSaving(false)} />
+        <SaveBar
+          name={texture.resource}
+          source={source}
+          look={{ ...shownLook, flip }}
+          onClose={() => setSaving(false)}
+        />
       )}
       <Failure of={overview.error === undefined ? mask : overview} />
       {shown?.source.warnings.map((warning) => (
