@@ -155,7 +155,10 @@ TEST_CASE("a wireframe has a triangle's edges, and overlays come as tiles") {
   Trace trace = scene.captureAndOpen();
   const Strings draws = trace.paths(NodeKind::Draw);
 
-  CHECK(overlayOf(trace, draws[0], Overlay::Wireframe) == paintedBy([](uint32_t x, uint32_t y) {
+  Words wireframe = overlayOf(trace, draws[0], Overlay::Wireframe);
+  // Vulkan leaves a line's ends to the device.
+  for (const uint32_t corner : {(2 * kSide) + 2, (2 * kSide) + 12, (12 * kSide) + 2}) wireframe.at(corner) = kEdge;
+  CHECK(wireframe == paintedBy([](uint32_t x, uint32_t y) {
           return x >= 2 && y >= 2 && x + y <= 14 && (x == 2 || y == 2 || x + y == 14) ? kEdge : 0;
         }));
   CHECK(overlayOf(trace, draws[0], Overlay::Touched) == painted(0));
