@@ -86,6 +86,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "memory/timeline": {},
         "memory/lifetimes": {"node": draw},
         "memory/export": {"used": False},
+        "overlays/tile": {"node": draw, "overlay": "depthTest", "width": 16},
         "profiling/start": {"mode": "isolated", "commands": False},
         "profiling/cancel": {},
         "profiling/status": {},

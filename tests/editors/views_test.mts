@@ -7,4 +7,5 @@ import "./views/memory.mts";
 import "./views/performance.mts";
 import "./views/pipelines.mts";
 import "./views/shader_cost.mts";
+import "./views/textures.mts";
 import "./views/workbench.mts";

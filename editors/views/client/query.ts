@@ -30,7 +30,7 @@ export function useQuery<M extends Method>(
   const params = useHost().replayAllowed || !needsDevice(method) ? wanted : undefined;
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
-  const device = method.startsWith("attachments/") && session.device.value;
+  const device = /^(attachments|overlays|textures)\//.test(method) && session.device.value;
   const key = JSON.stringify([method, params, attempt, version, device]);
 
   useEffect(() => {

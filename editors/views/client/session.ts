@@ -39,6 +39,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "insights/marks": false,
   "insights/prove": true,
   "pixel/history": true,
+  "overlays/tile": true,
   "profiling/commands": true,
   "profiling/costGraph": true,
   "profiling/counters": true,
