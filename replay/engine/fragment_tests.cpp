@@ -13,15 +13,17 @@ using Test = FragmentTest;
 
 // Vulkan's standard sample locations, in sixteenths. Those for n samples begin at n - 1.
 constexpr std::array<std::array<uint8_t, 2>, 31> kSampleLocations{
-    {{8, 8},  {12, 12}, {4, 4},  {6, 2},  {14, 6},  {2, 10}, {10, 14}, {9, 5},  {7, 11},  {13, 9}, {5, 3},
-     {3, 13}, {1, 7},   {11, 15}, {15, 1}, {9, 9},  {7, 5},  {5, 10},  {12, 7}, {3, 6},   {10, 13}, {13, 11},
-     {11, 3}, {6, 14},  {8, 1},  {4, 2},  {2, 12},  {0, 8},  {15, 4},  {14, 15}, {1, 0}}};
+    {{8, 8},  {12, 12}, {4, 4},   {6, 2},  {14, 6}, {2, 10}, {10, 14}, {9, 5},   {7, 11}, {13, 9},  {5, 3},
+     {3, 13}, {1, 7},   {11, 15}, {15, 1}, {9, 9},  {7, 5},  {5, 10},  {12, 7},  {3, 6},  {10, 13}, {13, 11},
+     {11, 3}, {6, 14},  {8, 1},   {4, 2},  {2, 12}, {0, 8},  {15, 4},  {14, 15}, {1, 0}}};
 
 // A depth that the host works out may differ from the device's by this much.
 constexpr double kRounding = 0x1p-20;
 
 bool compare(VkCompareOp op, double fragment, double stored) {
-  return op & (fragment < stored ? VK_COMPARE_OP_LESS : fragment == stored ? VK_COMPARE_OP_EQUAL : VK_COMPARE_OP_GREATER);
+  return op & (fragment < stored    ? VK_COMPARE_OP_LESS
+               : fragment == stored ? VK_COMPARE_OP_EQUAL
+                                    : VK_COMPARE_OP_GREATER);
 }
 
 uint32_t apply(VkStencilOp op, uint32_t stored, uint32_t reference) {
@@ -120,7 +122,8 @@ class Tests {
   }
 
   std::optional<Test> testAgainstStored(const LoggedFragment& logged, double depth) {
-    if (depth_ && state_.depthBoundsTest && (*depth_ < asStored(state_.minDepthBounds) || *depth_ > asStored(state_.maxDepthBounds)))
+    if (depth_ && state_.depthBoundsTest &&
+        (*depth_ < asStored(state_.minDepthBounds) || *depth_ > asStored(state_.maxDepthBounds)))
       return Test::DepthBounds;
 
     const VkStencilOpState& ops = logged.frontFacing ? state_.front : state_.back;

@@ -107,8 +107,8 @@ class History {
     if (site.kind != Kind::Draw) return add(std::move(event), seen.after.own);
 
     judgeDraw(model_, place_, seen, event);
-    const auto beside = [&](auto& before, auto& after, const std::optional<PixelPlace>& place, ByteSpan was, ByteSpan is,
-                            bool defined) {
+    const auto beside = [&](auto& before, auto& after, const std::optional<PixelPlace>& place, ByteSpan was,
+                            ByteSpan is, bool defined) {
       const std::optional<double> old = numberIn(model_, place, was);
       const std::optional<double> now = numberIn(model_, place, is);
       if (defined && old) before = *old;

@@ -176,7 +176,8 @@ class ValueWatch final : public Watch {
         FragmentLog log{};
         std::memcpy(&log, bytes.data(), sizeof log);
         seen->fragmentCount = log.count;
-        seen->fragments.assign(log.fragments.begin(), log.fragments.begin() + std::min(log.count, FragmentLog::kCapacity));
+        seen->fragments.assign(log.fragments.begin(),
+                               log.fragments.begin() + std::min(log.count, FragmentLog::kCapacity));
       });
     });
   }
@@ -221,9 +222,9 @@ class ValueWatch final : public Watch {
     const bool hasShader = stages & VK_SHADER_STAGE_FRAGMENT_BIT;
     DrawChanges changes = uncovering(context_.device, place_);
     changes.state.fragment = hasShader ? DrawState::Fragment::Own : DrawState::Fragment::Plain;
-    changes.state.probe = instruments_.rewriteFor({instruments_.log->address(),
-                                                   hasShader ? subpass.location : std::nullopt, subpass.layers,
-                                                   state.fixed.samples != VK_SAMPLE_COUNT_1_BIT, seen.hasPrimitives});
+    changes.state.probe =
+        instruments_.rewriteFor({instruments_.log->address(), hasShader ? subpass.location : std::nullopt,
+                                 subpass.layers, state.fixed.samples != VK_SAMPLE_COUNT_1_BIT, seen.hasPrimitives});
     return changes;
   }
 
@@ -287,8 +288,7 @@ std::vector<Observation> observePass(const TaskContext& context, const PixelPlac
   const Dependence dependence = dependenceOf(context, pass);
   std::vector<const PixelSite*> draws = sites;
   std::erase_if(draws, [](const PixelSite* each) { return each->kind != Kind::Draw; });
-  if (!draws.empty())
-    draws = drawsCovering(context, instrumentsOf(batch).variants, place, pass, draws, dependence);
+  if (!draws.empty()) draws = drawsCovering(context, instrumentsOf(batch).variants, place, pass, draws, dependence);
 
   const std::map<NodeIndex, std::string> obstacles = obstaclesToSplitting(context.model, pass.pass, {});
   Changes changes{.skipped = std::vector<bool>(tree[pass.pass].end)};

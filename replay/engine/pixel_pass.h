@@ -20,7 +20,7 @@ struct Observation {
 
   // Of a draw.
   model::FixedState state;
-  bool facesKnown = true;     // Its primitives are, or may be, triangles.
+  bool facesKnown = true;      // Its primitives are, or may be, triangles.
   std::optional<bool> passed;  // Nothing when a query would count other layers too.
   bool logged = false;
   bool hasPrimitives = false;

@@ -148,8 +148,8 @@ class Finder {
       } else if (const auto* clear = call.get<api::CmdClearAttachments>()) {
         followClear(*clear, here);
       } else if (tree_[node].kind == model::NodeKind::Draw && subpass_) {
-        sites_.push_back({Kind::Draw, here, Event::Draw, 0, subpass_, isDefined(subpass().depth),
-                          isDefined(subpass().stencil)});
+        sites_.push_back(
+            {Kind::Draw, here, Event::Draw, 0, subpass_, isDefined(subpass().depth), isDefined(subpass().stencil)});
       }
     }
   }
@@ -260,8 +260,8 @@ class Finder {
     subpass_.reset();
     for (const state::Attachment& each : pass_.attachments) {
       const bool loaded = each.loadOp == VK_ATTACHMENT_LOAD_OP_LOAD || each.loadOp == VK_ATTACHMENT_LOAD_OP_NONE_EXT;
-      const bool lost = each.storeOp == VK_ATTACHMENT_STORE_OP_DONT_CARE ||
-                        (each.storeOp == VK_ATTACHMENT_STORE_OP_NONE && !loaded);
+      const bool lost =
+          each.storeOp == VK_ATTACHMENT_STORE_OP_DONT_CARE || (each.storeOp == VK_ATTACHMENT_STORE_OP_NONE && !loaded);
       if (lost && !pass_.suspends && each.firstSubpass && layerIn(each, pass_.subpasses[*each.firstSubpass]))
         add(Kind::Discard, here);
     }

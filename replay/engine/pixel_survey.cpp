@@ -98,7 +98,8 @@ std::vector<Group> groupsOf(Group draws, size_t most) {
 
 }  // namespace
 
-AnySamples::AnySamples(const ReplayDevice& device, const std::vector<uint32_t>& views) : objects_(device.vk, device.handle) {
+AnySamples::AnySamples(const ReplayDevice& device, const std::vector<uint32_t>& views)
+    : objects_(device.vk, device.handle) {
   for (const uint32_t count : views) firstSlots_.push_back(firstSlots_.back() + count);
   const VkQueryPoolCreateInfo info{VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_OCCLUSION,
                                    firstSlots_.back()};

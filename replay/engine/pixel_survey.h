@@ -36,6 +36,7 @@ struct Dependence {
 
 // Those of `draws` that cover the pixel, and those that cannot be asked.
 std::vector<const PixelSite*> drawsCovering(const TaskContext& context, DrawVariants& variants, const PixelPlace& place,
-                                            const model::Unit& pass, std::vector<const PixelSite*> draws, Dependence dependence);
+                                            const model::Unit& pass, std::vector<const PixelSite*> draws,
+                                            Dependence dependence);
 
 }  // namespace vkscope::engine

@@ -61,9 +61,8 @@ uint64_t Seeker::rerunAs(model::NodeIndex cut, model::NodeIndex node, std::optio
   const auto wanted = static_cast<Version>(unit - table_.units().begin());
   if (!known_) held_.clear();
   if (const std::optional<std::set<Version>> units = slice(nullptr, {wanted, cut}))
-    return runAll(*units, [&](Version version) {
-      version == wanted ? run(version, cut, stop, changes) : run(version, kRoot);
-    });
+    return runAll(*units,
+                  [&](Version version) { version == wanted ? run(version, cut, stop, changes) : run(version, kRoot); });
 
   const uint64_t passes = replayEverything({unit->step, unit->pass - 1});
   forget();

@@ -1,4 +1,5 @@
-// The backend's side of a task: a question for the worker that has a header of its own, and is run by a file of its own.
+// The backend's side of a task: a question for the worker that has a header of its own, and is run by a file of its
+// own.
 #pragma once
 
 #include "replay/engine/packing.h"

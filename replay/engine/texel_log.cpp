@@ -43,7 +43,8 @@ void TexelLog::put(VkCommandBuffer commands, const PixelPlace& place, const stat
   inGeneralLayout(commands, place, layouts, [&](VkImage image) {
     const auto [region, bytes] = nextSlot(place);
     std::ranges::copy(texel, bytes.begin());
-    context_.device.vk.call<api::CmdCopyBufferToImage>(commands, buffers_.back().handle(), image, kGeneral, 1U, &region);
+    context_.device.vk.call<api::CmdCopyBufferToImage>(commands, buffers_.back().handle(), image, kGeneral, 1U,
+                                                       &region);
   });
 }
 
@@ -99,7 +100,8 @@ TexelLog::Row& TexelLog::rowFor(VkCommandBuffer commands, const VkImageCreateInf
   row.image = objects_.make<VkImage, api::CreateImage, api::DestroyImage>(&row.info);
   VkMemoryRequirements needs{};
   device.vk.call<api::GetImageMemoryRequirements>(device.handle, row.image, &needs);
-  const auto type = device::chooseMemoryType(device.memory, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+  const auto type =
+      device::chooseMemoryType(device.memory, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
   if (!type) fail(ErrorCode::Device, "the device has no memory for an image of vkscope's own");
   const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
   auto* const memory = objects_.make<VkDeviceMemory, api::AllocateMemory, api::FreeMemory>(&allocation);

@@ -23,7 +23,8 @@ class Logger {
       const ControlFlow::Function& main = flow.functions[entry];
       if (main.firstBlock == main.endBlock) continue;
       main_ = main.id;
-      calls.emplace(flow.blocks[main.firstBlock].body, out_.define(nothing_, {}, [&](const Words&) { return begin(); }));
+      calls.emplace(flow.blocks[main.firstBlock].body,
+                    out_.define(nothing_, {}, [&](const Words&) { return begin(); }));
       const uint32_t finish = out_.define(nothing_, {}, [&](const Words&) { return end(); });
       for (size_t i = flow.blocks[main.firstBlock].first; i < flow.blocks[main.endBlock - 1].end; ++i)
         if (original_.functions[i].op == SpvOpReturn) calls.emplace(i, finish);
@@ -85,8 +86,9 @@ class Logger {
   uint32_t isWanted() {
     const uint32_t inLayer = out_.value(SpvOpIEqual, out_.truth, {layer(), parameter(offsetof(FragmentLog, layer))});
     if (!probe_.multisampled) return inLayer;
-    const uint32_t from = out_.value(SpvOpShiftRightLogical, out_.word,
-                                     {integerBuiltIn(SpvBuiltInSampleMask, true), parameter(offsetof(FragmentLog, sample))});
+    const uint32_t from =
+        out_.value(SpvOpShiftRightLogical, out_.word,
+                   {integerBuiltIn(SpvBuiltInSampleMask, true), parameter(offsetof(FragmentLog, sample))});
     const uint32_t bit = out_.value(SpvOpBitwiseAnd, out_.word, {from, number(1)});
     return out_.value(SpvOpLogicalAnd, out_.truth, {inLayer, out_.value(SpvOpIEqual, out_.truth, {bit, number(1)})});
   }
@@ -159,7 +161,9 @@ class Logger {
     const Instruction& scalar = isVector ? types_.definitionOf(type[1]) : type;
     if (scalar.op != SpvOpTypeFloat && scalar.op != SpvOpTypeInt) return 0;
 
-    const Numbers numbers = scalar.op == SpvOpTypeFloat ? Numbers::Float : scalar[2] ? Numbers::Signed : Numbers::Unsigned;
+    const Numbers numbers = scalar.op == SpvOpTypeFloat ? Numbers::Float
+                            : scalar[2]                 ? Numbers::Signed
+                                                        : Numbers::Unsigned;
     write(slot, offsetof(LoggedFragment, numbers), number(static_cast<uint32_t>(numbers)));
     uint32_t value = out_.value(SpvOpLoad, whole, {variable});
     if (isArray) value = out_.value(SpvOpCompositeExtract, type[0], {value, element});

@@ -99,9 +99,7 @@ def disagreements(ours: Timed, theirs: Timed) -> Iterator[str]:
 
 def compare(vkscope: Vkscope, subject: Subject, folder: Path) -> tuple[list[Timed], list[Timed]]:
     ours, theirs = with_vkscope(vkscope, subject, folder), with_renderdoc(subject, folder)
-    found = [
-        f"{pixel}: {each}" for pixel, a, b in zip(subject.pixels, ours, theirs) for each in disagreements(a, b)
-    ]
+    found = [f"{pixel}: {each}" for pixel, a, b in zip(subject.pixels, ours, theirs) for each in disagreements(a, b)]
     name = Path(subject.program[0]).name
     if found:
         sys.exit(f"vkscope and RenderDoc disagree on pixels of {name}:\n" + "\n".join(found))

@@ -54,7 +54,9 @@ def main() -> None:
         began = time.perf_counter()
         changes = controller.PixelHistory(images[image], x, y, rd.Subresource(), rd.CompType.Typeless)
         seconds = time.perf_counter() - began
-        histories.append({"seconds": seconds, "changes": [describe(each, numbers.get(each.eventId)) for each in changes]})
+        histories.append(
+            {"seconds": seconds, "changes": [describe(each, numbers.get(each.eventId)) for each in changes]}
+        )
     print(json.dumps(histories))
     controller.Shutdown()
     rd.ShutdownReplay()

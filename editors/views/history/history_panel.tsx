@@ -147,7 +147,9 @@ function Event({ of, selected, aspect }: { of: PixelEvent; selected: boolean; as
             </>
           )}
           {(aspect !== "depth" || !of.passed) && <Change name="Depth" from={of.depthBefore} to={of.depthAfter} />}
-          {(aspect !== "stencil" || !of.passed) && <Change name="Stencil" from={of.stencilBefore} to={of.stencilAfter} />}
+          {(aspect !== "stencil" || !of.passed) && (
+            <Change name="Stencil" from={of.stencilBefore} to={of.stencilAfter} />
+          )}
           {of.writeMask !== undefined && (
             <>
               <dt>Writes</dt>

@@ -33,7 +33,9 @@ export interface Addition<Props> {
 }
 
 /** Each is shown below the picked pixel's values. */
-export const pixelPanels: Addition<PixelPanelProps>[] = [{ title: "Pixel History", icon: "history", Panel: HistoryPanel }];
+export const pixelPanels: Addition<PixelPanelProps>[] = [
+  { title: "Pixel History", icon: "history", Panel: HistoryPanel },
+];
 
 /** Each is offered while a draw is selected. */
 export const drawPanels: Addition<DrawPanelProps>[] = [];

@@ -17,7 +17,8 @@ engine::PixelPlace placeOf(const model::Model& model, const protocol::GetPixelHi
   const model::Resource& image = *named.resource;
   const std::string name = model.nameOf(image.id);
   if (!image.image) fail(ErrorCode::InvalidParams, "{} is a buffer, and has no pixels", name);
-  if (!image.used) fail(ErrorCode::InvalidParams, "the captured work never uses {}, so its pixels have no history", name);
+  if (!image.used)
+    fail(ErrorCode::InvalidParams, "the captured work never uses {}, so its pixels have no history", name);
   // The layer of a slot in a 3D image is a slice.
   const bool hasSlices = image.image->imageType == VK_IMAGE_TYPE_3D;
   const uint32_t slice = params.slice.value_or(hasSlices ? named.subresource.arrayLayer : 0);
@@ -26,14 +27,16 @@ engine::PixelPlace placeOf(const model::Model& model, const protocol::GetPixelHi
 
   const api::Format* format = api::findFormat(image.image->format);
   if (!format || format->compressed || !format->planes.empty() || format->blockExtent.width != 1)
-    fail(ErrorCode::Unsupported, "{} has no history of single pixels, because its format keeps them in blocks or planes. "
-         "Its uses list what wrote it.", name);
+    fail(ErrorCode::Unsupported,
+         "{} has no history of single pixels, because its format keeps them in blocks or planes. "
+         "Its uses list what wrote it.",
+         name);
   if (params.pixel.size() != 2)
     fail(ErrorCode::InvalidParams, "\"pixel\" must be [x, y], not {}", counted(params.pixel.size(), "number"));
   const VkExtent3D extent = model::texelLayout(image, named.subresource).extent;
   if (params.pixel[0] >= extent.width || params.pixel[1] >= extent.height)
-    fail(ErrorCode::InvalidParams, "pixel [{}, {}] is outside {}, which is {}×{}", params.pixel[0], params.pixel[1], name,
-         extent.width, extent.height);
+    fail(ErrorCode::InvalidParams, "pixel [{}, {}] is outside {}, which is {}×{}", params.pixel[0], params.pixel[1],
+         name, extent.width, extent.height);
   if (slice >= extent.depth)
     fail(ErrorCode::InvalidParams, "{} has no slice {}: it has {}", name, slice, counted(extent.depth, "slice"));
   const uint32_t sample = params.sample.value_or(0);
@@ -71,10 +74,12 @@ class Describer {
                                .afterColor = colorOf(from.after.texel),
                                .stencilBefore = from.before.stencil,
                                .stencilAfter = from.after.stencil};
-    if (const model::NodeIndex pass = tree.renderPassAround(from.node); pass != model::kRoot) event.pass = tree.label(pass);
+    if (const model::NodeIndex pass = tree.renderPassAround(from.node); pass != model::kRoot)
+      event.pass = tree.label(pass);
     if (from.before.depth) event.depthBefore = exactNumber(*from.before.depth);
     if (from.after.depth) event.depthAfter = exactNumber(*from.after.depth);
-    if (from.source) std::tie(event.source, event.sourceId) = std::pair(model_.nameOf(from.source), model_.idText(from.source));
+    if (from.source)
+      std::tie(event.source, event.sourceId) = std::pair(model_.nameOf(from.source), model_.idText(from.source));
     if (!from.note.empty()) event.note = from.note;
     if (from.writeMask) event.writeMask = lettersIn(*from.writeMask);
     if (event.writeMask == letters_) event.writeMask.reset();

@@ -20,12 +20,18 @@ test("a picked pixel shows what touched it, and each event leads to its command"
 
   // The last swatch is the colour that the picture has there.
   const tile = await rpc("attachments/pixel", { at: last.path, resource: "color0", pixel: [64, 44] });
-  await rows.last().getByRole("img", { name: `After: #${tile.hex.slice(0, 6)}` }).waitFor();
+  await rows
+    .last()
+    .getByRole("img", { name: `After: #${tile.hex.slice(0, 6)}` })
+    .waitFor();
 
   const index = events.findIndex((each) => each.kind === "draw" && each.passed);
   const draw = rows.nth(index);
   await draw.getByText(/^\d+ fragments?$/).press("Enter");
-  await draw.getByText(`Primitive ${events[index].fragments[0].primitive.toLocaleString("en-US")}`).first().waitFor();
+  await draw
+    .getByText(`Primitive ${events[index].fragments[0].primitive.toLocaleString("en-US")}`)
+    .first()
+    .waitFor();
 
   // The later events stay, to go back to.
   await rows.first().getByRole("button", { name: "Clear" }).click();

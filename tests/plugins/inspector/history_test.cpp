@@ -17,7 +17,8 @@ using Events = std::vector<protocol::PixelEvent>;
 // In the first triangle of a rectangle that fills the image, and well off its edge.
 const std::vector<uint32_t> kPixel{2, 3};
 constexpr std::array kKinds{"clear", "draw", "dispatch", "copy", "blit", "resolve", "hostWrite"};
-constexpr std::array kTests{"culled", "depthClip", "scissor", "sampleMask", "discard", "depthBounds", "stencil", "depth"};
+constexpr std::array kTests{"culled",  "depthClip",   "scissor", "sampleMask",
+                            "discard", "depthBounds", "stencil", "depth"};
 
 // Times 255, for the eight-bit values that the scenes are written in.
 std::string scaled(const std::vector<protocol::Json>& values) {
@@ -109,7 +110,8 @@ TEST_CASE("pixel history names each test that rejects a fragment") {
                      s.multisample.pSampleMask = &kNone;
                    }})
         .draw({.depth = 0.25F,
-               .fragment = "layout(location = 0) out vec4 c; void main() { if (gl_FragCoord.x < 4) discard; c = vec4(1); }"})
+               .fragment =
+                   "layout(location = 0) out vec4 c; void main() { if (gl_FragCoord.x < 4) discard; c = vec4(1); }"})
         .draw({.depth = 0.25F,
                .adjust = [](GraphicsState& s) { useStencil(s, VK_COMPARE_OP_EQUAL, VK_STENCIL_OP_KEEP, 3); }})
         .draw({.depth = 0.25F,
@@ -173,8 +175,12 @@ TEST_CASE("pixel history names the depth bounds test") {
       state.depthStencil.maxDepthBounds = 1;
     };
   };
-  scene.pass().clear(target).clearDepth(scene.depthImage("depths"), 0.75F)
-      .draw({.adjust = within(0.8F)}).draw({.adjust = within(0.7F)}).store(target);
+  scene.pass()
+      .clear(target)
+      .clearDepth(scene.depthImage("depths"), 0.75F)
+      .draw({.adjust = within(0.8F)})
+      .draw({.adjust = within(0.7F)})
+      .store(target);
   Trace trace = scene.captureAndOpen();
   CHECK(told(historyOf(trace, {.resource = "target"})) ==
         Strings{"clear ?>0,0,0,255", "draw depthBounds", "draw 0,0,0,255>255,255,255,255"});
@@ -186,7 +192,9 @@ TEST_CASE("each fragment of a draw has its own fate, in instanced and indirect d
   const Image depth = scene.depthImage("depths", {.format = VK_FORMAT_D16_UNORM});
   const Buffer arguments = scene.bufferOf("arguments", {3, 3, 0, 0});
   const auto indirect = [&](VkCommandBuffer commands) { vkCmdDrawIndirect(commands, arguments.handle, 0, 1, 0); };
-  scene.pass().clear(target).clear(depth)
+  scene.pass()
+      .clear(target)
+      .clear(depth)
       .draw({.vertex = stackAt("0.7, 0.8, 0.6, 0.6"), .vertices = 12, .adjust = addBlending})
       .draw({.vertex = stackAt("0.9, 0.3, 0.4"), .adjust = addBlending, .issue = indirect})
       .draw({.vertex = stackAt("0.9"), .vertices = 3 * 70})
@@ -194,14 +202,16 @@ TEST_CASE("each fragment of a draw has its own fate, in instanced and indirect d
   Trace trace = scene.captureAndOpen();
 
   const Events events = historyOf(trace, {.resource = "target"});
-  REQUIRE(told(events) == Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>4,0,0,255", "draw 4,0,0,255>6,0,0,255", "draw depth"});
+  REQUIRE(told(events) ==
+          Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>4,0,0,255", "draw 4,0,0,255>6,0,0,255", "draw depth"});
   CHECK(fragmentsOf(events[1]) == Strings{"0 passed", "1 depth", "2 passed", "3 depth"});
   CHECK(scaled(events[1].fragments->at(2).output) == "3,0,0,255");
   CHECK(fragmentsOf(events[2]) == Strings{"0 depth", "0 passed", "0 depth"});
   CHECK(events[3].fragments->size() == 64);
   CHECK(events[3].fragmentsLeftOut == 6);
 
-  const protocol::PixelHistory latest = trace.call<GetPixelHistory>({.resource = "target", .pixel = kPixel, .latest = 1});
+  const protocol::PixelHistory latest =
+      trace.call<GetPixelHistory>({.resource = "target", .pixel = kPixel, .latest = 1});
   CHECK(latest.total == 4);
   CHECK(told(latest.events) == Strings{"draw depth"});
 }
@@ -216,7 +226,9 @@ TEST_CASE("each sample has its own history, and a resolve gives their mean") {
       static constexpr VkSampleMask kSecond = 2;
       state.multisample.pSampleMask = &kSecond;
     };
-    scene.pass("main", style).clear(samples).clear(depth)
+    scene.pass("main", style)
+        .clear(samples)
+        .clear(depth)
         .draw({.color = 0xff000040, .depth = 0.25F, .adjust = onlySecond})
         .draw({.color = 0xff004000, .vertices = 3})
         .resolve(samples, resolved);
@@ -250,13 +262,23 @@ TEST_CASE("a later subpass sees what an earlier one drew, and a suspended pass g
     layout(input_attachment_index = 0, binding = 0) uniform subpassInput earlier;
     layout(location = 0) out vec4 color;
     void main() { color = subpassLoad(earlier) * 2; })";
-  scene.pass("deferred", PassStyle::RenderPass).clear(first).clear(depth).drawRect(kAll, 0xff000010, 0.5F)
-      .nextSubpass().inSecondaries().clear(second, kBlue).load(depth)
+  scene.pass("deferred", PassStyle::RenderPass)
+      .clear(first)
+      .clear(depth)
+      .drawRect(kAll, 0xff000010, 0.5F)
+      .nextSubpass()
+      .inSecondaries()
+      .clear(second, kBlue)
+      .load(depth)
       .drawRect(kAll, kWhite, 0.75F)
       .draw({.depth = 0.25F, .fragment = doubling, .bindings = {input(first)}, .adjust = addBlending})
       .store(second);
-  scene.pass("parts").load(second).draw({.color = 0xff000100, .adjust = addBlending})
-      .suspendAndResume().draw({.color = 0xff000200, .adjust = addBlending}).store(second);
+  scene.pass("parts")
+      .load(second)
+      .draw({.color = 0xff000100, .adjust = addBlending})
+      .suspendAndResume()
+      .draw({.color = 0xff000200, .adjust = addBlending})
+      .store(second);
   Trace trace = scene.captureAndOpen();
 
   CHECK(told(historyOf(trace, {.resource = "first"})) == Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>16,0,0,255"});
@@ -270,7 +292,8 @@ TEST_CASE("a later subpass sees what an earlier one drew, and a suspended pass g
 TEST_CASE("clears, copies, blits and dispatches count where they reach, over every frame") {
   Scene scene;
   const Image target = scene.colorImage(
-      "target", {.usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT});
+      "target",
+      {.usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT});
   const Image other = scene.image("other");
   const Dispatch paintLeft{.shader = R"(
     layout(local_size_x = 8, local_size_y = 16) in;
@@ -282,14 +305,17 @@ TEST_CASE("clears, copies, blits and dispatches count where they reach, over eve
   scene.barrier({{other, VK_IMAGE_LAYOUT_GENERAL}, {target, VK_IMAGE_LAYOUT_GENERAL}});
   const VkImageSubresourceLayers layer{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
   const VkImageBlit mirrored{layer, {{0, 0, 0}, {16, 16, 1}}, layer, {{8, 16, 0}, {0, 0, 1}}};
-  vkCmdBlitImage(scene.commandBuffer(), other.handle, VK_IMAGE_LAYOUT_GENERAL, target.handle, VK_IMAGE_LAYOUT_GENERAL, 1,
-                 &mirrored, VK_FILTER_NEAREST);
+  vkCmdBlitImage(scene.commandBuffer(), other.handle, VK_IMAGE_LAYOUT_GENERAL, target.handle, VK_IMAGE_LAYOUT_GENERAL,
+                 1, &mirrored, VK_FILTER_NEAREST);
   scene.upload(target, painted(kBlue));
-  scene.pass().load(target).then([](Commands& commands) {
-    const VkClearAttachment white{VK_IMAGE_ASPECT_COLOR_BIT, 0, clearValueOf(kWhite)};
-    const VkClearRect right{{{8, 0}, {8, 16}}, 0, 1};
-    vkCmdClearAttachments(commands.commandBuffer(), 1, &white, 1, &right);
-  }).store(target);
+  scene.pass()
+      .load(target)
+      .then([](Commands& commands) {
+        const VkClearAttachment white{VK_IMAGE_ASPECT_COLOR_BIT, 0, clearValueOf(kWhite)};
+        const VkClearRect right{{{8, 0}, {8, 16}}, 0, 1};
+        vkCmdClearAttachments(commands.commandBuffer(), 1, &white, 1, &right);
+      })
+      .store(target);
   scene.pass().discard(target).draw({.color = kRed, .adjust = addBlending}).drawRect(kAll, kGreen).store(target);
   Trace trace = scene.captureAndOpen();
 
