@@ -44,8 +44,8 @@ class Module {
   void requireCapability(SpvCapability capability);
   // SPIR-V 1.3, and that capability of subgroups with their basic one.
   void requireSubgroups(SpvCapability capability);
-  // Declares a variable outside functions, and lists it in the interface of the entry points that must: for an input,
-  // those of the function `entry`, and for any other, all of them.
+  // Declares a variable outside functions, and lists it in the interface of the entry points that must: for an input
+  // or an output, those of the function `entry`, and for any other, all of them.
   uint32_t addVariable(uint32_t type, SpvStorageClass storage, uint32_t entry = 0);
   // Puts an execution mode or a decoration where the layout of a module wants it.
   void annotate(Instruction annotation);
