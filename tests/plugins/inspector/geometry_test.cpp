@@ -1,0 +1,369 @@
+// A draw's inputs and each last stage's outputs. The replays run under the validation layer, which gives every
+// rewritten module to spirv-val; `Trace::words` fails on what that layer has logged.
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "protocol/parts/geometry.h"
+#include "replay/base/file.h"
+#include "tests/scenes/two_frames.h"
+
+namespace vkscope::scenes {
+namespace {
+
+using protocol::GeometryArrayKind;
+using protocol::GeometryAssembly;
+using protocol::GeometryFault;
+using protocol::GeometryScope;
+using protocol::GeometrySide;
+using protocol::NodeKind;
+using Numbers = std::vector<double>;
+
+constexpr const char* kWhiteShader = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
+constexpr const char* kIndexShader = "void main() { gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, 0, 1); }";
+
+Words floats(const std::vector<float>& numbers) {
+  Words words;
+  for (const float each : numbers) words.push_back(std::bit_cast<uint32_t>(each));
+  return words;
+}
+
+// One side of the trace's nth draw.
+struct Side {
+  Side(Trace& trace, size_t draw, GeometrySide side, const GeometryScope& scope = {})
+      : trace(trace),
+        node(trace.paths(NodeKind::Draw).at(draw)),
+        side(side),
+        scope(scope),
+        all(trace.call<protocol::DescribeGeometry>({{}, node, side, scope})),
+        rows(trace.call<protocol::ListVertices>({.node = node, .side = side, .scope = scope}).vertices) {}
+
+  Numbers at(size_t row, const std::string& name) const {
+    const auto column = std::ranges::find(all.columns, name, &protocol::VertexColumn::name);
+    REQUIRE_MESSAGE(column != all.columns.end(), name);
+    Numbers numbers;
+    for (const protocol::Json& each : rows.at(row).values.at(column - all.columns.begin())) numbers.push_back(std::stod(each.text));
+    return numbers;
+  }
+  Words array(GeometryArrayKind kind, const std::optional<std::string>& column = {}) const {
+    return wordsOf(trace.call<protocol::GetGeometryArray>({{}, node, side, scope, kind, column}).data.bytes);
+  }
+  Words each(std::optional<uint32_t> protocol::Vertex::* member) const {
+    Words values;
+    for (const protocol::Vertex& row : rows) values.push_back((row.*member).value_or(UINT32_MAX));
+    return values;
+  }
+  std::vector<protocol::Vertex> faults(GeometryFault fault) const {
+    return trace.call<protocol::ListVertices>({.node = node, .side = side, .only = fault}).vertices;
+  }
+
+  Trace& trace;
+  std::string node;
+  GeometrySide side;
+  GeometryScope scope;
+  protocol::Geometry all;
+  std::vector<protocol::Vertex> rows;
+};
+
+void checkSays(const std::string& message, const std::string& words) {
+  CHECK_MESSAGE(message.find(words) != std::string::npos, message);
+}
+
+// Puts these stages before the fragment shader, and after the vertex shader unless one is a mesh shader.
+std::function<void(GraphicsState&)> withStages(const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
+  return [stages, all = stages](GraphicsState& state) mutable {
+    static constexpr VkPipelineTessellationStateCreateInfo kPatches{VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO, nullptr, 0, 3};
+    all = stages;
+    all.push_back(state.info.pStages[1]);
+    if (stages.back().stage != VK_SHADER_STAGE_MESH_BIT_EXT) all.push_back(state.info.pStages[0]);
+    state.info.stageCount = countOf(all);
+    state.info.pStages = all.data();
+    if (stages[0].stage != VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) return;
+    state.inputAssembly.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+    state.info.pTessellationState = &kPatches;
+  };
+}
+
+TEST_CASE("geometry: attributes go through indices, restart, the vertex offset and instances, and on to the outputs") {
+  Scene scene;
+  const Image target = scene.colorImage("target");
+  // Vertex i is at (i, i * i), with the bytes 255, 0, 51 * i, 255 as blue, green, red and alpha.
+  Words vertices;
+  for (uint32_t i = 0; i < 6; ++i)
+    for (const uint32_t word : {floats({float(i)})[0], floats({float(i * i)})[0], 0xFF0000FFU | (51 * i << 16U)}) vertices.push_back(word);
+  const std::array buffers{scene.bufferOf("vertices", vertices).handle, scene.bufferOf("shifts", {0, 0, 0x0002FFFF, 0x0004FFFD}).handle};
+  const Buffer indices = scene.bufferOf("indices", {0x00000009, 0x00020001, 0xFFFF0003, 0x00020004, 0x00000000});
+  const std::array<VkVertexInputBindingDescription, 2> bindings{{{0, 12}, {1, 4, VK_VERTEX_INPUT_RATE_INSTANCE}}};
+  const std::array<VkVertexInputAttributeDescription, 3> attributes{
+      {{0, 0, VK_FORMAT_B8G8R8A8_UNORM, 8}, {1, 0, VK_FORMAT_R32G32_SFLOAT, 0}, {2, 1, VK_FORMAT_R16G16_SINT, 0}}};
+  const Draw draw{.vertex = R"(
+      layout(location = 0) in vec4 tint;
+      layout(location = 1) in vec2 position;
+      layout(location = 2) in ivec2 shift;
+      struct Pair { int a; uvec2 b[2]; };
+      layout(location = 0) flat out Pair pair;
+      layout(location = 3) out Block { mat2 turn; } block;
+      layout(location = 5) out float never;
+      void main() {
+        gl_Position = vec4(position + shift, 0.5, 8);
+        pair = Pair(-gl_VertexIndex, uvec2[](uvec2(gl_InstanceIndex, 7), uvec2(8, 4000000000u)));
+        block.turn = mat2(1, 2, 3, tint.b);
+      })",
+                  .fragment = kWhiteShader,
+                  .adjust = [&](GraphicsState& state) {
+                    state.vertexInput = {state.vertexInput.sType, nullptr, 0, 2, bindings.data(), 3, attributes.data()};
+                    state.inputAssembly.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
+                    state.inputAssembly.primitiveRestartEnable = VK_TRUE;
+                  },
+                  .issue = [&](VkCommandBuffer commands) {
+                    const std::array<VkDeviceSize, 2> offsets{0, 4};
+                    vkCmdBindVertexBuffers(commands, 0, 2, buffers.data(), offsets.data());
+                    vkCmdBindIndexBuffer(commands, indices.handle, 0, VK_INDEX_TYPE_UINT16);
+                    vkCmdDrawIndexed(commands, 8, 2, 1, 1, 1);
+                  }};
+  scene.pass("main", PassStyle::RenderPass).clear(target).drawRect({0, 0, 2, 2}, kRed).draw(draw).store(target);
+  // What is shown is as of the draw.
+  scene.fill(indices, 0);
+  const Words drawn = scene.read(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side inputs(trace, 1, GeometrySide::Inputs);
+  CHECK(inputs.all.position == "position");
+  CHECK(inputs.each(&protocol::Vertex::vertex) == Words{1, 2, 3, 4, 5, 3, 1, 1, 2, 3, 4, 5, 3, 1});
+  CHECK(inputs.each(&protocol::Vertex::element) == Words{0, 1, 2, 3, 5, 6, 7, 0, 1, 2, 3, 5, 6, 7});
+  CHECK(inputs.array(GeometryArrayKind::Primitives) == Words{0, 1, 2, 1, 3, 2, 4, 5, 6, 7, 8, 9, 8, 10, 9, 11, 12, 13});
+  const Side outputs(trace, 1, GeometrySide::Outputs);
+  CHECK(outputs.all.stage == "vertex");
+  CHECK(outputs.all.notes == Strings{"The shader never writes never."});
+  REQUIRE(outputs.rows.size() == 14);
+  for (size_t row = 0; row < 14; ++row) {
+    const double i = inputs.rows[row].vertex.value_or(0);
+    const Numbers shift = row < 7 ? Numbers{-1, 2} : Numbers{-3, 4};
+    CHECK(inputs.at(row, "position") == Numbers{i, i * i});
+    CHECK(inputs.at(row, "tint") == Numbers{51 * i / 255, 0, 1, 1});
+    CHECK(inputs.at(row, "shift") == shift);
+    CHECK(outputs.at(row, "gl_Position") == Numbers{i + shift[0], (i * i) + shift[1], 0.5, 8});
+    CHECK(outputs.at(row, "pair.a") == Numbers{-i});
+    CHECK(outputs.at(row, "pair.b[0]") == Numbers{row < 7 ? 1.0 : 2.0, 7});
+    CHECK(outputs.at(row, "pair.b[1]") == Numbers{8, 4e9});
+    CHECK(outputs.at(row, "block.turn[1]") == Numbers{3, 1});
+  }
+  CHECK(inputs.array(GeometryArrayKind::Colors, "tint")[0] == floats({0.2F})[0]);
+
+  const Side cut(trace, 1, GeometrySide::Outputs, {.maxVertices = 4, .instance = 2});
+  CHECK(cut.all.cutShort);
+  checkSays(cut.all.notes.back(), "first 4 of its 8 vertices");
+  CHECK(cut.all.primitives == 2);
+  CHECK(cut.at(3, "gl_Position") == Numbers{1, 20, 0.5, 8});
+
+  const auto refusal = [&](const std::string& node, const GeometryScope& scope) {
+    return trace.refusal<protocol::DescribeGeometry>({{}, node, GeometrySide::Inputs, scope});
+  };
+  checkSays(refusal(inputs.node, {.instance = 0}), "it draws 2 instances from 1");
+  checkSays(refusal(inputs.node, {.drawIndex = 1}), "makes 1 draw,");
+  checkSays(refusal(inputs.node, {.position = "place"}), R"(it has "tint", "position", "shift")");
+  checkSays(refusal(trace.paths(NodeKind::Pass).at(0), {}), "is a pass");
+
+  const test::TemporaryFolder folder;
+  const auto objOf = [&](const std::string& side) {
+    trace.call<protocol::SaveResource>({.resource = side, .at = inputs.node, .file = folder / "draw.obj"});
+    const Bytes bytes = readFile(folder / "draw.obj");
+    return std::string(bytes.begin(), bytes.end());
+  };
+  CHECK(objOf("inputs") == "v 1 1 0\nv 2 4 0\nv 3 9 0\nv 4 16 0\nv 5 25 0\nf 1 2 3\nf 2 4 3\nf 5 3 1\n");
+  CHECK(objOf("outputs").starts_with("v 0 0.375 0.0625\nv 0.125 0.75 0.0625\n"));
+  checkSays(trace.refusal<protocol::SaveResource>({.resource = "vertices", .file = folder / "draw.obj"}), "\"inputs\" or \"outputs\"");
+  CHECK(trace.words("target") == drawn);
+}
+
+TEST_CASE("geometry: the draws of an indirect command that the device wrote are told apart, and fans and adjacency assembled") {
+  Scene scene({.features = [](Features& features) {
+    features.core.multiDrawIndirect = features.core.drawIndirectFirstInstance = features.core.geometryShader = VK_TRUE;
+    features.vulkan11.shaderDrawParameters = features.vulkan12.drawIndirectCount = VK_TRUE;
+  }});
+  const Image target = scene.colorImage("target");
+  const Buffer arguments = scene.buffer("arguments");
+  // The count comes first, and leaves out the third draw.
+  scene.update(arguments, {2, 4, 1, 10, 5, 3, 1, 11, 5, 3, 1, 0, 0});
+  const auto as = [](VkPrimitiveTopology topology) {
+    return [topology](GraphicsState& state) { state.inputAssembly.topology = topology; };
+  };
+  const Draw fans{.vertex = "#version 460\nvoid main() { gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, gl_DrawID, 1); }",
+                  .fragment = kWhiteShader,
+                  .adjust = as(VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN),
+                  .issue = [&](VkCommandBuffer commands) { vkCmdDrawIndirectCount(commands, arguments.handle, 4, arguments.handle, 0, 3, 16); }};
+  Pass& pass = scene.pass("main").clear(target).inSecondaries().draw(fans);
+  for (const auto topology : {VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY, VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY})
+    pass.draw({.vertex = kIndexShader, .fragment = kWhiteShader, .vertices = 9, .adjust = as(topology)});
+  pass.store(target);
+  const Words drawn = scene.read(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side outputs(trace, 0, GeometrySide::Outputs);
+  CHECK(outputs.each(&protocol::Vertex::drawIndex) == Words{0, 0, 0, 0, 1, 1, 1});
+  CHECK(outputs.array(GeometryArrayKind::Primitives) == Words{1, 2, 0, 2, 3, 0, 5, 6, 4});
+  CHECK(outputs.at(1, "gl_Position") == Numbers{11, 5, 0, 1});
+  CHECK(outputs.at(4, "gl_Position") == Numbers{11, 5, 1, 1});
+  CHECK(Side(trace, 0, GeometrySide::Outputs, {.drawIndex = 1}).at(2, "gl_Position") == Numbers{13, 5, 1, 1});
+  CHECK(Side(trace, 1, GeometrySide::Inputs).array(GeometryArrayKind::Primitives) == Words{0, 2, 4, 2, 6, 4});
+  CHECK(Side(trace, 2, GeometrySide::Inputs).array(GeometryArrayKind::Primitives) == Words{1, 2, 5, 6});
+  CHECK(trace.words("target") == drawn);
+}
+
+TEST_CASE("geometry: degenerate triangles and positions that are not finite are found, and a perspective's planes") {
+  Scene scene;
+  const Image target = scene.colorImage("target");
+  // The planes are at 1 and 5. The second triangle is edge on, and the third is in one line.
+  const Draw draw{.vertex = R"(
+      const vec3 kPoints[] = vec3[](vec3(0, 0, 2), vec3(1, 0, 2), vec3(0, 1, 5), vec3(0, 0, 2), vec3(0, 1, 2), vec3(0, 0, 4),
+                                    vec3(0, 0, 2), vec3(1, 1, 3), vec3(2, 2, 4), vec3(0, 0, 2), vec3(0, 0, 2), vec3(0, 0, 2));
+      void main() {
+        vec3 point = kPoints[gl_VertexIndex];
+        if (gl_VertexIndex >= 10) point.y = uintBitsToFloat(gl_VertexIndex == 10 ? 0x7FC00000u : 0xFF800000u);
+        gl_Position = vec4(point.xy, (point.z - 1) * 1.25, point.z);
+      })",
+                  .fragment = kWhiteShader,
+                  .vertices = 12};
+  scene.pass("main").clear(target).draw(draw).store(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side outputs(trace, 0, GeometrySide::Outputs);
+  CHECK(outputs.all.degenerate == 1);
+  CHECK(outputs.faults(GeometryFault::Degenerate).at(0).primitive == 2);
+  CHECK(outputs.all.nonFinite == 2);
+  const std::vector<protocol::Vertex> spoilt = outputs.faults(GeometryFault::NonFinite);
+  CHECK(spoilt.at(0).row == 10);
+  CHECK(spoilt.at(0).values.at(0).at(1).text == "\"NaN\"");
+  CHECK(spoilt.at(1).values.at(0).at(1).text == "\"-Infinity\"");
+  CHECK(outputs.all.space == protocol::GeometrySpace::Eye);
+  CHECK(outputs.all.frustum.at(2) == doctest::Approx(-1));
+  CHECK(outputs.all.frustum.at(23) == doctest::Approx(-5));
+  const test::TemporaryFolder folder;
+  checkSays(trace.call<protocol::SaveResource>({.resource = "outputs", .at = outputs.node, .file = folder / "a.obj"}).warnings.at(0),
+            "leaves out 1 primitive");
+  CHECK(trace.words("target").size() == kSide * kSide);
+}
+
+TEST_CASE("geometry: a geometry shader's strips and a tessellator's triangles come in the order of drawing") {
+  SKIP_WITHOUT(VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME);
+  Scene scene({.features = [](Features& features) { features.core.tessellationShader = features.core.geometryShader = VK_TRUE; }});
+  const Image target = scene.colorImage("target");
+  const auto drawWith = [&](const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
+    return Draw{.vertex = kIndexShader, .fragment = kWhiteShader, .adjust = withStages(stages), .issue = [](VkCommandBuffer commands) {
+                  vkCmdDraw(commands, 6, 2, 0, 0);
+                }};
+  };
+  const Draw strips = drawWith({shaderStage(scene, VK_SHADER_STAGE_GEOMETRY_BIT, R"(
+      layout(triangles) in;
+      layout(line_strip, max_vertices = 4) out;
+      layout(location = 0) out float along;
+      void emit(int i) { gl_Position = gl_in[i].gl_Position; along = i * 0.5; EmitVertex(); }
+      void main() { emit(0); emit(1); emit(2); EndPrimitive(); emit(0); })")});
+  const Draw patches = drawWith({shaderStage(scene, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, R"(
+      layout(vertices = 1) out;
+      void main() {
+        gl_out[gl_InvocationID].gl_Position = gl_in[0].gl_Position;
+        gl_TessLevelOuter = float[](2, 2, 2, 2);
+        gl_TessLevelInner = float[](2, 2);
+      })"),
+                                 shaderStage(scene, VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, R"(
+      layout(quads) in;
+      layout(location = 0) out vec2 from;
+      void main() { gl_Position = vec4(gl_TessCoord.xy, 0, 1); from = gl_in[0].gl_Position.xy; })")});
+  scene.pass("main").clear(target).draw(strips).draw(patches).store(target);
+  const Words drawn = scene.read(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side lines(trace, 0, GeometrySide::Outputs);
+  CHECK(lines.all.stage == "geometry");
+  CHECK(lines.all.assembly == GeometryAssembly::Lines);
+  REQUIRE(lines.rows.size() == 16);
+  for (uint32_t row = 0; row < 16; ++row) {
+    const uint32_t corner = (row % 4 + 1) / 2;
+    const uint32_t triangle = row / 4 % 2;
+    CHECK(lines.rows[row].source == triangle);
+    CHECK(lines.at(row, "gl_Position") == Numbers{(3.0 * triangle) + corner, row < 8 ? 0.0 : 1.0, 0, 1});
+    CHECK(lines.at(row, "along") == Numbers{corner * 0.5});
+  }
+
+  // Each of four patches is a unit square in eight triangles, which all face one way.
+  const Side squares(trace, 1, GeometrySide::Outputs);
+  CHECK(squares.all.stage == "tessellationEvaluation");
+  CHECK_FALSE(squares.all.cutShort);
+  REQUIRE(squares.all.primitives == 32);
+  std::set<double> areas;
+  for (size_t row = 0; row < 96; row += 3) {
+    const Numbers a = squares.at(row, "gl_Position");
+    const Numbers b = squares.at(row + 1, "gl_Position");
+    const Numbers c = squares.at(row + 2, "gl_Position");
+    areas.insert((((b[0] - a[0]) * (c[1] - a[1])) - ((b[1] - a[1]) * (c[0] - a[0]))) / 2);
+    CHECK(squares.at(row, "from") == Numbers{row % 48 < 24 ? 0.0 : 3.0, row < 48 ? 0.0 : 1.0});
+  }
+  CHECK(areas.size() == 1);
+  CHECK(std::abs(*areas.begin()) == 0.125);
+  const Side cut(trace, 1, GeometrySide::Outputs, {.maxVertices = 31});
+  CHECK(cut.all.cutShort);
+  CHECK(cut.all.primitives == 10);
+  CHECK(Side(trace, 1, GeometrySide::Inputs).all.assembly == GeometryAssembly::Patches);
+  CHECK(trace.words("target") == drawn);
+}
+
+TEST_CASE("geometry: a mesh shader's vertices and primitives are logged by workgroup, under a task shader too") {
+  SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr, VK_TRUE, VK_TRUE};
+  Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
+                 features.vulkan13.maintenance4 = VK_TRUE;
+                 features.vulkan13.pNext = &meshes;
+               }});
+  const Image target = scene.colorImage("target");
+  const auto mesh = shaderStage(scene, VK_SHADER_STAGE_MESH_BIT_EXT, R"(
+      #extension GL_EXT_mesh_shader : require
+      layout(local_size_x = 4) in;
+      layout(triangles, max_vertices = 6, max_primitives = 3) out;
+      layout(location = 0) out Block { float unused; vec2 pairs[2]; } block[];
+      layout(location = 3) perprimitiveEXT out int face[];
+      void main() {
+        SetMeshOutputsEXT(4, 2);
+        uint i = gl_LocalInvocationIndex;
+        gl_MeshVerticesEXT[i].gl_Position = vec4(i % 2, i / 2, 0, 1);
+        gl_MeshVerticesEXT[i].gl_Position.z = gl_WorkGroupID.x * 0.25;
+        block[i].pairs[i % 2] = vec2(5, i);
+        block[i].pairs[1 - i % 2] = vec2(6);
+        if (i >= 2) return;
+        gl_PrimitiveTriangleIndicesEXT[i] = i == 0 ? uvec3(0, 1, 2) : uvec3(2, 1, 3);
+        gl_MeshPrimitivesEXT[i].gl_CullPrimitiveEXT = i == 1;
+        face[i] = -10 - int(i);
+      })");
+  const auto task = shaderStage(scene, VK_SHADER_STAGE_TASK_BIT_EXT, R"(
+      #extension GL_EXT_mesh_shader : require
+      void main() { EmitMeshTasksEXT(2, 1, 1); })");
+  const auto issue = [&](VkCommandBuffer commands) { SCENE_FUNCTION(vkCmdDrawMeshTasksEXT)(commands, 3, 1, 1); };
+  scene.pass("meshes")
+      .clear(target)
+      .draw({.fragment = kWhiteShader, .adjust = withStages({mesh}), .issue = issue})
+      .draw({.fragment = kWhiteShader, .adjust = withStages({task, mesh}), .issue = issue})
+      .store(target);
+  const Words drawn = scene.read(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side outputs(trace, 0, GeometrySide::Outputs);
+  REQUIRE(outputs.rows.size() == 18);
+  for (uint32_t row = 0; row < 18; ++row) {
+    const uint32_t i = Words{0, 1, 2, 2, 1, 3}[row % 6];
+    const uint32_t group = row / 6;
+    const double second = row % 6 < 3 ? 0 : 1;
+    CHECK(outputs.rows[row].vertex == i);
+    CHECK(outputs.rows[row].workgroup == Words{group, 0, 0});
+    CHECK(outputs.at(row, "gl_Position") == Numbers{double(i % 2), i < 2 ? 0.0 : 1.0, group * 0.25, 1});
+    CHECK(outputs.at(row, "block.pairs[1]") == (i % 2 ? Numbers{5, double(i)} : Numbers{6, 6}));
+    CHECK(outputs.at(row, "face") == Numbers{-10 - second});
+    CHECK(outputs.at(row, "gl_CullPrimitiveEXT") == Numbers{second});
+  }
+  CHECK(Side(trace, 1, GeometrySide::Outputs).all.primitives == 3 * 2 * 2);
+  checkSays(Side(trace, 0, GeometrySide::Inputs).all.unavailable.value_or(""), "no vertex shader");
+  CHECK(trace.words("target") == drawn);
+}
+
+}  // namespace
+}  // namespace vkscope::scenes
