@@ -22,6 +22,7 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   // Buffers.
 
   // Geometry.
+  inspector::addGeometryMethods(methods);
 
   // Ray tracing, pipelines, samplers and shaders.
 }

@@ -46,10 +46,11 @@ struct GeometryResult {
   Assembly assembly = Assembly::Points;
   uint32_t corners = 1;
   Bytes primitives;  // `corners` 32-bit places in the list of vertices for each, in the order that gives their facing.
+  bool multiview = false;  // Outputs are those of one view of several.
   bool cutShort = false;
   std::vector<std::string> notes;
 
-  VKSCOPE_FIELDS(unavailable, stage, columns, position, stride, values, origins, assembly, corners, primitives, cutShort, notes)
+  VKSCOPE_FIELDS(unavailable, stage, columns, position, stride, values, origins, assembly, corners, primitives, multiview, cutShort, notes)
 
   size_t vertexCount() const { return origins.size() / sizeof(VertexOrigin); }
   const VertexOrigin& originOf(size_t vertex) const { return reinterpret_cast<const VertexOrigin*>(origins.data())[vertex]; }

@@ -1,4 +1,5 @@
 // Runs a draw with the output probe, and puts what it logs in the order of the draw's primitives.
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -237,6 +238,7 @@ class OutputRun {
       fail(ErrorCode::InvalidParams, "the draw does not render view {}: its view mask is {:#x}", view, mask);
     if (!mask) return;
     log_.view = view;
+    result_.multiview = true;
     result_.notes.push_back(text("This is view {} of the view mask {:#x}.", view, mask));
   }
 

@@ -112,7 +112,7 @@ class OutputProbe {
     return sum;
   }
 
-  void addScalar(uint32_t whole, Words path, Scalar scalar, Words& words) {
+  void addScalar(uint32_t whole, const Words& path, Scalar scalar, Words& words) {
     Module& module = out_.module;
     const uint32_t bits = sizeOf(scalar) * 8;
     const bool isSigned =
@@ -120,8 +120,9 @@ class OutputProbe {
     const uint32_t type = scalar == Scalar::Bool ? out_.truth
                           : isFloat(scalar)      ? module.type(SpvOpTypeFloat, {bits})
                                                  : module.type(SpvOpTypeInt, {bits, uint32_t(isSigned)});
-    path.insert(path.begin(), whole);
-    uint32_t value = path.size() == 1 ? whole : out_.value(SpvOpCompositeExtract, type, path);
+    Words operands{whole};
+    for (const uint32_t index : path) operands.push_back(index);
+    uint32_t value = path.empty() ? whole : out_.value(SpvOpCompositeExtract, type, operands);
     if (scalar == Scalar::Bool) return words.push_back(choose(value, number(1), number(0)));
     if (bits == 64) {
       const Emitter::Address halves = out_.unpack(out_.value(SpvOpBitcast, out_.pair, {value}));

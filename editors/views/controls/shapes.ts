@@ -20,6 +20,8 @@ export interface Shape {
   style?: "solid" | "wireframe" | "outlined" | "unlit";
   /** It is not picked, and the camera does not fit it. */
   guide?: boolean;
+  /** Of a guide: the camera does fit it. */
+  framed?: boolean;
   /** Drawn over what is in front of it, as a selection is. */
   onTop?: boolean;
 }

@@ -132,8 +132,8 @@ export class Stage {
     this.draw();
   }
 
-  /** Looks at all that is not a guide, or at those of the shapes; from a direction, or from where it is. */
-  fit(shapes = this.shapes.filter((shape) => !shape.guide), from?: Point) {
+  /** Looks at all but the guides that are not framed, or at those of the shapes; from a direction, or from where it is. */
+  fit(shapes = this.shapes.filter((shape) => !shape.guide || shape.framed), from?: Point) {
     const { center, radius } = this.boundsOf(shapes);
     const { clientWidth, clientHeight } = this.canvas;
     const direction = from ? new Vector3(...from) : this.camera.position.clone().sub(this.controls.target);

@@ -6,6 +6,7 @@ import { OpenedImage } from "../textures/opened_image";
 // Buffers.
 
 // Geometry.
+import { GeometryViewer } from "../geometry/geometry";
 
 // Ray tracing and other objects.
 
@@ -16,6 +17,7 @@ export const viewers: Partial<Record<ViewerKind, Viewer>> = {
   // Buffers.
 
   // Geometry.
+  geometry: GeometryViewer,
 
   // Ray tracing and other objects.
 };

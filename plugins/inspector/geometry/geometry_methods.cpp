@@ -40,6 +40,7 @@ protocol::Geometry describeGeometry(Context& context, const protocol::DescribeGe
                                .degenerate = geometry->degenerate.size(),
                                .space = projection.space,
                                .frustum = projection.frustum,
+                               .multiview = geometry->multiview,
                                .cutShort = geometry->cutShort,
                                .notes = geometry->notes,
                                .warnings = geometry->warnings};

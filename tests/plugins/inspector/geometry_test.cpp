@@ -309,6 +309,93 @@ TEST_CASE("geometry: a geometry shader's strips and a tessellator's triangles co
   CHECK(trace.words("target") == drawn);
 }
 
+TEST_CASE("geometry: outputs are of one view, and without transform feedback a geometry shader's are points") {
+  Scene scene({.features = [](Features& features) {
+    features.core.geometryShader = features.vulkan11.multiview = features.vulkan11.multiviewGeometryShader = VK_TRUE;
+  }});
+  constexpr uint32_t kViews = 0b110;
+  const auto pipelineWith = [&](const std::function<void(GraphicsState&)>& adjust) {
+    return graphicsPipeline(scene, R"(
+      #extension GL_EXT_multiview : require
+      void main() { gl_Position = vec4(gl_VertexIndex, gl_ViewIndex, 0, 1); })",
+                            "void main() {}", VK_NULL_HANDLE, {}, [&](GraphicsState& state) {
+                              static_cast<VkPipelineRenderingCreateInfo*>(const_cast<void*>(state.info.pNext))->viewMask = kViews;
+                              if (adjust) adjust(state);
+                            });
+  };
+  const std::array pipelines{pipelineWith({}), pipelineWith(withStages({shaderStage(scene, VK_SHADER_STAGE_GEOMETRY_BIT, R"(
+      layout(triangles) in;
+      layout(line_strip, max_vertices = 2) out;
+      void main() { for (int i = 0; i < 2; ++i) { gl_Position = gl_in[2].gl_Position; EmitVertex(); } })")}))};
+  const VkRenderingInfo rendering{VK_STRUCTURE_TYPE_RENDERING_INFO, nullptr, 0, {{}, {4, 4}}, 1, kViews};
+  const VkViewport viewport{.width = 4, .height = 4, .maxDepth = 1};
+  scene.clear(scene.colorImage("target"), kRed);
+  auto* const commands = scene.commandBuffer();
+  vkCmdBeginRendering(commands, &rendering);
+  vkCmdSetViewport(commands, 0, 1, &viewport);
+  vkCmdSetScissor(commands, 0, 1, &rendering.renderArea);
+  for (const Pipeline& pipeline : pipelines) {
+    pipeline.bind(commands);
+    vkCmdDraw(commands, 6, 1, 0, 0);
+  }
+  vkCmdEndRendering(commands);
+  Trace trace = scene.captureAndOpen();
+
+  const Side first(trace, 0, GeometrySide::Outputs);
+  CHECK(first.at(4, "gl_Position") == Numbers{4, 1, 0, 1});
+  const Side points(trace, 1, GeometrySide::Outputs, {.view = 2});
+  CHECK(points.all.assembly == GeometryAssembly::Points);
+  checkSays(points.all.notes.back(), "transform feedback");
+  CHECK(points.each(&protocol::Vertex::source) == Words{0, 0, 1, 1});
+  CHECK(points.at(3, "gl_Position") == Numbers{5, 2, 0, 1});
+  checkSays(trace.refusal<protocol::DescribeGeometry>({.node = first.node, .scope = GeometryScope{.view = 0}}), "mask is 0x6");
+  CHECK(trace.words("target").size() == kSide * kSide);
+}
+
+TEST_CASE("geometry: 64-bit outputs are exact, under the program's own transform feedback too") {
+  SKIP_WITHOUT(VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME);
+  VkPhysicalDeviceTransformFeedbackFeaturesEXT feedback{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, nullptr, VK_TRUE};
+  Scene scene({.extensions = {VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME}, .features = [&](Features& features) {
+                 features.core.geometryShader = features.core.shaderFloat64 = VK_TRUE;
+                 features.vulkan13.pNext = &feedback;
+               }});
+  const Image target = scene.colorImage("target");
+  const Buffer captured = scene.buffer("captured", {.usage = BufferSpec().usage | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT});
+  scene.fill(captured, 0);
+  const Draw draw{.vertex = kIndexShader,
+                  .fragment = kWhiteShader,
+                  .adjust = withStages({shaderStage(scene, VK_SHADER_STAGE_GEOMETRY_BIT, R"(
+      layout(triangles) in;
+      layout(triangle_strip, max_vertices = 3) out;
+      layout(location = 0, xfb_offset = 0) flat out uint mark;
+      layout(location = 1) flat out dvec2 wide;
+      void main() {
+        for (int i = 0; i < 3; ++i) {
+          gl_Position = gl_in[i].gl_Position;
+          mark = 40 + i;
+          wide = dvec2(0.1LF, 1e100LF * i);
+          EmitVertex();
+        }
+      })")}),
+                  .issue = [&](VkCommandBuffer commands) {
+                    const VkDeviceSize offset = 0;
+                    SCENE_FUNCTION(vkCmdBindTransformFeedbackBuffersEXT)(commands, 0, 1, &captured.handle, &offset, nullptr);
+                    SCENE_FUNCTION(vkCmdBeginTransformFeedbackEXT)(commands, 0, 0, nullptr, nullptr);
+                    vkCmdDraw(commands, 3, 1, 0, 0);
+                    SCENE_FUNCTION(vkCmdEndTransformFeedbackEXT)(commands, 0, 0, nullptr, nullptr);
+                  }};
+  scene.pass("main").clear(target).draw(draw).store(target);
+  const Words written = scene.read(captured);
+  Trace trace = scene.captureAndOpen();
+
+  const Side outputs(trace, 0, GeometrySide::Outputs);
+  REQUIRE(outputs.rows.size() == 3);
+  CHECK(outputs.at(2, "mark") == Numbers{42});
+  CHECK(outputs.at(2, "wide") == Numbers{0.1, 2e100});
+  CHECK(written.at(2) == 42);
+  CHECK(trace.words("captured") == written);
+}
+
 TEST_CASE("geometry: a mesh shader's vertices and primitives are logged by workgroup, under a task shader too") {
   SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
   VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr, VK_TRUE, VK_TRUE};

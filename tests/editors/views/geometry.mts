@@ -1,0 +1,83 @@
+// The geometry viewer and the 3D view, on the demo.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { call, pass, visit } from "./browser.mts";
+
+const draws = call("navigator/find", { kind: "draw", under: pass.path }).nodes;
+
+async function openGeometry({ page, rpc, tab, button }, node) {
+  await rpc("position/goTo", { node });
+  await tab("Attachments").click();
+  await button("Geometry").last().click();
+  await page.locator(`.geometry[data-node="${node}"][aria-busy=false]`).waitFor();
+}
+
+test("a draw's geometry is drawn, orbited, and picked in step with its table", async (t) => {
+  const visited = await visit(t, "demo.vkscope");
+  const { page, rpc, button } = visited;
+  const node = draws[1].path;
+  await openGeometry(visited, node);
+  const drawn = (side) => page.locator(`.geometry[data-side=${side}][aria-busy=false] .mesh-view[aria-busy=false]`).waitFor();
+  const canvas = page.getByRole("application", { name: "Geometry in 3D" });
+  const table = page.getByRole("grid", { name: "Vertices" });
+  const selected = table.getByRole("row", { selected: true }).getByRole("gridcell");
+  /** Waits until the action has changed the picture. */
+  const changes = async (action) => {
+    const before = await canvas.screenshot();
+    await action();
+    for (let tries = 0; before.equals(await canvas.screenshot()); ++tries) assert.ok(tries < 50, `${action}`);
+  };
+
+  await drawn("outputs");
+  const { vertices } = await rpc("geometry/describe", { node });
+  await page.getByText(`${vertices.toLocaleString("en-US")} vertices`).waitFor();
+  await table.getByRole("columnheader", { name: "gl_Position" }).waitFor();
+  await changes(() => page.getByRole("checkbox", { name: "Frustum" }).uncheck());
+
+  await button("Inputs").click();
+  await drawn("inputs");
+  const inputs = await rpc("geometry/describe", { node, side: "inputs" });
+  await changes(() => page.getByRole("combobox", { name: "Colour" }).selectOption(inputs.position));
+  await canvas.focus();
+  await changes(() => canvas.press("ArrowRight"));
+
+  // From the table to the view, whose F key then brings that triangle to the middle; and from there back to the table.
+  await table.focus();
+  await changes(() => table.press("ArrowDown"));
+  await selected.nth(1).getByText("0", { exact: true }).waitFor();
+  await canvas.press("f");
+  await table.press("End");
+  await selected.nth(1).getByText(`${inputs.vertices - 1}`, { exact: true }).waitFor();
+  await canvas.click();
+  await selected.nth(1).filter({ hasNotText: `${inputs.vertices - 1}` }).waitFor();
+  const offset = Number(await selected.nth(1).textContent());
+  const [vertex] = (await rpc("geometry/vertices", { node, side: "inputs", offset, limit: 1 })).vertices;
+  const column = inputs.columns.findIndex(({ name }) => name === inputs.position);
+  assert.equal(await selected.locator(".components").nth(column).getAttribute("title"), vertex.values[column].join(", "));
+  await changes(() => page.getByRole("combobox", { name: "Style" }).selectOption("wireframe"));
+
+  await page.getByRole("spinbutton", { name: "Instance" }).fill("99999");
+  await page.getByRole("spinbutton", { name: "Instance" }).press("Enter");
+  await page.getByRole("alert").getByText("draws no instance 99999").waitFor();
+  await rpc("position/goTo", { node: pass.path });
+  await page.getByText("Select a draw to see its geometry.").waitFor();
+});
+
+test("without WebGL the viewer says so, and its table still jumps from fault to fault", async (t) => {
+  const visited = await visit(t, "demo.vkscope");
+  const { page, rpc } = visited;
+  await page.evaluate(() => (HTMLCanvasElement.prototype.getContext = () => null));
+  // A sphere's triangles shrink to lines at its poles.
+  let faults;
+  let node;
+  for ({ path: node } of draws) if ((faults = await rpc("geometry/vertices", { node, only: "degenerate" })).total > 1) break;
+  assert.ok(faults.total > 1);
+  await openGeometry(visited, node);
+  await page.getByText("needs WebGL 2").waitFor();
+  for (const { row } of faults.vertices.slice(0, 2)) {
+    await page.getByRole("button", { name: /degenerate triangles$/ }).click();
+    const selected = page.getByRole("grid", { name: "Vertices" }).getByRole("row", { selected: true });
+    await selected.getByRole("gridcell").nth(1).getByText(`${row}`, { exact: true }).waitFor();
+    await selected.getByRole("img", { name: "A corner of a degenerate triangle" }).waitFor();
+  }
+});
