@@ -314,11 +314,12 @@ TEST_CASE("geometry: outputs are of one view, and without transform feedback a g
     features.core.geometryShader = features.vulkan11.multiview = features.vulkan11.multiviewGeometryShader = VK_TRUE;
   }});
   constexpr uint32_t kViews = 0b110;
+  auto* const noSet = scene.create(vkCreateDescriptorSetLayout, vkDestroyDescriptorSetLayout, {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO});
   const auto pipelineWith = [&](const std::function<void(GraphicsState&)>& adjust) {
     return graphicsPipeline(scene, R"(
       #extension GL_EXT_multiview : require
       void main() { gl_Position = vec4(gl_VertexIndex, gl_ViewIndex, 0, 1); })",
-                            "void main() {}", VK_NULL_HANDLE, {}, [&](GraphicsState& state) {
+                            "void main() {}", noSet, {}, [&](GraphicsState& state) {
                               static_cast<VkPipelineRenderingCreateInfo*>(const_cast<void*>(state.info.pNext))->viewMask = kViews;
                               if (adjust) adjust(state);
                             });
