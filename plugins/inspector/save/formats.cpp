@@ -1,5 +1,6 @@
 #include "plugins/inspector/save/formats.h"
 
+#include "plugins/inspector/geometry/obj.h"
 #include "plugins/inspector/save/image_files.h"
 
 namespace vkscope::plugins {
@@ -18,6 +19,7 @@ std::span<const SaveFormat> saveFormats() {
       {".bin", Buffer, saveBufferBytes},
 
       // Geometry.
+      {".obj", Other, saveObj},
 
       // Shaders.
   };
