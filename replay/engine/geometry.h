@@ -26,10 +26,10 @@ struct GeometryColumn {
 struct VertexOrigin {
   uint32_t drawIndex = 0;
   uint32_t instance = 0;
-  uint32_t element = 0;    // Its place among its draw's indices or vertices.
-  uint32_t vertex = 0;     // VertexIndex, or its place in a mesh shader's outputs.
-  uint32_t source[3]{};    // The PrimitiveId of the patch or primitive that it was made from, or the WorkgroupId.
-  uint32_t unknown = 0;    // One bit for each of the first 32 columns that has no value. With all set, none has.
+  uint32_t element = 0;  // Its place among its draw's indices or vertices.
+  uint32_t vertex = 0;   // VertexIndex, or its place in a mesh shader's outputs.
+  uint32_t source[3]{};  // The PrimitiveId of the patch or primitive that it was made from, or the WorkgroupId.
+  uint32_t unknown = 0;  // One bit for each of the first 32 columns that has no value. With all set, none has.
 };
 
 enum class Assembly : uint8_t { Points, Lines, Triangles, Patches };
@@ -50,10 +50,13 @@ struct GeometryResult {
   bool cutShort = false;
   std::vector<std::string> notes;
 
-  VKSCOPE_FIELDS(unavailable, stage, columns, position, stride, values, origins, assembly, corners, primitives, multiview, cutShort, notes)
+  VKSCOPE_FIELDS(unavailable, stage, columns, position, stride, values, origins, assembly, corners, primitives,
+                 multiview, cutShort, notes)
 
   size_t vertexCount() const { return origins.size() / sizeof(VertexOrigin); }
-  const VertexOrigin& originOf(size_t vertex) const { return reinterpret_cast<const VertexOrigin*>(origins.data())[vertex]; }
+  const VertexOrigin& originOf(size_t vertex) const {
+    return reinterpret_cast<const VertexOrigin*>(origins.data())[vertex];
+  }
   size_t primitiveCount() const { return primitives.size() / sizeof(uint32_t) / corners; }
   std::span<const uint32_t> cornersOf(size_t primitive) const {
     return {reinterpret_cast<const uint32_t*>(primitives.data()) + (primitive * corners), corners};

@@ -22,7 +22,8 @@ class Arguments {
       draws.push_back({call->vertexCount, call->instanceCount, call->firstVertex, 0, call->firstInstance});
     } else if (const auto* call = command.get<api::CmdDrawIndexed>()) {
       indexed = true;
-      draws.push_back({call->indexCount, call->instanceCount, call->firstIndex, call->vertexOffset, call->firstInstance});
+      draws.push_back(
+          {call->indexCount, call->instanceCount, call->firstIndex, call->vertexOffset, call->firstInstance});
     } else if (const auto* call = command.get<api::CmdDrawIndirect>()) {
       addIndirect(*call, call->drawCount, false);
     } else if (const auto* call = command.get<api::CmdDrawIndexedIndirect>()) {
@@ -62,7 +63,8 @@ class Arguments {
     if (count == 0) return;
     const uint64_t size = indexed ? sizeof(VkDrawIndexedIndirectCommand) : sizeof(VkDrawIndirectCommand);
     const uint64_t stride = std::max<uint64_t>(call.stride, size);
-    const Bytes bytes = readBound(context_, draw_, {api::idOf(call.buffer)}, {call.offset, ((count - 1) * stride) + size});
+    const Bytes bytes =
+        readBound(context_, draw_, {api::idOf(call.buffer)}, {call.offset, ((count - 1) * stride) + size});
     for (uint64_t at = 0; at + size <= bytes.size(); at += stride) {
       if (indexed) {
         const auto each = valueAt<VkDrawIndexedIndirectCommand>(bytes, at);
@@ -139,21 +141,26 @@ std::vector<Part> chooseParts(const GeometryTask& task, const std::vector<SubDra
     hasInstance = true;
     const uint64_t vertices = uint64_t{draw.count} * (task.instance ? 1 : draw.instances);
     if (vertices && total < task.mostVertices)
-      parts.push_back({index, task.instance.value_or(draw.firstInstance), std::min(vertices, task.mostVertices - total)});
+      parts.push_back(
+          {index, task.instance.value_or(draw.firstInstance), std::min(vertices, task.mostVertices - total)});
     total += std::min(vertices, UINT64_MAX - total);
   }
   if (task.instance && !hasInstance)
     fail(ErrorCode::InvalidParams, "the command draws no instance {}{}", *task.instance,
-         draws.size() == 1 ? text(": it draws {} from {}", counted(draws[0].instances, "instance"), draws[0].firstInstance) : "");
+         draws.size() == 1
+             ? text(": it draws {} from {}", counted(draws[0].instances, "instance"), draws[0].firstInstance)
+             : "");
   result.cutShort = total > task.mostVertices;
   if (result.cutShort)
-    result.notes.push_back(text("The draw is cut short: these are the first {} of its {} vertices.", task.mostVertices, total));
+    result.notes.push_back(
+        text("The draw is cut short: these are the first {} of its {} vertices.", task.mostVertices, total));
   return parts;
 }
 
 }  // namespace
 
-Bytes readBound(const TaskContext& context, model::NodeIndex draw, const model::BoundBuffer& bound, state::Range range) {
+Bytes readBound(const TaskContext& context, model::NodeIndex draw, const model::BoundBuffer& bound,
+                state::Range range) {
   const model::Resource* resource = context.model.findResource(bound.buffer);
   if (!resource || !resource->buffer || !resource->used || bound.offset >= resource->buffer->size) return {};
   const uint64_t size = std::min(bound.size, resource->buffer->size - bound.offset);
@@ -211,7 +218,8 @@ std::vector<SubDraw> assembleVertices(const TaskContext& context, const Geometry
   }
   endRun();
   if (outside)
-    result.notes.push_back(text("The index buffer ends before {} of the indices. They are taken as 0, as robust access gives them.", outside));
+    result.notes.push_back(text(
+        "The index buffer ends before {} of the indices. They are taken as 0, as robust access gives them.", outside));
 
   const ByteSpan listed = bytesOf(origins.data(), origins.size());
   const ByteSpan joined = bytesOf(corners.data(), corners.size());

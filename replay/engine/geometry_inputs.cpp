@@ -43,7 +43,7 @@ uint64_t elementOf(const VertexOrigin& origin, const model::VertexBinding& bindi
 
 }  // namespace
 
-GeometryResult inputsOf(const TaskContext& context, const GeometryTask& asked, const model::CommandState& state) {
+GeometryResult inputsOf(const TaskContext& context, const GeometryTask& task, const model::CommandState& state) {
   GeometryResult result;
   const std::vector<model::ShaderStage> stages = model::stagesOf(context.model, state.shaders);
   const auto shader = std::ranges::find(stages, VK_SHADER_STAGE_VERTEX_BIT, &model::ShaderStage::stage);
@@ -68,9 +68,9 @@ GeometryResult inputsOf(const TaskContext& context, const GeometryTask& asked, c
     best = std::max(best, likeness);
   }
 
-  GeometryTask task = asked;
-  task.mostVertices = std::min(task.mostVertices, kMostGeometryBytes / std::max(result.stride, 1U));
-  const std::vector<SubDraw> draws = assembleVertices(context, task, state, result);
+  GeometryTask bounded = task;
+  bounded.mostVertices = std::min(task.mostVertices, kMostGeometryBytes / std::max(result.stride, 1U));
+  const std::vector<SubDraw> draws = assembleVertices(context, bounded, state, result);
   const std::span origins(reinterpret_cast<VertexOrigin*>(result.origins.data()), result.vertexCount());
   result.values.resize(origins.size() * result.stride);
   for (size_t column = 0; column < attributes.size() && !origins.empty(); ++column) {
@@ -85,7 +85,8 @@ GeometryResult inputsOf(const TaskContext& context, const GeometryTask& asked, c
     }
     const auto bound = state.vertexBuffers.find(attribute.binding);
     const state::Range range{(low * binding.stride) + attribute.offset, ((high - low) * binding.stride) + size};
-    const Bytes bytes = bound == state.vertexBuffers.end() ? Bytes() : readBound(context, task.draw, bound->second, range);
+    const Bytes bytes =
+        bound == state.vertexBuffers.end() ? Bytes() : readBound(context, task.draw, bound->second, range);
     uint64_t outside = 0;
     for (size_t i = 0; i < origins.size(); ++i) {
       const uint64_t at = (elementOf(origins[i], binding, draws) - low) * binding.stride;

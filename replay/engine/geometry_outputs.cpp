@@ -110,9 +110,11 @@ class OutputRun {
     for (const spirv::OutputLayout::Column& each : layout_.columns) {
       if (each.builtIn == SpvBuiltInPosition) result_.position = uint32_t(result_.columns.size());
       const uint32_t offset = each.offset + (each.perPrimitive ? layout_.vertexWords : 0);
-      result_.columns.push_back({each.name, each.location, uint32_t(formatOf(each)), offset * kWordBytes, each.perPrimitive});
+      result_.columns.push_back(
+          {each.name, each.location, uint32_t(formatOf(each)), offset * kWordBytes, each.perPrimitive});
     }
-    for (const std::string& name : layout_.unwritten) result_.notes.push_back(text("The shader never writes {}.", name));
+    for (const std::string& name : layout_.unwritten)
+      result_.notes.push_back(text("The shader never writes {}.", name));
     log_.recordWords = 1 + layout_.vertexWords;
     task_.mostVertices = std::min(task.mostVertices, kMostGeometryBytes / (result_.stride + kWordBytes));
     chooseView();
@@ -124,7 +126,9 @@ class OutputRun {
       return {.unavailable = "The device lacks shaderDrawParameters, which tells the draws of a multi-draw apart."};
     const std::span origins(reinterpret_cast<VertexOrigin*>(result_.origins.data()), result_.vertexCount());
     if (origins.empty()) return std::move(result_);
-    const auto keyOf = [](const VertexOrigin& each) { return spirv::VertexKey{each.drawIndex, each.instance, each.vertex}; };
+    const auto keyOf = [](const VertexOrigin& each) {
+      return spirv::VertexKey{each.drawIndex, each.instance, each.vertex};
+    };
     std::vector<spirv::VertexKey> keys(origins.size());
     std::ranges::transform(origins, keys.begin(), keyOf);
     std::ranges::sort(keys);
@@ -173,7 +177,8 @@ class OutputRun {
 
   GeometryResult ofMeshes(uint32_t corners, uint32_t vertices, uint32_t primitives, bool hasTask) {
     setAssembly(corners);
-    if (vertices > UINT16_MAX || primitives > UINT16_MAX) fail(ErrorCode::BadTrace, "the mesh shader has too many outputs");
+    if (vertices > UINT16_MAX || primitives > UINT16_MAX)
+      fail(ErrorCode::BadTrace, "the mesh shader has too many outputs");
     log_.meshVertices = vertices;
     log_.meshPrimitives = primitives;
     log_.readsDrawIndex = !hasTask && batch_.device.offer.enables("shaderDrawParameters");
@@ -213,7 +218,8 @@ class OutputRun {
         }
       }
     }
-    if (outside) result_.notes.push_back(text("{} of the primitives' indices are past their workgroup's vertex count.", outside));
+    if (outside)
+      result_.notes.push_back(text("{} of the primitives' indices are past their workgroup's vertex count.", outside));
     if (asked_ > log_.capacity) {
       result_.cutShort = true;
       result_.notes.push_back(text("The draw is cut short: these are {} of its {} workgroups.", log_.capacity, asked_));
@@ -230,7 +236,8 @@ class OutputRun {
 
   void chooseView() {
     const model::Tree& tree = context_.model.tree();
-    const state::RenderPass pass = state::describeRenderPass(context_.model, tree[tree.renderPassAround(task_.draw) + 1].call);
+    const state::RenderPass pass =
+        state::describeRenderPass(context_.model, tree[tree.renderPassAround(task_.draw) + 1].call);
     const uint32_t subpass = tree.subpassAt(task_.draw);
     const uint32_t mask = subpass < pass.subpasses.size() ? pass.subpasses[subpass].viewMask : 0;
     const uint32_t view = task_.view.value_or(mask ? std::countr_zero(mask) : 0);
@@ -244,15 +251,18 @@ class OutputRun {
 
   std::string whyNoFeedback() const {
     const VkPhysicalDeviceLimits& limits = batch_.device.properties.limits;
-    const uint32_t components = stage_.stage == VK_SHADER_STAGE_GEOMETRY_BIT ? limits.maxGeometryOutputComponents
-                                                                             : limits.maxTessellationEvaluationOutputComponents;
+    const uint32_t components = stage_.stage == VK_SHADER_STAGE_GEOMETRY_BIT
+                                    ? limits.maxGeometryOutputComponents
+                                    : limits.maxTessellationEvaluationOutputComponents;
     if (!batch_.device.offer.enables("transformFeedback")) return "the device lacks";
     if (log_.view) return "multiview rules out";
     return layout_.freeLocation < components / 4 ? "" : "the shader leaves no location for";
   }
 
   GeometryResult ofLoosePoints(const std::string& obstacle) {
-    result_.notes.push_back(text("The primitives are unavailable, so the vertices are shown as points: they need transform feedback, which {}.", obstacle));
+    result_.notes.push_back(text(
+        "The primitives are unavailable, so the vertices are shown as points: they need transform feedback, which {}.",
+        obstacle));
     run({}, VK_NULL_HANDLE);
     for (const uint32_t record : sortedBy([&](size_t each) { return recordAt(each)[0]; })) addLogged(record);
     if (asked_ > log_.capacity) cutShort();
@@ -342,12 +352,15 @@ GeometryResult outputsOf(const TaskContext& context, const GeometryTask& task, c
   const ReplayDevice& device = context.replayer.contextOf(model::batchAround(context.model, task.draw)->device).device;
   const std::string missing =
       device.offer.enables("bufferDeviceAddress") ? featureMissingToLog(device, *module) : "bufferDeviceAddress";
-  if (!missing.empty()) return {.unavailable = text("The device lacks {}, which logging a shader's outputs needs.", missing)};
+  if (!missing.empty())
+    return {.unavailable = text("The device lacks {}, which logging a shader's outputs needs.", missing)};
 
   OutputRun run(context, task, *stage, *entry, spirv::OutputLayout(*module, *interface));
   if (stage->stage == VK_SHADER_STAGE_VERTEX_BIT) return run.ofVertices(state);
   if (task.instance || task.drawIndex)
-    fail(ErrorCode::InvalidParams, "only a vertex shader's outputs can be chosen by instance or draw index, and the last stage is {}", stage->word);
+    fail(ErrorCode::InvalidParams,
+         "only a vertex shader's outputs can be chosen by instance or draw index, and the last stage is {}",
+         stage->word);
   std::map<uint32_t, uint32_t> modes = modesOf(stages, stage->stage);
   const bool points = modes.contains(SpvExecutionModePointMode) || modes.contains(SpvExecutionModeOutputPoints);
   const bool lines = modes.contains(SpvExecutionModeIsolines) || modes.contains(SpvExecutionModeOutputLineStrip) ||

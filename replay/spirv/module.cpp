@@ -106,7 +106,8 @@ uint32_t Module::addVariable(uint32_t type, SpvStorageClass storage, uint32_t en
   declarations.push_back({SpvOpVariable, {pointer, variable, uint32_t(storage)}});
   for (Instruction& each : declarations)
     if (each.op == SpvOpEntryPoint &&
-        (storage == SpvStorageClassInput || storage == SpvStorageClassOutput ? each[1] == entry : header_[kVersion] > kVersion13))
+        (storage == SpvStorageClassInput || storage == SpvStorageClassOutput ? each[1] == entry
+                                                                             : header_[kVersion] > kVersion13))
       each.operands.push_back(variable);
   return variable;
 }

@@ -25,7 +25,8 @@ uint32_t wordsIn(const ValueType& numbers) { return numbers.rows * sizeOf(logged
 uint32_t sumOverVectors(const ValueTypes& types, TypeIndex index, uint32_t (*ofVector)(const ValueType&)) {
   const ValueType& type = types[index];
   if (type.kind == Kind::Numbers) return type.columns * ofVector(type);
-  if (type.kind == Kind::Array) return uint32_t(type.length.value_or(0)) * sumOverVectors(types, type.element, ofVector);
+  if (type.kind == Kind::Array)
+    return uint32_t(type.length.value_or(0)) * sumOverVectors(types, type.element, ofVector);
   uint32_t sum = 0;
   for (const ValueType::Member& member : type.members) sum += sumOverVectors(types, member.type, ofVector);
   return sum;
@@ -71,9 +72,19 @@ void addColumns(OutputLayout& layout, TypeIndex index, const std::string& name, 
 
 std::string nameOf(const Interface::Varying& output) {
   if (!output.name.empty()) return output.name;
-  if (output.builtIn == SpvBuiltInPosition) return "gl_Position";
-  if (output.builtIn) return text("built-in {}", uint32_t(*output.builtIn));
-  return text("location {}{}", output.location.value_or(0), output.component ? text(".{}", output.component) : "");
+  if (!output.builtIn)
+    return text("location {}{}", output.location.value_or(0), output.component ? text(".{}", output.component) : "");
+  switch (*output.builtIn) {
+    case SpvBuiltInPosition: return "gl_Position";
+    case SpvBuiltInPointSize: return "gl_PointSize";
+    case SpvBuiltInClipDistance: return "gl_ClipDistance";
+    case SpvBuiltInCullDistance: return "gl_CullDistance";
+    case SpvBuiltInPrimitiveId: return "gl_PrimitiveID";
+    case SpvBuiltInLayer: return "gl_Layer";
+    case SpvBuiltInViewportIndex: return "gl_ViewportIndex";
+    case SpvBuiltInCullPrimitiveEXT: return "gl_CullPrimitiveEXT";
+    default: return text("built-in {}", uint32_t(*output.builtIn));
+  }
 }
 
 }  // namespace

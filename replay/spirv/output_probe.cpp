@@ -99,7 +99,8 @@ class OutputProbe {
   }
 
   ValueType partOf(const ValueType& type, uint32_t index) const {
-    if (type.kind == Kind::Structure) return index < type.members.size() ? layout_.types[type.members[index].type] : ValueType{};
+    if (type.kind == Kind::Structure)
+      return index < type.members.size() ? layout_.types[type.members[index].type] : ValueType{};
     if (type.kind == Kind::Array) return layout_.types[type.element];
     return numbersType(type.scalar, type.columns > 1 ? type.rows : 1);
   }
@@ -223,11 +224,13 @@ class OutputProbe {
     additions_.emplace(flow_.blocks[flow_.functions[function_].firstBlock].body, [this, begin] { call({begin}); });
 
     std::map<uint32_t, Words> pointers;  // Each as its variable and then its indices.
-    for (const OutputLayout::Output& output : layout_.outputs) pointers[output.varying.variable] = {output.varying.variable};
+    for (const OutputLayout::Output& output : layout_.outputs)
+      pointers[output.varying.variable] = {output.varying.variable};
     for (const size_t function : flow_.reachedFrom(function_)) {
       const ControlFlow::Function& blocks = flow_.functions[function];
       for (size_t block = blocks.firstBlock; block < blocks.endBlock; ++block)
-        for (size_t place = flow_.blocks[block].first; place < flow_.blocks[block].end; ++place) follow(place, pointers);
+        for (size_t place = flow_.blocks[block].first; place < flow_.blocks[block].end; ++place)
+          follow(place, pointers);
     }
   }
 
@@ -274,7 +277,8 @@ class OutputProbe {
                 asWord(out_.value(SpvOpCompositeExtract, integer, {id, axis}), integer));
         putAt(offsetof(MeshHeader, drawIndex), drawIndex());
       });
-      constexpr uint32_t kOrder = uint32_t(SpvMemorySemanticsAcquireReleaseMask) | SpvMemorySemanticsWorkgroupMemoryMask;
+      constexpr uint32_t kOrder =
+          uint32_t(SpvMemorySemanticsAcquireReleaseMask) | SpvMemorySemanticsWorkgroupMemoryMask;
       out_.statement(SpvOpControlBarrier, {scope, scope, number(kOrder)});
       out_.statement(SpvOpStore, {record, out_.value(SpvOpAtomicLoad, out_.word, {shared, scope, relaxed})});
       return 0U;

@@ -68,7 +68,9 @@ export function SceneView({ label, shapes, version, from = [0.6, 0.45, 1], selec
     return (
       <div class="scene-view">
         <Empty icon="eye-closed">
-          <p>The 3D view needs WebGL 2, which this window does not have. Turn on hardware acceleration in its settings.</p>
+          <p>
+            The 3D view needs WebGL 2, which this window does not have. Turn on hardware acceleration in its settings.
+          </p>
         </Empty>
       </div>
     );
@@ -82,7 +84,8 @@ export function SceneView({ label, shapes, version, from = [0.6, 0.45, 1], selec
     else if (event.key === "-") live.orbit(0, 0, 1.25);
     else if (event.key === "0" || event.key === "Home") reset();
     else if (event.key.toLowerCase() === "f") approach();
-    else if (event.key === "Enter") onPick?.(live.pick(canvas.current.clientWidth / 2, canvas.current.clientHeight / 2));
+    else if (event.key === "Enter")
+      onPick?.(live.pick(canvas.current.clientWidth / 2, canvas.current.clientHeight / 2));
     else return;
     event.preventDefault();
     event.stopPropagation();

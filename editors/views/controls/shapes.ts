@@ -41,7 +41,10 @@ const boxEdges = [0, 1, 2, 3, 4, 5, 6, 7, 0, 2, 1, 3, 4, 6, 5, 7, 0, 4, 1, 5, 2,
 const boxFaces = [0, 2, 1, 1, 2, 3, 4, 5, 6, 5, 7, 6, 0, 1, 4, 1, 5, 4, 2, 6, 3, 3, 6, 7, 0, 4, 2, 2, 4, 6, 1, 3, 5, 3, 7, 5];
 
 /** Each box is 12 primitives of either kind. Bits 0, 1 and 2 of a corner's number say whether x, y and z are the greater. */
-export function boxes(bounds: readonly { min: readonly number[]; max: readonly number[] }[], kind: "lines" | "triangles"): Shape {
+export function boxes(
+  bounds: readonly { min: readonly number[]; max: readonly number[] }[],
+  kind: "lines" | "triangles",
+): Shape {
   const positions = new Float32Array(bounds.length * 24);
   const pattern = kind === "lines" ? boxEdges : boxFaces;
   const indices = new Uint32Array(bounds.length * pattern.length);
@@ -49,7 +52,10 @@ export function boxes(bounds: readonly { min: readonly number[]; max: readonly n
     for (let corner = 0; corner < 8; ++corner)
       for (let axis = 0; axis < 3; ++axis)
         positions[box * 24 + corner * 3 + axis] = ((corner >> axis) & 1 ? max : min)[axis] ?? 0;
-    indices.set(pattern.map((corner) => box * 8 + corner), box * pattern.length);
+    indices.set(
+      pattern.map((corner) => box * 8 + corner),
+      box * pattern.length,
+    );
   }
   return { kind, positions, indices };
 }

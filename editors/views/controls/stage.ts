@@ -121,7 +121,8 @@ export class Stage {
       const isSame = ({ shape: other }: { shape: Shape }) =>
         other.kind === shape.kind && other.indices === shape.indices && other.colors === shape.colors;
       const known = this.geometries.get(shape.positions) ?? [];
-      const entry = known.find(isSame) ?? kept.get(shape.positions)?.find(isSame) ?? { shape, geometry: geometryOf(shape) };
+      const entry = known.find(isSame) ??
+        kept.get(shape.positions)?.find(isSame) ?? { shape, geometry: geometryOf(shape) };
       if (!known.includes(entry)) this.geometries.set(shape.positions, [...known, entry]);
       return this.add(shape, entry.geometry, resolve);
     });
@@ -155,7 +156,9 @@ export class Stage {
 
   /** In parts of the distance. */
   pan(right: number, up: number) {
-    const step = new Vector3(right, up, 0).applyQuaternion(this.camera.quaternion).multiplyScalar(this.controls.getDistance());
+    const step = new Vector3(right, up, 0)
+      .applyQuaternion(this.camera.quaternion)
+      .multiplyScalar(this.controls.getDistance());
     this.camera.position.add(step);
     this.controls.target.add(step);
     this.controls.update();
@@ -170,7 +173,10 @@ export class Stage {
     const pixel = (2 * Math.tan((fieldOfView * Math.PI) / 360) * this.controls.getDistance()) / clientHeight;
     caster.params.Line.threshold = caster.params.Points.threshold = pickPixels * pixel;
     this.group.updateMatrixWorld();
-    const [hit] = caster.intersectObjects(this.objects.filter((_, index) => !this.shapes[index]?.guide), false);
+    const [hit] = caster.intersectObjects(
+      this.objects.filter((_, index) => !this.shapes[index]?.guide),
+      false,
+    );
     if (!hit) return undefined;
     const object = hit.object as Drawn;
     const shape = this.objects.indexOf(object);
@@ -180,7 +186,10 @@ export class Stage {
     const index = hit.index ?? 0;
     const primitive = kind === "triangles" ? (hit.faceIndex ?? 0) : kind === "lines" ? index / 2 : order.indexOf(index);
     const distanceTo = (vertex: number) =>
-      new Vector3().fromArray(positions, vertex * 3).applyMatrix4(object.matrix).distanceTo(hit.point);
+      new Vector3()
+        .fromArray(positions, vertex * 3)
+        .applyMatrix4(object.matrix)
+        .distanceTo(hit.point);
     const corners = [...order.subarray(primitive * cornersOf[kind], (primitive + 1) * cornersOf[kind])];
     return { shape, primitive, vertex: corners.reduce((a, b) => (distanceTo(b) < distanceTo(a) ? b : a)) };
   }
@@ -210,7 +219,9 @@ export class Stage {
     if (style === "wireframe" || style === "unlit")
       return place(new Mesh(geometry, new MeshBasicMaterial({ ...faces, wireframe: style === "wireframe" })));
     if (style === "outlined")
-      place(new Mesh(geometry, new MeshBasicMaterial({ color: "black", wireframe: true, transparent: true, opacity: 0.4 })));
+      place(
+        new Mesh(geometry, new MeshBasicMaterial({ color: "black", wireframe: true, transparent: true, opacity: 0.4 })),
+      );
 
     return place(new Mesh(geometry, new MeshLambertMaterial({ ...faces, flatShading: true })));
   }
@@ -219,7 +230,9 @@ export class Stage {
     const wanted = new Set(shapes);
     const all = new Box3();
     for (const [index, { geometry, matrix }] of this.objects.entries()) {
-      const box = wanted.has(this.shapes[index] as Shape) ? geometry.boundingBox?.clone().applyMatrix4(matrix) : undefined;
+      const box = wanted.has(this.shapes[index] as Shape)
+        ? geometry.boundingBox?.clone().applyMatrix4(matrix)
+        : undefined;
       if (box && Number.isFinite(box.min.lengthSq() + box.max.lengthSq())) all.union(box);
     }
     return all.isEmpty() ? new Sphere(new Vector3(), 0) : all.getBoundingSphere(new Sphere());

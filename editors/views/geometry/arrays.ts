@@ -20,8 +20,12 @@ export function useArray(params: Params<"geometry/array"> | undefined, version: 
     const controller = new AbortController();
     const fetchAll = async () => {
       let bytes: Uint8Array<ArrayBuffer> | undefined;
-      for (let filled = 0; ; ) {
-        const { data, total, range } = await session.call("geometry/array", { ...params, offset: filled / 4 }, controller.signal);
+      for (let filled = 0; ;) {
+        const { data, total, range } = await session.call(
+          "geometry/array",
+          { ...params, offset: filled / 4 },
+          controller.signal,
+        );
         bytes ??= new Uint8Array(4 * total);
         const page = atob(data);
         for (let i = 0; i < page.length; ++i) bytes[filled++] = page.charCodeAt(i);

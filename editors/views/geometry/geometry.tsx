@@ -30,12 +30,19 @@ interface ContentsProps {
 function Contents({ subject, version, geometry, look }: ContentsProps) {
   const session = useSession();
   // The selection is of one draw, while the 3D view lasts from draw to draw.
-  const [state, setState] = useState<{ version: string; chosen?: Chosen; reveal?: { index?: number }; fault?: GeometryFault; nth?: number }>();
+  const [state, setState] = useState<{
+    version: string;
+    chosen?: Chosen;
+    reveal?: { index?: number };
+    fault?: GeometryFault;
+    nth?: number;
+  }>();
   const { chosen, reveal, fault, nth = 0 } = state?.version === version ? state : {};
   const jump = (only: GeometryFault) => {
     const offset = fault === only ? (nth + 1) % geometry[only] : 0;
     session.call("geometry/vertices", { ...subject, only, offset, limit: 1 }).then(
-      ({ vertices: [vertex] }) => setState({ version, chosen: vertex, reveal: { index: vertex?.row }, fault: only, nth: offset }),
+      ({ vertices: [vertex] }) =>
+        setState({ version, chosen: vertex, reveal: { index: vertex?.row }, fault: only, nth: offset }),
       (error: unknown) => (session.problem.value = messageOf(error)),
     );
   };
@@ -44,7 +51,11 @@ function Contents({ subject, version, geometry, look }: ContentsProps) {
       <span class="line">
         <Icon name={`${icon} tone-${icon}`} />
         <Link onClick={() => jump(only)}>{counted(geometry[only], words)}</Link>
-        {fault === only && <span class="faint">{grouped(nth + 1)} of {grouped(geometry[only])}</span>}
+        {fault === only && (
+          <span class="faint">
+            {grouped(nth + 1)} of {grouped(geometry[only])}
+          </span>
+        )}
       </span>
     );
   const notes = [...geometry.warnings, ...geometry.notes];
@@ -52,15 +63,25 @@ function Contents({ subject, version, geometry, look }: ContentsProps) {
     <>
       <div class="toolbar" role="status" aria-label="Counts">
         <span>
-          {counted(geometry.vertices, "vertex", "vertices")}, {counted(geometry.primitives, singular[geometry.assembly], geometry.assembly)}
+          {counted(geometry.vertices, "vertex", "vertices")},{" "}
+          {counted(geometry.primitives, singular[geometry.assembly], geometry.assembly)}
           {geometry.stage && `, from the ${stages[geometry.stage]} shader`}
         </span>
         {faults("nonFinite", "error", "NaN or infinite position")}
         {faults("degenerate", "warning", "degenerate triangle")}
       </div>
-      {notes.length > 0 && <Notice tone={geometry.cutShort || geometry.warnings.length ? "warning" : "info"}>{notes.join(" ")}</Notice>}
-      <MeshView {...{ subject, version, geometry, look, chosen }} onPick={(picked) => setState({ version, chosen: picked, reveal: { index: picked?.row } })} />
-      <VertexTable key={version} {...{ subject, geometry, reveal }} onSelect={(vertex) => setState({ version, chosen: vertex, reveal })} />
+      {notes.length > 0 && (
+        <Notice tone={geometry.cutShort || geometry.warnings.length ? "warning" : "info"}>{notes.join(" ")}</Notice>
+      )}
+      <MeshView
+        {...{ subject, version, geometry, look, chosen }}
+        onPick={(picked) => setState({ version, chosen: picked, reveal: { index: picked?.row } })}
+      />
+      <VertexTable
+        key={version}
+        {...{ subject, geometry, reveal }}
+        onSelect={(vertex) => setState({ version, chosen: vertex, reveal })}
+      />
     </>
   );
 }
@@ -77,7 +98,9 @@ const Choice = ({ label, value, options, onChange }: ChoiceProps) => (
     <span class="faint">{label}</span>
     <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)}>
       {options.map(([name, title]) => (
-        <option key={name} value={name}>{title}</option>
+        <option key={name} value={name}>
+          {title}
+        </option>
       ))}
     </select>
   </label>
@@ -99,12 +122,23 @@ export function GeometryViewer() {
   const query = useQuery("geometry/describe", wanted, { progress: "Reading the geometry", version: device });
   // While the next draw's is on its way, all parts stay with the last one's.
   const shown = useMemo(
-    () => query.value && wanted && { geometry: query.value, subject: wanted, version: JSON.stringify([wanted, device]) },
+    () =>
+      query.value && wanted && { geometry: query.value, subject: wanted, version: JSON.stringify([wanted, device]) },
     [query.value],
   );
 
-  if (!replayAllowed) return <Empty icon="workspace-untrusted"><WhyRestricted /></Empty>;
-  if (node === undefined) return <Empty icon="paintcan"><p>Select a draw to see its geometry.</p></Empty>;
+  if (!replayAllowed)
+    return (
+      <Empty icon="workspace-untrusted">
+        <WhyRestricted />
+      </Empty>
+    );
+  if (node === undefined)
+    return (
+      <Empty icon="paintcan">
+        <p>Select a draw to see its geometry.</p>
+      </Empty>
+    );
 
   const geometry = shown?.geometry;
   const columns = geometry?.columns.map(({ name }): [string, string] => [name, name]) ?? [];
@@ -117,7 +151,9 @@ export function GeometryViewer() {
         min={0}
         placeholder={placeholder}
         value={scope[field] ?? ""}
-        onChange={({ currentTarget: { valueAsNumber } }) => narrow({ [field]: Number.isNaN(valueAsNumber) ? undefined : valueAsNumber })}
+        onChange={({ currentTarget: { valueAsNumber } }) =>
+          narrow({ [field]: Number.isNaN(valueAsNumber) ? undefined : valueAsNumber })
+        }
       />
     </label>
   );
@@ -126,23 +162,47 @@ export function GeometryViewer() {
     <div class="geometry" data-node={shown?.subject.node} data-side={shown?.subject.side} aria-busy={query.busy}>
       <div class="toolbar">
         <div class="line sides" role="group" aria-label="Side">
-          <button class="tool" aria-pressed={side === "inputs"} onClick={() => setSide("inputs")}>Inputs</button>
-          <button class="tool" aria-pressed={side === "outputs"} onClick={() => setSide("outputs")}>Outputs</button>
+          <button class="tool" aria-pressed={side === "inputs"} onClick={() => setSide("inputs")}>
+            Inputs
+          </button>
+          <button class="tool" aria-pressed={side === "outputs"} onClick={() => setSide("outputs")}>
+            Outputs
+          </button>
         </div>
         <Choice
           label="Style"
           value={look.style}
-          options={[["solid", "Solid"], ["outlined", "Solid with edges"], ["wireframe", "Wireframe"]]}
+          options={[
+            ["solid", "Solid"],
+            ["outlined", "Solid with edges"],
+            ["wireframe", "Wireframe"],
+          ]}
           onChange={(style) => setLook({ ...look, style: style as Look["style"] })}
         />
-        <Choice label="Colour" value={color ?? ""} options={[["", "Plain"], ...columns]} onChange={(name) => setLook({ ...look, color: name || undefined })} />
+        <Choice
+          label="Colour"
+          value={color ?? ""}
+          options={[["", "Plain"], ...columns]}
+          onChange={(name) => setLook({ ...look, color: name || undefined })}
+        />
         {side === "outputs" ? (
           <label class="line">
-            <input type="checkbox" checked={look.frustum} onChange={() => setLook({ ...look, frustum: !look.frustum })} />
+            <input
+              type="checkbox"
+              checked={look.frustum}
+              onChange={() => setLook({ ...look, frustum: !look.frustum })}
+            />
             Frustum
           </label>
         ) : (
-          columns.length > 0 && <Choice label="Position" value={geometry?.position ?? ""} options={columns} onChange={(position) => narrow({ position })} />
+          columns.length > 0 && (
+            <Choice
+              label="Position"
+              value={geometry?.position ?? ""}
+              options={columns}
+              onChange={(position) => narrow({ position })}
+            />
+          )
         )}
         {isIndexed && number("Instance", "instance", "All")}
         {isIndexed && /Indirect|Multi/.test(selected?.label ?? "") && number("Draw", "drawIndex", "All")}
@@ -151,7 +211,9 @@ export function GeometryViewer() {
       </div>
       <Failure of={query} />
       {geometry?.unavailable !== undefined ? (
-        <Empty icon="circle-slash"><p>{geometry.unavailable}</p></Empty>
+        <Empty icon="circle-slash">
+          <p>{geometry.unavailable}</p>
+        </Empty>
       ) : (
         shown && <Contents {...shown} look={{ ...look, color }} />
       )}

@@ -37,30 +37,56 @@ export function MeshView({ subject, version, geometry, look, chosen, onPick }: P
   const { corners, position } = geometry;
   const positions = useArray({ ...subject, array: "positions" }, version);
   const primitives = useArray({ ...subject, array: "primitives" }, version);
-  const colors = useArray(look.color === undefined ? undefined : { ...subject, array: "colors", column: look.color }, version);
+  const colors = useArray(
+    look.color === undefined ? undefined : { ...subject, array: "colors", column: look.color },
+    version,
+  );
   // A patch of another size has no agreed surface, so it is its control points.
   const kind = corners === 3 ? "triangles" : corners === 2 ? "lines" : "points";
 
   const mesh = useMemo(
-    () => positions?.buffer && primitives?.buffer && { positions: new Float32Array(positions.buffer), indices: new Uint32Array(primitives.buffer) },
+    () =>
+      positions?.buffer &&
+      primitives?.buffer && {
+        positions: new Float32Array(positions.buffer),
+        indices: new Uint32Array(primitives.buffer),
+      },
     [positions, primitives],
   );
   const tints = useMemo(() => colors?.buffer && new Float32Array(colors.buffer), [colors]);
   const [shapes, selection] = useMemo((): [Shape[], Shape[]] => {
     if (!mesh) return [[], []];
     const whole: Shape = { ...mesh, kind, colors: tints, style: look.style, color: "var(--vscode-charts-blue)" };
-    const mark = (of: Shape["kind"], indices: Uint32Array, opacity = 1): Shape =>
-      ({ kind: of, positions: mesh.positions, indices, color: highlight, style: "unlit", guide: true, onTop: true, opacity });
+    const mark = (of: Shape["kind"], indices: Uint32Array, opacity = 1): Shape => ({
+      kind: of,
+      positions: mesh.positions,
+      indices,
+      color: highlight,
+      style: "unlit",
+      guide: true,
+      onTop: true,
+      opacity,
+    });
     const marks = chosen ? [mark("points", Uint32Array.of(chosen.row))] : [];
     if (chosen?.primitive !== undefined) {
       const own = mesh.indices.slice(chosen.primitive * corners, (chosen.primitive + 1) * corners);
       // A degenerate triangle shows only by its edges.
-      marks.push(mark("lines", Uint32Array.from([...own].flatMap((row, i) => [row, own[(i + 1) % corners] as number]))));
+      marks.push(
+        mark("lines", Uint32Array.from([...own].flatMap((row, i) => [row, own[(i + 1) % corners] as number]))),
+      );
       if (kind === "triangles") marks.push(mark(kind, own, 0.45));
     }
-    const frustum: Shape[] = look.frustum && geometry.frustum.length
-      ? [{ ...boxes([{ min: [], max: [] }], "lines"), positions: new Float32Array(geometry.frustum), guide: true, framed: true }]
-      : [];
+    const frustum: Shape[] =
+      look.frustum && geometry.frustum.length
+        ? [
+            {
+              ...boxes([{ min: [], max: [] }], "lines"),
+              positions: new Float32Array(geometry.frustum),
+              guide: true,
+              framed: true,
+            },
+          ]
+        : [];
     return [[whole, ...frustum, ...marks], chosen ? marks : [whole]];
   }, [mesh, tints, look.style, look.frustum, chosen]);
 
@@ -69,7 +95,11 @@ export function MeshView({ subject, version, geometry, look, chosen, onPick }: P
   if (position === undefined)
     return (
       <Empty icon="symbol-namespace">
-        <p>{geometry.stage ? "The shader writes no position." : "No vertex attribute is a position. The outputs show what the shader makes."}</p>
+        <p>
+          {geometry.stage
+            ? "The shader writes no position."
+            : "No vertex attribute is a position. The outputs show what the shader makes."}
+        </p>
       </Empty>
     );
   return (
@@ -81,10 +111,19 @@ export function MeshView({ subject, version, geometry, look, chosen, onPick }: P
         version={`${version} ${look.frustum}`}
         from={geometry.space === "device" ? [0.25, 0.2, 1] : undefined}
         onPick={(pick) =>
-          onPick(pick && { row: pick.vertex, primitive: kind === "points" ? Math.floor(pick.primitive / corners) : pick.primitive })
+          onPick(
+            pick && {
+              row: pick.vertex,
+              primitive: kind === "points" ? Math.floor(pick.primitive / corners) : pick.primitive,
+            },
+          )
         }
       >
-        {colors?.range && <div>Colour: {look.color}, from {colors.range.map(shortNumber).join(" to ")}</div>}
+        {colors?.range && (
+          <div>
+            Colour: {look.color}, from {colors.range.map(shortNumber).join(" to ")}
+          </div>
+        )}
         <div>{spaces[geometry.space]}</div>
       </SceneView>
     </div>

@@ -25,10 +25,18 @@ const place = (key: keyof Vertex, title: string, hint: string, width = 72): Colu
 function originsOf({ stage }: Geometry): Column<Vertex>[] {
   const draw = place("drawIndex", "Draw", "Its draw of a multi-draw", 52);
   if (stage === "mesh")
-    return [draw, place("workgroup", "Workgroup", "WorkgroupId", 90), place("vertex", "Vertex", "Its place in the workgroup’s outputs")];
+    return [
+      draw,
+      place("workgroup", "Workgroup", "WorkgroupId", 90),
+      place("vertex", "Vertex", "Its place in the workgroup’s outputs"),
+    ];
   if (stage === "geometry" || stage === "tessellationEvaluation")
     return [place("source", stage === "geometry" ? "Made from" : "Patch", "The shader’s PrimitiveId", 88)];
-  return [draw, place("instance", "Instance", "InstanceIndex"), place("vertex", "Vertex", "VertexIndex: the index with the vertex offset")];
+  return [
+    draw,
+    place("instance", "Instance", "InstanceIndex"),
+    place("vertex", "Vertex", "VertexIndex: the index with the vertex offset"),
+  ];
 }
 
 function Flag({ vertex }: { vertex: Vertex }) {
@@ -46,7 +54,11 @@ function Values({ values }: { values: (number | string)[] }) {
   return (
     <span class="components" title={values.join(", ")}>
       {values.map((value, index) => (
-        <span key={index}>{typeof value === "number" ? shortNumber(Number.isInteger(value) ? value : Number(value.toPrecision(5))) : value}</span>
+        <span key={index}>
+          {typeof value === "number"
+            ? shortNumber(Number.isInteger(value) ? value : Number(value.toPrecision(5)))
+            : value}
+        </span>
       ))}
     </span>
   );
@@ -62,7 +74,11 @@ export function VertexTable({ subject, geometry, reveal, onSelect }: Props) {
     ...geometry.columns.map(({ name, location, format, components, perPrimitive }, index): Column<Vertex> => ({
       key: `value ${index}`,
       title: name,
-      hint: [location === undefined ? "Built-in" : `Location ${location}`, format.replace("VK_FORMAT_", ""), ...(perPrimitive ? ["per primitive"] : [])].join(", "),
+      hint: [
+        location === undefined ? "Built-in" : `Location ${location}`,
+        format.replace("VK_FORMAT_", ""),
+        ...(perPrimitive ? ["per primitive"] : []),
+      ].join(", "),
       width: Math.max(24 + 78 * components, 24 + 7 * name.length),
       numeric: true,
       cell: (vertex) => <Values values={vertex.values[index] ?? []} />,

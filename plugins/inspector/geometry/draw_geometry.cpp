@@ -81,12 +81,15 @@ std::vector<Vector4> DrawGeometry::decode(size_t column) const {
   if (decoded.empty()) return decoded;
   Bytes packed(decoded.size() * format.blockBytes);
   for (size_t vertex = 0; vertex < decoded.size(); ++vertex)
-    if (const uint8_t* value = valueOf(vertex, column)) std::memcpy(&packed[vertex * format.blockBytes], value, format.blockBytes);
+    if (const uint8_t* value = valueOf(vertex, column))
+      std::memcpy(&packed[vertex * format.blockBytes], value, format.blockBytes);
   for (size_t index = 0; index < format.components.size(); ++index) {
     const size_t axis = std::string_view("RGBA").find(format.components[index].name);
     if (axis == std::string_view::npos) continue;
-    const std::vector<double> numbers = image::componentOf(format.format, {uint32_t(decoded.size()), 1, 1}, packed, index);
-    for (size_t vertex = 0; vertex < numbers.size(); ++vertex) decoded[vertex][axis] = valueOf(vertex, column) ? numbers[vertex] : NAN;
+    const std::vector<double> numbers =
+        image::componentOf(format.format, {uint32_t(decoded.size()), 1, 1}, packed, index);
+    for (size_t vertex = 0; vertex < numbers.size(); ++vertex)
+      decoded[vertex][axis] = valueOf(vertex, column) ? numbers[vertex] : NAN;
   }
   return decoded;
 }
@@ -111,7 +114,8 @@ std::shared_ptr<const DrawGeometry> readGeometry(Context& context, Session& sess
   task.mostVertices = scope.maxVertices.value_or(task.mostVertices);
   if (task.outputs) task.view = scope.view;
   if (tree[task.draw].kind != model::NodeKind::Draw)
-    fail(ErrorCode::InvalidParams, "only a draw has geometry, and \"{}\" is a {}", node, model::nameOf(tree[task.draw].kind));
+    fail(ErrorCode::InvalidParams, "only a draw has geometry, and \"{}\" is a {}", node,
+         model::nameOf(tree[task.draw].kind));
   const std::optional<std::string> position = task.outputs ? std::nullopt : scope.position;
 
   const Monitor& monitor = context.beginLongWork();
@@ -142,7 +146,8 @@ std::shared_ptr<const DrawGeometry> readGeometry(Context& context, Session& sess
   if (device == session.device()) kept.entries.push_front({device, task, position, geometry});
   size_t vertices = 0;
   for (const Kept::Entry& each : kept.entries) vertices += each.geometry->vertexCount();
-  for (; kept.entries.size() > kMostKept || (kept.entries.size() > 1 && vertices > kMostKeptVertices); kept.entries.pop_back())
+  for (; kept.entries.size() > kMostKept || (kept.entries.size() > 1 && vertices > kMostKeptVertices);
+       kept.entries.pop_back())
     vertices -= kept.entries.back().geometry->vertexCount();
   return geometry;
 }

@@ -15,7 +15,8 @@ namespace {
 template <class Params>
 std::shared_ptr<const DrawGeometry> geometryFor(Context& context, const Params& params) {
   return readGeometry(context, context.session(params.trace), params.node,
-                      params.side.value_or(protocol::GeometrySide::Outputs), params.scope.value_or(protocol::GeometryScope{}));
+                      params.side.value_or(protocol::GeometrySide::Outputs),
+                      params.scope.value_or(protocol::GeometryScope{}));
 }
 
 std::optional<std::string> stageOf(const DrawGeometry& geometry) {
@@ -48,7 +49,8 @@ protocol::Geometry describeGeometry(Context& context, const protocol::DescribeGe
   if (geometry->position) described.position = geometry->columns[*geometry->position].name;
   for (const engine::GeometryColumn& column : geometry->columns) {
     const api::Format& format = *api::findFormat(VkFormat(column.format));
-    described.columns.push_back({column.name, column.location, format.name, uint32_t(format.components.size()), column.perPrimitive});
+    described.columns.push_back(
+        {column.name, column.location, format.name, uint32_t(format.components.size()), column.perPrimitive});
   }
   return described;
 }
@@ -86,7 +88,8 @@ protocol::VertexList listVertices(Context& context, const protocol::ListVertices
   const auto geometry = geometryFor(context, params);
   const bool degenerate = params.only == protocol::GeometryFault::Degenerate;
   const std::vector<uint32_t>& faults = degenerate ? geometry->degenerate : geometry->nonFinite;
-  protocol::VertexList list{.total = params.only ? faults.size() : geometry->vertexCount(), .cutShort = geometry->cutShort};
+  protocol::VertexList list{.total = params.only ? faults.size() : geometry->vertexCount(),
+                            .cutShort = geometry->cutShort};
   for (uint64_t i = params.offset; i < list.total && i - params.offset < params.limit; ++i) {
     const uint32_t item = params.only ? faults[i] : uint32_t(i);
     list.vertices.push_back(describeVertex(*geometry, degenerate ? geometry->cornersOf(item)[0] : item));
@@ -126,10 +129,12 @@ protocol::GeometryArray getArray(Context& context, const protocol::GetGeometryAr
     fill(geometry->primitiveCount() * corners, [&](size_t i) { return geometry->cornersOf(i / corners)[i % corners]; });
   } else if (params.array == protocol::GeometryArrayKind::Positions) {
     const Projection projection(context.session(params.trace).model(), *geometry);
-    fill(geometry->positions.size() * 3, [&](size_t i) { return float(projection.place(geometry->positions[i / 3])[i % 3]); });
+    fill(geometry->positions.size() * 3,
+         [&](size_t i) { return float(projection.place(geometry->positions[i / 3])[i % 3]); });
   } else if (const auto column = params.column ? geometry->columnNamed(*params.column) : geometry->position) {
     const std::vector<Vector4> values = geometry->decode(*column);
-    const size_t components = std::min<size_t>(api::findFormat(VkFormat(geometry->columns[*column].format))->components.size(), 3);
+    const size_t components =
+        std::min<size_t>(api::findFormat(VkFormat(geometry->columns[*column].format))->components.size(), 3);
     const std::vector<double>& range = array.range.emplace(rangeOf(values, components));
     fill(values.size() * 3, [&](size_t i) {
       if (components == 2 && i % 3 == 2) return 0.0F;

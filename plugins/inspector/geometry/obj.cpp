@@ -17,10 +17,12 @@ using inspector::Vector4;
 constexpr uint32_t kMostVertices = 1U << 22U;
 
 // The first input with one of these words in its name; else nothing.
-std::vector<Vector4> attributeLike(const DrawGeometry& geometry, std::initializer_list<std::string_view> words, size_t components) {
+std::vector<Vector4> attributeLike(const DrawGeometry& geometry, std::initializer_list<std::string_view> words,
+                                   size_t components) {
   for (size_t column = 0; column < geometry.columns.size() && !geometry.outputs; ++column) {
     const std::string name = fold(geometry.columns[column].name);
-    if (column == geometry.position || api::findFormat(VkFormat(geometry.columns[column].format))->components.size() < components ||
+    if (column == geometry.position ||
+        api::findFormat(VkFormat(geometry.columns[column].format))->components.size() < components ||
         std::ranges::none_of(words, [&](std::string_view word) { return name.find(word) != std::string::npos; }))
       continue;
     std::vector<Vector4> values = geometry.decode(column);
@@ -67,7 +69,8 @@ class ObjWriter {
     std::string lines = text("v {} {} {}\n", float(x / divisor), float(y / divisor), float(z / divisor));
     if (!uvs_.empty()) lines += text("vt {} {}\n", float(uvs_[vertex][0]), float(uvs_[vertex][1]));
     if (!normals_.empty())
-      lines += text("vn {} {} {}\n", float(normals_[vertex][0]), float(normals_[vertex][1]), float(normals_[vertex][2]));
+      lines +=
+          text("vn {} {} {}\n", float(normals_[vertex][0]), float(normals_[vertex][1]), float(normals_[vertex][2]));
     const auto [place, isNew] = numbers_.try_emplace(std::move(lines), numbers_.size() + 1);
     if (isNew) vertices_ += place->first;
     return place->second;
@@ -88,14 +91,17 @@ class ObjWriter {
 Saving saveObj(Context& context, const protocol::SaveResourceParams& params) {
   const std::string side = fold(params.resource);
   if (side != "inputs" && side != "outputs")
-    fail(ErrorCode::InvalidParams, "an .obj file holds a draw's geometry: name \"inputs\" or \"outputs\" in place of \"{}\"", params.resource);
+    fail(ErrorCode::InvalidParams,
+         "an .obj file holds a draw's geometry: name \"inputs\" or \"outputs\" in place of \"{}\"", params.resource);
   if (!params.at) fail(ErrorCode::InvalidParams, "say which draw's {} to save, with --at", side);
-  const auto geometry = inspector::readGeometry(context, context.session(params.trace), *params.at,
-                                                side == "inputs" ? protocol::GeometrySide::Inputs : protocol::GeometrySide::Outputs,
-                                                {.maxVertices = kMostVertices});
+  const auto geometry =
+      inspector::readGeometry(context, context.session(params.trace), *params.at,
+                              side == "inputs" ? protocol::GeometrySide::Inputs : protocol::GeometrySide::Outputs,
+                              {.maxVertices = kMostVertices});
   if (!geometry->unavailable.empty()) fail(ErrorCode::Unsupported, "{}", geometry->unavailable);
   if (!geometry->position)
-    fail(ErrorCode::InvalidParams, "none of the draw's {} is a position{}", side, geometry->outputs ? "" : ": save its \"outputs\"");
+    fail(ErrorCode::InvalidParams, "none of the draw's {} is a position{}", side,
+         geometry->outputs ? "" : ": save its \"outputs\"");
 
   ObjWriter writer(*geometry);
   size_t leftOut = 0;
@@ -105,7 +111,8 @@ Saving saveObj(Context& context, const protocol::SaveResourceParams& params) {
   Saving saving{{obj.begin(), obj.end()}, {.resource = side, .resourceId = side, .warnings = geometry->warnings}};
   std::ranges::copy(geometry->notes, std::back_inserter(saving.saved.warnings));
   if (leftOut)
-    saving.saved.warnings.push_back(text("The file leaves out {} with a position that is not finite{}.", counted(leftOut, "primitive"),
+    saving.saved.warnings.push_back(text("The file leaves out {} with a position that is not finite{}.",
+                                         counted(leftOut, "primitive"),
                                          geometry->outputs ? " or is behind the eye" : ""));
   return saving;
 }

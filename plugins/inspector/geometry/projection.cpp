@@ -16,14 +16,14 @@ constexpr double kSpread = 0.57735;
 constexpr double kFurthestShown = 1.25;
 
 // In a perspective z = a w + b, which gives the w of both planes. With any other z, the frustum runs from the eye.
-std::pair<double, double> depthsOf(const std::vector<Vector4>& positions, const Vector4& nearest, const Vector4& furthest,
-                                   double leastDepth) {
+std::pair<double, double> depthsOf(const std::vector<Vector4>& positions, const Vector4& nearest,
+                                   const Vector4& furthest, double leastDepth) {
   const double shown = kFurthestShown * std::max(std::abs(furthest[3]), std::abs(nearest[3]));
   const double a = (furthest[2] - nearest[2]) / (furthest[3] - nearest[3]);
   const double b = nearest[2] - (a * nearest[3]);
   const bool fits = std::isfinite(a) && std::ranges::all_of(positions, [&](const Vector4& each) {
-    return !isFinite(each) || std::abs((a * each[3]) + b - each[2]) <= 1e-4 * shown;
-  });
+                      return !isFinite(each) || std::abs((a * each[3]) + b - each[2]) <= 1e-4 * shown;
+                    });
   const auto planeAt = [&](double depth) { return b / (depth - a) > 0 ? b / (depth - a) : double{INFINITY}; };
   const double first = std::min(planeAt(leastDepth), planeAt(1));
   if (!fits || std::isinf(first)) return {0, shown};
@@ -58,7 +58,8 @@ Projection::Projection(const model::Model& model, const DrawGeometry& geometry) 
   for (uint32_t corner = 0; corner < 8; ++corner) {
     const double depth = corner & 4U ? depths.second : depths.first;
     const double w = space == GeometrySpace::Eye ? depth : 1;
-    for (const double each : place({corner & 1U ? w : -w, (corner & 2U ? w : -w) * scale_[1], depth, w})) frustum.push_back(each);
+    for (const double each : place({corner & 1U ? w : -w, (corner & 2U ? w : -w) * scale_[1], depth, w}))
+      frustum.push_back(each);
   }
 }
 

@@ -17,7 +17,8 @@ test("a draw's geometry is drawn, orbited, and picked in step with its table", a
   const { page, rpc, button } = visited;
   const node = draws[1].path;
   await openGeometry(visited, node);
-  const drawn = (side) => page.locator(`.geometry[data-side=${side}][aria-busy=false] .mesh-view[aria-busy=false]`).waitFor();
+  const drawn = (side) =>
+    page.locator(`.geometry[data-side=${side}][aria-busy=false] .mesh-view[aria-busy=false]`).waitFor();
   const canvas = page.getByRole("application", { name: "Geometry in 3D" });
   const table = page.getByRole("grid", { name: "Vertices" });
   const selected = table.getByRole("row", { selected: true }).getByRole("gridcell");
@@ -47,13 +48,22 @@ test("a draw's geometry is drawn, orbited, and picked in step with its table", a
   await selected.nth(1).getByText("0", { exact: true }).waitFor();
   await canvas.press("f");
   await table.press("End");
-  await selected.nth(1).getByText(`${inputs.vertices - 1}`, { exact: true }).waitFor();
+  await selected
+    .nth(1)
+    .getByText(`${inputs.vertices - 1}`, { exact: true })
+    .waitFor();
   await canvas.click();
-  await selected.nth(1).filter({ hasNotText: `${inputs.vertices - 1}` }).waitFor();
+  await selected
+    .nth(1)
+    .filter({ hasNotText: `${inputs.vertices - 1}` })
+    .waitFor();
   const offset = Number(await selected.nth(1).textContent());
   const [vertex] = (await rpc("geometry/vertices", { node, side: "inputs", offset, limit: 1 })).vertices;
   const column = inputs.columns.findIndex(({ name }) => name === inputs.position);
-  assert.equal(await selected.locator(".components").nth(column).getAttribute("title"), vertex.values[column].join(", "));
+  assert.equal(
+    await selected.locator(".components").nth(column).getAttribute("title"),
+    vertex.values[column].join(", "),
+  );
   await changes(() => page.getByRole("combobox", { name: "Style" }).selectOption("wireframe"));
 
   await page.getByRole("spinbutton", { name: "Instance" }).fill("99999");
@@ -70,7 +80,8 @@ test("without WebGL the viewer says so, and its table still jumps from fault to 
   // A sphere's triangles shrink to lines at its poles.
   let faults;
   let node;
-  for ({ path: node } of draws) if ((faults = await rpc("geometry/vertices", { node, only: "degenerate" })).total > 1) break;
+  for ({ path: node } of draws)
+    if ((faults = await rpc("geometry/vertices", { node, only: "degenerate" })).total > 1) break;
   assert.ok(faults.total > 1);
   await openGeometry(visited, node);
   await page.getByText("needs WebGL 2").waitFor();
