@@ -109,7 +109,7 @@ export function MeshView({ subject, version, geometry, look, chosen, onPick }: P
         shapes={shapes}
         selection={selection}
         version={`${version} ${look.frustum}`}
-        from={geometry.space === "device" ? [0.25, 0.2, 1] : undefined}
+        from={geometry.space === "model" ? undefined : [0.25, 0.2, 1]}
         onPick={(pick) =>
           onPick(
             pick && {

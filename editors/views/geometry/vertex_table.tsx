@@ -13,7 +13,7 @@ interface Props {
   onSelect: (vertex: Vertex) => void;
 }
 
-const place = (key: keyof Vertex, title: string, hint: string, width = 72): Column<Vertex> => ({
+const place = (key: keyof Vertex, title: string, hint: string, width = 84): Column<Vertex> => ({
   key,
   title,
   hint,
@@ -23,15 +23,15 @@ const place = (key: keyof Vertex, title: string, hint: string, width = 72): Colu
 });
 
 function originsOf({ stage }: Geometry): Column<Vertex>[] {
-  const draw = place("drawIndex", "Draw", "Its draw of a multi-draw", 52);
+  const draw = place("drawIndex", "Draw", "Its draw of a multi-draw", 60);
   if (stage === "mesh")
     return [
       draw,
-      place("workgroup", "Workgroup", "WorkgroupId", 90),
+      place("workgroup", "Workgroup", "WorkgroupId", 104),
       place("vertex", "Vertex", "Its place in the workgroup’s outputs"),
     ];
   if (stage === "geometry" || stage === "tessellationEvaluation")
-    return [place("source", stage === "geometry" ? "Made from" : "Patch", "The shader’s PrimitiveId", 88)];
+    return [place("source", stage === "geometry" ? "Made from" : "Patch", "The shader’s PrimitiveId", 100)];
   return [
     draw,
     place("instance", "Instance", "InstanceIndex"),
@@ -69,7 +69,7 @@ export function VertexTable({ subject, geometry, reveal, onSelect }: Props) {
   const columns: Column<Vertex>[] = [
     { key: "flag", title: "Faults", heading: "", width: 32, cell: (vertex) => <Flag vertex={vertex} /> },
     place("row", "Row", "Its place in the order of drawing", 64),
-    place("primitive", "Primitive", "The first that it is a corner of", 76),
+    place("primitive", "Primitive", "The first that it is a corner of", 88),
     ...originsOf(geometry),
     ...geometry.columns.map(({ name, location, format, components, perPrimitive }, index): Column<Vertex> => ({
       key: `value ${index}`,
@@ -79,7 +79,7 @@ export function VertexTable({ subject, geometry, reveal, onSelect }: Props) {
         format.replace("VK_FORMAT_", ""),
         ...(perPrimitive ? ["per primitive"] : []),
       ].join(", "),
-      width: Math.max(24 + 78 * components, 24 + 7 * name.length),
+      width: Math.max(24 + 78 * components, 24 + 8 * name.length),
       numeric: true,
       cell: (vertex) => <Values values={vertex.values[index] ?? []} />,
     })),
