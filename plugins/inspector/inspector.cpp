@@ -18,6 +18,7 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   inspector::addHistoryMethods(methods);
 
   // Invisible draws.
+  inspector::addInvisibleMethods(methods);
 
   // Buffers.
 
