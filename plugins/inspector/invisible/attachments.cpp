@@ -209,13 +209,13 @@ void reportVisible(Inquiry& inquiry, const Target& target, const Ending& ending,
   if (ending.kind == Ending::Kind::Resolved) inquiry.linkNode("Resolved by", ending.node);
 }
 
-struct Loss {
+struct LastLoss {
   const Target* target = nullptr;
   NodeIndex node = kRoot;
   std::optional<Ending::Kind> ending;  // With none, it is covered.
 };
 
-void blameLoss(Inquiry& inquiry, const Loss& loss, uint64_t changed) {
+void blameLoss(Inquiry& inquiry, const LastLoss& loss, uint64_t changed) {
   const std::string what = text("The draw changes {} of {}", counted(changed, "pixel"), loss.target->name());
   if (!loss.ending) {
     inquiry.blame(Cause::Covered, text("{}, but later work covers {}.", what, changed == 1 ? "it" : "them all"),
@@ -249,7 +249,7 @@ bool checkAttachments(Inquiry& inquiry, const model::AccessTable& table) {
   }
 
   // The draw is lost where the last of its attachments loses it.
-  Loss last;
+  LastLoss last;
   uint64_t lastChanged = 0;
   for (const Target& target : targets) {
     const uint64_t changed = target.pixelsChanged();
@@ -261,7 +261,7 @@ bool checkAttachments(Inquiry& inquiry, const model::AccessTable& table) {
       addWritten(changed);
       return inquiry.addStage("kept", "After later work", kept, "pixels");
     }
-    Loss loss{&target, ending.node, ending.kind};
+    LastLoss loss{&target, ending.node, ending.kind};
     if (!kept) {
       const auto covering = std::partition_point(ending.writers.begin(), ending.writers.end() - 1,
                                                  [&](NodeIndex node) { return target.pixelsOwedAt(node) != 0; });

@@ -397,7 +397,7 @@ TEST_CASE("a draw's state is changed with shader objects that are linked") {
   Scene scene({.extensions = {VK_EXT_SHADER_OBJECT_EXTENSION_NAME},
                .features = [&](Features& features) { features.vulkan13.pNext = &feature; }});
   const std::array stages{VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_FRAGMENT_BIT};
-  const auto describe = [](VkShaderStageFlagBits stage, VkShaderStageFlags next, const char* source) {
+  const auto describe = [](VkShaderStageFlagBits stage, VkShaderStageFlags next, const std::string& source) {
     const Words& code = compileGlsl(stage, source);
     return VkShaderCreateInfoEXT{.sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
                                  .flags = VK_SHADER_CREATE_LINK_STAGE_BIT_EXT,
