@@ -38,6 +38,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "geometry/array": true,
   "geometry/describe": true,
   "geometry/vertices": true,
+  "draw/visibility": true,
   "insights/list": false,
   "insights/marks": false,
   "insights/prove": true,
