@@ -131,7 +131,8 @@ void StaticChanges::changeBlending() {
                   [](VkStructureType type) { return type == VK_STRUCTURE_TYPE_PIPELINE_COLOR_WRITE_CREATE_INFO_EXT; });
 }
 
-std::set<api::CallId> setDynamicChanges(const ReplayDevice& device, VkCommandBuffer commands, const DrawChanges& changes,
+std::set<api::CallId> setDynamicChanges(const ReplayDevice& device, VkCommandBuffer commands,
+                                        const DrawChanges& changes,
                                         const std::function<bool(VkDynamicState)>& isDynamic) {
   const DrawState& state = changes.state;
   std::set<api::CallId> made;

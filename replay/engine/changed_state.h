@@ -36,7 +36,8 @@ class StaticChanges {
 };
 
 // Sets each change, but for the scissor, whose state is dynamic. Gives the calls that it made.
-std::set<api::CallId> setDynamicChanges(const ReplayDevice& device, VkCommandBuffer commands, const DrawChanges& changes,
+std::set<api::CallId> setDynamicChanges(const ReplayDevice& device, VkCommandBuffer commands,
+                                        const DrawChanges& changes,
                                         const std::function<bool(VkDynamicState)>& isDynamic);
 
 }  // namespace vkscope::engine

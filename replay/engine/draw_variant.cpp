@@ -122,7 +122,8 @@ class Variant final : public ShaderVariant::Reshaper {
     const ReplayDevice& device = context_.device;
     if (module_) device.vk.call<api::DestroyShaderModule>(device.handle, module_, nullptr);
 #ifdef VK_EXT_shader_object
-    for (const auto& [beside, shader] : fragments_) device.vk.call<api::DestroyShaderEXT>(device.handle, shader, nullptr);
+    for (const auto& [beside, shader] : fragments_)
+      device.vk.call<api::DestroyShaderEXT>(device.handle, shader, nullptr);
 #endif
   }
 

@@ -44,9 +44,11 @@ class FunnelProbe final : public Probe {
       end(recording, counts_.back().second);
     };
 
-    const bool meshes = std::string_view(api::nameOf(context.model.tree()[node].call)).find("Mesh") != std::string::npos;
+    const bool meshes =
+        std::string_view(api::nameOf(context.model.tree()[node].call)).find("Mesh") != std::string::npos;
     if (context.device.features.pipelineStatisticsQuery && !meshes) {
-      statisticsSlot_ = statistics_.emplace(context.device, VK_QUERY_TYPE_PIPELINE_STATISTICS, kStatistics).take(views_);
+      statisticsSlot_ =
+          statistics_.emplace(context.device, VK_QUERY_TYPE_PIPELINE_STATISTICS, kStatistics).take(views_);
       begin(recording, statisticsSlot_, 0);
     }
     count(&Funnel::rasterised);

@@ -48,7 +48,8 @@ void removeStores(Module& module) {
 
 void removeEarlyTests(Module& module) {
   const auto erase = [&](SpvOp op, size_t operand, uint32_t value) {
-    std::erase_if(module.declarations, [&](const Instruction& each) { return each.op == op && each[operand] == value; });
+    std::erase_if(module.declarations,
+                  [&](const Instruction& each) { return each.op == op && each[operand] == value; });
   };
   erase(SpvOpExecutionMode, 1, SpvExecutionModeEarlyFragmentTests);
   // It is allowed only beside the other.

@@ -23,7 +23,12 @@ function barsOf(stages: FunnelStage[]) {
   });
 }
 
-const singular: Record<string, string> = { vertices: "vertex", primitives: "primitive", samples: "sample", pixels: "pixel" };
+const singular: Record<string, string> = {
+  vertices: "vertex",
+  primitives: "primitive",
+  samples: "sample",
+  pixels: "pixel",
+};
 
 function Funnel({ stages }: { stages: FunnelStage[] }) {
   return (
@@ -88,7 +93,11 @@ function Answer({ of: { visible, summary, advice, stages, facts, links, warnings
 
 export function VisibilityPanel({ draw }: DrawPanelProps) {
   const version = useSession().device.value;
-  const query = useQuery("draw/visibility", { node: draw.path }, { delay: 150, progress: "Following the draw", version });
+  const query = useQuery(
+    "draw/visibility",
+    { node: draw.path },
+    { delay: 150, progress: "Following the draw", version },
+  );
   if (!useHost().replayAllowed) return <WhyRestricted />;
   return (
     <div class="visibility" aria-busy={query.busy}>

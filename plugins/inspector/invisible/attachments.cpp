@@ -86,7 +86,9 @@ struct Ending {
 
 bool isResolvedIn(const model::Model& model, NodeIndex pass, const Target& target) {
   const state::RenderPass described = state::describeRenderPass(model, model.tree()[pass + 1].call);
-  const auto isTarget = [&](Slot slot) { return slot && described.attachments[*slot].image == target.attachment().image; };
+  const auto isTarget = [&](Slot slot) {
+    return slot && described.attachments[*slot].image == target.attachment().image;
+  };
   const bool resolvesDepth = std::ranges::any_of(described.attachments, [&](const state::Attachment& each) {
     return each.resolved && each.range.aspectMask != VK_IMAGE_ASPECT_COLOR_BIT &&
            (each.range.aspectMask & target.attachment().range.aspectMask);
@@ -106,7 +108,8 @@ Ending endingOf(const Inquiry& inquiry, const model::AccessTable& table, const T
   const NodeIndex frame = model::frameAround(tree, inquiry.draw);
   Ending ending{.node = frame == kRoot ? tree.size() : tree[frame].end};
   for (const model::Outputs::Look& look : model::findOutputs(inquiry.model).looks)
-    if (look.presented && look.resource == image && look.position.node > inquiry.draw && look.position.node < ending.node)
+    if (look.presented && look.resource == image && look.position.node > inquiry.draw &&
+        look.position.node < ending.node)
       ending = {Ending::Kind::Presented, look.position.node};
 
   std::set<NodeIndex> writers;
@@ -114,7 +117,8 @@ Ending endingOf(const Inquiry& inquiry, const model::AccessTable& table, const T
   for (const model::PlacedAccess& access : table.resources().at(image).accesses) {
     const NodeIndex node = access.position.node;
     if (node <= inquiry.draw || access.kind == Kind::Transition || !target.overlaps(access.range)) continue;
-    if (node > ending.node || node >= tree.size() || (node == ending.node && ending.kind == Ending::Kind::FrameEnds)) break;
+    if (node > ending.node || node >= tree.size() || (node == ending.node && ending.kind == Ending::Kind::FrameEnds))
+      break;
     const Use use = access.how.use;
     const NodeIndex pass = tree.renderPassAround(node);
     std::optional<Ending::Kind> kind;
@@ -145,8 +149,9 @@ Ending endingOf(const Inquiry& inquiry, const model::AccessTable& table, const T
 void blameWrites(Inquiry& inquiry, bool hasColors) {
   const model::FixedState& fixed = inquiry.state.fixed;
   if (hasColors) {
-    inquiry.blame(Cause::WriteMask, "Its samples pass every test, but the write mask keeps every colour channel.",
-                  "Set colorWriteMask, which is 0 in a zeroed structure, unless the draw is only for depth or stencil.");
+    inquiry.blame(
+        Cause::WriteMask, "Its samples pass every test, but the write mask keeps every colour channel.",
+        "Set colorWriteMask, which is 0 in a zeroed structure, unless the draw is only for depth or stencil.");
     for (size_t i = 0; i < inquiry.subpass.colors.size(); ++i) {
       if (!inquiry.subpass.colors[i]) continue;
       inquiry.addState(text("colorWriteMask[{}]", i), valueName("VkColorComponentFlags", fixed.writeMask(i)),
@@ -165,12 +170,14 @@ void blameValues(Inquiry& inquiry, const std::vector<Target>& targets) {
   for (size_t i = 0; i < std::min(inquiry.subpass.colors.size(), fixed.blend.size()); ++i) {
     const VkPipelineColorBlendAttachmentState& blend = fixed.blend[i];
     if (!inquiry.subpass.colors[i] || !fixed.writeMask(i) || !blend.blendEnable || fixed.logicOpEnable) continue;
-    inquiry.addState(text("blend[{}]", i),
-                     text("{}, {}, {}", valueName("VkBlendFactor", blend.srcColorBlendFactor),
-                          valueName("VkBlendFactor", blend.dstColorBlendFactor), valueName("VkBlendOp", blend.colorBlendOp)),
-                     {VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT});
+    inquiry.addState(
+        text("blend[{}]", i),
+        text("{}, {}, {}", valueName("VkBlendFactor", blend.srcColorBlendFactor),
+             valueName("VkBlendFactor", blend.dstColorBlendFactor), valueName("VkBlendOp", blend.colorBlendOp)),
+        {VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT});
   }
-  if (fixed.logicOpEnable) inquiry.addState("logicOp", valueName("VkLogicOp", fixed.logicOp), {VK_DYNAMIC_STATE_LOGIC_OP_EXT});
+  if (fixed.logicOpEnable)
+    inquiry.addState("logicOp", valueName("VkLogicOp", fixed.logicOp), {VK_DYNAMIC_STATE_LOGIC_OP_EXT});
   if (inquiry.answer.facts.empty()) {
     inquiry.blame(Cause::SameValues, "Its samples pass every test, but it writes the values that are already there.",
                   "Look at what the fragment shader outputs, and whether the same thing was drawn before.");
@@ -190,9 +197,11 @@ std::vector<Target> targetsOf(const Inquiry& inquiry, bool colors) {
   const model::FixedState& fixed = inquiry.state.fixed;
   std::vector<Target> targets;
   const auto add = [&](Slot slot, bool written) {
-    if (written && slot && inquiry.model.image(inquiry.pass.attachments[*slot].image)) targets.emplace_back(inquiry, *slot);
+    if (written && slot && inquiry.model.image(inquiry.pass.attachments[*slot].image))
+      targets.emplace_back(inquiry, *slot);
   };
-  for (size_t i = 0; colors && i < inquiry.subpass.colors.size(); ++i) add(inquiry.subpass.colors[i], fixed.writeMask(i));
+  for (size_t i = 0; colors && i < inquiry.subpass.colors.size(); ++i)
+    add(inquiry.subpass.colors[i], fixed.writeMask(i));
   add(inquiry.subpass.depth, !colors && fixed.depthTest && fixed.depthWrite);
   add(inquiry.subpass.stencil, !colors && fixed.stencilTest && (fixed.front.writeMask | fixed.back.writeMask));
   return targets;
@@ -200,10 +209,12 @@ std::vector<Target> targetsOf(const Inquiry& inquiry, bool colors) {
 
 void reportVisible(Inquiry& inquiry, const Target& target, const Ending& ending, uint64_t pixels) {
   constexpr std::array kWhen{"is next read", "is resolved", "is presented", "is left for later work"};
-  inquiry.answer.summary = text("The draw is visible: {} of {} still {} it when that {}.", counted(pixels, "pixel"),
-                                target.name(), pixels == 1 ? "shows" : "show", kWhen.at(static_cast<size_t>(ending.kind)));
+  inquiry.answer.summary =
+      text("The draw is visible: {} of {} still {} it when that {}.", counted(pixels, "pixel"), target.name(),
+           pixels == 1 ? "shows" : "show", kWhen.at(static_cast<size_t>(ending.kind)));
   if (ending.kind != Ending::Kind::Presented)
-    inquiry.answer.advice = "If it is missing from the final picture, follow the attachment into the work that reads it.";
+    inquiry.answer.advice =
+        "If it is missing from the final picture, follow the attachment into the work that reads it.";
   inquiry.linkAttachment("Attachment", target.slot());
   if (ending.kind == Ending::Kind::Read) inquiry.linkNode("Read by", ending.node);
   if (ending.kind == Ending::Kind::Resolved) inquiry.linkNode("Resolved by", ending.node);
@@ -239,7 +250,9 @@ void blameLoss(Inquiry& inquiry, const LastLoss& loss, uint64_t changed) {
 bool checkAttachments(Inquiry& inquiry, const model::AccessTable& table) {
   const bool hasColors = std::ranges::any_of(inquiry.subpass.colors, [](Slot slot) { return slot.has_value(); });
   const std::vector<Target> targets = targetsOf(inquiry, hasColors);
-  const auto addWritten = [&](uint64_t pixels) { return inquiry.addStage("written", "Pixels changed", pixels, "pixels"); };
+  const auto addWritten = [&](uint64_t pixels) {
+    return inquiry.addStage("written", "Pixels changed", pixels, "pixels");
+  };
   if (targets.empty()) {
     blameWrites(inquiry, hasColors);
     for (const Target& other : targetsOf(inquiry, false))

@@ -22,9 +22,11 @@ struct Loss {
 
 constexpr const char* kCheckTransform = "Check the model, view and projection matrices, and their order and layout.";
 constexpr const char* kCheckDepth = "Check the near and far distances. Vulkan keeps z from 0 to w, and OpenGL from -w.";
-constexpr Loss kNotFinite{Cause::Clipped, "at a NaN or infinite position",
-                          "Look for a division by zero, a zero vector that is normalised, or data that was never written."};
-constexpr Loss kZeroW{Cause::Clipped, "at w = 0", "A matrix of zeros gives this, and so does a position whose w is not 1."};
+constexpr Loss kNotFinite{
+    Cause::Clipped, "at a NaN or infinite position",
+    "Look for a division by zero, a zero vector that is normalised, or data that was never written."};
+constexpr Loss kZeroW{Cause::Clipped, "at w = 0",
+                      "A matrix of zeros gives this, and so does a position whose w is not 1."};
 constexpr Loss kBehind{Cause::Clipped, "behind the eye (w < 0)",
                        "Check which way the camera looks, and the handedness of the projection."};
 constexpr Loss kAcross{Cause::Clipped, "outside the view, past more than one plane", kCheckTransform};
@@ -158,7 +160,8 @@ class Judge {
 };
 
 void blameWithoutPositions(Inquiry& inquiry, const std::string& reason) {
-  inquiry.blame(Cause::NotRasterized, "The draw covers no sample: it is clipped, degenerate or too small.", kCheckTransform);
+  inquiry.blame(Cause::NotRasterized, "The draw covers no sample: it is clipped, degenerate or too small.",
+                kCheckTransform);
   inquiry.answer.warnings.push_back(text("Its positions cannot tell which. {}", reason));
   inquiry.addStage("rasterizer", "Rasteriser", 0, "samples");
 }
@@ -172,7 +175,8 @@ void explainNoSamples(Inquiry& inquiry) {
   inquiry.linkGeometry();
   const size_t total = geometry.primitiveCount();
   const auto& stages = inquiry.answer.stages;
-  if (stages.empty() || stages.back().stage != "primitives") inquiry.addStage("primitives", "Primitives", total, "primitives");
+  if (stages.empty() || stages.back().stage != "primitives")
+    inquiry.addStage("primitives", "Primitives", total, "primitives");
   if (!stages.back().count) {
     inquiry.blame(Cause::NoPrimitives, "No primitive reaches the rasteriser.",
                   "There are too few vertices for the topology, a tessellation level is 0, or a geometry, task or mesh "
@@ -212,8 +216,10 @@ void explainNoSamples(Inquiry& inquiry) {
                            [](const Tally& each) { return std::pair(each.loss->cause, each.count); });
   const Tally& chief = tallies.front();
   std::string subject = text("{} of its {} primitives {}", chief.count, judged, chief.count == 1 ? "is" : "are");
-  if (chief.count == judged) subject = judged == 1 ? "Its only primitive is" : text("All {} of its primitives are", judged);
-  inquiry.blame(chief.loss->cause, text("The draw covers no sample. {} {}.", subject, chief.loss->what), chief.loss->advice);
+  if (chief.count == judged)
+    subject = judged == 1 ? "Its only primitive is" : text("All {} of its primitives are", judged);
+  inquiry.blame(chief.loss->cause, text("The draw covers no sample. {} {}.", subject, chief.loss->what),
+                chief.loss->advice);
   for (const Tally& each : tallies) inquiry.addFact(each.loss->what, counted(each.count, "primitive"));
   const auto [x, y, z, w] = chief.example;
   inquiry.addFact("a position", text("({:.6g}, {:.6g}, {:.6g}, {:.6g})", x, y, z, w));

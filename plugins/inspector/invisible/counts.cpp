@@ -91,9 +91,10 @@ bool passesCondition(Inquiry& inquiry) {
   const bool inverted = begin && (begin->pConditionalRenderingBegin->flags & VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT);
   const uint32_t value = BufferWords(inquiry, predicate.buffer).at(predicate.offset).value_or(0);
   if ((value != 0) != inverted) return true;
-  inquiry.blame(Cause::Condition,
-                text("Conditional rendering leaves the draw out: its {}predicate is {}.", inverted ? "inverted " : "", value),
-                "Look at what last wrote the predicate.");
+  inquiry.blame(
+      Cause::Condition,
+      text("Conditional rendering leaves the draw out: its {}predicate is {}.", inverted ? "inverted " : "", value),
+      "Look at what last wrote the predicate.");
   inquiry.addFact("predicate", std::to_string(value));
   inquiry.linkObject("Predicate", predicate.buffer).offset = predicate.offset;
   inquiry.linkNode("Condition", predicate.node);
@@ -110,7 +111,8 @@ bool checkCount(Inquiry& inquiry) {
   const auto zero = std::ranges::find(asked.first, 0U, &Counts::value_type::second);
   std::string summary = "The draw count is 0.";
   if (asked.draws == 1) summary = text("The draw asks for nothing: {} is 0.", zero->first);
-  if (asked.draws > 1) summary = text("Each of the {} draws asks for nothing. In the first, {} is 0.", asked.draws, zero->first);
+  if (asked.draws > 1)
+    summary = text("Each of the {} draws asks for nothing. In the first, {} is 0.", asked.draws, zero->first);
   inquiry.blame(Cause::ZeroCount, summary,
                 inquiry.answer.links.empty() ? "Look at the code that works out the call's arguments."
                                              : "Look at what last wrote the buffer, such as a culling pass.");

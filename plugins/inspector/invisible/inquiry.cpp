@@ -14,7 +14,8 @@ protocol::DrawVisibility getVisibility(Context& context, const protocol::GetDraw
   const std::shared_ptr<engine::Worker> worker = session.worker();
   Inquiry inquiry(session.model(), draw, *worker, context.beginLongWork());
   protocol::DrawVisibility& answer = inquiry.answer;
-  answer.visible = checkCount(inquiry) && checkPipeline(inquiry) && checkAttachments(inquiry, possibleAccesses(session));
+  answer.visible =
+      checkCount(inquiry) && checkPipeline(inquiry) && checkAttachments(inquiry, possibleAccesses(session));
   answer.warnings = allWarnings(session.model(), answer.warnings);
   return answer;
 }
@@ -26,8 +27,9 @@ Inquiry::Inquiry(const model::Model& model, model::NodeIndex draw, engine::Worke
   const model::Tree& tree = model.tree();
   answer.node = tree.path(draw);
   if (tree[draw].kind != model::NodeKind::Draw)
-    fail(ErrorCode::InvalidParams, "\"{}\" is a {}, not a draw: `navigator/find` with the kind \"draw\" lists the draws",
-         answer.node, model::nameOf(tree[draw].kind));
+    fail(ErrorCode::InvalidParams,
+         "\"{}\" is a {}, not a draw: `navigator/find` with the kind \"draw\" lists the draws", answer.node,
+         model::nameOf(tree[draw].kind));
   passNode = tree.renderPassAround(draw);
   if (passNode == model::kRoot) model.reader().damaged("a draw is outside every render pass");
   // Each part of a suspended pass has a beginning of its own.

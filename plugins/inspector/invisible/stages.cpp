@@ -42,9 +42,10 @@ void blameRasterizer(Inquiry& inquiry) {
 void blameCulling(Inquiry& inquiry, uint64_t before) {
   const model::FixedState& fixed = inquiry.state.fixed;
   const bool flipped = !fixed.viewports.empty() && fixed.viewports[0].height < 0;
-  inquiry.blame(Cause::Culled, text("Face culling removes every triangle in view, and so {}.", its(before)),
-                text("Check the winding against frontFace. A mirroring transform reverses it, and so does a flipped y{}.",
-                     flipped ? ", as this viewport's negative height gives" : ""));
+  inquiry.blame(
+      Cause::Culled, text("Face culling removes every triangle in view, and so {}.", its(before)),
+      text("Check the winding against frontFace. A mirroring transform reverses it, and so does a flipped y{}.",
+           flipped ? ", as this viewport's negative height gives" : ""));
   inquiry.addState("cullMode", valueName("VkCullModeFlags", fixed.cullMode), {VK_DYNAMIC_STATE_CULL_MODE});
   inquiry.addState("frontFace", valueName("VkFrontFace", fixed.frontFace), {VK_DYNAMIC_STATE_FRONT_FACE});
   inquiry.linkGeometry();
@@ -62,15 +63,16 @@ void blameSampleMask(Inquiry& inquiry, uint64_t before) {
   const model::FixedState& fixed = inquiry.state.fixed;
   inquiry.blame(Cause::SampleMask, text("The sample mask removes {}.", its(before)),
                 "Give the mask a bit for each sample, or leave pSampleMask null.");
-  inquiry.addState("sampleMask", text("{:#x}", static_cast<uint32_t>(fixed.sampleMask)), {VK_DYNAMIC_STATE_SAMPLE_MASK_EXT});
+  inquiry.addState("sampleMask", text("{:#x}", static_cast<uint32_t>(fixed.sampleMask)),
+                   {VK_DYNAMIC_STATE_SAMPLE_MASK_EXT});
   inquiry.addState("rasterizationSamples", std::to_string(fixed.samples), {VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT});
 }
 
 void blameShader(Inquiry& inquiry, uint64_t before) {
   const bool byAlpha = inquiry.state.fixed.alphaToCoverage;
   inquiry.blame(Cause::Discard,
-                text("The fragment shader {} {}.", byAlpha ? "discards, or gives too low an alpha to cover," : "discards",
-                     its(before)),
+                text("The fragment shader {} {}.",
+                     byAlpha ? "discards, or gives too low an alpha to cover," : "discards", its(before)),
                 "Look at what its discard, alpha or gl_SampleMask depends on, such as a texture's alpha.");
   if (byAlpha) inquiry.addState("alphaToCoverageEnable", "true", {VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT});
   for (const api::Id shader : inquiry.state.shaders)
@@ -168,7 +170,8 @@ bool checkPipeline(Inquiry& inquiry) {
   for (const Stage& stage : std::initializer_list<Stage>{
            {"culling", "Face culling", funnel.afterCulling, fixed.cullMode != VK_CULL_MODE_NONE, blameCulling},
            {"scissor", "Scissor", funnel.afterScissor, true, blameScissor},
-           {"sampleMask", "Sample mask", funnel.afterSampleMask, (~fixed.sampleMask & everySample) != 0, blameSampleMask},
+           {"sampleMask", "Sample mask", funnel.afterSampleMask, (~fixed.sampleMask & everySample) != 0,
+            blameSampleMask},
            {"shader", "Fragment shader", funnel.afterShader, true, blameShader},
            {"depthBounds", "Depth bounds", funnel.afterDepthBounds, fixed.depthBoundsTest && inquiry.subpass.depth,
             blameDepthBounds},

@@ -76,9 +76,9 @@ TEST_CASE("a draw that asks for nothing is told by its arguments, its buffers or
                  features.vulkan13.pNext = &conditional;
                }});
   const Image target = scene.colorImage("target");
-  const Buffer arguments = scene.buffer("arguments", {.usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                                                               VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                                                               VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT});
+  const Buffer arguments =
+      scene.buffer("arguments", {.usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
+                                          VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT});
   scene.update(arguments, {6, 1, 0, 0, 6, 0, 0, 0});
   VkBuffer buffer = arguments.handle;
   const auto under = [&](VkConditionalRenderingFlagsEXT flags) {
@@ -117,16 +117,18 @@ TEST_CASE("a draw that covers no sample is explained by its positions") {
     Cause cause;
     const char* fact;
   };
-  const std::vector<Case> cases{{"c, 0.5, -1", Cause::Clipped, "behind the eye (w < 0)"},
-                                {"c.x - 3, c.y, 0.5, 1", Cause::Clipped, "outside the left plane (x < -w)"},
-                                {"c.x, c.y + 2, 0.5, 1", Cause::Clipped, "outside the bottom plane (y > w)"},
-                                {"c, -0.5, 1", Cause::Clipped, "outside the near plane (z < 0)"},
-                                {"c, 2, 1", Cause::Clipped, "outside the far plane (z > w)"},
-                                {"c, 0.5, uintBitsToFloat(0x7fc00000)", Cause::Clipped, "at a NaN or infinite position"},
-                                {"c.x, 0.25, 0.5, 1", Cause::Degenerate, "degenerate, with no area or length"},
-                                {"c / 32, 0.5, 1", Cause::BetweenSamples, "in view but between samples"}};
+  const std::vector<Case> cases{
+      {"c, 0.5, -1", Cause::Clipped, "behind the eye (w < 0)"},
+      {"c.x - 3, c.y, 0.5, 1", Cause::Clipped, "outside the left plane (x < -w)"},
+      {"c.x, c.y + 2, 0.5, 1", Cause::Clipped, "outside the bottom plane (y > w)"},
+      {"c, -0.5, 1", Cause::Clipped, "outside the near plane (z < 0)"},
+      {"c, 2, 1", Cause::Clipped, "outside the far plane (z > w)"},
+      {"c, 0.5, uintBitsToFloat(0x7fc00000)", Cause::Clipped, "at a NaN or infinite position"},
+      {"c.x, 0.25, 0.5, 1", Cause::Degenerate, "degenerate, with no area or length"},
+      {"c / 32, 0.5, 1", Cause::BetweenSamples, "in view but between samples"}};
   std::string choices;
-  for (size_t i = 0; i < cases.size(); ++i) choices += text("case {}: gl_Position = vec4({}); break;\n", i, cases[i].position);
+  for (size_t i = 0; i < cases.size(); ++i)
+    choices += text("case {}: gl_Position = vec4({}); break;\n", i, cases[i].position);
   const std::string vertex = text(R"(
     layout(location = 0) flat out vec4 shade;
     const vec2 kCorners[] = {{{{0, 0}}, {{1, 0}}, {{0, 1}}, {{0, 1}}, {{1, 0}}, {{1, 1}}}};
@@ -174,8 +176,14 @@ TEST_CASE("fixed state that loses a draw is named, with the command that set it"
              .color = kRed & 0xffffff,
              .adjust =
                  [](GraphicsState& state) {
-                   state.blend[0] = {VK_TRUE, VK_BLEND_FACTOR_SRC_ALPHA, VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
-                                     VK_BLEND_OP_ADD, VK_BLEND_FACTOR_ZERO, VK_BLEND_FACTOR_ONE, VK_BLEND_OP_ADD, 0xf};
+                   state.blend[0] = {VK_TRUE,
+                                     VK_BLEND_FACTOR_SRC_ALPHA,
+                                     VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA,
+                                     VK_BLEND_OP_ADD,
+                                     VK_BLEND_FACTOR_ZERO,
+                                     VK_BLEND_FACTOR_ONE,
+                                     VK_BLEND_OP_ADD,
+                                     0xf};
                  }})
       .drawRect(kMiddle, kBlue)
       .draw({.issue = [](VkCommandBuffer commands) {
@@ -193,7 +201,8 @@ TEST_CASE("fixed state that loses a draw is named, with the command that set it"
   const auto setter = std::ranges::find(calls, scissor.facts.at(0).node.value()) - calls.begin();
   CHECK(trace.labels(protocol::NodeKind::Call).at(setter).starts_with("vkCmdSetScissor"));
   expect(trace, 3, Cause::SampleMask, rect(64, "scissor 64, sampleMask 0"));
-  CHECK(linkOf(expect(trace, 4, Cause::Discard, rect(128, "scissor 128, shader 0")), "Fragment shader").stage == "fragment");
+  CHECK(linkOf(expect(trace, 4, Cause::Discard, rect(128, "scissor 128, shader 0")), "Fragment shader").stage ==
+        "fragment");
   expect(trace, 5, Cause::WriteMask, shaded(64, "written 0"));
   expect(trace, 6, Cause::Blend, shaded(64, "written 0"));
   expect(trace, 7, Cause::SameValues, shaded(64, "written 0"));
@@ -209,7 +218,8 @@ TEST_CASE("depth and stencil lose a draw, and each stage of a visible one takes 
     return [=](GraphicsState& state) {
       state.depthStencil.stencilTestEnable = VK_TRUE;
       state.depthStencil.depthWriteEnable = VK_FALSE;
-      state.depthStencil.front = state.depthStencil.back = {VK_STENCIL_OP_KEEP, pass, VK_STENCIL_OP_KEEP, compare, 0xff, 0xff, reference};
+      state.depthStencil.front =
+          state.depthStencil.back = {VK_STENCIL_OP_KEEP, pass, VK_STENCIL_OP_KEEP, compare, 0xff, 0xff, reference};
     };
   };
   scene.pass()
@@ -244,10 +254,14 @@ TEST_CASE("the depth bounds test loses a draw") {
   }
   Scene scene({.features = [](Features& features) { features.core.depthBounds = VK_TRUE; }});
   const Image target = scene.colorImage("target");
-  scene.pass().clear(target).clear(scene.depthImage("depth")).store(target).draw({.rect = kMiddle, .adjust = [](GraphicsState& state) {
-    state.depthStencil.depthBoundsTestEnable = VK_TRUE;
-    state.depthStencil.maxDepthBounds = 0.75F;
-  }});
+  scene.pass()
+      .clear(target)
+      .clear(scene.depthImage("depth"))
+      .store(target)
+      .draw({.rect = kMiddle, .adjust = [](GraphicsState& state) {
+               state.depthStencil.depthBoundsTestEnable = VK_TRUE;
+               state.depthStencil.maxDepthBounds = 0.75F;
+             }});
   Trace trace = scene.captureAndOpen();
   CHECK(factOf(expect(trace, 0, Cause::DepthBounds, shaded(64, "depthBounds 0")), "depthBounds") == "0 to 0.75");
 }
@@ -256,7 +270,8 @@ TEST_CASE("trials of a draw store nothing, so a shader that counts its own runs 
   Scene scene({.features = [](Features& features) { features.core.fragmentStoresAndAtomics = VK_TRUE; }});
   const Image target = scene.colorImage("target");
   const Buffer runs = scene.bufferOf("runs", Words(kSide * kSide, 0));
-  scene.pass().clear(target).store(target).draw({.rect = kMiddle, .fragment = R"(
+  scene.pass().clear(target).store(target).draw({.rect = kMiddle,
+                                                 .fragment = R"(
     layout(binding = 0) buffer Runs { uint runs[]; };
     layout(location = 0) out vec4 color;
     void main() { if (atomicAdd(runs[int(gl_FragCoord.y) * 16 + int(gl_FragCoord.x)], 1) > 0) discard; color = vec4(1); })",
@@ -270,7 +285,13 @@ TEST_CASE("a draw that is covered names the command that took its last pixel, un
   Scene scene;
   const Image target = scene.colorImage("target");
   const Image copy = scene.colorImage("copy");
-  scene.pass("first").clear(target).store(target).drawRect(kMiddle, kRed).drawRect(kLeft, kGreen).drawRect(kRight, kBlue).drawRect(kTop, kWhite);
+  scene.pass("first")
+      .clear(target)
+      .store(target)
+      .drawRect(kMiddle, kRed)
+      .drawRect(kLeft, kGreen)
+      .drawRect(kRight, kBlue)
+      .drawRect(kTop, kWhite);
   scene.pass("second").clear(target).store(target).drawRect(kMiddle, kRed);
   scene.pass("reader").clear(copy).draw({.fragment = kFetchShader, .bindings = {sampled(target)}});
   scene.pass("third").clear(target).store(target).drawRect(kMiddle, kGreen);
@@ -295,8 +316,8 @@ TEST_CASE("an attachment that is not stored is still seen through a resolve or a
   const Image first = scene.colorImage("first", {.usage = VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT});
   const VkSampleMask lastTwo = 0xc;
   scene.pass().clear(samples).resolve(samples, target).draw({.rect = kMiddle, .adjust = [&](GraphicsState& state) {
-    state.multisample.pSampleMask = &lastTwo;
-  }});
+                                                               state.multisample.pSampleMask = &lastTwo;
+                                                             }});
   scene.pass("subpasses", PassStyle::RenderPass)
       .clear(first)
       .drawRect(kLeft, kRed)
@@ -306,7 +327,8 @@ TEST_CASE("an attachment that is not stored is still seen through a resolve or a
       .draw({.fragment = kSwapInputShader, .bindings = {input(first)}});
   Trace trace = scene.captureAndOpen();
 
-  linkOf(expect(trace, 0, std::nullopt, rect(256, "scissor 256, sampleMask 128, shader 128, written 64, kept 64")), "Resolved by");
+  linkOf(expect(trace, 0, std::nullopt, rect(256, "scissor 256, sampleMask 128, shader 128, written 64, kept 64")),
+         "Resolved by");
   linkOf(expect(trace, 1, std::nullopt, shaded(128, "written 128, kept 128")), "Read by");
   expect(trace, 2, std::nullopt, shaded(256, "written 128, kept 128"));
 }
@@ -314,9 +336,13 @@ TEST_CASE("an attachment that is not stored is still seen through a resolve or a
 TEST_CASE("a draw with no colour attachment is judged by its depth") {
   Scene scene;
   const Image depth = scene.depthImage("target");
-  scene.pass().clear(depth).store(depth).drawRect(kMiddle, kRed).draw({.rect = kLeft, .depth = 0.1F, .adjust = [](GraphicsState& state) {
-    state.depthStencil.depthWriteEnable = VK_FALSE;
-  }});
+  scene.pass()
+      .clear(depth)
+      .store(depth)
+      .drawRect(kMiddle, kRed)
+      .draw({.rect = kLeft, .depth = 0.1F, .adjust = [](GraphicsState& state) {
+               state.depthStencil.depthWriteEnable = VK_FALSE;
+             }});
   Trace trace = scene.captureAndOpen();
   expect(trace, 0, std::nullopt, shaded(64, "depth 64, written 64, kept 64"));
   CHECK(factOf(expect(trace, 1, Cause::WriteMask, shaded(128, "depth 128, written 0")), "depthWriteEnable") == "false");
@@ -326,7 +352,8 @@ constexpr const char* kWholeShader = R"(
   const vec2 kCorners[] = {{0, 0}, {1, 0}, {0, 1}, {0, 1}, {1, 0}, {1, 1}};
   void main() { gl_Position = vec4(kCorners[gl_VertexIndex] * 2 - 1, 0.5, 1); })";
 
-// With kWholeShader and kDiscardLeft bound, and the cull mode dynamic. The last draw inherits its state from the others.
+// With kWholeShader and kDiscardLeft bound, and the cull mode dynamic. The last draw inherits its state from the
+// others.
 void checkThreeDraws(Scene& scene, const std::function<void(VkCommandBuffer)>& bind,
                      const std::function<void(VkCommandBuffer, const VkRect2D&)>& setScissor) {
   const Image target = scene.colorImage("target");
@@ -360,31 +387,35 @@ TEST_CASE("a draw's state is changed in a pipeline that is linked from libraries
     return scene.own(made, vkDestroyPipeline);
   };
   VkPipeline linked = VK_NULL_HANDLE;
-  graphicsPipeline(scene, kWholeShader, kDiscardLeft, setLayoutFor(scene, {}), {.colors = {VK_FORMAT_R8G8B8A8_UNORM}}, [&](GraphicsState& state) {
-    state.dynamic.push_back(VK_DYNAMIC_STATE_CULL_MODE);
-    const VkPipelineColorBlendStateCreateInfo blend{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-                                                    .attachmentCount = 1,
-                                                    .pAttachments = state.blend.data()};
-    const VkPipelineDynamicStateCreateInfo dynamic{VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0,
-                                                   countOf(state.dynamic), state.dynamic.data()};
-    // The subsets are the four lowest bits, and the middle two have a shader each.
-    std::vector<VkPipeline> libraries;
-    for (uint32_t bit = 0; bit < 4; ++bit) {
-      const VkGraphicsPipelineLibraryCreateInfoEXT library{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT,
-                                                           const_cast<void*>(state.info.pNext), 1U << bit};
-      VkGraphicsPipelineCreateInfo info = state.info;
-      info.pNext = &library;
-      info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
-      info.stageCount = bit == 1 || bit == 2 ? 1 : 0;
-      info.pStages += bit / 2;
-      info.pColorBlendState = &blend;
-      info.pDynamicState = &dynamic;
-      libraries.push_back(make(info));
-    }
-    const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr,
-                                               countOf(libraries), libraries.data()};
-    linked = make({.sType = state.info.sType, .pNext = &parts, .layout = state.info.layout});
-  });
+  graphicsPipeline(scene, kWholeShader, kDiscardLeft, setLayoutFor(scene, {}), {.colors = {VK_FORMAT_R8G8B8A8_UNORM}},
+                   [&](GraphicsState& state) {
+                     state.dynamic.push_back(VK_DYNAMIC_STATE_CULL_MODE);
+                     const VkPipelineColorBlendStateCreateInfo blend{
+                         .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+                         .attachmentCount = 1,
+                         .pAttachments = state.blend.data()};
+                     const VkPipelineDynamicStateCreateInfo dynamic{
+                         VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO, nullptr, 0, countOf(state.dynamic),
+                         state.dynamic.data()};
+                     // The subsets are the four lowest bits, and the middle two have a shader each.
+                     std::vector<VkPipeline> libraries;
+                     for (uint32_t bit = 0; bit < 4; ++bit) {
+                       const VkGraphicsPipelineLibraryCreateInfoEXT library{
+                           VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT,
+                           const_cast<void*>(state.info.pNext), 1U << bit};
+                       VkGraphicsPipelineCreateInfo info = state.info;
+                       info.pNext = &library;
+                       info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+                       info.stageCount = bit == 1 || bit == 2 ? 1 : 0;
+                       info.pStages += bit / 2;
+                       info.pColorBlendState = &blend;
+                       info.pDynamicState = &dynamic;
+                       libraries.push_back(make(info));
+                     }
+                     const VkPipelineLibraryCreateInfoKHR parts{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR,
+                                                                nullptr, countOf(libraries), libraries.data()};
+                     linked = make({.sType = state.info.sType, .pNext = &parts, .layout = state.info.layout});
+                   });
   checkThreeDraws(
       scene, [&](VkCommandBuffer commands) { vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, linked); },
       [](VkCommandBuffer commands, const VkRect2D& scissor) { vkCmdSetScissor(commands, 0, 1, &scissor); });
@@ -393,7 +424,8 @@ TEST_CASE("a draw's state is changed in a pipeline that is linked from libraries
 #ifdef VK_EXT_shader_object
 TEST_CASE("a draw's state is changed with shader objects that are linked") {
   SKIP_WITHOUT(VK_EXT_SHADER_OBJECT_EXTENSION_NAME);
-  VkPhysicalDeviceShaderObjectFeaturesEXT feature{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, nullptr, VK_TRUE};
+  VkPhysicalDeviceShaderObjectFeaturesEXT feature{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, nullptr,
+                                                  VK_TRUE};
   Scene scene({.extensions = {VK_EXT_SHADER_OBJECT_EXTENSION_NAME},
                .features = [&](Features& features) { features.vulkan13.pNext = &feature; }});
   const std::array stages{VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_FRAGMENT_BIT};
@@ -410,7 +442,8 @@ TEST_CASE("a draw's state is changed with shader objects that are linked") {
   };
   const std::array infos{describe(stages[0], stages[1], kWholeShader), describe(stages[1], 0, kDiscardLeft)};
   std::array<VkShaderEXT, 2> shaders{};
-  require(SCENE_FUNCTION(vkCreateShadersEXT)(scene.device(), 2, infos.data(), nullptr, shaders.data()), "making shaders");
+  require(SCENE_FUNCTION(vkCreateShadersEXT)(scene.device(), 2, infos.data(), nullptr, shaders.data()),
+          "making shaders");
   for (VkShaderEXT shader : shaders) scene.own(shader, SCENE_FUNCTION(vkDestroyShaderEXT));
 
   const auto bind = [&](VkCommandBuffer commands) {
@@ -431,8 +464,9 @@ TEST_CASE("a draw's state is changed with shader objects that are linked") {
     SCENE_FUNCTION(vkCmdSetColorBlendEnableEXT)(commands, 0, 1, &off);
     SCENE_FUNCTION(vkCmdSetColorWriteMaskEXT)(commands, 0, 1, &all);
   };
-  checkThreeDraws(scene, bind,
-                  [](VkCommandBuffer commands, const VkRect2D& scissor) { vkCmdSetScissorWithCount(commands, 1, &scissor); });
+  checkThreeDraws(scene, bind, [](VkCommandBuffer commands, const VkRect2D& scissor) {
+    vkCmdSetScissorWithCount(commands, 1, &scissor);
+  });
 }
 #endif
 
