@@ -21,6 +21,7 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   inspector::addInvisibleMethods(methods);
 
   // Buffers.
+  inspector::addBufferMethods(methods);
 
   // Geometry.
   inspector::addGeometryMethods(methods);

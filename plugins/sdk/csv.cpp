@@ -33,6 +33,12 @@ CsvWriter& CsvWriter::decimal(std::optional<double> cell) {
   return *this;
 }
 
+CsvWriter& CsvWriter::digits(std::string_view cell) {
+  beginCell();
+  contents_ += cell;
+  return *this;
+}
+
 void CsvWriter::endRow() {
   contents_ += "\r\n";
   inRow_ = false;

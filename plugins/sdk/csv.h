@@ -16,6 +16,8 @@ class CsvWriter {
   CsvWriter& number(std::optional<uint64_t> cell);
   // In the fewest digits that give the value back, with no exponent.
   CsvWriter& decimal(std::optional<double> cell);
+  // A number that is already spelt.
+  CsvWriter& digits(std::string_view cell);
   void endRow();
 
   const std::string& contents() const { return contents_; }

@@ -1,29 +1,21 @@
 // Asks for parts of a buffer, so that the cost does not depend on the buffer's size.
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "replay/base/bytes.h"
+#include "replay/engine/packing.h"
 #include "replay/model/tree.h"
+#include "replay/state/ranges.h"
 
 namespace vkscope::engine {
 
-struct BufferPart {
-  uint64_t offset = 0;
-  uint64_t size = 0;
-};
+struct BufferReadTask {
+  static constexpr const char* kName = "buffer";
+  using Result = Bytes;  // The parts, one after another.
 
-struct BufferReadResult {
-  Bytes bytes;  // The parts, one after another.
-  std::vector<std::string> warnings;
-  uint64_t passesRun = 0;
-};
-
-struct BufferReadRequest {
   api::Id buffer = 0;
   std::optional<model::NodeIndex> at;  // Just after this node. With none, after the buffer's last write.
-  std::vector<BufferPart> parts;
+  std::vector<state::Range> parts;     // Inside the buffer, and none of them empty.
+
+  VKSCOPE_FIELDS(buffer, at, parts)
 };
 
 }  // namespace vkscope::engine

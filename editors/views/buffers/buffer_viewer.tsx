@@ -1,0 +1,265 @@
+// A buffer as a table: by the layout that a command gives it, by one that the user types, or as a tensor.
+import { useRef, useState } from "preact/hooks";
+import type { BufferLayout, BufferLayouts, BufferPage, BufferView } from "../../generated/methods";
+import { useHost } from "../client/host";
+import { useQuery } from "../client/query";
+import { useSession } from "../client/session";
+import { Empty, Failure, NodeLink, Notice, Spinner, Tool } from "../controls/controls";
+import { WhyRestricted } from "../controls/restricted";
+import { grouped, humanBytes, sentence } from "../controls/wording";
+import type { ViewerProps } from "../resource/viewer";
+import "./buffers.css";
+import { Cells, hex, type Cell, type OpenedBuffer } from "./cells";
+import { Choice, dtypes, LayoutEditor, placeOf, Slicer, TextField, type Slicing } from "./fields";
+import { Search } from "./search";
+
+const pageRows = 32;
+const pageColumns = 64;
+
+/** What the user has typed, which outlasts the buffer that it was typed for. */
+const firstForm = { layout: "vec4 value;", packing: "std430", dtype: "float32", shape: "", strides: "" };
+type Form = typeof firstForm;
+
+/** As users write it: "4096", "0x1000" or "4,096". */
+const wholeNumber = (typed: string) =>
+  /^(0x[\da-f]{1,12}|\d{1,15})$/i.test(typed.replace(/[\s,_]/g, "")) ? Number(typed.replace(/[\s,_]/g, "")) : undefined;
+
+function layoutOpened(layouts: BufferLayout[], { descriptor, vertexBinding, role, offset }: OpenedBuffer) {
+  const place = descriptor ? [descriptor.set, descriptor.binding, descriptor.element].join() : vertexBinding?.toString();
+  if (place !== undefined) return layouts.find(({ binding }) => binding?.join() === place);
+  return layouts.find((each) => (role ? each.role === role : offset === undefined || each.byteOffset === offset));
+}
+
+interface ContentsProps extends ViewerProps {
+  opened: OpenedBuffer;
+  given: BufferLayouts;
+  form: Form;
+  setForm: (form: Form) => void;
+}
+
+function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
+  const session = useSession();
+  const [chosen, setChosen] = useState<string>();
+  const [mode, setMode] = useState<string>();
+  const [member, setMember] = useState<string>();
+  const [offset, setOffset] = useState("");
+  const [slicing, setSlicing] = useState<Slicing>({});
+  const [selected, setSelected] = useState<Cell>();
+  const [row, setRow] = useState(0);
+  const [column, setColumn] = useState(0);
+  const [wanted, setWanted] = useState("");
+  const [tables, setTables] = useState(0);
+
+  const restart = () => {
+    setSelected(undefined);
+    setRow(0);
+    setColumn(0);
+    setTables(tables + 1);
+  };
+  const relayOut = () => {
+    setMember(undefined);
+    setSlicing({});
+    restart();
+  };
+  const edit = (key: keyof Form) => (value: string) => {
+    setForm({ ...form, [key]: value });
+    relayOut();
+  };
+  const select = (cell: Cell) => {
+    setSelected(cell);
+    setColumn(cell.column - (cell.column % pageColumns));
+  };
+
+  // A choice goes by title, so that it lasts from one command to the next.
+  const bound =
+    chosen === undefined && !opened.source
+      ? layoutOpened(given.layouts, opened)
+      : given.layouts.find(({ title }) => title === chosen);
+  const asOpened = !bound && chosen !== "";
+  const source = bound?.source ?? (asOpened ? opened.source : undefined);
+  const shownAs = mode ?? (source ? "bound" : "tensor");
+  const typedOffset = wholeNumber(offset);
+  const view: BufferView = {
+    source,
+    byteOffset: typedOffset ?? (asOpened ? opened.offset : undefined),
+    ...(shownAs === "tensor"
+      ? { dtype: form.dtype, shape: form.shape, strides: form.strides, ...slicing }
+      : { member, ...(shownAs === "typed" || !source ? { layout: form.layout, packing: form.packing } : {}) }),
+  };
+  const subject = { resource: id, at, view };
+  const first = Math.max(0, row - (row % pageRows) - pageRows);
+  const query = useQuery(
+    "buffers/page",
+    { ...subject, row: first, rows: 5 * pageRows, column, columns: pageColumns },
+    { delay: 30, version: session.device.value },
+  );
+  const page = query.error === undefined ? query.value : undefined;
+
+  const goTo = ({ totalRows, totalColumns }: BufferPage) => {
+    const [toRow, toColumn = selected?.column ?? column] = wanted
+      .replace(/(?<=\d),(?=\d{3}\b)/g, "")
+      .split(/[\s,[\]]+/)
+      .filter(Boolean)
+      .map((word) => wholeNumber(word) ?? NaN);
+    if (toRow !== undefined && toRow < totalRows && toColumn < totalColumns) select({ row: toRow, column: toColumn });
+    else session.report(`There is no such cell: rows run to ${grouped(totalRows - 1)}, and columns to ${grouped(totalColumns - 1)}`);
+  };
+  const ranges: [string, string][] = [
+    ...given.layouts.map(({ title }): [string, string] => [title, title]),
+    ...(opened.source || opened.offset ? [["@", `From ${hex(opened.offset ?? 0)}`] as [string, string]] : []),
+    ["", "Whole buffer"],
+  ];
+  const modes: [string, string][] = [
+    ["bound", "As bound"],
+    ["typed", "Typed layout"],
+    ["tensor", "Tensor"],
+  ];
+  const typing = shownAs === "typed" || (shownAs === "bound" && !source);
+
+  return (
+    <div class="buffer-viewer">
+      <div class="buffer-tools">
+        <Choice
+          label="Range"
+          value={bound?.title ?? (asOpened && (opened.source || opened.offset) ? "@" : "")}
+          options={ranges}
+          onChange={(title) => {
+            setChosen(title);
+            setOffset("");
+            relayOut();
+          }}
+        />
+        <Choice
+          label="Show"
+          value={typing ? "typed" : shownAs}
+          options={modes.slice(source ? 0 : 1)}
+          onChange={(to) => {
+            setMode(to);
+            relayOut();
+          }}
+        />
+        {page && page.members.length > 1 && (
+          <Choice
+            label="Member"
+            value={page.member ?? ""}
+            options={page.members}
+            onChange={(to) => {
+              setMember(to);
+              restart();
+            }}
+          />
+        )}
+        {typing && (
+          <Choice label="Packing" value={form.packing} options={["std430", "std140", "scalar"]} onChange={edit("packing")} />
+        )}
+        <TextField
+          label="Offset"
+          value={offset}
+          placeholder={page && String(page.byteOffset)}
+          onInput={(to) => {
+            setOffset(to);
+            restart();
+          }}
+        />
+      </div>
+      {shownAs === "tensor" && (
+        <div class="buffer-tools">
+          <Choice label="Type" value={form.dtype} options={dtypes} onChange={edit("dtype")} />
+          <TextField label="Shape" size={14} value={form.shape} placeholder="-1, 64" onInput={edit("shape")} />
+          <TextField label="Strides" size={14} value={form.strides} placeholder="Packed" onInput={edit("strides")} />
+          {page && (
+            <Slicer
+              shape={page.shape}
+              value={slicing}
+              onChange={(to) => {
+                if (page.shape.length === 2 || String(to.axes) !== String(slicing.axes)) restart();
+                setSlicing(to);
+              }}
+            />
+          )}
+        </div>
+      )}
+      {typing && <LayoutEditor text={form.layout} error={query.error} onInput={edit("layout")} />}
+      {offset.trim() && typedOffset === undefined && (
+        <Notice tone="error">The offset must be a whole number of bytes, such as 256 or 0x100.</Notice>
+      )}
+      {!placeOf(query.error) && <Failure of={query} />}
+      {page?.warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {sentence(warning)}
+        </Notice>
+      ))}
+      {!page && query.busy && (
+        <Empty icon="loading codicon-modifier-spin">
+          <p>Replaying…</p>
+        </Empty>
+      )}
+      {page && (
+        <>
+          <div class="buffer-tools">
+            <Search
+              subject={subject}
+              from={selected}
+              onFound={(match) => {
+                if (match.slice.length > 2) setSlicing({ ...slicing, slice: match.slice });
+                select({ row: match.row, column: match.column });
+              }}
+            />
+            <TextField label="Go to" value={wanted} placeholder="row, column" onInput={setWanted} onEnter={() => goTo(page)} />
+          </div>
+          {page.totalRows === 0 ? (
+            <Empty icon="table">
+              <p>The range is too short for one row. Choose another offset or layout.</p>
+            </Empty>
+          ) : (
+            <Cells key={tables} page={page} busy={query.busy} selected={selected} onSelect={select} onScrolledTo={setRow} />
+          )}
+          <div class="table-details line faint">
+            <span>
+              {page.shape.length ? page.shape.map(grouped).join(" × ") : `${grouped(page.totalRows)} ${page.totalRows === 1 ? "row" : "rows"}`},{" "}
+              {humanBytes(page.byteSize)} from {hex(page.byteOffset)}
+            </span>
+            {bound && given.node && given.node !== at && (
+              <span>
+                As bound at <NodeLink path={given.node} />
+              </span>
+            )}
+            {page.totalColumns > pageColumns && (
+              <span class="line">
+                <Tool icon="chevron-left" label="Previous Columns" disabled={column === 0} onClick={() => setColumn(column - pageColumns)} />
+                Columns {grouped(page.column)}–{grouped(page.column + page.columns.length - 1)} of {grouped(page.totalColumns)}
+                <Tool
+                  icon="chevron-right"
+                  label="Next Columns"
+                  disabled={column + pageColumns >= page.totalColumns}
+                  onClick={() => setColumn(column + pageColumns)}
+                />
+              </span>
+            )}
+            {query.busy && <Spinner />}
+          </div>
+        </>
+      )}
+    </div>
+  );
+}
+
+export function BufferViewer(props: ViewerProps) {
+  const { id, at, opened } = props;
+  const [form, setForm] = useState(firstForm);
+  const given = useQuery("buffers/layouts", { resource: id, at: opened.node ?? at });
+  // Each opening starts afresh, and not with the layouts of the one before.
+  const opening = useRef({ opened, id, number: 0, ready: false }).current;
+  if (opening.opened !== opened || opening.id !== id)
+    Object.assign(opening, { opened, id, number: opening.number + 1, ready: false });
+  opening.ready ||= !given.busy;
+
+  if (!useHost().replayAllowed)
+    return (
+      <Empty icon="workspace-untrusted">
+        <WhyRestricted />
+      </Empty>
+    );
+  if (!opening.ready || !given.value) return <Failure of={given} />;
+  return <Contents key={opening.number} {...props} given={given.value} form={form} setForm={setForm} />;
+}

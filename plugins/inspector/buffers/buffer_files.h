@@ -1,0 +1,11 @@
+// Saves a buffer's table, or a whole tensor, for NumPy or as CSV.
+#pragma once
+
+#include "plugins/inspector/save/formats.h"
+
+namespace vkscope::plugins {
+
+Saving saveBufferNpy(Context& context, const protocol::SaveResourceParams& params);
+Saving saveBufferCsv(Context& context, const protocol::SaveResourceParams& params);
+
+}  // namespace vkscope::plugins

@@ -1,0 +1,297 @@
+#include "plugins/inspector/buffers/sources.h"
+
+#include <charconv>
+
+#include "plugins/sdk/accesses.h"
+#include "protocol/spelling.h"
+#include "replay/model/command_state.h"
+#include "replay/model/stage_interface.h"
+
+namespace vkscope::plugins::buffers {
+namespace {
+
+using model::NodeIndex;
+using spirv::Interface;
+using spirv::ValueType;
+
+constexpr size_t kMostSources = 256;
+constexpr size_t kMostTried = 8;
+constexpr size_t kMostRemembered = 32;
+
+bool runsShaders(const model::Node& node) {
+  return node.kind == model::NodeKind::Draw || node.kind == model::NodeKind::Dispatch;
+}
+
+std::shared_ptr<const Interface> reflect(const model::ShaderStage& stage) {
+  std::optional<Interface> found = model::interfaceOf(stage);
+  return std::make_shared<const Interface>(found ? std::move(*found) : Interface{});
+}
+
+ValueLayout layoutIn(const std::shared_ptr<const Interface>& interface, spirv::TypeIndex type) {
+  return {{interface, &interface->types}, type};
+}
+
+// A shader takes a pointer to anything but a block for the first of an array.
+ValueLayout layoutOfTarget(const std::shared_ptr<const Interface>& interface, spirv::TypeIndex type) {
+  if (interface->types[type].kind != ValueType::Kind::Numbers) return layoutIn(interface, type);
+  spirv::ValueTypes types{interface->types[type]};
+  types.push_back(spirv::arrayType(types, 0, std::nullopt, types[0].size));
+  return {std::make_shared<const spirv::ValueTypes>(std::move(types)), 1};
+}
+
+class Finder {
+ public:
+  Finder(const model::Model& model, const model::Resource& buffer, NodeIndex node)
+      : model_(model), buffer_(buffer), node_(node), state_(model::commandStateAt(model, node)) {}
+
+  std::vector<Source> find() {
+    const std::vector<model::ShaderStage> stages = model::stagesOf(model_, state_.shaders);
+    const state::DescriptorSets sets = model::descriptorSetsAt(model_, node_);
+    std::shared_ptr<const Interface> vertex;
+    for (size_t index = 0; index < stages.size(); ++index) {
+      const std::shared_ptr<const Interface> interface = reflect(stages[index]);
+      if (stages[index].stage == VK_SHADER_STAGE_VERTEX_BIT) vertex = interface;
+      for (const Interface::Parameter& each : interface->parameters)
+        if (each.used) addDescriptors(sets, interface, each, index);
+      if (interface->pushConstants) addPointers(interface, *interface->pushConstants, stages[index], index);
+    }
+    if (vertex) addVertices(*vertex);
+    if (std::string_view(api::nameOf(model_.tree()[node_].call)).find("Indexed") != std::string_view::npos) addIndices();
+    addArguments();
+    return std::move(found_);
+  }
+
+ private:
+  // Null when the range is not in this buffer.
+  Source* add(api::Id buffer, state::Range range, std::string_view role, const std::string& key, std::string title) {
+    range = state::intersection(range, {0, buffer_.buffer->size});
+    if (buffer != buffer_.id || range.size == 0 || found_.size() >= kMostSources) return nullptr;
+    return &found_.emplace_back(Source{{.source = text("{}#{}", model_.tree().path(node_), key),
+                                        .title = std::move(title),
+                                        .role = std::string(role),
+                                        .byteOffset = range.offset,
+                                        .byteSize = range.size}});
+  }
+
+  std::string typesName(size_t stage) const { return text("{}#stage{}", model_.tree().path(node_), stage); }
+
+  void addDescriptors(const state::DescriptorSets& sets, const std::shared_ptr<const Interface>& interface,
+                      const Interface::Parameter& parameter, size_t stage) {
+    const auto bound = state_.sets.find(parameter.set);
+    const state::DescriptorSet* set = bound == state_.sets.end() ? nullptr : bound->second.contents(sets);
+    if (!set) return;
+    const auto binding = std::ranges::find(set->bindings(), parameter.binding, &state::DescriptorSet::Binding::number);
+    if (binding == set->bindings().end()) return;
+    const uint64_t count = std::min<uint64_t>(binding->slots.size(), parameter.count.value_or(UINT64_MAX));
+    for (uint32_t element = 0; element < count; ++element) {
+      const state::Descriptor& slot = binding->slots[element];
+      const bool isBlock = parameter.kind != Interface::Parameter::Kind::Opaque;
+      const auto* view = isBlock ? nullptr : model_.infoOf<api::CreateBufferView>(slot.target);
+      if ((view ? api::idOf(view->buffer) : slot.target) != buffer_.id) continue;
+      const std::vector<uint32_t> place{parameter.set, parameter.binding, element};
+      const std::string title = text(
+          "{}{} (set {}, binding {})", parameter.name.empty() ? interface->types[parameter.type].name : parameter.name,
+          parameter.count == 1 ? "" : text("[{}]", element), parameter.set, parameter.binding);
+      // Stages often declare one block alike.
+      const auto same = [&](const Source& each) {
+        return each.described.title == title && each.typesName != typesName(stage) &&
+               (view || (each.layout.types && (*each.layout.types)[each.layout.type].size ==
+                                                  interface->types[parameter.type].size));
+      };
+      if (std::ranges::any_of(found_, same)) continue;
+      const state::Range range =
+          view ? state::Range{view->offset, view->range}
+               : state::Range{slot.offset + bound->second.dynamicOffset(*set, parameter.binding, element), slot.size};
+      Source* source = add(buffer_.id, range, "descriptor", text("variable{}.{}.{}", stage, parameter.variable, element), title);
+      if (!source) continue;
+      source->described.binding = place;
+      if (view) {
+        addFormat(*source, parameter.name.empty() ? "texel" : parameter.name, view->format);
+      } else {
+        source->layout = layoutIn(interface, parameter.type);
+        source->typesName = typesName(stage);
+      }
+    }
+  }
+
+  static void addFormat(Source& source, const std::string& name, VkFormat format) {
+    if (std::optional<RecordField> field = fieldOfFormat(name, format, 0)) {
+      source.fields = {std::move(*field)};
+      source.stride = api::findFormat(format)->blockBytes;
+    }
+  }
+
+  void addPointers(const std::shared_ptr<const Interface>& interface, const Interface::PushConstants& block,
+                   const model::ShaderStage& stage, size_t index) {
+    const Bytes pushed = state_.pushConstantsOf(stage.stage).bytes;
+    model::AddressCursor addresses(model_.addressChanges());
+    for (const spirv::Field& field : spirv::fieldsOf(interface->types, block.type, {}, pushed.size(), kMostSources)) {
+      const ValueType& type = interface->types[field.type];
+      if (type.kind != ValueType::Kind::Pointer || field.offset + type.size > pushed.size()) continue;
+      const auto address = std::get<uint64_t>(spirv::decode(type.scalar, &pushed[field.offset]));
+      const auto place = addresses.at(buffer_.device, node_).find(address);
+      Source* source = !place ? nullptr
+                              : add(place->buffer, place->bytes, "address", text("pointer{}.{}", index, field.offset),
+                                    text("{} ({}, pushed)", field.path, type.name));
+      if (!source) continue;
+      source->layout = layoutOfTarget(interface, type.element);
+      source->typesName = typesName(index);
+    }
+  }
+
+  static std::string attributeName(const Interface& shader, uint32_t location) {
+    for (const Interface::Varying& each : shader.inputs) {
+      if (!each.location || each.name.empty()) continue;
+      const ValueType& type = shader.types[each.type];
+      const uint64_t count = type.length.value_or(type.columns);
+      if (location >= *each.location && location - *each.location < count)
+        return count > 1 ? text("{}[{}]", each.name, location - *each.location) : each.name;
+    }
+    return text("location{}", location);
+  }
+
+  void addVertices(const Interface& shader) {
+    auto attributes = state_.fixed.attributes;
+    std::ranges::stable_sort(attributes, {}, &VkVertexInputAttributeDescription::offset);
+    for (const model::VertexBinding& binding : state_.fixed.vertexBindings) {
+      const auto bound = state_.vertexBuffers.find(binding.binding);
+      if (bound == state_.vertexBuffers.end()) continue;
+      const char* const what = binding.rate == VK_VERTEX_INPUT_RATE_INSTANCE ? "Instances" : "Vertices";
+      Source* source = add(bound->second.buffer, {bound->second.offset, bound->second.size}, "vertex",
+                           text("vertex{}", binding.binding), text("{} (binding {})", what, binding.binding));
+      if (!source) continue;
+      source->described.binding = {{binding.binding}};
+      source->stride = binding.stride;
+      for (const VkVertexInputAttributeDescription& each : attributes) {
+        auto field = fieldOfFormat(attributeName(shader, each.location), each.format, each.offset);
+        if (field && each.binding == binding.binding) source->fields.push_back(std::move(*field));
+      }
+    }
+  }
+
+  void addIndices() {
+    const model::BoundBuffer& bound = state_.indexBuffer;
+    const VkFormat format = state_.indexType == VK_INDEX_TYPE_UINT32   ? VK_FORMAT_R32_UINT
+                            : state_.indexType == VK_INDEX_TYPE_UINT16 ? VK_FORMAT_R16_UINT
+                                                                       : VK_FORMAT_R8_UINT;
+    if (Source* source = add(bound.buffer, {bound.offset, bound.size}, "index", "index", "Indices"))
+      addFormat(*source, "index", format);
+  }
+
+  void addWords(VkBuffer buffer, uint64_t offset, std::string_view role, const char* declared, uint32_t count = 1,
+                uint32_t stride = 0) {
+    const ValueLayout layout = layOut(declared, "scalar");
+    const ValueType& array = (*layout.types)[layout.type];
+    const uint64_t step = count > 1 ? stride : array.stride;
+    const state::Range range{offset, ((std::max(count, 1U) - 1) * step) + array.stride};
+    Source* source = add(api::idOf(buffer), range, role, std::string(role),
+                         role == "count" ? "Draw count" : "Indirect arguments");
+    if (!source) return;
+    source->fields = fieldsOfType(*layout.types, array.element, {}, 0, UINT64_MAX);
+    source->stride = step;
+  }
+
+  template <class Plain, class Counted>
+  void addDraws(const char* declared) {
+    const api::Record& call = model_.tree()[node_].call;
+    if (const auto* plain = call.get<Plain>())
+      addWords(plain->buffer, plain->offset, "indirect", declared, plain->drawCount, plain->stride);
+    if (const auto* many = call.get<Counted>()) {
+      addWords(many->buffer, many->offset, "indirect", declared, many->maxDrawCount, many->stride);
+      addWords(many->countBuffer, many->countBufferOffset, "count", "uint drawCount");
+    }
+  }
+
+  void addArguments() {
+    addDraws<api::CmdDrawIndirect, api::CmdDrawIndirectCount>(
+        "uint vertexCount, instanceCount, firstVertex, firstInstance");
+    addDraws<api::CmdDrawIndexedIndirect, api::CmdDrawIndexedIndirectCount>(
+        "uint indexCount, instanceCount, firstIndex; int vertexOffset; uint firstInstance");
+    addDraws<api::CmdDrawMeshTasksIndirectEXT, api::CmdDrawMeshTasksIndirectCountEXT>(
+        "uint groupCountX, groupCountY, groupCountZ");
+    if (const auto* dispatch = model_.tree()[node_].call.get<api::CmdDispatchIndirect>())
+      addWords(dispatch->buffer, dispatch->offset, "indirect", "uint x, y, z");
+  }
+
+  const model::Model& model_;
+  const model::Resource& buffer_;
+  NodeIndex node_;
+  model::CommandState state_;
+  std::vector<Source> found_;
+};
+
+// The node itself, then the commands that use the buffer: the nearest before it, then the nearest after.
+std::vector<NodeIndex> commandsNear(Session& session, api::Id buffer, std::optional<NodeIndex> at) {
+  const model::Tree& tree = session.model().tree();
+  std::vector<NodeIndex> nodes;
+  if (at && runsShaders(tree[*at])) nodes.push_back(*at);
+  const auto& all = possibleAccesses(session).resources();
+  const auto usage = all.find(buffer);
+  if (usage == all.end()) return nodes;
+  const auto take = [&](auto next, auto end) {
+    for (const size_t most = nodes.size() + kMostTried; next != end && nodes.size() < most; ++next)
+      if (const NodeIndex node = next->position.node; runsShaders(tree[node]) && !std::ranges::count(nodes, node))
+        nodes.push_back(node);
+  };
+  const auto& accesses = usage->second.accesses;
+  const auto later = std::ranges::partition_point(
+      accesses, [&](const model::PlacedAccess& each) { return !at || each.position.node <= tree.lastOf(*at); });
+  take(std::make_reverse_iterator(later), accesses.rend());
+  take(later, accesses.end());
+  return nodes;
+}
+
+// Takes the word and the number after it from the front of the text.
+std::optional<size_t> takeNumber(std::string_view& rest, std::string_view word) {
+  if (!rest.starts_with(word)) return std::nullopt;
+  size_t number = 0;
+  const auto [stop, error] = std::from_chars(rest.data() + word.size(), rest.data() + rest.size(), number);
+  rest.remove_prefix(stop - rest.data());
+  return error == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::string sourceOfTarget(const std::string& typesName, spirv::TypeIndex target) {
+  return text("{}.type{}", typesName, target);
+}
+
+std::shared_ptr<const Sources::Found> Sources::at(const model::Resource& buffer, NodeIndex node) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, found] : recent_)
+    if (id == buffer.id && found->node == node) return found;
+  recent_.emplace_front(buffer.id, std::make_shared<const Found>(Found{node, Finder(model_, buffer, node).find()}));
+  if (recent_.size() > kMostRemembered) recent_.pop_back();
+  return recent_.front().second;
+}
+
+std::shared_ptr<const Sources::Found> Sources::near(Session& session, const model::Resource& buffer,
+                                                    std::optional<NodeIndex> at) {
+  for (const NodeIndex node : commandsNear(session, buffer.id, at))
+    if (auto found = this->at(buffer, node); !found->sources.empty()) return found;
+  return std::make_shared<const Found>();
+}
+
+Source Sources::named(const model::Resource& buffer, const std::string& name) {
+  const size_t mark = name.find('#');
+  const NodeIndex node = mark == std::string::npos ? model::kRoot : model_.tree().find(name.substr(0, mark));
+  if (runsShaders(model_.tree()[node])) {
+    std::string_view rest = std::string_view(name).substr(mark);
+    if (const std::optional<size_t> stage = takeNumber(rest, "#stage")) {
+      const std::string typesName = name.substr(0, name.size() - rest.size());
+      const auto stages = model::stagesOf(model_, model::commandStateAt(model_, node).shaders);
+      const auto interface = *stage < stages.size() ? reflect(stages[*stage]) : nullptr;
+      if (const auto type = takeNumber(rest, ".type"); interface && type && *type < interface->types.size())
+        return {{.source = name, .title = interface->types[*type].name, .byteSize = buffer.buffer->size},
+                layoutOfTarget(interface, spirv::TypeIndex(*type)),
+                typesName};
+    }
+    const auto found = at(buffer, node);
+    for (const Source& each : found->sources)
+      if (each.described.source == name) return each;
+  }
+  fail(ErrorCode::InvalidParams, "\"{}\" is no layout of {}; buffers/layouts lists them", protocol::shortened(name),
+       model_.nameOf(buffer.id));
+}
+
+}  // namespace vkscope::plugins::buffers
