@@ -1,0 +1,65 @@
+// The buffer viewer, on a scene of the inspector's own tests.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { folder, programs, visit } from "./browser.mts";
+
+test("the buffer viewer follows types and links, takes layouts and tensors, searches, and scrolls far", async (t) => {
+  const env = { ...process.env, VKSCOPE_TEST_BUFFERS: join(folder, "buffers.vkscope") };
+  execFileSync(join(programs, "inspector_test"), ["--test-case=a buffer is laid out by its shader*"], { env });
+  const { page, tab, button } = await visit(t, "buffers.vkscope");
+  const table = page.locator(".buffer-cells[aria-busy=false]");
+  const cell = (name, selected = undefined) => table.getByRole("gridcell", { name, selected, exact: true }).first();
+  const row = (name) => table.getByRole("rowheader", { name, exact: true });
+  const field = (name) => page.getByRole("textbox", { name, exact: true });
+  const choose = (name, label) => page.getByRole("combobox", { name, exact: true }).selectOption({ label });
+  const enter = async (name, text) => {
+    await field(name).fill(text);
+    await field(name).press("Enter");
+  };
+
+  await tab("Resource").click();
+  await enter("Open by name", "world");
+  await table.getByRole("columnheader", { name: "position.y" }).waitFor();
+  await enter("Find", "id > 101");
+  await cell("102", true).waitFor();
+
+  await choose("Member", "fields");
+  await button("nodes + 16").click();
+  await button("nodes + 32").waitFor();
+  await table.press("ArrowDown");
+  await table.press("Enter");
+  await row("weight").waitFor();
+  await cell("-7").waitFor();
+
+  await choose("Show", "Typed layout");
+  await field("Declarations").fill("uint a;\nflaot b;");
+  await page.getByText('Line 2, column 1 of the layout: unknown type "flaot"; did you mean "float"?').waitFor();
+  await button("Go to the place").click();
+  const marked = (area) => area.value.slice(area.selectionStart, area.selectionEnd);
+  assert.equal(await field("Declarations").evaluate(marked), "flaot");
+  await field("Declarations").fill("uint4 words;");
+  await cell(String(2 ** 32 - 7)).waitFor();
+  await field("Offset").fill("0x40");
+  await page.getByText("Offset 64 is past the end of nodes, which has 64 bytes.").waitFor();
+
+  await enter("Open by name", "wide");
+  await choose("Type", "uint8");
+  await page.getByText("8,388,608, 8.0 MiB").waitFor();
+  await table.evaluate((element) => element.scrollTo({ top: element.scrollHeight }));
+  await row("8,388,607").waitFor();
+  await enter("Go to", "6,291,459");
+  await cell("127", true).waitFor();
+  await table.hover();
+  await page.mouse.wheel(0, -220);
+  await row("6,291,449").waitFor();
+  assert.equal(await row("6,291,448").count(), 0);
+
+  await choose("Type", "float32");
+  await field("Shape").fill("(-1, 1024, 256)");
+  await page.getByText("8 × 1,024 × 256").waitFor();
+  await enter("Find", "nan");
+  await cell("NaN", true).waitFor();
+  assert.equal(await page.getByRole("spinbutton", { name: "Axis 0 at" }).inputValue(), "6");
+});
