@@ -423,8 +423,24 @@ Examples:
     command.add_flag("--flip", save_.flip, "Turn a PNG upside down");
     addOptional(command, "--skip", "NODE", save_.skip, "Leave out this action or pass; may be repeated")
         ->allow_extra_args(false);
+    addBufferView(command);
     addDevice(command);
     addJson(command);
+  }
+
+  void addBufferView(CLI::App& command) {
+    const auto addNumbers = [&](const char* name, std::optional<protocol::Json>& into, const char* help) {
+      const auto take = [&into](const std::string& typed) { into = protocol::quote(typed); };
+      command.add_option_function<std::string>(name, take, help)->type_name("N,N");
+    };
+    addOptional(command, "--layout", "TEXT", save_.layout, "A buffer's records, such as 'vec3 position; uint id;'");
+    addOptional(command, "--packing", "NAME", save_.packing, "Of the layout: std430 (default), std140 or scalar");
+    addOptional(command, "--member", "NAME", save_.member, "One long array of a block, or fields for the rest");
+    addOptional(command, "--dtype", "TYPE", save_.dtype, "Read a buffer as a tensor of float32, half, int8...");
+    addNumbers("--shape", save_.shape, "The tensor's, outermost axis first");
+    addNumbers("--strides", save_.strides, "The tensor's, in elements (default: tightly packed)");
+    addOptional(command, "--offset", "BYTES", save_.byteOffset, "Where the records or the tensor begin");
+    addOptional(command, "--size", "BYTES", save_.byteSize, "How far they may reach");
   }
 
   void addDevices() {

@@ -1,3 +1,7 @@
+add_executable(vkscope_large_buffer large_buffer.cpp)
+set_target_properties(vkscope_large_buffer PROPERTIES OUTPUT_NAME vkscope-large-buffer)
+target_link_libraries(vkscope_large_buffer PRIVATE example_gpu)
+
 add_executable(vkscope_loops loops.cpp)
 set_target_properties(vkscope_loops PROPERTIES OUTPUT_NAME vkscope-loops)
 target_link_libraries(vkscope_loops PRIVATE example_gpu)

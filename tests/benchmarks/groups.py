@@ -14,6 +14,7 @@ from pathlib import Path
 import histories
 import seeking
 from laying_out import time_view
+from paging import time_pages
 from profiling_times import charge_loops, time_profiling
 from running import Invocation, Run, measure
 from tiling import time_tiles
@@ -213,6 +214,17 @@ def layout(bench: Bench, _: int) -> Iterator[Sample]:
             yield Sample(bench.vkscope.name, name, "ms", ours * 1e3, baseline * 1e3, "100 passes")
 
 
+def pages(bench: Bench, number: int) -> Iterator[Sample]:
+    """One page of a buffer of 1 GiB beside one of a buffer of 1 MiB."""
+    trace = bench.folder / "large.vkscope"
+    if not trace.exists():
+        program = bench.build / "bin/vkscope-large-buffer"
+        measure(Invocation([bench.vkscope.program, "capture", "-o", trace, "--", program]))
+    large, small, first = time_pages(bench.vkscope.program, trace, number)
+    yield Sample(bench.vkscope.name, "A page of a 1 GiB buffer", "ms", large * 1e3, small * 1e3, "1 MiB")
+    yield Sample(bench.vkscope.name, "The first, with the replay", "ms", first * 1e3, small * 1e3, "1 MiB")
+
+
 def charges(bench: Bench, _: int) -> Iterator[Sample]:
     """The times of draws of known relative cost, each beside its share of their sum."""
     trace = bench.folder / "loops.vkscope"
@@ -247,5 +259,6 @@ def profile(bench: Bench, _: int) -> Iterator[Sample]:
 
 
 GROUPS = {
-    group.__name__: group for group in (recording, size, seeks, history, costs, growth, layout, tiles, charges, profile)
+    group.__name__: group
+    for group in (recording, size, seeks, history, costs, growth, layout, tiles, pages, charges, profile)
 }

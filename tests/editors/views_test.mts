@@ -1,5 +1,6 @@
 // Drives `vkscope view` in Chromium. Every step waits for a condition, never for a time. Each part also runs alone.
 import "./views/bound.mts";
+import "./views/buffers.mts";
 import "./views/dependencies.mts";
 import "./views/geometry.mts";
 import "./views/heat_map.mts";

@@ -27,6 +27,8 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "attachments/thumbnail": true,
   "attachments/tile": true,
   "bindings/list": false,
+  "buffers/find": true,
+  "buffers/page": true,
   "check/run": true,
   "dependencies/explain": false,
   "dependencies/export": false,

@@ -4,6 +4,7 @@ import type { Viewer, ViewerKind } from "./viewer";
 import { OpenedImage } from "../textures/opened_image";
 
 // Buffers.
+import { BufferViewer } from "../buffers/buffer_viewer";
 
 // Geometry.
 import { GeometryViewer } from "../geometry/geometry";
@@ -15,6 +16,7 @@ export const viewers: Partial<Record<ViewerKind, Viewer>> = {
   image: OpenedImage,
 
   // Buffers.
+  buffer: BufferViewer,
 
   // Geometry.
   geometry: GeometryViewer,
