@@ -39,6 +39,8 @@ def params_schema(document, method):
 
 def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_path):
     draw = json.loads(vkscope("call", demo, "navigator/find", '{"kind": "draw"}').stdout)["nodes"][0]["path"]
+    resources = json.loads(vkscope("call", demo, "memory/resources").stdout)["resources"]
+    buffer = next(each["id"] for each in resources if each["type"] == "buffer" and each["used"])
     insight = json.loads(vkscope("call", demo, "insights/list", '{"rule": "unread-store"}').stdout)["insights"][0]["id"]
     requests = {
         "rpc.discover": {},
@@ -79,7 +81,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "geometry/array": {"node": draw, "array": "colors", "limit": 9},
         "draw/visibility": {"node": draw},
         "buffers/layouts": {"resource": buffer, "at": draw},
-        "buffers/page": {"resource": buffer, "at": draw, "rows": 2},
+        "buffers/page": {"resource": buffer, "rows": 2},
         "buffers/find": {"resource": buffer, "view": {"dtype": "uint8", "shape": [-1, 4]}, "test": "> 0"},
         "dependencies/graph": {"probe": True},
         "dependencies/view": {"reveal": draw},

@@ -96,8 +96,10 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
   const page = query.error === undefined ? query.value : undefined;
 
   const goTo = ({ totalRows, totalColumns }: BufferPage) => {
+    // In a wide table "5,100" is a row and a column.
+    const grouping = totalColumns <= 100 || /\S\s+\d/.test(wanted);
     const [toRow, toColumn = selected?.column ?? column] = wanted
-      .replace(/(?<=\d),(?=\d{3}\b)/g, "")
+      .replace(/(?<=\d),(?=\d{3}\b)/g, grouping ? "" : " ")
       .split(/[\s,[\]]+/)
       .filter(Boolean)
       .map((word) => wholeNumber(word) ?? NaN);
@@ -172,7 +174,7 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
               shape={page.shape}
               value={slicing}
               onChange={(to) => {
-                if (page.shape.length === 2 || String(to.axes) !== String(slicing.axes)) restart();
+                if (to.axes !== slicing.axes) restart();
                 setSlicing(to);
               }}
             />

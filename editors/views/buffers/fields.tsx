@@ -109,7 +109,7 @@ export function Slicer({ shape, value, onChange }: { shape: number[]; value: Sli
     });
   const setIndex = (axis: number, typed: number) => {
     const index = Math.max(0, Math.min((shape[axis] ?? 1) - 1, Math.floor(typed) || 0));
-    onChange({ axes, slice: slice.map((each, place) => (place === axis ? index : each)) });
+    onChange({ ...value, slice: slice.map((each, place) => (place === axis ? index : each)) });
   };
   return (
     <>
