@@ -1,6 +1,7 @@
 #include "plugins/inspector/save/formats.h"
 
 #include "plugins/inspector/geometry/obj.h"
+#include "plugins/inspector/buffers/buffer_files.h"
 #include "plugins/inspector/save/image_files.h"
 
 namespace vkscope::plugins {
@@ -17,6 +18,8 @@ std::span<const SaveFormat> saveFormats() {
 
       // Buffers.
       {".bin", Buffer, saveBufferBytes},
+      {".npy", Buffer, saveBufferNpy},
+      {".csv", Buffer, saveBufferCsv},
 
       // Geometry.
       {".obj", Other, saveObj},

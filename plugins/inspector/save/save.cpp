@@ -47,6 +47,10 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
   if (format.extension != ".png" && (params.channels || params.range || params.exposure != 0 || params.flip))
     fail(ErrorCode::InvalidParams,
          "channels, range, exposure and flip are for a .png; a {} file holds the values as they are", format.extension);
+  if ((format.of != Of::Buffer || format.extension == ".bin") &&
+      (params.layout || params.packing || params.member || params.dtype || params.shape || params.strides ||
+       params.byteOffset || params.byteSize))
+    fail(ErrorCode::InvalidParams, "a layout, a tensor or a range is for a buffer that is saved as .npy or .csv");
   if (std::error_code absent; std::filesystem::equivalent(params.file, session.path(), absent))
     fail(ErrorCode::InvalidParams, "{} is the trace itself: choose another file", params.file);
 
