@@ -39,6 +39,13 @@ ValueLayout layoutOfTarget(const std::shared_ptr<const Interface>& interface, sp
   return {std::make_shared<const spirv::ValueTypes>(std::move(types)), 1};
 }
 
+// In a module with no names, a block is best told by what it ends in.
+std::string nameOf(const Interface& interface, const Interface::Parameter& parameter) {
+  const ValueType& type = interface.types[parameter.type];
+  if (!parameter.name.empty()) return parameter.name;
+  return type.members.empty() ? type.name : interface.types[type.members.back().type].name;
+}
+
 class Finder {
  public:
   Finder(const model::Model& model, const model::Resource& buffer, NodeIndex node)
@@ -66,6 +73,8 @@ class Finder {
   Source* add(api::Id buffer, state::Range range, std::string_view role, const std::string& key, std::string title) {
     range = state::intersection(range, {0, buffer_.buffer->size});
     if (buffer != buffer_.id || range.size == 0 || found_.size() >= kMostSources) return nullptr;
+    const auto alike = std::ranges::count_if(found_, [&](const Source& each) { return each.described.title.starts_with(title); });
+    if (alike) title += text(" #{}", alike + 1);
     return &found_.emplace_back(Source{{.source = text("{}#{}", model_.tree().path(node_), key),
                                         .title = std::move(title),
                                         .role = std::string(role),
@@ -90,7 +99,7 @@ class Finder {
       if ((view ? api::idOf(view->buffer) : slot.target) != buffer_.id) continue;
       const std::vector<uint32_t> place{parameter.set, parameter.binding, element};
       const std::string title = text(
-          "{}{} (set {}, binding {})", parameter.name.empty() ? interface->types[parameter.type].name : parameter.name,
+          "{}{} (set {}, binding {})", nameOf(*interface, parameter),
           parameter.count == 1 ? "" : text("[{}]", element), parameter.set, parameter.binding);
       // Stages often declare one block alike.
       const auto same = [&](const Source& each) {
