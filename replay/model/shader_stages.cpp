@@ -53,8 +53,13 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
       const auto* code = info.module ? all.infoOf<api::CreateShaderModule>(info.module)
                                      : api::findChained<VkShaderModuleCreateInfo>(
                                            info.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-      stages.push_back(
-          {info.stage, {}, {}, api::textOf(info.pName), api::idOf(info.module), codeIn(code), info.pSpecializationInfo});
+      stages.push_back({info.stage,
+                        {},
+                        {},
+                        api::textOf(info.pName),
+                        api::idOf(info.module),
+                        codeIn(code),
+                        info.pSpecializationInfo});
     }
     if (!linked) return;
     for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))

@@ -79,7 +79,8 @@ std::optional<uint64_t> TypeReader::evaluate(const Instruction& constant, const 
 }
 
 int64_t TypeReader::signedValue(uint32_t constant) const {
-  const uint32_t spare = 64 - (8 * sizeOf(scalarOf(types_.definitionOf(constant).resultType()).value_or(Scalar::Int64)));
+  const uint32_t spare =
+      64 - (8 * sizeOf(scalarOf(types_.definitionOf(constant).resultType()).value_or(Scalar::Int64)));
   return static_cast<int64_t>(bitsOf(constant).value_or(0) << spare) >> spare;
 }
 

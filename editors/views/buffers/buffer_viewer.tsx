@@ -25,7 +25,9 @@ const wholeNumber = (typed: string) =>
   /^(0x[\da-f]{1,12}|\d{1,15})$/i.test(typed.replace(/[\s,_]/g, "")) ? Number(typed.replace(/[\s,_]/g, "")) : undefined;
 
 function layoutOpened(layouts: BufferLayout[], { descriptor, vertexBinding, role, offset }: OpenedBuffer) {
-  const place = descriptor ? [descriptor.set, descriptor.binding, descriptor.element].join() : vertexBinding?.toString();
+  const place = descriptor
+    ? [descriptor.set, descriptor.binding, descriptor.element].join()
+    : vertexBinding?.toString();
   if (place !== undefined) return layouts.find(({ binding }) => binding?.join() === place);
   return layouts.find((each) => (role ? each.role === role : offset === undefined || each.byteOffset === offset));
 }
@@ -104,7 +106,10 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
       .filter(Boolean)
       .map((word) => wholeNumber(word) ?? NaN);
     if (toRow !== undefined && toRow < totalRows && toColumn < totalColumns) select({ row: toRow, column: toColumn });
-    else session.report(`There is no such cell: rows run to ${grouped(totalRows - 1)}, and columns to ${grouped(totalColumns - 1)}`);
+    else
+      session.report(
+        `There is no such cell: rows run to ${grouped(totalRows - 1)}, and columns to ${grouped(totalColumns - 1)}`,
+      );
   };
   const ranges: [string, string][] = [
     ...given.layouts.map(({ title }): [string, string] => [title, title]),
@@ -152,7 +157,12 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
           />
         )}
         {typing && (
-          <Choice label="Packing" value={form.packing} options={["std430", "std140", "scalar"]} onChange={edit("packing")} />
+          <Choice
+            label="Packing"
+            value={form.packing}
+            options={["std430", "std140", "scalar"]}
+            onChange={edit("packing")}
+          />
         )}
         <TextField
           label="Offset"
@@ -207,19 +217,34 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
                 select({ row: match.row, column: match.column });
               }}
             />
-            <TextField label="Go to" value={wanted} placeholder="row, column" onInput={setWanted} onEnter={() => goTo(page)} />
+            <TextField
+              label="Go to"
+              value={wanted}
+              placeholder="row, column"
+              onInput={setWanted}
+              onEnter={() => goTo(page)}
+            />
           </div>
           {page.totalRows === 0 ? (
             <Empty icon="table">
               <p>The range is too short for one row. Choose another offset or layout.</p>
             </Empty>
           ) : (
-            <Cells key={tables} page={page} busy={query.busy} selected={selected} onSelect={select} onScrolledTo={setRow} />
+            <Cells
+              key={tables}
+              page={page}
+              busy={query.busy}
+              selected={selected}
+              onSelect={select}
+              onScrolledTo={setRow}
+            />
           )}
           <div class="table-details line faint">
             <span>
-              {page.shape.length ? page.shape.map(grouped).join(" × ") : `${grouped(page.totalRows)} ${page.totalRows === 1 ? "row" : "rows"}`},{" "}
-              {humanBytes(page.byteSize)} from {hex(page.byteOffset)}
+              {page.shape.length
+                ? page.shape.map(grouped).join(" × ")
+                : `${grouped(page.totalRows)} ${page.totalRows === 1 ? "row" : "rows"}`}
+              , {humanBytes(page.byteSize)} from {hex(page.byteOffset)}
             </span>
             {bound && given.node && given.node !== at && (
               <span>
@@ -228,8 +253,14 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
             )}
             {page.totalColumns > pageColumns && (
               <span class="line">
-                <Tool icon="chevron-left" label="Previous Columns" disabled={column === 0} onClick={() => setColumn(column - pageColumns)} />
-                Columns {grouped(page.column)}–{grouped(page.column + page.columns.length - 1)} of {grouped(page.totalColumns)}
+                <Tool
+                  icon="chevron-left"
+                  label="Previous Columns"
+                  disabled={column === 0}
+                  onClick={() => setColumn(column - pageColumns)}
+                />
+                Columns {grouped(page.column)}–{grouped(page.column + page.columns.length - 1)} of{" "}
+                {grouped(page.totalColumns)}
                 <Tool
                   icon="chevron-right"
                   label="Next Columns"

@@ -66,7 +66,11 @@ export function LayoutEditor(props: { text: string; error?: string; onInput: (te
   const place = placeOf(error);
   const show = ([line, column]: [number, number]) => {
     const lines = text.split("\n").slice(0, line);
-    lines.push(Array.from(lines.pop() ?? "").slice(0, column - 1).join(""));
+    lines.push(
+      Array.from(lines.pop() ?? "")
+        .slice(0, column - 1)
+        .join(""),
+    );
     const start = lines.join("\n").length;
     area.current?.focus();
     area.current?.setSelectionRange(start, start + (/^\w+/.exec(text.slice(start))?.[0].length ?? 1));
@@ -97,7 +101,15 @@ export const dtypes = ["float32", "float16", "bfloat16", "float64"].concat(
 
 export type Slicing = Pick<BufferView, "axes" | "slice">;
 
-export function Slicer({ shape, value, onChange }: { shape: number[]; value: Slicing; onChange: (to: Slicing) => void }) {
+export function Slicer({
+  shape,
+  value,
+  onChange,
+}: {
+  shape: number[];
+  value: Slicing;
+  onChange: (to: Slicing) => void;
+}) {
   if (shape.length < 2) return null;
   const { axes = [shape.length - 2, shape.length - 1], slice = shape.map(() => 0) } = value;
   const options = shape.map((length, axis): [string, string] => [String(axis), `Axis ${axis} (${length})`]);

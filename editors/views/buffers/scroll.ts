@@ -52,7 +52,8 @@ export function useLongScroll(scroller: RefObject<HTMLElement | null>, count: nu
       redraw();
     },
     onWheel: (event: WheelEvent) => {
-      if (height < tallest || event.ctrlKey || event.shiftKey || Math.abs(event.deltaY) <= Math.abs(event.deltaX)) return;
+      if (height < tallest || event.ctrlKey || event.shiftKey || Math.abs(event.deltaY) <= Math.abs(event.deltaX))
+        return;
       event.preventDefault();
       moveTo(place.top + event.deltaY * ([1 / rowHeight, 1, visible][event.deltaMode] ?? 1));
     },

@@ -45,7 +45,14 @@ export function Search({ subject, from, onFound }: Props) {
 
   return (
     <div class="line" role="search" onKeyDown={(event) => event.key === "Escape" && stop()}>
-      <TextField label="Find" size={18} value={test} placeholder="nonfinite, nan, > 0.5" onInput={onInput} onEnter={find} />
+      <TextField
+        label="Find"
+        size={18}
+        value={test}
+        placeholder="nonfinite, nan, > 0.5"
+        onInput={onInput}
+        onEnter={find}
+      />
       <Tool icon="arrow-up" label="Previous Match" onClick={() => find(true)} />
       <Tool icon="arrow-down" label="Next Match" onClick={() => find(false)} />
       {outcome.busy && <Spinner />}

@@ -162,7 +162,8 @@ std::optional<Cell> Grid::cellAt(uint64_t row, uint64_t column) const {
   if (kind == Kind::Tensor)
     return Cell{offsetOf(row) + (tensor.columnAxis ? column * tensor.strides[*tensor.columnAxis] : 0), tensor.scalar};
   if (kind == Kind::Fields && column >= fields[row].cells.size()) return std::nullopt;
-  Cell cell = kind == Kind::Fields ? fields[row].cells[column] : fields[places[column].first].cells[places[column].second];
+  Cell cell =
+      kind == Kind::Fields ? fields[row].cells[column] : fields[places[column].first].cells[places[column].second];
   cell.offset += start + (row * stride);
   if (cell.offset + cell.size() > range.offset + range.size) return std::nullopt;
   return cell;

@@ -14,9 +14,9 @@ constexpr uint32_t kDeepest = 32;
 
 constexpr std::string_view kIgnoredQualifiers[]{"highp",    "mediump",  "lowp",      "precise",  "coherent",
                                                 "volatile", "readonly", "writeonly", "restrict", "static"};
-constexpr std::string_view kLayoutWords[]{"std430", "std140",       "scalar",           "row_major",
-                                          "offset", "column_major", "set",              "binding",
-                                          "location", "push_constant", "buffer_reference", "buffer_reference_align"};
+constexpr std::string_view kLayoutWords[]{
+    "std430", "std140",  "scalar",   "row_major",     "offset",           "column_major",
+    "set",    "binding", "location", "push_constant", "buffer_reference", "buffer_reference_align"};
 
 struct Token {
   std::string_view text;  // Empty at the end.
@@ -49,7 +49,8 @@ std::vector<Token> tokensOf(std::string_view rest) {
     }
     if (!blank) tokens.push_back({rest.substr(0, length), place});
     for (const char each : rest.substr(0, length))
-      place = each == '\n' ? TextPlace{place.line + 1, 1} : TextPlace{place.line, place.column + !continuesCharacter(each)};
+      place =
+          each == '\n' ? TextPlace{place.line + 1, 1} : TextPlace{place.line, place.column + !continuesCharacter(each)};
     if (!blank) end = place;
     rest.remove_prefix(length);
   }
@@ -225,7 +226,8 @@ class Parser {
     for (const auto& each : known_) valid.push_back(each.first);
     for (const auto& each : typeWords()) valid.emplace_back(each.first);
     std::string advice = protocol::suggestion(word.text, valid);
-    if (!advice.ends_with('?')) advice = "; use a type such as float, half, uint8_t, vec3 or mat4, or a struct from above";
+    if (!advice.ends_with('?'))
+      advice = "; use a type such as float, half, uint8_t, vec3 or mat4, or a struct from above";
     failAt(word.place, text("unknown type \"{}\"{}", protocol::shortened(word.text), advice));
   }
 

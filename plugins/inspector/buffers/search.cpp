@@ -45,7 +45,8 @@ class Test {
 
   bool passes(spirv::Scalar scalar, const spirv::Number& number) const {
     const auto* real = std::get_if<double>(&number);
-    if (nan_ || infinite_) return negated_ != (real && ((nan_ && std::isnan(*real)) || (infinite_ && std::isinf(*real))));
+    if (nan_ || infinite_)
+      return negated_ != (real && ((nan_ && std::isnan(*real)) || (infinite_ && std::isinf(*real))));
     // What was typed is taken to the cell's own precision, so 0.1 finds the half that is shown as 0.1.
     const long double wanted = real ? rounded_[size_t(scalar)] : value_;
     const long double found = real ? (scalar == spirv::Scalar::Float32 ? double{float(*real)} : *real)
@@ -68,7 +69,8 @@ class Test {
     if (word == "true" || word == "false") word = word == "true" ? "1" : "0";
     char* stop = nullptr;
     value_ = std::strtold(word.c_str(), &stop);
-    for (size_t i = 0; i < spirv::kScalars; ++i) rounded_[i] = spirv::roundTo(spirv::Scalar(i), std::strtod(word.c_str(), nullptr));
+    for (size_t i = 0; i < spirv::kScalars; ++i)
+      rounded_[i] = spirv::roundTo(spirv::Scalar(i), std::strtod(word.c_str(), nullptr));
     const std::string_view suffix = stop;
     return stop != word.c_str() && (suffix.empty() || suffix == "f" || suffix == "u");
   }
@@ -76,14 +78,16 @@ class Test {
   void chooseField(std::string_view name) {
     if (name.empty()) return;
     if (grid_.kind == Grid::Kind::Tensor)
-      fail(ErrorCode::InvalidParams, "a tensor has no field \"{}\"; try nan, inf, 42 or > 0.5", protocol::shortened(name));
+      fail(ErrorCode::InvalidParams, "a tensor has no field \"{}\"; try nan, inf, 42 or > 0.5",
+           protocol::shortened(name));
     std::vector<std::string_view> names;
     for (const RecordField& field : grid_.fields) {
       if (names.size() < 32) names.emplace_back(field.name);
       const size_t before = chosen_.size();
       for (const std::string& part : field.parts) {
         const std::string whole = field.name + part;
-        chosen_.push_back(whole == name || (whole.starts_with(name) && (whole[name.size()] == '.' || whole[name.size()] == '[')));
+        chosen_.push_back(whole == name ||
+                          (whole.starts_with(name) && (whole[name.size()] == '.' || whole[name.size()] == '[')));
       }
       if (grid_.kind == Grid::Kind::Fields) chosen_.resize(before + grid_.columns);
     }

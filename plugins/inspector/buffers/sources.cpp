@@ -63,7 +63,8 @@ class Finder {
       if (interface->pushConstants) addPointers(interface, *interface->pushConstants, stages[index], index);
     }
     if (vertex) addVertices(*vertex);
-    if (std::string_view(api::nameOf(model_.tree()[node_].call)).find("Indexed") != std::string_view::npos) addIndices();
+    if (std::string_view(api::nameOf(model_.tree()[node_].call)).find("Indexed") != std::string_view::npos)
+      addIndices();
     addArguments();
     return std::move(found_);
   }
@@ -73,7 +74,8 @@ class Finder {
   Source* add(api::Id buffer, state::Range range, std::string_view role, const std::string& key, std::string title) {
     range = state::intersection(range, {0, buffer_.buffer->size});
     if (buffer != buffer_.id || range.size == 0 || found_.size() >= kMostSources) return nullptr;
-    const auto alike = std::ranges::count_if(found_, [&](const Source& each) { return each.described.title.starts_with(title); });
+    const auto alike =
+        std::ranges::count_if(found_, [&](const Source& each) { return each.described.title.starts_with(title); });
     if (alike) title += text(" #{}", alike + 1);
     return &found_.emplace_back(Source{{.source = text("{}#{}", model_.tree().path(node_), key),
                                         .title = std::move(title),
@@ -98,20 +100,21 @@ class Finder {
       const auto* view = isBlock ? nullptr : model_.infoOf<api::CreateBufferView>(slot.target);
       if ((view ? api::idOf(view->buffer) : slot.target) != buffer_.id) continue;
       const std::vector<uint32_t> place{parameter.set, parameter.binding, element};
-      const std::string title = text(
-          "{}{} (set {}, binding {})", nameOf(*interface, parameter),
-          parameter.count == 1 ? "" : text("[{}]", element), parameter.set, parameter.binding);
+      const std::string title =
+          text("{}{} (set {}, binding {})", nameOf(*interface, parameter),
+               parameter.count == 1 ? "" : text("[{}]", element), parameter.set, parameter.binding);
       // Stages often declare one block alike.
       const auto same = [&](const Source& each) {
         return each.described.title == title && each.typesName != typesName(stage) &&
-               (view || (each.layout.types && (*each.layout.types)[each.layout.type].size ==
-                                                  interface->types[parameter.type].size));
+               (view || (each.layout.types &&
+                         (*each.layout.types)[each.layout.type].size == interface->types[parameter.type].size));
       };
       if (std::ranges::any_of(found_, same)) continue;
       const state::Range range =
           view ? state::Range{view->offset, view->range}
                : state::Range{slot.offset + bound->second.dynamicOffset(*set, parameter.binding, element), slot.size};
-      Source* source = add(buffer_.id, range, "descriptor", text("variable{}.{}.{}", stage, parameter.variable, element), title);
+      Source* source =
+          add(buffer_.id, range, "descriptor", text("variable{}.{}.{}", stage, parameter.variable, element), title);
       if (!source) continue;
       source->described.binding = place;
       if (view) {
@@ -193,8 +196,8 @@ class Finder {
     const ValueType& array = (*layout.types)[layout.type];
     const uint64_t step = count > 1 ? stride : array.stride;
     const state::Range range{offset, ((std::max(count, 1U) - 1) * step) + array.stride};
-    Source* source = add(api::idOf(buffer), range, role, std::string(role),
-                         role == "count" ? "Draw count" : "Indirect arguments");
+    Source* source =
+        add(api::idOf(buffer), range, role, std::string(role), role == "count" ? "Draw count" : "Indirect arguments");
     if (!source) return;
     source->fields = fieldsOfType(*layout.types, array.element, {}, 0, UINT64_MAX);
     source->stride = step;
@@ -237,7 +240,7 @@ std::vector<NodeIndex> commandsNear(Session& session, api::Id buffer, std::optio
   const auto& all = possibleAccesses(session).resources();
   const auto usage = all.find(buffer);
   if (usage == all.end()) return nodes;
-  const auto take = [&](auto next, auto end) {
+  const auto take = [&](auto next, const auto& end) {
     for (const size_t most = nodes.size() + kMostTried; next != end && nodes.size() < most; ++next)
       if (const NodeIndex node = next->position.node; runsShaders(tree[node]) && !std::ranges::count(nodes, node))
         nodes.push_back(node);

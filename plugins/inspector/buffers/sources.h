@@ -1,4 +1,5 @@
-// Finds what a command takes a buffer for: a shader's block, a pointer's target, vertices, indices, arguments or texels.
+// Finds what a command takes a buffer for: a shader's block, a pointer's target, vertices, indices, arguments or
+// texels.
 #pragma once
 
 #include <list>
@@ -34,7 +35,8 @@ class Sources {
   explicit Sources(const model::Model& model) : model_(model) {}
 
   // Those of the node, else of the nearest command that has any.
-  std::shared_ptr<const Found> near(Session& session, const model::Resource& buffer, std::optional<model::NodeIndex> at);
+  std::shared_ptr<const Found> near(Session& session, const model::Resource& buffer,
+                                    std::optional<model::NodeIndex> at);
   // Fails with InvalidParams.
   Source named(const model::Resource& buffer, const std::string& name);
 

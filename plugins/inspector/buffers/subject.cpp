@@ -31,7 +31,8 @@ std::vector<state::Range> partsOf(const Grid& grid, const Block& block) {
   std::vector<state::Range> found;
   for (uint64_t outer = 0; outer < (byColumn ? block.columns : block.rows); ++outer)
     for (uint64_t inner = 0; inner < (byColumn ? block.rows : block.columns); ++inner)
-      if (const auto cell = grid.cellAt(block.row + (byColumn ? inner : outer), block.column + (byColumn ? outer : inner)))
+      if (const auto cell =
+              grid.cellAt(block.row + (byColumn ? inner : outer), block.column + (byColumn ? outer : inner)))
         append(found, {cell->offset, cell->size()});
   std::ranges::sort(found, {}, &state::Range::offset);
   std::vector<state::Range> parts;
@@ -111,8 +112,8 @@ state::RangeSet Subject::undefinedIn(state::Range range) const {
 
 BlockContents::BlockContents(const Subject& subject, const Block& block, const Monitor& monitor)
     : parts_(partsOf(subject.grid, block)) {
-  const engine::PlanResult ran =
-      subject.session.worker()->run(engine::planOf(engine::BufferReadTask{subject.buffer->id, subject.at, parts_}), monitor);
+  const engine::PlanResult ran = subject.session.worker()->run(
+      engine::planOf(engine::BufferReadTask{subject.buffer->id, subject.at, parts_}), monitor);
   bytes_ = engine::resultOf<engine::BufferReadTask>(ran);
   warnings = allWarnings(subject.session.model(), ran.warnings);
   passesRun = ran.passesRun;

@@ -96,7 +96,8 @@ Grid gridOfTensor(state::Range range, const protocol::BufferView& view) {
 
   const std::vector<uint64_t> slice = view.slice.value_or(std::vector<uint64_t>(tensor.shape.size()));
   if (slice.size() != tensor.shape.size())
-    fail(ErrorCode::InvalidParams, "the slice needs {}, one for each axis", counted(tensor.shape.size(), "index", "indices"));
+    fail(ErrorCode::InvalidParams, "the slice needs {}, one for each axis",
+         counted(tensor.shape.size(), "index", "indices"));
   grid.rows = grid.shown = tensor.shape[tensor.rowAxis];
   grid.columns = tensor.columnAxis ? tensor.shape[*tensor.columnAxis] : 1;
   for (size_t axis = slice.size(); axis-- > 0;) {

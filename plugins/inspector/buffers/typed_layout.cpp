@@ -35,7 +35,9 @@ class Packer {
     return spirv::TypeIndex(types_.size() - 1);
   }
 
-  uint64_t extended(uint64_t alignment) const { return packing_ == Packing::Std140 ? alignUp(alignment, 16) : alignment; }
+  uint64_t extended(uint64_t alignment) const {
+    return packing_ == Packing::Std140 ? alignUp(alignment, 16) : alignment;
+  }
   uint64_t padded(uint64_t size, uint64_t alignment) const {
     return packing_ == Packing::Scalar ? size : alignUp(size, alignment);
   }

@@ -193,7 +193,8 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
   CHECK(particles.members == Strings{"fields", "particles[]"});
   CHECK(particles.passesRun == 1);
 
-  const auto fields = trace.call<GetBufferPage>({.resource = "world", .at = at, .view = BufferView{.member = "fields"}});
+  const auto fields =
+      trace.call<GetBufferPage>({.resource = "world", .at = at, .view = BufferView{.member = "fields"}});
   CHECK(rowsOf(fields) == Strings{text("head {:#x}", first), "taps[0] 0", "taps[1] -7"});
   CHECK(fields.passesRun == 0);
   protocol::BufferLink link = fields.rows[0].links.value().at(0);
@@ -216,28 +217,27 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
 
 TEST_CASE("vertices, indices and indirect arguments are laid out by their formats") {
   Scene scene;
-  const Buffer mesh =
-      scene.bufferOf("mesh", {bits(1.5), bits(-2), 0xff0000ff, bits(3), bits(4), 0x00ff0000, 0x00000001, 0x00000001, 3,
-                              1, 0, 0, 0});
+  const Buffer mesh = scene.bufferOf(
+      "mesh", {bits(1.5), bits(-2), 0xff0000ff, bits(3), bits(4), 0x00ff0000, 0x00000001, 0x00000001, 3, 1, 0, 0, 0});
   const VkVertexInputBindingDescription binding{0, 12};
   const std::array<VkVertexInputAttributeDescription, 2> attributes{
       {{0, 0, VK_FORMAT_R32G32_SFLOAT, 0}, {1, 0, VK_FORMAT_B8G8R8A8_UNORM, 8}}};
   const Image target = scene.colorImage("target");
-  scene.pass().clear(target).draw(
-      {.vertex = R"(layout(location = 0) in vec2 place; layout(location = 1) in vec4 tint;
+  scene.pass().clear(target).draw({.vertex = R"(layout(location = 0) in vec2 place; layout(location = 1) in vec4 tint;
                     layout(location = 0) out vec4 color;
                     void main() { color = tint; gl_Position = vec4(place, 0, 1); })",
-       .adjust =
-           [&](GraphicsState& state) {
-             state.vertexInput = {state.vertexInput.sType, nullptr, 0, 1, &binding, 2, attributes.data()};
-           },
-       .issue =
-           [&](VkCommandBuffer commands) {
-             const VkDeviceSize start = 0;
-             vkCmdBindVertexBuffers(commands, 0, 1, &mesh.handle, &start);
-             vkCmdBindIndexBuffer(commands, mesh.handle, 24, VK_INDEX_TYPE_UINT16);
-             vkCmdDrawIndexedIndirect(commands, mesh.handle, 32, 1, 0);
-           }});
+                                   .adjust =
+                                       [&](GraphicsState& state) {
+                                         state.vertexInput = {state.vertexInput.sType, nullptr, 0, 1, &binding, 2,
+                                                              attributes.data()};
+                                       },
+                                   .issue =
+                                       [&](VkCommandBuffer commands) {
+                                         const VkDeviceSize start = 0;
+                                         vkCmdBindVertexBuffers(commands, 0, 1, &mesh.handle, &start);
+                                         vkCmdBindIndexBuffer(commands, mesh.handle, 24, VK_INDEX_TYPE_UINT16);
+                                         vkCmdDrawIndexedIndirect(commands, mesh.handle, 32, 1, 0);
+                                       }});
   Trace trace = scene.captureAndOpen();
   const auto layouts = trace.call<protocol::ListBufferLayouts>({.resource = "mesh"}).layouts;
   REQUIRE(layouts.size() == 3);
