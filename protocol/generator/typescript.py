@@ -9,7 +9,7 @@ def spell(type: Type) -> str:
     if type.item:
         text = f"Array<{spell(type.item)}>"
     elif type.kind == "json":
-        text = type.name.replace("object", "Record<string, unknown>")
+        text = type.name.replace("object", "Record<string, unknown>").replace("array", "Array<unknown>")
     else:
         text = type.name or {"integer": "number", "bytes": "string"}.get(type.kind, type.kind)
     return f"{text} | null" if type.nullable else text
