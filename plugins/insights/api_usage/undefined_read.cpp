@@ -4,6 +4,7 @@
 #include "plugins/insights/rule.h"
 #include "plugins/sdk/pipelines.h"
 #include "replay/api/structures.h"
+#include "replay/model/new_memory.h"
 #include "replay/model/last_writers.h"
 #include "replay/model/memory.h"
 #include "replay/spirv/sure_reads.h"
@@ -30,21 +31,10 @@ bool isFollowed(const Resource& resource, const model::ResourceUsage& usage) {
                                               VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO);
 }
 
-// The trace saw its memory allocated, with no promise about its contents, and the host never looked into that.
-bool isInNewMemory(const Analysis& analysis, const Resource& buffer) {
-  constexpr VkMemoryAllocateFlags kZeroed = 0x8;  // Newer than some headers.
-  const model::Allocation* allocation = analysis.memory().findAllocation(buffer.memory);
-  const auto* call = analysis.model().creationOf<api::AllocateMemory>(buffer.memory);
-  if (!allocation || !call || allocation->existence.from == kRoot || !allocation->mapped.empty()) return false;
-  const auto* flags = api::findChained<VkMemoryAllocateFlagsInfo>(call->pAllocateInfo->pNext,
-                                                                  VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO);
-  return !allocation->imported && !allocation->exported && !(flags && (flags->flags & kZeroed));
-}
-
 bool beginsUndefined(const Analysis& analysis, const Resource& resource) {
   if (resource.created == kRoot) return false;
   return resource.image ? resource.image->initialLayout == VK_IMAGE_LAYOUT_UNDEFINED
-                        : isInNewMemory(analysis, resource);
+                        : model::isInNewMemory(analysis.model(), analysis.memory(), resource);
 }
 
 // How a read is described, if it is one that this rule judges. An attachment's load is needless-load's.

@@ -8,6 +8,7 @@
 #include "replay/base/units.h"
 #include "replay/engine/buffer_read.h"
 #include "replay/engine/task.h"
+#include "replay/model/new_memory.h"
 
 namespace vkscope::plugins::buffers {
 namespace {
@@ -100,12 +101,18 @@ state::RangeSet Subject::undefinedIn(state::Range range) const {
   // What is written through another resource is not among this one's accesses.
   if (usage == all.end() || usage->second.aliased) return undefined;
   const model::NodeIndex last = at ? session.model().tree().lastOf(*at) : UINT32_MAX;
+  const auto& account = session.state<model::MemoryAccount>();
+  const bool isNew = model::isInNewMemory(session.model(), account, *buffer) &&
+                     std::ranges::none_of(account.findAllocation(buffer->memory)->overlaps, [&](state::Range shared) {
+                       return state::intersection(shared, {buffer->offset, buffer->bytes}).size > 0;
+                     });
   undefined.add(range);
   for (const model::PlacedAccess& each : usage->second.accesses) {
     // Before its first use, a buffer is shown as it was then.
     const bool isFirst = each.position <= usage->second.reached && each.how.stages == VK_PIPELINE_STAGE_2_HOST_BIT;
     if (undefined.empty() || (each.position.node > last && !isFirst)) break;
-    if (each.writes()) undefined.erase(state::intersection(each.bytes, range));
+    if (each.writes() && !(isNew && each.how.use == state::Use::Restore))
+      undefined.erase(state::intersection(each.bytes, range));
   }
   return undefined;
 }
