@@ -27,6 +27,8 @@ void addInspectorMethods([[maybe_unused]] Methods& methods) {
   inspector::addGeometryMethods(methods);
 
   // Ray tracing, pipelines, samplers and shaders.
+  inspector::addRayMethods(methods);
+  inspector::addObjectMethods(methods);
 }
 
 }  // namespace vkscope::plugins

@@ -131,7 +131,57 @@ class Printer : public Visitor {
   std::vector<Open> open_{1};
 };
 
+// No string of the program's can begin so.
+constexpr char kHandleMark = '\0';
+
+std::string wordsFor(const Json& value) {
+  constexpr size_t kMostCharacters = 512;
+  constexpr size_t kMostNumbers = 16;
+  if (value.is_null()) return "none";
+  if (value.is_string()) {
+    const auto& whole = value.get_ref<const std::string&>();
+    const bool cut = whole.size() > kMostCharacters && !whole.starts_with("VK_");
+    return cut ? whole.substr(0, kMostCharacters) + "…" : whole;
+  }
+  if (!value.is_array()) return value.dump();
+  std::string list;
+  for (size_t i = 0; i < std::min(value.size(), kMostNumbers); ++i) list += (i ? ", " : "") + wordsFor(value[i]);
+  return value.size() > kMostNumbers ? text("{}, … ({} in all)", list, value.size()) : list;
+}
+
+void listMembers(const Json& structure, uint32_t depth, std::vector<Property>& to);
+
+void listProperty(const std::string& name, const Json& value, uint32_t depth, std::vector<Property>& to) {
+  if (value.is_object()) {
+    to.push_back({depth, name});
+    listMembers(value, depth + 1, to);
+  } else if (value.is_array() && !value.empty() && !value[0].is_number()) {
+    to.push_back({depth, name, counted(value.size(), "element")});
+    for (size_t i = 0; i < value.size(); ++i) listProperty(text("[{}]", i), value[i], depth + 1, to);
+  } else if (const std::string words = wordsFor(value); words.starts_with(kHandleMark)) {
+    to.push_back({.depth = depth, .name = name, .object = std::stoull(words.substr(1))});
+  } else {
+    to.push_back({depth, name, words.empty() ? "none" : words});
+  }
+}
+
+void listMembers(const Json& structure, uint32_t depth, std::vector<Property>& to) {
+  for (const auto& [name, value] : structure.items())
+    if (name != "sType" && name != "pNext") listProperty(name, value, depth, to);
+  if (structure.contains("pNext"))
+    for (const Json& chained : structure["pNext"]) listProperty(chained.value("sType", "pNext"), chained, depth, to);
+}
+
 }  // namespace
+
+std::vector<Property> propertiesOf(const Type& type, const void* structure) {
+  const std::function<std::string(Id)> mark = [](Id id) { return kHandleMark + std::to_string(id); };
+  Printer printer(mark);
+  walk(printer, type, structure);
+  std::vector<Property> properties;
+  listMembers(printer.result(), 0, properties);
+  return properties;
+}
 
 std::string toJson(const Record& record, const std::function<std::string(Id)>& nameOf) {
   Printer printer(nameOf);

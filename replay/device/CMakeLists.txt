@@ -10,6 +10,9 @@ function(vkscope_embed_shader name source)
 endfunction()
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/shaders)
+vkscope_embed_shader(kSamplePattern sampler_pattern.comp)
+vkscope_embed_shader(kSamplePatternDepth sampler_pattern.comp -DCOMPARES)
+vkscope_embed_shader(kSamplePatternInTexels sampler_pattern.comp -DIN_TEXELS)
 vkscope_embed_shader(kReadFloats read_samples.comp)
 vkscope_embed_shader(kReadIntegers read_samples.comp -DINTEGER)
 vkscope_embed_shader(kDecodeFloats decode_texels.comp)
@@ -23,6 +26,6 @@ vkscope_embed_shader(kWriteStencil write_samples.frag -DSTENCIL)
 
 vkscope_library(replay_device
   SOURCES functions.cpp own_buffer.cpp own_image.cpp sample_carrier.cpp sample_pipeline.cpp texel_decoder.cpp
-          transfer.cpp ${shaders}
+          sampler_pattern.cpp transfer.cpp ${shaders}
   PUBLIC replay_state)
 target_include_directories(replay_device SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
