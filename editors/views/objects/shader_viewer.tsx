@@ -1,0 +1,118 @@
+// A shader as its embedded source and includes, as disassembly, or decompiled.
+import { useState } from "preact/hooks";
+import type { CodeForm } from "../../generated/methods";
+import { useHost } from "../client/host";
+import { useQuery } from "../client/query";
+import type { Opened } from "../client/tabs";
+import { Empty, Failure, Link, Notice, Tool } from "../controls/controls";
+import { SourceView } from "../controls/source_view";
+import { fileName, grouped } from "../controls/wording";
+import { useOpen } from "../resource/open_link";
+import type { ViewerProps } from "../resource/viewer";
+import "./objects.css";
+import { Properties } from "./properties";
+
+/** Of a `ShaderName`'s id. */
+export function openedShader(shader: string): Opened {
+  const [id = "", stage] = shader.split("/");
+  return { id, kind: "shader", stage };
+}
+
+const pageLines = 50_000;
+const forms: Record<CodeForm, string> = {
+  source: "Source",
+  disassembly: "SPIR-V Disassembly",
+  decompiled: "Decompiled GLSL",
+};
+const extensions: Partial<Record<CodeForm, string>> = { disassembly: "spvasm", decompiled: "glsl" };
+
+function Code({ shader, form, onForm }: { shader: string; form?: CodeForm; onForm: (form: CodeForm) => void }) {
+  const [file, setFile] = useState<string>();
+  const [limit, setLimit] = useState(pageLines);
+  const [line, setLine] = useState<number>();
+  const [properties, setProperties] = useState(false);
+  const { saveFile } = useHost();
+  const open = useOpen();
+  const progress = form === "decompiled" ? "Decompiling" : undefined;
+  const query = useQuery("shader/code", { shader, form, file, limit }, { progress });
+  const code = query.value;
+  if (!code) return <Failure of={query} />;
+
+  const [owner = ""] = code.shader.id.split("/");
+  const name = code.file ? fileName(code.file) : `${code.shader.id.replace("/", "-")}.${extensions[code.form]}`;
+  return (
+    <>
+      <div class="viewer-bar line">
+        <select
+          aria-label="Shader"
+          value={code.shader.id}
+          onChange={(event) => open(openedShader(event.currentTarget.value))}
+        >
+          {code.shaders.map(({ id, label }) => (
+            <option key={id} value={id}>
+              {label}
+            </option>
+          ))}
+        </select>
+        <select
+          aria-label="Show"
+          value={form ?? code.form}
+          onChange={(event) => onForm(event.currentTarget.value as CodeForm)}
+        >
+          {Object.entries(forms).map(([value, title]) => (
+            <option key={value} value={value}>
+              {title}
+            </option>
+          ))}
+        </select>
+        {code.file && (
+          <select aria-label="File" value={file ?? code.file} onChange={(event) => setFile(event.currentTarget.value)}>
+            {code.files.map((each) => (
+              <option key={each} value={each}>
+                {each}
+              </option>
+            ))}
+          </select>
+        )}
+        <span class="spacer" />
+        <Tool icon="list-tree" label="Properties" pressed={properties} onClick={() => setProperties(!properties)} />
+        {saveFile && (
+          <Tool
+            icon="save"
+            label="Save Text"
+            disabled={!code.text || code.total > limit}
+            onClick={() => saveFile(name, code.text)}
+          />
+        )}
+      </div>
+      {code.unavailable ? (
+        <Empty icon="file-code">
+          <p>{code.unavailable}</p>
+          {code.form !== "disassembly" && <Link onClick={() => onForm("disassembly")}>Show the disassembly</Link>}
+        </Empty>
+      ) : (
+        <SourceView
+          key={name}
+          label={forms[code.form]}
+          text={code.text}
+          language={code.language}
+          selected={line}
+          onSelect={setLine}
+        />
+      )}
+      {code.total > limit && (
+        <Notice tone="info">
+          These are the first {grouped(limit)} of {grouped(code.total)} lines.{" "}
+          <Link onClick={() => setLimit(limit + pageLines)}>Show more</Link>
+        </Notice>
+      )}
+      {properties && <Properties id={owner} />}
+    </>
+  );
+}
+
+export function ShaderViewer({ id, opened }: ViewerProps) {
+  const [form, setForm] = useState<CodeForm>();
+  const shader = opened.stage ? `${id}/${opened.stage}` : id;
+  return <Code key={shader} shader={shader} form={form} onForm={setForm} />;
+}

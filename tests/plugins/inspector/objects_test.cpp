@@ -1,0 +1,365 @@
+// Pipelines, samplers, shaders, acceleration structures and shader binding tables.
+
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+
+#include "protocol/parts/pipeline_objects.h"
+#include "replay/base/file.h"
+#include "replay/base/process.h"
+#include "tests/plugins/read_png.h"
+#include "tests/scenes/rays.h"
+#include "tests/support/skip.h"
+
+namespace vkscope::scenes {
+namespace {
+
+using Numbers = std::vector<double>;
+using protocol::CodeForm;
+
+bool has(const std::string& whole, const std::string& part) { return whole.find(part) != std::string::npos; }
+
+bool isOnPath(const std::string& program) { return run({"sh", "-c", "command -v " + program}).status == 0; }
+
+constexpr const char* kIncluded = "uint twice(uint x) {\n  return 2 * x;\n}\n";
+
+// The second of two pipelines that one call makes is "tuned", with a count of 7.
+Words dispatchTuned(Scene& scene, const test::TemporaryFolder& folder) {
+  writeWholeFile(folder / "twice.glsl", bytesOf(kIncluded, std::string_view(kIncluded).size()));
+  const std::string source = "// glslang -g -I" + (folder / "") + R"(
+    #version 450
+    #extension GL_GOOGLE_include_directive : require
+    #include "twice.glsl"
+    layout(constant_id = 3) const int count = 4;
+    layout(constant_id = 5) const float gain = 0.1;
+    layout(binding = 0) buffer Result { uint result[]; };
+    void main() { result[0] = twice(count) + uint(gain); })";
+  const std::vector bindings{storage(scene.buffer("result"))};
+  VkDescriptorSetLayout set = setLayoutFor(scene, bindings);
+  const int32_t count = 7;
+  const VkSpecializationMapEntry entry{3, 0, sizeof count};
+  const VkSpecializationInfo values{1, &entry, sizeof count, &count};
+  std::array<VkComputePipelineCreateInfo, 2> infos{};
+  infos.fill({.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+              .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
+                        shaderModule(scene, VK_SHADER_STAGE_COMPUTE_BIT, source), "main"},
+              .layout = pipelineLayout(scene, set)});
+  infos[1].flags = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT;
+  infos[1].stage.pSpecializationInfo = &values;
+  std::array<VkPipeline, 2> made{};
+  require(vkCreateComputePipelines(scene.device(), nullptr, 2, infos.data(), nullptr, made.data()), "pipelines");
+  for (VkPipeline each : made) scene.own(each, vkDestroyPipeline);
+  scene.setName(VK_OBJECT_TYPE_PIPELINE, made[1], "tuned");
+  scene.dispatch({made[1], VK_PIPELINE_BIND_POINT_COMPUTE, infos[1].layout}, descriptorSet(scene, set, bindings));
+  return compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, source);
+}
+
+TEST_CASE("objects: a pipeline's properties fold, filter and page, with its constants by name") {
+  const test::TemporaryFolder folder;
+  Scene scene;
+  dispatchTuned(scene, folder);
+  Trace trace = scene.captureAndOpen();
+  const auto rows = [&](protocol::GetPropertiesParams params) {
+    params.object = "tuned";
+    Strings lines;
+    for (const auto& row : trace.call<protocol::GetProperties>(params).rows)
+      lines.push_back(text("{} {}{}", row.depth, row.name, row.object || row.shader ? "" : " " + row.value));
+    return lines;
+  };
+  CHECK(rows({.limit = 6}) == Strings{"0 Compute shader", "1 count 7", "1 gain 0.1",
+                                      "0 flags VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT", "0 stage ", "0 layout"});
+  CHECK(rows({.toggled = Words{0}, .offset = 2, .limit = 1}) == Strings{"0 stage "});
+  CHECK(rows({.filter = "layout STORAGE_buffer"}) ==
+        Strings{"0 layout", "1 pSetLayouts 1 element", "2 [0]", "3 pBindings 1 element", "4 [0] ",
+                "5 descriptorType VK_DESCRIPTOR_TYPE_STORAGE_BUFFER"});
+  CHECK(trace.call<protocol::GetProperties>({.object = "tuned"}).rows.at(1).note ==
+        "specialisation constant 3, int32, default 4");
+  CHECK(has(trace.refusal<protocol::GetProperties>({.object = "tunes"}), "\"tuned\""));
+}
+
+TEST_CASE("objects: a shader gives its source, its includes, its disassembly and its very words") {
+  const test::TemporaryFolder folder;
+  Scene scene;
+  const Words compiled = dispatchTuned(scene, folder);
+  Trace trace = scene.captureAndOpen();
+  const auto main = trace.call<protocol::GetShaderCode>({.shader = "tuned"});
+  CHECK(main.form == CodeForm::Source);
+  CHECK(has(main.text, "twice(count)"));
+  REQUIRE(main.files.size() == 2);
+  CHECK(trace.call<protocol::GetShaderCode>({.shader = "tuned/compute", .file = main.files[1]}).text == kIncluded);
+  const auto line = trace.call<protocol::GetShaderCode>(
+      {.shader = main.shader.id, .file = main.files[1], .offset = 1, .limit = 1});
+  CHECK(line.text == "  return 2 * x;\n");
+  CHECK(line.total == 3);
+  CHECK(has(trace.call<protocol::GetShaderCode>({.shader = "tuned", .form = CodeForm::Disassembly}).text,
+            "OpDecorate %count SpecId 3"));
+  CHECK(has(trace.refusal<protocol::GetShaderCode>({.shader = "tuned/vertex"}), "/shader1 (compute)"));
+  CHECK(has(trace.refusal<protocol::GetShaderCode>({.shader = "tuned", .file = "x"}), "twice.glsl"));
+
+  const std::string file = folder / "saved.spv";
+  trace.call<protocol::SaveResource>({.resource = "tuned", .file = file});
+  CHECK(wordsOf(readFile(file)) == compiled);
+  std::filesystem::remove(file);
+  trace.call<protocol::SaveResource>(
+      {.resource = "compute", .at = trace.paths(protocol::NodeKind::Dispatch).at(0), .file = file});
+  CHECK(wordsOf(readFile(file)) == compiled);
+  if (!isOnPath("spirv-val")) SKIP_TEST("there is no spirv-val");
+  CHECK(run({"spirv-val", "--target-env", "vulkan1.2", file}).status == 0);
+}
+
+TEST_CASE("objects: spirv-cross decompiles a shader to GLSL that compiles, and its absence is explained") {
+  const test::TemporaryFolder folder;
+  Scene scene;
+  dispatchTuned(scene, folder);
+  Trace trace = scene.captureAndOpen();
+  const Outcome without = run({"env", "PATH=" + (folder / ""), test::builtProgram("vkscope"), "call", trace.path(), "shader/code",
+                               R"({"shader": "tuned", "form": "decompiled"})"});
+  CHECK(has(without.output, "needs spirv-cross on PATH"));
+
+  if (!isOnPath("spirv-cross")) SKIP_TEST("there is no spirv-cross on PATH");
+  const auto code = trace.call<protocol::GetShaderCode>({.shader = "tuned", .form = CodeForm::Decompiled});
+  CHECK(code.unavailable.value_or("") == "");
+  CHECK(has(code.text, "layout(constant_id = 3) const int count = 4;"));
+  CHECK_FALSE(compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, code.text).empty());
+}
+
+TEST_CASE("objects: the test pattern shows each thing that a sampler does") {
+  Scene scene({.features = [](Features& features) { features.core.samplerAnisotropy = VK_TRUE; }});
+  const auto make = [&](const std::string& name, const std::function<void(VkSamplerCreateInfo&)>& change) {
+    VkSamplerCreateInfo info{.sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .maxLod = VK_LOD_CLAMP_NONE};
+    change(info);
+    scene.setName(VK_OBJECT_TYPE_SAMPLER, scene.create(vkCreateSampler, vkDestroySampler, info), name);
+  };
+  const auto smooth = [](auto& info) { info.magFilter = info.minFilter = VK_FILTER_LINEAR; };
+  make("plain", [](auto&) {});
+  make("smooth", smooth);
+  make("edges", [](auto& info) {
+    info.addressModeU = VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
+    info.addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+    info.borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE;
+    info.maxLod = 3;
+  });
+  make("sharp", [&](auto& info) {
+    smooth(info);
+    info.anisotropyEnable = VK_TRUE;
+    info.maxAnisotropy = 16;
+  });
+  make("shadow", [](auto& info) {
+    info.compareEnable = VK_TRUE;
+    info.compareOp = VK_COMPARE_OP_LESS;
+  });
+  make("texels", [](auto& info) {
+    info.unnormalizedCoordinates = VK_TRUE;
+    info.addressModeU = info.addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+    info.maxLod = 0;
+  });
+  scene.fill(scene.buffer("work"), 1);
+  Trace trace = scene.captureAndOpen();
+  const auto panel = [&](const std::string& sampler, size_t index) {
+    return test::pixelsOfPng(trace.call<protocol::GetSamplerPattern>({.sampler = sampler}).panels.at(index).picture.data.bytes);
+  };
+  const auto at = [&](const std::string& sampler, size_t index, size_t x, size_t y) {
+    return panel(sampler, index).at((y * 192) + x);
+  };
+  constexpr uint32_t kPale = 0xfff0f0f0, kDarkRed = 0xff1e1e3c, kMip3 = 0xff3c3cdc, kMip6 = 0xffb4b428;
+
+  // Texel (1, 1) is a light check of the first quarter, and (62, 1) a dark one of the second.
+  CHECK(at("plain", 0, 65, 65) == kPale);
+  CHECK(at("plain", 0, 129, 1) == kPale);
+  CHECK(at("edges", 0, 129, 65) == kDarkRed);
+  CHECK(at("edges", 0, 65, 1) == 0xffffffff);
+  CHECK(at("texels", 0, 190, 1) == kDarkRed);
+  CHECK(at("shadow", 0, 65, 65) == 0xffffffff);
+  CHECK(at("shadow", 0, 69, 65) == 0xff000000);
+  // A check ends at x = 48, between 240 and 60.
+  CHECK(at("plain", 1, 47, 20) == kPale);
+  CHECK(std::abs(int(at("smooth", 1, 47, 20) & 0xff) - 157) < 4);
+  // Each level of detail is 24 pixels, from -1.
+  CHECK(at("plain", 2, 96, 9) == kMip3);
+  CHECK(at("plain", 2, 180, 9) == kMip6);
+  CHECK(at("edges", 2, 180, 9) == kMip3);
+  CHECK(panel("sharp", 3) != panel("smooth", 3));
+}
+
+template <class T>
+std::vector<T> valuesOf(const Bytes& bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::memcpy(values.data(), bytes.data(), bytes.size());
+  return values;
+}
+
+VkAccelerationStructureKHR named(RayScene& scene, VkAccelerationStructureTypeKHR type, const std::string& name) {
+  VkAccelerationStructureKHR structure = scene.structure(type);
+  scene.setName(VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR, structure, name);
+  return structure;
+}
+
+TEST_CASE("rays: a structure is shown as of the command, through updates and compaction") {
+  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  std::string submits;
+  SUBCASE("the whole run") {}
+  SUBCASE("built before the capture") { submits = "3-4"; }
+  RayScene scene(submits);
+  const Buffer hits = scene.bufferOf("hits", Words(4));
+  VkAccelerationStructureKHR near = named(scene, kBottom, "near");
+  VkAccelerationStructureKHR loose = named(scene, kBottom, "loose");
+  VkAccelerationStructureKHR far = named(scene, kBottom, "far");
+  VkAccelerationStructureKHR world = named(scene, kTopLevel, "world");
+  VkDescriptorSet set = scene.setOf(hits, world);
+  scene.buildWall(near, 3);
+  scene.buildWall(loose, 5);
+  scene.submitAndDropInputs();
+  scene.buildWall(loose, 7, true);
+  scene.compact(loose, far);
+  scene.buildWorld(world, {{0, near}, {2, far}});
+  scene.submitAndDropInputs();
+  scene.query(set);
+  CHECK(scene.read(hits) == Words{103, 0, 307, 0});
+  scene.buildWall(near, 9, true);
+  scene.buildWorld(world, {{1, far}, {3, near}}, true);
+  scene.query(set);
+  CHECK(scene.read(hits) == Words{0, 207, 0, 409});
+
+  Trace trace = scene.captureAndOpen();
+  const std::string first = trace.paths(protocol::NodeKind::Dispatch).at(0);
+  const auto instances = [&](const std::optional<std::string>& at) {
+    Strings lines;
+    for (const auto& row :
+         trace.call<protocol::GetStructureOutline>({.structure = "world", .at = at, .geometries = false}).rows)
+      lines.push_back(text("{} {} x{} z{}", row.structure.value(), row.customIndex.value(),
+                           row.transform.value().at(3).text, row.bounds.value().at(2)));
+    return lines;
+  };
+  CHECK(instances(first) == Strings{"near 1 x0 z3", "far 3 x2 z7"});
+  CHECK(instances({}) == Strings{"far 2 x1 z7", "near 4 x3 z9"});
+  const auto page = trace.call<protocol::GetStructurePrimitives>({.structure = "near", .at = first});
+  CHECK(valuesOf<float>(page.parts.at(0).data.bytes) == std::vector<float>{-0.4F, -1, 3, 0.4F, -1, 3, 0, 1, 3});
+
+  Strings changes;
+  for (const auto& change : trace.call<protocol::GetStructureOutline>({.structure = "far"}).changes)
+    changes.push_back(change.kind + (change.node ? "" : " before") + change.source.value_or(""));
+  CHECK(changes == (submits.empty() ? Strings{"compactionloose", "update", "build"} : Strings{"build before"}));
+  if (submits.empty())
+    CHECK(has(trace.refusal<protocol::GetStructureOutline>(
+                  {.structure = "world", .at = trace.paths(protocol::NodeKind::Submit).at(0)}),
+              "world is undefined at"));
+  CHECK(has(trace.refusal<protocol::GetStructurePrimitives>({.structure = "world"}), "top-level"));
+}
+
+// Two geometries of 16-bit vertices, with no indices and with 16-bit ones; and two boxes, of which one is inactive.
+void buildProps(RayScene& scene, VkAccelerationStructureKHR tent, VkAccelerationStructureKHR crates) {
+  constexpr uint32_t kOne = 0x3c00, kTwo = 0x4000;
+  VkAccelerationStructureGeometryKHR plain{.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR,
+                                           .geometryType = VK_GEOMETRY_TYPE_TRIANGLES_KHR};
+  plain.geometry.triangles = {.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_TRIANGLES_DATA_KHR,
+                              .vertexFormat = VK_FORMAT_R16G16B16A16_SFLOAT,
+                              .vertexData = {scene.input({0, 0, kOne, 0, kOne << 16, 0, 0, kTwo})},
+                              .vertexStride = 8,
+                              .maxVertex = 3,
+                              .indexType = VK_INDEX_TYPE_NONE_KHR};
+  VkAccelerationStructureGeometryKHR indexed = plain;
+  indexed.flags = VK_GEOMETRY_OPAQUE_BIT_KHR;
+  indexed.geometry.triangles.indexType = VK_INDEX_TYPE_UINT16;
+  indexed.geometry.triangles.indexData = {scene.input({2U << 16, 3})};
+  scene.build(tent, kBottom, {plain, indexed}, {{1, 8, 0, 0}, {1, 0, 0, 0}});
+
+  VkAccelerationStructureGeometryKHR boxes{.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR,
+                                           .geometryType = VK_GEOMETRY_TYPE_AABBS_KHR};
+  boxes.geometry.aabbs = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_AABBS_DATA_KHR,
+                          nullptr,
+                          {scene.input(wordsOfAll<float>({NAN, 0, 0, 9, 9, 9, 0, 0, -0.5, 0, 1, 1.5, 1, 1.5, 0, 0}))},
+                          32};
+  scene.build(crates, kBottom, {boxes}, {{2, 0, 0, 0}});
+}
+
+// The browser's and the schema's tests ask for this trace, by VKSCOPE_TEST_RAY_TRACE.
+TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
+  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  RayScene scene;
+  const Buffer hits = scene.bufferOf("hits", Words(4));
+  const Buffer number = scene.bufferOf("number", {40});
+  VkAccelerationStructureKHR wall = named(scene, kBottom, "wall");
+  VkAccelerationStructureKHR tent = named(scene, kBottom, "tent");
+  VkAccelerationStructureKHR crates = named(scene, kBottom, "crates");
+  VkAccelerationStructureKHR world = named(scene, kTopLevel, "world");
+  VkAccelerationStructureKHR camp = named(scene, kTopLevel, "camp");
+  scene.buildWall(wall, 6);
+  buildProps(scene, tent, crates);
+  scene.buildWorld(world, {{0, wall}, {3, wall}});
+  scene.buildWorld(camp, {{0, tent}, {1, crates}, {2, tent}, {3, tent}});
+
+  // The last record of the hit region holds the miss group, and no ray uses it.
+  const Pipeline pipeline = rayPipeline(scene);
+  scene.setName(VK_OBJECT_TYPE_PIPELINE, pipeline.handle, "tracer");
+  Words records(80);
+  for (size_t record = 0; const uint32_t group : {0U, 1U, 2U, 3U, 1U})
+    require(EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(
+                scene.device(), pipeline.handle, group, 1, 32, &records[16 * record++]),
+            "vkGetRayTracingShaderGroupHandlesKHR");
+  const VkDeviceAddress address = scene.addressOf(number);
+  std::memcpy(&records[56], &address, sizeof address);
+  const Buffer table = scene.buffer(
+      "table", {.size = 512, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | VK_BUFFER_USAGE_TRANSFER_DST_BIT});
+  const VkDeviceAddress start = alignUp(scene.addressOf(table), 64);
+  const uint64_t offset = start - scene.addressOf(table);
+  const std::array<VkStridedDeviceAddressRegionKHR, 4> regions{
+      {{start, 64, 64}, {start + 64, 0, 64}, {start + 128, 64, 192}, {}}};
+  pipeline.bind(scene.commandBuffer(), scene.setOf(hits, world), {1000});
+  scene.update(table, records, offset).barrier();
+  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)
+  (scene.commandBuffer(), regions.data(), &regions[1], &regions[2], &regions[3], 4, 1, 1);
+  CHECK(scene.read(hits) == Words{1006, 1001, 1001, 1040});
+  scene.fill(table, 0);
+
+  Trace trace = scene.captureAndOpen();
+  if (const auto copy = environmentVariable("VKSCOPE_TEST_RAY_TRACE")) std::filesystem::copy_file(trace.path(), *copy);
+  const std::string launch = trace.paths(protocol::NodeKind::Dispatch).at(0);
+
+  const auto outline = trace.call<protocol::GetStructureOutline>({.structure = "camp", .at = launch});
+  Strings rows;
+  for (const auto& row : outline.rows)
+    rows.push_back(text("{} {}-{} group {} overlaps {}", row.kind, row.primitives, row.inactive, row.hitGroup.value(),
+                        row.overlaps));
+  rows.resize(6);
+  // The shader's stride is zero. The crate reaches into the first two tents, and the last tent only touches one.
+  CHECK(rows == Strings{"instance 2-0 group 2 overlaps 1", "triangles 1-0 group 2 overlaps 1",
+                        "triangles 1-0 group 2 overlaps 1", "instance 2-1 group 3 overlaps 2",
+                        "boxes 2-1 group 3 overlaps 2", "instance 2-0 group 2 overlaps 1"});
+  CHECK(outline.rows.back().overlaps == 0);
+  CHECK(outline.total == 11);
+  CHECK(outline.bounds == Numbers{0, 0, 0, 4, 1, 2});
+  CHECK(outline.rows.at(4).bounds == Numbers{0.5, 0, 1, 2.5, 1, 1.5});
+  const auto page = trace.call<protocol::GetStructureOutline>({.structure = "camp", .offset = 2, .limit = 2});
+  REQUIRE(page.rows.size() == 2);
+  CHECK(page.rows[0].flags == "VK_GEOMETRY_OPAQUE_BIT_KHR");
+  CHECK(page.rows[1].structure == "crates");
+  const auto triangle = [&](uint64_t index) {
+    const auto one = trace.call<protocol::GetStructurePrimitives>({.structure = "tent", .offset = index, .limit = 1});
+    REQUIRE(one.parts.size() == 1);
+    return valuesOf<float>(one.parts[0].data.bytes);
+  };
+  CHECK(triangle(0) == std::vector<float>{1, 0, 0, 0, 1, 0, 0, 0, 2});
+  CHECK(triangle(1) == std::vector<float>{0, 0, 0, 0, 1, 0, 0, 0, 2});
+
+  const auto found = trace.call<protocol::GetShaderTable>({.node = launch});
+  Strings lines;
+  for (const auto& record : found.records)
+    lines.push_back(text("{} {} +{} group {} {}", found.regions.at(record.region).name, record.index,
+                         record.offset - offset, record.group.value(),
+                         record.shaders.at(0).label.substr(0, record.shaders[0].label.find(':'))));
+  CHECK(lines == Strings{"rayGeneration 0 +0 group 0 Ray generation", "miss 0 +64 group 1 Miss",
+                         "hit 0 +128 group 2 Closest hit", "hit 1 +192 group 3 Closest hit", "hit 2 +256 group 1 Miss"});
+  CHECK(found.size == Words{4, 1, 1});
+  CHECK(found.records.at(3).fields == Strings{text("number = {:#x}", address)});
+  CHECK_FALSE(found.records.at(3).problem.has_value());
+  CHECK(found.records.at(4).problem == "It holds a miss group, in the hit region.");
+  CHECK(has(trace.call<protocol::GetShaderCode>({.shader = found.records[3].shaders[0].id}).text, "ShaderRecordBuffer"));
+  const auto two = trace.call<protocol::GetShaderTable>({.node = launch, .offset = 1, .limit = 2}).records;
+  CHECK((two.size() == 2 && two[0].group == 1U && two[1].group == 2U));
+  CHECK(has(trace.refusal<protocol::GetShaderTable>({.node = trace.paths(protocol::NodeKind::Submit).at(0)}), launch));
+  CHECK(has(trace.refusal<protocol::SaveResource>({.resource = "tracer/closestHit", .file = trace.path() + ".spv"}),
+            "is 2 shaders"));
+}
+
+}  // namespace
+}  // namespace vkscope::scenes
