@@ -1,10 +1,19 @@
 """What the backend really says, checked against its own OpenRPC document by an independent validator."""
 
 import json
+import os
 import re
+import subprocess
 
 import pytest
 from jsonschema import Draft7Validator
+
+# The demo traces no rays, so these are asked of a scene that does.
+RAY_REQUESTS = {
+    "structure/outline": lambda launch: {"structure": "camp", "at": launch},
+    "structure/primitives": lambda launch: {"structure": "tent", "at": launch},
+    "rays/table": lambda launch: {"node": launch},
+}
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +51,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     resources = json.loads(vkscope("call", demo, "memory/resources").stdout)["resources"]
     buffer = next(each["id"] for each in resources if each["type"] == "buffer" and each["used"])
     insight = json.loads(vkscope("call", demo, "insights/list", '{"rule": "unread-store"}').stdout)["insights"][0]["id"]
+    pipeline = json.loads(vkscope("call", demo, "navigator/node", json.dumps({"node": draw})).stdout)["pipeline"]["path"]
     requests = {
         "rpc.discover": {},
         "trace/open": {"path": str(demo)},
@@ -125,6 +135,9 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "insights/marks": {},
         "insights/rules": {},
         "check/run": {"useConfig": False, "failOn": "note", "sarif": True},
+        "object/properties": {"object": pipeline, "filter": "shader", "toggled": [0]},
+        "sampler/pattern": {"sampler": "Shadow sampler"},
+        "shader/code": {"shader": f"{pipeline}/vertex", "limit": 3},
         "position/get": {},
         "position/goTo": {"node": draw},
         "position/back": {},
@@ -132,7 +145,8 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "trace/close": {},
     }
     methods = {method["name"]: method for method in document["methods"] if "result" in method}
-    assert requests.keys() == methods.keys()
+    assert requests.keys() == methods.keys() - RAY_REQUESTS.keys()
+    methods = {name: methods[name] for name in requests}
 
     bodies = [json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": requests[name]}) for name in requests]
     stream = vkscope("serve", input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)).stdout
@@ -154,6 +168,19 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     assert heard["position/changed"] == [{"position": responses["position/goTo"]["result"]}]
     assert responses["navigator/children"]["result"]["nodes"]
     assert responses["navigator/find"]["result"]["nodes"]
+
+
+def test_the_methods_of_ray_tracing_fit_the_schema(vkscope, document, programs, tmp_path):
+    trace = tmp_path / "rays.vkscope"
+    scene = [programs / "inspector_test", "--test-case=rays: geometries*"]
+    if subprocess.run(scene, env={**os.environ, "VKSCOPE_TEST_RAY_TRACE": str(trace)}, check=False).returncode == 77:
+        pytest.skip("the driver cannot trace rays")
+    launch = json.loads(vkscope("call", trace, "navigator/find", '{"kind": "dispatch"}').stdout)["nodes"][0]["path"]
+    for name, request in RAY_REQUESTS.items():
+        method = next(each for each in document["methods"] if each["name"] == name)
+        validate(document, params_schema(document, method), request(launch))
+        result = json.loads(vkscope("call", trace, name, json.dumps(request(launch))).stdout)
+        validate(document, method["result"]["schema"], result)
 
 
 def test_the_capture_report_fits_the_schema(vkscope, document, programs, tmp_path):

@@ -6,6 +6,7 @@ import "./views/geometry.mts";
 import "./views/heat_map.mts";
 import "./views/insights.mts";
 import "./views/memory.mts";
+import "./views/objects.mts";
 import "./views/performance.mts";
 import "./views/pipelines.mts";
 import "./views/shader_cost.mts";

@@ -10,6 +10,11 @@ import { BufferViewer } from "../buffers/buffer_viewer";
 import { GeometryViewer } from "../geometry/geometry";
 
 // Ray tracing and other objects.
+import { PropertiesViewer } from "../objects/properties";
+import { SamplerViewer } from "../objects/sampler_viewer";
+import { ShaderViewer } from "../objects/shader_viewer";
+import { ShaderTableViewer } from "../rays/shader_table";
+import { StructureViewer } from "../rays/structure_viewer";
 
 export const viewers: Partial<Record<ViewerKind, Viewer>> = {
   // Images.
@@ -22,4 +27,9 @@ export const viewers: Partial<Record<ViewerKind, Viewer>> = {
   geometry: GeometryViewer,
 
   // Ray tracing and other objects.
+  structure: StructureViewer,
+  shaderTable: ShaderTableViewer,
+  pipeline: PropertiesViewer,
+  sampler: SamplerViewer,
+  shader: ShaderViewer,
 };

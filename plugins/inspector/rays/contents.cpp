@@ -67,9 +67,9 @@ std::vector<Point> readTriangles(const Addressed& inputs, const Triangles& trian
   points.reserve(indices.size());
   for (const uint64_t index : indices)
     points.push_back(vertexAt(*format, ByteSpan(bytes).subspan((index - least) * stride, format->blockBytes)));
-  if (transform)
-    for (const auto matrix = valueAt<VkTransformMatrixKHR>(bytes, size); Point& point : points)
-      point = transformed(matrix, point);
+  if (!transform) return points;
+  const auto matrix = valueAt<VkTransformMatrixKHR>(bytes, size);
+  for (Point& point : points) point = transformed(matrix, point);
   return points;
 }
 

@@ -78,7 +78,7 @@ void Launch::findRegions(const api::Record& call) {
   }
 
   for (size_t kind = 0; kind < kKinds; ++kind) {
-    const auto [address, stride, size] = given[kind];
+    const auto& [address, stride, size] = given[kind];
     const auto place = address && size ? memory_.addresses().find(address) : std::nullopt;
     if (!place) continue;
     const uint64_t held = std::min(size, place->bytes.size);

@@ -1,7 +1,6 @@
 // The viewers of pipelines, samplers, shaders, acceleration structures and shader binding tables.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { call, first, folder, programs, visit } from "./browser.mts";
@@ -38,11 +37,7 @@ test("a pipeline's tree filters and folds, and leads to its shaders; a sampler s
   const lacksCross = spawnSync("spirv-cross", ["--revision"]).error;
   await (lacksCross ? page.getByText("needs spirv-cross") : shown("Decompiled GLSL").getByText("#version")).waitFor();
 
-  const refusal = spawnSync(join(programs, "vkscope"), ["call", "demo.vkscope", "sampler/pattern", '{"sampler": ""}'], {
-    cwd: folder,
-    encoding: "utf8",
-  });
-  const [, sampler] = /The trace has "([^"]+)"/.exec(refusal.stderr);
+  const sampler = "Tiling sampler";
   await open(view, sampler);
   const { panels } = call("sampler/pattern", { sampler });
   const picture = await region("Test pattern").getByAltText("Anisotropy").getAttribute("src");
@@ -52,11 +47,11 @@ test("a pipeline's tree filters and folds, and leads to its shaders; a sampler s
 
 test("a structure's outline and 3D view follow each other, and a launch lists its records", async (t) => {
   const file = join(folder, "rays.vkscope");
-  execFileSync(join(programs, "inspector_test"), ["--test-case=rays: geometries*", "--no-exitcode"], {
+  const { status } = spawnSync(join(programs, "inspector_test"), ["--test-case=rays: geometries*"], {
     env: { ...process.env, VKSCOPE_TEST_RAY_TRACE: file },
     stdio: "ignore",
   });
-  if (!existsSync(file)) return t.skip("the driver cannot trace rays");
+  if (status === 77) return t.skip("the driver cannot trace rays");
   const view = await visit(t, file);
   const { page, rpc, tab, button } = view;
   const [launch] = (await rpc("navigator/find", { kind: "dispatch" })).nodes;
