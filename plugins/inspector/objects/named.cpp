@@ -53,7 +53,7 @@ std::vector<NamedShader> ofStage(std::vector<NamedShader> shaders, std::string_v
 
 }  // namespace
 
-const state::Object& objectNamed(const model::Model& model, std::string_view name, std::string_view noun,
+state::Object objectNamed(const model::Model& model, std::string_view name, std::string_view noun,
                                  const std::vector<VkObjectType>& types) {
   std::vector<Id> all = objectsOf(model, types);
   const std::vector<Id> named = matching(model, all, name);

@@ -110,7 +110,7 @@ std::vector<bool> keptBy(const Terms& terms, const std::vector<Row>& rows) {
 }  // namespace
 
 protocol::PropertyList getProperties(Session& session, const protocol::GetPropertiesParams& params) {
-  const state::Object& object = objectNamed(session.model(), params.object, "object");
+  const state::Object object = objectNamed(session.model(), params.object, "object");
   auto& last = session.state<LastTree>();
   const std::scoped_lock lock(last.mutex);
   if (last.object != object.id) last.rows = treeOf(session.model(), object);

@@ -46,7 +46,7 @@ std::vector<std::string> notesOn(const VkSamplerCreateInfo& info) {
 protocol::SamplerPattern getSamplerPattern(Context& context, const protocol::GetSamplerPatternParams& params) {
   const Session& session = context.session(params.trace);
   const model::Model& model = session.model();
-  const state::Object& sampler = objectNamed(model, params.sampler, "sampler", {VK_OBJECT_TYPE_SAMPLER});
+  const state::Object sampler = objectNamed(model, params.sampler, "sampler", {VK_OBJECT_TYPE_SAMPLER});
   const VkSamplerCreateInfo& info = *sampler.creation.as<api::CreateSampler>().pCreateInfo;
   const std::string name = model.nameOf(sampler.id);
   if (api::findChained<void>(info.pNext, VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO))

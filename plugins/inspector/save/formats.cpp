@@ -2,6 +2,7 @@
 
 #include "plugins/inspector/geometry/obj.h"
 #include "plugins/inspector/buffers/buffer_files.h"
+#include "plugins/inspector/objects/save_spirv.h"
 #include "plugins/inspector/save/image_files.h"
 
 namespace vkscope::plugins {
@@ -25,6 +26,7 @@ std::span<const SaveFormat> saveFormats() {
       {".obj", Other, saveObj},
 
       // Shaders.
+      {".spv", Other, saveSpirv},
   };
   return kFormats;
 }
