@@ -1,7 +1,6 @@
 #include "replay/device/sampler_pattern.h"
 
-#include "replay/base/error.h"
-#include "replay/device/sample_pipeline.h"
+#include "replay/device/own_image.h"
 #include "shaders/kSamplePattern.h"
 #include "shaders/kSamplePatternDepth.h"
 #include "shaders/kSamplePatternInTexels.h"
@@ -49,14 +48,7 @@ VkImageView makePattern(const OwnBuffer::On& on, OwnObjects& objects, Transfer& 
                                .arrayLayers = 1,
                                .samples = VK_SAMPLE_COUNT_1_BIT,
                                .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
-  auto* const image = objects.make<VkImage, api::CreateImage, api::DestroyImage>(&info);
-  VkMemoryRequirements needs{};
-  on.vk.call<api::GetImageMemoryRequirements>(on.device, image, &needs);
-  const auto type = chooseMemoryType(on.memory, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-  if (!type) fail(ErrorCode::Device, "the device has no memory for the test pattern");
-  const VkMemoryAllocateInfo room{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
-  auto* const memory = objects.make<VkDeviceMemory, api::AllocateMemory, api::FreeMemory>(&room);
-  require(on.vk.call<api::BindImageMemory>(on.device, image, memory, VkDeviceSize{0}), "binding the test pattern");
+  auto* const image = makeOwnImage(objects, on.memory, info);
 
   const state::Layouts undefined(info.mipLevels, VK_IMAGE_LAYOUT_UNDEFINED);
   const state::Layouts ready(info.mipLevels, kLayout);
