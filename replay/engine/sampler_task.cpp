@@ -27,7 +27,7 @@ Bytes run(const TaskContext& context, const SamplerTask& task) {
                                                                     &format);
   if (const VkFormatFeatureFlags lacking = featuresFor(info) & ~format.optimalTilingFeatures)
     fail(ErrorCode::Unsupported, "the device cannot filter the test pattern as {} does: its format lacks {}",
-         context.model.nameOf(task.sampler), api::valueName("VkFormatFeatureFlagBits", lacking));
+         context.model.nameOf(task.sampler), api::valueName("VkFormatFeatureFlags", lacking));
   return device::drawSamplerPattern(on.device.on(), *on.device.transfer,
                                     on.objects.get<VkSampler>(VK_OBJECT_TYPE_SAMPLER, task.sampler), info,
                                     SamplerTask::kSide);

@@ -51,7 +51,9 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     resources = json.loads(vkscope("call", demo, "memory/resources").stdout)["resources"]
     buffer = next(each["id"] for each in resources if each["type"] == "buffer" and each["used"])
     insight = json.loads(vkscope("call", demo, "insights/list", '{"rule": "unread-store"}').stdout)["insights"][0]["id"]
-    pipeline = json.loads(vkscope("call", demo, "navigator/node", json.dumps({"node": draw})).stdout)["pipeline"]["path"]
+    pipeline = json.loads(vkscope("call", demo, "navigator/node", json.dumps({"node": draw})).stdout)["pipeline"][
+        "path"
+    ]
     requests = {
         "rpc.discover": {},
         "trace/open": {"path": str(demo)},

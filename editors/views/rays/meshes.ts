@@ -50,7 +50,7 @@ export function useMeshes(rows: readonly StructureRow[] | undefined, at: string 
     const load = async () => {
       let room = mostPrimitives;
       for (const structure of new Set(rows.flatMap((row) => (row.geometry === undefined ? [] : row.structureId)))) {
-        for (let offset = 0, total = 1; structure && offset < total; ) {
+        for (let offset = 0, total = 1; structure && offset < total;) {
           const params = { structure, at, offset, limit: 100_000 };
           const page = await session.callWithProgress("Reading primitives", "structure/primitives", params, signal);
           total = page.total;

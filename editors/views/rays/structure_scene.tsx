@@ -96,7 +96,11 @@ export function StructureScene({ rows, moment, by, most, version, selected, onPi
         )}
         {by === "overlaps" && (
           <p class="line">
-            0 <span class="overlap-scale" style={{ background: `linear-gradient(to right in hsl decreasing hue, ${heat(0)}, ${heat(1)})` }} />
+            0{" "}
+            <span
+              class="overlap-scale"
+              style={{ background: `linear-gradient(to right in hsl decreasing hue, ${heat(0)}, ${heat(1)})` }}
+            />
             {grouped(Math.max(1, most))} other bounds overlap <Mark basis="estimated" />
           </p>
         )}

@@ -80,7 +80,7 @@ function columnsFor(topLevel: boolean, colour: (row: StructureRow) => string): C
       {row.problem && <Icon name="warning tone-warning" />}
     </span>
   );
-  return [
+  const all: Column<StructureRow>[] = [
     { key: "name", title: "Name", width: 240, grow: 1, cell: name },
     { key: "primitives", title: "Primitives", width: 100, numeric: true, cell: (row) => grouped(row.primitives) },
     { key: "record", title: "Hit Record", width: 100, numeric: true, cell: (row) => row.hitRecord },
@@ -94,7 +94,8 @@ function columnsFor(topLevel: boolean, colour: (row: StructureRow) => string): C
       hint: "How many others have bounds that overlap its own. The driver's own hierarchy is hidden.",
       cell: (row) => (topLevel && row.geometry !== undefined ? "" : grouped(row.overlaps)),
     },
-  ].filter(({ key }) => topLevel || (key !== "record" && key !== "group"));
+  ];
+  return all.filter(({ key }) => topLevel || (key !== "record" && key !== "group"));
 }
 
 function Structure({ id, at, by, onBy }: { id: string; at?: string; by: Colouring; onBy: (by: Colouring) => void }) {

@@ -32,7 +32,8 @@ std::vector<Id> objectsOf(const model::Model& model, const std::vector<VkObjectT
 std::vector<Id> matching(const model::Model& model, std::vector<Id> ids, std::string_view name) {
   for (const Id id : ids)
     if (name.ends_with(std::to_string(id)) && model.idText(id) == name) return {id};
-  std::erase_if(ids, [&](Id id) { return name.empty() || (model.debugName(id) != name && std::to_string(id) != name); });
+  std::erase_if(ids,
+                [&](Id id) { return name.empty() || (model.debugName(id) != name && std::to_string(id) != name); });
   return ids;
 }
 
@@ -54,7 +55,7 @@ std::vector<NamedShader> ofStage(std::vector<NamedShader> shaders, std::string_v
 }  // namespace
 
 state::Object objectNamed(const model::Model& model, std::string_view name, std::string_view noun,
-                                 const std::vector<VkObjectType>& types) {
+                          const std::vector<VkObjectType>& types) {
   std::vector<Id> all = objectsOf(model, types);
   const std::vector<Id> named = matching(model, all, name);
   if (named.size() == 1) return *model.find(named[0]);
@@ -73,10 +74,10 @@ std::vector<NamedShader> shadersOf(const model::Model& model, Id object) {
              {.module = object, .code = api::items(module->pCode, module->codeSize / sizeof(uint32_t))}}};
   std::vector<NamedShader> shaders;
   for (const model::ShaderStage& stage : model::stagesOf(model, {object}))
-    shaders.push_back(
-        {{text("{}/shader{}", model.idText(object), shaders.size() + 1),
-          text("{}: {} ({})", stage.title, stage.module ? model.nameOf(stage.module) : "inline code", stage.entryPoint)},
-         stage});
+    shaders.push_back({{text("{}/shader{}", model.idText(object), shaders.size() + 1),
+                        text("{}: {} ({})", stage.title, stage.module ? model.nameOf(stage.module) : "inline code",
+                             stage.entryPoint)},
+                       stage});
   return shaders;
 }
 

@@ -9,7 +9,7 @@ namespace vkscope::plugins::inspector {
 
 // By id or debug name, among those of the types; with no types, among all. Fails with InvalidParams, with candidates.
 state::Object objectNamed(const model::Model& model, std::string_view name, std::string_view noun,
-                                 const std::vector<VkObjectType>& types = {});
+                          const std::vector<VkObjectType>& types = {});
 
 struct NamedShader {
   protocol::ShaderName name;

@@ -29,7 +29,8 @@ std::vector<std::string> notesOn(const VkSamplerCreateInfo& info) {
   std::vector<std::string> notes;
   if (info.compareEnable)
     notes.emplace_back("It compares, so the pattern is depths of 0.25 and 0.75 against 0.5. White has passed.");
-  if (info.unnormalizedCoordinates) notes.emplace_back("Its coordinates count texels, so it has no mips or anisotropy.");
+  if (info.unnormalizedCoordinates)
+    notes.emplace_back("Its coordinates count texels, so it has no mips or anisotropy.");
   const auto* custom = api::findChained<VkSamplerCustomBorderColorCreateInfoEXT>(
       info.pNext, VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT);
   const bool forOtherFormat = custom && custom->format != VK_FORMAT_UNDEFINED &&

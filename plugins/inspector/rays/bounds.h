@@ -44,8 +44,8 @@ struct Bounds {
   Bounds under(const VkTransformMatrixKHR& transform) const {
     Bounds moved;
     for (unsigned corner = 0; corner < 8 && !empty(); ++corner)
-      moved.add(
-          transformed(transform, {(corner & 1 ? high : low)[0], (corner & 2 ? high : low)[1], (corner & 4 ? high : low)[2]}));
+      moved.add(transformed(
+          transform, {(corner & 1 ? high : low)[0], (corner & 2 ? high : low)[1], (corner & 4 ? high : low)[2]}));
     return moved;
   }
   // Neighbours that only touch do not overlap, but flat things in one plane do.

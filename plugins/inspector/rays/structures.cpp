@@ -66,6 +66,18 @@ uint64_t overlapsOf(const std::vector<Bounds>& all, size_t one) {
 
 std::string flagsOf(const char* type, uint32_t flags) { return flags ? api::valueName(type, flags) : ""; }
 
+// No call's arguments hold an instance, so the type tables lack these.
+std::string instanceFlagsOf(uint32_t flags) {
+  constexpr std::array kBits{"TRIANGLE_FACING_CULL_DISABLE", "TRIANGLE_FLIP_FACING", "FORCE_OPAQUE", "FORCE_NO_OPAQUE"};
+  std::string names;
+  for (uint32_t bit = 0; flags >> bit; ++bit) {
+    if (!(flags >> bit & 1)) continue;
+    names += names.empty() ? "" : " | ";
+    names += bit < kBits.size() ? text("VK_GEOMETRY_INSTANCE_{}_BIT_KHR", kBits[bit]) : text("{:#x}", 1U << bit);
+  }
+  return names;
+}
+
 // Keeps what the row has from its instance.
 void describe(const Contents::Geometry& geometry, Row& row) {
   const bool boxes = geometry.info->geometryType == VK_GEOMETRY_TYPE_AABBS_KHR;
@@ -73,7 +85,7 @@ void describe(const Contents::Geometry& geometry, Row& row) {
   row.geometry = geometry.index;
   row.primitives = geometry.primitives;
   row.inactive = geometry.inactive;
-  row.flags = flagsOf("VkGeometryFlagBitsKHR", geometry.info->flags);
+  row.flags = flagsOf("VkGeometryFlagsKHR", geometry.info->flags);
   if (boxes) return;
   const auto& triangles = geometry.info->geometry.triangles;
   row.format = api::valueName("VkFormat", triangles.vertexFormat);
@@ -89,7 +101,7 @@ class Outliner {
 
   protocol::StructureOutline make() {
     outline_.topLevel = subject_.isTopLevel();
-    outline_.flags = flagsOf("VkBuildAccelerationStructureFlagBitsKHR", subject_.build.info.flags);
+    outline_.flags = flagsOf("VkBuildAccelerationStructureFlagsKHR", subject_.build.info.flags);
     listChanges();
     const std::shared_ptr<const Contents> contents = contentsOf(reading_, subject_.change, subject_.build);
     subject_.isTopLevel() ? listInstances(contents->instances) : listGeometries(*contents);
@@ -180,7 +192,7 @@ class Outliner {
     Row row{.kind = "instance",
             .primitives = bottom ? bottom->primitives : 0,
             .inactive = bottom ? bottom->inactive : 0,
-            .flags = flagsOf("VkGeometryInstanceFlagBitsKHR", given.flags),
+            .flags = instanceFlagsOf(given.flags),
             .customIndex = uint32_t{given.instanceCustomIndex},
             .mask = uint32_t{given.mask},
             .hitRecord = uint64_t{given.instanceShaderBindingTableRecordOffset} + indexing_.offset};

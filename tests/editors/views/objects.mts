@@ -75,7 +75,11 @@ test("a structure's outline and 3D view follow each other, and a launch lists it
   await page.getByText("Bottom level, 2 primitives").waitFor();
 
   await tab("Attachments").click();
-  await page.getByRole("grid", { name: "Bindings" }).getByRole("button", { name: "table", exact: true }).first().click();
+  await page
+    .getByRole("grid", { name: "Bindings" })
+    .getByRole("button", { name: "table", exact: true })
+    .first()
+    .click();
   const table = page.getByRole("grid", { name: "Shader binding table" });
   await table.getByText("Hit 2").click();
   await page.getByText("It holds a miss group, in the hit region.").waitFor();

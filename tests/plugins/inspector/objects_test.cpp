@@ -69,9 +69,9 @@ TEST_CASE("objects: a pipeline's properties fold, filter and page, with its cons
   CHECK(rows({.limit = 6}) == Strings{"0 Compute shader", "1 count 7", "1 gain 0.1",
                                       "0 flags VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT", "0 stage ", "0 layout"});
   CHECK(rows({.toggled = Words{0}, .offset = 2, .limit = 1}) == Strings{"0 stage "});
-  CHECK(rows({.filter = "layout STORAGE_buffer"}) ==
-        Strings{"0 layout", "1 pSetLayouts 1 element", "2 [0]", "3 pBindings 1 element", "4 [0] ",
-                "5 descriptorType VK_DESCRIPTOR_TYPE_STORAGE_BUFFER"});
+  CHECK(rows({.filter = "layout STORAGE_buffer"}) == Strings{"0 layout", "1 pSetLayouts 1 element", "2 [0]",
+                                                             "3 pBindings 1 element", "4 [0] ",
+                                                             "5 descriptorType VK_DESCRIPTOR_TYPE_STORAGE_BUFFER"});
   CHECK(trace.call<protocol::GetProperties>({.object = "tuned"}).rows.at(1).note ==
         "specialisation constant 3, int32, default 4");
   CHECK(has(trace.refusal<protocol::GetProperties>({.object = "tunes"}), "\"tuned\""));
@@ -87,8 +87,8 @@ TEST_CASE("objects: a shader gives its source, its includes, its disassembly and
   CHECK(has(main.text, "twice(count)"));
   REQUIRE(main.files.size() == 2);
   CHECK(trace.call<protocol::GetShaderCode>({.shader = "tuned/compute", .file = main.files[1]}).text == kIncluded);
-  const auto line = trace.call<protocol::GetShaderCode>(
-      {.shader = main.shader.id, .file = main.files[1], .offset = 1, .limit = 1});
+  const auto line =
+      trace.call<protocol::GetShaderCode>({.shader = main.shader.id, .file = main.files[1], .offset = 1, .limit = 1});
   CHECK(line.text == "  return 2 * x;\n");
   CHECK(line.total == 3);
   CHECK(has(trace.call<protocol::GetShaderCode>({.shader = "tuned", .form = CodeForm::Disassembly}).text,
@@ -112,8 +112,8 @@ TEST_CASE("objects: spirv-cross decompiles a shader to GLSL that compiles, and i
   Scene scene;
   dispatchTuned(scene, folder);
   Trace trace = scene.captureAndOpen();
-  const Outcome without = run({"env", "PATH=" + (folder / ""), test::builtProgram("vkscope"), "call", trace.path(), "shader/code",
-                               R"({"shader": "tuned", "form": "decompiled"})"});
+  const Outcome without = run({"env", "PATH=" + (folder / ""), test::builtProgram("vkscope"), "call", trace.path(),
+                               "shader/code", R"({"shader": "tuned", "form": "decompiled"})"});
   CHECK(has(without.output, "needs spirv-cross on PATH"));
 
   if (!isOnPath("spirv-cross")) SKIP_TEST("there is no spirv-cross on PATH");
@@ -156,7 +156,8 @@ TEST_CASE("objects: the test pattern shows each thing that a sampler does") {
   scene.fill(scene.buffer("work"), 1);
   Trace trace = scene.captureAndOpen();
   const auto panel = [&](const std::string& sampler, size_t index) {
-    return test::pixelsOfPng(trace.call<protocol::GetSamplerPattern>({.sampler = sampler}).panels.at(index).picture.data.bytes);
+    return test::pixelsOfPng(
+        trace.call<protocol::GetSamplerPattern>({.sampler = sampler}).panels.at(index).picture.data.bytes);
   };
   const auto at = [&](const std::string& sampler, size_t index, size_t x, size_t y) {
     return panel(sampler, index).at((y * 192) + x);
@@ -333,6 +334,7 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   REQUIRE(page.rows.size() == 2);
   CHECK(page.rows[0].flags == "VK_GEOMETRY_OPAQUE_BIT_KHR");
   CHECK(page.rows[1].structure == "crates");
+  CHECK(page.rows[1].flags == "VK_GEOMETRY_INSTANCE_FORCE_OPAQUE_BIT_KHR");
   const auto triangle = [&](uint64_t index) {
     const auto one = trace.call<protocol::GetStructurePrimitives>({.structure = "tent", .offset = index, .limit = 1});
     REQUIRE(one.parts.size() == 1);
@@ -348,12 +350,14 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
                          record.offset - offset, record.group.value(),
                          record.shaders.at(0).label.substr(0, record.shaders[0].label.find(':'))));
   CHECK(lines == Strings{"rayGeneration 0 +0 group 0 Ray generation", "miss 0 +64 group 1 Miss",
-                         "hit 0 +128 group 2 Closest hit", "hit 1 +192 group 3 Closest hit", "hit 2 +256 group 1 Miss"});
+                         "hit 0 +128 group 2 Closest hit", "hit 1 +192 group 3 Closest hit",
+                         "hit 2 +256 group 1 Miss"});
   CHECK(found.size == Words{4, 1, 1});
   CHECK(found.records.at(3).fields == Strings{text("number = {:#x}", address)});
   CHECK_FALSE(found.records.at(3).problem.has_value());
   CHECK(found.records.at(4).problem == "It holds a miss group, in the hit region.");
-  CHECK(has(trace.call<protocol::GetShaderCode>({.shader = found.records[3].shaders[0].id}).text, "ShaderRecordBuffer"));
+  CHECK(
+      has(trace.call<protocol::GetShaderCode>({.shader = found.records[3].shaders[0].id}).text, "ShaderRecordBuffer"));
   const auto two = trace.call<protocol::GetShaderTable>({.node = launch, .offset = 1, .limit = 2}).records;
   CHECK((two.size() == 2 && two[0].group == 1U && two[1].group == 2U));
   CHECK(has(trace.refusal<protocol::GetShaderTable>({.node = trace.paths(protocol::NodeKind::Submit).at(0)}), launch));
