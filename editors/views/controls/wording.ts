@@ -18,6 +18,9 @@ export const kindIcons: Record<NodeKind, string> = {
 
 export const grouped = (count: number): string => count.toLocaleString("en-US");
 
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${grouped(count)} ${count === 1 ? one : many}`;
+
 export function humanBytes(bytes: number): string {
   if (bytes < 1024) return `${bytes} B`;
   let amount = bytes / 1024;

@@ -3,8 +3,8 @@ import type { MemoryAllocation, MemoryRange, MemoryTotals } from "../../generate
 import { usePages } from "../client/pages";
 import { Empty, Failure } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
-import { grouped, humanBytes } from "../controls/wording";
-import { counted, kindWords, percent, Text, type TableProps } from "./parts";
+import { counted, grouped, humanBytes } from "../controls/wording";
+import { kindWords, percent, Text, type TableProps } from "./parts";
 
 function AllocationMap({ of, show }: { of: MemoryAllocation; show: TableProps["show"] }) {
   const lanes = of.resources.reduce((most, { lane }) => Math.max(most, lane + 1), 1);

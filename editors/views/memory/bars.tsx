@@ -1,7 +1,7 @@
 // The totals as three bars, whose segments are the largest resources. A click filters.
 import type { MemoryShare, MemoryTotals } from "../../generated/methods";
-import { humanBytes } from "../controls/wording";
-import { counted, type Narrowing } from "./parts";
+import { counted, humanBytes } from "../controls/wording";
+import { type Narrowing } from "./parts";
 
 interface Props {
   totals: MemoryTotals;

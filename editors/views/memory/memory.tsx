@@ -8,12 +8,12 @@ import type { ViewProps } from "../client/tabs";
 import { Empty, Failure, Icon, Spinner, Tool } from "../controls/controls";
 import { FilterBar, type Filter } from "../controls/filter_bar";
 import { ColumnChooser, type Sort } from "../controls/table";
-import { humanBytes } from "../controls/wording";
+import { counted, humanBytes } from "../controls/wording";
 import { Allocations } from "./allocations";
 import { Bars } from "./bars";
 import { Lifetimes } from "./lifetimes";
 import "./memory.css";
-import { counted, type Mode, type Narrowing, type TableProps } from "./parts";
+import { type Mode, type Narrowing, type TableProps } from "./parts";
 import { hiddenAtFirst, resourceColumns, Resources } from "./resources";
 
 /** A filter beside the typed one. It sets one parameter. */

@@ -4,7 +4,6 @@ import type { MemoryKind, MemoryOrder, ResourceType } from "../../generated/meth
 import { useSession, type Params } from "../client/session";
 import { Link, RevealLink } from "../controls/controls";
 import type { Sort } from "../controls/table";
-import { grouped } from "../controls/wording";
 import { ResourceInsights } from "../insights/button";
 import { OpenLink } from "../resource/open_link";
 
@@ -34,8 +33,6 @@ export const kindWords: Record<MemoryKind, string> = {
   swapchain: "Swapchain",
   other: "Other",
 };
-
-export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const percent = (part: number, whole: number): string => `${(100 * part) / whole}%`;
 

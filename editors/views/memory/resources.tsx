@@ -3,8 +3,8 @@ import type { CpuAccess, MemoryGroup, MemoryGrouping, MemoryOrder, MemoryResourc
 import { usePages } from "../client/pages";
 import { Empty, Failure, Icon, Link, NodeLink } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
-import { grouped, humanBytes } from "../controls/wording";
-import { counted, Elsewhere, kindWords, Name, Text, useOpen, type TableProps } from "./parts";
+import { counted, grouped, humanBytes } from "../controls/wording";
+import { Elsewhere, kindWords, Name, Text, useOpen, type TableProps } from "./parts";
 
 const typeWords = { buffer: "Buffer", texture: "Texture", attachment: "Attachment" };
 const cpuWords: Record<CpuAccess, string> = {

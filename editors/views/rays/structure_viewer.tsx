@@ -9,7 +9,7 @@ import { Empty, Failure, Icon, NodeLink, Notice, Tool } from "../controls/contro
 import { Mark } from "../controls/figures";
 import { WhyRestricted } from "../controls/restricted";
 import { Table, type Column } from "../controls/table";
-import { grouped, shortNumber } from "../controls/wording";
+import { counted, grouped, shortNumber } from "../controls/wording";
 import "../objects/objects.css";
 import { OpenLink } from "../resource/open_link";
 import type { ViewerProps } from "../resource/viewer";
@@ -21,7 +21,6 @@ const sceneRows = 3000;
 
 const titleOf = (row: StructureRow) =>
   row.geometry === undefined ? `Instance ${row.instance}` : `Geometry ${row.geometry}`;
-const counted = (count: number, noun: string) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const listed = (numbers: readonly (number | string)[]) =>
   numbers.map((each) => (typeof each === "number" ? shortNumber(each) : each)).join(", ");
 
