@@ -5,7 +5,6 @@
 #include "replay/api/formats.h"
 #include "replay/engine/geometry_run.h"
 #include "replay/model/stage_interface.h"
-#include "replay/spirv/output_layout.h"
 
 namespace vkscope::engine {
 namespace {

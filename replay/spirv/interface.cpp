@@ -41,15 +41,6 @@ std::set<uint32_t> namedBy(const Module& module, uint32_t entryFunction) {
   return named;
 }
 
-uint64_t locationsOf(const ValueTypes& types, TypeIndex index) {
-  uint64_t count = 0;
-  for (const Field& field : fieldsOf(types, index, {}, UINT64_MAX, 256)) {
-    const ValueType& type = types[field.type];
-    count += uint64_t{type.columns} * (type.rows * sizeOf(type.scalar) > 16 ? 2 : 1);
-  }
-  return count;
-}
-
 class Reflector {
  public:
   Reflector(const Module& module, const Instruction& entry, const Specialisation& specialisation)
@@ -159,7 +150,7 @@ class Reflector {
       part.type = members[i].type;
       part.name = reader_.nameOf(type, i);
       if (!part.builtIn && !part.name.empty() && !whole.name.empty()) part.name = text("{}.{}", whole.name, part.name);
-      if (part.location) whole.location = uint32_t(*part.location + locationsOf(found_.types, part.type));
+      if (part.location) whole.location = *part.location + locationsOf(found_.types, part.type);
     }
   }
 
@@ -173,6 +164,15 @@ class Reflector {
 };
 
 }  // namespace
+
+uint32_t locationsOf(const ValueTypes& types, TypeIndex index) {
+  uint32_t count = 0;
+  for (const Field& field : fieldsOf(types, index, {}, UINT64_MAX, 256)) {
+    const ValueType& type = types[field.type];
+    count += type.columns * (type.rows * sizeOf(type.scalar) > 16 ? 2 : 1);
+  }
+  return count;
+}
 
 std::optional<Interface> reflectInterface(const Module& module, SpvExecutionModel model, std::string_view entryPoint,
                                           const Specialisation& specialisation) {

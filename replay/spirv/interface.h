@@ -60,6 +60,9 @@ struct Interface {
   std::vector<Constant> constants;  // By id.
 };
 
+// How many locations an input or an output of this type takes.
+uint32_t locationsOf(const ValueTypes& types, TypeIndex index);
+
 // Nothing when the module has no such entry point. A type that is malformed is opaque.
 std::optional<Interface> reflectInterface(const Module& module, SpvExecutionModel model, std::string_view entryPoint,
                                           const Specialisation& specialisation = {});

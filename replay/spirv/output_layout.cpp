@@ -12,7 +12,7 @@ namespace {
 using Kind = ValueType::Kind;
 
 // Far more than any device has, so only a damaged module comes to it.
-constexpr uint64_t kMostBytes = 1U << 16U;
+constexpr uint32_t kMostWords = 4096;
 
 Scalar logged(Scalar scalar) {
   if (sizeOf(scalar) == sizeof(uint64_t)) return scalar;
@@ -22,14 +22,11 @@ Scalar logged(Scalar scalar) {
 
 uint32_t wordsIn(const ValueType& numbers) { return numbers.rows * sizeOf(logged(numbers.scalar)) / sizeof(uint32_t); }
 
-uint32_t sumOverVectors(const ValueTypes& types, TypeIndex index, uint32_t (*ofVector)(const ValueType&)) {
-  const ValueType& type = types[index];
-  if (type.kind == Kind::Numbers) return type.columns * ofVector(type);
-  if (type.kind == Kind::Array)
-    return uint32_t(type.length.value_or(0)) * sumOverVectors(types, type.element, ofVector);
-  uint32_t sum = 0;
-  for (const ValueType::Member& member : type.members) sum += sumOverVectors(types, member.type, ofVector);
-  return sum;
+// A field is at least a word, so a list that is cut off already has too many.
+std::vector<Field> numbersIn(const ValueTypes& types, TypeIndex index, const std::string& name) {
+  std::vector<Field> fields = fieldsOf(types, index, name, UINT64_MAX, kMostWords + 1);
+  std::erase_if(fields, [&](const Field& each) { return types[each.type].kind != Kind::Numbers; });
+  return fields;
 }
 
 // GLSL declares every member of gl_PerVertex, and to read one that is unused may need a feature.
@@ -53,21 +50,18 @@ bool isNamedByCode(const Module& module, const Types& types, const Interface::Va
   });
 }
 
-// Moves the column's offset and location past the value.
-void addColumns(OutputLayout& layout, TypeIndex index, const std::string& name, OutputLayout::Column& next) {
-  const ValueType& type = layout.types[index];
-  for (uint32_t i = 0; type.kind == Kind::Numbers && i < type.columns; ++i) {
-    next.name = type.columns == 1 ? name : text("{}[{}]", name, i);
-    next.scalar = logged(type.scalar);
-    next.components = type.rows;
-    layout.columns.push_back(next);
-    next.offset += wordsIn(type);
-    if (next.location) *next.location += (wordsIn(type) + 3) / 4;
+void addColumns(OutputLayout& layout, TypeIndex index, const std::string& name, OutputLayout::Column next) {
+  for (const Field& field : numbersIn(layout.types, index, name)) {
+    const ValueType& type = layout.types[field.type];
+    for (uint32_t i = 0; i < type.columns; ++i) {
+      next.name = type.columns == 1 ? field.path : text("{}[{}]", field.path, i);
+      next.scalar = logged(type.scalar);
+      next.components = type.rows;
+      layout.columns.push_back(next);
+      next.offset += wordsIn(type);
+      if (next.location) *next.location += (wordsIn(type) + 3) / 4;
+    }
   }
-  for (uint64_t i = 0; type.kind == Kind::Array && i < type.length.value_or(0); ++i)
-    addColumns(layout, type.element, text("{}[{}]", name, i), next);
-  for (const ValueType::Member& member : type.members)
-    addColumns(layout, member.type, text("{}.{}", name, member.name), next);
 }
 
 std::string nameOf(const Interface::Varying& output) {
@@ -89,11 +83,11 @@ std::string nameOf(const Interface::Varying& output) {
 
 }  // namespace
 
-uint32_t locationsOf(const ValueTypes& types, TypeIndex type) {
-  return sumOverVectors(types, type, [](const ValueType& vector) { return (wordsIn(vector) + 3) / 4; });
+uint32_t OutputLayout::wordsOf(TypeIndex type) const {
+  uint32_t words = 0;
+  for (const Field& field : numbersIn(types, type, {})) words += types[field.type].columns * wordsIn(types[field.type]);
+  return words;
 }
-
-uint32_t OutputLayout::wordsOf(TypeIndex type) const { return sumOverVectors(types, type, wordsIn); }
 
 OutputLayout::OutputLayout(const Module& module, const Interface& interface) : types(interface.types) {
   const Types declared(module);
@@ -101,10 +95,10 @@ OutputLayout::OutputLayout(const Module& module, const Interface& interface) : t
   std::ranges::stable_partition(all, [](const Interface::Varying& each) { return each.builtIn == SpvBuiltInPosition; });
   std::set<uint32_t> taken;
   for (const Interface::Varying& each : all) {
-    const ValueType& type = types[each.type];
-    if (type.size > kMostBytes || type.length > kMostBytes)
+    if (vertexWords + primitiveWords + wordsOf(each.type) > kMostWords)
       fail(ErrorCode::BadTrace, "the shader's output {} is too large", nameOf(each));
-    for (uint32_t i = 0; each.location && i < locationsOf(types, each.type); ++i) taken.insert(*each.location + i);
+    if (each.location)
+      for (uint32_t i = locationsOf(types, each.type); i-- > 0;) taken.insert(*each.location + i);
     if (!isNamedByCode(module, declared, each)) {
       if (!each.builtIn) unwritten.push_back(nameOf(each));
       continue;
@@ -115,11 +109,12 @@ OutputLayout::OutputLayout(const Module& module, const Interface& interface) : t
     const bool perPrimitive = each.perPrimitive || isIndices;
     uint32_t& words = perPrimitive ? primitiveWords : vertexWords;
     outputs.push_back({each, words, perPrimitive});
-    Column next{.location = each.location, .builtIn = each.builtIn, .offset = words, .perPrimitive = perPrimitive};
+    const Column first{
+        .location = each.location, .builtIn = each.builtIn, .offset = words, .perPrimitive = perPrimitive};
     if (isIndices) {
       indices = words;
     } else {
-      addColumns(*this, each.type, nameOf(each), next);
+      addColumns(*this, each.type, nameOf(each), first);
     }
     words += wordsOf(each.type);
   }

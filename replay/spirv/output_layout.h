@@ -37,7 +37,4 @@ struct OutputLayout {
   uint32_t freeLocation = 0;
 };
 
-// How many locations a value takes.
-uint32_t locationsOf(const ValueTypes& types, TypeIndex type);
-
 }  // namespace vkscope::spirv
