@@ -9,6 +9,7 @@ import { Mark } from "../controls/figures";
 import { softwareNote } from "../controls/profiling";
 import { fileName, grouped, kindIcons, sentence } from "../controls/wording";
 import { OpenLink } from "../resource/open_link";
+import { WhyInvisibleLink } from "../visibility/why_link";
 import { Prove } from "./prove";
 import { bytesSaved, gpuNames, ifRepeated, savedInterval, severityTones, statusNames, timeSaved } from "./wording";
 
@@ -168,6 +169,7 @@ export function Finding({ of, unfolded }: { of: Insight; unfolded: boolean }) {
         {of.resource && <ObjectName id={of.resourceId} name={of.resource} />}
         {of.source && <SourceLink of={of.source} />}
         {of.file && <ShaderLink of={of} />}
+        {of.rule === "invisible-draw" && of.node && <WhyInvisibleLink draw={of.node} />}
         {of.count > 1 && <span>{grouped(of.count)} times</span>}
         {of.saved && saved && (
           <span>

@@ -2,6 +2,8 @@
 import type { FunctionComponent } from "preact";
 import type { Node } from "../../generated/methods";
 import { HistoryPanel } from "../history/history_panel";
+import { whyInvisible } from "../visibility/title";
+import { VisibilityPanel } from "../visibility/visibility";
 
 /** The pixel that was picked, by a click, Enter or typed coordinates. It stays while the selection moves. */
 export interface PixelPanelProps {
@@ -38,4 +40,6 @@ export const pixelPanels: Addition<PixelPanelProps>[] = [
 ];
 
 /** Each is offered while a draw is selected. */
-export const drawPanels: Addition<DrawPanelProps>[] = [];
+export const drawPanels: Addition<DrawPanelProps>[] = [
+  { title: whyInvisible, icon: "eye-closed", Panel: VisibilityPanel },
+];
