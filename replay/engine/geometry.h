@@ -24,6 +24,9 @@ struct GeometryColumn {
 
 // Where a vertex comes from. Each stage knows only some of these.
 struct VertexOrigin {
+  static constexpr uint32_t kUnknownDraw =
+      UINT32_MAX;  // Only a task shader is told its DrawIndex, not its mesh shader.
+
   uint32_t drawIndex = 0;
   uint32_t instance = 0;
   uint32_t element = 0;  // Its place among its draw's indices or vertices.

@@ -27,10 +27,11 @@ std::string nameAt(const std::optional<spirv::Interface>& interface, uint32_t lo
 // How much an attribute looks like a position; zero when it cannot be one.
 int likenessToPosition(const GeometryColumn& column, const model::VertexBinding& binding) {
   const api::Format& format = *api::findFormat(VkFormat(column.format));
-  if (format.components.size() < 2) return 0;
+  // What is the same for all the corners of a triangle would make every one degenerate.
+  if (format.components.size() < 2 || binding.rate != VK_VERTEX_INPUT_RATE_VERTEX || binding.stride == 0) return 0;
   std::string name = column.name;
   std::ranges::transform(name, name.begin(), [](unsigned char each) { return std::tolower(each); });
-  return 1 + (binding.rate == VK_VERTEX_INPUT_RATE_VERTEX ? 4 : 0) + (name.find("pos") != std::string::npos ? 2 : 0) +
+  return 1 + (name.find("pos") != std::string::npos ? 2 : 0) +
          (format.components[0].numeric == api::Numeric::Sfloat ? 1 : 0);
 }
 

@@ -177,18 +177,22 @@ class OutputRun {
 
   GeometryResult ofMeshes(uint32_t corners, uint32_t vertices, uint32_t primitives, bool hasTask) {
     setAssembly(corners);
-    if (vertices > UINT16_MAX || primitives > UINT16_MAX)
+    const uint64_t words =
+        kHeaderWords + (uint64_t{vertices} * layout_.vertexWords) + (uint64_t{primitives} * layout_.primitiveWords);
+    if (vertices > UINT16_MAX || primitives > UINT16_MAX || words * kWordBytes > kMostGeometryBytes)
       fail(ErrorCode::BadTrace, "the mesh shader has too many outputs");
+    if (layout_.indices && *layout_.indices + corners > layout_.primitiveWords)
+      fail(ErrorCode::BadTrace, "the mesh shader's indices do not fit its kind of primitive");
     log_.meshVertices = vertices;
     log_.meshPrimitives = primitives;
     log_.readsDrawIndex = !hasTask && batch_.device.offer.enables("shaderDrawParameters");
-    log_.recordWords = kHeaderWords + (vertices * layout_.vertexWords) + (primitives * layout_.primitiveWords);
+    log_.recordWords = uint32_t(words);
     // Most draws have few workgroups, so a small log is tried first.
     const uint32_t most = std::max(kMostGeometryBytes / kWordBytes / log_.recordWords, 1U);
     log_.capacity = std::max(most / 16, 1U);
     run({}, VK_NULL_HANDLE);
     if (asked_ > log_.capacity) {
-      log_.capacity = most;
+      log_.capacity = std::min(asked_, most);
       run({}, VK_NULL_HANDLE);
     }
     const auto headerOf = [&](size_t record) { return reinterpret_cast<const spirv::MeshHeader*>(recordAt(record)); };
@@ -206,12 +210,12 @@ class OutputRun {
           return std::move(result_);
         }
         const uint32_t* const own = first + (size_t{vertices} * layout_.vertexWords) + (i * layout_.primitiveWords);
-        for (const uint32_t vertex : std::span(own + *layout_.indices, std::min(corners, layout_.primitiveWords))) {
+        for (const uint32_t vertex : std::span(own + *layout_.indices, corners)) {
           const bool exists = vertex < std::min(header.vertices, vertices);
           outside += exists ? 0 : 1;
           append(result_.values, first + (size_t{exists ? vertex : 0} * layout_.vertexWords), layout_.vertexWords);
           append(result_.values, own, layout_.primitiveWords);
-          addCorner({.drawIndex = header.drawIndex,
+          addCorner({.drawIndex = log_.readsDrawIndex ? header.drawIndex : VertexOrigin::kUnknownDraw,
                      .vertex = vertex,
                      .source = {header.workgroup[0], header.workgroup[1], header.workgroup[2]},
                      .unknown = exists ? 0 : UINT32_MAX});

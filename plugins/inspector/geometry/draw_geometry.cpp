@@ -38,6 +38,9 @@ bool isDegenerate(const Vector4& a, const Vector4& b, const Vector4& c) {
 void findFaults(DrawGeometry& geometry) {
   if (geometry.position) {
     geometry.positions = geometry.decode(*geometry.position);
+    // An attribute's fourth component is often other data, packed beside the position.
+    if (!geometry.outputs)
+      for (Vector4& position : geometry.positions) position[3] = 1;
     for (uint32_t vertex = 0; vertex < geometry.positions.size(); ++vertex)
       if (geometry.valueOf(vertex, *geometry.position) && !isFinite(geometry.positions[vertex]))
         geometry.nonFinite.push_back(vertex);

@@ -64,7 +64,7 @@ protocol::Vertex describeVertex(const DrawGeometry& geometry, uint32_t row) {
   if (geometry.stage & (VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT | VK_SHADER_STAGE_GEOMETRY_BIT)) {
     vertex.source = origin.source[0];
   } else {
-    vertex.drawIndex = origin.drawIndex;
+    if (origin.drawIndex != engine::VertexOrigin::kUnknownDraw) vertex.drawIndex = origin.drawIndex;
     vertex.vertex = origin.vertex;
   }
   if (geometry.stage == VK_SHADER_STAGE_MESH_BIT_EXT) {

@@ -43,8 +43,8 @@ class ObjWriter {
   // False for a primitive that has no place in three dimensions.
   bool add(std::span<const uint32_t> corners) {
     const auto isPlaced = [&](uint32_t vertex) {
-      const Vector4& position = geometry_.positions[vertex];
-      return inspector::isFinite(position) && (!geometry_.outputs || position[3] > 0);
+      const auto [x, y, z, w] = geometry_.positions[vertex];
+      return w > 0 && inspector::isFinite({float(x / w), float(y / w), float(z / w), w});
     };
     if (!std::ranges::all_of(corners, isPlaced)) return false;
     std::string element = hasFaces_ ? "f" : geometry_.assembly == engine::Assembly::Lines ? "l" : "p";
@@ -65,8 +65,7 @@ class ObjWriter {
   // Equal vertices are joined, so that a modeller finds a surface.
   size_t numberOf(uint32_t vertex) {
     const auto [x, y, z, w] = geometry_.positions[vertex];
-    const double divisor = geometry_.outputs ? w : 1;
-    std::string lines = text("v {} {} {}\n", float(x / divisor), float(y / divisor), float(z / divisor));
+    std::string lines = text("v {} {} {}\n", float(x / w), float(y / w), float(z / w));
     if (!uvs_.empty()) lines += text("vt {} {}\n", float(uvs_[vertex][0]), float(uvs_[vertex][1]));
     if (!normals_.empty())
       lines +=

@@ -7,6 +7,7 @@
 
 #include "protocol/parts/geometry.h"
 #include "replay/base/file.h"
+#include "replay/spirv/output_layout.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -260,6 +261,121 @@ TEST_CASE("geometry: degenerate triangles and positions that are not finite are 
   CHECK(trace.words("target").size() == kSide * kSide);
 }
 
+TEST_CASE("geometry: neither what is packed beside an input's x, y and z nor what an instance has is a position") {
+  Scene scene;
+  const Image target = scene.colorImage("target");
+  // The second triangle is in one line.
+  const Buffer vertices =
+      scene.bufferOf("vertices", floats({0, 0, 0, NAN, 1, 0, 0, -1, 0, 1, 0, 0, 0, 0, 0, 7, 1, 1, 0, 3, 2, 2, 0, 9}));
+  VkVertexInputBindingDescription binding{0, 16};
+  SUBCASE("for each vertex") {}
+  SUBCASE("for each instance") { binding.inputRate = VK_VERTEX_INPUT_RATE_INSTANCE; }
+  const std::array<VkVertexInputAttributeDescription, 2> attributes{
+      {{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 0}, {1, 0, VK_FORMAT_R32G32_SFLOAT, 4}}};
+  const Draw draw{.vertex = R"(
+      layout(location = 0) in vec4 place;
+      layout(location = 1) in vec2 inUV;
+      void main() { gl_Position = vec4(place.xyz, 1 + inUV.y); })",
+                  .fragment = kWhiteShader,
+                  .adjust =
+                      [&](GraphicsState& state) {
+                        state.vertexInput = {state.vertexInput.sType, nullptr, 0, 1, &binding, 2, attributes.data()};
+                      },
+                  .issue =
+                      [&](VkCommandBuffer commands) {
+                        const VkDeviceSize offset = 0;
+                        vkCmdBindVertexBuffers(commands, 0, 1, &vertices.handle, &offset);
+                        vkCmdDraw(commands, 6, 1, 0, 0);
+                      }};
+  scene.pass("main").clear(target).draw(draw).store(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side inputs(trace, 0, GeometrySide::Inputs);
+  CHECK(inputs.all.nonFinite == 0);
+  if (binding.inputRate == VK_VERTEX_INPUT_RATE_INSTANCE) {
+    CHECK_FALSE(inputs.all.position.has_value());
+    CHECK(inputs.all.degenerate == 0);
+    return;
+  }
+  CHECK(inputs.all.degenerate == 1);
+  CHECK(inputs.at(3, "place") == Numbers{0, 0, 0, 7});
+  const test::TemporaryFolder folder;
+  trace.call<protocol::SaveResource>({.resource = "inputs", .at = inputs.node, .file = folder / "draw.obj"});
+  const Bytes obj = readFile(folder / "draw.obj");
+  CHECK(std::string(obj.begin(), obj.end()) ==
+        "v 0 0 0\nvt 0 0\nv 1 0 0\nvt 0 0\nv 0 1 0\nvt 1 0\nv 1 1 0\nvt 1 0\nv 2 2 0\nvt 2 0\nf 1/1 2/2 3/3\nf 1/1 4/4 "
+        "5/5\n");
+}
+
+TEST_CASE("geometry: a multi-draw's attributes follow a divisor and a bound stride, and past the end are undefined") {
+  const std::vector<const char*> extensions{VK_EXT_MULTI_DRAW_EXTENSION_NAME,
+                                            VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME};
+  SKIP_WITHOUT(extensions);
+  VkPhysicalDeviceVertexAttributeDivisorFeaturesEXT divisors{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_ATTRIBUTE_DIVISOR_FEATURES_EXT, nullptr, VK_TRUE};
+  VkPhysicalDeviceMultiDrawFeaturesEXT multi{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTI_DRAW_FEATURES_EXT, &divisors,
+                                             VK_TRUE};
+  Scene scene({.extensions = extensions, .features = [&](Features& features) {
+                 features.core.robustBufferAccess = VK_TRUE;
+                 features.vulkan13.pNext = &multi;
+               }});
+  const Image target = scene.colorImage("target");
+  const Buffer numbers = scene.bufferOf("numbers", {10, 11, 12, 13, 14, 15});
+  const std::array<VkVertexInputBindingDescription, 2> bindings{{{0, 4}, {1, 4, VK_VERTEX_INPUT_RATE_INSTANCE}}};
+  const std::array<VkVertexInputAttributeDescription, 2> attributes{
+      {{0, 0, VK_FORMAT_R32_UINT}, {1, 1, VK_FORMAT_R32_UINT}}};
+  const VkVertexInputBindingDivisorDescriptionEXT two{1, 2};
+  const VkPipelineVertexInputDivisorStateCreateInfoEXT divided{
+      VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT, nullptr, 1, &two};
+  const Draw draw{
+      .vertex = R"(
+      layout(location = 0) in uint own;
+      layout(location = 1) in uint tag;
+      void main() { gl_Position = vec4(own, tag, 0, 1); gl_PointSize = 1; })",
+      .fragment = kWhiteShader,
+      .adjust =
+          [&](GraphicsState& state) {
+            state.vertexInput = {state.vertexInput.sType, &divided, 0, 2, bindings.data(), 2, attributes.data()};
+            state.inputAssembly.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
+            state.dynamic.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE);
+          },
+      .issue =
+          [&](VkCommandBuffer commands) {
+            const std::array buffers{numbers.handle, numbers.handle};
+            const std::array<VkDeviceSize, 2> offsets{4, 0}, strides{8, 4};
+            vkCmdBindVertexBuffers2(commands, 0, 2, buffers.data(), offsets.data(), nullptr, strides.data());
+            // The stride passes over the middle one.
+            const std::array<VkMultiDrawInfoEXT, 3> draws{{{1, 1}, {0, 9}, {3, 1}}};
+            SCENE_FUNCTION(vkCmdDrawMultiEXT)(commands, 2, draws.data(), 3, 0, 2 * sizeof draws[0]);
+          }};
+  scene.pass("main").clear(target).draw(draw).store(target);
+  Trace trace = scene.captureAndOpen();
+
+  const Side inputs(trace, 0, GeometrySide::Inputs);
+  const Side outputs(trace, 0, GeometrySide::Outputs);
+  CHECK(inputs.each(&protocol::Vertex::vertex) == Words{1, 1, 1, 3, 3, 3});
+  for (size_t row = 0; row < 6; ++row) {
+    const double tag = row % 3 < 2 ? 10 : 11;
+    CHECK(inputs.at(row, "own") == (row < 3 ? Numbers{13} : Numbers{}));
+    CHECK(inputs.at(row, "tag") == Numbers{tag});
+    CHECK(outputs.at(row, "gl_Position").at(1) == tag);
+  }
+  CHECK(outputs.at(0, "gl_Position").at(0) == 13);
+  CHECK(inputs.all.notes == Strings{"own lies outside the buffer at binding 0 for 3 of the vertices."});
+}
+
+TEST_CASE("geometry: an output that a module only claims to be huge is refused before it is laid out") {
+  std::optional<spirv::Module> module = spirv::Module::parse(compileGlsl(
+      VK_SHADER_STAGE_VERTEX_BIT, "layout(location = 0) out float many[3][3]; void main() { many[0][0] = 1; }"));
+  REQUIRE(module);
+  spirv::Interface interface = spirv::reflectInterface(module.value(), SpvExecutionModelVertex, "main").value();
+  CHECK(spirv::OutputLayout(module.value(), interface).columns.size() == 9);
+  // With a stride of zero, the arrays' sizes stay small.
+  for (spirv::ValueType& type : interface.types)
+    if (type.kind == spirv::ValueType::Kind::Array) type = spirv::arrayType(interface.types, type.element, 60000, 0);
+  CHECK_THROWS_WITH(spirv::OutputLayout(module.value(), interface), doctest::Contains("many is too large"));
+}
+
 TEST_CASE("geometry: a geometry shader's strips and a tessellator's triangles come in the order of drawing") {
   SKIP_WITHOUT(VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME);
   Scene scene({.features = [](Features& features) {
@@ -474,7 +590,9 @@ TEST_CASE("geometry: a mesh shader's vertices and primitives are logged by workg
     CHECK(outputs.at(row, "face") == Numbers{-10 - second});
     CHECK(outputs.at(row, "gl_CullPrimitiveEXT") == Numbers{1});
   }
-  CHECK(Side(trace, 1, GeometrySide::Outputs).all.primitives == 3 * 2 * 2);
+  const Side tasked(trace, 1, GeometrySide::Outputs);
+  CHECK(tasked.all.primitives == 3 * 2 * 2);
+  CHECK_FALSE(tasked.rows.at(0).drawIndex.has_value());
   checkSays(Side(trace, 0, GeometrySide::Inputs).all.unavailable.value_or(""), "no vertex shader");
   CHECK(trace.words("target") == drawn);
 }
