@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "replay/api/structures.h"
+
 namespace vkscope::model {
 
 using api::idOf;
@@ -26,6 +28,12 @@ StructureHistory::StructureHistory(const Model& model) {
       if (const auto* copy = call.get<api::CmdCopyAccelerationStructureKHR>())
         add({copy->pInfo->mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_COMPACT_KHR ? Kind::Compaction : Kind::Copy,
              &step, node, idOf(copy->pInfo->dst), idOf(copy->pInfo->src)});
+      // These leave contents that the trace cannot tell, so an earlier build no longer does.
+      if (const auto* loaded = call.get<api::CmdCopyMemoryToAccelerationStructureKHR>())
+        add({Kind::Copy, &step, node, idOf(loaded->pInfo->dst)});
+      if (const auto* indirect = call.get<api::CmdBuildAccelerationStructuresIndirectKHR>())
+        for (const auto& info : api::items(indirect->pInfos, indirect->infoCount))
+          add({Kind::Build, &step, node, idOf(info.dstAccelerationStructure)});
     }
   }
 }

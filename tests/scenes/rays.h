@@ -192,6 +192,24 @@ class RayScene : public Scene {
 inline constexpr auto kBottom = VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR;
 inline constexpr auto kTopLevel = VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR;
 
+inline Pipeline rayPipeline(RayScene& scene, std::span<const VkPipelineShaderStageCreateInfo> stages,
+                            std::span<const VkRayTracingShaderGroupCreateInfoKHR> groups) {
+  Pipeline pipeline{.bindPoint = VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR,
+                    .layout = pipelineLayout(scene, scene.layout())};
+  const VkRayTracingPipelineCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+                                               .stageCount = countOf(stages),
+                                               .pStages = stages.data(),
+                                               .groupCount = countOf(groups),
+                                               .pGroups = groups.data(),
+                                               .maxPipelineRayRecursionDepth = 1,
+                                               .layout = pipeline.layout};
+  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(scene.device(), nullptr, nullptr, 1,
+                                                                               &info, nullptr, &pipeline.handle),
+          "vkCreateRayTracingPipelinesKHR");
+  scene.own(pipeline.handle, vkDestroyPipeline);
+  return pipeline;
+}
+
 inline Pipeline rayPipeline(RayScene& scene) {
   const std::string head = R"(#version 460
     #extension GL_EXT_ray_tracing : require
@@ -227,20 +245,7 @@ inline Pipeline rayPipeline(RayScene& scene) {
     stages.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, stage,
                       shaderModule(scene, stage, head + source), "main"});
   }
-  Pipeline pipeline{.bindPoint = VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR,
-                    .layout = pipelineLayout(scene, scene.layout())};
-  const VkRayTracingPipelineCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
-                                               .stageCount = countOf(stages),
-                                               .pStages = stages.data(),
-                                               .groupCount = countOf(groups),
-                                               .pGroups = groups.data(),
-                                               .maxPipelineRayRecursionDepth = 1,
-                                               .layout = pipeline.layout};
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(scene.device(), nullptr, nullptr, 1,
-                                                                               &info, nullptr, &pipeline.handle),
-          "vkCreateRayTracingPipelinesKHR");
-  scene.own(pipeline.handle, vkDestroyPipeline);
-  return pipeline;
+  return rayPipeline(scene, stages, groups);
 }
 
 }  // namespace vkscope::scenes

@@ -5,6 +5,7 @@
 #include "plugins/sdk/pipelines.h"
 #include "replay/api/structures.h"
 #include "replay/model/command_state.h"
+#include "replay/spirv/control_flow.h"
 #include "replay/spirv/types.h"
 #include "replay/state/ray_tracing.h"
 
@@ -15,6 +16,7 @@ using state::kGroupHandleBytes;
 
 constexpr uint64_t kMostRecordBytes = 4096;
 constexpr size_t kMostGroups = 1 << 20;
+constexpr uint64_t kMostRows = 1 << 20;
 
 const model::Step& batchOf(const model::Model& model, model::NodeIndex node) {
   const model::Step* batch = model::batchAround(model, node);
@@ -35,7 +37,25 @@ Launch::Kind kindOf(VkShaderStageFlagBits stage) {
   return stage == VK_SHADER_STAGE_CALLABLE_BIT_KHR ? Launch::kCallable : Launch::kHit;
 }
 
+// The module may hold other shaders too, which trace rays of their own.
+const spirv::Instruction* firstTraceOf(const spirv::Module& module, const model::ShaderStage& stage) {
+  const spirv::ControlFlow flow(module);
+  const std::optional<size_t> entry = model::entryOf(stage, flow);
+  if (!entry) return nullptr;
+  std::vector<size_t> functions = flow.reachedFrom(*entry);
+  std::ranges::sort(functions);
+  for (const size_t function : functions)
+    for (size_t block = flow.functions[function].firstBlock; block < flow.functions[function].endBlock; ++block)
+      for (size_t place = flow.blocks[block].first; place < flow.blocks[block].end; ++place)
+        if (module.functions[place].op == SpvOpTraceRayKHR) return &module.functions[place];
+  return nullptr;
+}
+
 }  // namespace
+
+void requirePage(uint64_t rows) {
+  if (rows > kMostRows) fail(ErrorCode::InvalidParams, "one reply holds at most {} rows: give a limit", kMostRows);
+}
 
 bool tracesRays(const model::Node& node) {
   const api::CallId call = node.call.call;
@@ -51,10 +71,10 @@ Launch::Launch(Reading& reading, model::NodeIndex node)
   pipeline_ = used->objects[0];
   shaders_ = shadersOf(model, pipeline_);
   addGroups(model, pipeline_);
-  findRegions(model.tree()[node].call);
+  findRegions(reading, model.tree()[node].call);
 }
 
-void Launch::findRegions(const api::Record& call) {
+void Launch::findRegions(Reading& reading, const api::Record& call) {
   std::array<VkStridedDeviceAddressRegionKHR, kKinds> given{};
   const auto take = [&](const auto& from) {
     given = {*from.pRaygenShaderBindingTable, *from.pMissShaderBindingTable, *from.pHitShaderBindingTable,
@@ -79,9 +99,16 @@ void Launch::findRegions(const api::Record& call) {
 
   for (size_t kind = 0; kind < kKinds; ++kind) {
     const auto& [address, stride, size] = given[kind];
-    const auto place = address && size ? memory_.addresses().find(address) : std::nullopt;
-    if (!place) continue;
+    if (!address || !size) continue;
+    const auto place = memory_.addresses().find(address);
+    if (!place) {
+      reading.warn(text("The {} region is at {:#x}, which is in no buffer.", kTitles[kind], address));
+      continue;
+    }
     const uint64_t held = std::min(size, place->bytes.size);
+    if (held < size)
+      reading.warn(
+          text("The {} region runs {} past the end of its buffer.", kTitles[kind], counted(size - held, "byte")));
     // With a stride of zero, every index is the first record.
     uint64_t records = 0;
     if (held >= kGroupHandleBytes) records = stride ? ((held - kGroupHandleBytes) / stride) + 1 : 1;
@@ -91,7 +118,8 @@ void Launch::findRegions(const api::Record& call) {
 
 void Launch::addGroups(const model::Model& model, api::Id pipeline) {
   const auto* creation = model.creationOf<api::CreateRayTracingPipelinesKHR>(pipeline);
-  if (!creation || groups_.size() > kMostGroups) model.reader().damaged("a ray tracing pipeline cannot be linked");
+  if (!creation || groups_.size() + ++links_ > kMostGroups)
+    model.reader().damaged("a ray tracing pipeline cannot be linked");
   const VkRayTracingPipelineCreateInfoKHR& info = creation->pCreateInfos[model.find(pipeline)->index];
   const auto stages = api::items(info.pStages, info.stageCount);
   const size_t first = groups_.size();
@@ -116,18 +144,20 @@ void Launch::addGroups(const model::Model& model, api::Id pipeline) {
     groups_[first + i].handles.push_back(handles.subspan(i * kGroupHandleBytes, kGroupHandleBytes));
 }
 
-std::vector<Bytes> Launch::records(Kind kind, uint64_t first, uint64_t count) const {
+std::map<uint64_t, Bytes> Launch::records(Kind kind, const std::set<uint64_t>& indices) const {
   const Region& in = regions_[kind];
   const uint64_t each = std::clamp<uint64_t>(in.stride ? in.stride : in.size, kGroupHandleBytes, kMostRecordBytes);
-  std::vector<state::Range> ranges;
-  for (uint64_t index = first; index < in.records && index - first < count; ++index)
-    ranges.push_back({in.address + (index * in.stride), std::min(each, in.size - (index * in.stride))});
+  const auto rangeOf = [&](uint64_t index) {
+    return state::Range{in.address + (index * in.stride), std::min(each, in.size - (index * in.stride))};
+  };
+  std::vector<state::Range> ranges(indices.size());
+  std::ranges::transform(indices, ranges.begin(), rangeOf);
   const Bytes all = memory_.read(ranges);
-  std::vector<Bytes> records;
-  records.reserve(ranges.size());
-  for (auto next = all.begin(); const state::Range range : ranges) {
-    records.emplace_back(next, next + static_cast<ptrdiff_t>(range.size));
-    next += static_cast<ptrdiff_t>(range.size);
+  std::map<uint64_t, Bytes> records;
+  for (ByteSpan rest = all; const uint64_t index : indices) {
+    const ByteSpan record = rest.first(rangeOf(index).size);
+    records[index].assign(record.begin(), record.end());
+    rest = rest.subspan(record.size());
   }
   return records;
 }
@@ -148,13 +178,14 @@ std::optional<uint32_t> Launch::groupOf(ByteSpan record, Kind kind) const {
 std::optional<Launch::HitIndexing> Launch::hitIndexing() const {
   constexpr size_t kOffsetOperand = 3, kStrideOperand = 4;
   constexpr uint32_t kUsedBits = 0xf;
-  const std::vector<Bytes> record = records(kRayGeneration, 0, 1);
-  const auto group = record.empty() ? std::nullopt : groupOf(record[0], kRayGeneration);
+  if (!regions_[kRayGeneration].records) return std::nullopt;
+  const auto group = groupOf(records(kRayGeneration, {0}).at(0), kRayGeneration);
   if (!group || groups_[*group].shaders.empty()) return std::nullopt;
-  const auto module = spirv::Module::parse(groups_[*group].shaders[0]->stage.code);
+  const model::ShaderStage& stage = groups_[*group].shaders[0]->stage;
+  const auto module = spirv::Module::parse(stage.code);
   if (!module) return std::nullopt;
-  const auto trace = std::ranges::find(module->functions, SpvOpTraceRayKHR, &spirv::Instruction::op);
-  if (trace == module->functions.end()) return std::nullopt;
+  const spirv::Instruction* trace = firstTraceOf(*module, stage);
+  if (!trace) return std::nullopt;
   const spirv::Types types(*module);
   const spirv::Instruction& offset = types.definitionOf((*trace)[kOffsetOperand]);
   const spirv::Instruction& stride = types.definitionOf((*trace)[kStrideOperand]);

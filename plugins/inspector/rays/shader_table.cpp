@@ -1,6 +1,9 @@
 #include "plugins/inspector/rays/launch.h"
 #include "plugins/inspector/rays/rays.h"
 #include "plugins/sdk/contents.h"
+#include "plugins/sdk/methods.h"
+#include "replay/spirv/built_ins.h"
+#include "replay/spirv/control_flow.h"
 #include "replay/spirv/type_reader.h"
 #include "replay/state/ray_tracing.h"
 
@@ -10,7 +13,6 @@ namespace {
 using state::kGroupHandleBytes;
 
 constexpr std::array<const char*, Launch::kKinds> kRegions{"rayGeneration", "miss", "hit", "callable"};
-constexpr std::array<const char*, Launch::kKinds> kTitles{"ray generation", "miss", "hit", "callable"};
 constexpr size_t kMostFields = 64;
 
 // A shader's `shaderRecordEXT` block.
@@ -23,9 +25,14 @@ std::optional<RecordBlock> blockOf(const Launch::Group& group) {
   for (const NamedShader* shader : group.shaders) {
     const std::optional<spirv::Module> module = spirv::Module::parse(shader->stage.code);
     if (!module) continue;
-    for (const spirv::Instruction& each : module->declarations) {
+    const spirv::ControlFlow flow(*module);
+    const std::optional<size_t> entry = model::entryOf(shader->stage, flow);
+    if (!entry) continue;
+    // Ray tracing needs SPIR-V 1.4, where an entry point lists all its variables, and no other shader's.
+    const spirv::Types types(*module);
+    for (const uint32_t variable : spirv::interfaceOf(*module, flow.functions[*entry].id)) {
+      const spirv::Instruction& each = types.definitionOf(variable);
       if (each.op != SpvOpVariable || each[2] != SpvStorageClassShaderRecordBufferKHR) continue;
-      const spirv::Types types(*module);
       const spirv::Specialisation none;
       RecordBlock block;
       block.type = spirv::TypeReader(*module, types, none, block.types).read(types.definitionOf(each[0])[2]);
@@ -69,7 +76,8 @@ class Describer {
     const Launch::Group& group = launch_.groups()[*record.group];
     for (const NamedShader* shader : group.shaders) record.shaders.push_back(shader->name);
     if (group.kind != kind)
-      record.problem = text("It holds a {} group, in the {} region.", kTitles[group.kind], kTitles[kind]);
+      record.problem =
+          text("It holds a {} group, in the {} region.", Launch::kTitles[group.kind], Launch::kTitles[kind]);
     const auto [known, isNew] = blocks_.try_emplace(*record.group);
     std::optional<RecordBlock>& block = known->second;
     if (isNew) block = blockOf(group);
@@ -111,9 +119,14 @@ protocol::ShaderTable getShaderTable(Context& context, const protocol::GetShader
       table.regions.back().buffer = model.nameOf(region.buffer);
       table.regions.back().bufferId = model.idText(region.buffer);
     }
-    uint64_t index = params.offset - std::min(params.offset, table.total);
-    for (const Bytes& bytes : launch.records(kind, index, params.limit.value_or(UINT64_MAX) - table.records.size()))
-      table.records.push_back(describer.describe(kind, index++, bytes));
+    std::set<uint64_t> indices;
+    for (uint64_t index = params.offset - std::min(params.offset, table.total);
+         index < region.records && onPage(params, table.total + index); ++index) {
+      indices.insert(index);
+      requirePage(table.records.size() + indices.size());
+    }
+    for (const auto& [index, bytes] : launch.records(kind, indices))
+      table.records.push_back(describer.describe(kind, index, bytes));
     table.total += region.records;
   }
   table.warnings = allWarnings(model, reading.warnings);

@@ -42,6 +42,9 @@ Subject findSubject(Session& session, const std::string& name, const std::option
   if (const StructureChange* later = history.lastChange(id, model.tree().size()); later && later->node > at)
     fail(ErrorCode::InvalidParams, "{} is undefined at {}: it is built later, last at {}", model.nameOf(id),
          model.tree().path(at), model.tree().path(later->node));
+  if (const StructureChange* last = history.lastChange(id, at); last && !last->source)
+    fail(ErrorCode::Unsupported, "the trace does not tell what {} puts in {}", model.tree().path(last->node),
+         model.nameOf(id));
   fail(ErrorCode::InvalidParams, "the trace does not hold what {} was built from: {}", model.nameOf(id),
        model.notes().empty() ? "nothing builds it, or the captured work never uses it" : "see the trace's notes");
 }
@@ -178,6 +181,7 @@ class Outliner {
       parent.overlaps = overlapsOf(all, i);
       for (uint64_t place = from; place < outline_.total && onPage(params_, place); ++place) {
         Row& row = outline_.rows.emplace_back(parent);
+        requirePage(outline_.rows.size());
         if (place == first || !bottom) continue;
         const Contents::Geometry& geometry = bottom->geometries[place - first - 1];
         describe(geometry, row);
@@ -216,18 +220,20 @@ class Outliner {
   }
 
   void findHitGroups(const Launch& launch) {
-    if (outline_.rows.empty()) return;
-    const auto indexOf = [&](const Row& row) { return launch.region(Launch::kHit).stride ? row.hitRecord : 0; };
-    uint64_t least = UINT64_MAX;
-    uint64_t most = 0;
-    for (const Row& row : outline_.rows) {
-      least = std::min(least, indexOf(row));
-      most = std::max(most, indexOf(row));
-    }
-    const std::vector<Bytes> records = launch.records(Launch::kHit, least, most - least + 1);
+    const Launch::Region& region = launch.region(Launch::kHit);
+    const auto indexOf = [&](const Row& row) { return region.stride ? row.hitRecord : 0; };
+    std::set<uint64_t> indices;
+    for (const Row& row : outline_.rows) indices.insert(indexOf(row));
+    // With no hit region at all, the rays skip hit shaders.
+    const auto past = indices.lower_bound(region.records);
+    if (past != indices.end() && region.records)
+      reading_.warn(text("Hit record {} is past the end of this command's hit region, which has {}.", *past,
+                         counted(region.records, "record")));
+    indices.erase(past, indices.end());
+    const std::map<uint64_t, Bytes> records = launch.records(Launch::kHit, indices);
     for (Row& row : outline_.rows)
-      if (indexOf(row) - least < records.size())
-        row.hitGroup = launch.groupOf(records[indexOf(row) - least], Launch::kHit);
+      if (const auto record = records.find(indexOf(row)); record != records.end())
+        row.hitGroup = launch.groupOf(record->second, Launch::kHit);
   }
 
   Reading& reading_;

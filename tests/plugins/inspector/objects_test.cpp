@@ -1,5 +1,6 @@
 // Pipelines, samplers, shaders, acceleration structures and shader binding tables.
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -26,10 +27,12 @@ constexpr const char* kIncluded = "uint twice(uint x) {\n  return 2 * x;\n}\n";
 // The second of two pipelines that one call makes is "tuned", with a count of 7.
 Words dispatchTuned(Scene& scene, const test::TemporaryFolder& folder) {
   writeWholeFile(folder / "twice.glsl", bytesOf(kIncluded, std::string_view(kIncluded).size()));
-  const std::string source = "// glslang -g -I" + (folder / "") + R"(
+  // The shader is compiled in a folder beside this one.
+  const std::string source = R"(// glslang -g
     #version 450
     #extension GL_GOOGLE_include_directive : require
-    #include "twice.glsl"
+    #include "../)" + std::filesystem::path(folder.path()).filename().string() +
+                             R"(/twice.glsl"
     layout(constant_id = 3) const int count = 4;
     layout(constant_id = 5) const float gain = 0.1;
     layout(binding = 0) buffer Result { uint result[]; };
@@ -273,6 +276,19 @@ void buildProps(RayScene& scene, VkAccelerationStructureKHR tent, VkAcceleration
   scene.build(crates, kBottom, {boxes}, {{2, 0, 0, 0}});
 }
 
+struct Table {
+  Buffer buffer;
+  VkDeviceAddress start = 0;
+};
+
+Table writeTable(RayScene& scene, const Words& records) {
+  const Buffer table = scene.buffer(
+      "table", {.size = 512, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | VK_BUFFER_USAGE_TRANSFER_DST_BIT});
+  const VkDeviceAddress start = alignUp(scene.addressOf(table), 64);
+  scene.update(table, records, start - scene.addressOf(table)).barrier();
+  return {table, start};
+}
+
 // The browser's and the schema's tests ask for this trace, by VKSCOPE_TEST_RAY_TRACE.
 TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
@@ -299,14 +315,11 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
             "vkGetRayTracingShaderGroupHandlesKHR");
   const VkDeviceAddress address = scene.addressOf(number);
   std::memcpy(&records[56], &address, sizeof address);
-  const Buffer table = scene.buffer(
-      "table", {.size = 512, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | VK_BUFFER_USAGE_TRANSFER_DST_BIT});
-  const VkDeviceAddress start = alignUp(scene.addressOf(table), 64);
+  const auto [table, start] = writeTable(scene, records);
   const uint64_t offset = start - scene.addressOf(table);
   const std::array<VkStridedDeviceAddressRegionKHR, 4> regions{
       {{start, 64, 64}, {start + 64, 0, 64}, {start + 128, 64, 192}, {}}};
   pipeline.bind(scene.commandBuffer(), scene.setOf(hits, world), {1000});
-  scene.update(table, records, offset).barrier();
   EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)
   (scene.commandBuffer(), regions.data(), &regions[1], &regions[2], &regions[3], 4, 1, 1);
   CHECK(scene.read(hits) == Words{1006, 1001, 1001, 1040});
@@ -363,6 +376,78 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   CHECK(has(trace.refusal<protocol::GetShaderTable>({.node = trace.paths(protocol::NodeKind::Submit).at(0)}), launch));
   CHECK(has(trace.refusal<protocol::SaveResource>({.resource = "tracer/closestHit", .file = trace.path() + ".spv"}),
             "is 2 shaders"));
+}
+
+// One module of two shaders, as Slang and DXC make them. The one that generates rays comes second.
+VkShaderModule linkedModule(Scene& scene) {
+  const test::TemporaryFolder folder;
+  const auto compile = [&](VkShaderStageFlagBits stage, const char* member, const char* offsetAndStride) {
+    const std::string source = text(R"(#version 460
+      #extension GL_EXT_ray_tracing : require
+      layout(binding = 1) uniform accelerationStructureEXT world;
+      layout(shaderRecordEXT) buffer Record {{ {} }};
+      layout(location = 0) rayPayloadEXT uint found;
+      void main() {{ traceRayEXT(world, 0, 0xff, {}, 0, vec3(0), 0, vec3(0, 0, 1), reach, 0); }})",
+                                    member, offsetAndStride);
+    const Words& code = compileGlsl(stage, source);
+    std::string file = folder / std::to_string(stage);
+    writeWholeFile(file, bytesOf(code.data(), code.size()));
+    return file;
+  };
+  REQUIRE(run({"spirv-link", compile(VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "float other, reach;", "1, 2"),
+               compile(VK_SHADER_STAGE_RAYGEN_BIT_KHR, "uint reach;", "3, 1"), "-o", folder / "both"})
+              .status == 0);
+  const Words code = wordsOf(readFile(folder / "both"));
+  return scene.create(vkCreateShaderModule, vkDestroyShaderModule,
+                      {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size() * 4, code.data()});
+}
+
+TEST_CASE("rays: records are found and decoded by their own shader, in a module of several") {
+  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  if (!isOnPath("spirv-link")) SKIP_TEST("there is no spirv-link");
+  RayScene scene;
+  VkAccelerationStructureKHR wall = named(scene, kBottom, "wall");
+  VkAccelerationStructureKHR world = named(scene, kTopLevel, "world");
+  scene.buildWall(wall, 6);
+  scene.buildWorld(world, {{8, wall}, {9, wall}});  // The one ray misses both.
+
+  VkShaderModule module = linkedModule(scene);
+  constexpr auto kStage = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
+  constexpr auto kGroup = VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR;
+  constexpr uint32_t kNone = VK_SHADER_UNUSED_KHR;
+  const std::array<VkPipelineShaderStageCreateInfo, 2> stages{
+      {{kStage, nullptr, 0, VK_SHADER_STAGE_RAYGEN_BIT_KHR, module, "main"},
+       {kStage, nullptr, 0, VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, module, "main"}}};
+  const std::array<VkRayTracingShaderGroupCreateInfoKHR, 2> groups{
+      {{kGroup, nullptr, VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR, 0, kNone, kNone, kNone},
+       {kGroup, nullptr, VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR, kNone, 1, kNone, kNone}}};
+  const Pipeline pipeline = rayPipeline(scene, stages, groups);
+  // The ray generation record, a null miss record, and four hit records of which only the last has a group.
+  Words records(96);
+  for (const uint32_t group : {0U, 1U})
+    require(EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(
+                scene.device(), pipeline.handle, group, 1, 32, &records[size_t{80} * group]),
+            "vkGetRayTracingShaderGroupHandlesKHR");
+  records[8] = 99;
+  records[89] = std::bit_cast<uint32_t>(2.5F);
+  const VkDeviceAddress start = writeTable(scene, records).start;
+  const std::array<VkStridedDeviceAddressRegionKHR, 4> regions{
+      {{start, 64, 64}, {start + 64, 64, 64}, {start + 128, 64, 256}, {}}};
+  pipeline.bind(scene.commandBuffer(), scene.setOf(scene.bufferOf("hits", Words(4)), world));
+  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)
+  (scene.commandBuffer(), regions.data(), &regions[1], &regions[2], &regions[3], 1, 1, 1);
+  Trace trace = scene.captureAndOpen();
+
+  const std::string launch = trace.paths(protocol::NodeKind::Dispatch).at(0);
+  const auto table = trace.call<protocol::GetShaderTable>({.node = launch});
+  CHECK(table.records.at(0).fields == Strings{"reach = 99"});
+  CHECK(table.records.at(5).fields == Strings{"other = 0", "reach = 2.5"});
+  const auto outline =
+      trace.call<protocol::GetStructureOutline>({.structure = "world", .at = launch, .geometries = false});
+  CHECK(outline.rows.at(0).hitRecord == 3);
+  CHECK(outline.rows.at(0).hitGroup == 1U);
+  CHECK_FALSE(outline.rows.at(1).hitGroup.has_value());
+  CHECK(outline.warnings == Strings{"Hit record 4 is past the end of this command's hit region, which has 4 records."});
 }
 
 }  // namespace
