@@ -12,6 +12,8 @@ namespace {
 // A malformed module may have a loop.
 constexpr uint32_t kDeepest = 64;
 constexpr uint32_t kWidestVector = 16;
+constexpr uint32_t kWidestMatrix = 4;
+constexpr size_t kLongestName = 256;
 // Newer than some headers.
 constexpr uint32_t kBFloat16Encoding = 0;
 
@@ -42,7 +44,7 @@ TypeReader::TypeReader(const Module& module, const Types& types, const Specialis
 
 std::string TypeReader::nameOf(uint32_t id, uint32_t member) const {
   const auto found = names_.find({id, member});
-  return found == names_.end() ? std::string() : std::string(found->second);
+  return found == names_.end() ? std::string() : std::string(found->second.substr(0, kLongestName));
 }
 
 std::optional<uint64_t> TypeReader::bitsOf(uint32_t constant) const {
@@ -170,13 +172,15 @@ TypeIndex TypeReader::read(uint32_t id, MatrixLayout layout, uint32_t depth) {
 ValueType TypeReader::describe(const Instruction& type, MatrixLayout layout, uint32_t depth) {
   if (const std::optional<Scalar> scalar = scalarOf(type.result())) return numbersType(*scalar);
   const Instruction& inner = types_.definitionOf(type[1]);
-  const auto fits = [](uint32_t count) { return count > 0 && count <= kWidestVector; };
+  const auto fits = [](uint32_t count, uint32_t most) { return count > 0 && count <= most; };
   switch (type.op) {
     case SpvOpTypeVector:
-      if (const auto scalar = scalarOf(type[1]); scalar && fits(type[2])) return numbersType(*scalar, type[2]);
+      if (const auto scalar = scalarOf(type[1]); scalar && fits(type[2], kWidestVector))
+        return numbersType(*scalar, type[2]);
       break;
     case SpvOpTypeMatrix:
-      if (const auto scalar = scalarOf(inner[1]); scalar && fits(type[2]) && fits(inner[2]))
+      if (const auto scalar = scalarOf(inner[1]);
+          scalar && fits(type[2], kWidestMatrix) && fits(inner[2], kWidestMatrix))
         return layout.rowMajor ? numbersType(*scalar, inner[2], type[2], layout.stride, sizeOf(*scalar))
                                : numbersType(*scalar, inner[2], type[2], 0, layout.stride);
       break;

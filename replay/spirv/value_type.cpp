@@ -32,6 +32,9 @@ uint64_t endOf(uint64_t offset, uint64_t size) {
   return std::min(std::min(offset, kLargestType) + std::min(size, kLargestType), kLargestType);
 }
 
+// Every field has a copy of its path, and only nonsense has one so long.
+std::string shortPath(const std::string& path) { return path.substr(0, 512); }
+
 class FieldList {
  public:
   FieldList(const ValueTypes& types, uint64_t size, size_t limit)
@@ -45,11 +48,11 @@ class FieldList {
     const ValueType& type = types_[index];
     if (type.kind == ValueType::Kind::Structure) {
       for (const ValueType::Member& each : type.members)
-        add(each.type, path.empty() ? each.name : path + "." + each.name, endOf(offset, each.offset));
+        add(each.type, path.empty() ? each.name : shortPath(path) + "." + each.name, endOf(offset, each.offset));
     } else if (type.kind == ValueType::Kind::Array) {
       const uint64_t length = type.length.value_or(type.stride ? UINT64_MAX : 1);
       for (uint64_t i = 0; i < length && offset < size_ && !isFull(); ++i, offset = endOf(offset, type.stride))
-        add(type.element, text("{}[{}]", path, i), offset);
+        add(type.element, text("{}[{}]", shortPath(path), i), offset);
     } else if (type.kind != ValueType::Kind::Opaque) {
       fields.push_back({path, index, offset});
     }

@@ -17,33 +17,10 @@ using namespace bound;
 using model::NodeIndex;
 using model::NodeKind;
 
-struct Known {
-  Recent<const model::Step*, state::DescriptorSets, 2> sets;
-  Recent<std::vector<api::Id>, std::vector<Stage>, 32> stages;
-  Recent<std::pair<std::string, NodeIndex>, engine::Touches, 32> touches;  // By device.
-};
+using RecentTouches = Recent<std::pair<std::string, NodeIndex>, engine::Touches, 32>;  // By device.
 
-bool runsShaders(const model::Node& node) { return node.kind == NodeKind::Draw || node.kind == NodeKind::Dispatch; }
-
-std::unique_ptr<Listing> listAt(Session& session, NodeIndex at, std::shared_ptr<const engine::Touches> touches) {
-  const model::Model& model = session.model();
-  const model::Node& node = model.tree()[at];
-  auto listing = std::make_unique<Listing>(Listing{.model = model, .node = at, .touches = std::move(touches)});
-  if (!runsShaders(node)) {
-    if (node.isLeaf()) addOperands(*listing);
-    addAttachments(*listing);
-    return listing;
-  }
-  auto& known = session.state<Known>();
-  listing->state = model::commandStateAt(model, at);
-  listing->sets = known.sets.get(model::batchAround(model, at), [&] { return model::descriptorSetsAt(model, at); });
-  listing->stages = known.stages.get(listing->state.shaders, [&] {
-    std::vector<Stage> stages;
-    for (const model::ShaderStage& shader : model::stagesOf(model, listing->state.shaders))
-      stages.push_back(
-          {shader, model::interfaceOf(shader), spirv::reflect(shader.code).value_or(spirv::Reflection{}).bindings});
-    return stages;
-  });
+std::unique_ptr<Listing> listCommand(Session& session, NodeIndex at, std::shared_ptr<const engine::Touches> touches) {
+  auto listing = std::make_unique<Listing>(Listing{commandAt(session, at), session.model(), at, std::move(touches)});
   addStages(*listing);
   addAddresses(*listing);
   addInputs(*listing);
@@ -52,6 +29,24 @@ std::unique_ptr<Listing> listAt(Session& session, NodeIndex at, std::shared_ptr<
   if (listing->touches) return listing;
   addDynamicState(*listing);
   addUnusedDescriptors(*listing);
+  return listing;
+}
+
+// Only a shader gives names and types to what a bind sets, so that is shown as the next command has it.
+std::unique_ptr<Listing> listOther(Session& session, NodeIndex at) {
+  const model::Tree& tree = session.model().tree();
+  const std::string path = tree.path(at);
+  for (const NodeIndex next : commandsAfterBind(tree, at)) {
+    std::unique_ptr<Listing> listing = listCommand(session, next, nullptr);
+    std::erase_if(listing->runs,
+                  [&](const Run& run) { return run.elements.empty() || run.describe(run.elements[0]).setBy != path; });
+    listing->notes.push_back(
+        text("What this sets, as the next {} has it.", tree[next].kind == NodeKind::Draw ? "draw" : "dispatch"));
+    if (!listing->runs.empty()) return listing;
+  }
+  auto listing = std::make_unique<Listing>(Listing{{}, session.model(), at});
+  if (tree[at].isLeaf()) addOperands(*listing);
+  addAttachments(*listing);
   return listing;
 }
 
@@ -95,11 +90,12 @@ protocol::BoundList listBindings(Context& context, const protocol::ListBindingsP
   std::shared_ptr<const engine::Touches> touches;
   if (params.probe && runsShaders(tree[place.node])) {
     const Monitor& monitor = context.beginLongWork();
-    touches = session.state<Known>().touches.get({session.device(), place.node}, [&] {
+    touches = session.state<RecentTouches>().get({session.device(), place.node}, [&] {
       return engine::runTask(*session.worker(), engine::TouchTask{place.node}, monitor);
     });
   }
-  const auto listing = listAt(session, place.node, touches);
+  const auto listing =
+      runsShaders(tree[place.node]) ? listCommand(session, place.node, touches) : listOther(session, place.node);
   protocol::BoundList list{.notes = listing->notes};
   if (touches && !touches->doubt.empty())
     list.notes.push_back(touches->doubt + " What it may access is listed, and is not marked as observed.");
@@ -109,7 +105,7 @@ protocol::BoundList listBindings(Context& context, const protocol::ListBindingsP
   std::map<std::string, const Run*> earlier;
   if (previous != model::kRoot) {
     list.previous = tree.path(previous);
-    before = listAt(session, previous, nullptr);
+    before = listCommand(session, previous, nullptr);
     for (const Run& run : before->runs) earlier[run.key] = &run;
   }
   const auto describe = [&](const Run& run, uint32_t element) {

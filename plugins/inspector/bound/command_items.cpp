@@ -6,6 +6,7 @@
 #include "plugins/inspector/bound/wording.h"
 #include "replay/api/structures.h"
 #include "replay/model/lookup.h"
+#include "replay/state/effects.h"
 #include "replay/state/ray_tracing.h"
 #include "replay/state/read_only.h"
 #include "replay/state/render_pass.h"
@@ -27,14 +28,6 @@ void addBuffer(Listing& listing, const std::string& group, Item item, const mode
   listing.add(group, key, std::move(item));
 }
 
-std::string inputAt(const Listing& listing, uint32_t location) {
-  for (const Stage& stage : *listing.stages)
-    if (stage.shader.stage == VK_SHADER_STAGE_VERTEX_BIT && stage.interface)
-      for (const spirv::Interface::Varying& input : stage.interface->inputs)
-        if (input.location == location && !input.name.empty()) return input.name;
-  return text("location {}", location);
-}
-
 void addVertexBuffers(Listing& listing, const std::string& group) {
   const model::FixedState& fixed = listing.state.fixed;
   std::map<uint32_t, model::BoundBuffer> buffers = listing.state.vertexBuffers;
@@ -42,7 +35,7 @@ void addVertexBuffers(Listing& listing, const std::string& group) {
   for (const auto& [number, bound] : buffers) {
     Item item{.kind = Kind::Vertex, .slot = text("vertex{}", number), .type = "vertex buffer", .binding = number};
     for (const auto& attribute : fixed.attributes)
-      if (attribute.binding == number) append(item.name, inputAt(listing, attribute.location));
+      if (attribute.binding == number) append(item.name, listing.inputAt(attribute.location));
     item.access = modeOf(!item.name.empty(), false);
     const auto layout = std::ranges::find(fixed.vertexBindings, number, &model::VertexBinding::binding);
     if (layout != fixed.vertexBindings.end())
@@ -116,6 +109,19 @@ Targets targetsAt(const model::Model& model, model::NodeIndex at) {
   return targetsOf(*model.infoOf<api::CreateRenderPass2>(info->renderPass), subpass, views);
 }
 
+void addImageBarriers(Listing& listing, const api::Record& call) {
+  state::forEachImageBarrier(call, [&](const auto& barrier) {
+    Item item{.kind = Kind::Operand, .name = "barrier", .type = "image"};
+    item.layout = api::valueName("VkImageLayout", barrier.newLayout);
+    if (barrier.oldLayout != barrier.newLayout) {
+      item.value = "from " + plainName("VkImageLayout", barrier.oldLayout, "VK_IMAGE_LAYOUT_");
+      if (barrier.oldLayout == VK_IMAGE_LAYOUT_UNDEFINED) item.access = AccessMode::Discard;
+    }
+    listing.placeInImage(item, api::idOf(barrier.image), barrier.subresourceRange, VK_FORMAT_UNDEFINED);
+    listing.add("Resources", "", std::move(item));
+  });
+}
+
 }  // namespace
 
 AccessMode accessOfDraw(const model::FixedState& fixed, const std::string& slot, bool writable) {
@@ -165,7 +171,7 @@ void addInputs(Listing& listing) {
 void addOperands(Listing& listing) {
   const model::Model& model = listing.model;
   const model::Node& node = model.tree()[listing.node];
-  const bool runsShaders = node.kind == model::NodeKind::Draw || node.kind == model::NodeKind::Dispatch;
+  addImageBarriers(listing, node.call);
   std::vector<state::Access> accesses;
   const state::AccessSink keep = [&](const state::Access& access) {
     // A copy that replaces a range also reports that it discards it.
@@ -193,7 +199,11 @@ void addOperands(Listing& listing) {
       item.name = access.writes() ? "destination" : "source";
     }
     const model::Resource* resource = model.findResource(access.resource);
-    if (resource && resource->image) {
+    if (resource && resource->image && state::isBarrier(node.call.call)) continue;
+    if (access.how.use == state::Use::Other) {
+      // The call only names it, and its arguments say which part.
+      listing.name(item, access.resource);
+    } else if (resource && resource->image) {
       listing.placeInImage(item, access.resource, access.range, VK_FORMAT_UNDEFINED);
     } else {
       const bool whole = access.bytes == state::RangeSet::kEverything;
@@ -201,7 +211,7 @@ void addOperands(Listing& listing) {
     }
     if (item.type.empty()) item.type = !resource ? "acceleration structure" : resource->image ? "image" : "buffer";
     const std::string key = item.slot;
-    listing.add(runsShaders ? "Buffers" : "Resources", key, std::move(item));
+    listing.add(runsShaders(node) ? "Buffers" : "Resources", key, std::move(item));
   }
 }
 

@@ -22,7 +22,8 @@ std::optional<std::string> Listing::pathOf(model::NodeIndex setter) const {
 
 void Listing::name(Item& item, api::Id object) const {
   if (!model.find(object)) {
-    item.problem = object ? "destroyed before the trace" : "null";
+    // A null descriptor or buffer is well defined.
+    (object ? item.problem : item.value) = object ? "destroyed before the trace" : "null";
     return;
   }
   item.resource = model.nameOf(object);

@@ -3,12 +3,9 @@
 
 #include <functional>
 
-#include "plugins/sdk/session.h"
+#include "plugins/inspector/bound/command.h"
 #include "protocol/parts/bindings.h"
 #include "replay/engine/touches.h"
-#include "replay/model/command_state.h"
-#include "replay/model/stage_interface.h"
-#include "replay/spirv/reflection.h"
 
 namespace vkscope::plugins::inspector::bound {
 
@@ -23,19 +20,10 @@ struct Run {
   std::function<Item(uint32_t element)> describe;  // It takes any element.
 };
 
-struct Stage {
-  model::ShaderStage shader;
-  std::optional<spirv::Interface> interface;
-  std::vector<spirv::BindingUse> uses;
-};
-
 // Its runs refer to it, so it stays where it was made.
-struct Listing {
+struct Listing : Command {
   const model::Model& model;
   model::NodeIndex node;
-  model::CommandState state;
-  std::shared_ptr<const state::DescriptorSets> sets;
-  std::shared_ptr<const std::vector<Stage>> stages;
   std::shared_ptr<const engine::Touches> touches;  // With them, only what was accessed is listed.
 
   std::vector<Run> runs;

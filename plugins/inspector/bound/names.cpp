@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/bound/wording.h"
 #include "replay/base/error.h"
 #include "replay/base/units.h"
@@ -64,12 +65,11 @@ std::optional<Named> follow(const model::Model& model, Id id) {
 
 std::optional<Named> findExactly(const model::Model& model, std::string_view name, std::optional<model::NodeIndex> at) {
   std::vector<Id> named;
+  Id unviewable = 0;
   for (const auto& [id, object] : model.objects()) {
     if (model.idText(id) == name || std::to_string(id) == name) {
       if (std::optional<Named> found = follow(model, id)) return found;
-      fail(ErrorCode::InvalidParams,
-           "{} has no viewer: choose an image, a buffer, an acceleration structure, a pipeline, a sampler or a shader",
-           model.idText(id));
+      unviewable = id;
     }
     if (!name.empty() && model.debugName(id) == name && follow(model, id)) named.push_back(id);
   }
@@ -85,6 +85,10 @@ std::optional<Named> findExactly(const model::Model& model, std::string_view nam
     fail(ErrorCode::InvalidParams, "{} objects are named \"{}\"; choose one by its id: {}{}", named.size(), name, list,
          named.size() > kListed ? text(" and {} more", named.size() - kListed) : "");
   }
+  if (unviewable)
+    fail(ErrorCode::InvalidParams,
+         "{} has no viewer: choose an image, a buffer, an acceleration structure, a pipeline, a sampler or a shader",
+         model.idText(unviewable));
   for (const model::Slot& slot : model::slotsAt(model, at.value_or(model::kRoot))) {
     std::optional<Named> image = slot.name == name ? follow(model, slot.image.resource->id) : std::nullopt;
     if (!image) continue;
@@ -126,9 +130,7 @@ std::optional<protocol::Inspected> describe(const model::Model& model, Id object
 
 Named lookUp(const model::Model& model, std::string_view name, std::optional<model::NodeIndex> at) {
   if (const std::optional<Named> found = findExactly(model, name, at)) return *found;
-  std::string_view bare = name;
-  bare.remove_prefix(std::min(bare.size(), bare.find_first_not_of(" \t\r\n")));
-  bare = bare.substr(0, bare.find_last_not_of(" \t\r\n") + 1);
+  const std::string bare = withPlainBlanks(name);
   if (const std::optional<Named> found = findExactly(model, bare, at)) return *found;
   // It fails too, and lists the resources and the slots that there are.
   model::lookUpResource(model, bare, at);

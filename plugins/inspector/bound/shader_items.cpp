@@ -22,6 +22,12 @@ bool isStorage(VkDescriptorType type) {
 
 std::string typeName(VkDescriptorType type) { return plainName("VkDescriptorType", type, "VK_DESCRIPTOR_TYPE_"); }
 
+// The probe does not tell the stages apart, so each keeps only what its code can do.
+protocol::AccessMode modeInStage(const Touch& touch, std::optional<protocol::AccessMode> possible) {
+  return modeOf(touch.read && possible != protocol::AccessMode::Write,
+                touch.written && possible != protocol::AccessMode::Read);
+}
+
 // One binding of a bound set. Those of a set that was never written are its layout's.
 struct Source {
   const model::BoundSet* bound = nullptr;
@@ -96,6 +102,23 @@ std::string spellField(const spirv::ValueTypes& types, const spirv::Field& field
   return value;
 }
 
+// Shaders often hold an address as a plain integer.
+void followAddress(const Listing& listing, const spirv::ValueTypes& types, const spirv::Field& field, ByteSpan bytes,
+                   Item& item) {
+  const spirv::Scalar scalar = types[field.type].scalar;
+  if (scalar != spirv::Scalar::Address && scalar != spirv::Scalar::Uint64) return;
+  const model::Step* batch = model::batchAround(listing.model, listing.node);
+  const auto numbers = spirv::numbersOf(types, field, bytes);
+  const std::optional<spirv::Number> address = numbers.size() == 1 ? numbers[0] : std::nullopt;
+  if (!batch || !address) return;
+  model::AddressCursor addresses(listing.model.addressChanges());
+  if (const auto place = addresses.at(batch->device, batch->node).find(std::get<uint64_t>(*address))) {
+    listing.name(item, place->buffer);
+    item.offset = place->bytes.offset;
+    item.size.reset();
+  }
+}
+
 // An item for each number, vector or matrix of a block.
 void addFields(Listing& listing, const std::string& group, const Item& whole, const spirv::ValueTypes& types,
                spirv::TypeIndex type, const model::PushConstants& block,
@@ -110,7 +133,11 @@ void addFields(Listing& listing, const std::string& group, const Item& whole, co
     item.size = types[field.type].size;
     item.value = spellField(types, field, block.bytes, block.pushed);
     item.setBy = listing.pathOf(setter(field.offset));
-    if (item.value->find("undefined") != std::string::npos) item.problem = whole.set ? "never written" : "never pushed";
+    if (item.value->find("undefined") != std::string::npos) {
+      item.problem = whole.set ? "never written" : "never pushed";
+    } else {
+      followAddress(listing, types, field, block.bytes, item);
+    }
     const std::string key = text("{} {}", group, item.slot);
     listing.add(group, key, std::move(item));
   }
@@ -163,7 +190,8 @@ void addBinding(Listing& listing, const std::string& group, Item item, uint32_t 
   Run run{group, key};
   if (probed) {
     for (const Touch& each : listing.touches->elements)
-      if (each.set == set && each.binding == number) run.elements.push_back(each.element);
+      if (each.set == set && each.binding == number && modeInStage(each, item.access) != protocol::AccessMode::None)
+        run.elements.push_back(each.element);
   } else {
     for (uint32_t i = 0; i < std::max(binding.slots.size(), binding.immutableSamplers.size()); ++i)
       if (descriptorAt(binding, i).isWritten()) run.elements.push_back(i);
@@ -181,7 +209,7 @@ void addBinding(Listing& listing, const std::string& group, Item item, uint32_t 
       if (!one.name.empty()) one.name += text("[{}]", element);
     }
     if (const Touch* touch = probed ? touchOf(*listing.touches, set, of.number, element) : nullptr) {
-      one.access = modeOf(touch->read, touch->written);
+      one.access = modeInStage(*touch, item.access);
       one.observed = true;
     }
     if (!held.isWritten()) {

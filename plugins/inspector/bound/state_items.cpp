@@ -115,8 +115,26 @@ std::string spellArguments(const api::Record& call) {
 }
 
 // Programs often leave a state to commands, and set it only for the draws that depend on it.
-bool matters(VkDynamicState which, const FixedState& state) {
+bool matters(VkDynamicState which, const model::CommandState& command) {
+  const FixedState& state = command.fixed;
+  const bool lines = state.polygonMode == VK_POLYGON_MODE_LINE ||
+                     api::valueName("VkPrimitiveTopology", state.topology).find("_LINE_") != std::string::npos;
   switch (which) {
+    case VK_DYNAMIC_STATE_VERTEX_INPUT_BINDING_STRIDE:
+      return !state.attributes.empty() && !command.dynamic.contains(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT);
+    case VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT: return state.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+    case VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY:
+    case VK_DYNAMIC_STATE_VERTEX_INPUT_EXT: return true;
+    default: break;
+  }
+  if (state.rasterizerDiscard) return false;
+  switch (which) {
+    case VK_DYNAMIC_STATE_LINE_WIDTH:
+    case VK_DYNAMIC_STATE_LINE_STIPPLE_EXT:
+    case VK_DYNAMIC_STATE_LINE_STIPPLE_ENABLE_EXT:
+    case VK_DYNAMIC_STATE_LINE_RASTERIZATION_MODE_EXT: return lines;
+    case VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT:
+      return std::ranges::any_of(state.blend, [](const auto& blend) { return blend.blendEnable; });
     case VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK:
     case VK_DYNAMIC_STATE_STENCIL_WRITE_MASK:
     case VK_DYNAMIC_STATE_STENCIL_REFERENCE:
@@ -143,7 +161,7 @@ void addDynamicState(Listing& listing) {
               .type = "dynamic state",
               .setBy = listing.pathOf(setter)};
     if (setter == model::kRoot) {
-      (matters(which, listing.state.fixed) ? item.problem : item.value) = "never set";
+      (matters(which, listing.state) ? item.problem : item.value) = "never set";
     } else {
       item.value = spellResolved(which, listing.state.fixed);
       if (!item.value) item.value = spellArguments(listing.model.tree()[setter].call);

@@ -45,8 +45,6 @@ const char* wordFor(state::Use use) {
   }
 }
 
-bool runsShaders(const model::Node& node) { return node.kind == NodeKind::Draw || node.kind == NodeKind::Dispatch; }
-
 std::string describeBytes(state::Range bytes, uint64_t all) {
   const state::Range inside = state::intersection(bytes, {0, all});
   return inside.size == all ? "" : text("{} at {}", humanBytes(inside.size), grouped(inside.offset));
@@ -75,7 +73,11 @@ class AccessFinder {
   void followHost(const api::Record& record) {
     const auto add = [&](api::TraceCause cause, const std::string& detail) {
       if (cause == api::TRACE_CAUSE_HOST_WRITE) keep({node_, "host", AccessMode::Write, detail});
+      // The layer cannot tell what the host wrote to mapped memory before work first reached it.
+      if (cause == api::TRACE_CAUSE_FIRST_USE) keep({node_, "host", AccessMode::Write, "before its first use", true});
     };
+    if (const auto* check = record.get<api::TraceCheck>(); check && check->evidence == api::TRACE_EVIDENCE_PRESENTED)
+      keep({node_, "present", AccessMode::Read});
     if (const auto* texels = record.get<api::TraceImageContents>(); texels && resource_ && resource_->image)
       add(texels->cause, describeRange(*resource_->image, state::rangeOf(texels->subresource)));
     const auto* bytes = record.get<api::TraceBufferContents>();
@@ -140,6 +142,7 @@ class AccessFinder {
     if (access.kind == AccessKind::Discard && !access.cleared) use.mode = AccessMode::Discard;
     if (how.use == state::Use::Store && access.kind == AccessKind::Write) use.mode = AccessMode::Write;
     use.possible = how.unproven;
+    use.binding = {how.set, how.binding};
     if (how.set != state::How::kUnbound)
       use.detail =
           slotOf(how.set, how.binding, how.element || how.unproven ? std::optional(how.element) : std::nullopt);
@@ -155,7 +158,7 @@ class AccessFinder {
   // An array may hold one resource many times, and a copy may have many regions: those are one use.
   void keep(Use use) {
     for (auto each = uses_.rbegin(); each != uses_.rend() && each->node == use.node; ++each) {
-      if (std::string_view(each->word) != use.word || each->mode != use.mode) continue;
+      if (std::string_view(each->word) != use.word || each->mode != use.mode || each->binding != use.binding) continue;
       if (each->detail != use.detail && !each->detail.ends_with(kMore)) append(each->detail, kMore, " ");
       return;
     }

@@ -14,6 +14,7 @@ struct Use {
   protocol::AccessMode mode = protocol::AccessMode::None;
   std::string detail;
   bool possible = false;
+  std::pair<uint32_t, uint32_t> binding{};  // With its set.
 
   bool operator==(const Use&) const = default;
 };

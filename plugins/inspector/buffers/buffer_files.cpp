@@ -16,7 +16,8 @@ using buffers::Grid;
 using spirv::Scalar;
 
 // Strides of zero can make a tensor of any size from a small buffer.
-constexpr uint64_t kMostCells = uint64_t{1} << 32;
+constexpr uint64_t kMostRepeatedCells = uint64_t{1} << 26;
+constexpr size_t kLongestTrustedHeader = 10000;
 
 // A table with its buffer's bytes. A block's fields are one record.
 class Table {
@@ -32,8 +33,9 @@ class Table {
                      .byteOffset = params.byteOffset,
                      .byteSize = params.byteSize});
     Grid& grid = subject_.grid;
-    if (grid.rows * grid.columns > kMostCells)
-      fail(ErrorCode::InvalidParams, "{} values are too many for one file", grouped(grid.rows * grid.columns));
+    if (grid.columns && grid.rows > std::max(kMostRepeatedCells, 4 * grid.range.size) / grid.columns)
+      fail(ErrorCode::InvalidParams, "{} rows of {} values are too many for one file", grouped(grid.rows),
+           grouped(grid.columns));
     saving_ = saveBufferBytes(context, params);
     if (subject_.chosen)
       warn(text("The layout is {}{}, over {} bytes from offset {}.", *subject_.chosen,
@@ -69,15 +71,37 @@ std::string npyType(Scalar scalar) {
   return kTypes[size_t(scalar)];
 }
 
+// Makes one field of "qs[0]" to "qs[31]". Each call joins the innermost axis, and says whether there was one.
+bool joinElements(std::vector<image::NpyField>& fields) {
+  std::vector<image::NpyField> joined;
+  bool any = false;
+  for (size_t next = 0; next < fields.size();) {
+    image::NpyField& field = joined.emplace_back(std::move(fields[next++]));
+    if (!field.name.ends_with("[0]")) continue;
+    field.name.resize(field.name.size() - std::string_view("[0]").size());
+    uint64_t length = 1;
+    for (; next < fields.size() && fields[next].name == text("{}[{}]", field.name, length) &&
+           fields[next].type == field.type && fields[next].shape == field.shape;
+         ++next)
+      ++length;
+    field.shape.insert(field.shape.begin(), length);
+    any = true;
+  }
+  fields = std::move(joined);
+  return any;
+}
+
 Bytes npyHeaderOf(const Grid& grid, uint64_t rows) {
   if (grid.kind == Grid::Kind::Tensor) return image::npyHeader(npyType(grid.tensor.scalar), grid.tensor.shape);
   std::vector<image::NpyField> fields;
-  std::set<std::string> names;
-  for (const buffers::RecordField& each : grid.fields) {
-    std::string name = each.name;
-    while (!names.insert(name).second) name += '_';
-    fields.push_back({name, npyType(each.cells[0].scalar), each.shape});
+  fields.reserve(grid.fields.size());
+  for (const buffers::RecordField& each : grid.fields)
+    fields.push_back({each.name, npyType(each.cells[0].scalar), each.shape});
+  while (joinElements(fields)) {
   }
+  std::set<std::string> names;
+  for (size_t i = 0; i < fields.size(); ++i)
+    while (!names.insert(fields[i].name).second) fields[i].name += text("_{}", i);
   if (fields.size() != 1) return image::npyHeader(fields, {rows});
   fields[0].shape.insert(fields[0].shape.begin(), rows);
   return image::npyHeader(fields[0].type, fields[0].shape);
@@ -120,6 +144,8 @@ Saving saveBufferNpy(Context& context, const protocol::SaveResourceParams& param
   while (rows > 0 && !isWhole(grid, rows - 1)) --rows;
   if (rows < grid.rows) table.warn("The range ends inside a record, which is left out.");
   Bytes file = npyHeaderOf(grid, rows);
+  if (file.size() > kLongestTrustedHeader)
+    table.warn(text("With so many fields, numpy.load needs max_header_size={}.", file.size()));
   for (uint64_t row = 0; row < rows; ++row) {
     table.beginRow();
     for (uint64_t column = 0; column < grid.columns; ++column)

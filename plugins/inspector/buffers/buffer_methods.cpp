@@ -11,7 +11,7 @@ namespace {
 
 protocol::BufferLayouts listLayouts(Session& session, const protocol::ListBufferLayoutsParams& params) {
   const Subject subject(session, params.resource, params.at);
-  const auto found = session.state<Sources>().near(session, *subject.buffer, subject.at);
+  const auto found = sourcesNear(session, *subject.buffer, subject.at);
   protocol::BufferLayouts list{.bytes = subject.buffer->buffer->size};
   for (const Source& each : found->sources) list.layouts.push_back(each.described);
   if (!list.layouts.empty()) list.node = session.model().tree().path(found->node);

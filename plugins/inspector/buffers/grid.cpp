@@ -51,20 +51,22 @@ struct Parts {
     const ValueType& type = types[part.type];
     if (type.kind == ValueType::Kind::Structure && !type.members.empty()) {
       for (const ValueType::Member& each : type.members)
-        add(types, {part.path.empty() ? each.name : part.path + "." + each.name, each.type, part.offset + each.offset});
+        add(types, {part.path.empty() ? each.name : protocol::shortened(part.path, 256) + "." + each.name, each.type,
+                    part.offset + each.offset});
     } else {
       const bool isLong = type.kind == ValueType::Kind::Array && type.length.value_or(kLongArray) >= kLongArray;
-      (isLong ? arrays : rest).push_back(part);
+      (isLong ? arrays : rest).push_back({part.path, part.type, part.offset});
     }
   }
 
-  std::vector<spirv::Field> arrays;
-  std::vector<spirv::Field> rest;
+  std::vector<ValueType::Member> arrays;
+  std::vector<ValueType::Member> rest;
 };
 
 void requireFew(size_t fields) {
   if (fields > kMostFields)
-    fail(ErrorCode::Unsupported, "the layout has more than {} fields in one table; read it as a tensor",
+    fail(ErrorCode::Unsupported,
+         "the layout has more than {} fields in one table; leave out its last array's length, or read it as a tensor",
          grouped(kMostFields));
 }
 
@@ -176,7 +178,7 @@ Grid gridOfLayout(state::Range range, const ValueLayout& layout, const std::opti
   requireFew(parts.arrays.size() + parts.rest.size());
   std::vector<std::string> names;
   if (!parts.rest.empty()) names.emplace_back("fields");
-  for (const spirv::Field& each : parts.arrays) names.push_back(each.path + "[]");
+  for (const ValueType::Member& each : parts.arrays) names.push_back(each.name + "[]");
   const auto chosen = !member ? names.end() - 1 : std::ranges::find_if(names, [&](const std::string& name) {
     return name == *member || name == *member + "[]";
   });
@@ -186,16 +188,13 @@ Grid gridOfLayout(state::Range range, const ValueLayout& layout, const std::opti
 
   Grid grid;
   if (chosen == names.begin() && !parts.rest.empty()) {
-    std::vector<RecordField> fields;
-    for (const spirv::Field& each : parts.rest) {
-      std::ranges::move(fieldsOfType(types, each.type, each.path, each.offset, UINT64_MAX), std::back_inserter(fields));
-      requireFew(fields.size());
-    }
-    grid = Grid::ofFields(range, std::move(fields));
+    spirv::ValueTypes withRest = types;
+    withRest.push_back(spirv::structureType(types, "", std::move(parts.rest)));
+    grid = Grid::ofFields(range, fieldsOfType(withRest, spirv::TypeIndex(types.size()), "", 0, UINT64_MAX));
   } else {
-    const spirv::Field& part = *(parts.arrays.end() - (names.end() - chosen));
+    const ValueType::Member& part = *(parts.arrays.end() - (names.end() - chosen));
     const ValueType& array = types[part.type];
-    const std::string name = types[array.element].kind == ValueType::Kind::Structure ? "" : part.path;
+    const std::string name = types[array.element].kind == ValueType::Kind::Structure ? "" : part.name;
     grid = Grid::ofRecords(range, fieldsOfType(types, array.element, name, 0, range.size), array.stride, array.length,
                            part.offset);
   }

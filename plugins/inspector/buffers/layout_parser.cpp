@@ -1,8 +1,9 @@
 #include "plugins/inspector/buffers/layout_parser.h"
 
 #include <algorithm>
-#include <cctype>
+#include <bit>
 #include <charconv>
+#include <utility>
 
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
@@ -11,51 +12,21 @@ namespace vkscope::plugins::buffers {
 namespace {
 
 constexpr uint32_t kDeepest = 32;
+constexpr const char* kOneBlock = "a layout describes one block; remove the other declarations";
 
 constexpr std::string_view kIgnoredQualifiers[]{"highp",    "mediump",  "lowp",      "precise",  "coherent",
                                                 "volatile", "readonly", "writeonly", "restrict", "static"};
 constexpr std::string_view kLayoutWords[]{
-    "std430", "std140",  "scalar",   "row_major",     "offset",           "column_major",
-    "set",    "binding", "location", "push_constant", "buffer_reference", "buffer_reference_align"};
+    "std430", "std140",     "scalar",   "row_major",     "offset",           "column_major",
+    "set",    "binding",    "location", "push_constant", "buffer_reference", "buffer_reference_align",
+    "align",  "constant_id"};
 
-struct Token {
-  std::string_view text;  // Empty at the end.
-  TextPlace place;
-};
-
-bool isWordByte(unsigned char byte) { return std::isalnum(byte) || byte == '_'; }
-bool isName(std::string_view word) { return !word.empty() && isWordByte(word[0]) && !std::isdigit(word[0]); }
-bool continuesCharacter(unsigned char byte) { return (byte & 0xc0) == 0x80; }
-
-std::vector<Token> tokensOf(std::string_view rest) {
-  std::vector<Token> tokens;
-  TextPlace place;
-  TextPlace end;
-  while (!rest.empty()) {
-    size_t length = 1;
-    // A byte order mark and a no-break space come with text that is pasted.
-    bool blank = std::isspace(static_cast<unsigned char>(rest[0])) || rest.starts_with("\xef\xbb\xbf") ||
-                 rest.starts_with("\xc2\xa0");
-    if (rest.starts_with("//") || (rest[0] == '#' && !rest.starts_with("#define"))) {
-      length = std::min(rest.find_first_of("\r\n"), rest.size());
-      blank = true;
-    } else if (rest.starts_with("/*")) {
-      if (rest.find("*/", 2) == std::string_view::npos) failAt(place, "this comment is never closed");
-      length = rest.find("*/", 2) + 2;
-      blank = true;
-    } else {
-      const auto goesOn = isWordByte(rest[0]) ? isWordByte : continuesCharacter;
-      while (length < rest.size() && goesOn(rest[length])) ++length;
-    }
-    if (!blank) tokens.push_back({rest.substr(0, length), place});
-    for (const char each : rest.substr(0, length))
-      place =
-          each == '\n' ? TextPlace{place.line + 1, 1} : TextPlace{place.line, place.column + !continuesCharacter(each)};
-    if (!blank) end = place;
-    rest.remove_prefix(length);
-  }
-  tokens.push_back({{}, end});
-  return tokens;
+// A member can be called "address" or "f16". One called "vec2" is a type after a forgotten semicolon.
+bool isReserved(std::string_view word) {
+  constexpr std::string_view kScalars[]{"bool", "int", "uint", "half", "float", "double"};
+  const auto type = typeWords().find(word);
+  return type != typeWords().end() &&
+         (type->second.rows > 1 || word.ends_with("_t") || std::ranges::count(kScalars, word));
 }
 
 class Parser {
@@ -77,6 +48,7 @@ class Parser {
     Declaration member;
     std::optional<Packing> packing;
     bool reference = false;
+    bool pushed = false;
   };
 
   const Token& next() const { return tokens_[at_]; }
@@ -87,43 +59,96 @@ class Parser {
   }
   [[noreturn]] void expected(std::string_view what) const {
     const std::string found = next().text.empty() ? "the end" : text("\"{}\"", protocol::shortened(next().text));
-    failAt(next().place, text("expected {}, but found {}", what, found));
+    const bool isAscii = next().text.empty() || static_cast<unsigned char>(next().text[0]) < 0x80;
+    failAt(next().place, text("expected {}, but found {}{}", what, found, isAscii ? "" : ", which is not ASCII"));
   }
   void expect(std::string_view word) {
     if (!accept(word)) expected(text("\"{}\"", word));
   }
   Token name(std::string_view what) {
-    if (!isName(next().text)) expected(what);
+    if (!next().isName()) expected(what);
     return tokens_[at_++];
   }
   void endStatement() {
     if (!next().text.empty() && next().text != "}") expect(";");
   }
 
-  uint64_t factor() {
+  int64_t operand(uint32_t depth) {
+    if (depth > kDeepest) failAt(next().place, "this is nested too deeply");
+    if (accept("-")) return -operand(depth + 1);
+    if (accept("(")) {
+      const int64_t value = expression(0, depth + 1);
+      expect(")");
+      return value;
+    }
     std::string_view digits = next().text;
     if (const auto constant = constants_.find(digits); constant != constants_.end()) {
       ++at_;
       return constant->second;
     }
     if (digits.ends_with('u') || digits.ends_with('U')) digits.remove_suffix(1);
-    const bool hex = digits.starts_with("0x");
+    const bool hex = digits.starts_with("0x") || digits.starts_with("0X");
     uint64_t value = 0;
     const char* const end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data() + (hex ? 2 : 0), end, value, hex ? 16 : 10);
-    if (error != std::errc() || stop != end) expected("a whole number, or a constant that is defined above");
+    const auto [stop, error] = std::from_chars(digits.data() + (hex ? 2 : 0), end, value,
+                                               hex                       ? 16
+                                               : digits.starts_with('0') ? 8
+                                                                         : 10);
+    if (error == std::errc::invalid_argument || stop != end)
+      expected("a whole number, or a constant that is defined above");
+    if (error != std::errc() || value >= spirv::kLargestType) failAt(next().place, "this number is too large");
     ++at_;
+    return static_cast<int64_t>(value);
+  }
+
+  int64_t expression(size_t level, uint32_t depth) {
+    // By rising precedence. A shift is two tokens.
+    constexpr std::string_view kSigns[]{"<>", "+-", "*/%"};
+    constexpr auto kLargest = int64_t{spirv::kLargestType};
+    if (level == std::size(kSigns)) return operand(depth);
+    int64_t value = expression(level + 1, depth);
+    while (next().text.size() == 1 && kSigns[level].find(next().text) != std::string_view::npos) {
+      const Token sign = tokens_[at_++];
+      if (level == 0) expect(sign.text);
+      int64_t other = expression(level + 1, depth);
+      if (level == 0) other = int64_t{1} << std::clamp<int64_t>(other, 0, 62);
+      if (sign.text == "*" || sign.text == "<") {
+        if (__builtin_mul_overflow(value, other, &value)) value = kLargest;
+      } else if (level == 1) {
+        value += sign.text == "+" ? other : -other;
+      } else {
+        if (other == 0) failAt(sign.place, "this divides by zero");
+        value = sign.text == "%" ? value % other : value / other;
+      }
+      if (value >= kLargest || value <= -kLargest) failAt(sign.place, "this number is too large");
+    }
     return value;
   }
 
   uint64_t number() {
     const TextPlace place = next().place;
-    uint64_t value = 1;
-    do {
-      if (__builtin_mul_overflow(value, factor(), &value) || value >= spirv::kLargestType)
-        failAt(place, "this number is too large");
-    } while (accept("*"));
+    const int64_t value = expression(0, 0);
+    if (value < 0) failAt(place, text("this is {}, and cannot be negative", value));
     return value;
+  }
+
+  void skipTo(std::string_view one, std::string_view other) {
+    while (!next().text.empty() && next().text != one && next().text != other) ++at_;
+  }
+
+  void parseConstant() {
+    parseQualifiers();
+    const auto type = typeWords().find(name("a type").text);
+    if (type == typeWords().end() || type->second.rows > 1 || spirv::isFloat(type->second.scalar) ||
+        type->second.scalar == spirv::Scalar::Bool)
+      return skipTo(";", ";");
+    do {
+      const Token constant = name("a constant's name");
+      expect("=");
+      const int64_t value = expression(0, 0);
+      constants_[constant.text] = value;
+    } while (accept(","));
+    endStatement();
   }
 
   void parseLayoutWord(Qualifiers& qualifiers) {
@@ -135,11 +160,17 @@ class Parser {
       qualifiers.packing = Packing(packing - kPackings);
     if (word.text.ends_with("_major")) qualifiers.member.rowMajor = word.text == "row_major";
     if (word.text == "buffer_reference") qualifiers.reference = true;
+    if (word.text == "push_constant") qualifiers.pushed = true;
     if (word.text == "offset") {
       expect("=");
       qualifiers.member.offset = number();
-    } else if (accept("=") && !next().text.empty()) {
-      ++at_;
+    } else if (word.text == "align") {
+      expect("=");
+      qualifiers.member.align = number();
+      if (!std::has_single_bit(qualifiers.member.align.value_or(0)))
+        failAt(word.place, "an alignment is a power of two");
+    } else if (accept("=")) {
+      skipTo(",", ")");
     }
   }
 
@@ -164,19 +195,15 @@ class Parser {
     if (accept(";")) return;
     const Qualifiers qualifiers = parseQualifiers();
     if (qualifiers.packing && !qualifiers.reference) found_.packing = qualifiers.packing;
-    if (const bool define = accept("#"); define || accept("const")) {
-      name("a type");
-      const Token constant = name("a constant's name");
-      if (!define) expect("=");
-      const uint64_t value = number();
-      constants_[constant.text] = value;
+    if (accept("const")) {
+      parseConstant();
     } else if (accept("struct")) {
       const Token word = name("the structure's name");
       known_.erase(word.text);
       Structure structure = parseBody(word);
       known_[word.text] = {.structure = found_.structures.size()};
       found_.structures.push_back(std::move(structure));
-      if (isName(next().text) && !isType(next().text) && next().text != "struct" && next().text != "layout")
+      if (next().isName() && !isType(next().text) && next().text != "struct" && next().text != "layout")
         parseNames(known_[word.text], buffer_);
     } else if (const bool uniform = accept("uniform"); uniform || accept("buffer")) {
       parseBlock(qualifiers, uniform);
@@ -190,7 +217,9 @@ class Parser {
     if (qualifiers.reference) known_[word.text] = {.numbers = {spirv::Scalar::Address}};
     if (qualifiers.reference && accept(";")) return;
     Structure block = parseBody(word);
-    if (isName(next().text)) ++at_;
+    for (Declaration& each : block.members)
+      if (!each.align) each.align = qualifiers.member.align;
+    if (next().isName()) ++at_;
     // An array of descriptors has no bearing on one buffer.
     if (accept("[")) {
       if (next().text != "]") number();
@@ -199,12 +228,13 @@ class Parser {
     endStatement();
     if (!buffer_.members.empty() && !bufferIsReference_) {
       if (qualifiers.reference) return;
-      failAt(word.place, "a layout describes one block; remove the others");
+      failAt(word.place, kOneBlock);
     }
     buffer_ = std::move(block);
     bufferIsReference_ = qualifiers.reference;
     found_.packing = qualifiers.packing;
-    found_.uniform = uniform;
+    found_.isBlock = true;
+    found_.uniform = uniform && !qualifiers.pushed;
     found_.rowMajor = qualifiers.member.rowMajor.value_or(false);
   }
 
@@ -232,7 +262,6 @@ class Parser {
   }
 
   void parseMember(const Qualifiers& qualifiers, Structure& into) {
-    if (&into == &buffer_ && std::exchange(bufferIsReference_, false)) buffer_ = {};
     const Token word = name("a type");
     Declaration type = qualifiers.member;
     if (accept("*")) {
@@ -261,10 +290,17 @@ class Parser {
   }
 
   void parseNames(Declaration type, Structure& into) {
+    if (&into == &buffer_ && std::exchange(bufferIsReference_, false)) {
+      buffer_ = {};
+      found_ = {std::move(found_.structures)};
+    }
+    if (&into == &buffer_ && found_.isBlock) failAt(next().place, kOneBlock);
+    if (next().text == ",") expected("a name");
     do {
       Declaration member = type;
       member.place = next().place;
-      if (isName(next().text)) member.name = name("a name").text;
+      if (isReserved(next().text)) expected("a name or \";\"");
+      if (next().isName()) member.name = name("a name").text;
       if (member.name.empty()) member.name = into.members.empty() ? "value" : text("value{}", into.members.size());
       if (std::ranges::count(into.members, member.name, &Declaration::name))
         failAt(member.place, text("there is already a member called \"{}\"", member.name));
@@ -283,7 +319,7 @@ class Parser {
 
   std::vector<Token> tokens_;
   size_t at_ = 0;
-  std::map<std::string_view, uint64_t> constants_;
+  std::map<std::string_view, int64_t> constants_;
   std::map<std::string_view, Declaration> known_;  // Structures and references.
   Structure buffer_;
   bool bufferIsReference_ = false;  // Which stands only until something else is declared.
@@ -291,10 +327,6 @@ class Parser {
 };
 
 }  // namespace
-
-void failAt(TextPlace place, const std::string& message) {
-  fail(ErrorCode::InvalidParams, "line {}, column {} of the layout: {}", place.line, place.column, message);
-}
 
 Declarations parseLayout(std::string_view source) { return Parser(source).parse(); }
 

@@ -1,19 +1,13 @@
 // Parses the declarations that a user types, or pastes from a shader, to describe a buffer.
 #pragma once
 
+#include "plugins/inspector/buffers/layout_tokens.h"
 #include "plugins/inspector/buffers/type_words.h"
 
 namespace vkscope::plugins::buffers {
 
 enum class Packing : uint8_t { Std430, Std140, Scalar };
 inline constexpr std::string_view kPackings[]{"std430", "std140", "scalar"};
-
-// Both from 1. A column counts characters.
-struct TextPlace {
-  uint32_t line = 1;
-  uint32_t column = 1;
-};
-[[noreturn]] void failAt(TextPlace place, const std::string& message);
 
 struct Declaration {
   std::string name;
@@ -23,6 +17,7 @@ struct Declaration {
   std::vector<uint64_t> lengths;    // Outermost first. Zero for `[]`.
   std::optional<bool> rowMajor;
   std::optional<uint64_t> offset;
+  std::optional<uint64_t> align;
 };
 
 struct Structure {
@@ -34,11 +29,12 @@ struct Structure {
 struct Declarations {
   std::vector<Structure> structures;  // Each after those that it holds. The last is the buffer's.
   std::optional<Packing> packing;     // That a `layout` names.
-  bool uniform = false;
+  bool isBlock = false;               // Which a buffer holds once, where bare declarations repeat.
+  bool uniform = false;               // And no push constant.
   bool rowMajor = false;
 };
 
-// Fails with InvalidParams, in a message that begins "line L, column C of the layout: ".
+// Fails as `failAt` does.
 Declarations parseLayout(std::string_view source);
 
 }  // namespace vkscope::plugins::buffers

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/buffers/subject.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
@@ -11,19 +12,15 @@
 namespace vkscope::plugins::buffers {
 namespace {
 
+using inspector::bound::withPlainBlanks;
+
 // Pieces grow between these numbers of cells, so that a match nearby comes at once.
 constexpr uint64_t kFirstPiece = uint64_t{1} << 12;
 constexpr uint64_t kLargestPiece = uint64_t{1} << 19;
 
-std::string_view trimmed(std::string_view words) {
-  const size_t first = words.find_first_not_of(" \t\r\n");
-  return first == std::string_view::npos ? "" : words.substr(first, words.find_last_not_of(" \t\r\n") + 1 - first);
-}
-
 class Test {
  public:
   Test(std::string_view typed, const Grid& grid) : grid_(grid) {
-    typed = trimmed(typed);
     size_t first = typed.find_first_of("<>=!");
     size_t end = typed.find_first_not_of("<>=!", first);
     if (first == std::string_view::npos) first = end = typed.find_last_of(' ') + 1;
@@ -34,8 +31,8 @@ class Test {
     greater_ = sign.starts_with('>');
     negated_ = sign == "!=";
     equal_ = sign != "<" && sign != ">";
-    if (!parseValue(fold(trimmed(typed.substr(end))))) refuse(typed);
-    chooseField(trimmed(typed.substr(0, first)));
+    if (!parseValue(fold(withPlainBlanks(typed.substr(end))))) refuse(typed);
+    chooseField(withPlainBlanks(typed.substr(0, first)));
   }
 
   bool applies(uint64_t row, uint64_t column) const {
@@ -137,7 +134,7 @@ protocol::BufferMatches findInBuffer(Context& context, const protocol::FindInBuf
   const Monitor& monitor = context.beginLongWork();
   subject.choose(params.view.value_or(protocol::BufferView{}));
   const Grid& grid = subject.grid;
-  const Test test(params.test, grid);
+  const Test test(withPlainBlanks(params.test), grid);
   const uint64_t cells = grid.rows * grid.columns;
   uint64_t last = params.backward ? 0 : cells - 1;
   if (const auto& after = params.after) {

@@ -2,29 +2,28 @@
 
 #include <charconv>
 
+#include "plugins/inspector/bound/command.h"
+#include "plugins/inspector/bound/recent.h"
 #include "plugins/sdk/accesses.h"
 #include "protocol/spelling.h"
-#include "replay/model/command_state.h"
-#include "replay/model/stage_interface.h"
 
 namespace vkscope::plugins::buffers {
 namespace {
 
+using inspector::bound::Command;
+using inspector::bound::runsShaders;
 using model::NodeIndex;
 using spirv::Interface;
 using spirv::ValueType;
 
 constexpr size_t kMostSources = 256;
 constexpr size_t kMostTried = 8;
-constexpr size_t kMostRemembered = 32;
 
-bool runsShaders(const model::Node& node) {
-  return node.kind == model::NodeKind::Draw || node.kind == model::NodeKind::Dispatch;
-}
-
-std::shared_ptr<const Interface> reflect(const model::ShaderStage& stage) {
-  std::optional<Interface> found = model::interfaceOf(stage);
-  return std::make_shared<const Interface>(found ? std::move(*found) : Interface{});
+// Null for a stage that the command lacks, or whose code the trace does.
+std::shared_ptr<const Interface> interfaceOf(const Command& command, size_t stage) {
+  if (stage >= command.stages->size()) return nullptr;
+  const std::optional<Interface>& interface = (*command.stages)[stage].interface;
+  return interface ? std::shared_ptr<const Interface>(command.stages, &*interface) : nullptr;
 }
 
 ValueLayout layoutIn(const std::shared_ptr<const Interface>& interface, spirv::TypeIndex type) {
@@ -48,21 +47,21 @@ std::string nameOf(const Interface& interface, const Interface::Parameter& param
 
 class Finder {
  public:
-  Finder(const model::Model& model, const model::Resource& buffer, NodeIndex node)
-      : model_(model), buffer_(buffer), node_(node), state_(model::commandStateAt(model, node)) {}
+  Finder(Session& session, const model::Resource& buffer, NodeIndex node)
+      : model_(session.model()), buffer_(buffer), node_(node), command_(inspector::bound::commandAt(session, node)) {}
 
   std::vector<Source> find() {
-    const std::vector<model::ShaderStage> stages = model::stagesOf(model_, state_.shaders);
-    const state::DescriptorSets sets = model::descriptorSetsAt(model_, node_);
-    std::shared_ptr<const Interface> vertex;
-    for (size_t index = 0; index < stages.size(); ++index) {
-      const std::shared_ptr<const Interface> interface = reflect(stages[index]);
-      if (stages[index].stage == VK_SHADER_STAGE_VERTEX_BIT) vertex = interface;
+    bool hasVertices = false;
+    for (size_t index = 0; index < command_.stages->size(); ++index) {
+      const model::ShaderStage& stage = (*command_.stages)[index].shader;
+      hasVertices |= stage.stage == VK_SHADER_STAGE_VERTEX_BIT;
+      const std::shared_ptr<const Interface> interface = interfaceOf(command_, index);
+      if (!interface) continue;
       for (const Interface::Parameter& each : interface->parameters)
-        if (each.used) addDescriptors(sets, interface, each, index);
-      if (interface->pushConstants) addPointers(interface, *interface->pushConstants, stages[index], index);
+        if (each.used) addDescriptors(interface, each, index);
+      if (interface->pushConstants) addPointers(interface, *interface->pushConstants, stage, index);
     }
-    if (vertex) addVertices(*vertex);
+    if (hasVertices) addVertices();
     if (std::string_view(api::nameOf(model_.tree()[node_].call)).find("Indexed") != std::string_view::npos)
       addIndices();
     addArguments();
@@ -86,10 +85,10 @@ class Finder {
 
   std::string typesName(size_t stage) const { return text("{}#stage{}", model_.tree().path(node_), stage); }
 
-  void addDescriptors(const state::DescriptorSets& sets, const std::shared_ptr<const Interface>& interface,
-                      const Interface::Parameter& parameter, size_t stage) {
+  void addDescriptors(const std::shared_ptr<const Interface>& interface, const Interface::Parameter& parameter,
+                      size_t stage) {
     const auto bound = state_.sets.find(parameter.set);
-    const state::DescriptorSet* set = bound == state_.sets.end() ? nullptr : bound->second.contents(sets);
+    const state::DescriptorSet* set = bound == state_.sets.end() ? nullptr : bound->second.contents(*command_.sets);
     if (!set) return;
     const auto binding = std::ranges::find(set->bindings(), parameter.binding, &state::DescriptorSet::Binding::number);
     if (binding == set->bindings().end()) return;
@@ -151,18 +150,7 @@ class Finder {
     }
   }
 
-  static std::string attributeName(const Interface& shader, uint32_t location) {
-    for (const Interface::Varying& each : shader.inputs) {
-      if (!each.location || each.name.empty()) continue;
-      const ValueType& type = shader.types[each.type];
-      const uint64_t count = type.length.value_or(type.columns);
-      if (location >= *each.location && location - *each.location < count)
-        return count > 1 ? text("{}[{}]", each.name, location - *each.location) : each.name;
-    }
-    return text("location{}", location);
-  }
-
-  void addVertices(const Interface& shader) {
+  void addVertices() {
     auto attributes = state_.fixed.attributes;
     std::ranges::stable_sort(attributes, {}, &VkVertexInputAttributeDescription::offset);
     for (const model::VertexBinding& binding : state_.fixed.vertexBindings) {
@@ -175,7 +163,7 @@ class Finder {
       source->described.binding = {{binding.binding}};
       source->stride = binding.stride;
       for (const VkVertexInputAttributeDescription& each : attributes) {
-        auto field = fieldOfFormat(attributeName(shader, each.location), each.format, each.offset);
+        auto field = fieldOfFormat(command_.inputAt(each.location), each.format, each.offset);
         if (field && each.binding == binding.binding) source->fields.push_back(std::move(*field));
       }
     }
@@ -228,15 +216,16 @@ class Finder {
   const model::Model& model_;
   const model::Resource& buffer_;
   NodeIndex node_;
-  model::CommandState state_;
+  Command command_;
+  const model::CommandState& state_ = command_.state;
   std::vector<Source> found_;
 };
 
-// The node itself, then the commands that use the buffer: the nearest before it, then the nearest after.
+// The node itself or what it binds for, then those that use the buffer: the nearest before it, then the nearest after.
 std::vector<NodeIndex> commandsNear(Session& session, api::Id buffer, std::optional<NodeIndex> at) {
   const model::Tree& tree = session.model().tree();
   std::vector<NodeIndex> nodes;
-  if (at && runsShaders(tree[*at])) nodes.push_back(*at);
+  if (at) nodes = runsShaders(tree[*at]) ? std::vector{*at} : inspector::bound::commandsAfterBind(tree, *at);
   const auto& all = possibleAccesses(session).resources();
   const auto usage = all.find(buffer);
   if (usage == all.end()) return nodes;
@@ -251,6 +240,12 @@ std::vector<NodeIndex> commandsNear(Session& session, api::Id buffer, std::optio
   take(std::make_reverse_iterator(later), accesses.rend());
   take(later, accesses.end());
   return nodes;
+}
+
+std::shared_ptr<const Sources> sourcesAt(Session& session, const model::Resource& buffer, NodeIndex node) {
+  using Known = inspector::bound::Recent<std::pair<api::Id, NodeIndex>, Sources, 32>;
+  return session.state<Known>().get({buffer.id, node},
+                                    [&] { return Sources{node, Finder(session, buffer, node).find()}; });
 }
 
 // Takes the word and the number after it from the front of the text.
@@ -268,42 +263,33 @@ std::string sourceOfTarget(const std::string& typesName, spirv::TypeIndex target
   return text("{}.type{}", typesName, target);
 }
 
-std::shared_ptr<const Sources::Found> Sources::at(const model::Resource& buffer, NodeIndex node) {
-  const std::scoped_lock lock(mutex_);
-  for (const auto& [id, found] : recent_)
-    if (id == buffer.id && found->node == node) return found;
-  recent_.emplace_front(buffer.id, std::make_shared<const Found>(Found{node, Finder(model_, buffer, node).find()}));
-  if (recent_.size() > kMostRemembered) recent_.pop_back();
-  return recent_.front().second;
-}
-
-std::shared_ptr<const Sources::Found> Sources::near(Session& session, const model::Resource& buffer,
-                                                    std::optional<NodeIndex> at) {
+std::shared_ptr<const Sources> sourcesNear(Session& session, const model::Resource& buffer,
+                                           std::optional<NodeIndex> at) {
   for (const NodeIndex node : commandsNear(session, buffer.id, at))
-    if (auto found = this->at(buffer, node); !found->sources.empty()) return found;
-  return std::make_shared<const Found>();
+    if (auto found = sourcesAt(session, buffer, node); !found->sources.empty()) return found;
+  return std::make_shared<const Sources>();
 }
 
-Source Sources::named(const model::Resource& buffer, const std::string& name) {
+Source sourceNamed(Session& session, const model::Resource& buffer, const std::string& name) {
+  const model::Tree& tree = session.model().tree();
   const size_t mark = name.find('#');
-  const NodeIndex node = mark == std::string::npos ? model::kRoot : model_.tree().find(name.substr(0, mark));
-  if (runsShaders(model_.tree()[node])) {
+  const NodeIndex node = mark == std::string::npos ? model::kRoot : tree.find(name.substr(0, mark));
+  if (runsShaders(tree[node])) {
     std::string_view rest = std::string_view(name).substr(mark);
     if (const std::optional<size_t> stage = takeNumber(rest, "#stage")) {
       const std::string typesName = name.substr(0, name.size() - rest.size());
-      const auto stages = model::stagesOf(model_, model::commandStateAt(model_, node).shaders);
-      const auto interface = *stage < stages.size() ? reflect(stages[*stage]) : nullptr;
+      const auto interface = interfaceOf(inspector::bound::commandAt(session, node), *stage);
       if (const auto type = takeNumber(rest, ".type"); interface && type && *type < interface->types.size())
         return {{.source = name, .title = interface->types[*type].name, .byteSize = buffer.buffer->size},
                 layoutOfTarget(interface, spirv::TypeIndex(*type)),
                 typesName};
     }
-    const auto found = at(buffer, node);
+    const auto found = sourcesAt(session, buffer, node);
     for (const Source& each : found->sources)
       if (each.described.source == name) return each;
   }
   fail(ErrorCode::InvalidParams, "\"{}\" is no layout of {}; buffers/layouts lists them", protocol::shortened(name),
-       model_.nameOf(buffer.id));
+       session.model().nameOf(buffer.id));
 }
 
 }  // namespace vkscope::plugins::buffers

@@ -2,8 +2,6 @@
 // texels.
 #pragma once
 
-#include <list>
-
 #include "plugins/inspector/buffers/grid.h"
 #include "plugins/sdk/session.h"
 #include "protocol/parts/buffers.h"
@@ -24,28 +22,15 @@ struct Source {
 // The name of the source that a pointer of a shader's leads to.
 std::string sourceOfTarget(const std::string& typesName, spirv::TypeIndex target);
 
-// One for each session. It remembers its last answers, since each page asks again. Safe to use from several threads.
-class Sources {
- public:
-  struct Found {
-    model::NodeIndex node = model::kRoot;
-    std::vector<Source> sources;
-  };
-
-  explicit Sources(const model::Model& model) : model_(model) {}
-
-  // Those of the node, else of the nearest command that has any.
-  std::shared_ptr<const Found> near(Session& session, const model::Resource& buffer,
-                                    std::optional<model::NodeIndex> at);
-  // Fails with InvalidParams.
-  Source named(const model::Resource& buffer, const std::string& name);
-
- private:
-  std::shared_ptr<const Found> at(const model::Resource& buffer, model::NodeIndex node);
-
-  const model::Model& model_;
-  std::mutex mutex_;
-  std::list<std::pair<api::Id, std::shared_ptr<const Found>>> recent_;
+struct Sources {
+  model::NodeIndex node = model::kRoot;
+  std::vector<Source> sources;
 };
+
+// Those of the node, else of the nearest command that has any. The session keeps the last few, as each page asks again.
+std::shared_ptr<const Sources> sourcesNear(Session& session, const model::Resource& buffer,
+                                           std::optional<model::NodeIndex> at);
+// Fails with InvalidParams.
+Source sourceNamed(Session& session, const model::Resource& buffer, const std::string& name);
 
 }  // namespace vkscope::plugins::buffers

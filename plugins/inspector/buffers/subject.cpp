@@ -73,9 +73,9 @@ void Subject::choose(const protocol::BufferView& view) {
   if (view.packing && !view.layout) fail(ErrorCode::InvalidParams, "a packing is for a layout, and none is given");
   Source source{{.byteSize = buffer->buffer->size}};
   if (view.source) {
-    source = session.state<Sources>().named(*buffer, *view.source);
+    source = sourceNamed(session, *buffer, *view.source);
   } else if (!isTensor && !view.layout) {
-    const auto found = session.state<Sources>().near(session, *buffer, at);
+    const auto found = sourcesNear(session, *buffer, at);
     if (!found->sources.empty()) source = found->sources.front();
     chosen = found->sources.empty() ? "32-bit words" : source.described.title;
   }

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/buffers/type_words.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
@@ -17,7 +18,8 @@ std::vector<int64_t> numbersIn(const std::optional<protocol::Json>& typed, std::
   std::vector<int64_t> numbers;
   std::string_view rest = typed ? std::string_view(typed->text) : std::string_view();
   while (!rest.empty()) {
-    size_t gap = std::string_view("\"[](), xX*\n").find(rest[0]) == std::string_view::npos ? 0 : 1;
+    size_t gap =
+        std::string_view("\"[](),xX*").find(rest[0]) == std::string_view::npos ? inspector::bound::blankAt(rest) : 1;
     for (const std::string_view other : {"×", "\\t", "\\r", "\\n", "torch.Size"})
       if (rest.starts_with(other)) gap = other.size();
     if (gap == 0) {
@@ -26,6 +28,8 @@ std::vector<int64_t> numbersIn(const std::optional<protocol::Json>& typed, std::
         fail(ErrorCode::InvalidParams, "the {} must be whole numbers, such as 8, 64, and not {}", what,
              protocol::shortened(typed->text));
       gap = stop - rest.data();
+      if (gap > 1 && rest[0] == '0')
+        fail(ErrorCode::InvalidParams, "a comma separates axes, so write 4096 and not 4,096 in the {}", what);
     }
     rest.remove_prefix(gap);
   }

@@ -23,9 +23,8 @@ class Packer {
   ValueLayout pack() {
     const size_t last = declared_.structures.size() - 1;
     Placed whole = structure(last, declared_.rowMajor);
-    if (declared_.structures[last].members.back().lengths.empty() ||
-        declared_.structures[last].members.back().lengths[0] != 0)
-      whole = array(whole, 0, {});
+    const std::vector<uint64_t>& lengths = declared_.structures[last].members.back().lengths;
+    if (!declared_.isBlock && (lengths.empty() || lengths[0] != 0)) whole = array(whole, 0, {});
     return {std::make_shared<const spirv::ValueTypes>(std::move(types_)), whole.type};
   }
 
@@ -78,13 +77,16 @@ class Packer {
     if (const auto known = structures_.find({index, rowMajor}); known != structures_.end()) return known->second;
     const Structure& declared = declared_.structures[index];
     std::vector<spirv::ValueType::Member> members;
+    uint64_t next = 0;
     uint64_t end = 0;
     uint64_t alignment = extended(1);
     for (const Declaration& each : declared.members) {
       const Placed placed =
           member(each, rowMajor, &declared == &declared_.structures.back() && &each == &declared.members.back());
-      members.push_back({each.name, placed.type, each.offset.value_or(alignUp(end, placed.alignment))});
-      end = std::max(end, members.back().offset + placed.size);
+      const uint64_t offset = alignUp(each.offset.value_or(alignUp(next, placed.alignment)), each.align.value_or(1));
+      members.push_back({each.name, placed.type, offset});
+      next = offset + placed.size;
+      end = std::max(end, next);
       if (end > spirv::kLargestType) failAt(each.place, "this lies past the end of any buffer");
       alignment = std::max(alignment, placed.alignment);
     }
@@ -109,6 +111,9 @@ ValueLayout layOut(std::string_view source, const std::optional<std::string>& pa
       fail(ErrorCode::InvalidParams, "unknown packing \"{}\"{}", protocol::shortened(*packing),
            protocol::suggestion(*packing, kPackings));
     chosen = Packing(named - kPackings);
+    if (declared.packing.value_or(chosen) != chosen)
+      fail(ErrorCode::InvalidParams, "the packing is {}, but the layout itself says {}; leave out one of them",
+           *packing, kPackings[size_t(declared.packing.value_or(chosen))]);
   }
   return Packer(declared, declared.packing.value_or(chosen)).pack();
 }

@@ -13,7 +13,7 @@ struct ValueLayout {
   spirv::TypeIndex type = 0;
 };
 
-// Declarations that end in no `[]` array repeat to the end of the buffer. Fails with InvalidParams, naming the place.
+// Declarations outside a block repeat, unless they end in a `[]` array. Fails with InvalidParams, naming the place.
 ValueLayout layOut(std::string_view source, const std::optional<std::string>& packing);
 
 }  // namespace vkscope::plugins::buffers

@@ -87,6 +87,12 @@ TEST_CASE("a dispatch lists its descriptors with their dynamic offsets, its cons
   CHECK(itemOf(first, "+0").value == "1000");
   CHECK(trace.call<protocol::GetNode>({.node = read.setBy.value()}).node.label.starts_with("vkCmdBindDescriptorSets"));
   CHECK_FALSE(first.previous.has_value());
+  const BoundList bind = trace.call<ListBindings>({.at = read.setBy.value()});
+  CHECK(descriptorsOf(bind) == descriptorsOf(first));
+  CHECK(bind.total == 3);
+  const BoundList push = trace.call<ListBindings>({.at = itemOf(first, "+0").setBy.value()});
+  CHECK(push.total == 1);
+  CHECK(itemOf(push, "+0").value == "1000");
 
   const BoundList changed = trace.call<ListBindings>({.at = at.at(1), .changed = true});
   CHECK(changed.previous == at[0]);
@@ -174,6 +180,14 @@ TEST_CASE("a draw lists its buffers, images, attachments and dynamic state, also
 
   const std::string clear = trace.paths(NodeKind::Transfer).at(0);
   CHECK(itemOf(trace.call<ListBindings>({.at = clear}), "destination").resource == "texture");
+  const auto ofTexture = trace.call<protocol::ListUses>({.resource = "texture"}).uses;
+  const auto change =
+      std::ranges::find(ofTexture, "to shader read only optimal, mips 0-1", &protocol::CommandUse::detail);
+  REQUIRE(change != ofTexture.end());
+  const auto barriers = trace.call<ListBindings>({.at = change->node, .filter = "texture"}).items;
+  REQUIRE(barriers.size() == 1);
+  CHECK(barriers[0].value == "from transfer dst optimal");
+  CHECK(barriers[0].layout == "VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL");
   CHECK(usesOf(trace, "texture") ==
         Strings{"clear " + clear, "sampled " + draws[0], "sampled " + draws[1], "sampled " + draws[3]});
   CHECK(usesOf(trace, "texture", true) == Strings{"clear " + clear});
@@ -400,6 +414,24 @@ TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it 
   CHECK(reached->resource == "far");
   CHECK(reached->offset == 8);
   CHECK(reached->size == 4);
+  CHECK(itemOf(list, "+0").resource == "far");
+  CHECK(itemOf(list, "+0").offset == 0);
+}
+
+TEST_CASE("a buffer that one command has at two bindings has a use for each, after the host's write") {
+  Scene scene;
+  const Buffer pool = scene.bufferOf("pool", sequence(192));
+  scene.dispatch({R"(layout(binding = 0) readonly buffer A { uint a; };
+                     layout(binding = 1) readonly buffer B { uint b; };
+                     shared uint sink;
+                     void main() { sink = a + b; })",
+                  {storage(pool, 0, 64), storage(pool, 256, 64)}});
+  Trace trace = scene.captureAndOpen();
+
+  Strings uses;
+  for (const auto& use : trace.call<protocol::ListUses>({.resource = "pool"}).uses)
+    uses.push_back(use.use + " " + use.detail);
+  CHECK(uses == Strings{"host before its first use", "storage 0.0, 64 B at 0", "storage 0.1, 64 B at 256"});
 }
 
 TEST_CASE("a linked pipeline has its libraries' stages, and only the dynamic state that each library holds") {

@@ -148,14 +148,36 @@ TEST_CASE("a typed layout has the offsets that glslang gives the same text") {
     const auto typed = plugins::buffers::layOut(source, "scalar");
     return placesOf(*typed.types, typed.type, 200);
   };
-  CHECK(places("\xef\xbb\xbf#define N 2\r\nfloat3 p : POSITION;\r\nhalf2 uv[N];\r\nfloat3x4 m\r\n") ==
+  CHECK(places(
+            "\xef\xbb\xbf#define N 2\r\nfloat3 p : POSITION;\r\n\u00a0half2\u202fuv[N];\u200b\r\u3000float3x4 m\r\n") ==
         places("vec3 p; f16vec2 uv[2]; mat4x3 m;"));
 }
 
+TEST_CASE("a block that is pasted with its macros and qualifiers is laid out as glslang has it, once") {
+  for (const char* block :
+       {"layout(binding = 0) uniform B { float a[3]; mat2 m; } block;",
+        "layout(push_constant) uniform B { float a[3]; mat2 m; } block;",
+        "layout(binding = 0, std430, align = 8) buffer B { float a[1], b; layout(align = 64) int c; } block;",
+        "layout(push_constant) uniform B { layout(offset = 32) float a[1]; layout(offset = 4) int b; int c; } block;",
+        "#define K 1 + 2 // Not three.\r\n#define PI 3.14\r\n#define FLAG\r\n# define REAL \\\r\n float16_t\r\n"
+        "#define TWICE(x) (2 * x)\r\nconst float kHalf = 0.5;\r\nconst uint kA = 010, kB = (kA << 2) % 5;\r\n"
+        "layout(constant_id = 3) const int kC = 9;\r\n"
+        "layout(binding = 1 + 1, std430) buffer B { float a[K * 2]; REAL b[kA / 2 - kB]; int c[kC]; } block;"}) {
+    CAPTURE(block);
+    const spirv::Interface compiled =
+        reflect(VK_SHADER_STAGE_COMPUTE_BIT, SpvExecutionModelGLCompute,
+                text("{}\nshared float sink; void main() {{ sink = block.a[0]; }}", block));
+    const spirv::TypeIndex type =
+        compiled.pushConstants ? compiled.pushConstants->type : compiled.parameters.at(0).type;
+    const auto typed = plugins::buffers::layOut(block, std::nullopt);
+    CHECK(placesOf(*typed.types, typed.type, 900) == placesOf(compiled.types, type, 900));
+  }
+}
+
 TEST_CASE("a mistake in a layout is pointed at") {
-  const auto refusal = [](const char* source) {
+  const auto refusal = [](const char* source, const std::optional<std::string>& packing = {}) {
     try {
-      plugins::buffers::layOut(source, std::nullopt);
+      plugins::buffers::layOut(source, packing);
     } catch (const Error& error) {
       return std::string(error.what());
     }
@@ -168,6 +190,17 @@ TEST_CASE("a mistake in a layout is pointed at") {
   CHECK(refusal("int a[]; int b;").starts_with("line 1, column 5 of the layout: only the last"));
   CHECK(refusal("struct S { S s; }").starts_with("line 1, column 12 of the layout: unknown type"));
   CHECK(refusal("int a[99999999][99999999];").ends_with("larger than any buffer"));
+  CHECK(refusal("int a;\n#ifdef B\nint b;\n#endif")
+            .starts_with("line 2, column 2 of the layout: #ifdef is not followed"));
+  CHECK(refusal("vec3\rvec2") == R"(line 2, column 1 of the layout: expected a name or ";", but found "vec2")");
+  CHECK(refusal("f32, u32").ends_with(R"(expected a name, but found ",")"));
+  CHECK(refusal("int a\uff1b").ends_with("which is not ASCII"));
+  CHECK(refusal("#define N N\nint a[N];") == "line 2, column 7 of the layout: the macro N is defined by itself");
+  CHECK(refusal("int a[4 / (2 - 2)];").ends_with("divides by zero"));
+  CHECK(refusal("int a[2 - 3];").ends_with("cannot be negative"));
+  CHECK(refusal("int a[1 << 99];").ends_with("too large"));
+  CHECK(refusal("layout(std140) uniform B { int a; };", "scalar").starts_with("the packing is scalar, but"));
+  CHECK(refusal("uint64_t address;").empty());
   CHECK(refusal(" // nothing").starts_with("line 1, column 1 of the layout: nothing is declared"));
 }
 
@@ -208,7 +241,7 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
   CHECK(trace.call<protocol::ListBufferLayouts>({.resource = "nodes", .at = at}).layouts.at(0).title ==
         "first (Node*, pushed)");
 
-  const auto found = trace.call<FindInBuffer>({.resource = "world", .test = "position.z == 0.1", .most = 9});
+  const auto found = trace.call<FindInBuffer>({.resource = "world", .test = "\u00a0position.z\u00a0== 0.1", .most = 9});
   CHECK(found.matches.size() == 3);
   CHECK(trace.refusal<FindInBuffer>({.resource = "world", .test = "positon > 1"}).ends_with("mean \"position\"?"));
   CHECK(trace.refusal<GetBufferPage>({.resource = "world", .view = BufferView{.byteOffset = 320}}) ==
@@ -291,6 +324,18 @@ TEST_CASE("a tensor is sliced, searched and saved") {
   cube.axes = {{2, 0}};
   cube.slice = {{0, 7, 0}};
   CHECK(rows("counts", cube) == Strings{"7 10007 20007", "107 10107 20107"});
+  CHECK(rows("halves", {.dtype = "half\u00a0", .shape = Json{"\"2\u00a0\u00d7 4\""}}) == rows("halves", half));
+  CHECK(trace
+            .refusal<GetBufferPage>(
+                {.resource = "counts", .view = BufferView{.dtype = "u8", .shape = Json{R"("4,096")"}}})
+            .starts_with("a comma separates axes"));
+  CHECK(trace
+            .refusal<protocol::SaveResource>({.resource = "counts",
+                                              .file = trace.path() + ".npy",
+                                              .dtype = "f64",
+                                              .shape = Json{"[60000,60000]"},
+                                              .strides = Json{"[0,0]"}})
+            .ends_with("too many for one file"));
   cube.byteOffset = 4;
   CHECK(trace.refusal<GetBufferPage>({.resource = "counts", .view = cube}) ==
         "the tensor spans 120,000 bytes of uint32, but its range has only 119,996");
@@ -305,6 +350,7 @@ TEST_CASE("a tensor is sliced, searched and saved") {
   };
   save("counts", "cube.npy", {"--dtype", "uint32", "--shape", "3x100x100", "--strides", "10000,1,100"});
   save("counts", "typed.npy", {"--layout", "uvec3 v; int16_t s;", "--offset", "16"});
+  save("counts", "arrays.npy", {"--layout", "uint head; uint grid[2][500]; uvec2 tail[2];", "--packing", "scalar"});
   save("halves", "brain.npy", {"--dtype", "bfloat16"});
   save("halves", "halves.csv", {"--layout", "half2 a; half b[2];"});
   const Outcome read = run({"python3", "-c", R"(
@@ -316,6 +362,9 @@ same = np.testing.assert_array_equal
 same(np.load("cube.npy"), counts.reshape(3, 100, 100).transpose(0, 2, 1))
 same(np.load("typed.npy")["v"], counts.reshape(-1, 4)[1:, :3])
 same(np.load("typed.npy")["s"], counts[7::4])
+records = counts[:29 * 1005].reshape(29, 1005)
+same(np.load("arrays.npy")["grid"], records[:, 1:1001].reshape(29, 2, 500))
+same(np.load("arrays.npy")["tail"], records[:, 1001:].reshape(29, 2, 2))
 same(np.load("brain.npy"), (halves.view("<u2").astype("<u4") << 16).view("<f4"))
 head, *rows = csv.reader(open("halves.csv", newline=""))
 same([[float(cell) for cell in row] for row in rows], halves.view("<f2").reshape(2, 4))
