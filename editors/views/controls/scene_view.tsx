@@ -1,17 +1,20 @@
 // The 3D view: shapes that the user can orbit and pick, by mouse or keyboard.
+import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Empty, Tool } from "./controls";
 import "./scene_view.css";
-import type { Pick, Point, Shape } from "./shapes";
+import type { Pick, Point, Shape, Up } from "./shapes";
 import { Stage } from "./stage";
 
 interface Props {
   label: string;
-  /** Keep the list, and the arrays in it, while they do not change. Y is up. */
+  /** Keep the list, and the arrays in it, while they do not change. */
   shapes: readonly Shape[];
   /** When this changes the camera starts afresh. */
   version?: string;
+  /** The shapes have y up. Otherwise they are in the program's own space, and the user says which way is up. */
+  upright?: boolean;
   /** The direction from which the camera first looks. */
   from?: Point;
   /** Those of `shapes` that the F key and its button look at. */
@@ -22,6 +25,10 @@ interface Props {
   children?: ComponentChildren;
 }
 
+const ups: Up[] = ["+Y", "−Y", "+Z", "−Z"];
+/** A program has one convention, so all views share the choice. */
+const chosenUp = signal<Up>("+Y");
+
 const turn = Math.PI / 18;
 const arrows: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
@@ -30,7 +37,9 @@ const arrows: Record<string, [number, number]> = {
   ArrowDown: [0, -1],
 };
 
-export function SceneView({ label, shapes, version, from = [0.6, 0.45, 1], selection, onPick, children }: Props) {
+export function SceneView(props: Props) {
+  const { label, shapes, version, upright, from = [0.6, 0.45, 1], selection, onPick, children } = props;
+  const up = upright ? "+Y" : chosenUp.value;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [stage, setStage] = useState<Stage | "none">();
   const [theme, setTheme] = useState(0);
@@ -61,8 +70,8 @@ export function SceneView({ label, shapes, version, from = [0.6, 0.45, 1], selec
   const live = stage === "none" ? undefined : stage;
   const reset = () => live?.fit(undefined, from);
   const approach = () => selection?.length && live?.fit([...selection]);
-  useLayoutEffect(() => live?.show(shapes), [live, shapes, theme]);
-  useLayoutEffect(reset, [live, version, shapes.length > 0]);
+  useLayoutEffect(() => live?.show(shapes, up), [live, shapes, up, theme]);
+  useLayoutEffect(reset, [live, version, up, shapes.length > 0]);
 
   if (stage === "none")
     return (
@@ -107,6 +116,19 @@ export function SceneView({ label, shapes, version, from = [0.6, 0.45, 1], selec
         }}
       />
       <div class="scene-tools line">
+        {!upright && (
+          <select
+            aria-label="Up axis"
+            value={up}
+            onChange={(event) => (chosenUp.value = event.currentTarget.value as Up)}
+          >
+            {ups.map((axis) => (
+              <option key={axis} value={axis}>
+                {axis} up
+              </option>
+            ))}
+          </select>
+        )}
         <Tool icon="target" label="Zoom to Selection (F)" disabled={!selection?.length} onClick={approach} />
         <Tool icon="screen-full" label="Reset Camera (0)" onClick={reset} />
       </div>

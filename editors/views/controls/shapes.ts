@@ -2,6 +2,9 @@
 
 export type Point = readonly [number, number, number];
 
+/** The axis of the shapes that points up on the screen. */
+export type Up = "+Y" | "−Y" | "+Z" | "−Z";
+
 /** Shapes with the same `positions` object share one copy on the GPU, so instances are cheap. */
 export interface Shape {
   kind: "triangles" | "lines" | "points";

@@ -28,7 +28,7 @@ import {
   type Material,
 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
-import { cornersOf, type Pick, type Point, type Shape } from "./shapes";
+import { cornersOf, type Pick, type Point, type Shape, type Up } from "./shapes";
 
 // Colours are shown as they are given.
 ColorManagement.enabled = false;
@@ -37,17 +37,19 @@ type Drawn = Mesh<BufferGeometry, Material> | LineSegments<BufferGeometry, Mater
 
 const fieldOfView = 35;
 const pickPixels = 6;
+/** Half turns about x, which bring each axis up and mirror nothing. */
+const tilts: Record<Up, number> = { "+Y": 0, "−Y": 1, "+Z": -0.5, "−Z": 0.5 };
 
 /** A primitive that is not finite keeps its number, and shrinks to a vertex that is. */
 function geometryOf({ kind, positions, indices, colors }: Shape): BufferGeometry {
   const count = Math.floor(positions.length / 3);
-  const isFinite = (vertex: number) => [0, 1, 2].every((axis) => Number.isFinite(positions[vertex * 3 + axis]));
+  const point = new Vector3();
+  const isFinite = (vertex: number) => Number.isFinite(point.fromArray(positions, vertex * 3).manhattanLength());
   const corners = cornersOf[kind];
   const order = indices ? indices.slice() : Uint32Array.from({ length: count }, (_, vertex) => vertex);
   const stand = order.find(isFinite);
   const geometry = new BufferGeometry();
   const bounds = new Box3();
-  const point = new Vector3();
   for (let first = 0; first + corners <= order.length; first += corners) {
     const primitive = order.subarray(first, first + corners);
     if (!primitive.every(isFinite)) primitive.fill(stand ?? 0);
@@ -77,6 +79,7 @@ export class Stage {
   private objects: Drawn[] = [];
   private geometries = new Map<Float32Array, { shape: Shape; geometry: BufferGeometry }[]>();
   private everything = new Sphere();
+  private readonly tilt = new Matrix4();
   private frame = 0;
 
   /** Throws where there is no WebGL 2. */
@@ -104,7 +107,8 @@ export class Stage {
     this.renderer.forceContextLoss();
   }
 
-  show(shapes: readonly Shape[]) {
+  show(shapes: readonly Shape[], up: Up) {
+    this.tilt.makeRotationX(tilts[up] * Math.PI);
     const [kept, old] = [this.geometries, [...this.group.children] as Drawn[]];
     this.geometries = new Map();
     this.group.clear();
@@ -204,11 +208,17 @@ export class Stage {
       depthWrite: opacity === 1,
       depthTest: !onTop,
     };
-    // Faces stand a little behind their edges.
-    const faces = { ...look, side: DoubleSide, polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
+    // Faces stand a little behind their edges, and behind the translucent bounds that they touch.
+    const faces = {
+      ...look,
+      side: DoubleSide,
+      polygonOffset: opacity === 1,
+      polygonOffsetFactor: 1,
+      polygonOffsetUnits: 1,
+    };
     const place = (object: Drawn) => {
       object.matrixAutoUpdate = false;
-      object.matrix.copy(matrixOf(shape));
+      object.matrix.multiplyMatrices(this.tilt, matrixOf(shape));
       object.renderOrder = onTop ? 1 : 0;
       this.group.add(object);
       return object;

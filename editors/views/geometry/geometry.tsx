@@ -1,12 +1,13 @@
 // The viewer of a draw's geometry: its inputs or outputs in 3D, over a table that shares their selection.
-import { useMemo, useState } from "preact/hooks";
-import type { Geometry, GeometryFault, GeometryScope, GeometrySide } from "../../generated/methods";
+import { useMemo, useRef, useState } from "preact/hooks";
+import type { Geometry, GeometryFault, GeometryScope, GeometrySide, Node } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { messageOf, useSession, type Params } from "../client/session";
 import { Empty, Failure, Icon, Link, Notice, Spinner } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
-import { grouped } from "../controls/wording";
+import { counted, grouped } from "../controls/wording";
+import type { ViewerProps } from "../resource/viewer";
 import "./geometry.css";
 import { MeshView, type Chosen, type Look } from "./mesh_view";
 import { VertexTable } from "./vertex_table";
@@ -18,16 +19,19 @@ const stages: Record<string, string> = {
   mesh: "mesh",
 };
 const singular = { points: "point", lines: "line", triangles: "triangle", patches: "patch" };
-const counted = (count: number, one: string, many = `${one}s`) => `${grouped(count)} ${count === 1 ? one : many}`;
+/** A browser cannot scroll through a table of many more rows. */
+const mostVertices = 750_000;
 
 interface ContentsProps {
   subject: Params<"geometry/describe">;
   version: string;
   geometry: Geometry;
   look: Look;
+  /** Reads more of a draw that is cut short. */
+  onMore?: () => void;
 }
 
-function Contents({ subject, version, geometry, look }: ContentsProps) {
+function Contents({ subject, version, geometry, look, onMore }: ContentsProps) {
   const session = useSession();
   // The selection is of one draw, while the 3D view lasts from draw to draw.
   const [state, setState] = useState<{
@@ -71,7 +75,9 @@ function Contents({ subject, version, geometry, look }: ContentsProps) {
         {faults("degenerate", "warning", "degenerate triangle")}
       </div>
       {notes.length > 0 && (
-        <Notice tone={geometry.cutShort || geometry.warnings.length ? "warning" : "info"}>{notes.join(" ")}</Notice>
+        <Notice tone={geometry.cutShort || geometry.warnings.length ? "warning" : "info"}>
+          {notes.join(" ")} {geometry.cutShort && onMore && <Link onClick={onMore}>Show more</Link>}
+        </Notice>
       )}
       <MeshView
         {...{ subject, version, geometry, look, chosen }}
@@ -106,10 +112,14 @@ const Choice = ({ label, value, options, onChange }: ChoiceProps) => (
   </label>
 );
 
-export function GeometryViewer() {
+export function GeometryViewer({ at }: ViewerProps) {
   const session = useSession();
   const { replayAllowed } = useHost();
-  const selected = session.position.value?.node;
+  // Behind another tab `at` stays behind the position, so that stepping costs no replay here.
+  const kept = useRef<Node | undefined>(undefined);
+  const current = session.position.value?.node;
+  if (current?.path === at) kept.current = current;
+  const selected = kept.current;
   const node = selected?.kind === "draw" ? selected.path : undefined;
   const [side, setSide] = useState<GeometrySide>("outputs");
   const [look, setLook] = useState<Look>({ style: "solid", frustum: true });
@@ -199,7 +209,7 @@ export function GeometryViewer() {
             <Choice
               label="Position"
               value={geometry?.position ?? ""}
-              options={columns}
+              options={geometry?.position === undefined ? [["", "None"], ...columns] : columns}
               onChange={(position) => narrow({ position })}
             />
           )
@@ -215,7 +225,13 @@ export function GeometryViewer() {
           <p>{geometry.unavailable}</p>
         </Empty>
       ) : (
-        shown && <Contents {...shown} look={{ ...look, color }} />
+        shown && (
+          <Contents
+            {...shown}
+            look={{ ...look, color }}
+            onMore={scope.maxVertices ? undefined : () => narrow({ maxVertices: mostVertices })}
+          />
+        )
       )}
     </div>
   );

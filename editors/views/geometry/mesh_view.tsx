@@ -109,6 +109,7 @@ export function MeshView({ subject, version, geometry, look, chosen, onPick }: P
         shapes={shapes}
         selection={selection}
         version={`${version} ${look.frustum}`}
+        upright={geometry.space !== "model"}
         from={geometry.space === "model" ? undefined : [0.25, 0.2, 1]}
         onPick={(pick) =>
           onPick(

@@ -74,6 +74,7 @@ export function VertexTable({ subject, geometry, reveal, onSelect }: Props) {
     ...geometry.columns.map(({ name, location, format, components, perPrimitive }, index): Column<Vertex> => ({
       key: `value ${index}`,
       title: name,
+      heading: <span class="label value-heading">{name}</span>,
       hint: [
         location === undefined ? "Built-in" : `Location ${location}`,
         format.replace("VK_FORMAT_", ""),

@@ -55,7 +55,7 @@ export function StructureScene({ rows, moment, by, most, version, selected, onPi
         if (bounds && geometry !== undefined) {
           const own = meshes.shapes.get(keyOf(row.structureId, geometry));
           const transform = row.transform?.map(Number);
-          const look = by === "overlaps" ? undefined : color;
+          const look = by === "overlaps" ? "darkgray" : color;
           shapes.push(
             ...(own?.map((each) => ({ ...each, transform, color: look })) ?? [{ ...boxOf(bounds, "lines"), color }]),
           );
@@ -94,14 +94,19 @@ export function StructureScene({ rows, moment, by, most, version, selected, onPi
         {by === "hitGroup" && rows?.every((row) => row.hitGroup === undefined) && (
           <p>Coloured by hit record. Groups are known at a command that traces rays.</p>
         )}
-        {by === "overlaps" && (
+        {by === "overlaps" && most === 0 && (
+          <p class="line">
+            None of these bounds overlap <Mark basis="estimated" />
+          </p>
+        )}
+        {by === "overlaps" && most > 0 && (
           <p class="line">
             0{" "}
             <span
               class="overlap-scale"
               style={{ background: `linear-gradient(to right in hsl decreasing hue, ${heat(0)}, ${heat(1)})` }}
             />
-            {grouped(Math.max(1, most))} other bounds overlap <Mark basis="estimated" />
+            {grouped(most)} other bounds overlap <Mark basis="estimated" />
           </p>
         )}
       </SceneView>

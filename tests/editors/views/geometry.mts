@@ -1,7 +1,10 @@
 // The geometry viewer and the 3D view, on the demo.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { call, pass, visit } from "./browser.mts";
+import { OBJLoader } from "../../../editors/node_modules/three/examples/jsm/loaders/OBJLoader.js";
+import { call, folder, pass, visit, vkscope } from "./browser.mts";
 
 const draws = call("navigator/find", { kind: "draw", under: pass.path }).nodes;
 
@@ -39,6 +42,7 @@ test("a draw's geometry is drawn, orbited, and picked in step with its table", a
   await drawn("inputs");
   const inputs = await rpc("geometry/describe", { node, side: "inputs" });
   await changes(() => page.getByRole("combobox", { name: "Colour" }).selectOption(inputs.position));
+  await changes(() => page.getByRole("combobox", { name: "Up axis" }).selectOption("+Z"));
   await canvas.focus();
   await changes(() => canvas.press("ArrowRight"));
 
@@ -91,4 +95,54 @@ test("without WebGL the viewer says so, and its table still jumps from fault to 
     await selected.getByRole("gridcell").nth(1).getByText(`${row}`, { exact: true }).waitFor();
     await selected.getByRole("img", { name: "A corner of a degenerate triangle" }).waitFor();
   }
+});
+
+test("behind another tab the viewer reads nothing, and a draw that is cut short offers more", async (t) => {
+  const visited = await visit(t, "demo.vkscope");
+  const { page, rpc, tab, button, attachmentAt } = visited;
+  const asked = [];
+  await page.route("**/rpc", (route) => {
+    const request = route.request().postDataJSON();
+    if (request.method !== "geometry/describe") return route.fallback();
+    asked.push(request.params.node);
+    request.params.scope = { maxVertices: 3, ...request.params.scope };
+    return route.fallback({ postData: JSON.stringify(request) });
+  });
+  await openGeometry(visited, draws[1].path);
+  await page.getByText("3 vertices, 1 triangle").waitFor();
+  await button("Show more").click();
+  const { vertices } = await rpc("geometry/describe", { node: draws[1].path });
+  await page.getByText(`${vertices.toLocaleString("en-US")} vertices,`).waitFor();
+
+  await tab("Attachments").click();
+  for (const draw of [draws[0], draws[2]]) {
+    await rpc("position/goTo", { node: draw.path });
+    await attachmentAt(draw);
+  }
+  await tab("Resource").click();
+  await page.locator(`.geometry[data-node="${draws[2].path}"][aria-busy=false]`).waitFor();
+  assert.deepEqual([...new Set(asked)], [draws[1].path, draws[2].path]);
+});
+
+test("three.js reads the triangles of a saved OBJ, with their normals", () => {
+  const node = draws[0].path;
+  const limit = 300;
+  const load = (side) => {
+    vkscope("save", "demo.vkscope", side, "--at", node, "-o", "draw.obj");
+    const [mesh, ...others] = new OBJLoader().parse(readFileSync(join(folder, "draw.obj"), "utf8")).children;
+    assert.ok(mesh.isMesh && others.length === 0);
+    const { columns, vertices: count } = call("geometry/describe", { node, side });
+    assert.equal(mesh.geometry.getAttribute("position").count, count);
+    const { vertices } = call("geometry/vertices", { node, side, limit });
+    return {
+      listed: (name) =>
+        vertices.map(({ values }) => values[columns.findIndex((each) => each.name === name)].map(Math.fround)),
+      read: (name) => [...mesh.geometry.getAttribute(name).array.subarray(0, 3 * limit)],
+    };
+  };
+  const inputs = load("inputs");
+  for (const name of ["position", "normal"]) assert.deepEqual(inputs.read(name), inputs.listed(name).flat());
+  const outputs = load("outputs");
+  const divided = outputs.listed("gl_Position").flatMap(([x, y, z, w]) => [x / w, y / w, z / w]);
+  assert.deepEqual(outputs.read("position"), divided.map(Math.fround));
 });

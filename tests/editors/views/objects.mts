@@ -76,7 +76,7 @@ test("a structure's outline and 3D view follow each other, and a launch lists it
 
   await tab("Attachments").click();
   await page
-    .getByRole("grid", { name: "Bindings" })
+    .getByRole("treegrid", { name: "Bindings" })
     .getByRole("button", { name: "table", exact: true })
     .first()
     .click();
