@@ -85,9 +85,11 @@ class Recorder final : public Recording {
   void reach(model::NodeIndex node) { next_ = node; }
 
   // The render pass that this command begins is the one that the replay stops in.
-  void cutShort(const api::Record& begin, uint32_t subpass) {
+  void cutShort(model::NodeIndex begin, uint32_t subpass) {
     forceStores_ = true;
-    const VkRenderPassBeginInfo* info = state::beginInfoOf(begin);
+    const bool isEdited = edited_ && edited_->commands().contains(begin) && !leavesOut(begin);
+    const VkRenderPassBeginInfo* info =
+        state::beginInfoOf(isEdited ? edited_->commands().at(begin).own : context_.model.tree()[begin].call);
     if (!info) return;
     const LiveObjects::Variant variant = context_.objects.beginCutShort(idOf(info->renderPass), subpass);
     storingPass_ = variant.renderPass;
@@ -392,7 +394,7 @@ void recordNodes(const BatchContext& context, Recorder& recorder, model::NodeInd
       if (!recorder.leavesOut(index)) recorder.recordInSkippedPass(node.call);
       continue;
     }
-    if (pass != model::kRoot && index == pass + 1) recorder.cutShort(node.call, tree.subpassAt(last));
+    if (pass != model::kRoot && index == pass + 1) recorder.cutShort(index, tree.subpassAt(last));
     if (index > last) {
       recorder.recordPastStop(node.call);
       context.objects.memory().shareWritesOf(index, recorder.commands());

@@ -167,7 +167,7 @@ LiveObjects::Variant LiveObjects::beginCutShort(api::Id renderPass, uint32_t sub
   obtain(VK_OBJECT_TYPE_RENDER_PASS, renderPass);
   CutShort& variant = variants_[{renderPass, subpass}];
   if (!variant.renderPass) {
-    const state::Object& object = *model_.find(renderPass);
+    const state::Object& object = *described().find(renderPass);
     const state::RenderPass pass = state::describeRenderPassObject(object.creation);
     api::RecordCopy call(object.creation, *this);
     adaptCreation(call, device_);
@@ -273,6 +273,20 @@ void LiveObjects::forgetObjectsOf(const EditedTrace& edited) {
       if (object.type == VK_OBJECT_TYPE_IMAGE_VIEW) destroy.operator()<api::DestroyImageView, VkImageView>();
     }
   }
+  // Other edits may give the same id to another render pass.
+  std::erase_if(variants_, [&](const auto& entry) {
+    const auto& [key, variant] = entry;
+    if (!edited.objects().contains(key.first)) return false;
+    for (const auto& [id, handle] : variant.handles) {
+      const VkObjectType type = id ? edited.find(id)->type : VK_OBJECT_TYPE_UNKNOWN;
+      if (type == VK_OBJECT_TYPE_FRAMEBUFFER)
+        device_.vk.call<api::DestroyFramebuffer>(device_.handle, api::handleOf<VkFramebuffer>(handle), nullptr);
+      if (type == VK_OBJECT_TYPE_PIPELINE)
+        device_.vk.call<api::DestroyPipeline>(device_.handle, api::handleOf<VkPipeline>(handle), nullptr);
+    }
+    device_.vk.call<api::DestroyRenderPass>(device_.handle, api::handleOf<VkRenderPass>(variant.renderPass), nullptr);
+    return true;
+  });
   if (!remade.empty()) dropResources();
   for (const api::Id id : remade) memory_.forgetApart(id);
 }
