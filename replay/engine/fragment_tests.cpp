@@ -83,6 +83,21 @@ class Tests {
             static_cast<float>(depth), rejection(logged, z, depth), outputOf(logged)};
   }
 
+  // Whether the fragments so far leave the stencil that the device has after the draw, and a depth that is as near to
+  // the device's as any other outcome would be.
+  bool endsAsDevice(const model::Model& model, const std::vector<PixelFragment>& met) const {
+    const PixelSubpass& subpass = *seen_.site->subpass;
+    if (stencil_ != numberIn(model, subpass.stencil, seen_.after.stencil)) return false;
+    const std::optional<double> before = numberIn(model, subpass.depth, seen_.before.depth);
+    const std::optional<double> after = numberIn(model, subpass.depth, seen_.after.depth);
+    if (!depth_ || !before || !after) return true;
+    const auto isNearer = [&](double other) {
+      return std::abs(other - *after) + rounding() < std::abs(*depth_ - *after);
+    };
+    return !isNearer(*before) &&
+           std::ranges::none_of(met, [&](const PixelFragment& each) { return isNearer(asStored(each.depth)); });
+  }
+
   // For a fragment that seems to pass, in a draw where the device passed none.
   Test likeliest(const LoggedFragment& logged) const {
     if (state_.clipsDepth() && (logged.z <= nearest_ || logged.z >= farthest_)) return Test::DepthClip;
@@ -92,6 +107,8 @@ class Tests {
   }
 
  private:
+  double rounding() const { return kRounding + (steps_ != 0 ? 1 / steps_ : 0); }
+
   double depthAtSample(const LoggedFragment& logged) const {
     const size_t index = state_.samples - 1 + place_.sample;
     if (state_.samples == VK_SAMPLE_COUNT_1_BIT || index >= kSampleLocations.size()) return logged.z;
@@ -118,6 +135,10 @@ class Tests {
       if (const std::optional<Test> failed = testAgainstStored(logged, depth)) return failed;
     if (!logged.kept) return Test::Discard;
     if (uint64_t{logged.samplesDropped} >> place_.sample & 1U) return Test::SampleMask;
+    // Which samples an alpha between 0 and 1 covers is up to the device.
+    if (state_.alphaToCoverage && seen_.site->subpass->output == 0U && (logged.channels & VK_COLOR_COMPONENT_A_BIT) &&
+        std::bit_cast<float>(logged.output[3]) <= 0)
+      return Test::SampleMask;
     return logged.testsEarly ? std::nullopt : testAgainstStored(logged, depth);
   }
 
@@ -139,7 +160,7 @@ class Tests {
 
     const bool tests = depth_ && state_.depthTest;
     depth = asStored(depth);
-    if (tests && lenient_ && std::abs(depth - *depth_) <= kRounding + (steps_ != 0 ? 1 / steps_ : 0)) depth = *depth_;
+    if (tests && lenient_ && std::abs(depth - *depth_) <= rounding()) depth = *depth_;
     if (tests && !compare(state_.depthCompare, depth, *depth_)) {
       update(ops.depthFailOp);
       return Test::Depth;
@@ -176,7 +197,8 @@ std::vector<LoggedFragment> inOrder(const api::Record& call, const Observation& 
 
 uint32_t writeMaskOf(const PixelPlace& place, const Observation& seen) {
   const model::FixedState& state = seen.state;
-  if (const std::optional<uint32_t> location = seen.site->subpass->location) return state.writeMask(*location);
+  if (const std::optional<uint32_t> location = seen.site->subpass->location)
+    return seen.site->subpass->output ? state.writeMask(*location) : 0;
   if (place.subresource.aspectMask == VK_IMAGE_ASPECT_DEPTH_BIT) return state.depthTest && state.depthWrite ? 1 : 0;
   return state.stencilTest && ((state.front.writeMask | state.back.writeMask) & 0xffU) ? 1 : 0;
 }
@@ -203,15 +225,22 @@ void judgeDraw(const model::Model& model, const PixelPlace& place, const Observa
   }
 
   const auto passes = [](const PixelFragment& each) { return !each.rejectedBy; };
+  bool anyPasses = false;
   for (const bool lenient : {false, true}) {
     Tests tests(model, place, seen, lenient);
     event.fragments.clear();
     for (const LoggedFragment& each : logged) event.fragments.push_back(tests.meet(each));
-    const bool anyPasses = std::ranges::any_of(event.fragments, passes);
+    anyPasses = std::ranges::any_of(event.fragments, passes);
     event.passed = onDevice.value_or(anyPasses);
-    if (event.passed == anyPasses || (event.passed && event.fragmentsLeftOut)) return;
+    if (event.fragmentsLeftOut ? event.passed || !anyPasses
+                               : event.passed == anyPasses && tests.endsAsDevice(model, event.fragments))
+      return;
   }
 
+  if (event.passed == anyPasses) {
+    event.note = "These fragments do not give the depth or stencil that the device left, so their fates are estimates.";
+    return;
+  }
   if (event.passed) {
     // The one that got farthest.
     std::ranges::max_element(event.fragments, {}, &PixelFragment::rejectedBy)->rejectedBy.reset();

@@ -1,4 +1,4 @@
-// The task that counts how much of one draw is left after each stage of the pipeline.
+// The tasks that count how much of one draw is left after each stage of the pipeline, and after later work.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -33,6 +33,17 @@ struct FunnelTask {
 
   model::NodeIndex draw = model::kRoot;
   VkRect2D renderArea{};
+};
+
+// Counts the pixels of an attachment, over all layers, that would be otherwise just after a command had the draw been
+// left out. Where the pass begins with undefined contents, that is: otherwise for some contents.
+struct DrawShareTask {
+  static constexpr const char* kName = "drawShare";
+  using Result = uint64_t;
+
+  model::NodeIndex draw = model::kRoot;
+  uint32_t attachment = 0;                // A place in state::RenderPass::attachments of the draw's pass.
+  model::NodeIndex after = model::kRoot;  // The draw itself, or a later command.
 };
 
 }  // namespace vkscope::engine

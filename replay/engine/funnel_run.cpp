@@ -1,8 +1,6 @@
-#include <numeric>
-
 #include "replay/engine/draw_variant.h"
 #include "replay/engine/funnel.h"
-#include "replay/engine/query_slots.h"
+#include "replay/engine/span_queries.h"
 #include "replay/engine/task_runner.h"
 
 namespace vkscope::engine {
@@ -25,13 +23,12 @@ class FunnelProbe final : public Probe {
   ShaderVariant* beforeAction(Recording& recording, model::NodeIndex node) override {
     if (node != task_.draw) return nullptr;
     const BatchContext& context = recording.context();
-    views_ = recording.views();
     funnel_.precise = context.device.features.occlusionQueryPrecise;
-    QuerySlots& samples = samples_.emplace(context.device, VK_QUERY_TYPE_OCCLUSION);
+    SpanQueries& samples = samples_.emplace(context.device);
     DrawVariants& variants = variants_.emplace(context);
     const auto beginCount = [&](uint64_t Funnel::* figure) {
-      counts_.emplace_back(figure, samples.take(views_));
-      begin(recording, counts_.back().second, funnel_.precise ? VK_QUERY_CONTROL_PRECISE_BIT : 0);
+      figures_.push_back(figure);
+      samples.begin(recording, funnel_.precise ? VK_QUERY_CONTROL_PRECISE_BIT : 0);
     };
 
     DrawChanges changes{
@@ -41,18 +38,15 @@ class FunnelProbe final : public Probe {
     const auto count = [&](uint64_t Funnel::* figure) {
       beginCount(figure);
       variants.draw(recording.commands(), node, changes);
-      end(recording, counts_.back().second);
+      samples.end(recording);
     };
 
     const bool meshes =
         std::string_view(api::nameOf(context.model.tree()[node].call)).find("Mesh") != std::string::npos;
-    if (context.device.features.pipelineStatisticsQuery && !meshes) {
-      statisticsSlot_ =
-          statistics_.emplace(context.device, VK_QUERY_TYPE_PIPELINE_STATISTICS, kStatistics).take(views_);
-      begin(recording, statisticsSlot_, 0);
-    }
+    if (context.device.features.pipelineStatisticsQuery && !meshes)
+      statistics_.emplace(context.device, VK_QUERY_TYPE_PIPELINE_STATISTICS, kStatistics).begin(recording);
     count(&Funnel::rasterised);
-    if (statistics_) end(recording, statisticsSlot_);
+    if (statistics_) statistics_->end(recording);
     state.cullMode.reset();
     count(&Funnel::afterCulling);
     changes.withinOwnScissor = true;
@@ -70,41 +64,25 @@ class FunnelProbe final : public Probe {
   }
 
   void afterAction(Recording& recording, model::NodeIndex node) override {
-    if (node == task_.draw) end(recording, counts_.back().second);
+    if (node == task_.draw && samples_) samples_->end(recording);
   }
 
-  // Under multiview a device may give the sum in the first query, or each view's share in its own.
   Funnel read() {
     if (!samples_) fail(ErrorCode::Device, "the replay did not reach the draw");
-    for (const auto& [figure, slot] : counts_) {
-      const std::span<const uint64_t> values = samples_->read(slot, views_);
-      funnel_.*figure = std::reduce(values.begin(), values.end());
-    }
+    for (size_t i = 0; i < figures_.size(); ++i) funnel_.*figures_[i] = samples_->count(i);
     if (!statistics_) return funnel_;
-    const std::span<const uint64_t> values = statistics_->read(statisticsSlot_, views_);
-    for (size_t i = 0; i < values.size(); i += 2) {
-      funnel_.vertices = funnel_.vertices.value_or(0) + values[i];
-      funnel_.primitives = funnel_.primitives.value_or(0) + values[i + 1];
-    }
+    funnel_.vertices = statistics_->count(0, 0);
+    funnel_.primitives = statistics_->count(0, 1);
     return funnel_;
   }
 
  private:
-  static void begin(const Recording& recording, QuerySlots::Slot slot, VkQueryControlFlags flags) {
-    recording.context().device.vk.call<api::CmdBeginQuery>(recording.commands(), slot.pool, slot.query, flags);
-  }
-  static void end(const Recording& recording, QuerySlots::Slot slot) {
-    recording.context().device.vk.call<api::CmdEndQuery>(recording.commands(), slot.pool, slot.query);
-  }
-
   FunnelTask task_;
   Funnel funnel_;
-  uint32_t views_ = 1;
   std::optional<DrawVariants> variants_;
-  std::optional<QuerySlots> samples_;
-  std::optional<QuerySlots> statistics_;
-  std::vector<std::pair<uint64_t Funnel::*, QuerySlots::Slot>> counts_;
-  QuerySlots::Slot statisticsSlot_;
+  std::optional<SpanQueries> samples_;
+  std::optional<SpanQueries> statistics_;
+  std::vector<uint64_t Funnel::*> figures_;  // One for each query of samples.
 };
 
 Funnel run(const TaskContext& context, const FunnelTask& task) {

@@ -1,4 +1,5 @@
 // Follows a pixel through the trace, pass by pass.
+#include "replay/engine/contents_at.h"
 #include "replay/engine/fragment_tests.h"
 #include "replay/engine/texel_log.h"
 #include "replay/state/render_pass.h"
@@ -11,9 +12,7 @@ using Kind = PixelSite::Kind;
 
 Position stopOf(const model::Model& model, std::optional<model::NodeIndex> at) {
   if (!at) return {model.steps().size(), model.tree().size()};
-  const model::NodeIndex node = model.tree().lastOf(*at);
-  const auto after = std::ranges::upper_bound(model.steps(), node, {}, &model::Step::node);
-  return {static_cast<size_t>(std::max<ptrdiff_t>(after - model.steps().begin() - 1, 0)), node};
+  return positionAfter(model, model.tree().lastOf(*at));
 }
 
 class History {

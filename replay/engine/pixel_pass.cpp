@@ -5,6 +5,7 @@
 #include "replay/engine/pass_splitter.h"
 #include "replay/engine/pixel_survey.h"
 #include "replay/engine/probe_log.h"
+#include "replay/engine/span_queries.h"
 #include "replay/engine/texel_log.h"
 #include "replay/model/command_state.h"
 #include "replay/model/shader_stages.h"
@@ -122,32 +123,17 @@ class Watch : public Probe {
   std::optional<state::RenderPass> pass_;
 };
 
-std::vector<Observation*> drawsAmong(std::vector<Observation*> watched) {
-  std::erase_if(watched, [](const Observation* each) { return each->site->kind != Kind::Draw; });
-  return watched;
-}
-
-std::vector<uint32_t> viewsOf(const std::vector<Observation*>& draws) {
-  std::vector<uint32_t> views;
-  views.reserve(draws.size());
-  for (const Observation* each : draws) views.push_back(each->site->subpass->views);
-  return views;
-}
-
 // Before a draw runs as it is, it is drawn twice with no writes and no stores: to log its fragments, and to ask whether
 // any of them passes.
 class ValueWatch final : public Watch {
  public:
-  ValueWatch(const BatchContext& context, const PixelPlace& place, const std::vector<Observation*>& watched)
-      : Watch(context, place, watched), draws_(drawsAmong(watched)) {}
+  using Watch::Watch;
   ValueWatch(const ValueWatch&) = delete;
   ValueWatch& operator=(const ValueWatch&) = delete;
   // The log outlasts this, so it must keep no reader even when the run has failed.
   ~ValueWatch() override {
     if (instruments_.log) instruments_.log->deliver();
   }
-
-  void beforePass(Recording& recording, NodeIndex) override { queries_.reset(recording.commands()); }
 
   ShaderVariant* beforeAction(Recording& recording, NodeIndex node) override {
     Observation* seen = at(node);
@@ -161,7 +147,7 @@ class ValueWatch final : public Watch {
       instruments_.log->fill(recording, offsetof(FragmentLog, sample), place_.sample);
     });
     if (logging) instruments_.variants.draw(recording.commands(), node, *logging);
-    if (draws) ask(recording, *seen);
+    if (draws && seen->site->subpass->layers == FragmentProbe::Layers::One) ask(recording, *seen);
     return nullptr;
   }
 
@@ -184,9 +170,7 @@ class ValueWatch final : public Watch {
 
   void afterBatch(const BatchContext& context, const model::Step& step) override {
     Watch::afterBatch(context, step);
-    const std::vector<bool> passed = queries_.read();
-    for (size_t i = 0; i < draws_.size(); ++i)
-      if (draws_[i]->site->subpass->layers == FragmentProbe::Layers::One) draws_[i]->passed = passed[i];
+    for (size_t i = 0; i < asked_.size(); ++i) asked_[i]->passed = queries_.count(i) != 0;
   }
 
  private:
@@ -223,26 +207,26 @@ class ValueWatch final : public Watch {
     DrawChanges changes = uncovering(context_.device, place_);
     changes.state.fragment = hasShader ? DrawState::Fragment::Own : DrawState::Fragment::Plain;
     changes.state.probe =
-        instruments_.rewriteFor({instruments_.log->address(), hasShader ? subpass.location : std::nullopt,
-                                 subpass.layers, state.fixed.samples != VK_SAMPLE_COUNT_1_BIT, seen.hasPrimitives});
+        instruments_.rewriteFor({instruments_.log->address(), hasShader ? subpass.output : std::nullopt, subpass.layers,
+                                 state.fixed.samples != VK_SAMPLE_COUNT_1_BIT, seen.hasPrimitives});
     return changes;
   }
 
-  void ask(const Recording& recording, const Observation& seen) {
+  void ask(const Recording& recording, Observation& seen) {
     DrawChanges changes{.scissor = VkRect2D{{place_.texel.x, place_.texel.y}, {1, 1}}, .withinOwnScissor = true};
     changes.state.withoutWrites().fragment = DrawState::Fragment::OwnLate;
     if (seen.state.samples != VK_SAMPLE_COUNT_1_BIT)
       changes.state.sampleMask = static_cast<VkSampleMask>(seen.state.sampleMask & (uint64_t{1} << place_.sample));
-    queries_.begin(recording.commands(), asked_);
+    asked_.push_back(&seen);
+    queries_.begin(recording);
     instruments_.variants.draw(recording.commands(), seen.site->position.node, changes);
-    queries_.end(recording.commands(), asked_++);
+    queries_.end(recording);
   }
 
   Instruments& instruments_ = instrumentsOf(context_);
   model::StateCursor cursor_{context_.model};
-  std::vector<Observation*> draws_;
-  AnySamples queries_{context_.device, viewsOf(draws_)};
-  size_t asked_ = 0;
+  std::vector<Observation*> asked_;
+  SpanQueries queries_{context_.device};
 };
 
 // A shader that left the pixel as it was may still have stored to it. It did if it undoes a change of one bit.

@@ -1,8 +1,7 @@
 #include "replay/engine/pixel_sites.h"
 
-#include <bit>
-
 #include "replay/api/structures.h"
+#include "replay/engine/contents_at.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::engine {
@@ -150,23 +149,14 @@ class Finder {
       } else if (tree_[node].kind == model::NodeKind::Draw && subpass_) {
         sites_.push_back(
             {Kind::Draw, here, Event::Draw, 0, subpass_, isDefined(subpass().depth), isDefined(subpass().stencil)});
+      } else {
+        followLocations(call);
       }
     }
   }
 
   const state::Subpass& subpass() const { return pass_.subpasses[subpassNumber_]; }
   bool isDefined(const state::Subpass::Slot& slot) const { return slot && defined_[*slot]; }
-
-  bool wasWritten(const state::Attachment& attachment, const Position& position) const {
-    const auto usage = table_.resources().find(attachment.image);
-    if (usage == table_.resources().end()) return false;
-    const std::vector<model::PlacedAccess>& all = usage->second.accesses;
-    const VkImageSubresource first{attachment.range.aspectMask, attachment.range.baseMipLevel,
-                                   attachment.range.baseArrayLayer};
-    for (auto each = std::ranges::upper_bound(all, position, {}, &model::PlacedAccess::position); each != all.begin();)
-      if ((--each)->kind != Access::Kind::Read && covers(each->range, first)) return each->writes();
-    return false;
-  }
 
   void beginPass(const api::Record& call, const Position& here) {
     pass_ = state::describeRenderPass(model_, call);
@@ -184,7 +174,7 @@ class Finder {
       const state::Attachment& each = pass_.attachments[i];
       const bool clears = each.loadOp == VK_ATTACHMENT_LOAD_OP_CLEAR;
       const bool ignores = each.loadOp == VK_ATTACHMENT_LOAD_OP_DONT_CARE && !each.resolved;
-      defined_[i] = clears || (!ignores && wasWritten(each, here));
+      defined_[i] = beginsDefined(model_, table_, each, here);
       const bool inside = each.firstSubpass && layerIn(each, pass_.subpasses[*each.firstSubpass]);
       const bool forgets = each.initialLayout == VK_IMAGE_LAYOUT_UNDEFINED && each.image == place_.image &&
                            covers(each.range, place_.subresource);
@@ -219,9 +209,22 @@ class Finder {
     found.depth = placeIn(subpass().depth);
     found.stencil = placeIn(subpass().stencil);
     found.layer = *layer;
-    found.views = std::max(std::popcount(subpass().viewMask), 1);
+    found.output = found.location;
     found.layers = subpass().viewMask ? Layers::ByView : layers_ > 1 ? Layers::ByShader : Layers::One;
     subpass_ = std::make_shared<PixelSubpass>(found);
+  }
+
+  void followLocations([[maybe_unused]] const api::Record& call) {
+#ifdef VK_VERSION_1_4
+    const auto* set = call.get<api::CmdSetRenderingAttachmentLocations>();
+    if (!set || !subpass_ || !subpass_->location) return;
+    const auto locations =
+        api::items(set->pLocationInfo->pColorAttachmentLocations, set->pLocationInfo->colorAttachmentCount);
+    PixelSubpass mapped = *subpass_;
+    mapped.output = *mapped.location < locations.size() ? locations[*mapped.location] : mapped.location;
+    if (mapped.output == VK_ATTACHMENT_UNUSED) mapped.output.reset();
+    subpass_ = std::make_shared<PixelSubpass>(mapped);
+#endif
   }
 
   void followClear(const api::CmdClearAttachments& clear, const Position& here) {

@@ -11,12 +11,12 @@ namespace vkscope::engine {
 
 // A subpass that renders to the pixel.
 struct PixelSubpass {
-  std::optional<uint32_t> location;  // Of a colour attachment.
+  std::optional<uint32_t> location;  // Of a colour attachment, among those of the subpass.
+  std::optional<uint32_t> output;    // The location of the shader's output that goes to it.
   std::optional<PixelPlace> depth;
   std::optional<PixelPlace> stencil;
   spirv::FragmentProbe::Layers layers = spirv::FragmentProbe::Layers::One;
   uint32_t layer = 0;  // Among those that it renders.
-  uint32_t views = 1;
 };
 
 struct PixelSite {

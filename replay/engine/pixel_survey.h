@@ -1,29 +1,11 @@
 // Finds the few draws of a pass that rasterise a pixel, whatever their tests would then do with it.
 #pragma once
 
-#include "replay/device/sample_pipeline.h"
 #include "replay/engine/draw_variant.h"
 #include "replay/engine/pixel_sites.h"
 #include "replay/engine/task_runner.h"
 
 namespace vkscope::engine {
-
-// Occlusion queries that tell only whether any sample passed. With multiview each takes a slot for every view.
-class AnySamples {
- public:
-  AnySamples(const ReplayDevice& device, const std::vector<uint32_t>& views);
-
-  void reset(VkCommandBuffer commands) const;
-  void begin(VkCommandBuffer commands, size_t query) const;
-  void end(VkCommandBuffer commands, size_t query) const;
-  // Once every one of them has run.
-  std::vector<bool> read() const;
-
- private:
-  device::OwnObjects objects_;
-  std::vector<uint32_t> firstSlots_{0};  // And the end of the last.
-  VkQueryPool pool_ = VK_NULL_HANDLE;
-};
 
 // Lets every primitive at the pixel reach the fragment shader, and nothing be written.
 DrawChanges uncovering(const ReplayDevice& device, const PixelPlace& place);

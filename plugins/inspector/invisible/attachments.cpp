@@ -1,9 +1,10 @@
 // What the draw changes in its attachments, and whether that lasts until something looks at them.
 
-#include <cstring>
 #include <set>
 
 #include "plugins/inspector/invisible/inquiry.h"
+#include "replay/engine/funnel.h"
+#include "replay/engine/task.h"
 #include "replay/model/enclosing.h"
 #include "replay/model/outputs.h"
 
@@ -18,58 +19,29 @@ using Slot = state::Subpass::Slot;
 // One attachment of the draw, with all its layers and samples.
 class Target {
  public:
-  Target(const Inquiry& inquiry, size_t slot)
-      : inquiry_(inquiry), slot_(slot), image_(*inquiry.model.image(attachment().image)), parts_(image_) {
-    for (const size_t index : parts_.indicesOf(attachment().range))
-      for (uint32_t sample = 0; sample < uint32_t{image_.samples}; ++sample)
-        readBacks_.push_back({attachment().image, parts_.at(index), sample});
-  }
+  Target(const Inquiry& inquiry, size_t slot) : inquiry_(inquiry), slot_(slot) {}
 
   size_t slot() const { return slot_; }
   const state::Attachment& attachment() const { return inquiry_.pass.attachments[slot_]; }
   std::string name() const { return inquiry_.model.nameOf(attachment().image); }
 
   bool overlaps(const VkImageSubresourceRange& range) const {
-    const std::vector<size_t> other = parts_.indicesOf(range);
-    return std::ranges::any_of(readBacks_, [&](const engine::ReadBack& each) {
-      return std::ranges::count(other, parts_.indexOf(each.subresource)) != 0;
-    });
+    const state::Subresources parts(*inquiry_.model.image(attachment().image));
+    const std::vector<size_t> own = parts.indicesOf(attachment().range);
+    const std::vector<size_t> other = parts.indicesOf(range);
+    return std::ranges::find_first_of(own, other) != own.end();
   }
 
-  uint64_t pixelsChanged() const { return pixelsDiffering(read(inquiry_.draw - 1), read(inquiry_.draw)); }
+  uint64_t pixelsChanged() const { return pixelsOwedAt(inquiry_.draw); }
   // Those that would be otherwise, just after the node, had the draw been left out.
   uint64_t pixelsOwedAt(NodeIndex node) const {
-    const std::vector<Bytes> with = read(node);
-    return pixelsDiffering(with, read(node, {engine::Skip{inquiry_.draw}}));
+    return engine::runTask(inquiry_.worker, engine::DrawShareTask{inquiry_.draw, static_cast<uint32_t>(slot_), node},
+                           inquiry_.monitor);
   }
 
  private:
-  std::vector<Bytes> read(NodeIndex at, std::vector<engine::Edit> edits = {}) const {
-    return inquiry_.run({.stop = at, .readBacks = readBacks_, .edits = std::move(edits)}).contents;
-  }
-
-  uint64_t pixelsDiffering(const std::vector<Bytes>& some, const std::vector<Bytes>& others) const {
-    uint64_t count = 0;
-    for (size_t first = 0; first < readBacks_.size(); first += image_.samples) {
-      const size_t size = parts_.formatOf(readBacks_[first].subresource).blockBytes;
-      std::vector<bool> differs(some.at(first).size() / size);
-      for (size_t sample = first; sample < first + image_.samples; ++sample) {
-        const Bytes& one = some.at(sample);
-        const Bytes& other = others.at(sample);
-        if (one == other) continue;
-        for (size_t texel = 0; texel < differs.size(); ++texel)
-          if (std::memcmp(&one[texel * size], &other[texel * size], size) != 0) differs[texel] = true;
-      }
-      count += std::count(differs.begin(), differs.end(), true);
-    }
-    return count;
-  }
-
   const Inquiry& inquiry_;
   size_t slot_;
-  const VkImageCreateInfo& image_;
-  state::Subresources parts_;
-  std::vector<engine::ReadBack> readBacks_;
 };
 
 // The first thing after the draw that looks at an attachment, or that leaves nothing of it.
@@ -137,13 +109,23 @@ Ending endingOf(const Inquiry& inquiry, const model::AccessTable& table, const T
       writers.erase(node);
       break;
     }
-    if (access.writes()) writers.insert(node);
+    // What a pass stores was written by its commands.
+    if (access.writes() && use != Use::Store) writers.insert(node);
   }
   for (const NodeIndex pass : passes)
     for (NodeIndex node = std::max(pass, inquiry.draw) + 1; node < std::min(tree[pass].end, ending.node); ++node)
       if (tree[node].isLeaf() && (tree[node].kind != model::NodeKind::Call || node == pass + 1)) writers.insert(node);
   ending.writers.assign(writers.begin(), writers.end());
   return ending;
+}
+
+// The access table lists a read that a pass repeats only once.
+bool isReadEarlierInPass(const Inquiry& inquiry, const model::AccessTable& table, const Target& target) {
+  return std::ranges::any_of(table.resources().at(target.attachment().image).accesses, [&](const auto& access) {
+    const NodeIndex node = access.position.node;
+    return node > inquiry.passNode && node <= inquiry.draw && access.reads() &&
+           inquiry.model.tree()[node].kind == model::NodeKind::Draw && target.overlaps(access.range);
+  });
 }
 
 void blameWrites(Inquiry& inquiry, bool hasColors) {
@@ -289,6 +271,10 @@ bool checkAttachments(Inquiry& inquiry, const model::AccessTable& table) {
     return false;
   }
   blameLoss(inquiry, last, lastChanged);
+  if (isReadEarlierInPass(inquiry, table, *last.target))
+    inquiry.answer.warnings.push_back(
+        text("Shaders of this pass read {}. If a later one reads it in the same way, it may see the draw.",
+             last.target->name()));
   return inquiry.addStage("kept", "After later work", 0, "pixels");
 }
 

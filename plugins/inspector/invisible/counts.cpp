@@ -4,6 +4,8 @@
 
 #include "plugins/inspector/invisible/inquiry.h"
 #include "replay/api/structures.h"
+#include "replay/engine/buffer_read.h"
+#include "replay/engine/task.h"
 
 namespace vkscope::plugins::inspector {
 namespace {
@@ -17,11 +19,19 @@ struct Asked {
   Counts first;
 };
 
+// A part of a buffer as the draw's pass begins. Nothing inside a pass can write arguments for that pass.
 class BufferWords {
  public:
-  BufferWords(const Inquiry& inquiry, api::Id buffer)
-      : bytes_(std::move(inquiry.run({.stop = inquiry.draw - 1, .readBacks = {{buffer}}}).contents.at(0))) {}
+  BufferWords(const Inquiry& inquiry, api::Id buffer, uint64_t offset, uint64_t size = sizeof(uint32_t)) {
+    const model::Resource* resource = inquiry.model.findResource(buffer);
+    if (!resource || !resource->buffer) inquiry.model.reader().damaged("a draw takes arguments from no buffer");
+    const state::Range part = state::intersection({offset, size}, {0, resource->buffer->size});
+    if (part.size)
+      bytes_ = engine::runTask(inquiry.worker, engine::BufferReadTask{buffer, inquiry.passNode + 1, {part}},
+                               inquiry.monitor);
+  }
 
+  // From the start of the part.
   std::optional<uint32_t> at(uint64_t offset) const {
     uint32_t word = 0;
     if (offset > bytes_.size() || bytes_.size() - offset < sizeof word) return std::nullopt;
@@ -43,16 +53,17 @@ template <class Call>
 Asked indirect(Inquiry& inquiry, const Call& call, const std::vector<const char*>& names) {
   Asked asked{.any = false};
   if constexpr (requires { call.countBuffer; }) {
-    const uint32_t count = BufferWords(inquiry, api::idOf(call.countBuffer)).at(call.countBufferOffset).value_or(0);
+    const uint32_t count = BufferWords(inquiry, api::idOf(call.countBuffer), call.countBufferOffset).at(0).value_or(0);
     asked.draws = std::min(count, call.maxDrawCount);
     if (!count) inquiry.linkObject("Count", api::idOf(call.countBuffer)).offset = call.countBufferOffset;
   } else {
     asked.draws = call.drawCount;
   }
   if (!asked.draws) return asked;
-  const BufferWords words(inquiry, api::idOf(call.buffer));
+  const BufferWords words(inquiry, api::idOf(call.buffer), call.offset,
+                          (uint64_t{asked.draws - 1} * call.stride) + (names.size() * sizeof(uint32_t)));
   for (uint64_t draw = 0; draw < asked.draws && !asked.any; ++draw) {
-    const uint64_t start = call.offset + (draw * call.stride);
+    const uint64_t start = draw * call.stride;
     if (draw && (!call.stride || !words.at(start))) break;
     Counts counts;
     for (const char* name : names)
@@ -89,7 +100,7 @@ bool passesCondition(Inquiry& inquiry) {
   if (!predicate.buffer) return true;
   const auto* begin = inquiry.model.tree()[predicate.node].call.get<api::CmdBeginConditionalRenderingEXT>();
   const bool inverted = begin && (begin->pConditionalRenderingBegin->flags & VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT);
-  const uint32_t value = BufferWords(inquiry, predicate.buffer).at(predicate.offset).value_or(0);
+  const uint32_t value = BufferWords(inquiry, predicate.buffer, predicate.offset).at(0).value_or(0);
   if ((value != 0) != inverted) return true;
   inquiry.blame(
       Cause::Condition,

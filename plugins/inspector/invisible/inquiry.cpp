@@ -8,14 +8,26 @@
 namespace vkscope::plugins::inspector {
 namespace {
 
+// A draw that shows in no attachment may be there for these.
+void linkStores(Inquiry& inquiry, const model::AccessTable& table) {
+  const auto nodeOf = [](const model::PlacedAccess& each) { return each.position.node; };
+  for (const auto& [id, usage] : table.resources()) {
+    const auto own = std::ranges::equal_range(usage.accesses, inquiry.draw, {}, nodeOf);
+    if (std::ranges::any_of(own, [](const auto& each) { return each.writes() && !each.how.unproven; }))
+      inquiry.linkObject("May store to", id);
+  }
+}
+
 protocol::DrawVisibility getVisibility(Context& context, const protocol::GetDrawVisibility::Params& params) {
   Session& session = context.session(params.trace);
   const model::NodeIndex draw = session.model().tree().find(params.node);
   const std::shared_ptr<engine::Worker> worker = session.worker();
   Inquiry inquiry(session.model(), draw, *worker, context.beginLongWork());
   protocol::DrawVisibility& answer = inquiry.answer;
-  answer.visible =
-      checkCount(inquiry) && checkPipeline(inquiry) && checkAttachments(inquiry, possibleAccesses(session));
+  const model::AccessTable& table = possibleAccesses(session);
+  const bool runs = checkCount(inquiry);
+  answer.visible = runs && checkPipeline(inquiry) && checkAttachments(inquiry, table);
+  if (runs && !answer.visible) linkStores(inquiry, table);
   answer.warnings = allWarnings(session.model(), answer.warnings);
   return answer;
 }

@@ -26,8 +26,6 @@ struct Inquiry {
   void linkAttachment(std::string role, state::Subpass::Slot slot);
   void linkGeometry();
 
-  engine::PlanResult run(const engine::Plan& plan) const { return worker.run(plan, monitor); }
-
   const model::Model& model;
   const model::NodeIndex draw;
   engine::Worker& worker;

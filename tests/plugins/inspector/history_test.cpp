@@ -3,8 +3,7 @@
 
 #include "protocol/parts/pixel_history.h"
 
-#include "tests/scenes/scene.h"
-#include "tests/support/skip.h"
+#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -53,6 +52,8 @@ Events historyOf(Trace& trace, Params params) {
   if (params.pixel.empty()) params.pixel = kPixel;
   const protocol::PixelHistory history = trace.call<GetPixelHistory>(params);
   CHECK(history.warnings == Strings{});
+  for (const protocol::PixelEvent& each : history.events)
+    if (each.kind == protocol::PixelEventKind::Draw) CHECK(each.note.value_or("") == "");
   return history.events;
 }
 
@@ -250,8 +251,117 @@ TEST_CASE("each sample has its own history, and a resolve gives their mean") {
           Strings{"resolve ?>16,0,0,255"});
     CHECK(trace.refusal<GetPixelHistory>({.resource = "samples", .sample = 4, .pixel = kPixel}) ==
           "samples has no sample 4: it has 4 samples");
+    trace.checkSeeking({"resolved"});
   }
 }
+
+// As stackAt gives them, with these alphas.
+Draw coveringBy(const char* alphas) {
+  return {.vertex = stackAt("0.25, 0.5"),
+          .fragment = text(R"(
+    layout(location = 0) out vec4 color;
+    void main() {{ color = vec4(1, 0, 0, gl_FragCoord.z < 0.375 ? {}); }})",
+                           alphas),
+          .adjust = [](GraphicsState& state) { state.multisample.alphaToCoverageEnable = true; }};
+}
+
+TEST_CASE("alpha to coverage removes a fragment, and a fate that only the device knows is called an estimate") {
+  Scene scene;
+  const Image clear = scene.colorImage("clear", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  const Image half = scene.colorImage("half", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  const Image depth = scene.depthImage("depths", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  scene.pass().clear(clear).clear(depth).draw(coveringBy("0 : 1")).store(clear);
+  scene.pass().clear(half).clear(depth).draw(coveringBy("0.5 : 1")).store(half);
+  Trace trace = scene.captureAndOpen();
+
+  CHECK(fragmentsOf(historyOf(trace, {.resource = "clear"}).at(1)) == Strings{"0 sampleMask", "1 passed"});
+  int missed = 0;
+  for (uint32_t sample = 0; sample < 4; ++sample) {
+    const protocol::PixelEvent draw =
+        trace.call<GetPixelHistory>({.resource = "half", .sample = sample, .pixel = kPixel}).events.at(1);
+    CHECK(draw.note.has_value() == (draw.depthAfter->text == "0.5"));
+    missed += draw.note ? 1 : 0;
+  }
+  CHECK(missed == 2);
+}
+
+TEST_CASE("each layer of a multiview pass has its own history") {
+  Scene scene({.features = [](Features& features) { features.vulkan11.multiview = true; }});
+  constexpr uint32_t kViews = 0b101;
+  constexpr VkImageLayout kLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
+  const Image target = scene.colorImage("target", {.layers = 3});
+  // In view 0 the first triangle is out of sight.
+  const Pipeline pipeline = graphicsPipeline(
+      scene, R"(
+    #extension GL_EXT_multiview : require
+    layout(location = 0) flat out vec4 shade;
+    void main() {
+      const int corner = gl_VertexIndex % 3, away = gl_ViewIndex == 0 && gl_VertexIndex < 3 ? 8 : 0;
+      gl_Position = vec4((corner == 1 ? 3 : -1) + away, corner == 2 ? 3 : -1, 0.5, 1);
+      shade = vec4((gl_ViewIndex + 1) / 255.0, 0, 0, 1);
+    })",
+      "layout(location = 0) flat in vec4 shade; layout(location = 0) out vec4 c; void main() { c = shade; }",
+      setLayoutFor(scene, {}), {.colors = {target.format}}, [&](GraphicsState& state) {
+        static_cast<VkPipelineRenderingCreateInfo*>(const_cast<void*>(state.info.pNext))->viewMask = kViews;
+        addBlending(state);
+      });
+  VkCommandBuffer commands = scene.clear(target, kBlue).barrier({{target, kLayout}}).commandBuffer();
+  beginRendering(commands, {cleared(target, kBlack, kLayout)}, nullptr, kViews);
+  const VkRect2D all = scissorOf(kAll);
+  vkCmdSetViewport(commands, 0, 1, &kViewport);
+  vkCmdSetScissor(commands, 0, 1, &all);
+  pipeline.bind(commands);
+  vkCmdDraw(commands, 6, 1, 0, 0);
+  vkCmdEndRendering(commands);
+  Trace trace = scene.captureAndOpen();
+
+  const Events first = historyOf(trace, {.resource = "target", .layer = 0});
+  CHECK(told(first).back() == "draw 0,0,0,255>1,0,0,255");
+  CHECK(fragmentsOf(first.back()) == Strings{"1 passed"});
+  CHECK(told(historyOf(trace, {.resource = "target", .layer = 1})) == Strings{"clear ?>0,0,255,255"});
+  const Events third = historyOf(trace, {.resource = "target", .layer = 2});
+  CHECK(told(third).back() == "draw 0,0,0,255>6,0,0,255");
+  CHECK(fragmentsOf(third.back()) == Strings{"0 passed", "1 passed"});
+  trace.checkSeeking({"target"});
+}
+
+#ifdef VK_VERSION_1_4
+TEST_CASE("a fragment's output is the one that the pass maps to the attachment") {
+  SKIP_WITHOUT(VK_KHR_DYNAMIC_RENDERING_LOCAL_READ_EXTENSION_NAME);
+  VkPhysicalDeviceDynamicRenderingLocalReadFeatures feature{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_LOCAL_READ_FEATURES, nullptr, VK_TRUE};
+  Scene scene({.extensions = {VK_KHR_DYNAMIC_RENDERING_LOCAL_READ_EXTENSION_NAME},
+               .features = [&](Features& features) { features.vulkan13.pNext = &feature; }});
+  const Image first = scene.colorImage("first");
+  const Image second = scene.colorImage("second");
+  const std::array<uint32_t, 2> swapped{1, 0};
+  const VkRenderingAttachmentLocationInfo mapping{VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_LOCATION_INFO, nullptr, 2,
+                                                  swapped.data()};
+  scene.pass()
+      .clear(first)
+      .clear(second)
+      .draw({.fragment = R"(
+    layout(location = 0) out vec4 red;
+    layout(location = 1) out vec4 green;
+    void main() { red = vec4(1, 0, 0, 1); green = vec4(0, 1, 0, 1); })",
+             .adjust =
+                 [&](GraphicsState& state) {
+                   static_cast<VkPipelineRenderingCreateInfo*>(const_cast<void*>(state.info.pNext))->pNext = &mapping;
+                 },
+             .issue =
+                 [&](VkCommandBuffer commands) {
+                   SCENE_FUNCTION(vkCmdSetRenderingAttachmentLocationsKHR)(commands, &mapping);
+                   vkCmdDraw(commands, 6, 1, 0, 0);
+                 }})
+      .store(first)
+      .store(second);
+  Trace trace = scene.captureAndOpen();
+
+  const Events events = historyOf(trace, {.resource = "first"});
+  REQUIRE(told(events) == Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>0,255,0,255"});
+  CHECK(scaled(events[1].fragments->at(0).output) == "0,255,0,255");
+}
+#endif
 
 TEST_CASE("a later subpass sees what an earlier one drew, and a suspended pass goes on") {
   Scene scene;
@@ -287,6 +397,7 @@ TEST_CASE("a later subpass sees what an earlier one drew, and a suspended pass g
                                   "draw 32,0,255,255>32,1,255,255", "draw 32,1,255,255>32,3,255,255"});
   CHECK(scaled(events[2].fragments->at(0).output) == "32,0,0,510");
   CHECK(events[2].pass == "deferred");
+  trace.checkSeeking({"second"});
 }
 
 TEST_CASE("clears, copies, blits and dispatches count where they reach, over every frame") {

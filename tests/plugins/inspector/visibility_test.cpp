@@ -161,7 +161,13 @@ TEST_CASE("fixed state that loses a draw is named, with the command that set it"
   const VkSampleMask noSample = 0;
   Pass& pass = scene.pass("main", style).clear(target, kBlue).store(target);
   if (style == PassStyle::RenderPass) pass.inSecondaries();
-  pass.draw({.adjust = [](GraphicsState& state) { state.rasterization.rasterizerDiscardEnable = VK_TRUE; }})
+  pass.draw(
+          {.adjust = [](GraphicsState& state) { state.dynamic.push_back(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE); },
+           .issue =
+               [](VkCommandBuffer commands) {
+                 vkCmdSetRasterizerDiscardEnable(commands, VK_TRUE);
+                 vkCmdDraw(commands, 6, 1, 0, 0);
+               }})
       .draw({.rect = kMiddle,
              .adjust =
                  [](GraphicsState& state) {
@@ -307,6 +313,46 @@ TEST_CASE("a draw that is covered names the command that took its last pixel, un
   CHECK(linkOf(expect(trace, 4, std::nullopt, shaded(64, "written 64, kept 64")), "Read by").node == draws[5]);
   CHECK(isIn(linkOf(expect(trace, 5, Cause::NotStored, shaded(256, "written 64, kept 0")), "Not stored by"), "reader"));
   CHECK(isIn(linkOf(expect(trace, 6, Cause::NotStored, shaded(64, "written 64, kept 0")), "Discarded by"), "fourth"));
+}
+
+TEST_CASE("a draw that opens a debug group is compared with what came before the group") {
+  Scene scene;
+  const Image target = scene.colorImage("target");
+  const auto inGroup = [&](VkCommandBuffer commands) {
+    const VkDebugUtilsLabelEXT label{VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, nullptr, "group"};
+    SCENE_FUNCTION(vkCmdBeginDebugUtilsLabelEXT)(commands, &label);
+    vkCmdDraw(commands, 6, 1, 0, 0);
+    SCENE_FUNCTION(vkCmdEndDebugUtilsLabelEXT)(commands);
+  };
+  scene.pass().clear(target).store(target).draw({.rect = kMiddle, .issue = inGroup});
+  Trace trace = scene.captureAndOpen();
+  expect(trace, 0, std::nullopt, shaded(64, "written 64, kept 64"));
+}
+
+TEST_CASE("a draw over undefined contents is visible, though the last frame left the same picture there") {
+  for (const PassStyle style : {PassStyle::Dynamic, PassStyle::RenderPass}) {
+    Scene scene;
+    const Image target = scene.colorImage("target");
+    Trace trace = twoFrames(scene, [&](uint32_t) {
+      scene.pass("main", style).discard(target).store(target).drawRect(kAll, 0).drawRect(kLeft, kWhite);
+    });
+    for (const size_t draw : {0, 2}) {
+      expect(trace, draw, std::nullopt, shaded(256, "written 256, kept 128"));
+      expect(trace, draw + 1, std::nullopt, shaded(128, "written 128, kept 128"));
+    }
+    trace.checkSeeking({"target"});
+  }
+}
+
+TEST_CASE("a draw that shows nowhere tells what its shaders store to") {
+  Scene scene({.features = [](Features& features) { features.core.fragmentStoresAndAtomics = VK_TRUE; }});
+  const Image target = scene.colorImage("target");
+  const Buffer marks = scene.bufferOf("marks", {0});
+  scene.pass().clear(target).store(target).draw(
+      {.fragment = "layout(binding = 0) buffer Marks { uint mark; }; void main() { mark = 1; discard; }",
+       .bindings = {storage(marks)}});
+  Trace trace = scene.captureAndOpen();
+  CHECK(linkOf(expect(trace, 0, Cause::Discard, rect(256, "scissor 256, shader 0")), "May store to").label == "marks");
 }
 
 TEST_CASE("an attachment that is not stored is still seen through a resolve or an input attachment") {
