@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "replay/api/structures.h"
+#include "replay/device/own_image.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::engine {
@@ -56,7 +57,8 @@ MaskPass::MaskPass(const BatchContext& context, model::NodeIndex draw, VkSampleC
   makeRenderPass(creation.record().get<api::CreateRenderPass>(), index);
   makeRenderPass(creation.record().get<api::CreateRenderPass2>(), index);
   const api::RecordCopy framebuffer(model.find(api::idOf(info->framebuffer))->creation, context.objects);
-  prepareRenderPass(*state::beginInfoOf(begin_.record()), *framebuffer.record().as<api::CreateFramebuffer>().pCreateInfo);
+  prepareRenderPass(*state::beginInfoOf(begin_.record()),
+                    *framebuffer.record().as<api::CreateFramebuffer>().pCreateInfo);
 }
 
 void MaskPass::prepareRendering(const VkRenderingInfo& program) {
@@ -148,24 +150,16 @@ void MaskPass::prepareRenderPass(const VkRenderPassBeginInfo& program, const VkF
 }
 
 void MaskPass::makeMask(VkExtent2D extent, uint32_t layers) {
-  info_ = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-           .imageType = VK_IMAGE_TYPE_2D,
-           .format = kFormat,
-           .extent = {extent.width, extent.height, 1},
-           .mipLevels = 1,
-           .arrayLayers = target_.viewMask ? static_cast<uint32_t>(std::bit_width(target_.viewMask)) : layers,
-           .samples = info_.samples,
-           .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
-                    VK_IMAGE_USAGE_TRANSFER_DST_BIT};
-  const ReplayDevice& on = context_.device;
-  image_ = objects_.make<VkImage, api::CreateImage, api::DestroyImage>(&info_);
-  VkMemoryRequirements needs{};
-  on.vk.call<api::GetImageMemoryRequirements>(on.handle, image_, &needs);
-  const auto type = device::chooseMemoryType(on.memory, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-  if (!type) fail(ErrorCode::Device, "the device has no memory for an overlay");
-  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, *type};
-  auto* const memory = objects_.make<VkDeviceMemory, api::AllocateMemory, api::FreeMemory>(&allocation);
-  device::require(on.vk.call<api::BindImageMemory>(on.handle, image_, memory, 0U), "binding memory");
+  info_ = {
+      .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+      .imageType = VK_IMAGE_TYPE_2D,
+      .format = kFormat,
+      .extent = {extent.width, extent.height, 1},
+      .mipLevels = 1,
+      .arrayLayers = target_.viewMask ? static_cast<uint32_t>(std::bit_width(target_.viewMask)) : layers,
+      .samples = info_.samples,
+      .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+  image_ = device::makeOwnImage(objects_, context_.device.memory, info_);
   const VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                                    .image = image_,
                                    .viewType = VK_IMAGE_VIEW_TYPE_2D_ARRAY,

@@ -23,10 +23,9 @@ struct Subject {
         subpass(pass.subpasses.at(state::beginInfoOf(begin) ? model.tree().subpassAt(draw) : 0)) {
     for (const model::ShaderStage& stage : model::stagesOf(model, bound.shaders)) {
       lacksCode |= stage.code.empty();
-      if (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT && kind != OverlayKind::Wireframe)
+      if (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT && kind != OverlayKind::Wireframe && !stage.code.empty())
         fragment = spirv::Module::parse(stage.code);
     }
-    if (fragment) location = spirv::firstFreeOutput(*fragment);
   }
 
   model::CommandState bound;
@@ -35,7 +34,6 @@ struct Subject {
   state::Subpass subpass;
   bool lacksCode = false;
   std::optional<spirv::Module> fragment;  // The program's, if the overlay runs it.
-  uint32_t location = 0;                  // Of the mask.
 };
 
 bool readsAttachments(const spirv::Module& module) {
@@ -44,16 +42,17 @@ bool readsAttachments(const spirv::Module& module) {
   });
 }
 
-std::string whyUnavailable(const BatchContext& context, const Subject& subject, OverlayKind kind) {
+std::string whyUnavailable(const BatchContext& context, const Subject& subject, OverlayKind kind, bool hasRoom) {
   const VkPhysicalDeviceLimits& limits = context.device.properties.limits;
   const VkSampleCountFlagBits samples = subject.bound.fixed.samples;
   if (kind == OverlayKind::Wireframe && !context.device.features.fillModeNonSolid)
     return "The device lacks fillModeNonSolid, so it cannot draw a wireframe.";
   if (subject.lacksCode) return "The trace has no SPIR-V for this draw's shaders, so they cannot be changed.";
-  if (subject.location >= limits.maxColorAttachments)
-    return text("The fragment shader writes all {} colour attachments that the device has, which leaves none for the "
-                "overlay.",
-                limits.maxColorAttachments);
+  if (!hasRoom)
+    return text(
+        "The fragment shader writes all {} colour attachments that the device has, which leaves none for the "
+        "overlay.",
+        limits.maxColorAttachments);
   if (!(limits.framebufferColorSampleCounts & samples))
     return text("The device has no colour attachments of {} samples.", uint32_t{samples});
   if (!state::beginInfoOf(subject.begin) && subject.fragment && readsAttachments(*subject.fragment))
@@ -82,7 +81,7 @@ std::vector<DrawState> statesOf(const Subject& subject, OverlayKind kind, const 
   passing.blend = DrawState::Blend::Off;
   passing.writeMask = VK_COLOR_COMPONENT_R_BIT | VK_COLOR_COMPONENT_G_BIT;
   if (subject.fragment) {
-    passing.mark = subject.location;
+    passing.mark = static_cast<uint32_t>(pass.target().colors.size() - 1);
   } else {
     passing.fragment = DrawState::Fragment::Plain;
   }
@@ -137,23 +136,27 @@ OverlayMask run(const TaskContext& task, const OverlayTask& overlay) {
   const Subject subject(task.model, overlay.draw, overlay.kind);
   const VkSampleCountFlagBits samples = subject.bound.fixed.samples;
   if (overlay.sample >= uint32_t{samples})
-    fail(ErrorCode::InvalidParams, "there is no sample {}: the draw has {}", *overlay.sample, counted(samples, "sample"));
+    fail(ErrorCode::InvalidParams, "there is no sample {}: the draw has {}", *overlay.sample,
+         counted(samples, "sample"));
 
   task.result.passesRun += task.seeker.rerun(overlay.draw, overlay.draw - 1);
   const BatchContext context = task.replayer.contextOf(batch->device);
-  if (std::string why = whyUnavailable(context, subject, overlay.kind); !why.empty())
+  const uint32_t attachments = context.device.properties.limits.maxColorAttachments;
+  const std::optional<uint32_t> location =
+      subject.fragment ? spirv::findMarkLocation(*subject.fragment, attachments) : 0U;
+  if (std::string why = whyUnavailable(context, subject, overlay.kind, location.has_value()); !why.empty())
     return {.unavailable = std::move(why)};
-  const MaskPass pass(context, overlay.draw, samples, subject.location);
+  const MaskPass pass(context, overlay.draw, samples, location.value_or(0));
   const VkImageCreateInfo& mask = pass.mask();
   if (overlay.layer >= mask.arrayLayers)
     fail(ErrorCode::InvalidParams, "there is no layer {}: the draw renders to {}", overlay.layer,
          counted(mask.arrayLayers, "layer"));
   drawInto(context, *batch, overlay.draw, pass, statesOf(subject, overlay.kind, pass));
-  return {.width = mask.extent.width,
-          .height = mask.extent.height,
-          .pixels = mergeSamples(pass.read(overlay.layer), size_t{mask.extent.width} * mask.extent.height,
-                                 overlay.sample),
-          .notes = notesOn(subject, overlay.kind)};
+  return {
+      .width = mask.extent.width,
+      .height = mask.extent.height,
+      .pixels = mergeSamples(pass.read(overlay.layer), size_t{mask.extent.width} * mask.extent.height, overlay.sample),
+      .notes = notesOn(subject, overlay.kind)};
 }
 
 const bool kKnown = registerTask<OverlayTask>(run);

@@ -91,7 +91,8 @@ TEST_CASE("an overlay runs the draw's own shader, with its discards, its depth a
       .clear(first, kBlue)
       .clearDepth(depth, 0.5F)
       .drawRect(kTop, kRed, 0.5F)
-      .draw({.rect = kTop, .color = kRed, .adjust = [](GraphicsState& state) { state.depthStencil.depthTestEnable = 0; }})
+      .draw(
+          {.rect = kTop, .color = kRed, .adjust = [](GraphicsState& state) { state.depthStencil.depthTestEnable = 0; }})
       .nextSubpass()
       .clear(second)
       .load(depth)
@@ -136,6 +137,24 @@ TEST_CASE("an overlay of a multisampled draw is of any sample, or of one") {
   CHECK(trace.refusal<GetOverlayTile>({.node = draws[0], .overlay = Overlay::Touched, .sample = 4}) ==
         "there is no sample 4: the draw has 4 samples");
   CHECK(trace.words("resolved").front() == kWhite);
+}
+
+TEST_CASE("an overlay's mask is not mistaken for the second source of blending") {
+  Scene scene({.features = [](Features& features) { features.core.dualSrcBlend = VK_TRUE; }});
+  const Image color = scene.colorImage("color");
+  const auto blend = [](GraphicsState& state) {
+    state.blend[0].blendEnable = VK_TRUE;
+    state.blend[0].srcColorBlendFactor = VK_BLEND_FACTOR_SRC1_COLOR;
+  };
+  scene.pass().clear(color).store(color).draw({.rect = kLeft,
+                                               .fragment = R"(
+    layout(location = 0, index = 0) out vec4 color;
+    layout(location = 0, index = 1) out vec4 factor;
+    void main() { color = vec4(1); factor = vec4(0); })",
+                                               .adjust = blend});
+  Trace trace = scene.captureAndOpen();
+  CHECK(overlayOf(trace, trace.paths(NodeKind::Draw).at(0), Overlay::Touched) == painted(0, {{kLeft, kTouched}}));
+  CHECK(trace.words("color").size() == kSide * kSide);
 }
 
 TEST_CASE("a wireframe has a triangle's edges, and overlays come as tiles") {
@@ -184,21 +203,40 @@ TEST_CASE("a wireframe has a triangle's edges, and overlays come as tiles") {
   CHECK(trace.words("z").size() == kSide * kSide);
 }
 
-TEST_CASE("an overlay that the device has no room for is unavailable, with the reason") {
+TEST_CASE("a shader that writes every attachment has an overlay, unless the last cannot hold one") {
   Scene scene;
   VkPhysicalDeviceProperties properties{};
   vkGetPhysicalDeviceProperties(scene.physicalDevice(), &properties);
   const uint32_t most = properties.limits.maxColorAttachments;
   Pass& pass = scene.pass();
   for (uint32_t i = 0; i < most; ++i) pass.clear(scene.colorImage(""));
-  pass.drawRect(kMiddle, kRed);
+  pass.draw({.rect = kMiddle,
+             .fragment = text(R"(
+    layout(location = 0) out vec4 first;
+    layout(location = {}) out vec4 last;
+    void main() {{ first = last = vec4(0); }})",
+                              most - 1)});
+  const auto everyOutput = [&](const char* type) {
+    return text(R"(
+      layout(location = 0) out {0} colors[{1}];
+      void main() {{ for (int i = 0; i < {1}; ++i) colors[i] = {0}(0); }})",
+                type, most);
+  };
+  pass.draw({.rect = kTop, .fragment = everyOutput("vec4")});
+  Pass& integers = scene.pass();
+  for (uint32_t i = 0; i < most; ++i) integers.clear(scene.colorImage("", {.format = VK_FORMAT_R8G8B8A8_UINT}));
+  integers.draw({.rect = kMiddle, .fragment = everyOutput("uvec4")});
   Trace trace = scene.captureAndOpen();
-  const std::string draw = trace.paths(NodeKind::Draw).at(0);
+  const Strings draws = trace.paths(NodeKind::Draw);
+  CHECK(overlayOf(trace, draws.at(0), Overlay::Touched) == painted(0, {{kMiddle, kTouched}}));
+  CHECK(overlayOf(trace, draws.at(1), Overlay::Touched) == painted(0, {{kTop, kTouched}}));
 
+  const std::string& draw = draws.at(2);
   const auto tile = trace.call<GetOverlayTile>({.node = draw, .overlay = Overlay::Touched});
   CHECK_FALSE(tile.picture);
   CHECK(tile.unavailable.value_or("").starts_with(text("The fragment shader writes all {} colour attachments", most)));
   CHECK(std::ranges::count(overlayOf(trace, draw, Overlay::Wireframe), kEdge) > 0);
+  CHECK(trace.words("color0").size() == kSide * kSide);
 }
 
 }  // namespace
