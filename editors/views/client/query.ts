@@ -30,7 +30,8 @@ export function useQuery<M extends Method>(
   const params = useHost().replayAllowed || !needsDevice(method) ? wanted : undefined;
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
-  const device = /^(attachments|overlays|textures)\//.test(method) && session.device.value;
+  // Another device may answer otherwise. Asking for figures again would start a profile, so those follow the profile.
+  const device = needsDevice(method) && !method.startsWith("profiling/") && session.device.value;
   const key = JSON.stringify([method, params, attempt, version, device]);
 
   useEffect(() => {
