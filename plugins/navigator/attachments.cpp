@@ -4,8 +4,8 @@
 
 #include "plugins/navigator/read_backs.h"
 #include "plugins/sdk/contents.h"
-#include "plugins/sdk/exact_number.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pictures.h"
 #include "plugins/sdk/pipelines.h"
 #include "protocol/parts/attachments.h"
 
@@ -116,10 +116,7 @@ class Subject {
   protocol::AttachmentPicture describe(image::Picture picture, image::Range range, bool alpha,
                                        const ReadImage& read) const {
     if (!alpha) image::makeOpaque(picture);
-    return {.picture = {.width = picture.width,
-                        .height = picture.height,
-                        .encoding = protocol::PictureEncoding::Png,
-                        .data = {image::encodePng(picture)}},
+    return {.picture = describePicture(picture),
             .range = {range.low, range.high},
             .source = describe(),
             .warnings = read.warnings};
@@ -167,16 +164,9 @@ class Subject {
   model::TexelLayout layout_;
 };
 
-std::optional<image::Range> checkRange(const std::optional<std::vector<double>>& range) {
-  if (!range) return std::nullopt;
-  if (range->size() != 2 || range->front() == range->back())
-    fail(ErrorCode::InvalidParams, "\"range\" must be two different numbers, the values to show as black and as white");
-  return image::Range{range->front(), range->back()};
-}
-
 protocol::AttachmentPicture getThumbnail(Context& context, const protocol::GetThumbnailParams& params) {
   const Subject subject(context, params);
-  const auto wanted = checkRange(params.range);
+  const auto wanted = checkBlackAndWhite(params.range);
   const auto read = subject.read();
   const image::Range range = subject.rangeOf(wanted, *read);
   const image::Picture whole = image::toPicture(subject.layout().format, subject.layout().extent, read->texels, range);
@@ -186,7 +176,7 @@ protocol::AttachmentPicture getThumbnail(Context& context, const protocol::GetTh
 protocol::AttachmentPicture getTile(Context& context, const protocol::GetTileParams& params) {
   const Subject subject(context, params);
   const auto [left, top] = subject.checkPixel(params.pixel);
-  const auto wanted = checkRange(params.range);
+  const auto wanted = checkBlackAndWhite(params.range);
   const uint32_t wholeWidth = subject.layout().extent.width;
   image::Picture tile{.width = std::min(params.width, wholeWidth - left),
                       .height = static_cast<uint32_t>(std::min<uint64_t>(params.height, subject.rows() - top))};
@@ -211,11 +201,9 @@ protocol::PixelValue getPixel(Context& context, const protocol::GetPixelParams& 
   const auto read = subject.read();
   const image::Texel texel = image::texelAt(subject.layout().format, subject.layout().extent, read->texels, x, y);
   protocol::PixelValue pixel{.source = subject.describe(), .warnings = read->warnings};
-  for (const image::Texel::Channel& channel : texel.channels) {
-    pixel.channels.emplace_back(1, channel.name);
-    pixel.values.push_back(std::visit([](auto value) { return exactNumber(value); }, channel.value));
-  }
-  for (const uint8_t byte : texel.bytes) pixel.hex += text("{:02x}", byte);
+  for (const image::Texel::Channel& channel : texel.channels) pixel.channels.emplace_back(1, channel.name);
+  pixel.values = describeValues(texel);
+  pixel.hex = hexOf(texel.bytes);
   return pixel;
 }
 

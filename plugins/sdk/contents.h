@@ -1,4 +1,4 @@
-// Gives a resource's contents to a client: described, as a picture, or in a file.
+// What a client is told with a resource's contents, and where they may be written.
 #pragma once
 
 #include "plugins/sdk/session.h"
@@ -13,27 +13,10 @@ protocol::ImageLayout describeLayout(const model::TexelLayout& layout);
 // Nothing for a buffer, and for an image that has only one.
 std::optional<std::string> describePart(const model::Resource& resource, const VkImageSubresource& subresource);
 
-// A swapchain image is opaque, since a display ignores its alpha.
-image::Picture pictureOf(const model::Resource& resource, const model::TexelLayout& layout, ByteSpan texels);
-
-// All the reasons to doubt a replay: what the trace lacks, then the worker's own.
+// All the reasons to doubt a replay: what the trace lacks, then the worker's own, each once.
 std::vector<std::string> allWarnings(const model::Model& model, const std::vector<std::string>& fromWorker);
 
-// A file that a client asked for. What can be refused is refused on construction, before any replay is spent on it.
-class ContentsFile {
- public:
-  // The layout is that of the part of an image that will be written, and nothing for a buffer.
-  ContentsFile(const Session& session, const model::Resource& resource, std::optional<model::TexelLayout> layout,
-               std::string path);
-
-  protocol::SavedFile write(ByteSpan contents) const;
-
- private:
-  const model::Model& model_;
-  const model::Resource& resource_;
-  std::optional<model::TexelLayout> layout_;
-  std::string path_;
-  bool png_ = false;
-};
+// Fails with InvalidParams if writing that file would replace the session's trace.
+void refuseTraceItself(const Session& session, const std::string& path);
 
 }  // namespace vkscope::plugins

@@ -1,10 +1,15 @@
 #include "plugins/summary/summary.h"
 
+#include <strings.h>
+
+#include <filesystem>
+
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
 #include "protocol/parts/insights.h"
 #include "protocol/parts/profiling.h"
 #include "protocol/parts/summary.h"
+#include "replay/image/picture.h"
 #include "replay/model/memory.h"
 #include "replay/model/overview.h"
 
@@ -66,11 +71,17 @@ model::Preview previewOf(const Session& session) {
   return *preview;
 }
 
+// A swapchain image is opaque, since a display ignores its alpha.
+image::Picture pictureOf(const model::Model& model, const model::Preview& preview) {
+  image::Picture picture =
+      image::toPicture(preview.layout.format, preview.layout.extent, model.reader().content(preview.content));
+  if (preview.resource->swapchain) image::makeOpaque(picture);
+  return picture;
+}
+
 protocol::Picture getPreview(Session& session, const protocol::GetPreviewParams& params) {
-  const model::Preview preview = previewOf(session);
-  image::Picture picture = image::shrinkToFit(
-      pictureOf(*preview.resource, preview.layout, session.model().reader().content(preview.content)), params.maxWidth,
-      params.maxHeight);
+  image::Picture picture =
+      image::shrinkToFit(pictureOf(session.model(), previewOf(session)), params.maxWidth, params.maxHeight);
   const bool png = params.encoding == protocol::PictureEncoding::Png;
   return {.width = picture.width,
           .height = picture.height,
@@ -80,8 +91,20 @@ protocol::Picture getPreview(Session& session, const protocol::GetPreviewParams&
 
 protocol::SavedFile savePreview(Session& session, const protocol::SavePreviewParams& params) {
   const model::Preview preview = previewOf(session);
-  const ContentsFile file(session, *preview.resource, preview.layout, params.file);
-  return file.write(session.model().reader().content(preview.content));
+  const std::string extension = std::filesystem::path(params.file).extension();
+  const bool png = strcasecmp(extension.c_str(), ".png") == 0;
+  if (!png && strcasecmp(extension.c_str(), ".bin") != 0)
+    fail(ErrorCode::InvalidParams, "cannot tell the format of \"{}\": end its name with .png or .bin", params.file);
+  refuseTraceItself(session, params.file);
+
+  const model::Model& model = session.model();
+  const Bytes contents = png ? image::encodePng(pictureOf(model, preview)) : model.reader().content(preview.content);
+  writeWholeFile(params.file, contents);
+  return {.file = params.file,
+          .bytes = contents.size(),
+          .resource = model.nameOf(preview.resource->id),
+          .resourceId = model.idText(preview.resource->id),
+          .image = describeLayout(preview.layout)};
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "replay/engine/slice_reader.h"
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
+#include <map>
 
 #include "replay/device/own_image.h"
 #include "replay/device/texel_decoder.h"
@@ -22,13 +25,20 @@ TexelDecoder& decoderOf(ReplayDevice& device) {
       .first->second;
 }
 
-VkRect2D blocksAround(const api::Format& format, VkRect2D area) {
-  const auto [width, height, depth] = format.blockExtent;
-  const uint32_t left = area.offset.x / width * width;
-  const uint32_t top = area.offset.y / height * height;
+VkRect2D cellsAround(VkExtent2D cell, VkRect2D area) {
+  const uint32_t left = area.offset.x / cell.width * cell.width;
+  const uint32_t top = area.offset.y / cell.height * cell.height;
   return {{int32_t(left), int32_t(top)},
-          {uint32_t(alignUp(area.offset.x + area.extent.width, width)) - left,
-           uint32_t(alignUp(area.offset.y + area.extent.height, height)) - top}};
+          {uint32_t(alignUp(area.offset.x + area.extent.width, cell.width)) - left,
+           uint32_t(alignUp(area.offset.y + area.extent.height, cell.height)) - top}};
+}
+
+VkRect2D blocksAround(const api::Format& format, VkRect2D area) {
+  return cellsAround({format.blockExtent.width, format.blockExtent.height}, area);
+}
+
+VkRect2D placeIn(VkRect2D outer, VkRect2D inner) {
+  return {{inner.offset.x - outer.offset.x, inner.offset.y - outer.offset.y}, inner.extent};
 }
 
 uint64_t sizeOf(const api::Format& format, VkRect2D area) {
@@ -56,12 +66,13 @@ image::Values widen(const api::Format& format, const TexelDecoder::Decoded& deco
 
 image::Values decodePiece(TexelDecoder& decoder, const api::Format& format, const BlockSource& source, VkRect2D piece,
                           uint32_t step) {
+  const bool onDevice = decoder.canDecode(format);
+  if (!onDevice && format.compressed) fail(ErrorCode::Unsupported, "this device cannot decode {}", format.name);
   const VkRect2D blocks = blocksAround(format, piece);
   const device::OwnBuffer& input = decoder.input(sizeOf(format, blocks));
   source(blocks, input);
-  const VkRect2D within{{piece.offset.x - blocks.offset.x, piece.offset.y - blocks.offset.y}, piece.extent};
-  if (!decoder.canDecode(format)) {
-    if (format.compressed) fail(ErrorCode::Unsupported, "this device cannot decode {}", format.name);
+  const VkRect2D within = placeIn(blocks, piece);
+  if (!onDevice) {
     const ByteSpan texels = input.bytes().first(sizeOf(format, blocks));
     return image::reduce(image::valuesOf(format.format, blocks.extent, texels), within, step);
   }
@@ -100,12 +111,15 @@ SliceReader::SliceReader(const TaskContext& task, const Slice& slice)
       image_(task.bring({slice.image, slice.subresource, slice.sample}, slice.at, &undefined_)),
       context_(task.replayer.contextOf(image_.device)),
       parts_(*image_.image),
-      format_(parts_.formatOf(slice.subresource)),
+      format_(slice.ycbcr ? *api::findFormat(image::kRgbFormat) : parts_.formatOf(slice.subresource)),
       extent_{parts_.extentOf(slice.subresource).width, parts_.extentOf(slice.subresource).height},
       handle_(context_.objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, image_.id)),
       layouts_(context_.state.layouts[image_.id]) {
   layouts_.resize(parts_.count());
   undefined_ = undefined_ || layoutOf(slice.subresource.aspectMask) == VK_IMAGE_LAYOUT_UNDEFINED;
+  if (!slice.ycbcr) return;
+  for (const VkImageSubresource& plane : image::planesOf(image_.image->format, slice.subresource))
+    if (!undefined_) task.bring({slice.image, plane}, slice.at, &undefined_);
 }
 
 image::Values SliceReader::values(VkRect2D area, uint32_t step) const {
@@ -127,21 +141,50 @@ VkImageLayout SliceReader::layoutOf(VkImageAspectFlags aspect) const {
   return layouts_[parts_.indexOf({aspect, slice_.subresource.mipLevel, slice_.subresource.arrayLayer})];
 }
 
-// What is in no layout cannot be copied, and reads as zeros.
 void SliceReader::copyBlocks(VkRect2D blocks, const device::OwnBuffer& to) const {
-  const auto [aspect, mip, layer] = slice_.subresource;
-  const std::span<uint8_t> bytes = to.bytes().first(sizeOf(format_, blocks));
-  if (layoutOf(aspect) == VK_IMAGE_LAYOUT_UNDEFINED) return void(std::ranges::fill(bytes, 0));
-  if (image_.image->samples != VK_SAMPLE_COUNT_1_BIT)
-    return void(std::memcpy(bytes.data(), &readSamples(blocks).at(slice_.sample * bytes.size()), bytes.size()));
+  const uint64_t size = sizeOf(format_, blocks);
+  if (slice_.ycbcr) {
+    std::ranges::copy(readAsRgb(blocks, *slice_.ycbcr), to.bytes().begin());
+  } else if (image_.image->samples != VK_SAMPLE_COUNT_1_BIT) {
+    std::memcpy(to.bytes().data(), &readSamples(blocks).at(slice_.sample * size), size);
+  } else {
+    copyAspect(slice_.subresource.aspectMask, blocks, to);
+  }
+}
 
-  const VkBufferImageCopy region{.imageSubresource = {aspect, mip, layer, 1},
+// What is in no layout cannot be copied, and reads as zeros.
+void SliceReader::copyAspect(VkImageAspectFlags aspect, VkRect2D blocks, const device::OwnBuffer& to) const {
+  const VkImageSubresource part{aspect, slice_.subresource.mipLevel, slice_.subresource.arrayLayer};
+  if (layoutOf(aspect) == VK_IMAGE_LAYOUT_UNDEFINED)
+    return void(std::ranges::fill(to.bytes().first(sizeOf(parts_.formatOf(part), blocks)), 0));
+
+  const VkExtent3D whole = parts_.extentOf(part);
+  const VkBufferImageCopy region{.imageSubresource = {aspect, part.mipLevel, part.arrayLayer, 1},
                                  .imageOffset = {blocks.offset.x, blocks.offset.y, int32_t(slice_.z)},
-                                 .imageExtent = {std::min(blocks.extent.width, extent_.width - blocks.offset.x),
-                                                 std::min(blocks.extent.height, extent_.height - blocks.offset.y), 1}};
-  runCopy([&](VkCommandBuffer commands, VkImageLayout layout) {
+                                 .imageExtent = {std::min(blocks.extent.width, whole.width - blocks.offset.x),
+                                                 std::min(blocks.extent.height, whole.height - blocks.offset.y), 1}};
+  runCopy(aspect, [&](VkCommandBuffer commands, VkImageLayout layout) {
     context_.device.vk.call<api::CmdCopyImageToBuffer>(commands, handle_, layout, to.handle(), 1U, &region);
   });
+}
+
+Bytes SliceReader::readAsRgb(VkRect2D area, const image::Ycbcr& conversion) const {
+  const api::Format& whole = *api::findFormat(image_.image->format);
+  const VkExtent2D cell = image::chromaCellOf(whole);
+  const VkRect2D cells = cellsAround(cell, area);
+  const VkRect2D chroma{{cells.offset.x / int32_t(cell.width), cells.offset.y / int32_t(cell.height)},
+                        {cells.extent.width / cell.width, cells.extent.height / cell.height}};
+  std::vector<Bytes> planes;
+  for (const VkImageSubresource& plane : image::planesOf(image_.image->format, slice_.subresource)) {
+    const VkRect2D blocks = planes.empty() ? cells : chroma;
+    const uint64_t size = sizeOf(parts_.formatOf(plane), blocks);
+    const device::OwnBuffer buffer(context_.device.on(), size, VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+                                   device::OwnBuffer::Place::Host);
+    copyAspect(plane.aspectMask, blocks, buffer);
+    const ByteSpan texels = buffer.bytes().first(size);
+    planes.emplace_back(texels.begin(), texels.end());
+  }
+  return image::toRgb(whole, conversion, cells.extent, planes, placeIn(cells, area));
 }
 
 // Samples can be read only from a whole image, so the area becomes one.
@@ -173,7 +216,7 @@ Bytes SliceReader::readSamples(VkRect2D area) const {
                            {aspects, 0, 0, 1},
                            {},
                            info.extent};
-  runCopy([&](VkCommandBuffer commands, VkImageLayout layout) {
+  runCopy(aspect, [&](VkCommandBuffer commands, VkImageLayout layout) {
     device.transfer->changeLayouts(commands, {own, info, state::Layouts(general.size())}, general);
     device.vk.call<api::CmdCopyImage>(commands, handle_, layout, own, kGeneral, 1U, &region);
   });
@@ -181,8 +224,9 @@ Bytes SliceReader::readSamples(VkRect2D area) const {
 }
 
 // The image ends in the layouts that it began in, so the seeker need not know.
-void SliceReader::runCopy(const std::function<void(VkCommandBuffer, VkImageLayout)>& copy) const {
-  const VkImageLayout resting = layoutOf(slice_.subresource.aspectMask);
+void SliceReader::runCopy(VkImageAspectFlags aspect,
+                          const std::function<void(VkCommandBuffer, VkImageLayout)>& copy) const {
+  const VkImageLayout resting = layoutOf(aspect);
   const VkImageLayout layout = resting == kGeneral ? kGeneral : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
   VkImageSubresourceRange everyAspect = state::rangeOf(slice_.subresource);
   everyAspect.aspectMask = api::aspectsOf(image_.image->format);

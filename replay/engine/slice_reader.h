@@ -29,8 +29,10 @@ class SliceReader {
 
  private:
   void copyBlocks(VkRect2D blocks, const device::OwnBuffer& to) const;
+  void copyAspect(VkImageAspectFlags aspect, VkRect2D blocks, const device::OwnBuffer& to) const;
+  Bytes readAsRgb(VkRect2D area, const image::Ycbcr& conversion) const;
   Bytes readSamples(VkRect2D area) const;
-  void runCopy(const std::function<void(VkCommandBuffer, VkImageLayout)>& copy) const;
+  void runCopy(VkImageAspectFlags aspect, const std::function<void(VkCommandBuffer, VkImageLayout)>& copy) const;
   VkImageLayout layoutOf(VkImageAspectFlags aspect) const;
 
   Slice slice_;

@@ -1,17 +1,19 @@
 #include "replay/engine/texel_tasks.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "replay/engine/slice_reader.h"
 
 namespace vkscope::engine {
 namespace {
 
-using Span = StatisticsTask::Span;
+using image::Range;
 
 // About how many texels are held at once while a whole slice is gone through.
 constexpr uint32_t kBandTexels = 1U << 20;
-constexpr Span kEmpty{INFINITY, -INFINITY};
+constexpr Range kEmpty{INFINITY, -INFINITY};
 
 uint32_t rowsInBand(const SliceReader& reader) { return std::max(kBandTexels / reader.extent().width, 1U); }
 
@@ -29,7 +31,7 @@ void forEachNumber(const SliceReader& reader, Visit visit) {
   }
 }
 
-void include(Span& span, double value) { span = {std::min(span.low, value), std::max(span.high, value)}; }
+void include(Range& span, double value) { span = {std::min(span.low, value), std::max(span.high, value)}; }
 
 // A shader gives a normalised channel as a float, which is a little off the fraction that it stands for.
 double exactly(const api::Format& format, char name, double value) {
@@ -44,7 +46,7 @@ double exactly(const api::Format& format, char name, double value) {
 
 TileTask::Result readTile(const TaskContext& context, const TileTask& task) {
   const SliceReader reader(context, task.slice);
-  return {reader.isUndefined(), reader.values(task.area, task.step).numbers};
+  return {reader.isUndefined(), image::shade(reader.format(), reader.values(task.area, task.step), task.look)};
 }
 
 TexelTask::Result readTexel(const TaskContext& context, const TexelTask& task) {
@@ -72,7 +74,7 @@ StatisticsTask::Result gatherStatistics(const TaskContext& context, const Statis
   const api::Format& format = reader.format();
   const std::string names = image::channelsOf(format);
   StatisticsTask::Result result{reader.isUndefined(), std::vector<ChannelStatistics>(names.size()), kEmpty, kEmpty};
-  std::vector<Span> spans(names.size(), kEmpty);
+  std::vector<Range> spans(names.size(), kEmpty);
   const double share = 1 / (double(reader.extent().width) * reader.extent().height);
   const bool isDepth = names == "D";
   forEachNumber(reader, [&](size_t channel, double value) {
@@ -96,9 +98,9 @@ StatisticsTask::Result gatherStatistics(const TaskContext& context, const Statis
       if (!isDepth && (names[channel] != 'A' || names.size() == 1)) include(result.fit, value);
     }
   }
-  const image::Range own = image::ownRange(image::leadingComponent(format));
+  const Range own = image::ownRange(image::leadingComponent(format));
   if (names == "S") include(result.fit, 0);
-  if (result.fit.low >= result.fit.high) result.fit = {own.low, own.high};
+  if (result.fit.low >= result.fit.high) result.fit = own;
   if (result.range.low >= result.range.high)
     for (const double value : {own.low, own.high}) include(result.range, value);
   result.range = task.range.value_or(result.range);

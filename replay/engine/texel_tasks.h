@@ -4,6 +4,8 @@
 #include <vulkan/vulkan_core.h>
 
 #include "replay/engine/packing.h"
+#include "replay/image/values.h"
+#include "replay/image/ycbcr.h"
 #include "replay/model/tree.h"
 
 namespace vkscope::engine {
@@ -15,20 +17,23 @@ struct Slice {
   uint32_t z = 0;
   uint32_t sample = 0;
   std::optional<model::NodeIndex> at;
+  std::optional<image::Ycbcr> ycbcr;  // Reads all of the subresource's planes, as image::toRgb gives them.
 };
 
-// The numbers are those of an image::Values.
+// The worker shades it, since a picture is an eighth of the size of its numbers.
 struct TileTask {
   static constexpr const char* kName = "texels/tile";
   struct Result {
     bool undefined = false;
-    std::vector<double> numbers;
-    VKSCOPE_FIELDS(undefined, numbers)
+    image::Picture picture;
+    VKSCOPE_FIELDS(undefined, picture.width, picture.height, picture.rgba)
   };
 
   Slice slice;
   VkRect2D area{};
   uint32_t step = 1;  // As for image::reduce.
+  image::Look look;
+  VKSCOPE_FIELDS(slice, area, step, look.channels, look.range, look.exposure, look.flip, look.marks)
 };
 
 struct TexelTask {
@@ -57,21 +62,17 @@ struct ChannelStatistics {
 
 struct StatisticsTask {
   static constexpr const char* kName = "texels/statistics";
-  struct Span {
-    double low = 0;
-    double high = 0;
-  };
   struct Result {
     bool undefined = false;
     std::vector<ChannelStatistics> channels;
-    Span range;  // Of the histograms.
-    Span fit;    // What shows the image well.
+    image::Range range;  // Of the histograms.
+    image::Range fit;    // What shows the image well.
     VKSCOPE_FIELDS(undefined, channels, range, fit)
   };
 
   Slice slice;
   uint32_t bins = 1;
-  std::optional<Span> range;
+  std::optional<image::Range> range;
 };
 
 // For a NaN or an infinity, row by row and round the end.

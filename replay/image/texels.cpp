@@ -1,11 +1,11 @@
 // Decodes texels by their format's row in the table, with no code for any one format but the shared exponent.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "replay/api/formats.h"
 #include "replay/base/error.h"
 #include "replay/image/picture.h"
-#include "replay/image/srgb.h"
 #include "replay/image/values.h"
 
 namespace vkscope::image {
@@ -17,6 +17,8 @@ using api::Numeric;
 struct Field {
   api::Component component;
   unsigned firstBit = 0;
+  // It holds from this pixel of the block on. A 4:2:2 block lists G twice, and the second is for its right-hand pixel.
+  uint32_t firstPixel = 0;
 };
 
 std::vector<Field> fieldsOf(const api::Format& format) {
@@ -34,6 +36,8 @@ std::vector<Field> fieldsOf(const api::Format& format) {
     else
       fields.push_back({component, format.packedBits ? bitsLeft : bitsPassed});
     bitsPassed += component.bits;
+    const auto sameName = [&](const Field& each) { return each.component.name == component.name; };
+    fields.back().firstPixel = std::ranges::count_if(fields, sameName) - 1;
   }
   return fields;
 }
@@ -80,33 +84,27 @@ double valueOf(uint64_t bits, const api::Component& component) {
   }
 }
 
-// Shades one component of every block. A narrow one has fewer values than an image has texels, so each is shaded once.
-Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels, const std::optional<Range>& wanted) {
-  const api::Component& component = field.component;
-  const Range range = wanted && component.name != 'A' ? *wanted : ownRange(component);
-  const auto toByte = isFloat(component) && component.name != 'A' && component.name != 'D' ? lightToByte : unitToByte;
-  const auto shade = [&](double value) { return toByte((value - range.low) / (range.high - range.low)); };
-  const bool sharedExponent = format.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
-  Bytes table(component.bits <= 16 && !sharedExponent ? size_t{1} << component.bits : 0);
-  for (size_t bits = 0; bits < table.size(); ++bits) table[bits] = shade(valueOf(bits, component));
-
-  Bytes shades(texels.size() / format.blockBytes);
-  for (size_t index = 0; index < shades.size(); ++index) {
-    const uint8_t* block = &texels[index * format.blockBytes];
-    const uint64_t bits = readBits(block, field.firstBit, component.bits);
-    if (sharedExponent)
-      shades[index] = shade(sharedExponentValue(bits, block));
-    else
-      shades[index] = table.empty() ? shade(valueOf(bits, component)) : table[bits];
-  }
-  return shades;
+double valueIn(const api::Format& format, const Field& field, const uint8_t* block) {
+  const uint64_t bits = readBits(block, field.firstBit, field.component.bits);
+  return format.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32 ? sharedExponentValue(bits, block)
+                                                           : valueOf(bits, field.component);
 }
 
-// A component's first and last byte in a pixel.
-std::pair<size_t, size_t> bytesFor(const api::Format& format, char name) {
-  const size_t channel = std::string_view("RGBA").find(name);
-  if (format.components.size() == 1 || channel == std::string_view::npos) return {0, 2};
-  return {channel, channel};
+// Shades one component of every block. Where it has fewer values than the image has texels, each is shaded once.
+Bytes shadeAll(const api::Format& format, const Field& field, ByteSpan texels, const Route& route) {
+  const api::Component& component = field.component;
+  Bytes shades(texels.size() / format.blockBytes);
+  const bool tabled = component.bits <= 16 && size_t{1} << component.bits < shades.size() &&
+                      format.format != VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
+  Bytes table(tabled ? size_t{1} << component.bits : 0);
+  for (size_t bits = 0; bits < table.size(); ++bits) table[bits] = route.shade(valueOf(bits, component));
+
+  for (size_t index = 0; index < shades.size(); ++index) {
+    const uint8_t* block = &texels[index * format.blockBytes];
+    shades[index] =
+        tabled ? table[readBits(block, field.firstBit, component.bits)] : route.shade(valueIn(format, field, block));
+  }
+  return shades;
 }
 
 const api::Format& showable(VkFormat wanted) {
@@ -136,13 +134,12 @@ void requireSize(const api::Format& layout, VkExtent3D extent, ByteSpan texels) 
 Texel::Channel channelOf(const api::Format& format, const Field& field, const uint8_t* block) {
   const api::Component& component = field.component;
   const uint64_t bits = readBits(block, field.firstBit, component.bits);
-  if (format.format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32) return {component.name, sharedExponentValue(bits, block)};
   switch (component.numeric) {
     case Numeric::Sscaled:
     case Numeric::Sint: return {component.name, extendSign(bits, component.bits)};
     case Numeric::Uscaled:
     case Numeric::Uint: return {component.name, bits};
-    default: return {component.name, valueOf(bits, component)};
+    default: return {component.name, valueIn(format, field, block)};
   }
 }
 
@@ -156,10 +153,9 @@ Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, u
   Texel texel{.bytes = texels.subspan(block * layout.blockBytes, layout.blockBytes)};
   const std::vector<Field> fields = fieldsOf(layout);
   for (const char name : std::string_view("RGBADS")) {
-    // The second G of a 4:2:2 block is for its right-hand pixel.
     const Field* chosen = nullptr;
     for (const Field& field : fields)
-      if (field.component.name == name && (!chosen || x % blockWidth != 0)) chosen = &field;
+      if (field.component.name == name && field.firstPixel <= x % blockWidth) chosen = &field;
     if (chosen) texel.channels.push_back(channelOf(layout, *chosen, texel.bytes.data()));
   }
   return texel;
@@ -168,33 +164,27 @@ Texel texelAt(VkFormat format, VkExtent3D extent, ByteSpan texels, uint32_t x, u
 std::vector<double> componentOf(VkFormat format, VkExtent3D extent, ByteSpan texels, size_t index) {
   const api::Format& layout = showable(format);
   requireSize(layout, extent, texels);
-  const auto [component, firstBit] = fieldsOf(layout).at(index);
+  const Field field = fieldsOf(layout).at(index);
   std::vector<double> values(texels.size() / layout.blockBytes);
-  for (size_t place = 0; place < values.size(); ++place) {
-    const uint8_t* block = &texels[place * layout.blockBytes];
-    const uint64_t bits = readBits(block, firstBit, component.bits);
-    values[place] =
-        format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32 ? sharedExponentValue(bits, block) : valueOf(bits, component);
-  }
+  for (size_t place = 0; place < values.size(); ++place)
+    values[place] = valueIn(layout, field, &texels[place * layout.blockBytes]);
   return values;
 }
 
 Values valuesOf(VkFormat format, VkExtent2D extent, ByteSpan texels) {
   const api::Format& layout = showable(format);
+  requireSize(layout, {extent.width, extent.height, 1}, texels);
   const std::string names = channelsOf(layout);
   const size_t blockWidth = layout.blockExtent.width;
   Values values{extent.width, extent.height, names.size(), {}};
-  std::string seen;
-  for (const api::Component& component : layout.components) {
-    const std::vector<double> blocks = componentOf(format, {extent.width, extent.height, 1}, texels, seen.size());
-    values.numbers.resize(blocks.size() * blockWidth * names.size());
-    // The second G of a 4:2:2 block is for its right-hand pixel.
-    const size_t firstPixel = std::ranges::count(seen, component.name);
-    const size_t channel = names.find(component.name);
-    seen += component.name;
-    for (size_t block = 0; block < blocks.size(); ++block)
-      for (size_t pixel = firstPixel; pixel < blockWidth; ++pixel)
-        values.numbers[(block * blockWidth + pixel) * names.size() + channel] = blocks[block];
+  values.numbers.resize(size_t{extent.width} * extent.height * names.size());
+  for (const Field& field : fieldsOf(layout)) {
+    const size_t channel = names.find(field.component.name);
+    for (size_t block = 0; block < texels.size() / layout.blockBytes; ++block) {
+      const double value = valueIn(layout, field, &texels[block * layout.blockBytes]);
+      for (size_t pixel = field.firstPixel; pixel < blockWidth; ++pixel)
+        values.numbers[(block * blockWidth + pixel) * names.size() + channel] = value;
+    }
   }
   return values;
 }
@@ -202,11 +192,12 @@ Values valuesOf(VkFormat format, VkExtent2D extent, ByteSpan texels) {
 Range fittingRange(VkFormat format, VkExtent3D extent, ByteSpan texels) {
   const api::Format& layout = showable(format);
   requireSize(layout, extent, texels);
-  const auto [component, firstBit] = fieldsOf(layout).front();
+  const Field field = fieldsOf(layout).front();
+  const api::Component& component = field.component;
   if (component.name != 'D' && component.name != 'S') return ownRange(component);
   Range held{component.name == 'S' ? 0 : INFINITY, -INFINITY};
   for (size_t offset = 0; offset < texels.size(); offset += layout.blockBytes) {
-    const double value = valueOf(readBits(&texels[offset], firstBit, component.bits), component);
+    const double value = valueIn(layout, field, &texels[offset]);
     if (!std::isfinite(value) || (component.name == 'D' && (value == 0 || value == 1))) continue;
     held = {std::min(held.low, value), std::max(held.high, value)};
   }
@@ -220,16 +211,15 @@ Picture toPicture(VkFormat format, VkExtent3D extent, ByteSpan texels, const std
   const uint64_t rows = uint64_t{extent.height} * extent.depth;
   Picture picture{extent.width, uint32_t(rows), Bytes(rows * extent.width * 4)};
   makeOpaque(picture);
-  // A 4:2:2 block is two pixels and lists G twice: the second is for the right-hand pixel.
-  std::string seen;
+  const std::string names = channelsOf(layout);
+  const std::vector<Route> routes =
+      routesOf(layout, {names, range && names != "A" ? *range : ownRange(leadingComponent(layout))});
   for (const Field& field : fieldsOf(layout)) {
-    const size_t firstPixel = std::ranges::count(seen, field.component.name);
-    seen += field.component.name;
-    const auto [first, last] = bytesFor(layout, field.component.name);
-    const Bytes shades = shadeAll(layout, field, texels, range);
+    const Route& route = routes.at(names.find(field.component.name));
+    const Bytes shades = shadeAll(layout, field, texels, route);
     for (size_t block = 0; block < shades.size(); ++block)
-      for (size_t pixel = firstPixel; pixel < blockWidth; ++pixel)
-        for (size_t channel = first; channel <= last; ++channel)
+      for (size_t pixel = field.firstPixel; pixel < blockWidth; ++pixel)
+        for (size_t channel = route.firstByte; channel <= route.lastByte; ++channel)
           picture.rgba[(block * blockWidth + pixel) * 4 + channel] = shades[block];
   }
   return picture;

@@ -15,44 +15,6 @@ constexpr Pixel kNanMark{255, 0, 255, 255};
 constexpr Pixel kInfinityMark{255, 255, 0, 255};
 constexpr Pixel kMinusInfinityMark{0, 255, 255, 255};
 
-// One channel's way into a pixel.
-struct Route {
-  enum class Curve : uint8_t { Straight, Light, Encoded };
-
-  size_t channel = 0;
-  size_t firstByte = 0;
-  size_t lastByte = 0;
-  Range range;
-  double gain = 1;
-  Curve curve = Curve::Straight;
-
-  uint8_t shade(double value) const {
-    const double unit = (value - range.low) / (range.high - range.low);
-    if (curve == Curve::Encoded) return lightToByte(encodedToLight(unit) * gain);
-    return curve == Curve::Light ? lightToByte(unit * gain) : unitToByte(unit * gain);
-  }
-};
-
-std::vector<Route> routesOf(const api::Format& format, const Look& look) {
-  const api::Component& leading = leadingComponent(format);
-  const std::string all = channelsOf(format);
-  const bool grey = look.channels.size() - std::ranges::count(look.channels, 'A') <= 1;
-  std::vector<Route> routes;
-  for (const char name : look.channels) {
-    if (name == 'A' && look.channels.size() > 1) {
-      routes.push_back({all.find(name), 3, 3, ownRange(leading)});
-      continue;
-    }
-    const size_t byte = std::string_view("RGB").find(name);
-    Route route{all.find(name), grey ? 0 : byte, grey ? 2 : byte, look.range, std::exp2(look.exposure)};
-    if (byte != std::string_view::npos && isFloat(leading)) route.curve = Route::Curve::Light;
-    if (byte != std::string_view::npos && leading.numeric == Numeric::Srgb && look.exposure != 0)
-      route.curve = Route::Curve::Encoded;
-    routes.push_back(route);
-  }
-  return routes;
-}
-
 Pixel pixelOf(std::span<const double> texel, const std::vector<Route>& routes, bool marks) {
   Pixel pixel{0, 0, 0, 255};
   const Pixel* mark = nullptr;
@@ -103,6 +65,32 @@ Values reduce(const Values& values, VkRect2D area, uint32_t step) {
     }
   }
   return small;
+}
+
+uint8_t Route::shade(double value) const {
+  const double unit = (value - range.low) / (range.high - range.low);
+  if (curve == Curve::Encoded) return lightToByte(encodedToLight(unit) * gain);
+  return curve == Curve::Light ? lightToByte(unit * gain) : unitToByte(unit * gain);
+}
+
+std::vector<Route> routesOf(const api::Format& format, const Look& look) {
+  const api::Component& leading = leadingComponent(format);
+  const std::string all = channelsOf(format);
+  const bool grey = look.channels.size() - std::ranges::count(look.channels, 'A') <= 1;
+  std::vector<Route> routes;
+  for (const char name : look.channels) {
+    if (name == 'A' && look.channels.size() > 1) {
+      routes.push_back({all.find(name), 3, 3, ownRange(leading)});
+      continue;
+    }
+    const size_t byte = std::string_view("RGB").find(name);
+    Route route{all.find(name), grey ? 0 : byte, grey ? 2 : byte, look.range, std::exp2(look.exposure)};
+    if (byte != std::string_view::npos && isFloat(leading)) route.curve = Route::Curve::Light;
+    if (byte != std::string_view::npos && leading.numeric == Numeric::Srgb && look.exposure != 0)
+      route.curve = Route::Curve::Encoded;
+    routes.push_back(route);
+  }
+  return routes;
 }
 
 Picture shade(const api::Format& format, const Values& values, const Look& look) {

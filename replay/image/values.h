@@ -41,7 +41,22 @@ struct Look {
   bool marks = false;  // NaN is magenta, infinity yellow, and minus infinity cyan.
 };
 
-// With all the channels, their own range and nothing else, it is the picture that `toPicture` gives.
+// One channel's way into the bytes of a pixel.
+struct Route {
+  enum class Curve : uint8_t { Straight, Light, Encoded };
+
+  size_t channel = 0;
+  size_t firstByte = 0;
+  size_t lastByte = 0;
+  Range range;
+  double gain = 1;
+  Curve curve = Curve::Straight;
+
+  uint8_t shade(double value) const;
+};
+// One for each of the look's channels. Both `shade` and `toPicture` follow them.
+std::vector<Route> routesOf(const api::Format& format, const Look& look);
+
 Picture shade(const api::Format& format, const Values& values, const Look& look);
 
 }  // namespace vkscope::image

@@ -64,7 +64,16 @@ std::vector<Slot> slotsAt(const Model& model, NodeIndex at) {
     const state::Subresources parts(*image->image);
     const state::Attachment& attachment = pass.attachments[*slot];
     const std::vector<size_t> indices = parts.indicesOf(attachment.range);
-    if (!indices.empty()) slots.push_back({name, {image, parts.at(indices[0])}, attachment.loadOp, attachment.storeOp});
+    if (indices.empty()) return;
+    NamedResource named{image, parts.at(indices[0])};
+    const uint32_t base = attachment.range.baseArrayLayer;
+    uint32_t layers = image->image->arrayLayers;
+    if (image->image->imageType == VK_IMAGE_TYPE_3D) {
+      layers = parts.extentOf(named.subresource).depth;
+      named.slice = std::min(base, layers - 1);
+    }
+    named.slotLayers = std::min(attachment.range.layerCount, layers - std::min(base, layers - 1));
+    slots.push_back({name, named, attachment.loadOp, attachment.storeOp});
   };
   const state::Subpass& subpass = pass.subpasses[subpassNumber];
   for (size_t i = 0; i < subpass.colors.size(); ++i) add(text("color{}", i), subpass.colors[i]);

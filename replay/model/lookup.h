@@ -13,6 +13,8 @@ namespace vkscope::model {
 struct NamedResource {
   const Resource* resource = nullptr;
   VkImageSubresource subresource{};  // Of an image: where the slot's view begins, else the first.
+  uint32_t slice = 0;                // The same, in a 3D image.
+  uint32_t slotLayers = 0;           // How many layers or slices that view has. Zero unless a slot was named.
 };
 NamedResource lookUpResource(const Model& model, std::string_view name, std::optional<NodeIndex> at);
 

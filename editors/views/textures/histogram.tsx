@@ -4,9 +4,9 @@ import { valueText } from "./pixel_values";
 
 const brief = (value?: number) => (value === undefined ? "" : valueText(Number(value.toPrecision(5))));
 
-export function Histogram({ of, shown, range }: { of: TextureStatistics; shown?: string; range: number[] }) {
+export function Histogram({ of, shown, range }: { of: TextureStatistics; shown: string; range: number[] }) {
   if (of.source.undefined) return <p class="faint">The contents are undefined.</p>;
-  const channels = of.channels.filter(({ name }) => (shown ? shown.includes(name) : name !== "A"));
+  const channels = of.channels.filter(({ name }) => shown.includes(name));
   const bins = of.channels[0]?.histogram.length ?? 1;
   // A background would flatten every other bin on a linear scale.
   const most = Math.log1p(Math.max(1, ...channels.flatMap(({ histogram }) => histogram)));

@@ -6,9 +6,13 @@ import { RangeControl } from "./range_control";
 
 const mostStops = 12;
 
-function Channels({ all, chosen, onChange }: { all: string[]; chosen?: string; onChange: (letters: string) => void }) {
+/** In a render target alpha is often not transparency, so it starts off. */
+export const channelsIn = ({ channels: all }: TextureAspect, { channels }: Look): string =>
+  channels ?? all.filter((each) => each !== "A" || all.length === 1).join("");
+
+function Channels({ all, chosen, onChange }: { all: string[]; chosen: string; onChange: (letters: string) => void }) {
   if (all.length < 2) return null;
-  const isOn = (channel: string) => (chosen ? chosen.includes(channel) : channel !== "A");
+  const isOn = (channel: string) => chosen.includes(channel);
   const choose = (channel: string, alone: boolean) => {
     const next = all.filter((each) => (each === channel ? alone || !isOn(each) : !alone && isOn(each)));
     if (next.length > 0) onChange(next.join(""));
@@ -48,7 +52,11 @@ export function LookControls({ source, aspect, look, range, onChange }: Props) {
       .then((statistics) => onChange({ range: statistics.fit }), session.report);
   return (
     <>
-      <Channels all={aspect.channels} chosen={look.channels} onChange={(channels) => onChange({ channels })} />
+      <Channels
+        all={aspect.channels}
+        chosen={channelsIn(aspect, look)}
+        onChange={(channels) => onChange({ channels })}
+      />
       <RangeControl
         key={`${source.resource} ${source.aspect}`}
         range={look.range ?? range}

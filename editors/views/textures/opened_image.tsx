@@ -3,5 +3,5 @@ import type { ViewerProps } from "../resource/viewer";
 import { TextureViewer } from "./texture_viewer";
 
 export const OpenedImage = ({ id, at, opened }: ViewerProps) => (
-  <TextureViewer kind="Texture" at={at} resource={id} start={opened} />
+  <TextureViewer kind="Texture" at={at} resource={id} start={opened} viewFormat={opened.format} />
 );

@@ -16,7 +16,7 @@ export function partOf(texture: Texture, wanted: Partial<Part>): { part: Part; a
   const below = (count: number, index = 0) => Math.min(index, count - 1);
   const mip = below(texture.mips, wanted.mip ?? texture.mip);
   const layer = below(texture.layers, wanted.layer ?? texture.layer);
-  const slice = below(sizeAt(aspect, mip).depth, wanted.slice);
+  const slice = below(sizeAt(aspect, mip).depth, wanted.slice ?? texture.slice);
   return { part: { mip, layer, aspect: aspect.name, slice, sample: below(texture.samples, wanted.sample) }, aspect };
 }
 
@@ -58,7 +58,7 @@ export function PartControls({ texture, aspect, part, onChange }: Props) {
   return (
     <>
       <Choice
-        name={aspect.name.startsWith("plane") ? "Plane" : "Aspect"}
+        name={aspects.some(({ name }) => name === "plane0") ? "Plane" : "Aspect"}
         count={aspects.length}
         value={aspects.indexOf(aspect)}
         label={(index) => aspects[index]?.name}

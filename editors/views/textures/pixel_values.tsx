@@ -9,7 +9,8 @@ type Value = number | string;
 
 /** A 32-bit float gets the fewest digits that tell it from its neighbours. */
 export function valueText(value: Value | undefined): string {
-  if (typeof value !== "number" || Number.isInteger(value)) return String(value ?? "");
+  if (Object.is(value, -0)) return "-0";
+  if (typeof value !== "number" || Number.isSafeInteger(value)) return String(value ?? "");
   for (let digits = 7; digits < 9; ++digits) {
     const short = Number(value.toPrecision(digits));
     if (Math.fround(short) === Math.fround(value)) return String(short);

@@ -51,7 +51,7 @@ interface Props {
   choices: Choices;
   texture: Texture;
   source: Source;
-  look: Look & { range: number[] };
+  look: Look & { channels: string; range: number[] };
   statistics: Query<TextureStatistics>;
   /** It is inside the image. */
   picked?: Pixel;

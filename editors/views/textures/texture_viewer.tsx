@@ -9,7 +9,7 @@ import { WhyRestricted } from "../controls/restricted";
 import { describeImage, pictureUrl, sentence } from "../controls/wording";
 import { useChoices, type Look, type Part } from "./choices";
 import { GoToPixel, NonFinite } from "./finding";
-import { LookControls } from "./look_controls";
+import { channelsIn, LookControls } from "./look_controls";
 import { OverlayChoice, OverlayLegend } from "./overlays";
 import { PartControls, partOf, sizeAt } from "./part_controls";
 import { PixelReadout } from "./pixel_values";
@@ -29,6 +29,8 @@ interface Props {
   resource: string;
   /** The part to show first. Each new object drops the user's choice. */
   start?: Partial<Part>;
+  /** That of the view which led here, when it is not the image's. */
+  viewFormat?: string;
   /** The draw at that node, when `resource` is one of its slots. */
   draw?: Node;
   caption?: string;
@@ -60,7 +62,7 @@ export function TextureViewer(props: Props) {
 }
 
 function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
-  const { kind, at, start, draw, caption, texture, stale } = props;
+  const { kind, at, start, viewFormat, draw, caption, texture, stale } = props;
   const choices = useChoices(kind);
   const [hovered, setHovered] = useState<Pixel>();
   const [revealed, setRevealed] = useState<Pixel>();
@@ -68,7 +70,10 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
   const [showsUndefined, setShowsUndefined] = useState(false);
 
   // A choice of part holds for as long as the same part of the same image is asked for.
-  const asked = useMemo(() => ({ ...start }), [start, texture.resourceId, texture.mip, texture.layer, texture.aspect]);
+  const asked = useMemo(
+    () => ({ ...start }),
+    [start, texture.resourceId, texture.mip, texture.layer, texture.aspect, texture.slice],
+  );
   const [chosen, setChosen] = useState({ asked, part: asked });
   const wanted = chosen.asked === asked ? chosen.part : asked;
   const { part, aspect } = partOf(texture, wanted);
@@ -97,7 +102,11 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
   const options = fits ? { progress: "Replaying" } : { delay: 250 };
   const statistics = useQuery("textures/statistics", counted ? { ...source, bins: 128 } : undefined, options);
   const waiting = fits && statistics.busy;
-  const shownLook = { ...look, range: look.range ?? (fits ? statistics.value?.fit : undefined) ?? aspect.range };
+  const shownLook = {
+    ...look,
+    channels: channelsIn(aspect, look),
+    range: look.range ?? (fits ? statistics.value?.fit : undefined) ?? aspect.range,
+  };
   const request = useHeld(waiting ? undefined : { ...source, ...shownLook });
   const whole = request && { ...request, whole: true, width: largest, height: largest };
   const overview = useQuery("textures/tile", whole, { progress: "Replaying" });
@@ -105,16 +114,12 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
   const busy = stale || waiting || overview.busy;
   const hidden = shown?.source.undefined && !showsUndefined;
 
-  // The draw renders to the slot's own mip, and from its layer on.
+  // The draw renders to the slot's own mip, and to the layers or slices of its view.
   const overlay = choices.overlay.value;
+  const layer = part.layer - texture.layer + part.slice - texture.slice;
   const overlaid =
-    draw && overlay && part.mip === texture.mip && part.layer >= texture.layer
-      ? {
-          node: draw.path,
-          overlay,
-          layer: part.layer - texture.layer,
-          sample: texture.samples > 1 ? part.sample : undefined,
-        }
+    draw && overlay && part.mip === texture.mip && layer >= 0 && layer < (texture.slotLayers ?? 0)
+      ? { node: draw.path, overlay, layer, sample: texture.samples > 1 ? part.sample : undefined }
       : undefined;
   const mask = useQuery("overlays/tile", overlaid && { ...overlaid, width: 1, height: 1 }, {
     progress: "Drawing the overlay",
@@ -166,7 +171,10 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
   );
 
   return (
-    <div class={`texture-viewer ${kind.toLowerCase()}-image`} aria-busy={busy}>
+    <div
+      class={`texture-viewer ${kind.toLowerCase()}-image${overlaid && mask.value?.picture ? " overlaid" : ""}`}
+      aria-busy={busy}
+    >
       <div class="texture-tools">
         <PartControls
           {...{ texture, aspect, part }}
@@ -188,6 +196,11 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
           {sentence(warning)}
         </Notice>
       ))}
+      {viewFormat && (
+        <Notice tone="info">
+          The view reads these bits as {viewFormat}. They are shown in the image’s own format.
+        </Notice>
+      )}
       {mask.value?.unavailable && <Notice tone="info">{mask.value.unavailable}</Notice>}
       <div class="texture-body">
         <div class="texture-picture">

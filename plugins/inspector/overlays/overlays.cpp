@@ -6,6 +6,7 @@
 #include "plugins/inspector/inspector.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pictures.h"
 #include "protocol/parts/overlays.h"
 #include "replay/engine/overlay.h"
 #include "replay/engine/task.h"
@@ -74,7 +75,8 @@ Style styleOf(protocol::Overlay overlay) {
   }
 }
 
-image::Picture paint(const OverlayMask& mask, uint32_t left, uint32_t top, const protocol::GetOverlayTileParams& params) {
+image::Picture paint(const OverlayMask& mask, uint32_t left, uint32_t top,
+                     const protocol::GetOverlayTileParams& params) {
   const auto step = static_cast<uint32_t>(params.step);
   const auto columns = static_cast<uint32_t>(std::min<uint64_t>(mask.width - left, uint64_t{params.width} * step));
   const auto rows = static_cast<uint32_t>(std::min<uint64_t>(mask.height - top, uint64_t{params.height} * step));
@@ -109,11 +111,7 @@ protocol::OverlayTile getTile(Context& context, const protocol::GetOverlayTilePa
   if (pixel[0] >= mask.width || pixel[1] >= mask.height)
     fail(ErrorCode::InvalidParams, "pixel [{}, {}] is outside the draw's framebuffer, which is {}×{}", pixel[0],
          pixel[1], mask.width, mask.height);
-  const image::Picture picture = paint(mask, pixel[0], pixel[1], params);
-  return {.picture = protocol::Picture{.width = picture.width,
-                                       .height = picture.height,
-                                       .encoding = protocol::PictureEncoding::Png,
-                                       .data = {image::encodePng(picture)}},
+  return {.picture = describePicture(paint(mask, pixel[0], pixel[1], params)),
           .width = mask.width,
           .height = mask.height,
           .passed = drawn->passed,

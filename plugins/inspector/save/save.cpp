@@ -5,6 +5,7 @@
 
 #include "plugins/inspector/inspector.h"
 #include "plugins/inspector/save/saved_resource.h"
+#include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
 
 namespace vkscope::plugins::inspector {
@@ -51,8 +52,7 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
       (params.layout || params.packing || params.member || params.dtype || params.shape || params.strides ||
        params.byteOffset || params.byteSize))
     fail(ErrorCode::InvalidParams, "a layout, a tensor or a range is for a buffer that is saved as .npy or .csv");
-  if (std::error_code absent; std::filesystem::equivalent(params.file, session.path(), absent))
-    fail(ErrorCode::InvalidParams, "{} is the trace itself: choose another file", params.file);
+  refuseTraceItself(session, params.file);
 
   Saving saving = format.make(context, params);
   writeWholeFile(params.file, saving.contents);

@@ -1,6 +1,5 @@
 #include "plugins/inspector/save/saved_resource.h"
 
-#include "plugins/inspector/textures/image_part.h"
 #include "plugins/sdk/contents.h"
 #include "replay/engine/task.h"
 #include "replay/engine/texel_tasks.h"
@@ -26,11 +25,10 @@ SavedResource::SavedResource(Context& context, const protocol::SaveResourceParam
       session_(context.session(params.trace)),
       params_(params),
       at_(inspector::findMoment(session_, params.at)),
-      named_(model::lookUpResource(session_.model(), params.resource, at_)) {
-  model::chooseSubresource(session_.model(), named_, params.mip, params.layer, params.aspect);
+      named_(model::lookUpResource(session_.model(), params.resource, at_)),
+      part_(inspector::choosePart(session_.model(), named_, params.mip, params.layer, params.aspect)) {
   inspector::checkSliceAndSample(session_.model(), named_, params.slice, params.sample);
-  if (resource().image) layout_ = model::texelLayout(resource(), named_.subresource);
-  if (params.slice) layout_.extent.depth = 1;
+  if (params.slice) part_.layout.extent.depth = 1;
 }
 
 Saving SavedResource::read() const {
@@ -38,9 +36,20 @@ Saving SavedResource::read() const {
   engine::Plan plan{.stop = at_,
                     .readBacks = {{resource().id, named_.subresource, params_.sample}},
                     .everything = params_.everything};
+  if (part_.ycbcr) {
+    plan.readBacks.clear();
+    for (const VkImageSubresource& plane : image::planesOf(resource().image->format, named_.subresource))
+      plan.readBacks.push_back({resource().id, plane});
+  }
   if (params_.skip)
     for (const std::string& path : *params_.skip) plan.edits.push_back(skipOf(model.tree(), path));
   engine::PlanResult result = session_.worker()->run(plan, context_.beginLongWork());
+  if (part_.ycbcr) {
+    const VkExtent2D extent{part_.layout.extent.width, part_.layout.extent.height};
+    result.contents.at(0) =
+        image::toRgb(*api::findFormat(resource().image->format), *part_.ycbcr, extent, result.contents, {{}, extent});
+  }
+  result.warnings.insert(result.warnings.end(), part_.warnings.begin(), part_.warnings.end());
 
   Saving saving{std::move(result.contents.at(0)),
                 {.resource = model.nameOf(resource().id),
@@ -48,29 +57,35 @@ Saving SavedResource::read() const {
                  .subresource = describePart(resource(), named_.subresource),
                  .warnings = allWarnings(model, result.warnings),
                  .passesRun = result.passesRun}};
-  if (resource().image) saving.saved.image = describeLayout(layout_);
-  const auto mention = [&](const char* what, uint32_t which) {
+  if (resource().image) saving.saved.image = describeLayout(part_.layout);
+  const auto mention = [&](const std::string& words) {
     std::optional<std::string>& part = saving.saved.subresource;
-    part = text("{}{} {}", part ? *part + ", " : "", what, which);
+    part = part ? text("{}, {}", *part, words) : words;
   };
+  if (part_.ycbcr) {
+    VkImageSubresource whole = named_.subresource;
+    whole.aspectMask = api::aspectsOf(resource().image->format);
+    saving.saved.subresource = describePart(resource(), whole);
+    mention(inspector::kRgbAspect);
+  }
   if (params_.slice) {
-    const uint64_t size = api::packedSize(format(), layout_.extent);
+    const uint64_t size = api::packedSize(format(), part_.layout.extent);
     const ByteSpan slice = ByteSpan(saving.contents).subspan(*params_.slice / format().blockExtent.depth * size, size);
     saving.contents = Bytes(slice.begin(), slice.end());
-    mention("slice", *params_.slice);
+    mention(text("slice {}", *params_.slice));
   }
-  if (params_.sample) mention("sample", *params_.sample);
+  if (params_.sample) mention(text("sample {}", *params_.sample));
   return saving;
 }
 
 void SavedResource::forEachBand(ByteSpan texels,
                                 const std::function<void(uint64_t, const image::Values&)>& visit) const {
-  const auto [width, height, depth] = layout_.extent;
+  const auto [width, height, depth] = part_.layout.extent;
   const Monitor& monitor = context_.beginLongWork();
   const auto rowsEach = uint32_t(alignUp(std::max(kBandTexels / width, 1U), format().blockExtent.height));
   const auto decode = [&](VkExtent2D extent, ByteSpan blocks) {
-    if (!format().compressed) return image::valuesOf(layout_.format, extent, blocks);
-    const engine::DecodeTask task{resource().device, layout_.format, extent, {blocks.begin(), blocks.end()}};
+    if (!format().compressed) return image::valuesOf(part_.layout.format, extent, blocks);
+    const engine::DecodeTask task{resource().device, part_.layout.format, extent, {blocks.begin(), blocks.end()}};
     return image::Values{extent.width, extent.height, image::channelsOf(format()).size(),
                          engine::runTask(*session_.worker(), task, monitor)};
   };

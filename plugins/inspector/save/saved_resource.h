@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/inspector/save/formats.h"
+#include "plugins/inspector/textures/image_part.h"
 #include "replay/image/values.h"
 #include "replay/model/lookup.h"
 
@@ -14,8 +15,8 @@ class SavedResource {
 
   const model::Resource& resource() const { return *named_.resource; }
   // These two are for an image. A chosen slice has a depth of 1.
-  const model::TexelLayout& layout() const { return layout_; }
-  const api::Format& format() const { return *api::findFormat(layout_.format); }
+  const model::TexelLayout& layout() const { return part_.layout; }
+  const api::Format& format() const { return *api::findFormat(part_.layout.format); }
 
   // The tightly packed bytes, and all that a client is told but the file.
   Saving read() const;
@@ -28,7 +29,7 @@ class SavedResource {
   const protocol::SaveResourceParams& params_;
   std::optional<model::NodeIndex> at_;
   model::NamedResource named_;
-  model::TexelLayout layout_;
+  inspector::ImagePart part_;
 };
 
 }  // namespace vkscope::plugins

@@ -2,20 +2,15 @@
 
 #include <cctype>
 
+#include "plugins/sdk/pictures.h"
 #include "replay/base/error.h"
 
 namespace vkscope::plugins::inspector {
 
-image::Range checkRange(const std::vector<double>& range) {
-  if (range.size() != 2 || range.front() == range.back())
-    fail(ErrorCode::InvalidParams, "\"range\" must be two different numbers, the values to show as black and as white");
-  return {range.front(), range.back()};
-}
-
 image::Look chooseLook(const api::Format& format, const std::optional<std::string>& channels,
                        const std::optional<std::vector<double>>& range, double exposure, bool flip) {
   image::Look look{.channels = image::channelsOf(format),
-                   .range = range ? checkRange(*range) : image::ownRange(image::leadingComponent(format)),
+                   .range = checkBlackAndWhite(range).value_or(image::ownRange(image::leadingComponent(format))),
                    .exposure = exposure,
                    .flip = flip};
   if (!channels) return look;

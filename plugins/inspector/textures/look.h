@@ -5,9 +5,6 @@
 
 namespace vkscope::plugins::inspector {
 
-// Fails with InvalidParams unless it is two different numbers.
-image::Range checkRange(const std::vector<double>& range);
-
 // Letters of channels that the format lacks are dropped, so that one choice serves many images; at least one must stay.
 // With no choice it has all the channels, and with no range the format's own.
 image::Look chooseLook(const api::Format& format, const std::optional<std::string>& channels,

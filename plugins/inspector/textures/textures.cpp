@@ -10,6 +10,7 @@
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/exact_number.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pictures.h"
 #include "replay/engine/task.h"
 #include "replay/engine/texel_tasks.h"
 #include "replay/state/images.h"
@@ -49,6 +50,11 @@ model::NamedResource lookUpImage(const model::Model& model, const std::string& n
   return named;
 }
 
+// What is read when no aspect is asked for.
+std::string firstAspectOf(const model::NamedResource& named) {
+  return hasRgbAspect(*named.resource) && !named.slotLayers ? kRgbAspect : aspectName(named.subresource.aspectMask);
+}
+
 // The slice that a request is about. What can be refused is refused on construction, before any replay is spent.
 class Subject {
  public:
@@ -57,15 +63,15 @@ class Subject {
     const model::Model& model = session_.model();
     const auto at = findMoment(session_, params.at);
     model::NamedResource named = lookUpImage(model, params.resource, at);
-    model::chooseSubresource(model, named, params.mip, params.layer, params.aspect);
+    part_ = choosePart(model, named, params.mip, params.layer, params.aspect.value_or(firstAspectOf(named)));
     checkSliceAndSample(model, named, params.slice, params.sample);
-    layout_ = model::texelLayout(*named.resource, named.subresource);
-    slice_ = {named.resource->id, named.subresource, params.slice.value_or(0), params.sample.value_or(0), at};
+    const uint32_t z = params.slice.value_or(std::min(named.slice, extent().depth - 1));
+    slice_ = {named.resource->id, named.subresource, z, params.sample.value_or(0), at, part_.ycbcr};
   }
 
   const engine::Slice& slice() const { return slice_; }
-  const api::Format& format() const { return *api::findFormat(layout_.format); }
-  VkExtent3D extent() const { return layout_.extent; }
+  const api::Format& format() const { return *api::findFormat(part_.layout.format); }
+  VkExtent3D extent() const { return part_.layout.extent; }
 
   VkOffset2D checkPixel(const std::vector<uint32_t>& pixel) const {
     if (pixel.size() != 2)
@@ -90,15 +96,16 @@ class Subject {
     const model::Model& model = session_.model();
     protocol::TextureSource source{.resource = model.nameOf(slice_.image),
                                    .resourceId = model.idText(slice_.image),
-                                   .image = describeLayout(layout_),
+                                   .image = describeLayout(part_.layout),
                                    .mip = slice_.subresource.mipLevel,
                                    .layer = slice_.subresource.arrayLayer,
-                                   .aspect = aspectName(slice_.subresource.aspectMask),
+                                   .aspect = slice_.ycbcr ? kRgbAspect : aspectName(slice_.subresource.aspectMask),
                                    .slice = slice_.z,
                                    .sample = slice_.sample,
                                    .undefined = undefined,
                                    .warnings = allWarnings(model, ran.warnings),
                                    .passesRun = ran.passesRun};
+    source.warnings.insert(source.warnings.end(), part_.warnings.begin(), part_.warnings.end());
     if (!undefined && isInPassThatDiscardedIt())
       source.warnings.push_back(
           text("This pass does not load {}, so what it has not drawn yet is undefined.", source.resource));
@@ -112,14 +119,15 @@ class Subject {
       const VkImageSubresource& part = slot.image.subresource;
       return slot.loadOp == VK_ATTACHMENT_LOAD_OP_DONT_CARE && !slot.name.starts_with("resolve") &&
              slot.image.resource->id == slice_.image && part.aspectMask == slice_.subresource.aspectMask &&
-             part.mipLevel == slice_.subresource.mipLevel && part.arrayLayer == slice_.subresource.arrayLayer;
+             part.mipLevel == slice_.subresource.mipLevel &&
+             slice_.subresource.arrayLayer + slice_.z - part.arrayLayer - slot.image.slice < slot.image.slotLayers;
     });
   }
 
   Context& context_;
   Session& session_;
   engine::Slice slice_;
-  model::TexelLayout layout_;
+  ImagePart part_;
 };
 
 protocol::Texture describeTexture(Session& session, const protocol::DescribeTextureParams& params) {
@@ -136,18 +144,23 @@ protocol::Texture describeTexture(Session& session, const protocol::DescribeText
                             .cube = (info.flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) != 0,
                             .mip = named.subresource.mipLevel,
                             .layer = named.subresource.arrayLayer,
-                            .aspect = aspectName(named.subresource.aspectMask)};
-  for (VkImageAspectFlags left = api::aspectsOf(info.format); left; left &= left - 1) {
-    const VkImageAspectFlags aspect = left & -left;
-    const api::Format& format = api::formatOfAspect(info.format, aspect);
+                            .aspect = firstAspectOf(named),
+                            .slice = named.slice};
+  if (named.slotLayers) texture.slotLayers = named.slotLayers;
+  const auto add = [&](const std::string& aspect) {
+    model::NamedResource part = named;
+    const model::TexelLayout layout = choosePart(model, part, 0, 0, aspect).layout;
+    const api::Format& format = *api::findFormat(layout.format);
     const image::Range range = image::ownRange(image::leadingComponent(format));
     texture.compressed = format.compressed;
-    texture.aspects.push_back({.name = aspectName(aspect),
-                               .image = describeLayout(model::texelLayout(*named.resource, {aspect, 0, 0})),
+    texture.aspects.push_back({.name = aspect,
+                               .image = describeLayout(layout),
                                .channels = channelNames(format),
                                .numbers = numbersName(image::leadingComponent(format).numeric),
                                .range = {range.low, range.high}});
-  }
+  };
+  if (hasRgbAspect(*named.resource)) add(kRgbAspect);
+  for (VkImageAspectFlags left = api::aspectsOf(info.format); left; left &= left - 1) add(aspectName(left & -left));
   return texture;
 }
 
@@ -169,23 +182,14 @@ protocol::TextureTile getTile(Context& context, const protocol::GetTextureTilePa
   }
 
   protocol::TextureTile tile{.step = step, .range = {look.range.low, look.range.high}};
-  const image::Values values{divideUp(size.width, step), divideUp(size.height, step),
-                             image::channelsOf(subject.format()).size(),
-                             subject.run(engine::TileTask{subject.slice(), {corner, size}, step}, tile.source).numbers};
-  tile.picture = {.width = values.width,
-                  .height = values.height,
-                  .encoding = protocol::PictureEncoding::Png,
-                  .data = {image::encodePng(image::shade(subject.format(), values, look))}};
+  const engine::TileTask task{subject.slice(), {corner, size}, step, look};
+  tile.picture = describePicture(subject.run(task, tile.source).picture);
   return tile;
 }
 
 // The host reads the bits themselves, since a shader would round them to a float.
 std::vector<protocol::Json> exactValues(const api::Format& format, ByteSpan block, uint32_t x) {
-  std::vector<protocol::Json> values;
-  const VkExtent3D extent = format.blockExtent;
-  for (const auto& channel : image::texelAt(format.format, extent, block, x % extent.width, 0).channels)
-    values.push_back(std::visit([](auto value) { return exactNumber(value); }, channel.value));
-  return values;
+  return describeValues(image::texelAt(format.format, format.blockExtent, block, x % format.blockExtent.width, 0));
 }
 
 protocol::TexelValue getTexel(Context& context, const protocol::GetTexelParams& params) {
@@ -197,7 +201,7 @@ protocol::TexelValue getTexel(Context& context, const protocol::GetTexelParams& 
   const auto blockOf = [&](size_t sample) {
     return ByteSpan(read.blocks).subspan(sample * format.blockBytes, format.blockBytes);
   };
-  for (const uint8_t byte : blockOf(subject.slice().sample)) texel.hex += text("{:02x}", byte);
+  texel.hex = hexOf(blockOf(subject.slice().sample));
   for (const double number : read.numbers) texel.values.push_back(exactNumber(number));
   if (!format.compressed) texel.values = exactValues(format, blockOf(subject.slice().sample), pixel.x);
   if (const size_t samples = read.blocks.size() / format.blockBytes; samples > 1) {
@@ -210,10 +214,8 @@ protocol::TexelValue getTexel(Context& context, const protocol::GetTexelParams& 
 protocol::TextureStatistics getStatistics(Context& context, const protocol::GetTextureStatisticsParams& params) {
   const Subject subject(context, params);
   engine::StatisticsTask task{.slice = subject.slice(), .bins = params.bins};
-  if (params.range) {
-    const image::Range range = checkRange(*params.range);
-    task.range = {std::min(range.low, range.high), std::max(range.low, range.high)};
-  }
+  if (const std::optional<image::Range> range = checkBlackAndWhite(params.range))
+    task.range = {std::min(range->low, range->high), std::max(range->low, range->high)};
   protocol::TextureStatistics statistics;
   auto found = subject.run(task, statistics.source);
   statistics.range = {found.range.low, found.range.high};

@@ -41,9 +41,13 @@ async function visitGallery(t) {
       await page.getByRole("heading", { name }).waitFor();
     },
     /** Waits for a row of the picked pixel's values. */
-    row: (...cells) => field("Values").getByRole("row", { name: cells.join(" "), exact: true }).waitFor(),
+    row: (...cells) =>
+      field("Values")
+        .getByRole("row", { name: cells.join(" "), exact: true })
+        .waitFor(),
     /** A pixel of the picture, once it has settled. */
-    colourAt: (index) => colourIn(viewer.and(page.locator("[aria-busy=false]")).locator("img.texels:not(.sharp)"), index),
+    colourAt: (index) =>
+      colourIn(viewer.and(page.locator("[aria-busy=false]")).locator("img.texels:not(.sharp)"), index),
   };
 }
 
@@ -87,11 +91,42 @@ test("an attachment shows its samples and overlays, and keeps its zoom from draw
   assert.equal(await place(), zoomed);
 
   await button("Close Picked Pixel").click();
-  await page.getByRole("group", { name: "Slots" }).getByRole("button", { name: /depth$/ }).click();
+  await page
+    .getByRole("group", { name: "Slots" })
+    .getByRole("button", { name: /depth$/ })
+    .click();
   await enter("Go to Pixel", "0 0");
   await row("D", 0.25);
   await field("Aspect").selectOption("stencil");
   await row("S", 7);
+});
+
+test("a slot in a 3D image opens at its slice, which alone has an overlay, and is saved as it is shown", async (t) => {
+  const { rpc, button, draws, viewer, field, colourAt, pixelsOf, attachmentAt } = await visitGallery(t);
+  await rpc("position/goTo", { node: draws[2].path });
+  const shown = await pixelsOf(await attachmentAt(draws[2]));
+  assert.equal(await field("Slice").inputValue(), "1");
+  assert.deepEqual(await colourAt(0), [255, 0, 0, 255]);
+  await button("Save As").click();
+  await button("Save").click();
+  await viewer.getByText("gallery-slices.png (").waitFor();
+  const saved = readFileSync(join(folder, "gallery-slices.png"), "base64");
+  assert.equal(await pixelsOf(`data:image/png;base64,${saved}`), shown);
+
+  await field("Overlay").selectOption("Touched by This Draw");
+  await viewer.getByText("128 pixels touched").waitFor();
+  await field("Slice").selectOption("2");
+  await viewer.getByText("The draw does not render to this part.").waitFor();
+  assert.deepEqual(await colourAt(0), [0, 255, 0, 255]);
+});
+
+test("another device is asked again, by the picture and by the panels beside it", async (t) => {
+  const { page, rpc, button, enter } = await visitGallery(t);
+  const answered = (method) => page.waitForResponse((each) => each.request().postData()?.includes(`"${method}"`));
+  await enter("Go to Pixel", "12, 3");
+  await Promise.all([answered("pixel/history"), button("Pixel History").click()]);
+  const [{ id }] = (await rpc("devices/list")).devices;
+  await Promise.all([answered("pixel/history"), answered("textures/tile"), rpc("replay/useDevice", { device: id })]);
 });
 
 test("any image opens at any mip, face and slice, and pixels are typed as people type them", async (t) => {
@@ -155,7 +190,9 @@ test("floats are fitted, exposed, searched for NaN and saved", async (t) => {
   await viewer.locator('[aria-label="Reset the Range"]:enabled').waitFor();
   assert.equal(await viewer.getByLabel("White").inputValue(), "63.75");
   await button("Histogram").click();
-  await region("Histogram").getByRole("row", { name: /^R 0 [\d.]+ 63\.75$/ }).waitFor();
+  await region("Histogram")
+    .getByRole("row", { name: /^R 0 [\d.]+ 63\.75$/ })
+    .waitFor();
 
   await button("Save As").click();
   const starts = { png: "\x89PNG", exr: "v/1\x01", npy: "\x93NUMPY", csv: "", bin: "\0\0\0\0\0\0\x80>" };

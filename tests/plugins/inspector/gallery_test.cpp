@@ -4,33 +4,15 @@
 #include <filesystem>
 #include <limits>
 
-#include "tests/scenes/scene.h"
+#include "tests/replay/capture/special_images.h"
 
 namespace vkscope::scenes {
 namespace {
 
-Image cubeOf(Scene& scene) {
-  ImageSpec spec{.format = VK_FORMAT_R32_UINT, .mips = 2, .layers = 12};
-  VkImage handle = scene.create(vkCreateImage, vkDestroyImage,
-                                {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                 .flags = VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT,
-                                 .imageType = VK_IMAGE_TYPE_2D,
-                                 .format = spec.format,
-                                 .extent = spec.extent,
-                                 .mipLevels = spec.mips,
-                                 .arrayLayers = spec.layers,
-                                 .samples = spec.samples,
-                                 .usage = spec.usage});
-  VkMemoryRequirements needs{};
-  vkGetImageMemoryRequirements(scene.device(), handle, &needs);
-  spec.place.memory = scene.allocate(needs.size, MemoryKind::Coherent, needs.memoryTypeBits);
-  require(vkBindImageMemory(scene.device(), handle, spec.place.memory, 0), "vkBindImageMemory");
-  return scene.adopt("cubes", handle, spec);
-}
-
 TEST_CASE("the gallery of images replays") {
   Scene scene;
-  const Image cubes = cubeOf(scene);
+  const Image cubes = flaggedImage(scene, "cubes", {.format = VK_FORMAT_R32_UINT, .mips = 2, .layers = 12},
+                                   VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
   scene.upload(cubes, sequence(size_t{kSide} * kSide));
   scene.upload(cubes, sequence(size_t{kSide} * kSide / 4, 9000), {.mip = 1, .layer = 9});
   scene.upload(scene.image("volume", {.format = VK_FORMAT_R32_UINT, .extent = {4, 4, 4}}), sequence(64));
@@ -49,9 +31,20 @@ TEST_CASE("the gallery of images replays") {
       .clear(samples, kBlue)
       .clearDepth(depth, 1, 7)
       .drawRect(kLeft, kRed, 0.25F)
-      .draw({.rect = kTop, .color = kGreen, .adjust = [&](GraphicsState& state) { state.multisample.pSampleMask = &third; }})
+      .draw({.rect = kTop,
+             .color = kGreen,
+             .adjust = [&](GraphicsState& state) { state.multisample.pSampleMask = &third; }})
       .store(samples)
       .store(depth);
+
+  constexpr VkFormat kRgba = VK_FORMAT_R8G8B8A8_UNORM;
+  const Image slices =
+      flaggedImage(scene, "slices", {.format = kRgba, .extent = {kSide, kSide, 3}, .usage = samples.usage},
+                   VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT);
+  const Image middle = viewed(scene, slices, VK_IMAGE_VIEW_TYPE_2D, kRgba, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 1, 1});
+  scene.clear(slices, kGreen);
+  // Its red is transparent.
+  scene.pass("slice").clear(middle, kBlue).drawRect(kLeft, kRed - kBlack).store(middle);
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("volume") == sequence(64));
   CHECK(trace.words("floats") == floats);

@@ -253,6 +253,7 @@ bool driverHas(const Scene& scene, const api::Format& format, VkImageUsageFlags 
   // These belong to extensions of other vendors' hardware, and validation objects to the very question.
   for (const char* suffix : {"_IMG", "_NV", "_ARM", "_EXT"})
     if (std::string_view(format.name).ends_with(suffix)) return false;
+  // Lavapipe lists blit features for the scaled formats, but makes no image of them, whatever its usage.
   VkFormatProperties features{};
   vkGetPhysicalDeviceFormatProperties(scene.physicalDevice(), format.format, &features);
   VkImageFormatProperties limits{};
@@ -309,6 +310,26 @@ void checkTile(Trace& trace, const std::string& name, const Case& part) {
   }
 }
 
+// Every video format holds Cr as R, Y' as G and Cb as B. These are BT.601's coefficients for the narrow range.
+void checkRgb(Trace& trace, const std::string& name, const std::vector<Case>& parts) {
+  const int bits = std::stoi(name.substr(std::string_view("VK_FORMAT_G").size()));
+  const auto byteOf = [&](const Case& part, const Known& pixel, char channel) {
+    const uint32_t x = pixel.x * part.extent.width / kPlainExtent.width;
+    const uint32_t y = pixel.y * part.extent.height / kPlainExtent.height;
+    return part.texels.at(y * part.extent.width + x).values.at(channel) * ((1 << bits) - 1) / (1 << (bits - 8));
+  };
+  for (const Known& pixel : parts[0].texels) {
+    const bool packed = parts.size() == 1;
+    const long double luma = (byteOf(parts[0], pixel, packed ? 'G' : 'R') - 16) / 219;
+    const long double cb = (byteOf(parts[packed ? 0 : 1], pixel, packed ? 'B' : 'R') - 128) / 224;
+    const long double cr = (byteOf(parts.back(), pixel, parts.size() == 2 ? 'G' : 'R') - 128) / 224;
+    const std::array rgb{luma + 1.402L * cr, luma - 0.344136L * cb - 0.714136L * cr, luma + 1.772L * cb};
+    const auto texel = trace.call<protocol::GetTexel>({.resource = name, .pixel = {pixel.x, pixel.y}});
+    for (size_t channel = 0; channel < rgb.size(); ++channel)
+      CHECK(std::abs(numberIn(texel.values.at(channel)) - std::clamp(rgb.at(channel), 0.0L, 1.0L)) < 2e-5L);
+  }
+}
+
 void checkStatistics(Trace& trace, const std::string& name, const Case& part) {
   for (const auto& channel :
        trace.call<protocol::GetTextureStatistics>({.resource = name, .aspect = part.aspect, .bins = 4}).channels) {
@@ -343,6 +364,10 @@ TEST_CASE("known texels come back right in every format that the driver has") {
   for (const char* name : {"VK_FORMAT_R32_SINT", "VK_FORMAT_E5B9G9R9_UFLOAT_PACK32", "VK_FORMAT_BC7_SRGB_BLOCK"})
     CHECK(table.contains(name));
   for (const auto& entry : table) {
+    if (has(entry.first, "PLANE") || has(entry.first, "_422_")) {
+      INFO(entry.first, " rgb");
+      checkRgb(trace, entry.first, entry.second);
+    }
     for (const Case& part : entry.second) {
       INFO(entry.first, " ", part.aspect);
       checkTexels(trace, entry.first, part);
@@ -350,6 +375,8 @@ TEST_CASE("known texels come back right in every format that the driver has") {
       if (!has(entry.first, "BLOCK")) checkStatistics(trace, entry.first, part);
     }
   }
+  // This also fails for any validation error so far.
+  CHECK(trace.bytes("VK_FORMAT_R32_SINT") == table.at("VK_FORMAT_R32_SINT").at(0).bytes);
 }
 
 }  // namespace

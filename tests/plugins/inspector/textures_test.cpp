@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "tests/plugins/read_png.h"
-#include "tests/scenes/scene.h"
+#include "tests/replay/capture/special_images.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {
@@ -208,6 +208,79 @@ TEST_CASE("the range that fits depth leaves out what was cleared, and a histogra
   CHECK(statistics.channels.at(0).maximum == 1);
   CHECK(statistics.channels.at(0).histogram == std::vector<uint64_t>{128, 64});
   CHECK_FALSE(trace.call<FindTexel>({.resource = "z"}).pixel);
+}
+
+TEST_CASE("a slot in a 3D image is the slice that is drawn to") {
+  Scene scene;
+  constexpr VkFormat kRgba = VK_FORMAT_R8G8B8A8_UNORM;
+  const VkImageUsageFlags usage = ImageSpec().usage | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+  const Image volume = flaggedImage(scene, "volume", {.format = kRgba, .extent = {kSide, kSide, 3}, .usage = usage},
+                                    VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT);
+  const Image middle = viewed(scene, volume, VK_IMAGE_VIEW_TYPE_2D, kRgba, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 1, 1});
+  scene.clear(volume, kGreen);
+  scene.pass().clear(middle, kBlue).drawRect(kLeft, kRed).store(middle);
+  Trace trace = scene.captureAndOpen();
+
+  const auto described = trace.call<protocol::DescribeTexture>({.resource = "color0"});
+  CHECK(Words{described.layer, described.slice, described.slotLayers.value_or(0)} == Words{0, 1, 1});
+  CHECK(tileOf(trace, {.resource = "color0"}) == painted(kBlue, {{kLeft, kRed}}));
+  CHECK(tileOf(trace, {.resource = "volume"}) == painted(kGreen));
+}
+
+TEST_CASE("a planar image is also shown and saved as RGB, by the conversion of its view or else an assumed one") {
+  if (const std::string lack = driverLacks({VK_KHR_SAMPLER_YCBCR_CONVERSION_EXTENSION_NAME}); !lack.empty())
+    SKIP_TEST(lack);
+  Scene scene({.features = [](Features& features) { features.vulkan11.samplerYcbcrConversion = VK_TRUE; }});
+  constexpr VkFormat kNv12 = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM;
+  const auto make = [&](const std::string& name, const std::vector<Words>& planes) {
+    const Image image = flaggedImage(scene, name, {.format = kNv12, .extent = {4, 2, 1}}, 0);
+    scene.barrier({{image, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL}});
+    for (uint32_t plane = 0; plane < planes.size(); ++plane) {
+      const VkBufferImageCopy region{.imageSubresource = {uint32_t{VK_IMAGE_ASPECT_PLANE_0_BIT} << plane, 0, 0, 1},
+                                     .imageExtent = {4U >> plane, 2U >> plane, 1}};
+      vkCmdCopyBufferToImage(scene.commandBuffer(), scene.bufferOf("", planes[plane]).handle, image.handle,
+                             VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, 1, &region);
+    }
+    return image;
+  };
+  // On the left black and white, in the narrow range. On the right BT.601's red, which is 81, 90, 240.
+  make("video", {{0x5151eb10, 0x515110eb}, {0xf05a8080}});
+  make("only luma", {{0, 0}});
+  // In the full range BT.709's red is 54, 99, 255, and here Cr comes first.
+  const Image photo = make("photo", {{0x3636ff00, 0x363600ff}, {0x63ff8080}});
+  const VkSamplerYcbcrConversionInfo conversion{
+      VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_INFO, nullptr,
+      scene.create(vkCreateSamplerYcbcrConversion, vkDestroySamplerYcbcrConversion,
+                   {.sType = VK_STRUCTURE_TYPE_SAMPLER_YCBCR_CONVERSION_CREATE_INFO,
+                    .format = kNv12,
+                    .ycbcrModel = VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_709,
+                    .ycbcrRange = VK_SAMPLER_YCBCR_RANGE_ITU_FULL,
+                    .components = {.r = VK_COMPONENT_SWIZZLE_B, .b = VK_COMPONENT_SWIZZLE_R}})};
+  viewed(scene, photo, VK_IMAGE_VIEW_TYPE_2D, kNv12, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}, &conversion);
+  Trace trace = scene.captureAndOpen();
+
+  const auto described = trace.call<protocol::DescribeTexture>({.resource = "video"});
+  CHECK(described.aspect == "rgb");
+  CHECK(described.aspects.size() == 3);
+  // Eight bits cannot hold either red exactly.
+  constexpr Color kNearlyRed = kRed - 1;
+  const Words video{kBlack, kWhite, kNearlyRed, kNearlyRed, kWhite, kBlack, kNearlyRed, kNearlyRed};
+  CHECK(tileOf(trace, {.resource = "video"}) == video);
+  CHECK(tileOf(trace, {.resource = "video", .pixel = Words{1, 1}, .width = 2}) == Words{kBlack, kNearlyRed});
+  CHECK(tileOf(trace, {.resource = "photo", .height = 1}) == Words{kBlack, kWhite, kNearlyRed, kNearlyRed});
+  const auto sourceOf = [&](const char* name) { return trace.call<GetTextureTile>({.resource = name}).source; };
+  const Strings assumed{"The trace does not say how video becomes RGB, so BT.601 in the narrow range is assumed."};
+  CHECK(sourceOf("video").warnings == assumed);
+  CHECK(sourceOf("photo").warnings.empty());
+  CHECK_FALSE(sourceOf("video").undefined);
+  CHECK(sourceOf("only luma").undefined);
+
+  const test::TemporaryFolder folder;
+  const auto saved = trace.call<SaveResource>({.resource = "video", .file = folder / "a.png", .aspect = "rgb"});
+  CHECK(test::pixelsOfPng(readFile(saved.file)) == video);
+  CHECK(saved.subresource == "rgb");
+  CHECK(saved.warnings == assumed);
+  CHECK(trace.words("video") == Words{0x5151eb10, 0x515110eb});
 }
 
 // Images of several kinds, to be saved with the command line.
