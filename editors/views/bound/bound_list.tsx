@@ -8,7 +8,7 @@ import { FilterBar } from "../controls/filter_bar";
 import { Table, type Column } from "../controls/table";
 import { grouped, humanBytes } from "../controls/wording";
 import { OpenLink, useOpen } from "../resource/open_link";
-import { viewers } from "../resource/viewers";
+import { Text } from "./text";
 import { accessWords, layoutOf, openedBy, rangeOf } from "./wording";
 
 export interface Choices {
@@ -16,12 +16,6 @@ export interface Choices {
   accessed: boolean;
   changed: boolean;
 }
-
-const Text = ({ children, faint }: { children?: string; faint?: boolean }) => (
-  <span class={faint ? "label faint" : "label"} title={children}>
-    {children}
-  </span>
-);
 
 function Held({ item, open }: { item: BoundItem; open: (item: BoundItem) => void }) {
   const { resource, resourceId, value, problem } = item;
@@ -56,7 +50,12 @@ function Details({ item }: { item: BoundItem }) {
 function columnsOf(open: (item: BoundItem) => void, accessed: boolean): Column<BoundItem>[] {
   const slot = (item: BoundItem) => (
     <>
-      <span class="change" role={item.changed ? "img" : undefined} aria-label={item.changed ? "Changed" : undefined} />
+      <span
+        class="change"
+        data-kind={item.kind}
+        role={item.changed ? "img" : undefined}
+        aria-label={item.changed ? "Changed" : undefined}
+      />
       <Text faint>{item.slot}</Text>
     </>
   );
@@ -70,7 +69,7 @@ function columnsOf(open: (item: BoundItem) => void, accessed: boolean): Column<B
       key: "name",
       title: "Name",
       width: 110,
-      grow: 4,
+      grow: 3,
       cell: ({ name, type }) => <Text faint={!name}>{name || type}</Text>,
     },
     { key: "held", title: "Resource or Value", width: 142, grow: 3, cell: (item) => <Held item={item} open={open} /> },
@@ -79,8 +78,8 @@ function columnsOf(open: (item: BoundItem) => void, accessed: boolean): Column<B
     {
       key: "range",
       title: "Range",
-      width: 150,
-      grow: 2,
+      width: 190,
+      grow: 3,
       cell: (item) => <Text>{[rangeOf(item), item.resource && item.value].filter(Boolean).join(", ")}</Text>,
     },
     { key: "layout", title: "Layout", width: 110, grow: 1, cell: (item) => <Text>{layoutOf(item)}</Text> },
@@ -138,7 +137,7 @@ export function BoundList({ node, choices, onChoose, onHide }: Props) {
           </button>
           {accessed && pages.busy && <Spinner />}
         </div>
-        {node.kind === "draw" && viewers.geometry && <OpenLink to={{ id: "", kind: "geometry" }}>Geometry</OpenLink>}
+        {node.kind === "draw" && <OpenLink to={{ id: "", kind: "geometry" }}>Geometry</OpenLink>}
         <Tool icon="layout-sidebar-right" label="Hide Bound Resources" onClick={onHide} />
       </header>
       <FilterBar label="Find a Binding" value={choices} onChange={onChoose} onLeave={() => table.current?.focus()}>

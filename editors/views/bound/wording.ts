@@ -11,8 +11,9 @@ export const accessWords: Record<AccessMode, string> = {
   discard: "Discard",
 };
 
-export function rangeOf({ kind, image, subresource, offset, size }: BoundItem): string {
+export function rangeOf({ kind, resource, image, subresource, offset, size }: BoundItem): string {
   if (image) return [describeImage(image), subresource].filter(Boolean).join(", ");
+  if (kind === "constant" && resource !== undefined) return `from byte ${grouped(offset ?? 0)}`;
   if (kind === "constant" || offset === undefined || !size) return "";
   return `bytes ${grouped(offset)}–${grouped(offset + size - 1)}`;
 }
@@ -28,7 +29,8 @@ export function openedBy(item: BoundItem, node: string): Opened | undefined {
   const opened: Opened = { id: item.view ?? resourceId, node, stage: item.stage };
   if (kind === "attachment" && item.slot === "stencil") opened.aspect = "stencil";
   if (offset !== undefined) Object.assign(opened, { offset, size });
-  if (set !== undefined && binding !== undefined) opened.descriptor = { set, binding, element };
+  if (kind === "descriptor" && set !== undefined && binding !== undefined)
+    opened.descriptor = { set, binding, element };
   if (kind === "vertex") opened.vertexBinding = binding;
   if (kind === "index" || kind === "indirect" || kind === "count") opened.role = kind;
   return opened;

@@ -17,7 +17,7 @@ const pageRows = 32;
 const pageColumns = 64;
 
 /** What the user has typed, which outlasts the buffer that it was typed for. */
-const firstForm = { layout: "vec4 value;", packing: "std430", dtype: "float32", shape: "", strides: "" };
+const firstForm = { layout: "vec4 value;", packing: "", dtype: "", shape: "", strides: "" };
 type Form = typeof firstForm;
 
 /** As users write it: "4096", "0x1000" or "4,096". */
@@ -78,15 +78,21 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
       ? layoutOpened(given.layouts, opened)
       : given.layouts.find(({ title }) => title === chosen);
   const asOpened = !bound && chosen !== "";
+  const isPart = !!(opened.source || opened.offset) || (opened.size ?? given.bytes) < given.bytes;
   const source = bound?.source ?? (asOpened ? opened.source : undefined);
   const shownAs = mode ?? (source ? "bound" : "tensor");
   const typedOffset = wholeNumber(offset);
+  const dtype = form.dtype || (source ? undefined : "float32");
   const view: BufferView = {
     source,
     byteOffset: typedOffset ?? (asOpened ? opened.offset : undefined),
+    byteSize: asOpened && typedOffset === undefined ? opened.size : undefined,
     ...(shownAs === "tensor"
-      ? { dtype: form.dtype, shape: form.shape, strides: form.strides, ...slicing }
-      : { member, ...(shownAs === "typed" || !source ? { layout: form.layout, packing: form.packing } : {}) }),
+      ? { dtype, shape: form.shape, strides: form.strides, ...slicing }
+      : {
+          member,
+          ...(shownAs === "typed" || !source ? { layout: form.layout, packing: form.packing || undefined } : {}),
+        }),
   };
   const subject = { resource: id, at, view };
   const first = Math.max(0, row - (row % pageRows) - pageRows);
@@ -113,7 +119,7 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
   };
   const ranges: [string, string][] = [
     ...given.layouts.map(({ title }): [string, string] => [title, title]),
-    ...(opened.source || opened.offset ? [["@", `From ${hex(opened.offset ?? 0)}`] as [string, string]] : []),
+    ...(isPart ? [["@", `From ${hex(opened.offset ?? 0)}`] as [string, string]] : []),
     ["", "Whole buffer"],
   ];
   const modes: [string, string][] = [
@@ -128,7 +134,7 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
       <div class="buffer-tools">
         <Choice
           label="Range"
-          value={bound?.title ?? (asOpened && (opened.source || opened.offset) ? "@" : "")}
+          value={bound?.title ?? (asOpened && isPart ? "@" : "")}
           options={ranges}
           onChange={(title) => {
             setChosen(title);
@@ -160,7 +166,7 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
           <Choice
             label="Packing"
             value={form.packing}
-            options={["std430", "std140", "scalar"]}
+            options={[["", "As declared"], "std430", "std140", "scalar"]}
             onChange={edit("packing")}
           />
         )}
@@ -170,13 +176,19 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
           placeholder={page && String(page.byteOffset)}
           onInput={(to) => {
             setOffset(to);
+            setSlicing({ axes: slicing.axes });
             restart();
           }}
         />
       </div>
       {shownAs === "tensor" && (
         <div class="buffer-tools">
-          <Choice label="Type" value={form.dtype} options={dtypes} onChange={edit("dtype")} />
+          <Choice
+            label="Type"
+            value={dtype ?? ""}
+            options={source ? [["", "As bound"], ...dtypes] : dtypes}
+            onChange={edit("dtype")}
+          />
           <TextField label="Shape" size={14} value={form.shape} placeholder="-1, 64" onInput={edit("shape")} />
           <TextField label="Strides" size={14} value={form.strides} placeholder="Packed" onInput={edit("strides")} />
           {page && (
@@ -242,9 +254,10 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
           <div class="table-details line faint">
             <span>
               {page.shape.length
-                ? page.shape.map(grouped).join(" × ")
+                ? page.shape.join(" × ")
                 : `${grouped(page.totalRows)} ${page.totalRows === 1 ? "row" : "rows"}`}
-              , {humanBytes(page.byteSize)} from {hex(page.byteOffset)}
+              {" · "}
+              {humanBytes(page.byteSize)} from {hex(page.byteOffset)}
             </span>
             {bound && given.node && given.node !== at && (
               <span>
@@ -280,12 +293,18 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
 export function BufferViewer(props: ViewerProps) {
   const { id, at, opened } = props;
   const [form, setForm] = useState(firstForm);
-  const given = useQuery("buffers/layouts", { resource: id, at: opened.node ?? at });
+  // The binding that was opened is followed to each command that has it too, where its range may be another.
+  const here = useQuery("buffers/layouts", { resource: id, at });
+  const there = useQuery("buffers/layouts", opened.node ? { resource: id, at: opened.node } : undefined);
+  const follows = !opened.node || (here.value && here.value.node === at && layoutOpened(here.value.layouts, opened));
+  const given = follows ? here : there;
+  const settled = useRef(given.value);
+  if (!here.busy && !there.busy) settled.current = given.value;
   // Each opening starts afresh, and not with the layouts of the one before.
   const opening = useRef({ opened, id, number: 0, ready: false }).current;
   if (opening.opened !== opened || opening.id !== id)
     Object.assign(opening, { opened, id, number: opening.number + 1, ready: false });
-  opening.ready ||= !given.busy;
+  opening.ready ||= !here.busy && !there.busy;
 
   if (!useHost().replayAllowed)
     return (
@@ -293,6 +312,6 @@ export function BufferViewer(props: ViewerProps) {
         <WhyRestricted />
       </Empty>
     );
-  if (!opening.ready || !given.value) return <Failure of={given} />;
-  return <Contents key={opening.number} {...props} given={given.value} form={form} setForm={setForm} />;
+  if (!opening.ready || !settled.current) return <Failure of={given} />;
+  return <Contents key={opening.number} {...props} given={settled.current} form={form} setForm={setForm} />;
 }

@@ -10,13 +10,14 @@ import { CallStack } from "./call_stack";
 
 const pageSize = 100;
 
-function Members({ of }: { of: object }) {
+/** They begin unfolded to `depth` levels. */
+export function Members({ of, depth = 0 }: { of: object; depth?: number }) {
   const [shown, setShown] = useState(pageSize);
   const members: [string, unknown][] = Object.entries(of);
   return (
     <>
       {members.slice(0, shown).map(([name, value]) => (
-        <Member key={name} name={name} value={value} />
+        <Member key={name} name={name} value={value} depth={depth} />
       ))}
       {members.length > shown && (
         <Link onClick={() => setShown(shown + pageSize)}>{grouped(members.length - shown)} more</Link>
@@ -25,8 +26,8 @@ function Members({ of }: { of: object }) {
   );
 }
 
-function Member({ name, value }: { name: string; value: unknown }) {
-  const [open, setOpen] = useState(false);
+function Member({ name, value, depth }: { name: string; value: unknown; depth: number }) {
+  const [open, setOpen] = useState(depth > 0 && !(Array.isArray(value) && value.length > 8));
   if (typeof value !== "object" || value === null)
     return (
       <div class="member" title={String(value)}>
@@ -34,13 +35,13 @@ function Member({ name, value }: { name: string; value: unknown }) {
       </div>
     );
   return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class="member">
         <Icon name={open ? "chevron-down" : "chevron-right"} />
         <span class="name">{name}:</span>{" "}
         <span class="faint">{Array.isArray(value) ? `[${value.length}]` : "{…}"}</span>
       </summary>
-      {open && <Members of={value} />}
+      {open && <Members of={value} depth={depth - 1} />}
     </details>
   );
 }
@@ -50,7 +51,7 @@ function Viewable({ node }: { node: Node }) {
   const names = node.kind === "call" || node.kind === "transfer";
   const items = useQuery("bindings/list", names ? { at: node.path, limit: pageSize } : undefined).value?.items ?? [];
   const resources = new Map(
-    items.filter(({ kind }) => kind === "operand").map((one) => [one.resourceId, one.resource]),
+    items.filter(({ kind }) => kind !== "attachment").map((one) => [one.resourceId, one.resource]),
   );
   const [, pipeline, stage] = /^(pipeline\d+)(?:\/(shader\d+))?$/.exec(node.path) ?? [];
   const shader = node.shader?.module;

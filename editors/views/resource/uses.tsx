@@ -1,18 +1,13 @@
 // Every use of a resource or an object through the trace, each a link that moves the position.
 import { useMemo, useState } from "preact/hooks";
 import type { CommandUse } from "../../generated/methods";
+import { Text } from "../bound/text";
 import { accessWords } from "../bound/wording";
 import { usePages } from "../client/pages";
 import { useSession } from "../client/session";
 import { Failure, Icon, Tool } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { grouped } from "../controls/wording";
-
-const Text = ({ children }: { children?: string }) => (
-  <span class="label" title={children}>
-    {children}
-  </span>
-);
 
 export function Uses({ id, at, hasContents }: { id: string; at?: string; hasContents: boolean }) {
   const session = useSession();

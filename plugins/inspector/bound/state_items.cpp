@@ -92,22 +92,32 @@ std::optional<std::string> spellResolved(VkDynamicState which, const FixedState&
   }
 }
 
+// "back" of VK_CULL_MODE_BACK_BIT, since the state's name says the rest.
+std::string spellEnumerant(const api::Type& type, uint32_t value) {
+  std::string_view prefix = type.enumerants.empty() ? "" : type.enumerants.front().name;
+  for (const api::Enumerant& other : type.enumerants)
+    prefix = prefix.substr(0, std::ranges::mismatch(prefix, std::string_view(other.name)).in1 - prefix.begin());
+  std::string name = plainName(type.name, value, prefix.substr(0, prefix.rfind('_') + 1));
+  if (name.ends_with(" bit")) name.resize(name.rfind(' '));
+  return name;
+}
+
 // Those that are one word each. The rest are in the call.
 std::string spellArguments(const api::Record& call) {
   std::string list;
   for (const api::Member& member : api::argumentsOf(call.call).members.subspan(1)) {
-    if (member.form != api::Form::Value || member.size != sizeof(uint32_t)) {
+    if (member.form != api::Form::Value || member.size > sizeof(uint32_t)) {
       append(list, "…");
       continue;
     }
     const api::Type& type = api::typeOf(member);
     uint32_t word = 0;
-    std::memcpy(&word, static_cast<const uint8_t*>(call.arguments) + member.offset, sizeof word);
+    std::memcpy(&word, static_cast<const uint8_t*>(call.arguments) + member.offset, member.size);
     switch (type.category) {
       case api::Category::Float: append(list, text("{}", std::bit_cast<float>(word))); break;
       case api::Category::Bool: append(list, word ? "true" : "false"); break;
       case api::Category::Enum:
-      case api::Category::Flags: append(list, api::valueName(type, word)); break;
+      case api::Category::Flags: append(list, spellEnumerant(type, word)); break;
       default: append(list, std::to_string(word));
     }
   }

@@ -140,7 +140,21 @@ Grid Grid::ofRecords(state::Range range, std::vector<RecordField> fields, uint64
 }
 
 Grid Grid::ofFields(state::Range range, std::vector<RecordField> fields) {
-  Grid grid{.kind = Kind::Fields, .range = range, .fields = std::move(fields), .start = range.offset};
+  Grid grid{.kind = Kind::Fields, .range = range, .start = range.offset};
+  for (RecordField& each : fields) {
+    if (each.shape.size() < 2) {
+      grid.fields.push_back(std::move(each));
+      continue;
+    }
+    for (uint64_t column = 0; column < each.shape[0]; ++column) {
+      RecordField& part =
+          grid.fields.emplace_back(RecordField{text("{}[{}]", each.name, column), each.type, {}, {each.shape[1]}});
+      for (uint64_t row = 0; row < each.shape[1]; ++row) {
+        part.cells.push_back(each.cells[(column * each.shape[1]) + row]);
+        part.parts.push_back(text("[{}]", row));
+      }
+    }
+  }
   grid.shown = grid.rows = grid.fields.size();
   for (const RecordField& each : grid.fields) grid.columns = std::max<uint64_t>(grid.columns, each.cells.size());
   return grid;

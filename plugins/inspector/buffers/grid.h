@@ -51,7 +51,7 @@ struct Grid {
   // A row for each record. The last may be cut off by the range's end.
   static Grid ofRecords(state::Range range, std::vector<RecordField> fields, uint64_t stride,
                         std::optional<uint64_t> count = {}, uint64_t first = 0);
-  // One record, with a row for each field.
+  // One record, with a row for each field, and for each column of a matrix.
   static Grid ofFields(state::Range range, std::vector<RecordField> fields);
 
   uint64_t offsetOf(uint64_t row) const;

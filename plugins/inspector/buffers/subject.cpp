@@ -1,5 +1,7 @@
 #include "plugins/inspector/buffers/subject.h"
 
+#include <set>
+
 #include "plugins/inspector/buffers/sources.h"
 #include "plugins/inspector/buffers/tensor.h"
 #include "plugins/sdk/accesses.h"
@@ -54,6 +56,17 @@ state::Range rangeOf(const protocol::BufferView& view, const protocol::BufferLay
   return {offset, view.byteSize.value_or((offset >= source.byteOffset && offset < end ? end : size) - offset)};
 }
 
+// The type that all of a table's numbers have.
+std::string dtypeOf(const Grid& grid, const std::string& title) {
+  std::set<std::optional<spirv::Scalar>> scalars;
+  for (const RecordField& field : grid.fields)
+    for (const Cell& cell : field.cells) scalars.insert(cell.format ? std::nullopt : std::optional(cell.scalar));
+  const std::optional<spirv::Scalar> only = scalars.size() == 1 ? *scalars.begin() : std::nullopt;
+  if (!only || only == spirv::Scalar::Bool)
+    fail(ErrorCode::InvalidParams, "{} is not made of one kind of plain number, so choose the tensor's type", title);
+  return std::string(spirv::nameOf(*only));
+}
+
 }  // namespace
 
 Subject::Subject(Session& session, const std::string& resource, const std::optional<std::string>& at)
@@ -80,7 +93,7 @@ void Subject::choose(const protocol::BufferView& view) {
     chosen = found->sources.empty() ? "32-bit words" : source.described.title;
   }
   const state::Range range = rangeOf(view, source.described, buffer->buffer->size, session.model().nameOf(buffer->id));
-  if (isTensor) {
+  if (isTensor && (view.dtype || !view.source)) {
     grid = gridOfTensor(range, view);
   } else if (view.layout) {
     grid = gridOfLayout(range, layOut(*view.layout, view.packing), view.member);
@@ -91,6 +104,11 @@ void Subject::choose(const protocol::BufferView& view) {
     grid = Grid::ofRecords(range, std::move(source.fields), source.stride);
   } else {
     grid = gridOfLayout(range, layOut("uint word", std::nullopt), std::nullopt);
+  }
+  if (isTensor && grid.kind != Grid::Kind::Tensor) {
+    protocol::BufferView typed = view;
+    typed.dtype = dtypeOf(grid, source.described.title);
+    grid = gridOfTensor(range, typed);
   }
 }
 

@@ -55,6 +55,24 @@ test("a draw's bound resources open in the Resource tab, whose uses move the pos
   await page.locator(`[data-opened="${call("memory/resources", {}).resources[0].id}"]`).waitFor();
 });
 
+test("a link to a bind or a barrier shows what it sets, and its arguments", async (t) => {
+  const { page, region, rpc } = await visit(t, "demo.vkscope");
+  const [dispatch] = call("navigator/find", { kind: "dispatch" }).nodes;
+  const item = call("bindings/list", { at: dispatch.path }).items.find(({ kind }) => kind === "descriptor");
+  await rpc("position/goTo", { node: item.setBy });
+  await page.locator(`[data-listed="${item.setBy}"]`).getByRole("button", { name: item.resource }).first().waitFor();
+  await region("Call").getByText("pipelineBindPoint").waitFor();
+
+  const { resourceId, resource } = call("bindings/list", { at: first.path }).items.find(
+    ({ slot }) => slot === "color0",
+  );
+  const { uses } = call("resource/uses", { resource: resourceId });
+  const barrier = uses.find(({ label }) => label.includes("Barrier")).node;
+  await rpc("position/goTo", { node: barrier });
+  await page.locator(`[data-listed="${barrier}"]`).getByRole("button", { name: resource }).first().waitFor();
+  await region("Call").getByText("newLayout").first().waitFor();
+});
+
 test("Accessed needs a replay, so it waits for trust", async (t) => {
   const { page, button, region, rpc } = await visit(t, "demo.vkscope", { host: { replayAllowed: false } });
   await rpc("position/goTo", { node: first.path });

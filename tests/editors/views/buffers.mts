@@ -8,7 +8,7 @@ import { folder, programs, visit } from "./browser.mts";
 test("the buffer viewer follows types and links, takes layouts and tensors, searches, and scrolls far", async (t) => {
   const env = { ...process.env, VKSCOPE_TEST_BUFFERS: join(folder, "buffers.vkscope") };
   execFileSync(join(programs, "inspector_test"), ["--test-case=a buffer is laid out by its shader*"], { env });
-  const { page, tab, button } = await visit(t, "buffers.vkscope");
+  const { page, tab, button, region, rpc } = await visit(t, "buffers.vkscope");
   const table = page.locator(".buffer-cells[aria-busy=false]");
   const cell = (name, selected = undefined) => table.getByRole("gridcell", { name, selected, exact: true }).first();
   const row = (name) => table.getByRole("rowheader", { name, exact: true });
@@ -41,12 +41,14 @@ test("the buffer viewer follows types and links, takes layouts and tensors, sear
   assert.equal(await field("Declarations").evaluate(marked), "flaot");
   await field("Declarations").fill("uint4 words;");
   await cell(String(2 ** 32 - 7)).waitFor();
+  await field("Declarations").fill("uniform Pasted { int words[2]; };");
+  await table.getByRole("row", { name: "words[1] int 0x30" }).waitFor();
   await field("Offset").fill("0x40");
   await page.getByText("Offset 64 is past the end of nodes, which has 64 bytes.").waitFor();
 
   await enter("Open by name", "wide");
   await choose("Type", "uint8");
-  await page.getByText("8,388,608, 8.0 MiB").waitFor();
+  await page.getByText("8388608 · 8.0 MiB").waitFor();
   await table.evaluate((element) => element.scrollTo({ top: element.scrollHeight }));
   await row("8,388,607").waitFor();
   await enter("Go to", "6,291,459");
@@ -58,8 +60,16 @@ test("the buffer viewer follows types and links, takes layouts and tensors, sear
 
   await choose("Type", "float32");
   await field("Shape").fill("(-1, 1024, 256)");
-  await page.getByText("8 × 1,024 × 256").waitFor();
+  await page.getByText("8 × 1024 × 256").waitFor();
   await enter("Find", "nan");
   await cell("NaN", true).waitFor();
   assert.equal(await page.getByRole("spinbutton", { name: "Axis 0 at" }).inputValue(), "6");
+
+  const [, early, late] = (await rpc("navigator/find", { kind: "dispatch" })).nodes;
+  await rpc("position/goTo", { node: early.path });
+  await tab("Attachments").click();
+  await region("Bound Resources").getByRole("row", { name: "0.1 part" }).getByRole("button").click();
+  await cell("3").waitFor();
+  await rpc("position/goTo", { node: late.path });
+  await cell("67").waitFor();
 });

@@ -478,7 +478,7 @@ TEST_CASE("a linked pipeline has its libraries' stages, and only the dynamic sta
   Strings titles;
   for (const protocol::BoundGroup& group : list.groups) titles.push_back(group.title);
   CHECK(titles == Strings{"Pipeline", "Vertex", "Fragment", "Attachments", "Dynamic state"});
-  CHECK(itemOf(list, "cull mode").value == "VK_CULL_MODE_BACK_BIT");
+  CHECK(itemOf(list, "cull mode").value == "back");
   CHECK(trace.call<ListBindings>({.at = at, .filter = "face"}).total == 0);
   CHECK(itemOf(list, "color0").access == AccessMode::Write);
   CHECK(usesOf(trace, "output") == Strings{"run " + at});

@@ -212,6 +212,13 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
   const uint64_t first = second - 16;
   scene.write(nodes, {0, 0, 0, 0, uint32_t(second), uint32_t(second >> 32), 5, 0, 0, 0, uint32_t(-7), 0, 0, 0, 0, 0});
   scene.dispatch({kHeader + kNodes, {storage(world, 256)}, {uint32_t(first), uint32_t(first >> 32)}, {3, 1, 1}});
+  const Buffer ring = scene.bufferOf("ring", sequence(128));
+  for (const uint64_t offset : {0, 256})
+    scene.dispatch({R"(layout(binding = 0, row_major) readonly buffer Ring { mat2x3 m; } turn;
+                       layout(binding = 1) readonly buffer Words { uint words[]; } part;
+                       shared float sink;
+                       void main() { sink = turn.m[0][0] + part.words[0]; })",
+                    {storage(ring, 0, 24), storage(ring, offset, 16)}});
   // Only the viewer's test looks at this one: it has more rows than a browser has pixels.
   const Buffer wide = scene.buffer("wide", {.size = 8 << 20});
   scene.fill(wide, 0).update(wide, {bits(NAN)}, 6 << 20);
@@ -240,6 +247,15 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
   CHECK(text("{} {}", link.resource, link.byteOffset) == "nodes 32");
   CHECK(trace.call<protocol::ListBufferLayouts>({.resource = "nodes", .at = at}).layouts.at(0).title ==
         "first (Node*, pushed)");
+
+  const auto rings = trace.call<protocol::ListBufferLayouts>({.resource = "ring"}).layouts;
+  const auto matrix = trace.call<GetBufferPage>({.resource = "ring", .view = BufferView{rings.at(0).source}}).rows;
+  REQUIRE(matrix.size() == 2);
+  CHECK(matrix[1].name == "m[1]");
+  // Its words count from 0, and as floats they are that many times the least.
+  CHECK(matrix[1].texts == Strings{"1e-45", "4e-45", "7e-45"});
+  const BufferView square{.source = rings.at(1).source, .shape = Json{"[2,2]"}};
+  CHECK(rowsOf(trace.call<GetBufferPage>({.resource = "ring", .view = square})) == Strings{"64 65", "66 67"});
 
   const auto found = trace.call<FindInBuffer>({.resource = "world", .test = "\u00a0position.z\u00a0== 0.1", .most = 9});
   CHECK(found.matches.size() == 3);
