@@ -99,6 +99,8 @@ OutputLayout::OutputLayout(const Module& module, const Interface& interface) : t
       fail(ErrorCode::BadTrace, "the shader's output {} is too large", nameOf(each));
     if (each.location)
       for (uint32_t i = locationsOf(types, each.type); i-- > 0;) taken.insert(*each.location + i);
+    // Only stream 0 is logged, and another's outputs are undefined at its vertices.
+    if (declared.decoration(each.variable, SpvDecorationStream).value_or(0) != 0) continue;
     if (!isNamedByCode(module, declared, each)) {
       if (!each.builtIn) unwritten.push_back(nameOf(each));
       continue;

@@ -376,6 +376,20 @@ TEST_CASE("geometry: an output that a module only claims to be huge is refused b
   CHECK_THROWS_WITH(spirv::OutputLayout(module.value(), interface), doctest::Contains("many is too large"));
 }
 
+TEST_CASE("geometry: the outputs of another stream are no columns, and keep their locations") {
+  const std::string source = R"(
+      layout(points) in;
+      layout(points, max_vertices = 2) out;
+      layout(location = 0) out float first;
+      layout(location = 1, stream = 1) out float second;
+      void main() { first = 1; EmitStreamVertex(0); second = 2; EmitStreamVertex(1); })";
+  const spirv::Module module = spirv::Module::parse(compileGlsl(VK_SHADER_STAGE_GEOMETRY_BIT, source)).value();
+  const spirv::OutputLayout layout(module, spirv::reflectInterface(module, SpvExecutionModelGeometry, "main").value());
+  REQUIRE(layout.columns.size() == 1);
+  CHECK(layout.columns[0].name == "first");
+  CHECK(layout.freeLocation == 2);
+}
+
 TEST_CASE("geometry: a geometry shader's strips and a tessellator's triangles come in the order of drawing") {
   SKIP_WITHOUT(VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME);
   Scene scene({.features = [](Features& features) {
