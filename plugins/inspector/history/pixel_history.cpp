@@ -19,10 +19,7 @@ engine::PixelPlace placeOf(const model::Model& model, const protocol::GetPixelHi
   if (!image.image) fail(ErrorCode::InvalidParams, "{} is a buffer, and has no pixels", name);
   if (!image.used)
     fail(ErrorCode::InvalidParams, "the captured work never uses {}, so its pixels have no history", name);
-  // The layer of a slot in a 3D image is a slice.
-  const bool hasSlices = image.image->imageType == VK_IMAGE_TYPE_3D;
-  const uint32_t slice = params.slice.value_or(hasSlices ? named.subresource.arrayLayer : 0);
-  if (hasSlices) named.subresource.arrayLayer = 0;
+  const uint32_t slice = params.slice.value_or(named.slice);
   model::chooseSubresource(model, named, params.mip, params.layer, params.aspect);
 
   const api::Format* format = api::findFormat(image.image->format);

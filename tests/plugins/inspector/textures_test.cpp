@@ -1,9 +1,11 @@
 // The parts of an image, how they are shown and searched, and the files that other programs read them from.
 #include "protocol/parts/textures.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
+#include "protocol/parts/pixel_history.h"
 #include "tests/plugins/read_png.h"
 #include "tests/replay/capture/special_images.h"
 #include "tests/support/skip.h"
@@ -225,6 +227,8 @@ TEST_CASE("a slot in a 3D image is the slice that is drawn to") {
   CHECK(Words{described.layer, described.slice, described.slotLayers.value_or(0)} == Words{0, 1, 1});
   CHECK(tileOf(trace, {.resource = "color0"}) == painted(kBlue, {{kLeft, kRed}}));
   CHECK(tileOf(trace, {.resource = "volume"}) == painted(kGreen));
+  const auto history = trace.call<protocol::GetPixelHistory>({.resource = "color0", .pixel = {1, 1}});
+  CHECK(std::ranges::count(history.events, trace.paths(NodeKind::Draw).at(0), &protocol::PixelEvent::node) == 1);
 }
 
 TEST_CASE("a planar image is also shown and saved as RGB, by the conversion of its view or else an assumed one") {
