@@ -17,6 +17,7 @@ export interface Opened {
   stage?: string;
   mip?: number;
   layer?: number;
+  slice?: number;
   aspect?: string;
   /** A view's, where it is not the image's or the buffer's own. Such as `VK_FORMAT_R8G8B8A8_SRGB`. */
   format?: string;

@@ -36,8 +36,8 @@ function Shown({ opened, about, at }: { opened: Opened; about?: Inspected; at?: 
   const Viewer = kind && viewers[kind];
   // A view or a slot names a part, unless the link names another.
   const whole = useMemo(() => {
-    const { mip, layer, aspect, format, offset, size } = about ?? {};
-    return { mip, layer, aspect, format, offset, size, ...opened };
+    const { mip, layer, slice, aspect, format, offset, size } = about ?? {};
+    return { mip, layer, slice, aspect, format, offset, size, ...opened };
   }, [opened, JSON.stringify(about)]);
   return (
     <>

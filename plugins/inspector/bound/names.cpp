@@ -31,9 +31,9 @@ std::string detailOf(const VkImageCreateInfo& image) {
 
 void placeAt(const model::Model& model, Named& named, const VkImageSubresource& part) {
   named.description.mip = part.mipLevel;
-  named.description.layer = part.arrayLayer;
-  // A slice of a 3D image can be a view's layer.
-  if (part.arrayLayer >= model.findResource(named.id)->image->arrayLayers) named.description.layer.reset();
+  // The layers of a view of a 3D image are slices.
+  const bool sliced = model.findResource(named.id)->image->imageType == VK_IMAGE_TYPE_3D;
+  (sliced ? named.description.slice : named.description.layer) = part.arrayLayer;
   for (const auto& [bit, name] : {std::pair{VK_IMAGE_ASPECT_STENCIL_BIT, "stencil"},
                                   {VK_IMAGE_ASPECT_DEPTH_BIT, "depth"},
                                   {VK_IMAGE_ASPECT_PLANE_2_BIT, "plane2"},
@@ -92,7 +92,8 @@ std::optional<Named> findExactly(const model::Model& model, std::string_view nam
   for (const model::Slot& slot : model::slotsAt(model, at.value_or(model::kRoot))) {
     std::optional<Named> image = slot.name == name ? follow(model, slot.image.resource->id) : std::nullopt;
     if (!image) continue;
-    placeAt(model, *image, slot.image.subresource);
+    const VkImageSubresource& part = slot.image.subresource;
+    placeAt(model, *image, {part.aspectMask, part.mipLevel, part.arrayLayer + slot.image.slice});
     return image;
   }
   return std::nullopt;

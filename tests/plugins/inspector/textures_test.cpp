@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "protocol/parts/bindings.h"
 #include "protocol/parts/pixel_history.h"
 #include "tests/plugins/read_png.h"
 #include "tests/replay/capture/special_images.h"
@@ -225,10 +226,14 @@ TEST_CASE("a slot in a 3D image is the slice that is drawn to") {
 
   const auto described = trace.call<protocol::DescribeTexture>({.resource = "color0"});
   CHECK(Words{described.layer, described.slice, described.slotLayers.value_or(0)} == Words{0, 1, 1});
+  const std::string draw = trace.paths(NodeKind::Draw).at(0);
+  const auto bound = trace.call<protocol::DescribeResource>({.resource = "color0", .at = draw});
+  CHECK(bound.slice == 1U);
+  CHECK_FALSE(bound.layer);
   CHECK(tileOf(trace, {.resource = "color0"}) == painted(kBlue, {{kLeft, kRed}}));
   CHECK(tileOf(trace, {.resource = "volume"}) == painted(kGreen));
   const auto history = trace.call<protocol::GetPixelHistory>({.resource = "color0", .pixel = {1, 1}});
-  CHECK(std::ranges::count(history.events, trace.paths(NodeKind::Draw).at(0), &protocol::PixelEvent::node) == 1);
+  CHECK(std::ranges::count(history.events, draw, &protocol::PixelEvent::node) == 1);
 }
 
 TEST_CASE("a planar image is also shown and saved as RGB, by the conversion of its view or else an assumed one") {
