@@ -38,6 +38,13 @@ const exact = (value: Value) => (typeof value === "number" ? shortNumber(value) 
 const brief = (value: Value) =>
   typeof value === "number" && !Number.isInteger(value) ? String(Number(value.toPrecision(3))) : String(value);
 
+/** "Frame 4", or in a trace with no frames, "Submit 9". */
+const outermost = (path: string) =>
+  path.replace(
+    /^(.)([a-z]*)(\d*).*/,
+    (_, first: string, rest: string, number: string) => `${first.toUpperCase()}${rest} ${number}`,
+  );
+
 function Values({ of }: { of: Value[] }) {
   if (of.length === 0) return <span class="faint">undefined</span>;
   return (
@@ -132,7 +139,7 @@ function Event({ of, selected, aspect }: { of: PixelEvent; selected: boolean; as
           <NodeLink path={of.node} label={of.kind === "draw" ? of.label : kinds[of.kind]} />
           {of.kind === "draw" && <Fate {...of} />}
         </div>
-        <div class="faint">{[of.node.split("/")[0], of.pass ?? of.label].join(" · ")}</div>
+        <div class="faint">{[outermost(of.node), of.pass ?? of.label].join(" · ")}</div>
         <dl>
           {of.passed && (
             <>

@@ -145,6 +145,8 @@ protocol::PixelHistory getHistory(Context& context, const protocol::GetPixelHist
   const Describer describer(model, task.place);
 
   std::vector<std::string> warnings;
+  if (const uint32_t samples = model.image(task.place.image)->samples; samples > 1 && !params.sample)
+    warnings.push_back(text("{} has {} samples a pixel. This is sample 0.", model.nameOf(task.place.image), samples));
   const std::vector<engine::PixelEvent> events =
       engine::runTask(*session.worker(), task, context.beginLongWork(), &warnings);
   protocol::PixelHistory history{.resource = model.nameOf(task.place.image),

@@ -235,7 +235,7 @@ TEST_CASE("each sample has its own history, and a resolve gives their mean") {
         .resolve(samples, resolved);
     Trace trace = scene.captureAndOpen();
 
-    CHECK(told(historyOf(trace, {.resource = "samples"})) ==
+    CHECK(told(historyOf(trace, {.resource = "samples", .sample = 0})) ==
           Strings{"clear ?>0,0,0,255", "draw sampleMask", "draw 0,0,0,255>0,64,0,255"});
     const Events second = historyOf(trace, {.resource = "samples", .sample = 1});
     REQUIRE(told(second) == Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>64,0,0,255", "draw depth"});
@@ -243,6 +243,9 @@ TEST_CASE("each sample has its own history, and a resolve gives their mean") {
     // The triangle's edge runs through this pixel. Sample 0 lies inside it, and sample 3 outside.
     CHECK(historyOf(trace, {.resource = "samples", .sample = 0, .pixel = {7, 8}}).size() == 3);
     CHECK(historyOf(trace, {.resource = "samples", .sample = 3, .pixel = {7, 8}}).size() == 2);
+
+    CHECK(trace.call<GetPixelHistory>({.resource = "samples", .pixel = kPixel}).warnings ==
+          Strings{"samples has 4 samples a pixel. This is sample 0."});
 
     const Events mean = historyOf(trace, {.resource = "resolved"});
     REQUIRE(told(mean) == Strings{"resolve ?>16,48,0,255"});
@@ -274,7 +277,7 @@ TEST_CASE("alpha to coverage removes a fragment, and a fate that only the device
   scene.pass().clear(half).clear(depth).draw(coveringBy("0.5 : 1")).store(half);
   Trace trace = scene.captureAndOpen();
 
-  CHECK(fragmentsOf(historyOf(trace, {.resource = "clear"}).at(1)) == Strings{"0 sampleMask", "1 passed"});
+  CHECK(fragmentsOf(historyOf(trace, {.resource = "clear", .sample = 0}).at(1)) == Strings{"0 sampleMask", "1 passed"});
   int missed = 0;
   for (uint32_t sample = 0; sample < 4; ++sample) {
     const protocol::PixelEvent draw =
@@ -283,6 +286,32 @@ TEST_CASE("alpha to coverage removes a fragment, and a fate that only the device
     missed += draw.note ? 1 : 0;
   }
   CHECK(missed == 2);
+}
+
+TEST_CASE("in a pass that cannot be split, the draws that change the pixel are listed, and the rest are counted") {
+  Scene scene;
+  const Image samples = scene.colorImage("samples", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  const Image resolved = scene.colorImage("resolved");
+  scene.pass("main", PassStyle::RenderPass)
+      .clear(samples)
+      .drawRect(kAll, kRed)
+      .drawRect(kLeft, kRed)
+      .drawRect(kRight, kBlue)
+      .resolve(samples, resolved)
+      .nextSubpass()
+      .load(samples)
+      .drawRect(kAll, kGreen)
+      .store(samples);
+  Trace trace = scene.captureAndOpen();
+
+  const protocol::PixelHistory history =
+      trace.call<GetPixelHistory>({.resource = "samples", .sample = 0, .pixel = kPixel});
+  REQUIRE(told(history.events) ==
+          Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>255,0,0,255", "draw 255,0,0,255>0,255,0,255"});
+  CHECK(history.events[1].note.value().starts_with("Its fragments cannot be listed."));
+  CHECK(history.warnings.at(0).starts_with("This leaves out 1 command "));
+  CHECK(told(historyOf(trace, {.resource = "resolved"})) == Strings{"resolve ?>255,0,0,255"});
+  trace.checkSeeking({"resolved"});
 }
 
 TEST_CASE("each layer of a multiview pass has its own history") {
