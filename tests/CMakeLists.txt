@@ -33,6 +33,8 @@ function(vkscope_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK;NEEDS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE test_support ${ARG_LINK})
+  # The cases only call the product, and optimising them would double the time to compile them.
+  target_compile_options(${name} PRIVATE -O0)
   if(ARG_NEEDS)
     add_dependencies(${name} ${ARG_NEEDS})
   endif()
