@@ -1,7 +1,7 @@
 # A plugin is a folder and a library, which links the sdk and no other plugin.
 vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/filter_program.cpp
-          sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/session.cpp sdk/terms.cpp
+          sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/resource_names.cpp sdk/session.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_dependencies

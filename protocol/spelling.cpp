@@ -39,12 +39,17 @@ std::string_view withSameStem(std::string_view word, std::span<const std::string
 
 }  // namespace
 
+std::string_view nearestWord(std::string_view word, std::span<const std::string_view> valid) {
+  if (valid.empty()) return {};
+  const std::string typed = shortened(word);
+  const std::string_view nearest =
+      *std::ranges::min_element(valid, {}, [&](std::string_view other) { return distance(typed, other); });
+  return distance(typed, nearest) > std::max<size_t>(2, nearest.size() / 3) ? withSameStem(typed, valid) : nearest;
+}
+
 std::string suggestion(std::string_view word, std::span<const std::string_view> valid) {
   if (valid.empty()) return "; none is expected";
-  const std::string typed = shortened(word);
-  std::string_view nearest =
-      *std::ranges::min_element(valid, {}, [&](std::string_view other) { return distance(typed, other); });
-  if (distance(typed, nearest) > std::max<size_t>(2, nearest.size() / 3)) nearest = withSameStem(typed, valid);
+  const std::string_view nearest = nearestWord(word, valid);
   if (!nearest.empty()) return "; did you mean \"" + std::string(nearest) + "\"?";
   return "; expected one of " + listed(valid);
 }

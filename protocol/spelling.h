@@ -7,6 +7,9 @@
 
 namespace vkscope::protocol {
 
+// The valid word that was most likely meant. Empty when none is near.
+std::string_view nearestWord(std::string_view word, std::span<const std::string_view> valid);
+
 // The end of a sentence: `; did you mean "limit"?` when a valid word is near, else all the valid ones.
 std::string suggestion(std::string_view word, std::span<const std::string_view> valid);
 

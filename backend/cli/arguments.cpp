@@ -433,6 +433,7 @@ Examples:
       const auto take = [&into](const std::string& typed) { into = protocol::quote(typed); };
       command.add_option_function<std::string>(name, take, help)->type_name("N,N");
     };
+    addOptional(command, "--binding", "SLOT", save_.source, "A buffer as the command binds it: 0.2, vertex0, index");
     addOptional(command, "--layout", "TEXT", save_.layout, "A buffer's records, such as 'vec3 position; uint id;'");
     addOptional(command, "--packing", "NAME", save_.packing, "Of the layout: std430 (default), std140 or scalar");
     addOptional(command, "--member", "NAME", save_.member, "One long array of a block, or fields for the rest");

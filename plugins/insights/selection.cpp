@@ -4,9 +4,9 @@
 #include <charconv>
 
 #include "plugins/insights/description.h"
+#include "plugins/sdk/resource_names.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
-#include "replay/model/lookup.h"
 
 namespace vkscope::plugins::insights {
 namespace {
@@ -23,7 +23,7 @@ Id findObject(const Model& model, const std::string& name, std::optional<NodeInd
   Id id = 0;
   std::from_chars(name.data() + (name.find_last_not_of("0123456789") + 1), name.data() + name.size(), id);
   if (model.find(id) && !model.findResource(id) && model.idText(id) == name) return id;
-  return model::lookUpResource(model, name, at).resource->id;
+  return resourceNamed(model, name, at).resource->id;
 }
 
 NodeIndex nextPartOfPass(const model::Tree& tree, NodeIndex node) {

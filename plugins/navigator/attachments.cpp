@@ -7,6 +7,7 @@
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pictures.h"
 #include "plugins/sdk/pipelines.h"
+#include "plugins/sdk/resource_names.h"
 #include "protocol/parts/attachments.h"
 
 namespace vkscope::plugins {
@@ -128,7 +129,7 @@ class Subject {
     const std::vector<Slot> slots = model::slotsAt(model, at_);
     const Slot* slot = name ? findSlot(slots, *name) : firstOf(slots);
     if (!slot) {
-      image_ = model::lookUpResource(model, *name, at_);
+      image_ = resourceNamed(model, *name, at_);
       if (!image_.resource->image) fail(ErrorCode::InvalidParams, "\"{}\" is a buffer, which has no pixels", *name);
       const auto same = std::ranges::find_if(slots, [&](const Slot& each) {
         const VkImageSubresource& part = each.image.subresource;

@@ -110,8 +110,8 @@ class History {
                             ByteSpan is, bool defined) {
       const std::optional<double> old = numberIn(model_, place, was);
       const std::optional<double> now = numberIn(model_, place, is);
-      if (defined && old) before = *old;
-      if (now && (defined || now != old)) after = *now;
+      if (defined && old) before = old;
+      if (now && (defined || now != old)) after = now;
     };
     beside(event.before.depth, event.after.depth, site.subpass->depth, seen.before.depth, seen.after.depth,
            site.depthDefined);

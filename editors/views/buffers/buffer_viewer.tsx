@@ -6,6 +6,7 @@ import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Empty, Failure, NodeLink, Notice, Spinner, Tool } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
+import { SaveBar } from "../controls/save_bar";
 import { grouped, humanBytes, sentence } from "../controls/wording";
 import type { ViewerProps } from "../resource/viewer";
 import "./buffers.css";
@@ -15,6 +16,7 @@ import { Search } from "./search";
 
 const pageRows = 32;
 const pageColumns = 64;
+const formats = { npy: "NumPy", csv: "CSV", bin: "Raw bytes" };
 
 /** What the user has typed, which outlasts the buffer that it was typed for. */
 const firstForm = { layout: "vec4 value;", packing: "", dtype: "", shape: "", strides: "" };
@@ -39,7 +41,7 @@ interface ContentsProps extends ViewerProps {
   setForm: (form: Form) => void;
 }
 
-function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
+function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps) {
   const session = useSession();
   const [chosen, setChosen] = useState<string>();
   const [mode, setMode] = useState<string>();
@@ -51,6 +53,7 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
   const [column, setColumn] = useState(0);
   const [wanted, setWanted] = useState("");
   const [tables, setTables] = useState(0);
+  const [saving, setSaving] = useState(false);
 
   const restart = () => {
     setSelected(undefined);
@@ -236,7 +239,22 @@ function Contents({ id, at, opened, given, form, setForm }: ContentsProps) {
               onInput={setWanted}
               onEnter={() => goTo(page)}
             />
+            <Tool icon="save" label="Save As" pressed={saving} onClick={() => setSaving(!saving)} />
           </div>
+          {saving && (
+            <SaveBar
+              {...{ name, formats }}
+              paramsFor={(format) => ({
+                resource: id,
+                at,
+                // A file holds every slice of a tensor.
+                ...(format !== "bin" && { ...view, axes: undefined, slice: undefined }),
+                byteOffset: page.byteOffset,
+                byteSize: page.byteSize,
+              })}
+              onClose={() => setSaving(false)}
+            />
+          )}
           {page.totalRows === 0 ? (
             <Empty icon="table">
               <p>The range is too short for one row. Choose another offset or layout.</p>

@@ -49,7 +49,7 @@ export function Search({ subject, from, onFound }: Props) {
         label="Find"
         size={18}
         value={test}
-        placeholder="nonfinite, nan, > 0.5"
+        placeholder="nan, > 0.5, abs > 9"
         onInput={onInput}
         onEnter={find}
       />

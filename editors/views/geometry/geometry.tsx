@@ -4,8 +4,9 @@ import type { Geometry, GeometryFault, GeometryScope, GeometrySide, Node } from 
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { messageOf, useSession, type Params } from "../client/session";
-import { Empty, Failure, Icon, Link, Notice, Spinner } from "../controls/controls";
+import { Empty, Failure, Icon, Link, Notice, Spinner, Tool } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
+import { SaveBar } from "../controls/save_bar";
 import { counted, grouped } from "../controls/wording";
 import type { ViewerProps } from "../resource/viewer";
 import "./geometry.css";
@@ -123,6 +124,7 @@ export function GeometryViewer({ at }: ViewerProps) {
   const node = selected?.kind === "draw" ? selected.path : undefined;
   const [side, setSide] = useState<GeometrySide>("outputs");
   const [look, setLook] = useState<Look>({ style: "solid", frustum: true });
+  const [saving, setSaving] = useState(false);
   const [scoped, setScoped] = useState<{ key: string; scope: GeometryScope }>();
   const key = `${node} ${side}`;
   const scope = scoped?.key === key ? scoped.scope : {};
@@ -217,8 +219,17 @@ export function GeometryViewer({ at }: ViewerProps) {
         {isIndexed && number("Instance", "instance", "All")}
         {isIndexed && /Indirect|Multi/.test(selected?.label ?? "") && number("Draw", "drawIndex", "All")}
         {side === "outputs" && (geometry?.multiview || scope.view !== undefined) && number("View", "view", "First")}
+        <Tool icon="save" label="Save As" pressed={saving} onClick={() => setSaving(!saving)} />
         {query.busy && <Spinner />}
       </div>
+      {saving && (
+        <SaveBar
+          name={side}
+          formats={{ obj: "OBJ, of the whole draw" }}
+          paramsFor={() => ({ resource: side, at: node })}
+          onClose={() => setSaving(false)}
+        />
+      )}
       <Failure of={query} />
       {geometry?.unavailable !== undefined ? (
         <Empty icon="circle-slash">

@@ -1,5 +1,5 @@
 // Everything that touched the picked pixel, beside the texture viewer's picture.
-import { useRef } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { FragmentTest, PixelEvent, PixelEventKind, PixelFragment } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
@@ -192,11 +192,17 @@ export function HistoryPanel({ at, layer, ...place }: PixelPanelProps) {
   );
   const history = query.value;
   if (!query.busy) shown.current.nodes = history?.events.map((each) => each.node) ?? [];
+  // A link to an event can narrow the viewer, and so move the list. Its event stays in sight.
+  const element = useRef<HTMLDivElement>(null);
+  const followed = at !== shown.current.until;
+  useEffect(() => {
+    if (followed) element.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  }, [at, followed]);
 
   if (texture.error) return <Failure of={texture} />;
   if (!history) return query.error ? <Failure of={query} /> : <Spinner />;
   return (
-    <div class="history" aria-busy={query.busy}>
+    <div class="history" ref={element} aria-busy={query.busy}>
       {history.warnings.map((warning) => (
         <Notice key={warning} tone="warning">
           {warning}

@@ -34,7 +34,17 @@ export function Uses({ id, at, hasContents }: { id: string; at?: string; hasCont
     { key: "use", title: "Use", width: 120, cell: (row) => <Text>{row.use}</Text> },
     { key: "access", title: "Access", width: 110, cell: (row) => <Text>{access(row)}</Text> },
     { key: "detail", title: "Detail", width: 140, grow: 2, cell: (row) => <Text>{row.detail}</Text> },
-    { key: "node", title: "Path", width: 160, grow: 2, cell: (row) => <span class="label faint">{row.node}</span> },
+    {
+      key: "node",
+      title: "Path",
+      width: 160,
+      grow: 2,
+      cell: (row) => (
+        <span class="label faint path" title={row.node}>
+          {row.node}
+        </span>
+      ),
+    },
   ];
   return (
     <section class="uses" aria-label="Uses">

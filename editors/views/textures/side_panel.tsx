@@ -1,5 +1,6 @@
 // What stands beside the picture: the histogram, the picked pixel, and the panels that other views add.
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Node, Texture, TextureStatistics } from "../../generated/methods";
 import type { Query } from "../client/query";
 import { Failure, Spinner, Tool } from "../controls/controls";
@@ -61,15 +62,22 @@ interface Props {
 export function SidePanel({ choices, texture, source, look, statistics, picked, draw }: Props) {
   const { at, resource, mip, aspect } = source;
   const pinned = choices.pinned.value;
-  const section = (title: string, contents: ComponentChildren) =>
-    choices.shows(title) && (
-      <Section key={title} title={title} onClose={() => choices.toggle(title)}>
-        {contents}
-      </Section>
-    );
+  // The panel that was turned on last comes first, where it is seen.
+  const titles = [...choices.panels.value].reverse();
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => element.current?.scrollTo({ top: 0 }), [titles[0]]);
   const pin = (pixel: Pixel) => (choices.pinned.value = pinned ? undefined : { source, name: texture.resource, pixel });
   const layer = texture.dimensions === 3 ? source.slice : source.layer;
   const sample = texture.samples > 1 ? source.sample : undefined;
+  const contentsOf = (title: string): ComponentChildren => {
+    const OfPixel = pixelPanels.find((each) => each.title === title)?.Panel;
+    if (OfPixel && !picked) return at && <p class="faint">Click a pixel, or type its coordinates.</p>;
+    if (OfPixel && picked) return at && <OfPixel {...{ at, resource, mip, layer, sample, aspect }} pixel={picked} />;
+    const OfDraw = drawPanels.find((each) => each.title === title)?.Panel;
+    if (OfDraw) return draw && <OfDraw draw={draw} />;
+    if (statistics.value) return <Histogram of={statistics.value} shown={look.channels} range={look.range} />;
+    return statistics.error ? <Failure of={statistics} /> : <Spinner />;
+  };
   const sections = [
     picked && (
       <Section
@@ -81,29 +89,20 @@ export function SidePanel({ choices, texture, source, look, statistics, picked, 
         <PixelValues source={source} pixel={picked} pinned={pinned} />
       </Section>
     ),
-    ...pixelPanels.map(
-      ({ title, Panel }) =>
-        at &&
-        section(
-          title,
-          picked ? (
-            <Panel {...{ at, resource, mip, layer, sample, aspect }} pixel={picked} />
-          ) : (
-            <p class="faint">Click a pixel, or type its coordinates.</p>
-          ),
-        ),
-    ),
-    ...drawPanels.map(({ title, Panel }) => draw && section(title, <Panel draw={draw} />)),
-    section(
-      histogram.title,
-      statistics.value ? (
-        <Histogram of={statistics.value} shown={look.channels} range={look.range} />
-      ) : statistics.error ? (
-        <Failure of={statistics} />
-      ) : (
-        <Spinner />
-      ),
-    ),
+    ...titles.map((title) => {
+      const contents = contentsOf(title);
+      return (
+        contents && (
+          <Section key={title} title={title} onClose={() => choices.toggle(title)}>
+            {contents}
+          </Section>
+        )
+      );
+    }),
   ].filter(Boolean);
-  return sections.length > 0 ? <div class="texture-side">{sections}</div> : null;
+  return sections.length > 0 ? (
+    <div class="texture-side" ref={element}>
+      {sections}
+    </div>
+  ) : null;
 }

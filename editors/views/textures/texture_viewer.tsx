@@ -6,6 +6,7 @@ import { useQuery } from "../client/query";
 import { Empty, Failure, Link, Notice, Tool } from "../controls/controls";
 import { ImageViewer, type Pixel, type Viewport } from "../controls/image_viewer";
 import { WhyRestricted } from "../controls/restricted";
+import { SaveBar } from "../controls/save_bar";
 import { describeImage, pictureUrl, sentence } from "../controls/wording";
 import { useChoices, type Look, type Part } from "./choices";
 import { GoToPixel, NonFinite } from "./finding";
@@ -13,13 +14,13 @@ import { channelsIn, LookControls } from "./look_controls";
 import { OverlayChoice, OverlayLegend } from "./overlays";
 import { PartControls, partOf, sizeAt } from "./part_controls";
 import { PixelReadout } from "./pixel_values";
-import { SaveBar } from "./save_bar";
 import { histogram, PanelToggles, SidePanel } from "./side_panel";
 import { stepFor, Tiles } from "./tiles";
 import "./textures.css";
 
 /** The side of the largest picture that the backend gives. */
 const largest = 1024;
+const formats = { png: "PNG, as shown", exr: "OpenEXR", npy: "NumPy", csv: "CSV", bin: "Raw bytes" };
 
 interface Props {
   kind: "Attachment" | "Texture";
@@ -185,8 +186,8 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
       {saving && (
         <SaveBar
           name={texture.resource}
-          source={source}
-          look={{ ...shownLook, flip }}
+          formats={formats}
+          paramsFor={(format) => ({ ...source, ...(format === "png" && { ...shownLook, flip }) })}
           onClose={() => setSaving(false)}
         />
       )}

@@ -4,9 +4,9 @@
 #include "plugins/insights/rule.h"
 #include "plugins/sdk/pipelines.h"
 #include "replay/api/structures.h"
-#include "replay/model/new_memory.h"
 #include "replay/model/last_writers.h"
 #include "replay/model/memory.h"
+#include "replay/model/new_memory.h"
 #include "replay/spirv/sure_reads.h"
 #include "replay/state/render_pass.h"
 

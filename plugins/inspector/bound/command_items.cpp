@@ -168,6 +168,22 @@ void addInputs(Listing& listing) {
               state.predicate);
 }
 
+// Those that lie in a buffer, in the order in which a launch reads them.
+std::vector<const char*> tablesOf(const api::Record& call, const state::Addresses& addresses) {
+  std::vector<const char*> names;
+  const auto add = [&](const auto* launch) {
+    if (!launch) return;
+    for (const auto& [name, table] : {std::pair{"raygen", launch->pRaygenShaderBindingTable},
+                                      {"miss", launch->pMissShaderBindingTable},
+                                      {"hit", launch->pHitShaderBindingTable},
+                                      {"callable", launch->pCallableShaderBindingTable}})
+      if (table->size && addresses.find(table->deviceAddress)) names.push_back(name);
+  };
+  add(call.get<api::CmdTraceRaysKHR>());
+  add(call.get<api::CmdTraceRaysIndirectKHR>());
+  return names;
+}
+
 void addOperands(Listing& listing) {
   const model::Model& model = listing.model;
   const model::Node& node = model.tree()[listing.node];
@@ -182,6 +198,8 @@ void addOperands(Listing& listing) {
   if (!batch || !state::accessesOfRayCommand(addresses.at(batch->device, batch->node), node.call, keep))
     state::accessesOfNamedResources(model, node.call, keep);
 
+  const std::vector<const char*> tableNames =
+      batch ? tablesOf(node.call, addresses.at(batch->device, batch->node)) : std::vector<const char*>();
   size_t tables = 0;
   size_t indirect = 0;
   for (const state::Access& access : accesses) {
@@ -189,7 +207,7 @@ void addOperands(Listing& listing) {
     if (access.how.use != state::Use::Other) item.access = modeOf(access.reads(), access.writes());
     if (access.how.use == state::Use::ShaderTable) {
       item.kind = Kind::ShaderTable;
-      item.slot = text("table{}", tables++);
+      item.slot = tables < tableNames.size() ? tableNames[tables++] : "table";
       item.type = "shader binding table";
     } else if (access.how.use == state::Use::Indirect) {
       item.kind = indirect++ ? Kind::Count : Kind::Indirect;

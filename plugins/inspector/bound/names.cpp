@@ -4,6 +4,7 @@
 
 #include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/bound/wording.h"
+#include "plugins/sdk/resource_names.h"
 #include "replay/base/error.h"
 #include "replay/base/units.h"
 #include "replay/model/lookup.h"
@@ -134,7 +135,7 @@ Named lookUp(const model::Model& model, std::string_view name, std::optional<mod
   const std::string bare = withPlainBlanks(name);
   if (const std::optional<Named> found = findExactly(model, bare, at)) return *found;
   // It fails too, and lists the resources and the slots that there are.
-  model::lookUpResource(model, bare, at);
+  resourceNamed(model, bare, at);
   fail(ErrorCode::InvalidParams, "there is no resource \"{}\"", bare);
 }
 

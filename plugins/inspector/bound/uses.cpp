@@ -50,6 +50,11 @@ std::string describeBytes(state::Range bytes, uint64_t all) {
   return inside.size == all ? "" : text("{} at {}", humanBytes(inside.size), grouped(inside.offset));
 }
 
+bool mayBeBottomLevel(const model::Model& model, Id object) {
+  const auto* structure = model.infoOf<api::CreateAccelerationStructureKHR>(object);
+  return structure && structure->type != VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR;
+}
+
 // Of an image, a buffer or an acceleration structure.
 class AccessFinder {
  public:
@@ -91,7 +96,12 @@ class AccessFinder {
     const model::Tree& tree = model_.tree();
     state::Bindings bindings(model_, sets_, shaders_, addresses_.at(batch.device, batch.node));
     state::Effects effects(model_, &bindings, [this](const state::Access& access) {
-      if (access.resource == object_) note(access);
+      if (access.resource == object_) {
+        note(access);
+      } else if (access.how.use == state::Use::Structure && access.how.set != state::How::kUnbound && isBottomLevel_) {
+        // Which structures the instances name is known only from their contents.
+        keep({node_, wordFor(access.how.use), AccessMode::Read, "through " + model_.nameOf(access.resource), true});
+      }
     });
     size_t subpass = 0;
     for (; node_ < batch.end; ++node_) {
@@ -171,6 +181,7 @@ class AccessFinder {
   Id object_;
   const model::Resource* resource_;
   const model::Observed* observed_;
+  bool isBottomLevel_ = mayBeBottomLevel(model_, object_);
   state::DescriptorSets sets_;
   state::ShaderUses shaders_;
   model::AddressCursor addresses_{model_.addressChanges()};

@@ -3,7 +3,9 @@
 #include <array>
 #include <set>
 
+#include "plugins/inspector/buffers/sources.h"
 #include "plugins/inspector/buffers/subject.h"
+#include "plugins/inspector/save/saved_resource.h"
 #include "plugins/sdk/csv.h"
 #include "replay/base/units.h"
 #include "replay/image/npy.h"
@@ -24,7 +26,8 @@ class Table {
  public:
   Table(Context& context, const protocol::SaveResourceParams& params)
       : subject_(context.session(params.trace), params.resource, params.at), monitor_(context.beginLongWork()) {
-    subject_.choose({.layout = params.layout,
+    subject_.choose({.source = params.source,
+                     .layout = params.layout,
                      .packing = params.packing,
                      .member = params.member,
                      .dtype = params.dtype,
@@ -36,11 +39,12 @@ class Table {
     if (grid.columns && grid.rows > std::max(kMostRepeatedCells, 4 * grid.range.size) / grid.columns)
       fail(ErrorCode::InvalidParams, "{} rows of {} values are too many for one file", grouped(grid.rows),
            grouped(grid.columns));
-    saving_ = saveBufferBytes(context, params);
+    saving_ = SavedResource(context, params).read();
     if (subject_.chosen)
       warn(text("The layout is {}{}, over {} bytes from offset {}.", *subject_.chosen,
                 grid.members.size() > 1 ? ", member " + grid.member.value_or("") : "", grouped(grid.range.size),
                 grouped(grid.range.offset)));
+    if (!params.source && !params.byteOffset) mentionBindings();
     if (grid.kind == Grid::Kind::Fields) grid = Grid::ofRecords(grid.range, std::move(grid.fields), 0);
     undefined_ = subject_.undefinedIn(grid.range);
     if (!undefined_.empty()) warn(text("{} of these bytes are undefined.", grouped(undefined_.bytes())));
@@ -58,6 +62,17 @@ class Table {
   Saving finish(Bytes contents) { return {std::move(contents), std::move(saving_.saved)}; }
 
  private:
+  // Programs keep many things in one buffer, so a range that nobody chose may well be the wrong one.
+  void mentionBindings() {
+    const auto bound = buffers::sourcesNear(subject_.session, *subject_.buffer, subject_.at);
+    const uint64_t offset = grid().range.offset;
+    const std::string slots = buffers::listSlots(*bound);
+    const auto elsewhere = [&](const buffers::Source& each) { return each.described.byteOffset != offset; };
+    if (slots.empty() || std::ranges::none_of(bound->sources, elsewhere)) return;
+    warn(text("This is from offset {}. {} binds other parts of the buffer; --binding chooses among {}.",
+              grouped(offset), subject_.session.model().tree().path(bound->node), slots));
+  }
+
   buffers::Subject subject_;
   const Monitor& monitor_;
   Saving saving_;
@@ -136,6 +151,17 @@ void writeHeadings(CsvWriter& csv, const Grid& grid) {
 }
 
 }  // namespace
+
+Saving saveBufferBytes(Context& context, const protocol::SaveResourceParams& params) {
+  if (!params.source && !params.byteOffset && !params.byteSize) return SavedResource(context, params).read();
+  buffers::Subject subject(context.session(params.trace), params.resource, params.at);
+  subject.choose(
+      {.source = params.source, .dtype = "uint8", .byteOffset = params.byteOffset, .byteSize = params.byteSize});
+  Saving saving = SavedResource(context, params).read();
+  const ByteSpan part = ByteSpan(saving.contents).subspan(subject.grid.range.offset, subject.grid.range.size);
+  saving.contents = Bytes(part.begin(), part.end());
+  return saving;
+}
 
 Saving saveBufferNpy(Context& context, const protocol::SaveResourceParams& params) {
   Table table(context, params);

@@ -32,7 +32,7 @@ class Test {
     negated_ = sign == "!=";
     equal_ = sign != "<" && sign != ">";
     if (!parseValue(fold(withPlainBlanks(typed.substr(end))))) refuse(typed);
-    chooseField(withPlainBlanks(typed.substr(0, first)));
+    chooseField(takeMagnitude(withPlainBlanks(typed.substr(0, first))));
   }
 
   bool applies(uint64_t row, uint64_t column) const {
@@ -46,8 +46,9 @@ class Test {
       return negated_ != (real && ((nan_ && std::isnan(*real)) || (infinite_ && std::isinf(*real))));
     // What was typed is taken to the cell's own precision, so 0.1 finds the half that is shown as 0.1.
     const long double wanted = real ? rounded_[size_t(scalar)] : value_;
-    const long double found = real ? (scalar == spirv::Scalar::Float32 ? double{float(*real)} : *real)
-                                   : std::visit([](auto whole) { return static_cast<long double>(whole); }, number);
+    long double found = real ? (scalar == spirv::Scalar::Float32 ? double{float(*real)} : *real)
+                             : std::visit([](auto whole) { return static_cast<long double>(whole); }, number);
+    if (magnitude_) found = std::fabs(found);
     return negated_ != ((less_ && found < wanted) || (greater_ && found > wanted) || (equal_ && found == wanted));
   }
 
@@ -72,10 +73,20 @@ class Test {
     return stop != word.c_str() && (suffix.empty() || suffix == "f" || suffix == "u");
   }
 
+  // Gives the field of "abs", "abs(field)" or "|field|".
+  std::string takeMagnitude(const std::string& name) {
+    const size_t opening = name.starts_with("abs(") && name.ends_with(')')                   ? 4
+                           : name.size() > 1 && name.starts_with('|') && name.ends_with('|') ? 1
+                                                                                             : 0;
+    magnitude_ = opening || name == "abs";
+    if (!opening) return magnitude_ ? "" : name;
+    return withPlainBlanks(name.substr(opening, name.size() - opening - 1));
+  }
+
   void chooseField(std::string_view name) {
-    if (name.empty()) return;
+    if (name.empty() || (name == "x" && grid_.kind == Grid::Kind::Tensor)) return;
     if (grid_.kind == Grid::Kind::Tensor)
-      fail(ErrorCode::InvalidParams, "a tensor has no field \"{}\"; try nan, inf, 42 or > 0.5",
+      fail(ErrorCode::InvalidParams, "a tensor has no field \"{}\"; try nan, inf, 42, > 0.5 or abs > 10",
            protocol::shortened(name));
     std::vector<std::string_view> names;
     for (const RecordField& field : grid_.fields) {
@@ -99,6 +110,7 @@ class Test {
   bool equal_ = false;
   bool greater_ = false;
   bool negated_ = false;
+  bool magnitude_ = false;
   bool nan_ = false;
   bool infinite_ = false;
   long double value_ = 0;  // It holds any 64-bit integer.

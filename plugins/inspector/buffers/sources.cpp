@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/bound/command.h"
 #include "plugins/inspector/bound/recent.h"
 #include "plugins/sdk/accesses.h"
@@ -257,6 +258,28 @@ std::optional<size_t> takeNumber(std::string_view& rest, std::string_view word) 
   return error == std::errc() ? std::optional(number) : std::nullopt;
 }
 
+// A pushed address has none.
+std::string slotOf(const protocol::BufferLayout& layout) {
+  if (!layout.binding) return layout.role == "address" ? "" : layout.role;
+  const std::vector<uint32_t>& place = *layout.binding;
+  if (place.size() == 1) return text("vertex{}", place[0]);
+  return text("{}.{}{}", place[0], place[1], place[2] ? text("[{}]", place[2]) : "");
+}
+
+Source sourceInSlot(Session& session, const model::Resource& buffer, std::string_view slot,
+                    std::optional<NodeIndex> at) {
+  const model::Model& model = session.model();
+  const auto found =
+      at && runsShaders(model.tree()[*at]) ? sourcesAt(session, buffer, *at) : sourcesNear(session, buffer, at);
+  for (const Source& each : found->sources)
+    if (const std::string own = slotOf(each.described); !own.empty() && (slot == own || slot == own + "[0]"))
+      return each;
+  const std::string slots = listSlots(*found);
+  fail(ErrorCode::InvalidParams, "{} is not bound as \"{}\"{}{}", model.nameOf(buffer.id), protocol::shortened(slot),
+       found->node == model::kRoot ? "" : " at " + model.tree().path(found->node),
+       slots.empty() ? ", or in any other slot" : ", but as " + slots);
+}
+
 }  // namespace
 
 std::string sourceOfTarget(const std::string& typesName, spirv::TypeIndex target) {
@@ -270,10 +293,24 @@ std::shared_ptr<const Sources> sourcesNear(Session& session, const model::Resour
   return std::make_shared<const Sources>();
 }
 
-Source sourceNamed(Session& session, const model::Resource& buffer, const std::string& name) {
+std::string listSlots(const Sources& sources) {
+  std::vector<std::string> slots;
+  std::string list;
+  for (const Source& each : sources.sources) {
+    const std::string slot = slotOf(each.described);
+    if (slot.empty() || std::ranges::count(slots, slot)) continue;
+    slots.push_back(slot);
+    list += (list.empty() ? "" : ", ") + slot;
+  }
+  return list;
+}
+
+Source sourceNamed(Session& session, const model::Resource& buffer, const std::string& name,
+                   std::optional<NodeIndex> at) {
   const model::Tree& tree = session.model().tree();
   const size_t mark = name.find('#');
-  const NodeIndex node = mark == std::string::npos ? model::kRoot : tree.find(name.substr(0, mark));
+  if (mark == std::string::npos) return sourceInSlot(session, buffer, inspector::bound::withPlainBlanks(name), at);
+  const NodeIndex node = tree.find(name.substr(0, mark));
   if (runsShaders(tree[node])) {
     std::string_view rest = std::string_view(name).substr(mark);
     if (const std::optional<size_t> stage = takeNumber(rest, "#stage")) {

@@ -30,7 +30,10 @@ struct Sources {
 // Those of the node, else of the nearest command that has any. The session keeps the last few, as each page asks again.
 std::shared_ptr<const Sources> sourcesNear(Session& session, const model::Resource& buffer,
                                            std::optional<model::NodeIndex> at);
-// Fails with InvalidParams.
-Source sourceNamed(Session& session, const model::Resource& buffer, const std::string& name);
+// As the list of bound resources has them: "0.1, 0.2[3], vertex0".
+std::string listSlots(const Sources& sources);
+// By its own name, or by its slot among those of `sourcesNear`. Fails with InvalidParams.
+Source sourceNamed(Session& session, const model::Resource& buffer, const std::string& name,
+                   std::optional<model::NodeIndex> at);
 
 }  // namespace vkscope::plugins::buffers

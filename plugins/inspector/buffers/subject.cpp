@@ -7,6 +7,7 @@
 #include "plugins/sdk/accesses.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/pipelines.h"
+#include "plugins/sdk/resource_names.h"
 #include "replay/base/units.h"
 #include "replay/engine/buffer_read.h"
 #include "replay/engine/task.h"
@@ -76,7 +77,7 @@ Subject::Subject(Session& session, const std::string& resource, const std::optio
     if (place.pipeline) fail(ErrorCode::InvalidParams, "{} is no moment of the trace; choose a command", *at);
     if (place.node != model::kRoot) this->at = place.node;
   }
-  buffer = model::lookUpResource(session.model(), resource, this->at).resource;
+  buffer = resourceNamed(session.model(), resource, this->at).resource;
   if (!buffer->buffer) fail(ErrorCode::InvalidParams, "\"{}\" is an image, not a buffer", resource);
 }
 
@@ -86,14 +87,14 @@ void Subject::choose(const protocol::BufferView& view) {
   if (view.packing && !view.layout) fail(ErrorCode::InvalidParams, "a packing is for a layout, and none is given");
   Source source{{.byteSize = buffer->buffer->size}};
   if (view.source) {
-    source = sourceNamed(session, *buffer, *view.source);
-  } else if (!isTensor && !view.layout) {
+    source = sourceNamed(session, *buffer, *view.source, at);
+  } else if (!view.dtype && !view.layout) {
     const auto found = sourcesNear(session, *buffer, at);
     if (!found->sources.empty()) source = found->sources.front();
     chosen = found->sources.empty() ? "32-bit words" : source.described.title;
   }
   const state::Range range = rangeOf(view, source.described, buffer->buffer->size, session.model().nameOf(buffer->id));
-  if (isTensor && (view.dtype || !view.source)) {
+  if (isTensor && (view.dtype || source.described.source.empty())) {
     grid = gridOfTensor(range, view);
   } else if (view.layout) {
     grid = gridOfLayout(range, layOut(*view.layout, view.packing), view.member);

@@ -5,6 +5,7 @@
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/exact_number.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/resource_names.h"
 #include "protocol/parts/pixel_history.h"
 #include "replay/engine/task.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 engine::PixelPlace placeOf(const model::Model& model, const protocol::GetPixelHistoryParams& params,
                            std::optional<model::NodeIndex> at) {
-  model::NamedResource named = model::lookUpResource(model, params.resource, at);
+  model::NamedResource named = resourceNamed(model, params.resource, at);
   const model::Resource& image = *named.resource;
   const std::string name = model.nameOf(image.id);
   if (!image.image) fail(ErrorCode::InvalidParams, "{} is a buffer, and has no pixels", name);

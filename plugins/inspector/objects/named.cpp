@@ -47,7 +47,9 @@ const std::vector<VkObjectType> kHoldersOfCode{
 
 std::vector<NamedShader> ofStage(std::vector<NamedShader> shaders, std::string_view stage) {
   std::erase_if(shaders, [&](const NamedShader& each) {
-    return !stage.empty() && each.stage.word != stage && !each.name.id.ends_with(text("/{}", stage));
+    // A module by itself has no stage, so it fits any.
+    return !stage.empty() && !each.stage.word.empty() && each.stage.word != stage &&
+           !each.name.id.ends_with(text("/{}", stage));
   });
   return shaders;
 }

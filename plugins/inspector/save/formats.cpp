@@ -1,7 +1,7 @@
 #include "plugins/inspector/save/formats.h"
 
-#include "plugins/inspector/geometry/obj.h"
 #include "plugins/inspector/buffers/buffer_files.h"
+#include "plugins/inspector/geometry/obj.h"
 #include "plugins/inspector/objects/save_spirv.h"
 #include "plugins/inspector/save/image_files.h"
 

@@ -25,7 +25,4 @@ struct SaveFormat {
 
 std::span<const SaveFormat> saveFormats();
 
-// The `.bin` of a buffer, for its other formats to start from. It obeys `at`, `skip` and `everything`.
-Saving saveBufferBytes(Context& context, const protocol::SaveResourceParams& params);
-
 }  // namespace vkscope::plugins

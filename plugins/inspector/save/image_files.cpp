@@ -48,6 +48,14 @@ std::string spellWideInteger(Element element, ByteSpan texels, size_t index) {
   return element.kind == 'u' ? std::to_string(bits) : std::to_string(int64_t(bits));
 }
 
+// Programs often keep other data in alpha.
+bool isMostlyHidden(const image::Picture& picture) {
+  int64_t balance = 0;
+  for (size_t i = 0; i < picture.rgba.size(); i += 4)
+    if (picture.rgba[i] || picture.rgba[i + 1] || picture.rgba[i + 2]) balance += picture.rgba[i + 3] ? -1 : 1;
+  return balance > 0;
+}
+
 }  // namespace
 
 Saving saveImageBytes(Context& context, const protocol::SaveResourceParams& params) {
@@ -67,6 +75,8 @@ Saving saveImagePng(Context& context, const protocol::SaveResourceParams& params
     const uint64_t top = look.flip ? picture.height - firstRow - band.height : firstRow;
     std::ranges::copy(image::shade(image.format(), band, look).rgba, &picture.rgba[top * picture.width * 4]);
   });
+  if (!params.channels && isMostlyHidden(picture))
+    saving.saved.warnings.emplace_back("Alpha hides most of this picture's colour. --channels RGB leaves it out.");
   saving.contents = image::encodePng(picture);
   return saving;
 }

@@ -33,12 +33,15 @@ const SaveFormat& chooseFormat(Context& context, const protocol::SaveResourcePar
          listExtensions(std::nullopt));
   if (first->of == Of::Other) return *first;
 
+  const model::Model& model = context.session(params.trace).model();
+  const auto hasName = [&](const model::Resource& each) { return model.debugName(each.id) == params.resource; };
+  if ((params.resource == "inputs" || params.resource == "outputs") && std::ranges::none_of(model.resources(), hasName))
+    fail(ErrorCode::InvalidParams, "a draw's {} are geometry: save them as .obj", params.resource);
   const SavedResource named(context, params);
   const Of of = named.resource().image ? Of::Image : Of::Buffer;
   for (const SaveFormat& format : formats)
     if (format.extension == extension && format.of == of) return format;
-  fail(ErrorCode::InvalidParams, "\"{}\" is {}: save it as {}",
-       context.session(params.trace).model().nameOf(named.resource().id),
+  fail(ErrorCode::InvalidParams, "\"{}\" is {}: save it as {}", model.nameOf(named.resource().id),
        of == Of::Image ? "an image" : "a buffer, which has no picture", listExtensions(of));
 }
 
@@ -49,9 +52,10 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
     fail(ErrorCode::InvalidParams,
          "channels, range, exposure and flip are for a .png; a {} file holds the values as they are", format.extension);
   if ((format.of != Of::Buffer || format.extension == ".bin") &&
-      (params.layout || params.packing || params.member || params.dtype || params.shape || params.strides ||
-       params.byteOffset || params.byteSize))
-    fail(ErrorCode::InvalidParams, "a layout, a tensor or a range is for a buffer that is saved as .npy or .csv");
+      (params.layout || params.packing || params.member || params.dtype || params.shape || params.strides))
+    fail(ErrorCode::InvalidParams, "a layout or a tensor is for a buffer that is saved as .npy or .csv");
+  if (format.of != Of::Buffer && (params.source || params.byteOffset || params.byteSize))
+    fail(ErrorCode::InvalidParams, "a binding, an offset and a size are for a buffer");
   refuseTraceItself(session, params.file);
 
   Saving saving = format.make(context, params);

@@ -1,6 +1,7 @@
 #include "plugins/inspector/save/saved_resource.h"
 
 #include "plugins/sdk/contents.h"
+#include "plugins/sdk/resource_names.h"
 #include "replay/engine/task.h"
 #include "replay/engine/texel_tasks.h"
 
@@ -25,7 +26,7 @@ SavedResource::SavedResource(Context& context, const protocol::SaveResourceParam
       session_(context.session(params.trace)),
       params_(params),
       at_(inspector::findMoment(session_, params.at)),
-      named_(model::lookUpResource(session_.model(), params.resource, at_)),
+      named_(resourceNamed(session_.model(), params.resource, at_)),
       part_(inspector::choosePart(session_.model(), named_, params.mip, params.layer, params.aspect)) {
   inspector::checkSliceAndSample(session_.model(), named_, params.slice, params.sample);
   if (params.slice) part_.layout.extent.depth = 1;
@@ -98,10 +99,6 @@ void SavedResource::forEachBand(ByteSpan texels,
       texels = texels.subspan(size);
     }
   }
-}
-
-Saving saveBufferBytes(Context& context, const protocol::SaveResourceParams& params) {
-  return SavedResource(context, params).read();
 }
 
 }  // namespace vkscope::plugins

@@ -11,6 +11,7 @@
 #include "plugins/sdk/exact_number.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pictures.h"
+#include "plugins/sdk/resource_names.h"
 #include "replay/engine/task.h"
 #include "replay/engine/texel_tasks.h"
 #include "replay/state/images.h"
@@ -45,7 +46,7 @@ uint32_t divideUp(uint32_t count, uint32_t each) { return (count + each - 1) / e
 
 model::NamedResource lookUpImage(const model::Model& model, const std::string& name,
                                  std::optional<model::NodeIndex> at) {
-  const model::NamedResource named = model::lookUpResource(model, name, at);
+  const model::NamedResource named = resourceNamed(model, name, at);
   if (!named.resource->image) fail(ErrorCode::InvalidParams, "\"{}\" is a buffer, which has no pixels", name);
   return named;
 }

@@ -32,7 +32,7 @@ test("a draw's bound resources open in the Resource tab, whose uses move the pos
 
   const { uses, before } = call("resource/uses", { resource: target.resourceId, at: second.path });
   assert.equal(uses[before - 1].node, second.path);
-  await region("Uses").locator(`[aria-selected=true] [title$="${second.path}"]`).waitFor();
+  await region("Uses").locator(`[aria-selected=true] button[title$="${second.path}"]`).waitFor();
   await region("Uses").locator(`button[title$="${first.path}"]`).click();
   await page.locator(".status-bar").getByText(first.path, { exact: true }).waitFor();
 
@@ -53,6 +53,26 @@ test("a draw's bound resources open in the Resource tab, whose uses move the pos
   await page.getByRole("grid", { name: "Resources", exact: true }).press("ArrowDown");
   await button("Open in Viewer").click();
   await page.locator(`[data-opened="${call("memory/resources", {}).resources[0].id}"]`).waitFor();
+});
+
+test("every link among a draw's bound resources opens a viewer that has no complaint", async (t) => {
+  const { page, tab, region, rpc } = await visit(t, "demo.vkscope");
+  await rpc("position/goTo", { node: first.path });
+  const items = call("bindings/list", { at: first.path }).items.filter((item) => item.resourceId);
+  const viewers = {
+    shader: ".viewer-bar",
+    pipeline: "[role=grid], [role=treegrid]",
+    vertex: ".buffer-cells[aria-busy=false]",
+  };
+  assert.ok(Object.keys(viewers).every((kind) => items.some((item) => item.kind === kind)));
+  for (const { kind, resource, resourceId } of items) {
+    await tab("Attachments").click();
+    await region("Bound Resources").getByRole("button", { name: resource, exact: true }).first().click();
+    const opened = page.locator(`[data-opened="${resourceId}"]`);
+    const contents = viewers[kind] ?? ".buffer-cells[aria-busy=false], .texture-viewer[aria-busy=false]";
+    await opened.locator(contents).or(page.getByRole("alert")).first().waitFor();
+    assert.deepEqual(await page.getByRole("alert").allTextContents(), [], resource);
+  }
 });
 
 test("a link to a bind or a barrier shows what it sets, and its arguments", async (t) => {

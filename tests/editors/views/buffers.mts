@@ -1,6 +1,7 @@
 // The buffer viewer, on a scene of the inspector's own tests.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { folder, programs, visit } from "./browser.mts";
@@ -72,4 +73,18 @@ test("the buffer viewer follows types and links, takes layouts and tensors, sear
   await cell("3").waitFor();
   await rpc("position/goTo", { node: late.path });
   await cell("67").waitFor();
+
+  await button("Save As").click();
+  await choose("Format", "Raw bytes");
+  await button("Save").click();
+  await page.getByText(/^Saved .*buffers-ring\.bin \(16 B\)/).waitFor();
+  const saved = readFileSync(join(folder, "buffers-ring.bin"));
+  assert.deepEqual(
+    [0, 4, 8, 12].map((at) => saved.readUInt32LE(at)),
+    [64, 65, 66, 67],
+  );
+  await choose("Format", "CSV");
+  await button("Save").click();
+  await page.getByText(/^Saved .*buffers-ring\.csv/).waitFor();
+  assert.match(readFileSync(join(folder, "buffers-ring.csv"), "utf8"), /\n64\r\n65\r\n66\r\n67\r\n$/);
 });

@@ -124,6 +124,18 @@ test("behind another tab the viewer reads nothing, and a draw that is cut short 
   assert.deepEqual([...new Set(asked)], [draws[1].path, draws[2].path]);
 });
 
+test("the viewer saves the side that it shows", async (t) => {
+  const visited = await visit(t, "demo.vkscope");
+  const { page, button } = visited;
+  await openGeometry(visited, draws[0].path);
+  await button("Inputs").click();
+  await button("Save As").click();
+  await button("Save").click();
+  await page.getByText(/^Saved .*demo-inputs\.obj/).waitFor();
+  vkscope("save", "demo.vkscope", "inputs", "--at", draws[0].path, "-o", "typed.obj");
+  assert.deepEqual(readFileSync(join(folder, "demo-inputs.obj")), readFileSync(join(folder, "typed.obj")));
+});
+
 test("three.js reads the triangles of a saved OBJ, with their normals", () => {
   const node = draws[0].path;
   const limit = 300;

@@ -38,4 +38,11 @@ test("a picked pixel shows what touched it, and each event leads to its command"
   await rows.first().and(page.locator("[aria-current=true]")).waitFor();
   assert.equal((await rpc("position/get")).node.path, events[0].node);
   assert.equal(await rows.count(), events.length);
+
+  // A panel that is turned on is seen at once, also where there is room for only one.
+  await rows.nth(index).getByRole("button").first().click();
+  await button("Why Is This Draw Invisible?").click();
+  const side = await page.locator(".texture-side").boundingBox();
+  const opened = await region("Why Is This Draw Invisible?").boundingBox();
+  assert.ok(opened.y >= side.y && opened.y < side.y + side.height / 2);
 });

@@ -73,6 +73,7 @@ test("a structure's outline and 3D view follow each other, and a launch lists it
   await page.getByText("2 other bounds overlap").getByRole("img", { name: "estimated" }).waitFor();
   await button("crates").click();
   await page.getByText("Bottom level, 2 primitives").waitFor();
+  await page.getByRole("row", { name: /vkCmdTraceRays.*Read \(may\).*through world/ }).waitFor();
 
   await tab("Attachments").click();
   await page

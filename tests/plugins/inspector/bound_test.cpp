@@ -408,7 +408,7 @@ TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it 
   const BoundList list = trace.call<ListBindings>({.at = trace.paths(NodeKind::Dispatch).at(0), .probe = true});
   CHECK(itemOf(list, "hits").stage == "rayGeneration");
   CHECK(itemOf(list, "hits").access == AccessMode::Write);
-  CHECK(itemOf(list, "table0").resource == "table");
+  CHECK(itemOf(list, "raygen").resource == "table");
   const auto reached = std::ranges::find(list.items, protocol::BoundKind::Address, &BoundItem::kind);
   REQUIRE(reached != list.items.end());
   CHECK(reached->resource == "far");

@@ -154,15 +154,17 @@ TEST_CASE("a typed layout has the offsets that glslang gives the same text") {
 }
 
 TEST_CASE("a block that is pasted with its macros and qualifiers is laid out as glslang has it, once") {
+  const char* const withMacros =
+      "#define K 1 + 2 // Not three.\r\n#define PI 3.14\r\n#define FLAG\r\n# define REAL \\\r\n float16_t\r\n"
+      "#define TWICE(x) (2 * x)\r\nconst float kHalf = 0.5;\r\nconst uint kA = 010, kB = (kA << 2) % 5;\r\n"
+      "layout(constant_id = 3) const int kC = 9;\r\n"
+      "layout(binding = 1 + 1, std430) buffer B { float a[K * 2]; REAL b[kA / 2 - kB]; int c[kC]; } block;";
   for (const char* block :
        {"layout(binding = 0) uniform B { float a[3]; mat2 m; } block;",
         "layout(push_constant) uniform B { float a[3]; mat2 m; } block;",
         "layout(binding = 0, std430, align = 8) buffer B { float a[1], b; layout(align = 64) int c; } block;",
         "layout(push_constant) uniform B { layout(offset = 32) float a[1]; layout(offset = 4) int b; int c; } block;",
-        "#define K 1 + 2 // Not three.\r\n#define PI 3.14\r\n#define FLAG\r\n# define REAL \\\r\n float16_t\r\n"
-        "#define TWICE(x) (2 * x)\r\nconst float kHalf = 0.5;\r\nconst uint kA = 010, kB = (kA << 2) % 5;\r\n"
-        "layout(constant_id = 3) const int kC = 9;\r\n"
-        "layout(binding = 1 + 1, std430) buffer B { float a[K * 2]; REAL b[kA / 2 - kB]; int c[kC]; } block;"}) {
+        withMacros}) {
     CAPTURE(block);
     const spirv::Interface compiled =
         reflect(VK_SHADER_STAGE_COMPUTE_BIT, SpvExecutionModelGLCompute,
@@ -257,6 +259,26 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
   const BufferView square{.source = rings.at(1).source, .shape = Json{"[2,2]"}};
   CHECK(rowsOf(trace.call<GetBufferPage>({.resource = "ring", .view = square})) == Strings{"64 65", "66 67"});
 
+  const std::string last = trace.paths(NodeKind::Dispatch).at(2);
+  const auto save = [&](protocol::SaveResourceParams params, const char* extension) {
+    params.resource = "ring";
+    params.at = last;
+    params.file = trace.path() + extension;
+    return trace.call<protocol::SaveResource>(params);
+  };
+  CHECK(wordsOf(readFile(save({.source = " 0.1 "}, ".bin").file)) == Words{64, 65, 66, 67});
+  CHECK(wordsOf(readFile(save({.byteOffset = 8, .byteSize = 8}, ".bin").file)) == Words{2, 3});
+  const protocol::SavedFile chosen = save({.source = "0.1", .shape = Json{"[2,2]"}}, ".csv");
+  CHECK(chosen.warnings.empty());
+  const Bytes csv = readFile(chosen.file);
+  CHECK(std::string(csv.begin(), csv.end()).ends_with("0,64,65\r\n1,66,67\r\n"));
+  CHECK(save({.dtype = "u32"}, ".npy").warnings.at(0).ends_with("--binding chooses among 0.0, 0.1."));
+  CHECK(save({.shape = Json{"[2,3]"}}, ".npy").warnings.at(0).starts_with("The layout is turn"));
+  CHECK(trace.refusal<GetBufferPage>({.resource = "ring", .at = last, .view = BufferView{"0.7"}}) ==
+        text("ring is not bound as \"0.7\" at {}, but as 0.0, 0.1", last));
+  CHECK(trace.refusal<GetBufferPage>({.resource = "Rings"}) == R"(there is no resource "Rings"; did you mean "ring"?)");
+  CHECK(trace.call<FindInBuffer>({.resource = "world", .test = "abs(position.y) > 0.7"}).matches.at(0).text == "-1");
+
   const auto found = trace.call<FindInBuffer>({.resource = "world", .test = "\u00a0position.z\u00a0== 0.1", .most = 9});
   CHECK(found.matches.size() == 3);
   CHECK(trace.refusal<FindInBuffer>({.resource = "world", .test = "positon > 1"}).ends_with("mean \"position\"?"));
@@ -327,6 +349,8 @@ TEST_CASE("a tensor is sliced, searched and saved") {
   CHECK(rows("partly", {.layout = "uvec4"}) == Strings{"undefined 9 9 undefined"});
   CHECK(finds({.resource = "halves", .view = half, .test = "nonfinite"}) == Strings{"Infinity @10", "NaN @12"});
   CHECK(finds({.resource = "halves", .view = half, .test = " 0.1 "}) == Strings{"0.1 @4"});
+  for (const char* test : {"abs > 1.5", "|x|>1.5", "abs( x ) > 1.5"})
+    CHECK(finds({.resource = "halves", .view = half, .test = test}) == Strings{"-2 @2", "65504 @6", "Infinity @10"});
   CHECK(finds({.resource = "partly", .test = "!= 9"}).empty());
 
   BufferView cube{.dtype = "u32", .shape = Json{"[3,100,100]"}, .strides = Json{"[10000,1,100]"}, .slice = {{1, 0, 0}}};

@@ -314,6 +314,7 @@ class Exports {
     scene.upload(scene.image("bgra", {.format = VK_FORMAT_B8G8R8A8_SRGB, .extent = {2, 1, 1}}),
                  {0xffff3300, 0x330000ff});
     scene.upload(scene.image("volume", {.format = VK_FORMAT_R16_SINT, .extent = {2, 1, 2}}), {0xffff0001, 0x80000003});
+    scene.upload(scene.image("hidden", {.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {1, 1, 1}}), {0x00808080});
     scene.upload(scene.image("ids", {.format = VK_FORMAT_R32_UINT, .extent = {1, 1, 1}}), {0xfffffffe});
     scene.upload(scene.image("bc1", {.format = VK_FORMAT_BC1_RGB_UNORM_BLOCK, .extent = {5, 1, 1}}),
                  {kRedAndBlue[0], kRedAndBlue[1], kRedAndBlue[0], kRedAndBlue[1]});
@@ -367,6 +368,16 @@ for a in map(numpy.load, sys.argv[1:]):
         "uint32 (1, 1, 1) [4294967294.0]\n"
         "float32 (1, 5, 3) [0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0]\n"
         "uint8 (16, 16, 1) [13.0, 13.0, 13.0, 13.0, 13.0, 13.0, 13.0, 13.0]\n");
+}
+
+TEST_CASE("a PNG that its alpha hides comes with a warning, and geometry is sent to OBJ") {
+  Exports exports;
+  Trace& trace = exports.trace();
+  const std::string file = trace.path() + ".png";
+  CHECK(trace.call<SaveResource>({.resource = "hidden", .file = file}).warnings.at(0).starts_with("Alpha hides"));
+  CHECK(trace.call<SaveResource>({.resource = "hidden", .file = file, .channels = "RGB"}).warnings.empty());
+  CHECK(trace.call<SaveResource>({.resource = "bgra", .file = file}).warnings.empty());
+  CHECK(trace.refusal<SaveResource>({.resource = "outputs", .file = file}).ends_with("save them as .obj"));
 }
 
 TEST_CASE("ImageMagick opens a saved PNG, even of a compressed image") {

@@ -1,24 +1,24 @@
-// Saves the part of an image that is shown. The backend writes the file, since it can be larger than any reply.
+// Saves what a viewer shows. The backend writes the file, since it can be larger than any reply.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf, useSession } from "../client/session";
-import { Notice, Tool, type Tone } from "../controls/controls";
-import { humanBytes, sentence } from "../controls/wording";
-import type { Look, Source } from "./choices";
+import { messageOf, useSession, type Params } from "../client/session";
+import { Notice, Tool, type Tone } from "./controls";
+import "./save_bar.css";
+import { humanBytes, sentence } from "./wording";
 
-const formats = { png: "PNG, as shown", exr: "OpenEXR", npy: "NumPy", csv: "CSV", bin: "Raw bytes" };
 const ending = /\.([^./]*)$/;
 
 interface Props {
   name: string;
-  source: Source;
-  look: Look & { flip: boolean };
+  /** Titles by extension. The first is the default. */
+  formats: Record<string, string>;
+  paramsFor: (extension?: string) => Omit<Params<"resource/save">, "file">;
   onClose: () => void;
 }
 
-export function SaveBar({ name, source, look, onClose }: Props) {
+export function SaveBar({ name, formats, paramsFor, onClose }: Props) {
   const session = useSession();
   // A name comes from the trace, so it must not choose the folder.
-  const beside = `${session.trace.path.replace(ending, "")}-${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.png`;
+  const beside = `${session.trace.path.replace(ending, "")}-${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.${Object.keys(formats)[0]}`;
   const [typed, setTyped] = useState<string>();
   const [outcome, setOutcome] = useState<{ tone: Tone; text: string }>();
   const file = typed ?? beside;
@@ -28,19 +28,17 @@ export function SaveBar({ name, source, look, onClose }: Props) {
 
   const save = () => {
     setOutcome(undefined);
-    session
-      .callWithProgress("Saving", "resource/save", { ...source, ...(format === "png" && look), file: file.trim() })
-      .then(
-        (saved) => {
-          const text = [`Saved ${saved.file} (${humanBytes(saved.bytes)}).`, ...saved.warnings].join(" ");
-          setOutcome({ tone: saved.warnings.length > 0 ? "warning" : "pass", text });
-        },
-        (error: unknown) => setOutcome({ tone: "error", text: sentence(messageOf(error)) }),
-      );
+    session.callWithProgress("Saving", "resource/save", { ...paramsFor(format), file: file.trim() }).then(
+      (saved) => {
+        const text = [`Saved ${saved.file} (${humanBytes(saved.bytes)}).`, ...saved.warnings].join(" ");
+        setOutcome({ tone: saved.warnings.length > 0 ? "warning" : "pass", text });
+      },
+      (error: unknown) => setOutcome({ tone: "error", text: sentence(messageOf(error)) }),
+    );
   };
   return (
     <>
-      <div class="texture-tools texture-save" onKeyDown={(event) => event.key === "Escape" && onClose()}>
+      <div class="save-bar" onKeyDown={(event) => event.key === "Escape" && onClose()}>
         <input
           ref={input}
           class="field"
