@@ -1,6 +1,8 @@
 // Why a draw is invisible: each cause is planted, and every count follows from the rectangles' areas.
 #include "protocol/parts/visibility.h"
 
+#include <algorithm>
+
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
