@@ -50,7 +50,10 @@ std::vector<int> ServeProcess::workers() const {
   std::vector<int> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     std::ifstream status(entry.path() / "status");
-    for (std::string line; std::getline(status, line);)
+    // Until it runs its own program it has the server's name, and to stop it then would stop the server too.
+    std::string line;
+    if (!std::getline(status, line) || !line.starts_with("Name:\tvkscope-")) continue;
+    while (std::getline(status, line))
       if (line == wanted) children.push_back(std::stoi(entry.path().filename()));
   }
   return children;

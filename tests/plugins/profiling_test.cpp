@@ -276,7 +276,11 @@ struct StalledProfile {
 TEST_CASE("cancelling a profile leaves the session usable, and a failure is told to every client") {
   StalledProfile stalled;
   test::Served& served = stalled.served;
+  // A request that has yet to join the run would start one of its own after the cancellation.
+  bool joined = false;
+  served.onProgress = [&](const ProgressParams& event) { joined |= event.value.kind == WorkDoneKind::Report; };
   const auto waiting = served.send<ListPassTimes>({});
+  while (!joined) REQUIRE_FALSE(served.hear());
   CHECK_FALSE(served.call<GetSummary>({}).performance);
   CHECK(served.call<CancelProfile>({}).state == ProfileState::Cancelled);
   CHECK(served.receive(waiting).fault().code == FaultCode::Cancelled);
