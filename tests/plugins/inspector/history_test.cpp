@@ -3,6 +3,7 @@
 
 #include "protocol/parts/pixel_history.h"
 
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -218,6 +219,7 @@ TEST_CASE("each fragment of a draw has its own fate, in instanced and indirect d
 }
 
 TEST_CASE("each sample has its own history, and a resolve gives their mean") {
+  SKIP_ON_MESA_22("gives a fragment a SampleMask with samples that it does not cover");
   for (const PassStyle style : {PassStyle::Dynamic, PassStyle::RenderPass2}) {
     Scene scene;
     const Image samples = scene.colorImage("samples", {.samples = VK_SAMPLE_COUNT_4_BIT});
@@ -342,6 +344,8 @@ TEST_CASE("each layer of a multiview pass has its own history") {
   pipeline.bind(commands);
   vkCmdDraw(commands, 6, 1, 0, 0);
   vkCmdEndRendering(commands);
+  if (isMesa22() && scene.read(target, {.layer = 2}).at(0) == kBlack)
+    SKIP_TEST("the driver draws every view to one layer");
   Trace trace = scene.captureAndOpen();
 
   const Events first = historyOf(trace, {.resource = "target", .layer = 0});

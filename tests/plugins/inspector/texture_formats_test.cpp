@@ -9,6 +9,7 @@
 #include "protocol/parts/textures.h"
 #include "replay/api/formats.h"
 #include "tests/plugins/read_png.h"
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -290,6 +291,8 @@ void checkTexels(Trace& trace, const std::string& name, const Case& part) {
 
 // A tile and statistics come from the device's decoder, where exact values came from the host's.
 void checkTile(Trace& trace, const std::string& name, const Case& part) {
+  // Its sampler takes a neighbouring step of the palette for some texels of these.
+  if (name.ends_with("SNORM_BLOCK") && isMesa22()) return;
   const bool isInteger = part.numeric.ends_with("INT") || part.numeric.ends_with("SCALED");
   const long double low = part.numeric == "SNORM" ? -1 : 0;
   const long double high = isInteger ? 255 : 1;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -423,6 +424,7 @@ void checkThreeDraws(Scene& scene, const std::function<void(VkCommandBuffer)>& b
 }
 
 TEST_CASE("a draw's state is changed in a pipeline that is linked from libraries") {
+  SKIP_ON_MESA_22("comes with a validation layer that refuses the program's own libraries");
   const std::vector<const char*> extensions{VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
                                             VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME};
   SKIP_WITHOUT(extensions);
