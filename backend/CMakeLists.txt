@@ -2,7 +2,7 @@ vkscope_library(backend_host
   SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp
   PUBLIC plugin_sdk
   PRIVATE plugin_check plugin_dependencies plugin_insights plugin_inspector plugin_memory plugin_navigator
-          plugin_profiling plugin_replay plugin_summary)
+          plugin_profiling plugin_replay plugin_shaders plugin_summary)
 
 vkscope_library(backend_http
   SOURCES http/event_log.cpp http/guard.cpp http/posts.cpp http/server.cpp

@@ -8,6 +8,7 @@
 #include "plugins/navigator/navigator.h"
 #include "plugins/profiling/profiling.h"
 #include "plugins/replay/replay.h"
+#include "plugins/shaders/shaders.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
 #include "protocol/parts/openrpc.h"
@@ -38,7 +39,8 @@ FaultCode faultCodeOf(ErrorCode code) {
 std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods,  plugins::addSummaryMethods,    plugins::addNavigatorMethods,
           plugins::addMemoryMethods,  plugins::addDependencyMethods, plugins::addProfilingMethods,
-          plugins::addInsightMethods, plugins::addCheckMethods,      plugins::addInspectorMethods};
+          plugins::addInsightMethods, plugins::addCheckMethods,      plugins::addInspectorMethods,
+          plugins::addShaderMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -1,7 +1,7 @@
 # A plugin is a folder and a library, which links the sdk and no other plugin.
 vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/filter_program.cpp
-          sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/resource_names.cpp sdk/session.cpp sdk/terms.cpp
+          sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/resource_names.cpp sdk/session.cpp sdk/shader_names.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_dependencies
@@ -26,4 +26,6 @@ vkscope_library(plugin_profiling SOURCES ${profiling} PUBLIC plugin_sdk replay_d
 set_source_files_properties(profiling/profile_cache.cpp
   PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
 vkscope_library(plugin_replay SOURCES replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)
+file(GLOB_RECURSE shaders CONFIGURE_DEPENDS shaders/*.cpp)
+vkscope_library(plugin_shaders SOURCES ${shaders} PUBLIC plugin_sdk replay_disassembly)
 vkscope_library(plugin_summary SOURCES summary/summary.cpp PUBLIC plugin_sdk)

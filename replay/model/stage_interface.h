@@ -6,6 +6,8 @@
 
 namespace vkscope::model {
 
+spirv::Specialisation specialisationOf(const ShaderStage& stage);
+
 // Nothing when the trace lacks the stage's code, or that is malformed. It parses the module, so keep the result.
 std::optional<spirv::Interface> interfaceOf(const ShaderStage& stage);
 

@@ -91,6 +91,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "geometry/describe": {"node": draw, "side": "inputs", "scope": {"maxVertices": 30}},
         "geometry/vertices": {"node": draw, "limit": 2},
         "geometry/array": {"node": draw, "array": "colors", "limit": 9},
+        "shader/debug": {"node": draw, "stage": "vertex", "limit": 9},
         "draw/visibility": {"node": draw},
         "buffers/layouts": {"resource": buffer, "at": draw},
         "buffers/page": {"resource": buffer, "rows": 2},

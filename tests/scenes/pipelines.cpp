@@ -22,6 +22,8 @@ const char* extensionOf(VkShaderStageFlagBits stage) {
     case VK_SHADER_STAGE_RAYGEN_BIT_KHR: return "rgen";
     case VK_SHADER_STAGE_MISS_BIT_KHR: return "rmiss";
     case VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR: return "rchit";
+    case VK_SHADER_STAGE_ANY_HIT_BIT_KHR: return "rahit";
+    case VK_SHADER_STAGE_CALLABLE_BIT_KHR: return "rcall";
     case VK_SHADER_STAGE_INTERSECTION_BIT_KHR: return "rint";
     default: fail(ErrorCode::Unsupported, "scenes cannot compile shader stage {:#x}", static_cast<uint32_t>(stage));
   }

@@ -248,4 +248,17 @@ inline Pipeline rayPipeline(RayScene& scene) {
   return rayPipeline(scene, stages, groups);
 }
 
+struct RecordTable {
+  Buffer buffer;
+  VkDeviceAddress start = 0;
+};
+
+inline RecordTable writeTable(RayScene& scene, const Words& records) {
+  const Buffer table = scene.buffer(
+      "table", {.size = 512, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | VK_BUFFER_USAGE_TRANSFER_DST_BIT});
+  const VkDeviceAddress start = alignUp(scene.addressOf(table), 64);
+  scene.update(table, records, start - scene.addressOf(table)).barrier();
+  return {table, start};
+}
+
 }  // namespace vkscope::scenes

@@ -7,7 +7,7 @@ import { Empty, Failure, Icon, Link, NodeLink, Notice, Spinner, Tool } from "../
 import { FilterBar } from "../controls/filter_bar";
 import { Table, type Column } from "../controls/table";
 import { grouped, humanBytes } from "../controls/wording";
-import { OpenLink, useOpen } from "../resource/open_link";
+import { DebugLink, OpenLink, useOpen } from "../resource/open_link";
 import { Text } from "./text";
 import { accessWords, layoutOf, openedBy, rangeOf } from "./wording";
 
@@ -138,6 +138,7 @@ export function BoundList({ node, choices, onChoose, onHide }: Props) {
           {accessed && pages.busy && <Spinner />}
         </div>
         {node.kind === "draw" && <OpenLink to={{ id: "", kind: "geometry" }}>Geometry</OpenLink>}
+        {(node.kind === "draw" || node.kind === "dispatch") && <DebugLink of={{ node: node.path }} />}
         <Tool icon="layout-sidebar-right" label="Hide Bound Resources" onClick={onHide} />
       </header>
       <FilterBar label="Find a Binding" value={choices} onChange={onChoose} onLeave={() => table.current?.focus()}>

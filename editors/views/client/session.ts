@@ -68,6 +68,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "rays/table": true,
   "replay/verify": true,
   "resource/save": true,
+  "shader/debug": true,
   "resource/uses": false,
   "sampler/pattern": true,
   "shader/code": false,

@@ -1,6 +1,7 @@
 // The workbench's tabs as a view sees them: what it is given, and how it opens another view at a target.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Params } from "./session";
 
 export type Tab = "Summary" | "Attachments" | "Resource" | "Dependencies" | "Memory" | "Performance" | "Call";
 
@@ -12,7 +13,9 @@ export interface Opened {
   /** An id, a debug name or a slot. Empty for what belongs to the selected command, which `kind` then names. */
   id: string;
   /** Without it, the viewer is that of the object's type. With `shader`, the id may be a pipeline's. */
-  kind?: "shader" | "geometry" | "shaderTable";
+  kind?: "shader" | "geometry" | "shaderTable" | "debugger";
+  /** For the debugger: the command, and the invocation to begin with. */
+  debug?: Params<"shader/debug">;
   /** Of a shader, such as `fragment`. */
   stage?: string;
   mip?: number;

@@ -2,10 +2,10 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { FragmentTest, PixelEvent, PixelEventKind, PixelFragment } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { useSession } from "../client/session";
+import { useSession, type Params } from "../client/session";
 import { Failure, Icon, NodeLink, Notice, Spinner } from "../controls/controls";
 import { grouped, shortNumber } from "../controls/wording";
-import { OpenLink } from "../resource/open_link";
+import { DebugLink, OpenLink } from "../resource/open_link";
 import type { PixelPanelProps } from "../textures/additions";
 import "./history.css";
 
@@ -33,6 +33,8 @@ const rejections: Record<FragmentTest, string> = {
   stencil: "Failed stencil",
   depth: "Failed depth",
 };
+
+const isShaded = ({ rejectedBy }: PixelFragment) => !["culled", "depthClip", "scissor"].includes(rejectedBy ?? "");
 
 const exact = (value: Value) => (typeof value === "number" ? shortNumber(value) : value);
 const brief = (value: Value) =>
@@ -86,11 +88,16 @@ function Fate({ rejectedBy, passed }: { rejectedBy?: FragmentTest; passed: boole
   );
 }
 
-function Fragment({ of }: { of: PixelFragment }) {
+type Debug = Params<"shader/debug">;
+
+function Fragment({ of, debug }: { of: PixelFragment; debug: Debug }) {
   return (
     <li>
       <div class="history-heading">
-        <span>{of.primitive === undefined ? "Fragment" : `Primitive ${grouped(of.primitive)}`}</span>
+        <span>
+          {of.primitive === undefined ? "Fragment" : `Primitive ${grouped(of.primitive)}`}{" "}
+          {isShaded(of) && <DebugLink of={{ ...debug, primitive: of.primitive }} />}
+        </span>
         <Fate {...of} />
       </div>
       <dl>
@@ -111,7 +118,7 @@ function Fragment({ of }: { of: PixelFragment }) {
   );
 }
 
-function Fragments({ of: { fragments, fragmentsLeftOut = 0 } }: { of: PixelEvent }) {
+function Fragments({ of: { fragments, fragmentsLeftOut = 0 }, debug }: { of: PixelEvent; debug: Debug }) {
   if (!fragments) return null;
   const count = fragments.length + fragmentsLeftOut;
   return (
@@ -119,7 +126,7 @@ function Fragments({ of: { fragments, fragmentsLeftOut = 0 } }: { of: PixelEvent
       <summary>{count === 1 ? "1 fragment" : `${grouped(count)} fragments`}</summary>
       <ol aria-label="Fragments">
         {fragments.map((each, index) => (
-          <Fragment key={index} of={each} />
+          <Fragment key={index} of={each} debug={debug} />
         ))}
       </ol>
       {fragmentsLeftOut > 0 && <p class="faint">Only the first {fragments.length} are listed.</p>}
@@ -127,7 +134,14 @@ function Fragments({ of: { fragments, fragmentsLeftOut = 0 } }: { of: PixelEvent
   );
 }
 
-function Event({ of, selected, aspect }: { of: PixelEvent; selected: boolean; aspect: string }) {
+interface EventProps {
+  of: PixelEvent;
+  selected: boolean;
+  place: Pick<PixelPanelProps, "aspect" | "pixel" | "sample">;
+}
+
+function Event({ of, selected, place: { aspect, pixel, sample } }: EventProps) {
+  const debug = { node: of.node, pixel, sample };
   return (
     <li class="history-event" aria-current={selected}>
       <div class="history-swatches">
@@ -139,7 +153,10 @@ function Event({ of, selected, aspect }: { of: PixelEvent; selected: boolean; as
           <NodeLink path={of.node} label={of.kind === "draw" ? of.label : kinds[of.kind]} />
           {of.kind === "draw" && <Fate {...of} />}
         </div>
-        <div class="faint">{[outermost(of.node), of.pass ?? of.label].join(" · ")}</div>
+        <div class="faint">
+          {[outermost(of.node), of.pass ?? of.label].join(" · ")}{" "}
+          {of.fragments?.some(isShaded) && <DebugLink of={debug} />}
+        </div>
         <dl>
           {of.passed && (
             <>
@@ -173,7 +190,7 @@ function Event({ of, selected, aspect }: { of: PixelEvent; selected: boolean; as
           )}
         </dl>
         {of.note && <p class="faint">{of.note}</p>}
-        <Fragments of={of} />
+        <Fragments of={of} debug={debug} />
       </div>
     </li>
   );
@@ -216,7 +233,7 @@ export function HistoryPanel({ at, layer, ...place }: PixelPanelProps) {
       )}
       <ol aria-label="Events">
         {history.events.map((each) => (
-          <Event key={each.node + each.kind} of={each} selected={each.node === at} aspect={place.aspect} />
+          <Event key={each.node + each.kind} of={each} selected={each.node === at} place={place} />
         ))}
       </ol>
     </div>

@@ -10,4 +10,5 @@ export const kinds: Record<ViewerKind, { icon: string; word: string }> = {
   shader: { icon: "file-code", word: "Shader" },
   geometry: { icon: "symbol-misc", word: "Geometry" },
   shaderTable: { icon: "table", word: "Shader binding table" },
+  debugger: { icon: "debug-alt", word: "Shader debugger" },
 };

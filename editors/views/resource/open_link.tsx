@@ -1,5 +1,6 @@
 // A name that opens its resource or object in the Resource tab.
 import type { ComponentChildren } from "preact";
+import type { Params } from "../client/session";
 import { useTabs, type Opened } from "../client/tabs";
 import { Link, Tool } from "../controls/controls";
 
@@ -17,4 +18,8 @@ export function OpenTool({ id }: { id: string }) {
 export function OpenLink({ to, children }: { to: Opened; children?: ComponentChildren }) {
   const open = useOpen();
   return <Link onClick={() => open(to)}>{children ?? to.id}</Link>;
+}
+
+export function DebugLink({ of }: { of: Params<"shader/debug"> }) {
+  return <OpenLink to={{ id: "", kind: "debugger", debug: of }}>Debug</OpenLink>;
 }

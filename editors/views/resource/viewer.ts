@@ -3,7 +3,7 @@ import type { FunctionComponent } from "preact";
 import type { Opened } from "../client/tabs";
 
 export type ViewerKind =
-  "image" | "buffer" | "structure" | "pipeline" | "sampler" | "shader" | "geometry" | "shaderTable";
+  "image" | "buffer" | "structure" | "pipeline" | "sampler" | "shader" | "geometry" | "shaderTable" | "debugger";
 
 export interface ViewerProps {
   /** A new object each time that something is opened. A viewer stays mounted from one thing of its kind to the next. */

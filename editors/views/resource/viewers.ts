@@ -1,5 +1,6 @@
 // Names the viewer of each kind of thing that the Resource tab opens.
 import { BufferViewer } from "../buffers/buffer_viewer";
+import { DebuggerViewer } from "../debugger/debugger";
 import { GeometryViewer } from "../geometry/geometry";
 import { PropertiesViewer } from "../objects/properties";
 import { SamplerViewer } from "../objects/sampler_viewer";
@@ -18,4 +19,5 @@ export const viewers: Record<ViewerKind, Viewer> = {
   pipeline: PropertiesViewer,
   sampler: SamplerViewer,
   shader: ShaderViewer,
+  debugger: DebuggerViewer,
 };

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "plugins/inspector/bound/listing.h"
-#include "plugins/inspector/bound/recent.h"
 #include "plugins/inspector/inspector.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pipelines.h"
+#include "plugins/sdk/recent.h"
 #include "plugins/sdk/terms.h"
 #include "replay/engine/task.h"
 #include "replay/state/bindings.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "plugins/inspector/bound/recent.h"
+#include "plugins/sdk/recent.h"
 #include "replay/model/enclosing.h"
 #include "replay/state/bindings.h"
 

@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "plugins/inspector/bound/names.h"
-#include "plugins/inspector/bound/recent.h"
 #include "plugins/inspector/bound/uses.h"
 #include "plugins/inspector/inspector.h"
 #include "plugins/sdk/accesses.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pipelines.h"
+#include "plugins/sdk/recent.h"
 #include "plugins/sdk/terms.h"
 #include "replay/model/enclosing.h"
 

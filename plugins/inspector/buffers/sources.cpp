@@ -4,8 +4,8 @@
 
 #include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/bound/command.h"
-#include "plugins/inspector/bound/recent.h"
 #include "plugins/sdk/accesses.h"
+#include "plugins/sdk/recent.h"
 #include "protocol/spelling.h"
 
 namespace vkscope::plugins::buffers {
@@ -244,7 +244,7 @@ std::vector<NodeIndex> commandsNear(Session& session, api::Id buffer, std::optio
 }
 
 std::shared_ptr<const Sources> sourcesAt(Session& session, const model::Resource& buffer, NodeIndex node) {
-  using Known = inspector::bound::Recent<std::pair<api::Id, NodeIndex>, Sources, 32>;
+  using Known = Recent<std::pair<api::Id, NodeIndex>, Sources, 32>;
   return session.state<Known>().get({buffer.id, node},
                                     [&] { return Sources{node, Finder(session, buffer, node).find()}; });
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "replay/api/structures.h"
 #include "replay/base/error.h"
 #include "replay/model/command_state.h"
 
@@ -68,19 +67,6 @@ state::Object objectNamed(const model::Model& model, std::string_view name, std:
   fail(ErrorCode::InvalidParams, "there is no {} \"{}\". The trace has {}{}", noun, name,
        all.empty() ? "none" : listOf(all, [&](Id id) { return text("\"{}\"", model.nameOf(id)); }),
        types.empty() ? " as pipelines and samplers" : "");
-}
-
-std::vector<NamedShader> shadersOf(const model::Model& model, Id object) {
-  if (const auto* module = model.infoOf<api::CreateShaderModule>(object))
-    return {{{model.idText(object), model.nameOf(object)},
-             {.module = object, .code = api::items(module->pCode, module->codeSize / sizeof(uint32_t))}}};
-  std::vector<NamedShader> shaders;
-  for (const model::ShaderStage& stage : model::stagesOf(model, {object}))
-    shaders.push_back({{text("{}/shader{}", model.idText(object), shaders.size() + 1),
-                        text("{}: {} ({})", stage.title, stage.module ? model.nameOf(stage.module) : "inline code",
-                             stage.entryPoint)},
-                       stage});
-  return shaders;
 }
 
 ShaderChoice shadersNamed(const model::Model& model, std::string_view name, std::optional<model::NodeIndex> at) {

@@ -1,23 +1,13 @@
 // Turns what a user types for an object or a shader into what the model knows.
 #pragma once
 
-#include "protocol/parts/pipeline_objects.h"
-#include "replay/model/model.h"
-#include "replay/model/shader_stages.h"
+#include "plugins/sdk/shader_names.h"
 
 namespace vkscope::plugins::inspector {
 
 // By id or debug name, among those of the types; with no types, among all. Fails with InvalidParams, with candidates.
 state::Object objectNamed(const model::Model& model, std::string_view name, std::string_view noun,
                           const std::vector<VkObjectType>& types = {});
-
-struct NamedShader {
-  protocol::ShaderName name;
-  model::ShaderStage stage;  // Of a module alone, only its code.
-};
-
-// Of a pipeline with its libraries, of a shader object, or of a module. None for any other object.
-std::vector<NamedShader> shadersOf(const model::Model& model, api::Id object);
 
 // "OBJECT", "OBJECT/fragment" or "OBJECT/shader2". With a node, also "fragment" alone, for the stage that it runs.
 struct ShaderChoice {

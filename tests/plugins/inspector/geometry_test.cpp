@@ -10,6 +10,7 @@
 #include "replay/base/file.h"
 #include "replay/spirv/output_layout.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/stages.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -72,22 +73,6 @@ struct Side {
 
 void checkSays(const std::string& message, const std::string& words) {
   CHECK_MESSAGE(message.find(words) != std::string::npos, message);
-}
-
-// Puts these stages before the fragment shader, and after the vertex shader unless one is a mesh shader.
-std::function<void(GraphicsState&)> withStages(const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
-  return [stages, all = stages](GraphicsState& state) mutable {
-    static constexpr VkPipelineTessellationStateCreateInfo kPatches{
-        VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO, nullptr, 0, 3};
-    all = stages;
-    all.push_back(state.info.pStages[1]);
-    if (stages.back().stage != VK_SHADER_STAGE_MESH_BIT_EXT) all.push_back(state.info.pStages[0]);
-    state.info.stageCount = countOf(all);
-    state.info.pStages = all.data();
-    if (stages[0].stage != VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) return;
-    state.inputAssembly.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
-    state.info.pTessellationState = &kPatches;
-  };
 }
 
 TEST_CASE("geometry: attributes go through indices, restart, the vertex offset and instances, and on to the outputs") {

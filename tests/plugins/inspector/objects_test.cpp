@@ -276,19 +276,6 @@ void buildProps(RayScene& scene, VkAccelerationStructureKHR tent, VkAcceleration
   scene.build(crates, kBottom, {boxes}, {{2, 0, 0, 0}});
 }
 
-struct Table {
-  Buffer buffer;
-  VkDeviceAddress start = 0;
-};
-
-Table writeTable(RayScene& scene, const Words& records) {
-  const Buffer table = scene.buffer(
-      "table", {.size = 512, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR | VK_BUFFER_USAGE_TRANSFER_DST_BIT});
-  const VkDeviceAddress start = alignUp(scene.addressOf(table), 64);
-  scene.update(table, records, start - scene.addressOf(table)).barrier();
-  return {table, start};
-}
-
 // The browser's and the schema's tests ask for this trace, by VKSCOPE_TEST_RAY_TRACE.
 TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-namespace vkscope::plugins::inspector::bound {
+namespace vkscope::plugins {
 
 // Safe to use from several threads, two of which may both work out one answer.
 template <class Key, class Value, size_t kKept>
@@ -28,4 +28,4 @@ class Recent {
   std::vector<std::pair<Key, std::shared_ptr<const Value>>> kept_;
 };
 
-}  // namespace vkscope::plugins::inspector::bound
+}  // namespace vkscope::plugins

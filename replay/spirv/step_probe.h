@@ -1,0 +1,55 @@
+// Makes chosen invocations of a shader log every line that they run, and every value that they read and write.
+#pragma once
+
+#include <array>
+
+#include "replay/spirv/step_sites.h"
+
+namespace vkscope::spirv {
+
+// What tells invocations apart. The parts that a stage lacks are zero.
+//   Vertex                           VertexIndex, InstanceIndex
+//   Tessellation control, geometry   PrimitiveId, InvocationId
+//   Tessellation evaluation          PrimitiveId, and the bits of TessCoord
+//   Fragment                         x, y, PrimitiveId, SampleMask, and the bits of its depth
+//   Compute, task, mesh              GlobalInvocationId
+//   Ray tracing                      LaunchId
+using Identity = std::array<uint32_t, 5>;
+
+// The start of the log. The shader reads the choice from it, so one variant serves any. Each run's words follow, `room`
+// apart: for each site that it passes, the site's number and what the site logs.
+struct StepLog {
+  static constexpr uint32_t kMostRuns = 32;
+  struct Run {
+    Identity identity;
+    uint32_t words;  // It goes on past the room.
+  };
+
+  // An invocation is logged if it has the wanted value in every bit that is cared for.
+  Identity wanted{};
+  Identity cared{};
+  uint32_t mostRuns = 0;
+  uint32_t room = 0;
+  uint32_t surveys = 0;  // Every invocation then adds to `first` and `ends`.
+
+  uint32_t count = 0;  // It goes on past `mostRuns`.
+  // The complement of the least first part; of a fragment or in a grid, with the second part in the upper half.
+  uint32_t first = 0;
+  std::array<uint32_t, 3> ends{};  // One more than the greatest of each part.
+  std::array<Run, kMostRuns> runs{};
+};
+
+struct StepProbe {
+  uint64_t log = 0;  // Its address.
+  SpvExecutionModel model{};
+  bool primitives = false;  // Of a fragment. It needs the feature geometryShader.
+  bool multisampled = false;
+};
+
+// Whether the stage's invocations have a place of two or three dimensions.
+bool isPlaced(SpvExecutionModel model);
+
+// The sites must be those of this module.
+void probeSteps(Module& module, const StepSites& sites, const StepProbe& probe);
+
+}  // namespace vkscope::spirv

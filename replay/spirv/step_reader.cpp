@@ -1,0 +1,179 @@
+#include "replay/spirv/step_reader.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "replay/base/text.h"
+
+namespace vkscope::spirv {
+namespace {
+
+using Kind = StepSite::Kind;
+using WordSpan = std::span<const uint32_t>;
+
+Number takeNumber(Scalar scalar, WordSpan& words) {
+  const size_t size = std::min<size_t>(sizeOf(scalar) > sizeof(uint32_t) ? 2 : 1, words.size());
+  const uint64_t bits = (size > 0 ? words[0] : 0) | (size > 1 ? uint64_t{words[1]} << 32 : 0);
+  words = words.subspan(size);
+  switch (scalar) {
+    case Scalar::Float16:
+    case Scalar::BFloat16:
+    case Scalar::Float32: return double{std::bit_cast<float>(static_cast<uint32_t>(bits))};
+    case Scalar::Float64: return std::bit_cast<double>(bits);
+    case Scalar::Int8:
+    case Scalar::Int16:
+    case Scalar::Int32: return int64_t{static_cast<int32_t>(bits)};
+    case Scalar::Int64: return static_cast<int64_t>(bits);
+    default: return bits;
+  }
+}
+
+class Reader {
+ public:
+  Reader(const StepSites& sites, std::span<const SourceLine> lines, const StepRange& range)
+      : sites_(sites), lines_(lines), range_(range), frames_{{.function = sites.entry}} {
+    for (const StepSite& site : sites.sites) {
+      uint32_t& words = sizes_.emplace_back(0);
+      for (const LoggedValue& each : site.logged()) words += each.words;
+    }
+  }
+
+  StepPage read(WordSpan words) {
+    while (!words.empty() && !frames_.empty() && words[0] < sizes_.size() && sizes_[words[0]] < words.size()) {
+      const uint32_t site = words[0];
+      follow(sites_.sites[site], words.subspan(1, sizes_[site]));
+      words = words.subspan(1 + sizes_[site]);
+    }
+    return std::move(page_);
+  }
+
+ private:
+  struct Frame {
+    size_t function = 0;
+    std::optional<uint64_t> caller;
+    std::vector<size_t> loops;
+    std::vector<uint32_t> iterations;
+  };
+
+  void follow(const StepSite& site, WordSpan words) {
+    Frame& frame = frames_.back();
+    switch (site.kind) {
+      case Kind::Line:
+        if (line_ != lines_[site.instruction]) begin(site);
+        break;
+      case Kind::Loop:
+      case Kind::LoopEnd: {
+        const size_t depth = std::ranges::find(frame.loops, site.subject) - frame.loops.begin();
+        const uint32_t iteration = depth < frame.loops.size() ? frame.iterations[depth] + 1 : 0;
+        frame.loops.resize(depth);
+        frame.iterations.resize(depth);
+        line_.reset();
+        if (site.kind == Kind::LoopEnd) break;
+        frame.loops.push_back(site.subject);
+        frame.iterations.push_back(iteration);
+        break;
+      }
+      case Kind::Argument: arguments_.emplace_back(&site, words); break;
+      case Kind::Call:
+        if (!line_) begin(site);
+        frames_.push_back({site.subject, begun_ - 1});
+        passed_ = std::exchange(arguments_, {});
+        line_.reset();
+        break;
+      case Kind::Return:
+        frames_.pop_back();
+        passed_.clear();
+        line_.reset();
+        break;
+      case Kind::Discard:
+        page_.discards = true;
+        if (Step* step = present(site)) step->discards = true;
+        break;
+      case Kind::Read:
+      case Kind::Write:
+        if (Step* step = present(site)) add(site.kind == Kind::Read ? step->reads : step->writes, site, words);
+        break;
+    }
+  }
+
+  void begin(const StepSite& site) {
+    const Frame& frame = frames_.back();
+    line_ = lines_[site.instruction];
+    ++begun_;
+    const bool counts = !range_.line || range_.line == line_;
+    isOnPage_ = counts && page_.total >= range_.first && page_.total - range_.first < range_.count;
+    page_.total += counts ? 1 : 0;
+    const auto passed = std::exchange(passed_, {});
+    if (!isOnPage_) return;
+    Step& step = page_.steps.emplace_back(Step{
+        begun_ - 1, *line_, frame.function, static_cast<uint32_t>(frames_.size() - 1), frame.caller, frame.iterations});
+    for (const auto& [argument, words] : passed) add(step.writes, *argument, words);
+  }
+
+  // Null for a step that is not on the page.
+  Step* present(const StepSite& site) {
+    if (!line_) begin(site);
+    return isOnPage_ ? &page_.steps.back() : nullptr;
+  }
+
+  void add(std::vector<StepValue>& values, const StepSite& site, WordSpan words) const {
+    std::string name;
+    for (const StepSite::Part& part : site.name) {
+      name += part.text;
+      if (!part.index.id) continue;
+      const ValueType& type = sites_.types[part.index.type];
+      for (uint32_t i = 0; i < type.rows; ++i)
+        name += (i ? ", " : "[") + spell(type.scalar, takeNumber(type.scalar, words));
+      name += "]";
+    }
+    takeValue(values, name, site.value.type, words);
+  }
+
+  bool holdsStructure(const ValueType& type) const {
+    return type.kind == ValueType::Kind::Array ? holdsStructure(sites_.types[type.element])
+                                               : type.kind == ValueType::Kind::Structure;
+  }
+
+  void takeNumbers(const ValueType& type, WordSpan& words, std::vector<Number>& numbers) const {
+    if (type.kind == ValueType::Kind::Array) {
+      for (uint64_t i = 0; i < type.length.value_or(0); ++i) takeNumbers(sites_.types[type.element], words, numbers);
+    } else {
+      for (uint32_t i = 0; i < type.rows * type.columns; ++i) numbers.push_back(takeNumber(type.scalar, words));
+    }
+  }
+
+  // Of two with one name, the later stays.
+  void takeValue(std::vector<StepValue>& values, const std::string& name, TypeIndex index, WordSpan& words) const {
+    const ValueType& type = sites_.types[index];
+    if (!holdsStructure(type)) {
+      std::erase_if(values, [&](const StepValue& each) { return each.name == name; });
+      return takeNumbers(type, words, values.emplace_back(StepValue{name, index}).numbers);
+    }
+    for (const ValueType::Member& member : type.members)
+      takeValue(values, name.empty() ? member.name : text("{}.{}", name, member.name), member.type, words);
+    for (uint64_t i = 0; type.kind == ValueType::Kind::Array && i < type.length.value_or(0); ++i)
+      takeValue(values, text("{}[{}]", name, i), type.element, words);
+  }
+
+  const StepSites& sites_;
+  std::span<const SourceLine> lines_;
+  const StepRange& range_;
+  uint64_t begun_ = 0;
+  bool isOnPage_ = false;        // Of the last step.
+  std::vector<uint32_t> sizes_;  // Of what each site logs.
+  std::vector<Frame> frames_;
+  std::optional<SourceLine> line_;                               // Of the step that can still be added to.
+  std::vector<std::pair<const StepSite*, WordSpan>> arguments_;  // Of the next call.
+  std::vector<std::pair<const StepSite*, WordSpan>> passed_;     // For the next step.
+  StepPage page_;
+};
+
+}  // namespace
+
+StepPage readSteps(const StepSites& sites, std::span<const SourceLine> lines, std::span<const uint32_t> words,
+                   const StepRange& range) {
+  return Reader(sites, lines, range).read(words);
+}
+
+}  // namespace vkscope::spirv

@@ -1,0 +1,45 @@
+// Turns what an invocation logged into the lines that it ran, with their values.
+#pragma once
+
+#include "replay/spirv/step_sites.h"
+
+namespace vkscope::spirv {
+
+// A structure is taken apart into its members, so the type holds none.
+struct StepValue {
+  std::string name;
+  TypeIndex type = 0;
+  std::vector<Number> numbers;  // Element after element, and column after column.
+};
+
+// One visit to one line. A line that calls a function has a step before the call and another after it.
+struct Step {
+  uint64_t index = 0;  // In the whole run.
+  SourceLine line;
+  size_t function = 0;
+  uint32_t depth = 0;
+  std::optional<uint64_t> caller;    // The step that called its function.
+  std::vector<uint32_t> iterations;  // Of each loop that it is in, in its own function, outermost first and from 0.
+  std::vector<StepValue> reads;
+  std::vector<StepValue> writes;  // With the arguments, in a function's first step.
+  bool discards = false;
+};
+
+struct StepRange {
+  uint64_t first = 0;
+  uint64_t count = 0;
+  std::optional<SourceLine> line;  // Only the steps on it are counted.
+};
+
+struct StepPage {
+  std::vector<Step> steps;
+  uint64_t total = 0;
+  bool discards = false;  // The run does.
+};
+
+// `lines` is for each instruction: the source's, or the disassembly's. A record that is cut short or damaged ends the
+// run.
+StepPage readSteps(const StepSites& sites, std::span<const SourceLine> lines, std::span<const uint32_t> words,
+                   const StepRange& range);
+
+}  // namespace vkscope::spirv
