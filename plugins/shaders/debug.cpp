@@ -6,6 +6,7 @@
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/recent.h"
 #include "plugins/shaders/choice.h"
+#include "plugins/shaders/recording.h"
 #include "plugins/shaders/shaders.h"
 #include "protocol/spelling.h"
 #include "replay/engine/task.h"
@@ -17,17 +18,9 @@ namespace vkscope::plugins {
 namespace {
 
 using shaders::Choice;
+using shaders::Recording;
 using spirv::Scalar;
 using spirv::ValueType;
-
-// All the invocations that fit one choice.
-struct Recording {
-  spirv::StepSites sites;
-  spirv::SourceMap lines;
-  engine::StepRuns found;
-  std::vector<protocol::ShaderInvocation> runs;
-  std::vector<std::string> warnings;
-};
 
 using RecentRecordings = Recent<std::pair<std::string, engine::StepTask>, Recording, 4>;  // By device.
 
@@ -133,12 +126,8 @@ std::optional<spirv::SourceLine> lineOf(const spirv::SourceMap& map, const proto
 protocol::ShaderRun debugShader(Context& context, const protocol::DebugShaderParams& params) {
   Session& session = context.session(params.trace);
   const Choice choice(session.model(), params);
-  const Monitor& monitor = context.beginLongWork();
-  const auto recording = session.state<RecentRecordings>().get({session.device(), choice.task},
-                                                               [&] { return record(session, choice, monitor); });
-  const size_t chosen = params.run ? *params.run : choice.favourite(recording->runs);
-  if (chosen >= recording->runs.size())
-    fail(ErrorCode::InvalidParams, "there is no run {}: the runs are 0 to {}", chosen, recording->runs.size() - 1);
+  const auto recording = recordingOf(session, choice, context.beginLongWork());
+  const size_t chosen = chooseRun(*recording, choice, params.run);
   const engine::StepRuns::Run& run = recording->found.runs[chosen];
   const spirv::StepPage page =
       spirv::readSteps(recording->sites, recording->lines.lines, run.words,
@@ -157,6 +146,18 @@ protocol::ShaderRun debugShader(Context& context, const protocol::DebugShaderPar
 }
 
 }  // namespace
+
+std::shared_ptr<const Recording> shaders::recordingOf(Session& session, const Choice& choice, const Monitor& monitor) {
+  return session.state<RecentRecordings>().get({session.device(), choice.task},
+                                               [&] { return record(session, choice, monitor); });
+}
+
+size_t shaders::chooseRun(const Recording& recording, const Choice& choice, std::optional<uint32_t> wanted) {
+  const size_t chosen = wanted ? *wanted : choice.favourite(recording.runs);
+  if (chosen >= recording.runs.size())
+    fail(ErrorCode::InvalidParams, "there is no run {}: the runs are 0 to {}", chosen, recording.runs.size() - 1);
+  return chosen;
+}
 
 void addShaderMethods(Methods& methods) { methods.add<protocol::DebugShader>(debugShader); }
 

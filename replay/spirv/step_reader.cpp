@@ -109,6 +109,7 @@ class Reader {
     Step& step = page_.steps.emplace_back(Step{
         begun_ - 1, *line_, frame.function, static_cast<uint32_t>(frames_.size() - 1), frame.caller, frame.iterations});
     for (const auto& [argument, words] : passed) add(step.writes, *argument, words);
+    step.arguments = step.writes;
   }
 
   // Null for a step that is not on the page.
@@ -127,7 +128,7 @@ class Reader {
         name += (i ? ", " : "[") + spell(type.scalar, takeNumber(type.scalar, words));
       name += "]";
     }
-    takeValue(values, name, site.value.type, words);
+    takeValue(values, name, site.value.type, words, &site - sites_.sites.data());
   }
 
   bool holdsStructure(const ValueType& type) const {
@@ -144,16 +145,17 @@ class Reader {
   }
 
   // Of two with one name, the later stays.
-  void takeValue(std::vector<StepValue>& values, const std::string& name, TypeIndex index, WordSpan& words) const {
+  void takeValue(std::vector<StepValue>& values, const std::string& name, TypeIndex index, WordSpan& words,
+                 size_t site) const {
     const ValueType& type = sites_.types[index];
     if (!holdsStructure(type)) {
       std::erase_if(values, [&](const StepValue& each) { return each.name == name; });
-      return takeNumbers(type, words, values.emplace_back(StepValue{name, index}).numbers);
+      return takeNumbers(type, words, values.emplace_back(StepValue{name, index, {}, site}).numbers);
     }
     for (const ValueType::Member& member : type.members)
-      takeValue(values, name.empty() ? member.name : text("{}.{}", name, member.name), member.type, words);
+      takeValue(values, name.empty() ? member.name : text("{}.{}", name, member.name), member.type, words, site);
     for (uint64_t i = 0; type.kind == ValueType::Kind::Array && i < type.length.value_or(0); ++i)
-      takeValue(values, text("{}[{}]", name, i), type.element, words);
+      takeValue(values, text("{}[{}]", name, i), type.element, words, site);
   }
 
   const StepSites& sites_;

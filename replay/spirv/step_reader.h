@@ -10,6 +10,7 @@ struct StepValue {
   std::string name;
   TypeIndex type = 0;
   std::vector<Number> numbers;  // Element after element, and column after column.
+  size_t site = 0;              // The one that logged it.
 };
 
 // One visit to one line. A line that calls a function has a step before the call and another after it.
@@ -23,6 +24,7 @@ struct Step {
   std::vector<StepValue> reads;
   std::vector<StepValue> writes;  // With the arguments, in a function's first step.
   bool discards = false;
+  std::vector<StepValue> arguments;  // As they were passed, even if the step then writes them.
 };
 
 struct StepRange {
