@@ -1,6 +1,7 @@
 // What the program around the views allows them, and can do for them.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { ShaderChoice } from "../../generated/methods";
 
 export interface Host {
   /** False in a workspace that is not trusted: the views then send no request that needs a device, and say why. */
@@ -11,6 +12,8 @@ export interface Host {
   openSource?: (file: string, line: number) => void;
   /** Opens the user's own copy of a shader's file, given by its id, with the costs of a node or of the whole trace. */
   openShader?: (file: string, line: number, node?: string) => void;
+  /** Stops the editor's own debugger in that invocation. */
+  debugShader?: (choice: ShaderChoice) => void;
   /** Lets the user save a file, for which `name` is a suggestion. */
   saveFile?: (name: string, contents: string | Uint8Array<ArrayBuffer>) => void;
 }

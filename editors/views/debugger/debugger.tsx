@@ -88,6 +88,7 @@ function Debugger({ first }: { first: Choice }) {
   const [choice, setChoice] = useState(first);
   const query = useQuery("shader/debug", { ...choice, limit: 1 }, { progress: "Running the shader" });
   const run = query.busy || query.error !== undefined ? undefined : query.value;
+  const { debugShader } = useHost();
   const last = useRef(run);
   last.current = run ?? last.current;
   return (
@@ -96,6 +97,7 @@ function Debugger({ first }: { first: Choice }) {
         <Chooser choice={choice} run={last.current} onChoose={setChoice} />
         {query.busy && <Spinner />}
         <span class="spacer" />
+        {run && debugShader && <Link onClick={() => debugShader({ ...choice, run: run.run })}>Step in Editor</Link>}
         <NodeLink path={choice.node} />
       </div>
       <Failure of={query} />
