@@ -8,6 +8,7 @@
 #include "plugins/shaders/choice.h"
 #include "plugins/shaders/recording.h"
 #include "plugins/shaders/shaders.h"
+#include "plugins/shaders/stepping.h"
 #include "protocol/spelling.h"
 #include "replay/engine/task.h"
 #include "replay/model/stage_interface.h"
@@ -41,7 +42,7 @@ Recording record(Session& session, const Choice& choice, const Monitor& monitor)
   const std::optional<size_t> entry = module ? model::entryOf(choice.stage, spirv::ControlFlow(*module)) : std::nullopt;
   if (!module || !entry)
     fail(ErrorCode::Unsupported, "{} cannot be debugged: the trace does not have its SPIR-V", choice.id);
-  Recording made{{*module, *entry, model::specialisationOf(choice.stage)}};
+  Recording made{{*module, *entry, model::specialisationOf(choice.stage), choice.task.purpose}};
   made.found = engine::runTask(*session.worker(), choice.task, monitor, &made.warnings);
   if (made.found.runs.empty()) choice.refuse(made.found);
   made.lines = made.sites.source ? *made.sites.source : spirv::disassemble(*module);
@@ -159,6 +160,9 @@ size_t shaders::chooseRun(const Recording& recording, const Choice& choice, std:
   return chosen;
 }
 
-void addShaderMethods(Methods& methods) { methods.add<protocol::DebugShader>(debugShader); }
+void addShaderMethods(Methods& methods) {
+  methods.add<protocol::DebugShader>(debugShader);
+  shaders::addSteppingMethods(methods);
+}
 
 }  // namespace vkscope::plugins
