@@ -8,6 +8,7 @@
 #include "plugins/navigator/navigator.h"
 #include "plugins/profiling/profiling.h"
 #include "plugins/replay/replay.h"
+#include "plugins/shaders/faults.h"
 #include "plugins/shaders/shaders.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
@@ -40,7 +41,7 @@ std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods,  plugins::addSummaryMethods,    plugins::addNavigatorMethods,
           plugins::addMemoryMethods,  plugins::addDependencyMethods, plugins::addProfilingMethods,
           plugins::addInsightMethods, plugins::addCheckMethods,      plugins::addInspectorMethods,
-          plugins::addShaderMethods};
+          plugins::addShaderMethods, plugins::addFaultMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

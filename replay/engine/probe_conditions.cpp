@@ -1,6 +1,7 @@
 #include "replay/engine/probe_conditions.h"
 
 #include "replay/api/structures.h"
+#include "replay/model/shader_stages.h"
 
 namespace vkscope::engine {
 namespace {
@@ -74,6 +75,13 @@ spirv::EarlyTestsState earlyTestsStateOf(const model::Model& model, const std::v
     if (info->pMultisampleState && info->pMultisampleState->alphaToCoverageEnable) state.allowed = false;
   }
   return state;
+}
+
+bool fragmentsKnowPrimitives(const model::Model& model, const model::CommandState& state, const ReplayDevice& device) {
+  return device.features.geometryShader &&
+         std::ranges::none_of(model::stagesOf(model, state.shaders), [](const model::ShaderStage& each) {
+           return each.stage == VK_SHADER_STAGE_GEOMETRY_BIT || each.stage == VK_SHADER_STAGE_MESH_BIT_EXT;
+         });
 }
 
 }  // namespace vkscope::engine

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/engine/replay_device.h"
+#include "replay/model/command_state.h"
 #include "replay/spirv/early_tests.h"
 
 namespace vkscope::engine {
@@ -11,5 +12,8 @@ std::string whyNoSubgroups(const ReplayDevice& device, VkShaderStageFlagBits sta
 
 // Of every draw with this pipeline, or these shader objects.
 spirv::EarlyTestsState earlyTestsStateOf(const model::Model& model, const std::vector<api::Id>& objects);
+
+// After a geometry or mesh shader, a fragment has only the number that the shader may have given it.
+bool fragmentsKnowPrimitives(const model::Model& model, const model::CommandState& state, const ReplayDevice& device);
 
 }  // namespace vkscope::engine

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <map>
 
-#include "replay/spirv/built_ins.h"
+#include "replay/spirv/identity.h"
 
 namespace vkscope::spirv {
 namespace {
@@ -53,56 +53,6 @@ class Logger {
     return variable;
   }
 
-  // Its components, or the elements of an array, as words. `element` is their type, unless the shader declares another.
-  Words builtIn(SpvBuiltIn which, uint32_t element, uint32_t count = 1) {
-    const bool isArray = which == SpvBuiltInSampleMask;
-    const uint32_t ours = isArray     ? out_.module.type(SpvOpTypeArray, {element, number(1)})
-                          : count > 1 ? out_.module.type(SpvOpTypeVector, {element, count})
-                                      : element;
-    const uint32_t entry = sites_.flow.functions[sites_.entry].id;
-    const auto [value, type] = loadBuiltIn(out_, original_, types_, entry, which, ours);
-    const uint32_t variable = out_.code.back()[2];
-    if (probe_.model == SpvExecutionModelFragment && element == out_.word &&
-        types_.definitionOf(variable).op == SpvOpNop)
-      out_.module.annotate({SpvOpDecorate, {variable, SpvDecorationFlat}});
-    if (!isArray && count == 1) return {asWord(value, type)};
-    const uint32_t part = type == ours ? element : types_.definitionOf(type)[1];
-    Words words;
-    for (uint32_t i = 0; i < count; ++i)
-      words.push_back(asWord(out_.value(SpvOpCompositeExtract, part, {value, i}), part));
-    return words;
-  }
-
-  Words identityOfFragment(uint32_t real) {
-    const Words place = builtIn(SpvBuiltInFragCoord, real, 4);
-    const auto whole = [&](uint32_t bits) {
-      return out_.value(SpvOpConvertFToU, out_.word, {out_.value(SpvOpBitcast, real, {bits})});
-    };
-    if (probe_.primitives) out_.module.requireCapability(SpvCapabilityGeometry);
-    return {whole(place[0]), whole(place[1]),
-            probe_.primitives ? builtIn(SpvBuiltInPrimitiveId, out_.word)[0] : number(0),
-            probe_.multisampled ? builtIn(SpvBuiltInSampleMask, out_.word)[0] : number(1), place[2]};
-  }
-
-  Words identity() {
-    const uint32_t real = out_.module.type(SpvOpTypeFloat, {32});
-    const auto one = [&](SpvBuiltIn which) { return builtIn(which, out_.word)[0]; };
-    switch (probe_.model) {
-      case SpvExecutionModelVertex: return {one(SpvBuiltInVertexIndex), one(SpvBuiltInInstanceIndex)};
-      case SpvExecutionModelTessellationControl:
-      case SpvExecutionModelGeometry: return {one(SpvBuiltInPrimitiveId), one(SpvBuiltInInvocationId)};
-      case SpvExecutionModelTessellationEvaluation: {
-        const Words place = builtIn(SpvBuiltInTessCoord, real, 3);
-        return {one(SpvBuiltInPrimitiveId), place[0], place[1], place[2]};
-      }
-      case SpvExecutionModelFragment: return identityOfFragment(real);
-      case SpvExecutionModelGLCompute:
-      case SpvExecutionModelTaskEXT:
-      case SpvExecutionModelMeshEXT: return builtIn(SpvBuiltInGlobalInvocationId, out_.word, 3);
-      default: return builtIn(SpvBuiltInLaunchIdKHR, out_.word, 3);
-    }
-  }
-
   void survey(const Words& parts) {
     const uint32_t upper = isPlaced(probe_.model) ? compute(SpvOpShiftLeftLogical, parts[1], number(16)) : number(0);
     out_.atomic(SpvOpAtomicUMax, header(offsetof(StepLog, first)),
@@ -114,8 +64,9 @@ class Logger {
 
   // A helper invocation claims nothing, since its atomics and stores have no effect.
   uint32_t claimRun() {
-    Words parts = identity();
-    parts.resize(std::tuple_size_v<Identity>, number(0));
+    const Words parts =
+        loadIdentity(out_, original_, types_,
+                     {sites_.flow.functions[sites_.entry].id, probe_.model, probe_.primitives, probe_.multisampled});
     out_.when(test(SpvOpINotEqual, parameter(offsetof(StepLog, surveys)), number(0)), [&] { survey(parts); });
     uint32_t differs = number(0);
     for (size_t i = 0; i < parts.size(); ++i) {
@@ -221,8 +172,6 @@ class Logger {
 };
 
 }  // namespace
-
-bool isPlaced(SpvExecutionModel model) { return model >= SpvExecutionModelFragment; }
 
 void probeSteps(Module& module, const StepSites& sites, const StepProbe& probe) {
   Logger(module, sites, probe).apply();

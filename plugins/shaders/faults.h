@@ -1,0 +1,10 @@
+// shader/firstNaN and shader/outOfBounds.
+#pragma once
+
+namespace vkscope::plugins {
+
+class Methods;
+
+void addFaultMethods(Methods& methods);
+
+}  // namespace vkscope::plugins
