@@ -13,6 +13,7 @@ set_source_files_properties(http/server.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 vkscope_library(backend_dap
   SOURCES dap/adapter.cpp dap/inspection.cpp dap/launch.cpp dap/link.cpp dap/program.cpp
+          dap/shader_sources.cpp dap/shader_stepper.cpp
   PRIVATE protocol nlohmann_json::nlohmann_json replay_launch)
 # It only passes small messages on, and optimising the JSON library would take most of its build.
 target_compile_options(backend_dap PRIVATE -O0)

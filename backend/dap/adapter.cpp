@@ -37,9 +37,21 @@ protocol::Breakpoint breakpointNamed(const std::string& typed) {
   return {.label = name, .pipeline = name, .write = name};
 }
 
+protocol::ShaderChoice choiceIn(const Json& fields) {
+  auto choice = protocol::decode<protocol::ShaderChoice>(protocol::Json{fields.dump()});
+  if (!choice) fail(ErrorCode::InvalidParams, R"("shader" does not name an invocation: {})", choice.fault().message);
+  return std::move(choice).value();
+}
+
+std::optional<std::string> conditionOf(const Json& breakpoint) {
+  if (!breakpoint.contains("condition") || breakpoint["condition"].is_null()) return std::nullopt;
+  const std::string condition = trimmed(breakpoint["condition"].get<std::string>());
+  return condition.empty() ? std::nullopt : std::optional(condition);
+}
+
 class Adapter {
  public:
-  explicit Adapter(Link& link) : link_(link) {}
+  explicit Adapter(Link& link) : link_(link), shader_(link), sources_(link) {}
 
   bool disconnected() const { return disconnected_; }
 
@@ -96,6 +108,7 @@ class Adapter {
     if (position.node->kind == protocol::NodeKind::Pipeline || position.node->kind == protocol::NodeKind::Shader)
       return;
     arrive(position);
+    shader_.stop.reset();
     link_.announce(
         "stopped",
         {{"reason", "goto"}, {"threadId", kThread}, {"allThreadsStopped", true}, {"preserveFocusHint", true}});
@@ -105,6 +118,8 @@ class Adapter {
   struct Breakpoint {
     int id = 0;
     protocol::Breakpoint where;
+    std::optional<std::string> condition;
+    size_t reference = 0;  // Of a source that is the trace's own.
   };
 
   void sendEvents() {
@@ -122,6 +137,8 @@ class Adapter {
     if (command == "stackTrace") return inspection().stackTrace(arguments);
     if (command == "scopes") return inspection().scopes(arguments);
     if (command == "variables") return inspection().variables(arguments);
+    if (command == "evaluate") return evaluate(arguments);
+    if (command == "source") return source(arguments);
 
     if (command == "launch") {
       launch(arguments);
@@ -129,6 +146,10 @@ class Adapter {
       if (!std::exchange(configured_, true) && launched_) start();
     } else if (kMotions.contains(command)) {
       move(kMotions.at(command));
+    } else if (command == "vkscope/debugShader") {
+      requireTrace();
+      shader_.begin(choiceIn(arguments.at("shader")));
+      stopInShader("entry");
     } else if (command == "vkscope/trigger") {
       trigger();
     } else if (command == "disconnect") {
@@ -148,17 +169,22 @@ class Adapter {
   Json initialize(const Json& arguments) {
     if (arguments.value("pathFormat", "path") != "path")
       fail(ErrorCode::Unsupported, R"(vkscope supports only the "pathFormat" "path")");
-    firstLine_ = arguments.value("linesStartAt1", true) ? 1 : 0;
-    firstColumn_ = arguments.value("columnsStartAt1", true) ? 1 : 0;
+    editor_.firstLine = arguments.value("linesStartAt1", true) ? 1 : 0;
+    editor_.firstColumn = arguments.value("columnsStartAt1", true) ? 1 : 0;
+    editor_.showsTypes = arguments.value("supportsVariableType", false);
     link_.showsProgress = arguments.value("supportsProgressReporting", false);
     return {{"supportsCancelRequest", true},
+            {"supportsConditionalBreakpoints", true},
             {"supportsConfigurationDoneRequest", true},
+            {"supportsEvaluateForHovers", true},
             {"supportsFunctionBreakpoints", true},
             {"supportsStepBack", true}};
   }
 
   void launch(const Json& arguments) {
     if (launched_) fail(ErrorCode::InvalidParams, "this session has launched already; start another session");
+    firstShader_.reset();
+    if (arguments.contains("shader") && !arguments["shader"].is_null()) firstShader_ = choiceIn(arguments["shader"]);
     launched_ = launchTrace(link_, arguments);
     // Only now, since a breakpoint can be checked only against a trace.
     events_.emplace_back("initialized", Json::object());
@@ -178,6 +204,8 @@ class Adapter {
     if (position_) link_.announce("continued", {{"threadId", kThread}, {"allThreadsContinued", true}});
     position_.reset();
     inspection_.reset();
+    shader_.forgetTrace();
+    sources_.forgetTrace();
     openAndReplay(link_, trace, *launched_);
     begin();
   }
@@ -192,6 +220,8 @@ class Adapter {
   void start() {
     if (launched_->noDebug || !link_.hasTrace()) {
       if (!launched_->program) events_.emplace_back("terminated", Json::object());
+    } else if (firstShader_) {
+      startInShader(*firstShader_);
     } else if (launched_->stopOnEntry) {
       move(Motion::In, "entry");
     } else {
@@ -199,45 +229,169 @@ class Adapter {
     }
   }
 
+  void startInShader(const protocol::ShaderChoice& choice) {
+    try {
+      shader_.begin(choice);
+      stopInShader("entry");
+    } catch (const Error& error) {
+      link_.say(text("Cannot begin in the shader: {}", error.what()));
+      link_.alert("The launch cannot begin in its shader; the debug console says why.");
+      move(Motion::In, "entry");
+    }
+  }
+
   Json setSourceBreakpoints(const Json& arguments) {
-    const std::string file = arguments.at("source").value("path", "");
-    std::vector<protocol::Breakpoint> wanted;
-    for (const Json& each : arguments.value("breakpoints", Json::array()))
-      wanted.push_back({.source = protocol::SourceLine{file, each.at("line").get<uint32_t>() + 1 - firstLine_}});
-    return replaceBreakpoints(file, wanted);
+    const size_t reference = arguments.at("source").value("sourceReference", size_t{0});
+    const std::string file = reference ? text("#{}", reference) : arguments.at("source").value("path", "");
+    std::vector<Breakpoint> wanted;
+    for (const Json& each : arguments.value("breakpoints", Json::array())) {
+      const protocol::SourceLine line{file, each.at("line").get<uint32_t>() + 1 - editor_.firstLine};
+      wanted.push_back({.where = {.source = line}, .condition = conditionOf(each), .reference = reference});
+    }
+    if (!reference && !wanted.empty()) sources_.addFile(file);
+    return replaceBreakpoints(file, std::move(wanted));
   }
 
   Json setFunctionBreakpoints(const Json& arguments) {
-    std::vector<protocol::Breakpoint> wanted;
+    std::vector<Breakpoint> wanted;
     for (const Json& each : arguments.at("breakpoints"))
-      wanted.push_back(breakpointNamed(each.at("name").get<std::string>()));
-    return replaceBreakpoints(std::nullopt, wanted);
+      wanted.push_back({.where = breakpointNamed(each.at("name").get<std::string>()), .condition = conditionOf(each)});
+    return replaceBreakpoints(std::nullopt, std::move(wanted));
   }
 
-  Json replaceBreakpoints(const std::optional<std::string>& file, const std::vector<protocol::Breakpoint>& wanted) {
-    std::vector<Breakpoint> kept;
+  Json replaceBreakpoints(const std::optional<std::string>& file, std::vector<Breakpoint> wanted) {
+    for (const Breakpoint& old : breakpoints_[file]) forgetInShaders(old.id);
     Json answers = Json::array();
-    for (const protocol::Breakpoint& where : wanted)
-      answers.push_back(describe(kept.emplace_back(Breakpoint{++lastBreakpoint_, where})));
-    breakpoints_[file] = std::move(kept);
+    for (Breakpoint& each : wanted) {
+      each.id = ++lastBreakpoint_;
+      answers.push_back(describe(each));
+    }
+    breakpoints_[file] = std::move(wanted);
     return {{"breakpoints", answers}};
   }
 
-  Json describe(const Breakpoint& breakpoint) {
-    const protocol::BreakpointCheck check =
-        link_.hasTrace() ? link_.call<protocol::CheckBreakpoint>({.breakpoint = breakpoint.where})
-                         : protocol::BreakpointCheck{.problem = "no trace is open yet"};
+  void forgetInShaders(int id) {
+    std::erase_if(shader_.breakpoints, [&](const ShaderStepper::Breakpoint& each) { return each.id == id; });
+  }
+
+  // Gives the breakpoint to the stepper. Nothing for one that is in no shader's file.
+  std::optional<Json> placeInShaders(const Breakpoint& breakpoint) {
+    forgetInShaders(breakpoint.id);
+    if (!link_.hasTrace() || !breakpoint.where.source) return std::nullopt;
+    const auto& [file, line] = *breakpoint.where.source;
+    protocol::CheckShaderBreakpointParams params{.file = file, .line = line, .condition = breakpoint.condition};
+    if (const ShaderSources::Embedded* embedded = sources_.find(breakpoint.reference)) {
+      params.file = embedded->file;
+      params.shader = embedded->shader;
+    }
+    protocol::ShaderBreakpointCheck check = link_.call<protocol::CheckShaderBreakpoint>(params);
+    if (!check.isShader) return std::nullopt;
+    if (!params.shader) {
+      params.text = readSource(file);
+      check = link_.call<protocol::CheckShaderBreakpoint>(params);
+    }
+    shader_.breakpoints.push_back({breakpoint.id, line, breakpoint.condition, check.places});
+    std::string message = check.problem.value_or("in " + counted(check.places.size(), "shader"));
+    if (check.differs) message += "; this file differs from the one in the trace, so the line may be another";
     Json answer{{"id", breakpoint.id},
-                {"verified", check.stops > 0},
-                {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace")}};
-    if (check.stops == 0) answer["reason"] = link_.hasTrace() ? "failed" : "pending";
-    if (breakpoint.where.source) answer["line"] = breakpoint.where.source->line - 1 + firstLine_;
+                {"verified", !check.places.empty()},
+                {"message", message},
+                {"line", line - 1 + editor_.firstLine}};
+    if (check.places.empty()) answer["reason"] = "failed";
     return answer;
   }
 
-  void move(Motion motion, const char* stepReason = "step") {
+  Json describe(const Breakpoint& breakpoint) {
+    const std::optional<Json> inShaders = placeInShaders(breakpoint);
+    if (inShaders && inShaders->at("verified") == true) return *inShaders;
+    const protocol::BreakpointCheck check =
+        link_.hasTrace() ? link_.call<protocol::CheckBreakpoint>({.breakpoint = breakpoint.where})
+                         : protocol::BreakpointCheck{.problem = "no trace is open yet"};
+    // A header may be both a shader's and the program's.
+    if (inShaders && check.stops == 0) return *inShaders;
+    const char* ignored = breakpoint.condition ? "; the condition is ignored outside a shader" : "";
+    Json answer{{"id", breakpoint.id},
+                {"verified", check.stops > 0},
+                {"message", check.problem.value_or(counted(check.stops, "stop") + " in the trace" + ignored)}};
+    if (check.stops == 0) answer["reason"] = link_.hasTrace() ? "failed" : "pending";
+    if (breakpoint.where.source) answer["line"] = breakpoint.where.source->line - 1 + editor_.firstLine;
+    return answer;
+  }
+
+  void requireTrace() const {
     if (!link_.hasTrace())
       fail(ErrorCode::InvalidParams, "no trace is open; {} first", isWaiting() ? "capture one" : "launch");
+  }
+
+  static bool isRun(Motion motion) { return motion == Motion::Forward || motion == Motion::Reverse; }
+
+  // A command comes before its shaders, and they before the next node.
+  void move(Motion motion, const char* stepReason = "step") {
+    requireTrace();
+    if (!shader_.stop) {
+      if (motion == Motion::In && position_ && !isAtEnd_ && shader_.enter(*position_)) return stopInShader("step");
+    } else if (shader_.move(motion)) {
+      return stopInShader(isRun(motion) ? nameOf(shader_.stop->at.reason) : "step");
+    } else if (motion == Motion::Back) {
+      return stopAt(shader_.stop->choice.node, {{"reason", "step"}});
+    }
+    moveInTrace(shader_.stop && motion == Motion::Out ? Motion::Over : motion, stepReason);
+  }
+
+  void stopAt(const std::string& node, Json stopped) {
+    arrive(link_.call<protocol::GoTo>({.node = node}));
+    shader_.stop.reset();
+    announceStop(std::move(stopped));
+  }
+
+  void stopInShader(std::string_view reason) {
+    if (!shader_.stop) return;
+    const auto& [choice, at, hits] = *shader_.stop;
+    arrive(link_.call<protocol::GoTo>({.node = choice.node}));
+    Json stopped{{"reason", hits.empty() ? reason : "breakpoint"}};
+    if (!hits.empty()) stopped["hitBreakpointIds"] = hits;
+    if (at.reason == StopReason::Start || at.reason == StopReason::End)
+      stopped["description"] = text("Paused at the invocation's {}", nameOf(at.reason));
+    announceStop(std::move(stopped));
+  }
+
+  void announceStop(Json stopped) {
+    stopped["threadId"] = kThread;
+    stopped["allThreadsStopped"] = true;
+    events_.emplace_back("stopped", std::move(stopped));
+  }
+
+  // Runs the shaders with breakpoints of each command on the way to the first of `active`. False if none stopped.
+  bool runThroughShaders(Motion motion, std::vector<protocol::Breakpoint> active) {
+    const std::vector<protocol::Breakpoint> pipelines = shader_.pipelines();
+    if (pipelines.empty()) return false;
+    const size_t others = active.size();
+    active.insert(active.end(), pipelines.begin(), pipelines.end());
+    const Link::Activity activity(link_, "Running shaders to a breakpoint");
+    std::optional<std::string> node = position_;
+    try {
+      const auto left = shader_.stop ? std::optional(shader_.stop->at.shader) : std::nullopt;
+      bool isHit =
+          node && (left || (motion == Motion::Forward && !isAtEnd_)) && shader_.breakInside(*node, motion, left);
+      while (!isHit) {
+        const protocol::Stop stop =
+            link_.call<protocol::RunFrom>({.from = node, .motion = motion, .breakpoints = active});
+        const bool isOther = stop.breakpoints.empty() || stop.breakpoints.front() < others;
+        if (stop.breakpoints.empty() || (isOther && motion == Motion::Forward)) return false;
+        node = stop.node.path;
+        if (activity.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
+        isHit = shader_.breakInside(*node, motion, std::nullopt);
+        if (!isHit && isOther) return false;
+      }
+      stopInShader("breakpoint");
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::Cancelled || !node) throw;
+      stopAt(*node, {{"reason", "pause"}});
+    }
+    return true;
+  }
+
+  void moveInTrace(Motion motion, const char* stepReason) {
     std::vector<protocol::Breakpoint> active;
     std::vector<int> ids;
     for (const auto& [file, list] : breakpoints_) {
@@ -246,11 +400,11 @@ class Adapter {
         ids.push_back(each.id);
       }
     }
+    if (isRun(motion) && runThroughShaders(motion, active)) return;
     const protocol::Stop stop =
         link_.call<protocol::RunFrom>({.from = position_, .motion = motion, .breakpoints = active});
-    arrive(link_.call<protocol::GoTo>({.node = stop.node.path}));
 
-    Json stopped{{"reason", stepReason}, {"threadId", kThread}, {"allThreadsStopped", true}};
+    Json stopped{{"reason", stepReason}};
     if (stop.reason == StopReason::Start || stop.reason == StopReason::End) {
       stopped["reason"] = nameOf(stop.reason);
       stopped["description"] = text("Paused at the trace's {}", nameOf(stop.reason));
@@ -259,28 +413,47 @@ class Adapter {
       stopped["reason"] = active[index].source ? "breakpoint" : "function breakpoint";
       stopped["hitBreakpointIds"].push_back(ids[index]);
     }
-    events_.emplace_back("stopped", std::move(stopped));
+    stopAt(stop.node.path, std::move(stopped));
+    isAtEnd_ = stop.reason == StopReason::End;
   }
 
   void arrive(const protocol::Position& position) {
     if (position.node) position_ = position.node->path;
     revision_ = position.revision;
+    isAtEnd_ = false;
     inspection_.reset();
   }
 
   Inspection& inspection() {
     if (inspection_) return *inspection_;
     if (!position_) fail(ErrorCode::InvalidParams, "nothing has stopped yet; launch first");
-    return inspection_.emplace(link_, *position_, firstLine_, firstColumn_);
+    return inspection_.emplace(link_, *position_, editor_, shader_.stop, sources_);
+  }
+
+  Json evaluate(const Json& arguments) {
+    if (!position_) fail(ErrorCode::InvalidParams, "vkscope does not support expressions before the first stop");
+    return inspection().evaluate(arguments);
+  }
+
+  Json source(const Json& arguments) const {
+    const size_t reference = arguments.value("source", Json::object())
+                                 .value("sourceReference", arguments.value("sourceReference", size_t{0}));
+    const ShaderSources::Embedded* embedded = sources_.find(reference);
+    if (!embedded) fail(ErrorCode::InvalidParams, "the trace has no source with the reference {}", reference);
+    if (embedded->code.unavailable) fail(ErrorCode::InvalidParams, "{}", *embedded->code.unavailable);
+    return {{"content", embedded->code.text}};
   }
 
   Link& link_;
-  int firstLine_ = 1;
-  int firstColumn_ = 1;
+  Editor editor_;
+  ShaderStepper shader_;
+  ShaderSources sources_;
+  std::optional<protocol::ShaderChoice> firstShader_;  // Where the launch begins.
   std::optional<Launched> launched_;
   // Nothing until the first stop, so that a run starts at the trace's start wherever other clients are.
   std::optional<std::string> position_;
   uint64_t revision_ = 0;
+  bool isAtEnd_ = false;  // Of the trace, and so past the shaders of its last node.
   bool configured_ = false;
   bool disconnected_ = false;
   // By source file; function breakpoints have none.

@@ -2,7 +2,18 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, statSync, writeFileSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  cpSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -25,8 +36,8 @@ const args = ["--count", "5000"];
 const trace = join(folder, "sum.vkscope");
 execFileSync(vkscope, ["capture", "-o", trace, "--", program, ...args]);
 
-async function connect(t, client = {}, options = []) {
-  const adapter = spawn(vkscope, ["dap", ...options], { stdio: ["pipe", "pipe", "inherit"] });
+async function connect(t, client = {}, options = [], cwd = folder) {
+  const adapter = spawn(vkscope, ["dap", ...options], { cwd, stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => adapter.kill("SIGKILL"));
   const editor = new DebugClient("", "", "vkscope");
   editor.connect(adapter.stdout, adapter.stdin);
@@ -58,8 +69,8 @@ async function connect(t, client = {}, options = []) {
     breakAt: async (...lines) =>
       (await ask("setBreakpoints", { source: { path: source }, breakpoints: lines.map((line) => ({ line })) }))
         .breakpoints,
-    async move(command) {
-      const [[stopped]] = await Promise.all([once(editor, "stopped"), ask(command, thread)]);
+    async move(command, parameters = thread) {
+      const [[stopped]] = await Promise.all([once(editor, "stopped"), ask(command, parameters)]);
       const { stackFrames } = await ask("stackTrace", thread);
       const { scopes } = await ask("scopes", { frameId: stackFrames[0].id });
       const shown = {};
@@ -393,4 +404,160 @@ test("an adapter that is killed lets go of its trace", async (t) => {
   assert.equal((await call("trace/list")).total, 1);
   session.adapter.kill("SIGKILL");
   while ((await call("trace/list")).total > 0) await new Promise((resolve) => setTimeout(resolve, 20));
+});
+
+// The example's numbers, from std::minstd_rand. Each thread adds up eight.
+let seed = 5000;
+const numbers = Array.from({ length: 5000 }, () => (seed = (seed * 48271) % 2147483647) % 1000);
+const sumOf = (first, end) => String(numbers.slice(first, end).reduce((a, b) => a + b, 0));
+const shaders = fileURLToPath(new URL("../../examples/compute/shaders", import.meta.url));
+const shaderLine = (name, words) =>
+  readFileSync(join(shaders, name), "utf8")
+    .split("\n")
+    .findIndex((line) => line.includes(words)) + 1;
+const [scanBlocks, scanTotals] = JSON.parse(
+  execFileSync(vkscope, ["call", trace, "navigator/find", '{"kind": "dispatch"}'], { encoding: "utf8" }),
+).nodes;
+
+/** Its workspace has the shaders, elsewhere than the compiler saw them. */
+async function connectWithShaders(t, client = {}) {
+  const workspace = mkdtempSync(join(folder, "workspace-"));
+  const file = (name) => join(workspace, "gpu", name);
+  cpSync(shaders, file(""), { recursive: true });
+  const session = await connect(t, client, [], workspace);
+  return {
+    ...session,
+    file,
+    breakIn: async (source, ...breakpoints) =>
+      (await session.ask("setBreakpoints", { source, breakpoints })).breakpoints,
+    value: (expression, frameId = 1) => session.ask("evaluate", { expression, frameId, context: "watch" }),
+  };
+}
+
+test("a step goes into a dispatch's shader, through its calls, and out again at both ends", async (t) => {
+  const session = await connectWithShaders(t, { supportsVariableType: true });
+  await session.launch({ trace });
+  await session.breakOn("pipeline: Scan blocks pipeline");
+  assert.equal((await session.move("configurationDone")).path, scanBlocks.path);
+  const place = ({ frames: [{ source, line }] }) => [source.path, line];
+  const inMain = (words) => [session.file("scan_blocks.comp"), shaderLine("scan_blocks.comp", words)];
+
+  let stop = await session.move("stepIn");
+  assert.deepEqual(stop.names.slice(0, 2), ["main (Invocation 0, 0, 0)", scanBlocks.label]);
+  assert.deepEqual(stop.Locals, {});
+  // Nothing more is replayed, so no other worker takes this one's place.
+  const workers = () =>
+    readdirSync(`/proc/${session.adapter.pid}/task`).flatMap(
+      (task) => readFileSync(`/proc/${session.adapter.pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
+    );
+  const [worker] = workers();
+  process.kill(Number(worker), "SIGKILL");
+  assert.equal((await session.move("stepBack")).names[0], scanBlocks.label);
+  await session.move("stepIn");
+  while (stop.frames[0].line < shaderLine("scan_blocks.comp", "sumOfEarlierThreads")) stop = await session.move("next");
+  assert.deepEqual(place(stop), inMain("sumOfEarlierThreads"));
+  assert.deepEqual([stop.Locals.own.value, stop.Locals.own.type], [sumOf(0, 8), "uint"]);
+  assert.equal(stop.Read.count.value, "5000");
+  const seventh = (await session.rows(stop.Read.values))["[7]"];
+  assert.deepEqual([seventh.value, seventh.evaluateName], [sumOf(7, 8), "values[7]"]);
+  const page = await session.ask("variables", { ...stop.Read.values, start: 2, count: 1 });
+  assert.deepEqual(
+    page.variables.map(({ value }) => value),
+    [sumOf(2, 3)],
+  );
+
+  assert.equal((await session.move("next")).Locals.total.value, "0");
+  assert.equal((await session.move("stepBack")).Locals.total, undefined);
+  stop = await session.move("stepIn");
+  assert.deepEqual([stop.names[0], place(stop)[0]], ["sumOfEarlierThreads", session.file("scan.glsl")]);
+  assert.equal((await session.value("value")).result, sumOf(0, 8));
+  assert.equal((await session.value("own - values[end - 1]", stop.frames[1].id)).result, sumOf(0, 7));
+  await assert.rejects(session.value("own"), /has not read or written "own"/);
+  assert.equal((await session.value("groupCountX", stop.frames[2].id)).result, "5");
+  assert.deepEqual(place(await session.move("stepOut")), inMain("sumOfEarlierThreads"));
+
+  stop = await session.move("continue");
+  assert.deepEqual([stop.reason, stop.description], ["end", "Paused at the invocation's end"]);
+  assert.equal((await session.rows(stop.Globals.totals))["[7]"].value, sumOf(0, 8));
+  assert.equal((await session.move("reverseContinue")).reason, "start");
+  await session.move("stepOut");
+  assert.equal((await session.move("next")).names[0], "Scan block totals");
+  assert.deepEqual(session.important, []);
+  assert.deepEqual([...new Set([worker, ...workers()])], [worker]);
+});
+
+for (const first of [1, 0]) {
+  test(`a run finds a shader's breakpoints, and a chosen invocation begins at them, counted from ${first}`, async (t) => {
+    const session = await connectWithShaders(t, { linesStartAt1: first === 1 });
+    await session.launch({ trace });
+    const source = { path: session.file("scan.glsl") };
+    const line = shaderLine("scan.glsl", "+= earlier") - 1 + first;
+    const [wanted, comment, mistyped] = await session.breakIn(
+      source,
+      { line, condition: "stride == 4 || stride == 64" },
+      { line: first },
+      { line, condition: "stride ==" },
+    );
+    assert.deepEqual([wanted.verified, wanted.line, wanted.message], [true, line, "in 2 shaders"]);
+    assert.deepEqual([comment.verified, mistyped.verified], [false, false]);
+    assert.match(mistyped.message, /condition.*at the end/);
+
+    const run = async (start, command) => {
+      const met = [];
+      for (let stop = await session.move(start); stop.frames[0].source || stop.hitBreakpointIds;) {
+        if (stop.reason === "breakpoint") {
+          assert.deepEqual([stop.hitBreakpointIds, stop.frames[0].line], [[wanted.id], line]);
+          met.push([stop.path, stop.Locals.stride.value]);
+        }
+        stop = await session.move(command);
+      }
+      return met;
+    };
+    const all = [scanBlocks, scanTotals].flatMap(({ path }) => ["4", "64"].map((stride) => [path, stride]));
+    assert.deepEqual(await run("configurationDone", "continue"), all);
+    assert.deepEqual(await run("reverseContinue", "reverseContinue"), all.toReversed());
+
+    // Thread 9 has the sum of threads 6 to 9, and adds that of 2 to 5.
+    const stop = await session.move("vkscope/debugShader", { shader: { node: scanBlocks.path, invocation: [9] } });
+    assert.deepEqual([stop.reason, stop.Locals.earlier.value], ["breakpoint", sumOf(16, 48)]);
+    assert.equal(stop.Locals.earlier.type, undefined);
+    assert.equal((await session.value("partial[thread]")).result, sumOf(48, 80));
+    const debug = (shader) => session.ask("vkscope/debugShader", { shader });
+    await assert.rejects(debug({ node: scanBlocks.path, invocation: [9000] }), /lie between/);
+    await assert.rejects(debug({ pixel: [1, 1] }), /"shader".*node/);
+    assert.equal((await session.move("continue")).Locals.thread.value, "9");
+  });
+}
+
+test("a shader's file that differs is warned of, and the trace's copy is shown and takes breakpoints", async (t) => {
+  const session = await connectWithShaders(t);
+  const path = session.file("scan_blocks.comp");
+  const original = readFileSync(path, "utf8");
+  writeFileSync(path, `// Newer.\n${original}`);
+  await session.launch({ trace, shader: { node: scanBlocks.path, invocation: [3] } });
+  const line = shaderLine("scan_blocks.comp", "totals[i] = total");
+  assert.match((await session.breakIn({ path }, { line }))[0].message, /differs/);
+  await session.breakIn({ path });
+
+  const entry = await session.move("configurationDone");
+  assert.deepEqual([entry.reason, entry.names[0]], ["entry", "main (Invocation 3, 0, 0)"]);
+  const { source } = entry.frames[0];
+  assert.equal(source.path, undefined);
+  const { content } = await session.ask("source", { source, sourceReference: source.sourceReference });
+  assert.equal(content.trimEnd(), original.trimEnd());
+  await assert.rejects(session.ask("source", { sourceReference: 99 }), /no source/);
+  await session.breakIn(source, { line, condition: "i == 26" });
+  assert.equal((await session.move("continue")).Locals.total.value, sumOf(0, 27));
+  assert.ok(session.output().includes(`${path} differs`));
+  assert.equal(session.important.length, 1);
+
+  writeFileSync(path, original.replaceAll("\n", "\r\n"));
+  assert.equal((await session.move("next")).frames[0].source.path, path);
+});
+
+test("a launch whose invocation does not exist says so, and stops at the trace's start", async (t) => {
+  const session = await connect(t);
+  await session.launch({ trace, shader: { node: scanBlocks.path, pixel: [0, 0] } });
+  assert.equal((await session.move("configurationDone")).reason, "entry");
+  assert.match(session.output(), /Cannot begin in the shader.*compute/);
 });

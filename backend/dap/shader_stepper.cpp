@@ -1,0 +1,109 @@
+#include "backend/dap/shader_stepper.h"
+
+#include <algorithm>
+#include <set>
+
+namespace vkscope::dap {
+
+using protocol::Motion;
+
+// With no `shader`, no breakpoint counts.
+ShaderStepper::Stop ShaderStepper::run(const protocol::ShaderChoice& choice, const std::string& shader,
+                                       std::optional<uint64_t> from, Motion motion) {
+  std::vector<protocol::ShaderBreakpoint> active;
+  std::vector<int> ids;
+  for (const Breakpoint& each : breakpoints) {
+    for (const protocol::ShaderBreakpointPlace& place : each.places) {
+      if (place.shader != shader || (!ids.empty() && ids.back() == each.id)) continue;
+      active.push_back({place.file, each.line, each.condition});
+      ids.push_back(each.id);
+    }
+  }
+  Stop reached{choice, link_.call<protocol::RunShader>(
+                           {.choice = choice, .from = from, .motion = motion, .breakpoints = active})};
+  for (const uint32_t index : reached.at.breakpoints) reached.hits.push_back(ids[index]);
+  return reached;
+}
+
+void ShaderStepper::arrive(Stop reached) {
+  for (const std::string& warning : reached.at.warnings)
+    if (!last_ || std::ranges::count(last_->at.warnings, warning) == 0) link_.say(warning);
+  last_ = stop = std::move(reached);
+}
+
+void ShaderStepper::begin(const protocol::ShaderChoice& choice) {
+  const Link::Activity activity(link_, "Running the shader");
+  const Stop first = run(choice, "", std::nullopt, Motion::In);
+  const Stop met = run(choice, first.at.shader, std::nullopt, Motion::Forward);
+  arrive(met.hits.empty() ? first : met);
+}
+
+bool ShaderStepper::enter(const std::string& node) {
+  const protocol::NodeKind kind = link_.call<protocol::GetNode>({.node = node}).node.kind;
+  if (kind != protocol::NodeKind::Draw && kind != protocol::NodeKind::Dispatch) return false;
+  const Link::Activity activity(link_, "Running the shader");
+  const bool isAgain = last_ && last_->choice.node == node;
+  try {
+    arrive(run(isAgain ? last_->choice : protocol::ShaderChoice{.node = node}, "", std::nullopt, Motion::In));
+    return true;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::Cancelled) throw;
+    link_.say(text("Cannot step into the shader: {}", error.what()));
+    return false;
+  }
+}
+
+bool ShaderStepper::move(Motion motion) {
+  const bool isForward = motion != Motion::Back && motion != Motion::Reverse;
+  if (!stop || stop->at.step == (isForward ? stop->at.total : 0)) return false;
+  arrive(run(stop->choice, stop->at.shader, stop->at.step, motion));
+  return true;
+}
+
+bool ShaderStepper::breakInside(const std::string& node, Motion motion, const std::optional<std::string>& after) {
+  if (pipelines().empty()) return false;
+  const protocol::NodeDetails details = link_.call<protocol::GetNode>({.node = node});
+  if (!details.pipeline) return false;
+  // An id ends in the number of its stage.
+  const auto inOrder = [&](const std::string& a, const std::string& b) {
+    const auto [first, second] = std::pair(std::pair(a.size(), a), std::pair(b.size(), b));
+    return motion == Motion::Forward ? first < second : second < first;
+  };
+  std::set<std::string, decltype(inOrder)> shaders(inOrder);
+  for (const Breakpoint& each : breakpoints)
+    for (const protocol::ShaderBreakpointPlace& place : each.places)
+      if (place.pipeline == details.pipeline->path && (!after || inOrder(*after, place.shader)))
+        shaders.insert(place.shader);
+  for (const std::string& shader : shaders) {
+    const bool isAgain = last_ && last_->choice.node == node && last_->at.shader == shader;
+    try {
+      Stop reached = run(isAgain ? last_->choice : protocol::ShaderChoice{.node = node, .stage = shader}, shader,
+                         std::nullopt, motion);
+      if (reached.hits.empty()) continue;
+      arrive(std::move(reached));
+      return true;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::Cancelled) throw;
+      link_.say(text("Passed a shader that has breakpoints: {}", error.what()));
+    }
+  }
+  return false;
+}
+
+std::vector<protocol::Breakpoint> ShaderStepper::pipelines() const {
+  std::set<std::string> paths;
+  for (const Breakpoint& each : breakpoints)
+    for (const protocol::ShaderBreakpointPlace& place : each.places) paths.insert(place.pipeline);
+  std::vector<protocol::Breakpoint> all;
+  all.reserve(paths.size());
+  for (const std::string& path : paths) all.push_back({.pipeline = path});
+  return all;
+}
+
+void ShaderStepper::forgetTrace() {
+  breakpoints.clear();
+  stop.reset();
+  last_.reset();
+}
+
+}  // namespace vkscope::dap
