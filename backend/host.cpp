@@ -8,7 +8,6 @@
 #include "plugins/navigator/navigator.h"
 #include "plugins/profiling/profiling.h"
 #include "plugins/replay/replay.h"
-#include "plugins/shaders/faults.h"
 #include "plugins/shaders/shaders.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
@@ -41,7 +40,7 @@ std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods,  plugins::addSummaryMethods,    plugins::addNavigatorMethods,
           plugins::addMemoryMethods,  plugins::addDependencyMethods, plugins::addProfilingMethods,
           plugins::addInsightMethods, plugins::addCheckMethods,      plugins::addInspectorMethods,
-          plugins::addShaderMethods, plugins::addFaultMethods};
+          plugins::addShaderMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -6,6 +6,8 @@
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/recent.h"
 #include "plugins/shaders/choice.h"
+#include "plugins/shaders/origin/origin.h"
+#include "plugins/shaders/faults.h"
 #include "plugins/shaders/recording.h"
 #include "plugins/shaders/shaders.h"
 #include "plugins/shaders/stepping.h"
@@ -162,6 +164,8 @@ size_t shaders::chooseRun(const Recording& recording, const Choice& choice, std:
 
 void addShaderMethods(Methods& methods) {
   methods.add<protocol::DebugShader>(debugShader);
+  addFaultMethods(methods);
+  addOriginMethods(methods);
   shaders::addSteppingMethods(methods);
 }
 

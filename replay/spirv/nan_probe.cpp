@@ -13,6 +13,8 @@ using Record = FaultLog::Record;
 
 // A malformed module may have a loop.
 constexpr uint32_t kDeepest = 64;
+// Of GLSL.std.450.
+constexpr uint32_t kDeterminant = 33, kInverse = 34, kPackHalf = 58, kLength = 66, kRefract = 72;
 
 bool isChain(SpvOp op) { return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain; }
 bool isFloatAtomic(SpvOp op) {
@@ -28,8 +30,8 @@ bool computes(SpvOp op) {
 }
 // Whether each number of the result depends only on the same one of each operand of that shape.
 bool isByComponent(const Instruction& each) {
-  // Of GLSL.std.450: the determinant and inverse, and from Length to Refract.
-  if (each.op == SpvOpExtInst) return each[3] != 33 && each[3] != 34 && (each[3] < 66 || each[3] > 72);
+  if (each.op == SpvOpExtInst)
+    return each[3] != kDeterminant && each[3] != kInverse && (each[3] < kLength || each[3] > kRefract);
   return each.op != SpvOpTranspose && (each.op < SpvOpVectorTimesMatrix || each.op > SpvOpDot);
 }
 // The operands from which the result is worked out. All are ids.
@@ -325,7 +327,13 @@ class Tracker {
 
   void before(Instruction& each) {
     const auto stores = [&](uint32_t pointer, uint32_t value) {
-      if (holdsFloats(value)) store(pointer, value, typeIdOf(value), tagsOf(value));
+      if (holdsFloats(value)) return store(pointer, value, typeIdOf(value), tagsOf(value));
+      // The bits of a float, as in a buffer of words.
+      const Instruction& made = types_.definitionOf(value);
+      const uint32_t real = made.op == SpvOpBitcast                           ? made[2]
+                            : made.op == SpvOpExtInst && made[3] == kPackHalf ? made[4]
+                                                                              : 0;
+      if (holdsFloats(real)) send(real, typeIdOf(real), tagsOf(real), channelOf(pointer));
     };
     if (each.op == SpvOpFunction || each.op == SpvOpFunctionCall) passTags(each);
     if (each.op == SpvOpStore) stores(each[0], each[1]);

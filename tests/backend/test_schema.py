@@ -95,6 +95,8 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "shader/breakpoint": {"file": "shadow.vert", "line": 1},
         "shader/run": {"choice": {"node": draw, "stage": "vertex"}, "motion": "in"},
         "shader/variables": {"choice": {"node": draw, "stage": "vertex"}, "step": 1, "scope": "reads"},
+        "shader/firstNaN": {},
+        "shader/outOfBounds": {},
         "draw/visibility": {"node": draw},
         "buffers/layouts": {"resource": buffer, "at": draw},
         "buffers/page": {"resource": buffer, "rows": 2},

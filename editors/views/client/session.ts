@@ -69,6 +69,8 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "replay/verify": true,
   "resource/save": true,
   "shader/debug": true,
+  "shader/firstNaN": true,
+  "shader/outOfBounds": true,
   "shader/run": true,
   "shader/variables": true,
   "resource/uses": false,

@@ -16,6 +16,8 @@ export interface Opened {
   kind?: "shader" | "geometry" | "shaderTable" | "debugger";
   /** For the debugger: the command, and the invocation to begin with. */
   debug?: Params<"shader/debug">;
+  /** Of that invocation's run, to select at first. */
+  step?: number;
   /** Of a shader, such as `fragment`. */
   stage?: string;
   mip?: number;

@@ -35,7 +35,7 @@ function Source({ shader, place, onLine }: { shader: string; place: Place; onLin
 function Run({ choice, run }: { choice: Choice; run: ShaderRun }) {
   const [only, setOnly] = useState<Place>();
   const [step, setStep] = useState(run.steps[0]);
-  const [reveal, setReveal] = useState<{ index?: number }>({ index: 0 });
+  const [reveal, setReveal] = useState<{ index?: number }>({ index: step?.index ?? 0 });
   const pages = usePages("shader/debug", { ...choice, ...only }, ({ steps }) => steps);
   const total = pages.value?.total ?? 0;
   const place = only ?? step;
@@ -84,9 +84,10 @@ function Run({ choice, run }: { choice: Choice; run: ShaderRun }) {
   );
 }
 
-function Debugger({ first }: { first: Choice }) {
+function Debugger({ first, step }: { first: Choice; step?: number }) {
   const [choice, setChoice] = useState(first);
-  const query = useQuery("shader/debug", { ...choice, limit: 1 }, { progress: "Running the shader" });
+  const offset = choice === first ? step : undefined;
+  const query = useQuery("shader/debug", { ...choice, offset, limit: 1 }, { progress: "Running the shader" });
   const run = query.busy || query.error !== undefined ? undefined : query.value;
   const { debugShader } = useHost();
   const last = useRef(run);
@@ -111,12 +112,12 @@ function Debugger({ first }: { first: Choice }) {
   );
 }
 
-export function DebuggerViewer({ opened: { debug } }: ViewerProps) {
+export function DebuggerViewer({ opened: { debug, step } }: ViewerProps) {
   if (!useHost().replayAllowed)
     return (
       <Empty icon="workspace-untrusted">
         <WhyRestricted />
       </Empty>
     );
-  return debug ? <Debugger key={JSON.stringify(debug)} first={debug} /> : null;
+  return debug ? <Debugger key={JSON.stringify([debug, step])} first={debug} step={step} /> : null;
 }

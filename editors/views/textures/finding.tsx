@@ -5,6 +5,7 @@ import { useSession } from "../client/session";
 import { Tool } from "../controls/controls";
 import type { Pixel } from "../controls/image_viewer";
 import { grouped } from "../controls/wording";
+import { FirstNanLink } from "../debugger/first_nan";
 import type { Source } from "./choices";
 import { Swatch } from "./overlays";
 
@@ -83,6 +84,7 @@ export function NonFinite({ source, statistics, after, onPixel }: NonFiniteProps
       )}
       <Tool icon="arrow-up" label="Previous NaN or Infinity" onClick={() => jump(true)} />
       <Tool icon="arrow-down" label="Next NaN or Infinity" onClick={() => jump(false)} />
+      <FirstNanLink infinities={nans === 0} />
     </span>
   );
 }

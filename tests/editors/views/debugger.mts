@@ -1,7 +1,9 @@
 // The shader debugger's view, on the demo.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { test } from "node:test";
-import { call, pass, visit } from "./browser.mts";
+import { call, folder, pass, programs, visit } from "./browser.mts";
 
 test("a fragment of a pixel's history opens in the debugger, whose steps and source follow each other", async (t) => {
   const { page, rpc, button, region, tab, attachmentAt } = await visit(t, "demo.vkscope");
@@ -81,5 +83,24 @@ test("a dispatch opens at its first invocation, and another can be typed", async
     .getByRole("grid", { name: "Steps" })
     .getByText(/ = 3\b/)
     .first()
+    .waitFor();
+});
+
+test("the texture viewer's count of NaNs leads to the step that made the first", async (t) => {
+  const env = { ...process.env, VKSCOPE_TEST_NAN: join(folder, "nan.vkscope") };
+  execFileSync(join(programs, "shaders_test"), ["--test-case=a NaN that a fragment makes*"], { env });
+  const { page, rpc, button, region, tab } = await visit(t, "nan.vkscope", { host: {} });
+  await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes.at(-1).path });
+  await tab("Attachments").click();
+  await button("Debug First NaN").click();
+  await page.getByLabel("Run", { exact: true }).filter({ hasText: "Pixel 5, 3" }).waitFor();
+  await region("Step")
+    .getByRole("row")
+    .filter({ hasText: /direction.*NaN/ })
+    .waitFor();
+  await page
+    .getByRole("grid", { name: "Steps" })
+    .getByRole("row", { selected: true })
+    .getByText(/direction/)
     .waitFor();
 });

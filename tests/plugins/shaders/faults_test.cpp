@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdlib>
+#include <filesystem>
 
 #include "protocol/parts/shader_faults.h"
 #include "protocol/parts/shader_variables.h"
@@ -89,6 +91,8 @@ void main() {
   CHECK(plain(stepOf(trace, first).values) == "direction:[NaN,NaN]");
   CHECK(trace.words("output") == output);
   checkSays(runVkscope({"call", trace.path(), "shader/firstNaN"}).output, "Normalize makes a NaN at");
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable meanwhile.
+  if (const char* copy = std::getenv("VKSCOPE_TEST_NAN")) std::filesystem::copy_file(trace.path(), copy);
 }
 
 TEST_CASE("a NaN that a vertex makes is blamed through the varying that reaches a resource") {
@@ -213,6 +217,38 @@ TEST_CASE("infinities count on request, and constants, shared memory and NaNs fr
   const auto copied = find("values[i] = values[6] + 1;");
   CHECK_FALSE(copied.found);
   checkSays(copied.copiedBy.value_or(""), "dispatch");
+}
+
+TEST_CASE("NaNs are followed in matrices, in narrow and wide floats, as bits, and in optimised code") {
+  const auto find = [](const std::string& body, const char* options = "-g") {
+    CAPTURE(body);
+    Scene scene({.features = [](Features& features) {
+      features.core.shaderFloat64 = features.vulkan12.shaderFloat16 = VK_TRUE;
+    }});
+    const std::string head = R"(
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+layout(binding = 0) buffer Values { float minus, zero, result; uint bits; vec2 pair; };
+void main() {
+)";
+    scene.dispatch(
+        {withLines(head + body + "}", options), {storage(scene.bufferOf("values", floats({-2, 0, 0, 0, 0, 0})))}});
+    Trace trace = scene.captureAndOpen();
+    const auto first = trace.call<FindFirstNan>();
+    CHECK(stepOf(trace, first).line == first.line);
+    trace.words("values");
+    return blamed(first);
+  };
+  CHECK(find("mat2 m = inverse(mat2(zero));\npair = transpose(m) * vec2(1);") == "4 MatrixInverse =0,0,0,0");
+  CHECK(find("f16vec2 h = sqrt(f16vec2(4, minus));\npair = vec2(h);") == "4 Sqrt =4,-2");
+  CHECK(find("double d = sqrt(minus * 1e300lf);\nresult = float(d);") == "4 Sqrt =-2e+300");
+  CHECK(find("float f = sqrt(minus);\nbits = floatBitsToUint(f);") == "4 Sqrt minus=-2");
+  CHECK(find("float f = sqrt(minus);\nbits = packHalf2x16(vec2(1, f));") == "4 Sqrt minus=-2");
+  const std::string loop = R"(vec2 sum = vec2(log(minus), 0);
+for (float x = 1; x > minus; --x)
+  sum.y += sqrt(x);
+result = sum.y;)";
+  CHECK(find(loop) == "6 Sqrt x=-1");
+  checkSays(find(loop, "-g -Os"), "6 Sqrt");
 }
 
 // "LINE COUNT TITLE: MESSAGE"
