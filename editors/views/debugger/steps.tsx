@@ -28,7 +28,7 @@ export const stepColumns: Column<ShaderStep>[] = [
     title: "Line",
     width: 130,
     cell: (step) => (
-      <span class="label" title={placeOf(step)} style={{ paddingLeft: 12 * step.depth }}>
+      <span class="label" title={placeOf(step)} style={{ paddingLeft: `${12 * step.depth}px` }}>
         <span class="faint">{step.function}</span> {step.line}
       </span>
     ),
