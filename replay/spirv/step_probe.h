@@ -3,18 +3,10 @@
 
 #include <array>
 
+#include "replay/spirv/identity.h"
 #include "replay/spirv/step_sites.h"
 
 namespace vkscope::spirv {
-
-// What tells invocations apart. The parts that a stage lacks are zero.
-//   Vertex                           VertexIndex, InstanceIndex
-//   Tessellation control, geometry   PrimitiveId, InvocationId
-//   Tessellation evaluation          PrimitiveId, and the bits of TessCoord
-//   Fragment                         x, y, PrimitiveId, SampleMask, and the bits of its depth
-//   Compute, task, mesh              GlobalInvocationId
-//   Ray tracing                      LaunchId
-using Identity = std::array<uint32_t, 5>;
 
 // The start of the log. The shader reads the choice from it, so one variant serves any. Each run's words follow, `room`
 // apart: for each site that it passes, the site's number and what the site logs.
@@ -45,9 +37,6 @@ struct StepProbe {
   bool primitives = false;  // Of a fragment. It needs the feature geometryShader.
   bool multisampled = false;
 };
-
-// Whether the stage's invocations have a place of two or three dimensions.
-bool isPlaced(SpvExecutionModel model);
 
 // The sites must be those of this module.
 void probeSteps(Module& module, const StepSites& sites, const StepProbe& probe);

@@ -8,6 +8,7 @@
 #include "protocol/parts/shader_faults.h"
 #include "protocol/parts/shader_variables.h"
 #include "tests/plugins/shaders/runs.h"
+#include "tests/scenes/stages.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -162,6 +163,54 @@ void main() {
     CHECK(plain(stepOf(trace, first).values) == "of:-1.5,return:NaN");
     trace.words("output");
   }
+}
+
+TEST_CASE("a NaN that a geometry shader makes is found with its primitive") {
+  Scene scene({.features = [](Features& features) { features.core.geometryShader = VK_TRUE; }});
+  const Image target = floatImage(scene, "target");
+  const auto geometry = shaderStage(scene, VK_SHADER_STAGE_GEOMETRY_BIT, withLines(R"(
+layout(triangles) in;
+layout(triangle_strip, max_vertices = 3) out;
+layout(location = 0) out float shade;
+void main() {
+  for (int i = 0; i < 3; ++i) {
+    shade = sqrt(2.0 - i - gl_PrimitiveIDIn);
+    gl_Position = vec4(i / 2 * 4 - 1, i % 2 * 4 - 1, 0.5, 1);
+    EmitVertex();
+  }
+})"));
+  const Draw draw{.vertex = "void main() { gl_Position = vec4(0); }",
+                  .fragment = R"(layout(location = 0) in float shade;
+                                 layout(location = 0) out vec4 color;
+                                 void main() { color = vec4(shade); })",
+                  .adjust = withStages({geometry})};
+  scene.pass().clear(target).draw(draw).store(target);
+  Trace trace = scene.captureAndOpen();
+
+  const auto first = trace.call<FindFirstNan>();
+  CHECK(blamed(first) == "6 Sqrt =-1");
+  CHECK(first.title == "Primitive 1, invocation 0");
+  CHECK(stepOf(trace, first).iterations == Words{2});
+  trace.words("target");
+}
+
+TEST_CASE("one sample's NaN is found in a pass that is suspended, and in secondary command buffers") {
+  Scene scene({.features = [](Features& features) { features.core.sampleRateShading = VK_TRUE; }});
+  const Image target = scene.colorImage("target", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  const Draw planted{.rect = {4, 6, 1, 1}, .fragment = withLines(R"(
+layout(location = 0) out vec4 color;
+void main() { color = vec4(sqrt(2.0 - gl_SampleID)); })")};
+  Pass& pass = scene.pass().clear(target).drawTriangle().drawTriangle().suspendAndResume().inSecondaries();
+  pass.drawTriangle().draw(planted).drawTriangle().store(target);
+  Trace trace = scene.captureAndOpen();
+
+  const auto first = trace.call<FindFirstNan>();
+  CHECK(blamed(first) == "2 Sqrt =-1");
+  CHECK(first.node == trace.paths(NodeKind::Draw).at(3));
+  CHECK(first.pixel == Words{4, 6});
+  CHECK(first.debug.value_or(protocol::ShaderChoice{}).sample == 3U);
+  CHECK(plain(stepOf(trace, first).values) == "color:[NaN,NaN,NaN,NaN]");
+  trace.words("target");
 }
 
 TEST_CASE("a NaN that is discarded, overwritten, masked or hidden reaches no resource") {
