@@ -7,6 +7,7 @@
 #include "backend/cli/graph.h"
 #include "backend/cli/memory.h"
 #include "backend/cli/profile.h"
+#include "backend/cli/why.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
 
@@ -71,6 +72,7 @@ class Grammar {
     addCheck();
     addReplay();
     addSave();
+    addWhy();
     addDevices();
     addDoctor();
     addCall();
@@ -444,6 +446,33 @@ Examples:
     addOptional(command, "--size", "BYTES", save_.byteSize, "How far they may reach");
   }
 
+  void addWhy() {
+    CLI::App& command =
+        add("why FILE RESOURCE POSITION [OPTIONS]", "Trace a pixel or a buffer's element to its sources",
+            R"(Examples:
+  vkscope why game.vkscope color0 640,360
+  vkscope why game.vkscope "HDR colour" 640,360 --channels R --depth 8
+  vkscope why solver.vkscope "result buffer" 96 --size 16)",
+            [this] { return why(options_, why_); });
+    addFile(command)->required();
+    command.add_option("RESOURCE", why_.place.resource, "An id, a debug name, or a slot (color0, depth)")
+        ->type_name("")
+        ->required();
+    command.add_option("POSITION", why_.position, "A pixel as X,Y, or an offset in bytes")->type_name("")->required();
+    addOptional(command, "--at", "NODE", why_.place.at, "Just after this node (default: its last contents)");
+    command.add_flag("--before", why_.before, "Just before the command that --at names");
+    addOptional(command, "--depth", "N", why_.depth, "Follow inputs this many times over (default: 3)");
+    addOptional(command, "--size", "BYTES", why_.place.size, "Of a buffer's element (default: 4)");
+    addOptional(command, "--channels", "RGBA", why_.place.channels, "Only these channels of a pixel");
+    addOptional(command, "--mip", "N", why_.place.mip, "An image's mip level, from 0");
+    addOptional(command, "--layer", "N", why_.place.layer, "An image's array layer, from 0");
+    addOptional(command, "--aspect", "NAME", why_.place.aspect, "color, depth or stencil");
+    addOptional(command, "--slice", "N", why_.place.slice, "One slice of a 3D image, from 0");
+    addOptional(command, "--sample", "N", why_.place.sample, "One sample of a multisampled image, from 0");
+    addDevice(command);
+    addJson(command);
+  }
+
   void addDevices() {
     CLI::App& command = add("devices [FILE] [OPTIONS]", "List the devices that can replay, best first",
                             R"(Examples:
@@ -505,6 +534,7 @@ Examples:
   std::optional<std::string> previewFile_;
   protocol::VerifyReplayParams verify_;
   protocol::SaveResourceParams save_;
+  WhyOptions why_;
   GraphOptions graph_;
   MemoryOptions memory_;
   ProfileOptions profile_;

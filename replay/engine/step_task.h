@@ -4,6 +4,7 @@
 #include "replay/engine/packing.h"
 #include "replay/model/tree.h"
 #include "replay/spirv/step_probe.h"
+#include "replay/spirv/store_watch.h"
 
 namespace vkscope::engine {
 
@@ -37,6 +38,8 @@ struct StepTask {
   spirv::Identity wanted{};
   spirv::Identity cared{};
   bool findsFirst = false;  // The first part, or in a grid the first two, are those of the first invocation.
+  spirv::StepSites::Purpose purpose = spirv::StepSites::Purpose::Steps;
+  spirv::WatchedPlace watched;  // If it has a kind, the runs are those that write to it, and have no words.
 
   auto operator<=>(const StepTask&) const = default;
 };

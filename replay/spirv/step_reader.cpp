@@ -12,23 +12,6 @@ namespace {
 using Kind = StepSite::Kind;
 using WordSpan = std::span<const uint32_t>;
 
-Number takeNumber(Scalar scalar, WordSpan& words) {
-  const size_t size = std::min<size_t>(sizeOf(scalar) > sizeof(uint32_t) ? 2 : 1, words.size());
-  const uint64_t bits = (size > 0 ? words[0] : 0) | (size > 1 ? uint64_t{words[1]} << 32 : 0);
-  words = words.subspan(size);
-  switch (scalar) {
-    case Scalar::Float16:
-    case Scalar::BFloat16:
-    case Scalar::Float32: return double{std::bit_cast<float>(static_cast<uint32_t>(bits))};
-    case Scalar::Float64: return std::bit_cast<double>(bits);
-    case Scalar::Int8:
-    case Scalar::Int16:
-    case Scalar::Int32: return int64_t{static_cast<int32_t>(bits)};
-    case Scalar::Int64: return static_cast<int64_t>(bits);
-    default: return bits;
-  }
-}
-
 class Reader {
  public:
   Reader(const StepSites& sites, std::span<const SourceLine> lines, const StepRange& range)
@@ -172,6 +155,23 @@ class Reader {
 };
 
 }  // namespace
+
+Number takeNumber(Scalar scalar, WordSpan& words) {
+  const size_t size = std::min<size_t>(sizeOf(scalar) > sizeof(uint32_t) ? 2 : 1, words.size());
+  const uint64_t bits = (size > 0 ? words[0] : 0) | (size > 1 ? uint64_t{words[1]} << 32 : 0);
+  words = words.subspan(size);
+  switch (scalar) {
+    case Scalar::Float16:
+    case Scalar::BFloat16:
+    case Scalar::Float32: return double{std::bit_cast<float>(static_cast<uint32_t>(bits))};
+    case Scalar::Float64: return std::bit_cast<double>(bits);
+    case Scalar::Int8:
+    case Scalar::Int16:
+    case Scalar::Int32: return int64_t{static_cast<int32_t>(bits)};
+    case Scalar::Int64: return static_cast<int64_t>(bits);
+    default: return bits;
+  }
+}
 
 StepPage readSteps(const StepSites& sites, std::span<const SourceLine> lines, std::span<const uint32_t> words,
                    const StepRange& range) {

@@ -39,6 +39,9 @@ struct StepPage {
   bool discards = false;  // The run does.
 };
 
+// Moves past the words of one logged number.
+Number takeNumber(Scalar scalar, std::span<const uint32_t>& words);
+
 // `lines` is for each instruction: the source's, or the disassembly's. A record that is cut short or damaged ends the
 // run.
 StepPage readSteps(const StepSites& sites, std::span<const SourceLine> lines, std::span<const uint32_t> words,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "replay/spirv/flow_operands.h"
 #include "replay/spirv/value_names.h"
 
 namespace vkscope::spirv {
@@ -14,7 +15,6 @@ constexpr uint32_t kDeepest = 32;
 // Of GLSL.std.450. They write through their second operand.
 constexpr uint32_t kModf = 35, kFrexp = 51;
 
-bool readsTexel(SpvOp op) { return op >= SpvOpImageSampleImplicitLod && op <= SpvOpImageRead; }
 bool isMerge(SpvOp op) { return op == SpvOpLoopMerge || op == SpvOpSelectionMerge; }
 bool isDiscard(SpvOp op) {
   return mayEndInvocation(op) && op != SpvOpReportIntersectionKHR && op != SpvOpEmitMeshTasksEXT;
@@ -58,6 +58,18 @@ class Finder {
       }
       addEffects(each);
       if (each.op == SpvOpFunctionCall) last.reset();
+    }
+  }
+
+  void addFlow(size_t number) {
+    const ControlFlow::Block& block = found_.flow.blocks[number];
+    at_ = block.first;
+    add(Kind::Line, block.body).subject = number;
+    for (at_ = block.body; at_ < block.end; ++at_) {
+      const Instruction& each = code_[at_];
+      for (const uint32_t id : flowOperandsOf(each, types_)) addValue(Kind::Read, at_, {}, valueOf(id));
+      if (readsOutside(each, types_)) addValue(Kind::Read, at_ + 1, {}, valueOf(each.result()));
+      if (isDiscard(each.op)) add(Kind::Discard, at_);
     }
   }
 
@@ -194,12 +206,12 @@ std::vector<LoggedValue> StepSite::logged() const {
   return all;
 }
 
-StepSites::StepSites(const Module& module, size_t entry, const Specialisation& specialisation)
+StepSites::StepSites(const Module& module, size_t entry, const Specialisation& specialisation, Purpose purpose)
     : flow(module), entry(entry), source(mapSource(module)) {
   Finder finder(module, specialisation, *this);
   for (const size_t function : flow.reachedFrom(entry))
     for (size_t block = flow.functions[function].firstBlock; block < flow.functions[function].endBlock; ++block)
-      finder.addBlock(block);
+      purpose == Purpose::Flow ? finder.addFlow(block) : finder.addBlock(block);
   std::ranges::stable_sort(sites, {}, &StepSite::before);
 }
 

@@ -40,7 +40,10 @@ struct StepSites {
   // A larger value is not logged. A site passes its words to a function, which may have 255 parameters.
   static constexpr uint32_t kMostWords = 128;
 
-  StepSites(const Module& module, size_t entry, const Specialisation& specialisation);
+  // For its data flow, a run logs a Line for each block, whose subject it is, and a Read for each of `flowOperandsOf`.
+  enum class Purpose : uint8_t { Steps, Flow };
+
+  StepSites(const Module& module, size_t entry, const Specialisation& specialisation, Purpose purpose = Purpose::Steps);
 
   ControlFlow flow;
   size_t entry;

@@ -83,6 +83,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "textures/statistics": true,
   "textures/texel": true,
   "textures/tile": true,
+  "value/origin": true,
 };
 
 export const needsDevice = (method: Method): boolean =>
