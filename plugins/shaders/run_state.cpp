@@ -165,11 +165,14 @@ void RunState::store(const StepValue& value, bool isWrite) {
   if (hasName) path.insert(path.begin(), root.name);
   if (path.empty()) return;
 
-  std::vector<Kept>& scope = root.isLocal ? frames_.back().locals : globals_;
-  auto kept = std::ranges::find_if(scope, [&](const Kept& each) { return each.id == root.id && each.name == path[0]; });
-  if (kept == scope.end()) {
+  Scope& scope = root.isLocal ? frames_.back().locals : globals_;
+  Kept* kept = nullptr;
+  for (auto [each, end] = scope.byName.equal_range(path[0]); each != end; ++each)
+    if (scope.kept[each->second].id == root.id) kept = &scope.kept[each->second];
+  if (!kept) {
     const spirv::TypeIndex type = hasName || root.isLocal ? root.type : run_.shapes.partOf(root.type, path[0]).type;
-    kept = scope.insert(kept, Kept{root.id, path[0], ValueTree{type}});
+    scope.byName.emplace(path[0], scope.kept.size());
+    kept = &scope.kept.emplace_back(Kept{root.id, path[0], ValueTree{type}});
   }
   kept->isWritten |= isWrite;
   const auto inside = std::span<const std::string>(path).subspan(1);
@@ -184,8 +187,8 @@ void RunState::storeInCallers(uint32_t parameter, std::span<const std::string> p
     const Root& pointer = *frames_[depth].pointers.at(parameter);
     parameter = pointer.passed;
     isWhole &= pointer.isPassedWhole;
-    for (std::vector<Kept>* scope : {&frames_[depth - 1].locals, &globals_}) {
-      for (Kept& each : *scope) {
+    for (Scope* scope : {&frames_[depth - 1].locals, &globals_}) {
+      for (Kept& each : scope->kept) {
         if (each.id != parameter) continue;
         if (isWhole) {
           run_.shapes.store(each.value, path, value.type, value.numbers);
@@ -198,42 +201,52 @@ void RunState::storeInCallers(uint32_t parameter, std::span<const std::string> p
   }
 }
 
-std::vector<RunState::Variable> RunState::locals(size_t frame) const {
-  const Frame& own = frames_[frames_.size() - 1 - frame];
-  const uint32_t line = run_.steps[own.step].line.line;
-  const auto linesOf = [&](const Kept& local) {
-    const auto found = run_.usedLines.find(local.id);
-    return found == run_.usedLines.end() ? std::pair(0U, 0U) : found->second;
-  };
-  // Blocks are not in the log. The line means the innermost variable whose uses lie around it, else the last before it.
+std::pair<uint32_t, uint32_t> RunState::linesOf(const Kept& local) const {
+  const auto found = run_.usedLines.find(local.id);
+  return found == run_.usedLines.end() ? std::pair(0U, 0U) : found->second;
+}
+
+// Blocks are not in the log. A line means the innermost variable whose uses lie around it, else the last before it.
+const RunState::Kept* RunState::localMeant(const Frame& frame, const std::string& name) const {
+  const uint32_t line = run_.steps[frame.step].line.line;
   const auto fitness = [&](const Kept& local) {
     const auto [first, last] = linesOf(local);
     return std::tuple(first <= line && line <= last, first <= line, first, local.id);
   };
-  std::map<std::string_view, const Kept*> meant;
-  for (const Kept& each : own.locals)
-    if (const Kept*& best = meant[each.name]; !best || fitness(each) > fitness(*best)) best = &each;
+  const Kept* best = nullptr;
+  for (auto [each, end] = frame.locals.byName.equal_range(name); each != end; ++each)
+    if (const Kept& local = frame.locals.kept[each->second]; !best || fitness(local) > fitness(*best)) best = &local;
+  return best;
+}
+
+std::vector<RunState::Variable> RunState::locals(size_t frame) const {
+  const Frame& own = frames_[frames_.size() - 1 - frame];
   std::vector<Variable> all;
-  all.reserve(own.locals.size());
-  for (const Kept& each : own.locals)
-    all.push_back({meant[each.name] == &each ? each.name : text("{}@{}", each.name, linesOf(each).first), &each.value});
+  std::map<std::string, int> repeats;  // One line may declare several, as a macro's does.
+  for (const Kept& each : own.locals.kept) {
+    std::string name = each.name;
+    if (localMeant(own, name) != &each) name += text("@{}", linesOf(each).first);
+    if (const int count = ++repeats[name]; count > 1) name += text("_{}", count);
+    all.push_back({name, &each.value});
+  }
   return all;
 }
 
 std::vector<RunState::Variable> RunState::globals(bool written) const {
   std::vector<Variable> all;
-  for (const Kept& each : globals_)
+  for (const Kept& each : globals_.kept)
     if (each.isWritten == written) all.push_back({each.name, &each.value});
   return all;
 }
 
 const ValueTree* RunState::find(size_t frame, const std::string& name) const {
-  for (const Variable& each : locals(frame))
-    if (each.name == name) return each.value;
-  auto global = std::ranges::find(globals_, name, &Kept::name);
-  if (global == globals_.end() && name.starts_with('@'))
-    global = std::ranges::find(globals_, name.substr(1), &Kept::name);
-  return global == globals_.end() ? nullptr : &global->value;
+  if (const Kept* local = localMeant(frames_[frames_.size() - 1 - frame], name)) return &local->value;
+  if (name.find('@') != std::string::npos)
+    for (const Variable& each : locals(frame))
+      if (each.name == name) return each.value;
+  auto global = globals_.byName.find(name);
+  if (global == globals_.byName.end() && name.starts_with('@')) global = globals_.byName.find(name.substr(1));
+  return global == globals_.byName.end() ? nullptr : &globals_.kept[global->second].value;
 }
 
 }  // namespace vkscope::plugins::shaders

@@ -63,12 +63,19 @@ class RunState {
     ValueTree value;
     bool isWritten = false;
   };
+  // With no source, a function has thousands.
+  struct Scope {
+    std::vector<Kept> kept;  // In the order in which they were first seen.
+    std::multimap<std::string, size_t> byName;
+  };
   struct Frame {
     uint64_t step = 0;
-    std::vector<Kept> locals;
+    Scope locals;
     std::map<uint32_t, const SteppedRun::Root*> pointers;  // By parameter.
   };
 
+  std::pair<uint32_t, uint32_t> linesOf(const Kept& local) const;
+  const Kept* localMeant(const Frame& frame, const std::string& name) const;
   void enter(const spirv::Step& step);
   void finish(const spirv::Step& step);
   void store(const spirv::StepValue& value, bool isWrite);
@@ -77,7 +84,7 @@ class RunState {
   const SteppedRun& run_;
   uint64_t place_ = 0;
   std::vector<Frame> frames_;  // Outermost first.
-  std::vector<Kept> globals_;
+  Scope globals_;
 };
 
 }  // namespace vkscope::plugins::shaders
