@@ -1,8 +1,10 @@
 // The debug type: starts `vkscope dap` on the views' backend, and shows the trace that a session opens.
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import type { ShaderChoice } from "../generated/methods";
 import { tabOf, type TraceEditors } from "./editors";
 import { workingFolder } from "./settings";
+import { registerShaderValues } from "./shaders/values";
 import { showFailure } from "./text";
 
 const debugType = "vkscope";
@@ -27,6 +29,16 @@ const stepThrough = (trace: vscode.Uri): vscode.DebugConfiguration => ({
 export const debugTrace = (trace: vscode.Uri): Thenable<boolean> =>
   vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(trace), stepThrough(trace));
 
+/** The trace that each live session has open. */
+const sessionTraces = new Map<vscode.DebugSession, string>();
+
+/** In the session that has the trace open, else in a new one. */
+export async function debugShader(trace: vscode.Uri, shader: ShaderChoice): Promise<void> {
+  const [session] = [...sessionTraces].find(([, path]) => path === trace.fsPath) ?? [];
+  if (session) await session.customRequest("vkscope/debugShader", { shader });
+  else await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(trace), { ...stepThrough(trace), shader });
+}
+
 /** Keeps one session's trace in view: on the Summary until the first stop, and beside the source after it. */
 class SessionFollower implements vscode.DebugAdapterTracker {
   private uri: vscode.Uri | undefined;
@@ -46,6 +58,7 @@ class SessionFollower implements vscode.DebugAdapterTracker {
   onDidSendMessage({ event, command, body }: AdapterMessage): void {
     if (event === "vkscope/traceOpened" && body?.path) {
       this.trace = body.trace;
+      if (!this.session.configuration.noDebug) sessionTraces.set(this.session, body.path);
       this.opening = this.open(vscode.Uri.file(body.path)).catch(showFailure);
       // No stop will come, and the program may run on for long.
       if (this.session.configuration.noDebug) void this.endLaunch();
@@ -60,6 +73,7 @@ class SessionFollower implements vscode.DebugAdapterTracker {
   }
 
   onWillStopSession(): void {
+    sessionTraces.delete(this.session);
     void this.endLaunch().then(() => void this.subscriptions?.dispose());
   }
 
@@ -149,6 +163,7 @@ export function registerDebugging(editors: TraceEditors): vscode.Disposable {
     },
   };
   return vscode.Disposable.from(
+    registerShaderValues(debugType),
     vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
     vscode.debug.registerDebugConfigurationProvider(
       debugType,

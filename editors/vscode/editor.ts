@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import type { Subject } from "../views/client/insights";
 import type { Tab, Target } from "../views/client/tabs";
 import type { Method } from "./backend";
+import { debugShader } from "./debugging";
 import type { TraceDocument } from "./document";
 import type { FromPage, ToPage } from "./page/messages";
 import { workingFolder } from "./settings";
@@ -159,6 +160,8 @@ export class TraceEditor {
         return openSource(message.file, message.line);
       case "openShader":
         return this.document.trace && openShader(this.document.trace, message.file, message.line, message.node);
+      case "debugShader":
+        return debugShader(this.document.uri, message.choice);
       case "saveFile":
         return saveFile(this.document.uri, message.name, message.contents);
     }

@@ -19,6 +19,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { compileFunction } from "node:vm";
 
 const { DebugClient } = createRequire(new URL("../../editors/", import.meta.url))("@vscode/debugadapter-testsupport");
 const vkscope = join(process.env.VKSCOPE_BUILD, "bin/vkscope");
@@ -560,4 +561,58 @@ test("a launch whose invocation does not exist says so, and stops at the trace's
   await session.launch({ trace, shader: { node: scanBlocks.path, pixel: [0, 0] } });
   assert.equal((await session.move("configurationDone")).reason, "entry");
   assert.match(session.output(), /Cannot begin in the shader.*compute/);
+});
+
+test("the extension's inline values and hovers name what the adapter can evaluate", async (t) => {
+  const session = await connectWithShaders(t);
+  await session.launch({ trace, shader: { node: scanBlocks.path, invocation: [9] } });
+  const line = shaderLine("scan.glsl", "+= earlier");
+  await session.breakIn({ path: session.file("scan.glsl") }, { line, condition: "stride == 4" });
+  await session.move("configurationDone");
+
+  // As much of VS Code as the providers use.
+  const providers = [];
+  const register = (_selector, provider) => providers.push(provider);
+  const record = (...names) =>
+    function (...values) {
+      names.forEach((name, index) => (this[name] = values[index]));
+    };
+  const vscode = {
+    Disposable: { from() {} },
+    Range: record("line"),
+    InlineValueEvaluatableExpression: record("range", "expression"),
+    EvaluatableExpression: record("start"),
+    debug: { activeDebugSession: { type: "vkscope", customRequest: session.ask }, onDidChangeActiveDebugSession() {} },
+    languages: { registerInlineValuesProvider: register, registerEvaluatableExpressionProvider: register },
+  };
+  const editors = new URL("../../editors/", import.meta.url);
+  const { code } = createRequire(editors)("esbuild").transformSync(
+    readFileSync(new URL("vscode/shaders/values.ts", editors), "utf8"),
+    { loader: "ts", format: "cjs" },
+  );
+  const module = {};
+  compileFunction(code, ["module", "require"])(module, () => vscode);
+  module.exports.registerShaderValues("vkscope");
+
+  const lines = readFileSync(session.file("scan.glsl"), "utf8").split("\n");
+  const document = { lineCount: lines.length, lineAt: (index) => ({ text: lines[index] }) };
+  const stop = { frameId: 1, stoppedLocation: { start: { line: line - 1 } } };
+  const shown = {};
+  for (const { range, expression } of await providers[0].provideInlineValues(document, undefined, stop))
+    shown[expression] = [range.line + 1, (await session.value(expression)).result];
+  const reading = shaderLine("scan.glsl", "uint earlier");
+  assert.deepEqual(shown, {
+    value: [shaderLine("scan.glsl", "partial[thread] = value"), sumOf(72, 80)],
+    thread: [reading, "9"],
+    "gl_LocalInvocationID.x": [shaderLine("scan.glsl", "uint thread"), "9"],
+    "partial[thread]": [line, sumOf(48, 80)],
+    stride: [reading, "4"],
+    earlier: [line, sumOf(16, 48)],
+    "partial[thread - stride]": [reading, sumOf(16, 48)],
+  });
+
+  const text = "x = a + lights[i + 1].colour.rgb;";
+  const word = { start: { with: ({ character }) => character }, end: { character: text.indexOf(".rgb") } };
+  const hovered = { getWordRangeAtPosition: () => ({ ...word, with: ({ start }) => start }), lineAt: () => ({ text }) };
+  assert.equal(providers[1].provideEvaluatableExpression(hovered, {}).start, text.indexOf("lights"));
 });

@@ -1,5 +1,5 @@
 // What the extension and its web view say to each other.
-import type { OpenedTrace } from "../../generated/methods";
+import type { OpenedTrace, ShaderChoice } from "../../generated/methods";
 import type { Subject } from "../../views/client/insights";
 import type { Tab, Target } from "../../views/client/tabs";
 import type { BackendEvent } from "../../views/client/transport";
@@ -38,4 +38,5 @@ export type FromPage =
   | { kind: "manageTrust" }
   | { kind: "openSource"; file: string; line: number }
   | { kind: "openShader"; file: string; line: number; node?: string }
+  | { kind: "debugShader"; choice: ShaderChoice }
   | { kind: "saveFile"; name: string; contents: string | Uint8Array };

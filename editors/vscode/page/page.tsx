@@ -21,6 +21,7 @@ function Page({ state, show, insightsOf }: { state: PageState; show?: Show; insi
         manageTrust={() => extension.postMessage({ kind: "manageTrust" })}
         openSource={(file, line) => extension.postMessage({ kind: "openSource", file, line })}
         openShader={(file, line, node) => extension.postMessage({ kind: "openShader", file, line, node })}
+        debugShader={(choice) => extension.postMessage({ kind: "debugShader", choice })}
         saveFile={(name, contents) => extension.postMessage({ kind: "saveFile", name, contents })}
       />
     );
