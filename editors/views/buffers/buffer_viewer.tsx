@@ -8,6 +8,7 @@ import { Empty, Failure, NodeLink, Notice, Spinner, Tool } from "../controls/con
 import { WhyRestricted } from "../controls/restricted";
 import { SaveBar } from "../controls/save_bar";
 import { grouped, humanBytes, sentence } from "../controls/wording";
+import { Origin, whyThisValue } from "../origin/origin_panel";
 import type { ViewerProps } from "../resource/viewer";
 import "./buffers.css";
 import { Cells, hex, type Cell, type OpenedBuffer } from "./cells";
@@ -34,6 +35,21 @@ function layoutOpened(layouts: BufferLayout[], { descriptor, vertexBinding, role
   return layouts.find((each) => (role ? each.role === role : offset === undefined || each.byteOffset === offset));
 }
 
+function OriginOfCell({ id, at, page, selected }: { id: string; at?: string; page: BufferPage; selected?: Cell }) {
+  // The cell may be scrolled off the page.
+  const known = useRef<{ selected?: Cell; offset?: number; size?: number }>({});
+  const row = selected && page.rows[selected.row - page.row];
+  const column = (selected?.column ?? 0) - page.column;
+  if (row || known.current.selected !== selected)
+    known.current = { selected, offset: row?.offsets[column], size: row?.sizes[column] };
+  const { offset, size } = known.current;
+  return (
+    <section class="origin-of-cell" aria-label={whyThisValue}>
+      {size ? <Origin place={{ resource: id, at, offset, size }} /> : <p class="faint">Select a cell.</p>}
+    </section>
+  );
+}
+
 interface ContentsProps extends ViewerProps {
   opened: OpenedBuffer;
   given: BufferLayouts;
@@ -54,6 +70,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
   const [wanted, setWanted] = useState("");
   const [tables, setTables] = useState(0);
   const [saving, setSaving] = useState(false);
+  const [asking, setAsking] = useState(false);
 
   const restart = () => {
     setSelected(undefined);
@@ -239,6 +256,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
               onInput={setWanted}
               onEnter={() => goTo(page)}
             />
+            <Tool icon="type-hierarchy" label={whyThisValue} pressed={asking} onClick={() => setAsking(!asking)} />
             <Tool icon="save" label="Save As" pressed={saving} onClick={() => setSaving(!saving)} />
           </div>
           {saving && (
@@ -269,6 +287,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
               onScrolledTo={setRow}
             />
           )}
+          {asking && <OriginOfCell {...{ id, at, page, selected }} />}
           <div class="table-details line faint">
             <span>
               {page.shape.length

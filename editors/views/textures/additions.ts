@@ -2,6 +2,7 @@
 import type { FunctionComponent } from "preact";
 import type { Node } from "../../generated/methods";
 import { HistoryPanel } from "../history/history_panel";
+import { OriginPanel, whyThisValue } from "../origin/origin_panel";
 import { whyInvisible } from "../visibility/title";
 import { VisibilityPanel } from "../visibility/visibility";
 
@@ -37,6 +38,7 @@ export interface Addition<Props> {
 /** Each is shown below the picked pixel's values. */
 export const pixelPanels: Addition<PixelPanelProps>[] = [
   { title: "Pixel History", icon: "history", Panel: HistoryPanel },
+  { title: whyThisValue, icon: "type-hierarchy", Panel: OriginPanel },
 ];
 
 /** Each is offered while a draw is selected. */

@@ -43,6 +43,8 @@ class RowWriter {
     for (uint64_t column = block.column; column < block.column + block.columns; ++column) {
       const std::optional<Cell> cell = grid.cellAt(row, column);
       const std::optional<spirv::Number> value = cell ? contents_.valueOf(*cell) : std::nullopt;
+      described.offsets.push_back(cell ? cell->offset : 0);
+      described.sizes.push_back(cell ? cell->size() : 0);
       if (!cell || !value) {
         described.texts.emplace_back(cell ? "undefined" : "");
         described.values.push_back(protocol::quote(described.texts.back()));
