@@ -33,7 +33,8 @@ class BufferOrigin {
 
   protocol::ValueOrigin find() {
     const std::span<const model::PlacedAccess> all = accessesUntil(inquiry_, place_.buffer, moment_);
-    for (auto each = all.rbegin(); each != all.rend() && written_.empty(); ++each)
+    auto each = all.rbegin();
+    for (; each != all.rend() && written_.empty(); ++each)
       if (each->kind == state::Access::Kind::Write) consider(*each);
     if (written_.empty()) return {.place = origin_.place, .title = origin_.title, .kind = Kind::Undefined};
     for (const state::Range rest : written_.missing(place_.bytes)) {
@@ -47,10 +48,22 @@ class BufferOrigin {
     } else if (!isWrittenAt(moment_.at.value_or(model::kRoot))) {
       origin_.value = spellWords(read(moment_.at));
     }
+    if (origin_.kind == Kind::HostWrite && each != all.rend()) compareWith(*each);
     return std::move(origin_);
   }
 
  private:
+  // The capture finds the host's writes in blocks, so it cannot tell a byte that was left from one written again.
+  void compareWith(const model::PlacedAccess& earlier) {
+    const model::NodeIndex node = earlier.position.node;
+    const bool isCommand = earlier.how.use != Use::Host && earlier.how.use != Use::Restore;
+    if (isCommand && !origin_.value.empty() && spellWords(read(node)) != origin_.value) return;
+    origin_.doubts.emplace_back("The host may have written only beside these bytes: they were not seen to change.");
+    if (!isCommand) return;
+    origin_.inputs.push_back(inputAt(model_, place_, {node}));
+    origin_.inputs.back().name = "What the bytes held before";
+  }
+
   Bytes read(std::optional<model::NodeIndex> at) {
     return engine::runTask(*inquiry_.session.worker(), engine::BufferReadTask{place_.buffer, at, {place_.bytes}},
                            inquiry_.monitor, &inquiry_.warnings);

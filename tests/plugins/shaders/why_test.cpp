@@ -159,6 +159,7 @@ TEST_CASE("a buffer element is traced back through a dispatch and a copy to a ho
   CHECK(all[1].kind == OriginKind::Copy);
   CHECK(all[2].title == "staging bytes 36 to 39");
   CHECK(all[2].kind == OriginKind::HostWrite);
+  CHECK(all[2].doubts.empty());
   CHECK(all[2].value == text("{:#010x}", 109));
 
   // The dispatch could have written the first of these, and did not.
@@ -178,6 +179,20 @@ TEST_CASE("a buffer element is traced back through a dispatch and a copy to a ho
   checkSays(refusal({.resource = "result", .pixel = Words{1, 1}}), "result is a buffer");
   checkSays(refusal({.resource = "result", .before = true, .offset = 0}), "needs an \"at\"");
   CHECK(runVkscope({"why", trace.path(), "result", "-"}).status == 2);
+}
+
+TEST_CASE("a host write beside a value is not said to have made it") {
+  Scene scene;
+  const Buffer words = scene.buffer("words");
+  scene.fill(words, 7);
+  scene.submit();
+  scene.write(words, {1, 7, 2});
+  scene.copy(words, scene.buffer("copy"));
+  Trace trace = scene.captureAndOpen();
+  CHECK(ofWord(trace, "words", 0).at(0).kind == OriginKind::HostWrite);
+  const Origins between = ofWord(trace, "words", 1, 1);
+  CHECK(between.back().kind == OriginKind::Clear);
+  CHECK((between[0].kind == OriginKind::Clear || !between[0].doubts.empty()));
 }
 
 constexpr const char* kChoices = R"(
