@@ -616,3 +616,33 @@ test("the extension's inline values and hovers name what the adapter can evaluat
   const hovered = { getWordRangeAtPosition: () => ({ ...word, with: ({ start }) => start }), lineAt: () => ({ text }) };
   assert.equal(providers[1].provideEvaluatableExpression(hovered, {}).start, text.indexOf("lights"));
 });
+
+test("a draw is stepped into at a fragment, and a run meets its vertex shader's breakpoint first", async (t) => {
+  const demo = join(folder, "demo.vkscope");
+  const small = ["--frames", "1", "--size", "128x72"];
+  execFileSync(vkscope, ["capture", "-o", demo, "--frames", "1", "--", `${vkscope}-demo`, ...small]);
+  const path = (name) => fileURLToPath(new URL(`../../examples/demo/shaders/${name}`, import.meta.url));
+  const session = await connect(t);
+  await session.launch({ trace: demo });
+  const breakIn = (name, words) => {
+    const line = readFileSync(path(name), "utf8").split(words)[0].split("\n").length;
+    return session.ask("setBreakpoints", { source: { path: path(name) }, breakpoints: [{ line }] });
+  };
+  await breakIn("tone_mapping.frag", "vec3 encoded");
+  const { path: node } = await session.move("configurationDone");
+
+  const stop = await session.move("vkscope/debugShader", { shader: { node, pixel: [32, 18], run: 0 } });
+  const vignette = 1 - 0.9 * ((32.5 / 128 - 0.5) ** 2 + (18.5 / 72 - 0.5) ** 2);
+  assert.ok(Math.abs(Number(stop.Locals.vignette.value) - vignette) < 1e-6);
+  assert.equal((await session.move("stepBack")).Locals.vignette, undefined);
+  await session.move("reverseContinue");
+  assert.equal((await session.move("stepBack")).frames[0].source, undefined);
+  assert.match((await session.move("stepIn")).names[0], /^main \(Pixel 32, 18/);
+
+  await breakIn("fullscreen.vert", "gl_Position");
+  const vertex = await session.move("reverseContinue");
+  assert.deepEqual([vertex.path, vertex.names[0]], [node, "main (Vertex 0, instance 0)"]);
+  await session.move("continue");
+  const fragment = await session.move("continue");
+  assert.deepEqual([fragment.path, fragment.frames[0].source.name], [node, "tone_mapping.frag"]);
+});
