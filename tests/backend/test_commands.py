@@ -9,7 +9,20 @@ import shutil
 import pytest
 from PIL import Image
 
-COMMANDS = ["capture", "trigger", "summary", "view", "replay", "save", "devices", "doctor", "call", "serve", "dap"]
+COMMANDS = [
+    "capture",
+    "trigger",
+    "summary",
+    "view",
+    "replay",
+    "save",
+    "why",
+    "devices",
+    "doctor",
+    "call",
+    "serve",
+    "dap",
+]
 NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent/driver.json"}
 
 

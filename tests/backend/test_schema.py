@@ -97,7 +97,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "shader/variables": {"choice": {"node": draw, "stage": "vertex"}, "step": 1, "scope": "reads"},
         "shader/firstNaN": {},
         "shader/outOfBounds": {},
-        "value/origin": {"place": {"at": draw, "resource": "color0", "pixel": [64, 44]}, "depth": 1},
+        "value/origin": {"place": {"at": draw, "resource": "depth", "pixel": [64, 44]}, "depth": 1},
         "draw/visibility": {"node": draw},
         "buffers/layouts": {"resource": buffer, "at": draw},
         "buffers/page": {"resource": buffer, "rows": 2},
