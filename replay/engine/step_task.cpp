@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "replay/engine/probe_conditions.h"
 #include "replay/engine/probe_log.h"
 #include "replay/engine/task_runner.h"
 #include "replay/model/command_state.h"
 #include "replay/model/stage_interface.h"
+#include "replay/spirv/step_records.h"
+#include "replay/spirv/writer_probe.h"
 
 namespace vkscope::engine {
 namespace {
@@ -48,7 +51,10 @@ class Stepper {
         log_(batch.device, sizeof(StepLog) + (uint64_t{kLogWords} * kWordBytes)),
         variant_(batch.objects, [this, probe, &stage, &sites](spirv::Module& module, api::Id) mutable {
           probe.log = log_.address();
-          if (std::ranges::equal(module.words(), stage.code)) spirv::probeSteps(module, sites, probe);
+          if (!std::ranges::equal(module.words(), stage.code)) return;
+          if (!watches()) return spirv::probeSteps(module, sites, probe);
+          spirv::probeWriters(module, sites.flow.functions[sites.entry].id, model::specialisationOf(stage),
+                              task_.watched, probe);
         }) {}
 
   StepRuns find() {
@@ -60,9 +66,11 @@ class Stepper {
         std::tie(choice.wanted[i], choice.cared[i]) = std::pair(all.first[i], UINT32_MAX);
     }
     StepLog logged = run(choice);
-    if (logged.count == 0) return survey();
+    if (logged.count == 0 && !watches()) return survey();
     const auto runsIn = [](const StepLog& log) { return std::span(log.runs).first(std::min(log.count, log.mostRuns)); };
-    const auto overflows = [&](const StepLog::Run& each) { return each.words > logged.room; };
+    const auto overflows = [&](const StepLog::Run& each) {
+      return each.words + spirv::StepRecord::kMostWords >= logged.room;
+    };
     if (logged.count < StepLog::kMostRuns && std::ranges::any_of(runsIn(logged), overflows)) {
       choice.mostRuns = logged.count;
       choice.room = kLogWords / logged.count;
@@ -72,8 +80,7 @@ class Stepper {
     StepRuns found{.leftOut = logged.count - static_cast<uint32_t>(runsIn(logged).size())};
     for (const StepLog::Run& each : runsIn(logged)) {
       const uint64_t start = sizeof(StepLog) + (found.runs.size() * logged.room * kWordBytes);
-      // The record that did not fit left the last words as they were, and none is longer than this.
-      const uint32_t count = overflows(each) ? logged.room - (2 * spirv::StepSites::kMostWords) : each.words;
+      const uint32_t count = std::min(each.words, logged.room);
       spirv::Words words(count);
       if (count)
         std::memcpy(words.data(), log_.read({start, uint64_t{count} * kWordBytes}).data(), size_t{count} * kWordBytes);
@@ -83,6 +90,8 @@ class Stepper {
   }
 
  private:
+  bool watches() const { return task_.watched.kind != spirv::WatchedPlace::Kind::None; }
+
   StepLog run(StepLog header) {
     log_.write(0, bytesOf(&header));
     OneAction probe(task_.action, variant_);
@@ -109,14 +118,6 @@ class Stepper {
   ShaderVariant variant_;
 };
 
-// After a geometry or mesh shader, a fragment has only the number that the shader may have given it.
-bool fragmentsKnowPrimitives(const model::Model& model, const model::CommandState& state, const ReplayDevice& device) {
-  return device.features.geometryShader &&
-         std::ranges::none_of(model::stagesOf(model, state.shaders), [](const model::ShaderStage& each) {
-           return each.stage == VK_SHADER_STAGE_GEOMETRY_BIT || each.stage == VK_SHADER_STAGE_MESH_BIT_EXT;
-         });
-}
-
 StepRuns findRuns(const TaskContext& context, const StepTask& task) {
   const model::ShaderStage stage = model::stagesOf(context.model, {task.owner}).at(task.stage);
   const std::optional<spirv::Module> module = spirv::Module::parse(stage.code);
@@ -139,8 +140,10 @@ StepRuns findRuns(const TaskContext& context, const StepTask& task) {
            "these fragments do not know their primitives: that needs the feature geometryShader, and no geometry or "
            "mesh shader. Choose one by \"run\".");
   }
-  const spirv::StepSites sites(*module, *entry, model::specialisationOf(stage));
+  const spirv::StepSites sites(*module, *entry, model::specialisationOf(stage), task.purpose);
   StepRuns found = Stepper(context, task, batch, stage, sites, probe).find();
+  const std::vector<spirv::StepRecord> records = spirv::findRecords(*module, sites);
+  for (StepRuns::Run& run : found.runs) run.words = spirv::expandRecords(sites, records, run.words);
   found.primitives = probe.primitives;
   return found;
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "replay/spirv/identity.h"
+#include "replay/spirv/step_records.h"
 
 namespace vkscope::spirv {
 namespace {
@@ -86,23 +87,22 @@ class Logger {
     return 0;
   }
 
-  // The function that appends so many words.
+  // The function that appends so many vectors of words.
   uint32_t appender(size_t count) {
     if (const auto known = appenders_.find(count); known != appenders_.end()) return known->second;
-    return appenders_[count] = out_.define(nothing_, Words(count, out_.word), [&](const Words& words) {
+    return appenders_[count] = out_.define(nothing_, Words(count, quad_), [&](const Words& quads) {
       const uint32_t room = out_.value(SpvOpLoad, out_.word, {room_});
-      out_.when(test(SpvOpINotEqual, room, number(0)), [&] {
+      const uint32_t used = out_.value(SpvOpLoad, out_.word, {used_});
+      out_.when(test(SpvOpULessThan, compute(SpvOpIAdd, used, number(StepRecord::kMostWords)), room), [&] {
         const uint32_t run = out_.value(SpvOpLoad, out_.word, {run_});
-        const uint32_t used = out_.value(SpvOpLoad, out_.word, {used_});
-        const uint32_t end = compute(SpvOpIAdd, used, number(count));
+        const uint32_t end = compute(SpvOpIAdd, used, number(count * StepRecord::kAlignment));
         out_.statement(SpvOpStore, {used_, end});
         out_.store(out_.word, ofRun(run, offsetof(StepLog::Run, words)), end, kWordBytes);
-        out_.when(test(SpvOpULessThanEqual, end, room), [&] {
-          const Emitter::Address first = out_.element(
-              probe_.log + sizeof(StepLog), compute(SpvOpIAdd, compute(SpvOpIMul, run, room), used), kWordBytes);
-          for (size_t i = 0; i < count; ++i)
-            out_.store(out_.word, i ? out_.add(first, out_.constant(i * kWordBytes)) : first, words[i], kWordBytes);
-        });
+        const Emitter::Address first = out_.element(
+            probe_.log + sizeof(StepLog), compute(SpvOpIAdd, compute(SpvOpIMul, run, room), used), kWordBytes);
+        for (size_t i = 0; i < count; ++i)
+          out_.store(quad_, i ? out_.add(first, out_.constant(i * StepRecord::kAlignment * kWordBytes)) : first,
+                     quads[i], kWordBytes);
       });
       return 0U;
     });
@@ -146,15 +146,22 @@ class Logger {
     }
   }
 
+  // Sites come in order.
   void log(size_t site) {
-    Words call{0, number(site)};
+    const StepRecord& record = records_.at(record_);
+    if (site == record.firstSite) waiting_ = {number(record_)};
     for (const LoggedValue& each : sites_.sites[site].logged()) {
       const uint32_t value = each.isPointed ? out_.value(SpvOpLoad, each.typeId, {each.id}) : each.id;
-      const size_t end = call.size() + each.words;
-      flatten(value, types_.definitionOf(each.typeId), sites_.types[each.type], call);
-      call.resize(end, number(0));
+      const size_t end = waiting_.size() + each.words;
+      flatten(value, types_.definitionOf(each.typeId), sites_.types[each.type], waiting_);
+      waiting_.resize(end, number(0));
     }
-    call[0] = appender(call.size() - 1);
+    if (site + 1 < record.endSite) return;
+    ++record_;
+    waiting_.resize(record.words, number(0));
+    Words call{appender(record.words / StepRecord::kAlignment)};
+    for (auto next = waiting_.begin(); next != waiting_.end(); next += StepRecord::kAlignment)
+      call.push_back(out_.value(SpvOpCompositeConstruct, quad_, {next, next + StepRecord::kAlignment}));
     out_.value(SpvOpFunctionCall, nothing_, call);
   }
 
@@ -163,6 +170,10 @@ class Logger {
   Emitter out_;
   const StepSites& sites_;
   const StepProbe& probe_;
+  const std::vector<StepRecord> records_ = findRecords(original_, sites_);
+  size_t record_ = 0;  // The one that is being gathered.
+  Words waiting_;      // Its words so far.
+  const uint32_t quad_ = out_.module.type(SpvOpTypeVector, {out_.word, StepRecord::kAlignment});
   std::map<uint32_t, uint32_t> numbers_;
   std::map<size_t, uint32_t> appenders_;
   const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
