@@ -150,6 +150,7 @@ void RunState::enter(const spirv::Step& step) {
 void RunState::finish(const spirv::Step& step) {
   // A step never goes round a loop, so its sites ran in the order of their numbers.
   std::vector<std::pair<const StepValue*, bool>> accesses;
+  accesses.reserve(step.reads.size() + step.writes.size());
   for (const StepValue& read : step.reads) accesses.emplace_back(&read, false);
   for (const StepValue& write : step.writes)
     if (run_.recording->sites.sites[write.site].kind != spirv::StepSite::Kind::Argument)

@@ -58,7 +58,7 @@ bool ValueNames::isDebug(const Instruction& instruction, uint32_t which) const {
 
 std::string ValueNames::declared(uint32_t id) const {
   const auto described = debugVariables_.find(id);
-  const std::string name = reader_.nameOf(id);
+  std::string name = reader_.nameOf(id);
   if (!name.empty() || described == debugVariables_.end()) return name;
   return std::string(stringAt(types_.definitionOf(types_.definitionOf(described->second)[4]), 1));
 }

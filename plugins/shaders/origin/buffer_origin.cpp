@@ -41,11 +41,10 @@ class BufferOrigin {
       origin_.inputs.push_back(inputAt(model_, BytesPlace{place_.buffer, rest}, moment_));
       origin_.inputs.back().name = "The bytes that this did not write";
     }
-    if (!moment_.before) {
-      origin_.value = spellWords(read(moment_.at));
-    } else if (const std::optional<model::NodeIndex> earlier = commandBefore(moment_.at.value_or(model::kRoot))) {
+    const model::NodeIndex node = moment_.at.value_or(model::kRoot);
+    if (const std::optional<model::NodeIndex> earlier = moment_.before ? commandBefore(node) : std::nullopt) {
       origin_.value = spellWords(read(earlier));
-    } else if (!isWrittenAt(moment_.at.value_or(model::kRoot))) {
+    } else if (!moment_.before || !isWrittenAt(node)) {
       origin_.value = spellWords(read(moment_.at));
     }
     if (origin_.kind == Kind::HostWrite && each != all.rend()) compareWith(*each);

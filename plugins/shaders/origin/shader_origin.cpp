@@ -115,10 +115,11 @@ bool mayWrite(const model::ShaderStage& stage, const Watched& way) {
 // The slice of the last invocation that was seen to write it, in the last stage that does.
 std::optional<spirv::Slice> explainWay(Inquiry& inquiry, model::NodeIndex action, BoundPlaces& places,
                                        const spirv::SliceTarget& target, protocol::ValueOrigin& origin) {
-  const std::vector<NamedShader> shaders = shadersAt(inquiry.model, action);
-  for (auto shader = shaders.rbegin(); shader != shaders.rend(); ++shader) {
-    if (!mayWrite(shader->stage, target.place)) continue;
-    Choice choice(inquiry.model, {.node = inquiry.model.tree().path(action), .stage = shader->name.id});
+  std::vector<NamedShader> shaders = shadersAt(inquiry.model, action);
+  std::ranges::reverse(shaders);
+  for (const NamedShader& shader : shaders) {
+    if (!mayWrite(shader.stage, target.place)) continue;
+    Choice choice(inquiry.model, {.node = inquiry.model.tree().path(action), .stage = shader.name.id});
     const engine::StepTask watch{
         .action = action, .owner = choice.task.owner, .stage = choice.task.stage, .watched = target.place};
     const engine::StepRuns writers =
@@ -130,7 +131,7 @@ std::optional<spirv::Slice> explainWay(Inquiry& inquiry, model::NodeIndex action
           text("{} invocations write here, in an order that the device chooses. This is one of them.", count));
     choice.task.wanted = writers.runs.back().identity;
     choice.task.cared.fill(UINT32_MAX);
-    if (!writers.primitives && shader->stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT) choice.task.cared[2] = 0;
+    if (!writers.primitives && shader.stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT) choice.task.cared[2] = 0;
     choice.task.findsFirst = false;
     const Runs runs(inquiry, std::move(choice));
     for (size_t run = runs.all().size(); run-- > 0;) {

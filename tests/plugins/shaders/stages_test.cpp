@@ -250,6 +250,7 @@ void main() {
        "\nlayout(location = 0) rayPayloadInEXT int found; void main() { found = sumTo(0); }"},
   }};
   std::vector<VkPipelineShaderStageCreateInfo> stages;
+  stages.reserve(sources.size());
   for (const auto& [stage, source] : sources)
     stages.push_back(shaderStage(scene, stage, withSum(source, "GL_EXT_ray_tracing")));
   constexpr uint32_t kNone = VK_SHADER_UNUSED_KHR;
