@@ -44,7 +44,7 @@ class Finder {
     };
     if (loopEnds_.contains(number)) mark(Kind::LoopEnd, number);
     if (block.isLoopHeader && block.merge) mark(Kind::Loop, *block.merge);
-    std::optional<SourceLine> last;
+    SourceLine last;
     bool hasOwnLine = false;
     for (at_ = block.first; at_ < block.end; ++at_) {
       const Instruction& each = code_[at_];
@@ -57,7 +57,7 @@ class Finder {
         if (found_.source) last = found_.source->lines[at_];
       }
       addEffects(each);
-      if (each.op == SpvOpFunctionCall) last.reset();
+      if (each.op == SpvOpFunctionCall) last = {};
     }
   }
 
