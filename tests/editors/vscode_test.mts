@@ -594,3 +594,43 @@ part("an insight about a shader is a problem at the shader's line", async () => 
   assert.match(readFileSync(join(shaders, "loop.frag"), "utf8").split("\n")[line - 1], /sin\(value\)/);
   await command("View: Close All Editors");
 });
+
+part("a pixel of the debugger view stops in its shader's file, steps back, and has its values inline", async () => {
+  const source = new URL("../../examples/demo/shaders/tone_mapping.frag", import.meta.url);
+  const lineOf = (words) => readFileSync(source, "utf8").split(words)[0].split("\n").length;
+  cpSync(source, join(workspace, "tone_mapping.frag"));
+  vkscope("capture", "-o", "tone.vkscope", "--frames", "2", "--", demo, ...small);
+  await command("View: Close All Editors");
+  await openFile("tone_mapping.frag");
+  await page.locator(".view-line").filter({ hasText: "kBloomLevels" }).first().click();
+  await page.keyboard.press("Control+Home");
+  for (let line = 1; line < lineOf("vec3 encoded"); ++line) await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("F9");
+  await page.locator(".codicon-debug-breakpoint").first().waitFor();
+  await openFile("tone.vkscope");
+  await view.getByAltText("Preview").waitFor();
+
+  // With no pixel chosen, a run stops in the draw's first.
+  const inline = (words) => page.locator(".view-line").filter({ hasText: words }).first();
+  await command("vkscope: Step Through the Trace");
+  await press(/^Continue/, inline(/colour\s=\s\[\d/), "visible");
+  await press(/^Stop/, toolbar(/^Stop/), "hidden");
+
+  await page.getByRole("tab", { name: "tone.vkscope" }).click();
+  await command("View: Join All Editor Groups");
+  await view.getByRole("tab", { name: "Attachments" }).click();
+  await view.getByRole("button", { name: "Debug", exact: true }).click();
+  await view.getByLabel("Pixel", { exact: true }).fill("32, 18");
+  await view.getByLabel("Pixel", { exact: true }).press("Enter");
+  await view.getByLabel("Run", { exact: true }).filter({ hasText: "Pixel 32, 18" }).waitFor();
+  await view.getByRole("button", { name: "Step in Editor" }).click();
+  const vignette = 1 - 0.9 * ((32.5 / 128 - 0.5) ** 2 + (18.5 / 72 - 0.5) ** 2);
+  await toolbar(/^Step Back/).waitFor();
+  await command("View: Show Run and Debug");
+  const value = page.getByRole("treeitem", { name: `vignette, value ${String(vignette).slice(0, 6)}` });
+  await value.waitFor();
+  await press(/^Step Back/, value, "hidden");
+  await page.getByRole("treeitem", { name: /^colour, value \[\d/ }).waitFor();
+  await press(/^Stop/, toolbar(/^Stop/), "hidden");
+  assert.deepEqual(faults, []);
+});
