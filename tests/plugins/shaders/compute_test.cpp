@@ -11,7 +11,7 @@ layout(local_size_x = 4) in;
 layout(binding = 0) buffer Counts { uint counts[]; };
 uint next(uint n, out bool odd) {
   odd = n % 2 == 1;
-  if (odd)
+  if (n % 2 == 1)
     return 3 * n + 1;
   return n / 2;
 }

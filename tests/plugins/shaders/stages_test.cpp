@@ -1,6 +1,7 @@
 // Each stage's invocations are told apart, and log the values that the host works out for them.
 #include "tests/scenes/stages.h"
 #include "tests/plugins/shaders/runs.h"
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/rays.h"
 
 namespace vkscope::scenes {
@@ -61,6 +62,7 @@ TEST_CASE("a vertex is chosen by its index and instance") {
 }
 
 TEST_CASE("a fragment is chosen by its pixel and primitive, with derivatives, texels and discards") {
+  SKIP_ON_MESA_22("shades only two of the three fragments over the pixel");
   Scene scene;
   const Image target = scene.colorImage("target");
   const Image depth = scene.depthImage("depth");
