@@ -26,6 +26,7 @@ std::string captureLayers(Scene& scene) {
   const Image target = scene.colorImage("target");
   const Image depth = scene.depthImage("depth");
   const Buffer arguments = scene.bufferOf("arguments", {6, 3, 0, 0});
+  const Buffer terms = scene.bufferOf("terms", Words(16));
   const Buffer totals = scene.bufferOf("totals", Words(16));
   // A whole layer, a nearer half, and a layer that both hide.
   scene.pass("layers")
@@ -37,7 +38,8 @@ std::string captureLayers(Scene& scene) {
       .store(target);
   const auto indirect = [&](VkCommandBuffer commands) { vkCmdDrawIndirect(commands, arguments.handle, 0, 1, 0); };
   scene.pass("=indirect, \"thrice\"").load(target).draw({.issue = indirect}).store(target);
-  scene.beginLabel("sum").dispatch({kAccumulateShader, {storage(totals)}, {1}, {1, 5, 1}}).endLabel();
+  // The five workgroups write the same words, so none may read what another writes.
+  scene.beginLabel("sum").dispatch({kAddShader, {storage(terms), storage(totals)}, {1}, {1, 5, 1}}).endLabel();
   scene.endFrame();
   return scene.capture();
 }
