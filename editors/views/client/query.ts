@@ -1,5 +1,6 @@
-// Keeps a component's data in step with its parameters. A newer request cancels the older.
-import { useEffect, useState } from "preact/hooks";
+// Keeps a component's data in step with its parameters, and with edits of shaders. A newer request cancels the older.
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { ShownContext } from "./edits";
 import { useHost } from "./host";
 import { messageOf, needsDevice, useSession, type Method, type Params, type Result } from "./session";
 
@@ -8,6 +9,8 @@ export interface Query<T> {
   value?: T;
   error?: string;
   busy: boolean;
+  /** The same question is being asked again after an edit. That is not `busy`, so that no view loses its place. */
+  refreshing: boolean;
   retry: () => void;
 }
 
@@ -29,10 +32,21 @@ export function useQuery<M extends Method>(
   const session = useSession();
   const params = useHost().replayAllowed || !needsDevice(method) ? wanted : undefined;
   const [attempt, setAttempt] = useState(0);
-  const [answer, setAnswer] = useState<{ key: string; value?: Result<M>; error?: string }>();
+  const [answer, setAnswer] = useState<{ key: string; revision: number; value?: Result<M>; error?: string }>();
   // Another device may answer otherwise. Asking for figures again would start a profile, so those follow the profile.
   const device = needsDevice(method) && !method.startsWith("profiling/") && session.device.value;
   const key = JSON.stringify([method, params, attempt, version, device]);
+  const followed = useRef(0);
+  if (useContext(ShownContext)) followed.current = session.edits.revision.value;
+  const revision = followed.current;
+  const busy = answer?.key !== key;
+  const refreshing = !busy && answer.revision !== revision;
+
+  useEffect(() => {
+    if (!refreshing) return;
+    ++session.edits.refreshing.value;
+    return () => void --session.edits.refreshing.value;
+  }, [refreshing]);
 
   useEffect(() => {
     if (!params) return setAnswer(undefined);
@@ -43,18 +57,17 @@ export function useQuery<M extends Method>(
         ? session.callWithProgress(progress, method, params, signal)
         : session.call(method, params, signal);
       call.then(
-        (value) => signal.aborted || setAnswer({ key, value }),
-        (error: unknown) => signal.aborted || setAnswer({ key, error: messageOf(error) }),
+        (value) => signal.aborted || setAnswer({ key, revision, value }),
+        (error: unknown) => signal.aborted || setAnswer({ key, revision, error: messageOf(error) }),
       );
     }, delay);
     return () => {
       clearTimeout(timer);
       controller.abort();
     };
-  }, [key]);
+  }, [key, revision]);
 
   const retry = () => setAttempt(attempt + 1);
-  if (!params) return { busy: false, retry };
-  const busy = answer?.key !== key;
-  return { value: answer?.value, error: busy ? undefined : answer.error, busy, retry };
+  if (!params) return { busy: false, refreshing: false, retry };
+  return { value: answer?.value, error: busy ? undefined : answer.error, busy, refreshing, retry };
 }

@@ -3,6 +3,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Position, ProfileStatus, ProgressParams, Requests, Verification } from "../../generated/methods";
+import { Edits } from "./edits";
 import { Insights } from "./insights";
 import { Cancelled, type Transport } from "./transport";
 
@@ -77,6 +78,8 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "shader/firstNaN": true,
   "shader/outOfBounds": true,
   "shader/run": true,
+  "shader/sameStep": true,
+  "shader/threads": true,
   "shader/variables": true,
   "resource/uses": false,
   "sampler/pattern": true,
@@ -107,6 +110,9 @@ export class Session {
   readonly work = signal<ReadonlyMap<string, Work>>(new Map());
   /** The device as a client chose it, absent for the best fit. A change makes every replayed picture stale. */
   readonly device = signal<string | undefined>(undefined);
+  readonly edits = new Edits(this);
+  /** Changes with the device and with each edit of a shader. What keeps replayed data outside a query follows this. */
+  readonly replay = computed(() => JSON.stringify([this.device.value, this.edits.revision.value]));
   /** The newest verdict on that device, whichever client asked for it. */
   readonly verification = signal<Verification | undefined>(undefined);
   /** Where profiling stands, whichever client asked for it. */
@@ -138,11 +144,16 @@ export class Session {
         else if (event.method === "profiling/changed" && event.params.trace === trace.trace)
           this.profiled(event.params.status);
         else if (event.method === "insights/changed" && event.params.trace === trace.trace) this.insights.changed();
+        else if (event.method === "shader/edited" && event.params.trace === trace.trace) {
+          this.edits.changed(event.params.revision);
+          this.followReplay();
+        }
       },
       connected: (connected, nextStep = "Open the trace again.") => {
         this.lost.value = connected ? undefined : nextStep;
         if (!connected) return;
         void this.move("position/get", {});
+        this.edits.changed();
         this.followReplay();
       },
     });
@@ -221,7 +232,7 @@ export class Session {
       this.device.value = device;
       this.verification.value = verification;
     }, this.report);
-    // Proofs and a profile belong to a device.
+    // Proofs and a profile belong to a device, and to the shaders that it ran.
     this.insights.changed();
     const news = ++this.profileNews;
     this.call("profiling/status", {}).then((status) => news === this.profileNews && this.profiled(status), this.report);

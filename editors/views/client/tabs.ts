@@ -13,7 +13,9 @@ export interface Opened {
   /** An id, a debug name or a slot. Empty for what belongs to the selected command, which `kind` then names. */
   id: string;
   /** Without it, the viewer is that of the object's type. With `shader`, the id may be a pipeline's. */
-  kind?: "shader" | "geometry" | "shaderTable" | "debugger";
+  kind?: "shader" | "geometry" | "shaderTable" | "debugger" | "difference";
+  /** Opens a shader for editing, at this place. An empty `file` is the disassembly. */
+  edit?: { file?: string; line?: number };
   /** For the debugger: the command, and the invocation to begin with. */
   debug?: Params<"shader/debug">;
   /** Of that invocation's run, to select at first. */

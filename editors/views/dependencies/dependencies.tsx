@@ -68,8 +68,7 @@ export function DependenciesView(props: ViewProps) {
   const [graph] = useState(() => new Graph(session));
   const [withPanel, setWithPanel] = useState(true);
   const explanation = useSelection(graph, props);
-  const device = session.device.value;
-  const thumbnails = useMemo(() => new Thumbnails(session), [device]);
+  const thumbnails = useMemo(() => new Thumbnails(session), [session.replay.value]);
   const root = useRef<HTMLDivElement>(null);
   const findInput = useRef<HTMLInputElement>(null);
 

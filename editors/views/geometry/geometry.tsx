@@ -130,12 +130,12 @@ export function GeometryViewer({ at }: ViewerProps) {
   const scope = scoped?.key === key ? scoped.scope : {};
   const narrow = (change: GeometryScope) => setScoped({ key, scope: { ...scope, ...change } });
   const wanted = node === undefined ? undefined : { node, side, scope };
-  const device = session.device.value;
-  const query = useQuery("geometry/describe", wanted, { progress: "Reading the geometry", version: device });
+  const replay = session.replay.value;
+  const query = useQuery("geometry/describe", wanted, { progress: "Reading the geometry" });
   // While the next draw's is on its way, all parts stay with the last one's.
   const shown = useMemo(
     () =>
-      query.value && wanted && { geometry: query.value, subject: wanted, version: JSON.stringify([wanted, device]) },
+      query.value && wanted && { geometry: query.value, subject: wanted, version: JSON.stringify([wanted, replay]) },
     [query.value],
   );
 

@@ -22,7 +22,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
   const selected = session.position.value?.node?.path;
   const selectedIndex = useMemo(() => rows.findIndex((row) => row.node.path === selected), [rows, selected]);
   const list = useVirtualList(element, rows, heightOf);
-  const thumbnails = useMemo(() => new Thumbnails(session), [session, session.device.value]);
+  const thumbnails = useMemo(() => new Thumbnails(session), [session, session.replay.value]);
   const [hover, setHover] = useState<Hover>();
   // Where the keys move from. It runs ahead of the selection, which waits for the backend.
   const cursor = useRef(selected);
