@@ -1,6 +1,7 @@
 #include "backend/dap/adapter.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "backend/dap/inspection.h"
 #include "backend/dap/launch.h"
@@ -159,8 +160,7 @@ class Adapter {
     } else if (command == "attach") {
       fail(ErrorCode::Unsupported, R"(vkscope cannot attach; use "request": "launch" with "trace" or "program")");
     } else if (command != "pause" && command != "cancel" && command != "setExceptionBreakpoints") {
-      // Those need nothing: a run is over before the next request is answered, the link has seen the cancellation, and
-      // a trace has no exceptions.
+      // Those need nothing: the link has seen the first two while the run lasted, and a trace has no exceptions.
       fail(ErrorCode::Unsupported, "vkscope does not support the request \"{}\"", command);
     }
     return Json::object();
@@ -361,33 +361,51 @@ class Adapter {
     events_.emplace_back("stopped", std::move(stopped));
   }
 
-  // Runs the shaders with breakpoints of each command on the way to the first of `active`. False if none stopped.
-  bool runThroughShaders(Motion motion, std::vector<protocol::Breakpoint> active) {
-    const std::vector<protocol::Breakpoint> pipelines = shader_.pipelines();
-    if (pipelines.empty()) return false;
-    const size_t others = active.size();
-    active.insert(active.end(), pipelines.begin(), pipelines.end());
+  // A command's own breakpoints come before its shaders, so a run in reverse from inside those has yet to meet them.
+  protocol::Stop runInTrace(Motion motion, const std::vector<protocol::Breakpoint>& active) {
+    return link_.call<protocol::RunFrom>({.from = position_,
+                                          .motion = motion,
+                                          .breakpoints = active,
+                                          .inclusive = motion == Motion::Reverse && (shader_.stop || isAtEnd_)});
+  }
+
+  // Runs the shaders with breakpoints of each command on the way to the first of `active`, until one stops. `reached`
+  // is always a place from which the same run would miss nothing.
+  bool findStopInShaders(Motion motion, std::vector<protocol::Breakpoint> active, std::optional<std::string>& reached) {
     const Link::Activity activity(link_, "Running shaders to a breakpoint");
-    std::optional<std::string> node = position_;
-    try {
-      const auto left = shader_.stop ? std::optional(shader_.stop->at.shader) : std::nullopt;
-      bool isHit =
-          node && (left || (motion == Motion::Forward && !isAtEnd_)) && shader_.breakInside(*node, motion, left);
-      while (!isHit) {
-        const protocol::Stop stop =
-            link_.call<protocol::RunFrom>({.from = node, .motion = motion, .breakpoints = active});
-        const bool isOther = stop.breakpoints.empty() || stop.breakpoints.front() < others;
-        if (stop.breakpoints.empty() || (isOther && motion == Motion::Forward)) return false;
-        node = stop.node.path;
-        if (activity.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
-        isHit = shader_.breakInside(*node, motion, std::nullopt);
-        if (!isHit && isOther) return false;
-      }
-      stopInShader("breakpoint");
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::Cancelled || !node) throw;
-      stopAt(*node, {{"reason", "pause"}});
+    const bool isForward = motion == Motion::Forward;
+    const auto left = shader_.stop ? std::optional(shader_.stop->at.shader) : std::nullopt;
+    if (reached && (left || isForward != isAtEnd_) && shader_.breakInside(*reached, motion, left)) return true;
+    if (!isForward && runInTrace(motion, active).node.path == reached) return false;
+    const size_t others = active.size();
+    std::ranges::copy(shader_.pipelines(), std::back_inserter(active));
+    for (;;) {
+      const protocol::Stop stop =
+          link_.call<protocol::RunFrom>({.from = reached, .motion = motion, .breakpoints = active});
+      if (stop.breakpoints.empty()) return false;
+      const bool isOther = stop.breakpoints.front() < others;
+      if (isOther && isForward) return false;
+      if (isForward) reached = stop.node.path;
+      if (activity.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
+      if (shader_.breakInside(stop.node.path, motion, std::nullopt)) return true;
+      if (isOther) return false;
+      reached = stop.node.path;
     }
+  }
+
+  // False if no shader stops before the first of `active`.
+  bool runThroughShaders(Motion motion, const std::vector<protocol::Breakpoint>& active) {
+    if (shader_.pipelines().empty()) return false;
+    std::optional<std::string> reached = position_;
+    try {
+      if (!findStopInShaders(motion, active, reached)) return false;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::Cancelled) throw;
+      if (!reached) reached = runInTrace(Motion::In, {}).node.path;
+      reached == position_ ? announceStop({{"reason", "pause"}}) : stopAt(*reached, {{"reason", "pause"}});
+      return true;
+    }
+    stopInShader("breakpoint");
     return true;
   }
 
@@ -401,8 +419,7 @@ class Adapter {
       }
     }
     if (isRun(motion) && runThroughShaders(motion, active)) return;
-    const protocol::Stop stop =
-        link_.call<protocol::RunFrom>({.from = position_, .motion = motion, .breakpoints = active});
+    const protocol::Stop stop = runInTrace(motion, active);
 
     Json stopped{{"reason", stepReason}};
     if (stop.reason == StopReason::Start || stop.reason == StopReason::End) {

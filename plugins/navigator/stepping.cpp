@@ -52,7 +52,8 @@ protocol::Stop runFrom(Context& context, const protocol::RunFromParams& params) 
   protocol::Stop stop{.reason = protocol::StopReason::Step};
   for (uint32_t index = 0; params.breakpoints && index < params.breakpoints->size(); ++index) {
     const std::vector<NodeIndex> stops = stopsOf(session, (*params.breakpoints)[index]);
-    const auto edge = forward ? std::ranges::upper_bound(stops, from) : std::ranges::lower_bound(stops, from);
+    const auto edge =
+        forward != params.inclusive ? std::ranges::upper_bound(stops, from) : std::ranges::lower_bound(stops, from);
     if (edge == (forward ? stops.end() : stops.begin())) continue;
     const NodeIndex met = forward ? *edge : *std::prev(edge);
     if (forward ? met > target : met < target) continue;
