@@ -2,6 +2,7 @@
 import "@vscode/codicons/dist/codicon.css";
 import "./controls/controls.css";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ShownContext } from "./client/edits";
 import { HostContext, type Host } from "./client/host";
 import type { Subject } from "./client/insights";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
@@ -9,6 +10,7 @@ import { TabsContext, type Tab, type Tabs, type Target } from "./client/tabs";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
 import { sentence } from "./controls/wording";
+import { EditBanner } from "./editing/banner";
 import { InsightDetails } from "./insights/details";
 import { Navigator } from "./navigator/navigator";
 import { views } from "./views";
@@ -122,12 +124,15 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
         />
       </div>
       <TabsContext.Provider value={tabs}>
+        <EditBanner />
         {names.map((name) => {
           const view = views[name];
           if (!view || (view.transient ? name !== tab : !visited.has(name))) return null;
           return (
             <div key={name} class="page" role="tabpanel" aria-label={name} hidden={name !== tab}>
-              <view.View target={targets[name]} active={name === tab} />
+              <ShownContext.Provider value={name === tab}>
+                <view.View target={targets[name]} active={name === tab} />
+              </ShownContext.Provider>
             </div>
           );
         })}

@@ -1,5 +1,5 @@
-// A shader as its embedded source and includes, as disassembly, or decompiled.
-import { useState } from "preact/hooks";
+// A shader as its embedded source and includes, as disassembly, or decompiled. Each of them can be edited.
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { CodeForm } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
@@ -7,7 +7,8 @@ import type { Opened } from "../client/tabs";
 import { Empty, Failure, Link, Notice, Tool } from "../controls/controls";
 import { SourceView } from "../controls/source_view";
 import { fileName, grouped } from "../controls/wording";
-import { useOpen } from "../resource/open_link";
+import { draftKey, ShaderEditor } from "../editing/shader_editor";
+import { OpenLink, useOpen } from "../resource/open_link";
 import type { ViewerProps } from "../resource/viewer";
 import "./objects.css";
 import { Properties } from "./properties";
@@ -18,6 +19,10 @@ export function openedShader(shader: string): Opened {
   return { id, kind: "shader", stage };
 }
 
+export function EditLink({ shader, ...edit }: { shader: string } & Opened["edit"]) {
+  return <OpenLink to={{ ...openedShader(shader), edit }}>Edit Shader</OpenLink>;
+}
+
 const pageLines = 50_000;
 const forms: Record<CodeForm, string> = {
   source: "Source",
@@ -26,7 +31,15 @@ const forms: Record<CodeForm, string> = {
 };
 const extensions: Partial<Record<CodeForm, string>> = { disassembly: "spvasm", decompiled: "glsl" };
 
-function Code({ shader, form, onForm }: { shader: string; form?: CodeForm; onForm: (form: CodeForm) => void }) {
+interface Props {
+  shader: string;
+  opened: Opened;
+  form?: CodeForm;
+  onForm: (form: CodeForm) => void;
+}
+
+function Code({ shader, opened, form, onForm }: Props) {
+  const [editing, setEditing] = useState<{ line?: number }>();
   const [file, setFile] = useState<string>();
   const [limit, setLimit] = useState(pageLines);
   const [line, setLine] = useState<number>();
@@ -36,6 +49,17 @@ function Code({ shader, form, onForm }: { shader: string; form?: CodeForm; onFor
   const progress = form === "decompiled" ? "Decompiling" : undefined;
   const query = useQuery("shader/code", { shader, form, file, limit }, { progress });
   const code = query.value;
+  const edit = (place: NonNullable<Opened["edit"]>) => {
+    setEditing({ line: place.line });
+    if (place.file !== undefined) onForm(place.file ? "source" : "disassembly");
+    if (place.file) setFile(place.file);
+  };
+  useLayoutEffect(() => opened.edit && edit(opened.edit), [opened]);
+  // Only a whole text can be applied.
+  const isWhole = code !== undefined && code.total <= limit && !query.busy;
+  useEffect(() => {
+    if (editing && code && code.total > limit) setLimit(code.total);
+  }, [editing, code]);
   if (!code) return <Failure of={query} />;
 
   const [owner = ""] = code.shader.id.split("/");
@@ -75,6 +99,7 @@ function Code({ shader, form, onForm }: { shader: string; form?: CodeForm; onFor
           </select>
         )}
         <span class="spacer" />
+        <Tool icon="edit" label="Edit" pressed={!!editing} onClick={() => setEditing(editing ? undefined : { line })} />
         <Tool icon="list-tree" label="Properties" pressed={properties} onClick={() => setProperties(!properties)} />
         {saveFile && (
           <Tool
@@ -90,6 +115,17 @@ function Code({ shader, form, onForm }: { shader: string; form?: CodeForm; onFor
           <p>{code.unavailable}</p>
           {code.form !== "disassembly" && <Link onClick={() => onForm("disassembly")}>Show the disassembly</Link>}
         </Empty>
+      ) : editing ? (
+        isWhole ? (
+          <ShaderEditor
+            key={draftKey(code)}
+            code={code}
+            start={editing}
+            onFile={(to, at) => edit({ file: to, line: at })}
+          />
+        ) : (
+          <div class="empty" />
+        )
       ) : (
         <SourceView
           key={name}
@@ -114,5 +150,5 @@ function Code({ shader, form, onForm }: { shader: string; form?: CodeForm; onFor
 export function ShaderViewer({ id, opened }: ViewerProps) {
   const [form, setForm] = useState<CodeForm>();
   const shader = opened.stage ? `${id}/${opened.stage}` : id;
-  return <Code key={shader} shader={shader} form={form} onForm={setForm} />;
+  return <Code key={shader} shader={shader} opened={opened} form={form} onForm={setForm} />;
 }

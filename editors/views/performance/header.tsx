@@ -33,7 +33,7 @@ export function Notes({ notes }: { notes: string[] }) {
   );
 }
 
-export function Header({ profile }: { profile: ProfileInfo }) {
+export function Header({ profile, outdated }: { profile: ProfileInfo; outdated: boolean }) {
   const session = useSession();
   const { gpuTimeNs, vertices, check } = profile;
   const remarks = (tone: Tone, texts: string[]) =>
@@ -73,6 +73,7 @@ export function Header({ profile }: { profile: ProfileInfo }) {
         {profile.device} · the median of {profile.repeats} runs{profile.cached && " · from the cache"}
       </p>
       <div class="remarks">
+        {outdated && remarks("warning", ["These figures are from before the last edit of a shader."])}
         {profile.software && remarks("info", [softwareNote])}
         {check && remarks(check.addsUp ? "pass" : "warning", [check.message])}
         {remarks("warning", profile.missing)}

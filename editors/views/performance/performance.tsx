@@ -1,5 +1,6 @@
 // The Performance tab: the profile's state, and one section at a time.
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ShownContext } from "../client/edits";
 import { useHost } from "../client/host";
 import { useSession } from "../client/session";
 import type { Section, Target, ViewProps } from "../client/tabs";
@@ -11,8 +12,28 @@ import { sections } from "./sections";
 
 const names = Object.keys(sections) as Section[];
 
-export function PerformanceView({ target, active }: ViewProps) {
+/**
+ * An edit of a shader drops the profile. The last one then stays while the next is measured, and so does the sections'
+ * `key`, so that the user keeps their place.
+ */
+function useProfile(active: boolean) {
   const session = useSession();
+  const status = session.profile.value;
+  const [measurement, revision] = [session.measurement.value, session.edits.revision.value];
+  const last = useRef({ profile: status?.profile, measurement, revision, key: measurement });
+  const edited = last.current.revision !== revision && last.current.profile !== undefined;
+  if (status?.profile && measurement !== last.current.measurement)
+    last.current = { profile: status.profile, measurement, revision, key: edited ? last.current.key : measurement };
+  else if (!status?.profile && !edited) last.current = { profile: undefined, measurement, revision, key: measurement };
+  const outdated = edited && !status?.profile;
+  const due = outdated && active && status?.state === "none";
+  useEffect(() => {
+    if (due) session.startProfile({ mode: last.current.profile?.mode });
+  }, [due]);
+  return { profile: status?.profile ?? last.current.profile, outdated, key: last.current.key };
+}
+
+export function PerformanceView({ target, active }: ViewProps) {
   const { replayAllowed } = useHost();
   const [section, setSection] = useState<Section>(names.find((name) => name === target?.section) ?? "Timeline");
   const [targets, setTargets] = useState<Partial<Record<Section, Target>>>({ [section]: target });
@@ -24,7 +45,7 @@ export function PerformanceView({ target, active }: ViewProps) {
     setTargets((known) => ({ ...known, [wanted]: target }));
   }, [target]);
 
-  const profile = session.profile.value?.profile;
+  const { profile, outdated, key } = useProfile(active);
   if (!profile || !replayAllowed)
     return (
       <div class="performance">
@@ -38,7 +59,7 @@ export function PerformanceView({ target, active }: ViewProps) {
 
   return (
     <div class="performance">
-      <Header profile={profile} />
+      <Header profile={profile} outdated={outdated} />
       <div class="sections" role="tablist" aria-label="Sections">
         {names.map((name) => (
           <button key={name} role="tab" aria-selected={name === section} onClick={() => setSection(name)}>
@@ -52,7 +73,9 @@ export function PerformanceView({ target, active }: ViewProps) {
         if (!entry || !visited.has(name)) return null;
         return (
           <div key={name} class="section" role="tabpanel" aria-label={name} hidden={name !== section}>
-            <entry.View key={session.measurement.value} target={targets[name]} active={active && name === section} />
+            <ShownContext.Provider value={active && name === section}>
+              <entry.View key={key} target={targets[name]} active={active && name === section} />
+            </ShownContext.Provider>
           </div>
         );
       })}

@@ -11,4 +11,5 @@ export const kinds: Record<ViewerKind, { icon: string; word: string }> = {
   geometry: { icon: "symbol-misc", word: "Geometry" },
   shaderTable: { icon: "table", word: "Shader binding table" },
   debugger: { icon: "debug-alt", word: "Shader debugger" },
+  difference: { icon: "diff", word: "What the edits change" },
 };

@@ -3,7 +3,16 @@ import type { FunctionComponent } from "preact";
 import type { Opened } from "../client/tabs";
 
 export type ViewerKind =
-  "image" | "buffer" | "structure" | "pipeline" | "sampler" | "shader" | "geometry" | "shaderTable" | "debugger";
+  | "image"
+  | "buffer"
+  | "structure"
+  | "pipeline"
+  | "sampler"
+  | "shader"
+  | "geometry"
+  | "shaderTable"
+  | "debugger"
+  | "difference";
 
 export interface ViewerProps {
   /** A new object each time that something is opened. A viewer stays mounted from one thing of its kind to the next. */

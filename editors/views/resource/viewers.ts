@@ -1,6 +1,7 @@
 // Names the viewer of each kind of thing that the Resource tab opens.
 import { BufferViewer } from "../buffers/buffer_viewer";
 import { DebuggerViewer } from "../debugger/debugger";
+import { DifferenceViewer } from "../editing/difference";
 import { GeometryViewer } from "../geometry/geometry";
 import { PropertiesViewer } from "../objects/properties";
 import { SamplerViewer } from "../objects/sampler_viewer";
@@ -20,4 +21,5 @@ export const viewers: Record<ViewerKind, Viewer> = {
   sampler: SamplerViewer,
   shader: ShaderViewer,
   debugger: DebuggerViewer,
+  difference: DifferenceViewer,
 };

@@ -13,14 +13,20 @@ export const stepFor = ({ scale }: Viewport): number => 2 ** Math.max(0, Math.ro
 
 type Request =
   | { method: "textures/tile"; params: Params<"textures/tile"> }
-  | { method: "overlays/tile"; params: Params<"overlays/tile"> };
+  | { method: "overlays/tile"; params: Params<"overlays/tile"> }
+  /** It has tiles only at full size. */
+  | { method: "shader/editPicture"; params: Params<"shader/editPicture"> };
 
 type Props = Request & { width: number; height: number; viewport: Viewport; class: string };
 
 function Tile({ of, part, step }: { of: Props; part: Rectangle; step: number }) {
-  const params = { ...of.params, pixel: [part.x, part.y], width: side, height: side, step };
-  const { value, busy } = useQuery(of.method, params, { delay: 100 });
-  if (!value?.picture || busy) return null;
+  const params = { ...of.params, pixel: [part.x, part.y], width: side, height: side };
+  const { value, busy, refreshing } = useQuery(
+    of.method,
+    of.method === "shader/editPicture" ? params : { ...params, step },
+    { delay: 100 },
+  );
+  if (!value?.picture || busy || refreshing) return null;
   return <img alt="" class={of.class} src={pictureUrl(value.picture)} style={of.viewport.place(part)} />;
 }
 

@@ -8,11 +8,14 @@ import { Empty, Failure, Icon, Link } from "../../controls/controls";
 import { Mark, percentage } from "../../controls/figures";
 import { SourceView, type GutterColumn } from "../../controls/source_view";
 import { grouped } from "../../controls/wording";
+import { EditLink } from "../../objects/shader_viewer";
 import { Breakdown } from "./breakdown";
 import { divergenceOf } from "./wording";
 
 interface Props {
   node?: string;
+  /** One that has the file. */
+  shader?: string;
   disassembly: boolean;
   showDisassembly: () => void;
   files: ShaderFile[];
@@ -58,7 +61,7 @@ function gutterOf(costs: ReadonlyMap<number, LineCost>, hottest: number): Gutter
   ];
 }
 
-export function AnnotatedSource({ node, disassembly, showDisassembly, files, file, onFile, place }: Props) {
+export function AnnotatedSource({ node, shader, disassembly, showDisassembly, files, file, onFile, place }: Props) {
   const { openShader } = useHost();
   const source = useQuery("profiling/source", { file: file.id });
   const query = useQuery("profiling/lines", { node, disassembly, file: file.id });
@@ -87,6 +90,9 @@ export function AnnotatedSource({ node, disassembly, showDisassembly, files, fil
             </option>
           ))}
         </select>
+        {shader && file.hasText && (
+          <EditLink shader={shader} file={file.language === "spirv" ? "" : file.name} line={selected} />
+        )}
         {openShader && file.language !== "spirv" && (
           <Link onClick={() => openShader(file.id, selected ?? 1, node)}>Open in Editor</Link>
         )}

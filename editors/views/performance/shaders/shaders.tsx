@@ -175,6 +175,7 @@ export function ShadersSection({ target, active }: ViewProps) {
           {file && (
             <AnnotatedSource
               node={node}
+              shader={costs.shaders.find(({ files }) => files.includes(file.id))?.path}
               disassembly={disassembly}
               showDisassembly={() => setDisassembly(true)}
               files={costs.files}

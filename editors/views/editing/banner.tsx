@@ -1,0 +1,29 @@
+// Says, above every view, that what it shows comes from edited shaders.
+import { useSession } from "../client/session";
+import { Icon, Link, Spinner } from "../controls/controls";
+import { counted } from "../controls/wording";
+import { openedShader } from "../objects/shader_viewer";
+import { OpenLink } from "../resource/open_link";
+import "./editing.css";
+
+export function EditBanner() {
+  const { edits } = useSession();
+  const all = edits.all.value;
+  const refreshing = edits.refreshing.value > 0;
+  if (all.length === 0) return null;
+  return (
+    <section class="edit-banner line" aria-label="Edited Shaders" aria-busy={refreshing}>
+      {refreshing ? <Spinner /> : <Icon name="edit tone-warning" />}
+      <span>{counted(all.length, "shader is", "shaders are")} edited:</span>
+      <span class="line names">
+        {all.map(({ shader }) => (
+          <OpenLink key={shader.id} to={{ ...openedShader(shader.id), edit: {} }}>
+            {shader.label}
+          </OpenLink>
+        ))}
+      </span>
+      <OpenLink to={{ id: "", kind: "difference" }}>Show Difference</OpenLink>
+      <Link onClick={() => edits.revert()}>Revert All</Link>
+    </section>
+  );
+}

@@ -1,0 +1,195 @@
+// What the edits change: an image before them, after them and as a difference, and the device's time.
+import { useState } from "preact/hooks";
+import type { EditDifference, EditSide, EditTime } from "../../generated/methods";
+import { useHost } from "../client/host";
+import { useQuery } from "../client/query";
+import { useSession, type Params } from "../client/session";
+import { Empty, Failure, Link, Notice, Spinner } from "../controls/controls";
+import { Mark } from "../controls/figures";
+import { ImageViewer, type Pixel } from "../controls/image_viewer";
+import { WhyRestricted } from "../controls/restricted";
+import { counted, describeImage, grouped, humanTime, percentage, pictureUrl } from "../controls/wording";
+import { sentence, shortNumber } from "../controls/wording";
+import { OpenLink } from "../resource/open_link";
+import { stepFor, Tiles } from "../textures/tiles";
+import "./editing.css";
+
+type Subject = Pick<Params<"shader/editDifference">, "at" | "resource">;
+
+const sides: Record<EditSide, string> = { before: "Before", after: "After", difference: "Difference" };
+const largest = 1024;
+
+const signed = (nanoseconds: number) => `${nanoseconds < 0 ? "−" : "+"}${humanTime(Math.abs(nanoseconds))}`;
+
+function Verdict({ time }: { time: EditTime }) {
+  const { verdict, beforeNs, changeNs, lowNs, highNs, pairs } = time;
+  const size = Math.abs(changeNs);
+  return (
+    <>
+      {verdict === "withinNoise"
+        ? "Any change in time is within noise"
+        : `${humanTime(size)} ${verdict} (${percentage(size / beforeNs)})`}{" "}
+      <Mark basis="measured" />{" "}
+      <span class="faint">
+        {signed(lowNs)} to {signed(highNs)} on {humanTime(beforeNs)}, in {counted(pairs, "pair")} of replays
+      </span>
+    </>
+  );
+}
+
+/** Timing takes many replays, which the next edit would wait for. So beside an editor it starts only on request. */
+function TimeChange({ onRequest, ready }: { onRequest: boolean; ready: boolean }) {
+  const revision = useSession().edits.revision.value;
+  const [requested, setRequested] = useState<number>();
+  const wanted = onRequest ? requested === revision : ready;
+  const query = useQuery("shader/editTime", wanted ? {} : undefined, { progress: "Timing the edits", delay: 200 });
+  if (query.error !== undefined) return <Failure of={query} />;
+  return (
+    <p role="status" aria-label="Time">
+      {onRequest && !wanted ? (
+        <Link onClick={() => setRequested(revision)}>Measure the change in time</Link>
+      ) : query.value && !query.busy && !query.refreshing ? (
+        <Verdict time={query.value} />
+      ) : (
+        <span class="line faint">
+          <Spinner /> Timing the trace with the edits and without…
+        </span>
+      )}
+    </p>
+  );
+}
+
+function Amount({ of, onPixel }: { of: EditDifference; onPixel: (pixel: Pixel) => void }) {
+  const { differing, total, notFinite, largest: most, pixel, offset } = of;
+  const unit = of.image ? "pixel" : "byte";
+  const name = <OpenLink to={{ id: of.resourceId, offset }}>{of.resource}</OpenLink>;
+  if (differing === 0)
+    return (
+      <>
+        No {unit} of {name} differs.
+      </>
+    );
+  return (
+    <>
+      {grouped(differing)} of {counted(total, unit)} ({percentage(differing / total)}) differ in {name}.{" "}
+      {pixel && (
+        <>
+          {most === undefined
+            ? "The first is at"
+            : `The largest change is ${shortNumber(Number(most.toPrecision(3)))}, at`}{" "}
+          <Link onClick={() => onPixel([...pixel] as Pixel)}>{pixel.join(", ")}</Link>.{" "}
+        </>
+      )}
+      {offset !== undefined && `The first is at byte ${grouped(offset)}. `}
+      {notFinite > 0 && `${grouped(notFinite)} of them are or were NaN or infinite.`}
+    </>
+  );
+}
+
+export function Difference({ beside = false }: { beside?: boolean }) {
+  const node = useSession().position.value?.node;
+  const at = node?.kind === "pipeline" || node?.kind === "shader" ? undefined : node?.path;
+  const [slot, setSlot] = useState("");
+  const [show, setShow] = useState<EditSide>(beside ? "after" : "difference");
+  const [pixel, setPixel] = useState<Pixel>();
+  const [reveal, setReveal] = useState<Pixel>();
+  const attachments = useQuery("attachments/list", at === undefined ? undefined : { at }).value?.attachments ?? [];
+  const chosen = attachments.find((each) => each.slot === slot);
+  const subject: Subject = chosen ? { at, resource: slot } : {};
+
+  const query = useQuery("shader/editDifference", subject, { progress: "Comparing" });
+  const difference = query.value;
+  const image = difference?.image;
+  const params = { ...subject, show };
+  const picture = useQuery("shader/editPicture", image && { ...params, width: largest, height: largest });
+  const shown = picture.value;
+  const busy = query.busy || query.refreshing || picture.busy || picture.refreshing;
+  const goTo = (to: Pixel) => {
+    setPixel(to);
+    setReveal(to);
+  };
+
+  const tools = (
+    <div class="sides" role="group" aria-label="Side">
+      {(Object.keys(sides) as EditSide[]).map((side) => (
+        <button key={side} class="tool" aria-pressed={side === show} onClick={() => setShow(side)}>
+          {sides[side]}
+        </button>
+      ))}
+    </div>
+  );
+  return (
+    <section class="difference" aria-label="Difference" aria-busy={busy}>
+      <div class="viewer-bar line">
+        <select
+          aria-label="Compare"
+          value={chosen?.slot ?? ""}
+          onChange={(event) => setSlot(event.currentTarget.value)}
+        >
+          <option value="">The trace’s output</option>
+          {attachments.map((each) => (
+            <option key={each.slot} value={each.slot}>
+              {each.resource} at the selection
+            </option>
+          ))}
+        </select>
+        {busy && <Spinner />}
+      </div>
+      <div class="facts">
+        {difference && (
+          <p role="status" aria-label="Amount">
+            <Amount of={difference} onPixel={goTo} />
+          </p>
+        )}
+        <TimeChange onRequest={beside} ready={!busy} />
+      </div>
+      <Failure of={query.error === undefined ? picture : query} />
+      {difference?.warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {sentence(warning)}
+        </Notice>
+      ))}
+      {image && (
+        <>
+          <ImageViewer width={image.width} height={image.height} onPixel={setPixel} {...{ pixel, reveal, tools }}>
+            {(viewport) => {
+              const size = { width: image.width, height: image.height };
+              const all = viewport.place({ x: 0, y: 0, ...size });
+              return (
+                shown && (
+                  <>
+                    <img alt={sides[show]} src={pictureUrl(shown.picture)} style={all} />
+                    {shown.step > 1 && stepFor(viewport) === 1 && !busy && (
+                      <Tiles method="shader/editPicture" class="sharp" {...{ params, viewport }} {...size} />
+                    )}
+                  </>
+                )
+              );
+            }}
+          </ImageViewer>
+          <div class="line caption faint">
+            <span class="label">
+              {pixel && `${pixel.join(", ")} · `}
+              {show === "difference" ? "Black is unchanged, and white is the largest change" : describeImage(image)}
+            </span>
+          </div>
+        </>
+      )}
+    </section>
+  );
+}
+
+export function DifferenceViewer() {
+  const { replayAllowed } = useHost();
+  const isEdited = useSession().edits.all.value.length > 0;
+  if (replayAllowed && isEdited) return <Difference />;
+  return (
+    <Empty icon={replayAllowed ? "diff" : "workspace-untrusted"}>
+      {replayAllowed ? (
+        <p>No shader is edited. Open one from a draw or a dispatch, and choose Edit.</p>
+      ) : (
+        <WhyRestricted />
+      )}
+    </Empty>
+  );
+}
