@@ -11,7 +11,7 @@ import {
 } from "vscode-jsonrpc/node";
 import type { Requests } from "../generated/methods";
 import type { BackendEvent } from "../views/client/transport";
-import { backendCommand } from "./settings";
+import { backendCommand, backendEnvironment } from "./settings";
 
 export type Method = keyof Requests;
 export type Params<M extends Method> = Requests[M]["params"];
@@ -39,7 +39,7 @@ export class Backend {
     const { program, args, cwd } = this.command;
     const typed = [program, ...args].join(" ");
     log.info(`Starting ${typed} serve`);
-    this.child = spawn(program, [...args, "serve", "--name", this.name], { cwd });
+    this.child = spawn(program, [...args, "serve", "--name", this.name], { cwd, env: backendEnvironment() });
     let lastWords = "";
     this.child.stderr.setEncoding("utf8").on("data", (text: string) => {
       log.warn(text.trimEnd());

@@ -83,13 +83,15 @@ class SessionFollower implements vscode.DebugAdapterTracker {
     if (this.uri) this.editors.find(this.uri)?.setLaunching(false);
     this.launching = true;
     this.uri = uri;
+    // A session that begins in a shader is started from the view of that shader, which keeps its place.
+    const showsSummary = !this.session.configuration.shader;
     this.subscriptions = vscode.Disposable.from(
       vscode.window.tabGroups.onDidChangeTabs(() => this.stepAside(uri).catch(showFailure)),
-      this.editors.onDidChange(() => this.editors.find(uri)?.setLaunching(this.launching)),
+      this.editors.onDidChange(() => this.editors.find(uri)?.setLaunching(this.launching && showsSummary)),
       this.editors.onDidChange(() => this.stopIfReplaced(uri)),
     );
     const editor = this.editors.find(uri);
-    editor?.setLaunching(true);
+    editor?.setLaunching(showsSummary);
     // The file may be a new capture, and on another machine, where no watcher sees it.
     await Promise.all([this.editors.open(uri), editor?.document.load()]);
     await vscode.commands.executeCommand("vkscope.navigator.focus", { preserveFocus: true });

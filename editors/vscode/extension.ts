@@ -13,8 +13,9 @@ import { Navigator } from "./navigator/navigator";
 import type { Row } from "./navigator/outline";
 import { profile } from "./profile";
 import { replay } from "./replay";
-import { commandSetting, launchConfigurations } from "./settings";
+import { commandSetting, compilerSetting, launchConfigurations } from "./settings";
 import { ShaderCosts } from "./shaders/costs";
+import { ShaderEditing } from "./shaders/edits";
 import { showFailure } from "./text";
 import type { Trace } from "./trace";
 import { Triggers } from "./trigger";
@@ -26,6 +27,7 @@ function commandsOf(
   navigator: Navigator,
   triggers: Triggers,
   costs: ShaderCosts,
+  editing: ShaderEditing,
   memory: vscode.Memento,
 ): Record<string, Command> {
   const onTrace =
@@ -79,6 +81,13 @@ function commandsOf(
     showShaderCosts: (row) => costs.show(row?.node ? { node: row.node.path } : "selection"),
     showTraceShaderCosts: () => costs.show("trace"),
     hideShaderCosts: () => costs.show(undefined),
+    applyShader: () => editing.apply(vscode.window.activeTextEditor?.document),
+    revertShader: () => vscode.window.activeTextEditor && editing.revert(vscode.window.activeTextEditor.document),
+    revertShaders: () => editing.revert(),
+    showShaderDifference: onTrace((editor) => {
+      editor.panel.reveal();
+      editor.show("Resource", { opened: { id: "", kind: "difference" } });
+    }),
     revealInDependencies: show("Dependencies"),
     showCall: show("Call"),
     showNavigator,
@@ -109,6 +118,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const navigator = new Navigator();
   const triggers = new Triggers();
   const costs = new ShaderCosts();
+  const editing = new ShaderEditing();
   const problems = new Problems();
   // Only for the first trace, so that it does not take the Explorer away each time that one is clicked.
   let introduced = false;
@@ -116,6 +126,7 @@ export function activate(context: vscode.ExtensionContext): void {
     const trace = editors.current?.document.trace;
     navigator.setTrace(trace);
     costs.setTrace(trace);
+    editing.setTrace(trace);
     problems.setDocuments(editors.documents);
     if (trace && !introduced) void vscode.commands.executeCommand("vkscope.navigator.focus", { preserveFocus: true });
     introduced ||= trace !== undefined;
@@ -127,6 +138,7 @@ export function activate(context: vscode.ExtensionContext): void {
     navigator,
     triggers,
     costs,
+    editing,
     problems,
     registerBadges(),
     vscode.commands.registerCommand("vkscope.showInsight", (link: InsightLink) => showInsight(editors, link)),
@@ -135,12 +147,14 @@ export function activate(context: vscode.ExtensionContext): void {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     vscode.workspace.onDidChangeConfiguration(
-      (event) => event.affectsConfiguration(commandSetting) && editors.restart(),
+      (event) =>
+        [commandSetting, compilerSetting].some((name) => event.affectsConfiguration(name)) && editors.restart(),
     ),
-    ...Object.entries(commandsOf(editors, navigator, triggers, costs, context.workspaceState)).map(([name, command]) =>
-      vscode.commands.registerCommand(`vkscope.${name}`, (row?: Row) =>
-        Promise.resolve(row).then(command).catch(showFailure),
-      ),
+    ...Object.entries(commandsOf(editors, navigator, triggers, costs, editing, context.workspaceState)).map(
+      ([name, command]) =>
+        vscode.commands.registerCommand(`vkscope.${name}`, (row?: Row) =>
+          Promise.resolve(row).then(command).catch(showFailure),
+        ),
     ),
   );
 }

@@ -4,6 +4,16 @@ import { resolve } from "node:path";
 import * as vscode from "vscode";
 
 export const commandSetting = "vkscope.command";
+export const compilerSetting = "vkscope.shaders.compiler";
+
+export const applyOnSave = (document: vscode.TextDocument): boolean =>
+  vscode.workspace.getConfiguration("vkscope.shaders", document).get("applyOnSave", true);
+
+/** No request can name a program for the backend to run, so the user's compiler is given to it at its start. */
+export function backendEnvironment(): NodeJS.ProcessEnv {
+  const compiler = vscode.workspace.getConfiguration().get(compilerSetting, "").trim();
+  return compiler ? { ...process.env, VKSCOPE_SHADER_COMPILER: compiler } : process.env;
+}
 
 export const expandHome = (path: string): string => path.replace(/^~(?=\/)/, homedir);
 

@@ -23,9 +23,11 @@ export class Trace {
   position: Position | undefined;
   private readonly moves = new vscode.EventEmitter<void>();
   readonly onDidMove = this.moves.event;
-  private readonly deviceChanges = new vscode.EventEmitter<void>();
-  /** Every replayed picture is then stale. */
-  readonly onDidChangeDevice = this.deviceChanges.event;
+  private readonly replayChanges = new vscode.EventEmitter<void>();
+  /** Another device or another shader, so every replayed picture is stale. */
+  readonly onDidChangeReplay = this.replayChanges.event;
+  private readonly edits = new vscode.EventEmitter<void>();
+  readonly onDidEdit = this.edits.event;
   private readonly profileChanges = new vscode.EventEmitter<void>();
   /** There are other times than before, and no more are being measured, or the first have just come. */
   readonly onDidChangeProfile = this.profileChanges.event;
@@ -44,6 +46,8 @@ export class Trace {
       else if (event.method === "profiling/changed" && event.params.trace === opened.trace)
         this.profiled(event.params.status);
       else if (event.method === "insights/changed" && event.params.trace === opened.trace) this.insightChanges.fire();
+      else if (event.method === "shader/edited" && event.params.trace === opened.trace)
+        for (const each of [this.edits, this.replayChanges, this.insightChanges]) each.fire();
     });
   }
 
@@ -100,7 +104,7 @@ export class Trace {
     const last = await this.call("replay/last", {}).catch(() => undefined);
     if (!last || last.device === this.opened.device) return;
     this.opened.device = last.device;
-    this.deviceChanges.fire();
+    this.replayChanges.fire();
     // Proofs belong to a device.
     this.insightChanges.fire();
   }

@@ -60,7 +60,7 @@ export class Navigator implements vscode.TreeDataProvider<Row> {
       trace &&
       vscode.Disposable.from(
         trace.onDidMove(() => this.moved()),
-        trace.onDidChangeDevice(() => this.renewPictures()),
+        trace.onDidChangeReplay(() => this.renewPictures()),
         trace.onDidChangeProfile(() => this.renewTimes(trace)),
         trace.onDidChangeInsights(() => this.renewMarks(trace)),
         vscode.workspace.onDidGrantWorkspaceTrust(() => this.renewPictures()),

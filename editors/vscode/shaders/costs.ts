@@ -64,7 +64,7 @@ export class ShaderCosts {
       trace &&
       vscode.Disposable.from(
         trace.onDidMove(() => this.scope && this.scope !== "trace" && this.show("selection")),
-        trace.onDidChangeDevice(() => void this.count()),
+        trace.onDidChangeReplay(() => void this.count()),
         // Counting may itself add to the profile, and gives the newest figures.
         trace.onDidChangeProfile(() => this.counted && !this.counting && void this.count()),
       );

@@ -40,16 +40,32 @@ export function namesakes<File extends Embedded>({ uri }: vscode.TextDocument, f
     .sort((a, b) => sharedEnding(b.name, uri.path) - sharedEnding(a.name, uri.path));
 }
 
-/** The workspace's file with the same name and text; else the one whose path ends most like it. */
-export async function findInWorkspace(file: Embedded) {
-  const name = baseName(file.name);
+/** The workspace's files with that path's name, first those whose paths end most like it. */
+async function searchWorkspace(embedded: string): Promise<vscode.Uri[]> {
+  const name = baseName(embedded);
   // Any other character might be read as part of a pattern.
   const found = name ? await vscode.workspace.findFiles(`**/${name.replace(/[^\w.-]/g, "?")}`) : [];
-  const uris = found
+  return found
     .filter(({ path }) => baseName(path) === name)
-    .sort((a, b) => sharedEnding(b.path, file.name) - sharedEnding(a.path, file.name));
+    .sort((a, b) => sharedEnding(b.path, embedded) - sharedEnding(a.path, embedded));
+}
+
+/** An edited file's text tells nothing, so it is a copy unless another file's path ends more like the trace's. */
+export async function isCopyOfAny(document: vscode.TextDocument, embedded: string[]): Promise<boolean> {
+  for (const { name } of namesakes(
+    document,
+    embedded.map((name) => ({ name })),
+  )) {
+    const [nearest = document.uri] = await searchWorkspace(name);
+    if (sharedEnding(document.uri.path, name) >= sharedEnding(nearest.path, name)) return true;
+  }
+  return false;
+}
+
+/** The workspace's file with the same name and text; else the one whose path ends most like it. */
+export async function findInWorkspace(file: Embedded) {
   let nearest;
-  for (const uri of uris) {
+  for (const uri of await searchWorkspace(file.name)) {
     const document = await vscode.workspace.openTextDocument(uri);
     if (sameText(file, document)) return { document, same: true };
     nearest ??= document;

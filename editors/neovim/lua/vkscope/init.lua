@@ -2,6 +2,7 @@
 local Backend = require("vkscope.backend")
 local Navigator = require("vkscope.navigator")
 local Summary = require("vkscope.summary")
+local edits = require("vkscope.edits")
 local page = require("vkscope.page")
 local report = require("vkscope.report")
 
@@ -24,12 +25,13 @@ function M.read(buffer)
   page.show(buffer, { { path, "Title" }, { "Opening…", "Comment" } })
 
   local backend = Backend.new(path)
-  local summary, navigator
+  local summary, navigator, revertEdits, closeEdits
 
   local function closeViews()
     if navigator then
       summary.insights:close()
       navigator:close()
+      closeEdits()
       navigator = nil
     end
   end
@@ -58,6 +60,7 @@ function M.read(buffer)
     backend.trace = opened.trace
     summary = Summary.new(backend, buffer, path)
     navigator = Navigator.new(backend, path)
+    revertEdits, closeEdits = edits.follow(backend)
     for _, view in ipairs({ buffer, navigator.buffer }) do
       page.map(view, "R", "Replay the trace", function()
         summary:replay()
@@ -72,6 +75,7 @@ function M.read(buffer)
       page.map(view, "P", "Prove the insights", function()
         summary.insights:prove()
       end)
+      page.map(view, "U", "Revert the edits of shaders", revertEdits)
       page.map(view, "gd", "Show the dependencies", function()
         report.open("graph", path)
       end)

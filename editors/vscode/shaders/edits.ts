@@ -1,0 +1,141 @@
+// Replays the current trace with the user's own shader files as they are saved, and shows what their compiler says.
+import * as vscode from "vscode";
+import type { EditDiagnostic, ShaderEdits } from "../../generated/methods";
+import { counted } from "../../views/controls/wording";
+import { notifyWhile } from "../progress";
+import { applyOnSave } from "../settings";
+import { plain, showFailure } from "../text";
+import { needsTrust, type Trace } from "../trace";
+import { baseName, findInWorkspace, isCopyOfAny } from "./files";
+
+type Problem = [vscode.Uri, vscode.Diagnostic];
+
+/** One about a file that the workspace lacks, or about no line, is put at the start of the edited file. */
+async function problemOf(edited: vscode.TextDocument, { file, line, column, severity, message }: EditDiagnostic) {
+  const isOwn = file === undefined || file === edited.uri.fsPath;
+  const document = isOwn ? edited : (await findInWorkspace({ name: file }))?.document;
+  const shown = document ?? edited;
+  const index = document && line ? Math.min(line, shown.lineCount) - 1 : 0;
+  const { range, firstNonWhitespaceCharacterIndex } = shown.lineAt(index);
+  const start = shown.validatePosition(
+    new vscode.Position(index, column ? column - 1 : firstNonWhitespaceCharacterIndex),
+  );
+  const problem = new vscode.Diagnostic(
+    range.with({ start }),
+    document ? message : `${[file, line].filter(Boolean).join(":")}: ${message}`,
+    severity === "error" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning,
+  );
+  problem.source = "vkscope";
+  return [shown.uri, problem] as Problem;
+}
+
+export class ShaderEditing {
+  private readonly collection = vscode.languages.createDiagnosticCollection("vkscope shaders");
+  private readonly status = vscode.window.createStatusBarItem("vkscope.shaderEdits", vscode.StatusBarAlignment.Left);
+  private readonly subscriptions;
+  private following: vscode.Disposable | undefined;
+  private trace: Trace | undefined;
+  private edits: ShaderEdits | undefined;
+  /** What came of the last try of each file, by its path. */
+  private readonly outcomes = new Map<string, { applied: boolean; problems: Problem[] }>();
+  /** Edits build on each other, so they are made in the order of their saves. */
+  private queue = Promise.resolve();
+
+  constructor() {
+    this.status.name = "vkscope Shader Edits";
+    this.subscriptions = vscode.Disposable.from(
+      this.collection,
+      this.status,
+      vscode.workspace.onDidSaveTextDocument((document) => {
+        if (vscode.workspace.isTrusted && applyOnSave(document)) void this.enqueue(document).catch(showFailure);
+      }),
+    );
+  }
+
+  setTrace(trace: Trace | undefined): void {
+    if (trace === this.trace) return;
+    this.following?.dispose();
+    this.following = trace?.onDidEdit(() => void this.list(trace).catch(showFailure));
+    this.trace = trace;
+    this.edits = undefined;
+    this.outcomes.clear();
+    this.show();
+    // A trace whose shaders cannot be listed has no edits to show.
+    if (trace) this.list(trace).catch(() => undefined);
+  }
+
+  /** With the text that it has now, saved or not. */
+  async apply(document: vscode.TextDocument | undefined): Promise<void> {
+    if (!vscode.workspace.isTrusted) return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
+    if (!document) throw new Error("Open a shader's file first.");
+    if (!(await this.enqueue(document)))
+      throw new Error(
+        `No shader of the trace names ${baseName(document.uri.path)} as its source. Compile it with -g, or edit it in the trace's shader viewer.`,
+      );
+  }
+
+  /** The shaders that have that file's edit; with no file, all. The file itself stays as it is. */
+  async revert(document?: vscode.TextDocument): Promise<void> {
+    const file = document?.uri.fsPath;
+    await this.queue;
+    if (file === undefined) this.outcomes.clear();
+    else this.outcomes.delete(file);
+    this.show();
+    await this.trace?.call("shader/revert", { file });
+  }
+
+  dispose(): void {
+    this.following?.dispose();
+    this.subscriptions.dispose();
+  }
+
+  private async list(trace: Trace) {
+    const edits = await trace.call("shader/edits", {});
+    if (trace === this.trace && edits.revision >= (this.edits?.revision ?? 0)) this.edits = edits;
+    this.show();
+    return edits;
+  }
+
+  /** False if the document is none of the trace's. */
+  private enqueue(document: vscode.TextDocument): Promise<boolean> {
+    const { trace } = this;
+    const [file, text] = [document.uri.fsPath, document.getText()];
+    const done = this.queue.then(async () => {
+      if (!trace || !(await isCopyOfAny(document, (this.edits ?? (await this.list(trace))).files))) return false;
+      await notifyWhile(plain(`Replaying with ${baseName(file)}`), {}, async (token, report) => {
+        const { applied, diagnostics } = await trace.callWithProgress("shader/edit", { file, text }, token, report);
+        const problems = await Promise.all(diagnostics.map((each) => problemOf(document, each)));
+        if (trace === this.trace) this.outcomes.set(file, { applied, problems });
+        this.show();
+      });
+      return true;
+    });
+    this.queue = done.then(
+      () => undefined,
+      () => undefined,
+    );
+    return done;
+  }
+
+  private show() {
+    const outcomes = [...this.outcomes];
+    this.collection.clear();
+    this.collection.set(outcomes.flatMap(([, { problems }]) => problems).map(([uri, each]) => [uri, [each]]));
+    const edits = this.edits?.edits ?? [];
+    const failed = outcomes.filter(([, { applied }]) => !applied).map(([file]) => baseName(file));
+    void vscode.commands.executeCommand("setContext", "vkscope.shadersEdited", edits.length + failed.length > 0);
+    if (failed.length > 0)
+      Object.assign(this.status, {
+        text: `$(error) ${plain(failed.join(", "))} not applied`,
+        tooltip: "The trace replays with the shader as it was. Show the problems.",
+        command: "workbench.actions.view.problems",
+      }).show();
+    else if (edits.length > 0)
+      Object.assign(this.status, {
+        text: `$(edit) ${counted(edits.length, "shader")} edited`,
+        tooltip: [...edits.map(({ shader }) => shader.label), "Show the difference."].join("\n"),
+        command: "vkscope.showShaderDifference",
+      }).show();
+    else this.status.hide();
+  }
+}
