@@ -54,7 +54,8 @@ RunMemory::Nodes RunMemory::read(const MemoryPlace& place, Sighting seen, bool i
   for (const Key& key : keysOf(place)) {
     const auto cell = cells_.find(key);
     const bool isWritten = cell != cells_.end();
-    sources.push_back(isOwn(place) || (isWritten && !isShared) ? 0 : graph_.source());
+    const bool isKnown = isWritten && !isShared && cell->second.write > writesBeforeBarrier_;
+    sources.push_back(isOwn(place) || isKnown ? 0 : graph_.source());
     nodes.push_back(graph_.join(sources.back(), isWritten ? cell->second.node : 0));
   }
   if (nodes.size() == kMostLeaves)
@@ -89,7 +90,8 @@ void RunMemory::forgetVariable(uint32_t variable) {
   cells_.erase(cells_.lower_bound({variable, 0, 0}), cells_.upper_bound({variable, UINT32_MAX, UINT64_MAX}));
 }
 
-void RunMemory::forgetShared() {
+void RunMemory::passBarrier() {
+  writesBeforeBarrier_ = writes_.size();
   for (const uint32_t variable : std::exchange(shared_, {})) forgetVariable(variable);
 }
 

@@ -45,8 +45,8 @@ class RunMemory {
   // Makes all that has been written within the place depend on the node too.
   void taint(const MemoryPlace& place, Node node);
   void forgetVariable(uint32_t variable);
-  // After a barrier, others may have written over what this invocation put in shared memory.
-  void forgetShared();
+  // After a barrier, others may have written over what this invocation put in shared memory, buffers and images.
+  void passBarrier();
 
   // A node that stands for something which cannot be followed.
   Node doubt(const std::string& words);
@@ -80,6 +80,7 @@ class RunMemory {
   std::set<uint32_t> shared_;
   std::vector<Access> reads_;
   std::vector<Access> writes_;
+  size_t writesBeforeBarrier_ = 0;
   std::map<std::string, Node> doubts_;
 };
 

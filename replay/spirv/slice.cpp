@@ -22,6 +22,8 @@ constexpr size_t kMostNodes = size_t{1} << 24;
 constexpr uint32_t kDeepest = 64;
 // Of GLSL.std.450. They write through their second operand.
 constexpr uint32_t kModf = 35, kFrexp = 51;
+// These read an input through their first.
+constexpr uint32_t kInterpolateAtCentroid = 76, kInterpolateAtOffset = 78;
 
 struct Value {
   Nodes parts;  // One for each leaf. Of a pointer or an image, one for what chose it. A constant has none.
@@ -511,6 +513,11 @@ class Slicer {
     if (readsTexel(each.op)) return readTexel(each);
     if (isAtomic(each.op)) return atomic(each);
     if (isAccessChain(each.op)) return chain(each);
+    if (each.op == SpvOpExtInst && each[3] >= kInterpolateAtCentroid && each[3] <= kInterpolateAtOffset) {
+      const Value input = load(each[4], 0);
+      const Node where = graph_.through(Influence::Address, operandsOf(each, 5));
+      return made(each, [&](size_t i) { return graph_.join(input[i], where); });
+    }
     if (each.op >= SpvOpVectorExtractDynamic && each.op <= SpvOpTranspose && each.op != SpvOpCopyObject)
       return rearrange(each);
     switch (each.op) {
@@ -543,7 +550,7 @@ class Slicer {
       case SpvOpStore: store(each[0], values_[each[1]], each[1]); break;
       case SpvOpAtomicStore: store(each[0], values_[each[3]], 0); break;
       case SpvOpCopyMemory: store(each[0], load(each[1], 0), 0); break;
-      case SpvOpControlBarrier: memory_.forgetShared(); break;
+      case SpvOpControlBarrier: memory_.passBarrier(); break;
       case SpvOpImageWrite:
         if (const std::optional<MemoryPlace> place = texelOf(each[0], each[1], shapeOf(each[2])))
           write(*place, values_[each[2]], graph_.join(all(each[0]), all(each[1])),

@@ -105,24 +105,51 @@ std::vector<Watched> BoundPlaces::waysTo(const TexelPlace& place) const {
   return ways;
 }
 
-std::vector<std::pair<Watched, uint64_t>> BoundPlaces::waysTo(const BytesPlace& place) {
-  std::vector<std::pair<Watched, uint64_t>> ways;
+void BoundPlaces::addTexelWays(const spirv::BoundAt& at, api::Id viewId, const BytesPlace& place,
+                               std::vector<BytesWay>& ways) const {
+  const VkBufferViewCreateInfo* view = model_.infoOf<api::CreateBufferView>(viewId);
+  const api::Format* format = view ? api::findFormat(view->format) : nullptr;
+  if (!format || api::idOf(view->buffer) != place.buffer) return;
+  const state::Range part = state::intersection(place.bytes, {view->offset, view->range});
+  if (!part.size) return;
+  for (uint64_t texel = (part.offset - view->offset) / format->blockBytes;; ++texel) {
+    const state::Range bytes{view->offset + (texel * format->blockBytes), format->blockBytes};
+    if (bytes.offset >= state::endOf(part)) break;
+    uint32_t channels = 0;
+    for (uint64_t start = bytes.offset; const api::Component& each : format->components) {
+      const state::Range own{start, each.bits / 8U};
+      start += own.size;
+      if (format->packedBits || state::intersection(own, part).size) channels |= channelsOf({&each.name, 1});
+    }
+    const Watched watched{Watched::Kind::Texel, at.set, at.binding, at.element, 0, 0, {static_cast<uint32_t>(texel)}};
+    ways.push_back({.target = {.place = watched, .channels = channels}, .texel = bytes});
+  }
+}
+
+std::vector<BoundPlaces::BytesWay> BoundPlaces::waysTo(const BytesPlace& place) {
+  std::vector<BytesWay> ways;
   for (const auto& [at, bound] : bound_) {
     const state::Descriptor& descriptor = bound.descriptor;
+    if (descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER) addTexelWays(at, descriptor.target, place, ways);
     const state::Range part = state::intersection(place.bytes, {descriptor.offset, descriptor.size});
     const bool isStorage = descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
                            descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
-    if (isStorage && descriptor.target == place.buffer && part.size)
-      ways.emplace_back(Watched{Watched::Kind::Bytes, at.set, at.binding, at.element, part.offset - descriptor.offset,
-                                static_cast<uint32_t>(part.size)},
-                        descriptor.offset);
+    if (!isStorage || descriptor.target != place.buffer || !part.size) continue;
+    const Watched watched{Watched::Kind::Bytes,
+                          at.set,
+                          at.binding,
+                          at.element,
+                          part.offset - descriptor.offset,
+                          static_cast<uint32_t>(part.size)};
+    ways.push_back({{watched}, descriptor.offset});
   }
   const auto& buffers = addresses().buffers();
-  if (const auto found = buffers.find(place.buffer); found != buffers.end())
-    ways.emplace_back(Watched{.kind = Watched::Kind::Address,
-                              .start = found->second.offset + place.bytes.offset,
-                              .size = static_cast<uint32_t>(place.bytes.size)},
-                      -found->second.offset);
+  if (const auto found = buffers.find(place.buffer); found != buffers.end()) {
+    const Watched watched{.kind = Watched::Kind::Address,
+                          .start = found->second.offset + place.bytes.offset,
+                          .size = static_cast<uint32_t>(place.bytes.size)};
+    ways.push_back({{watched}, -found->second.offset});
+  }
   return ways;
 }
 

@@ -10,9 +10,14 @@ class BoundPlaces {
  public:
   BoundPlaces(const model::Model& model, model::NodeIndex action);
 
-  // Each way by which a shader could write the place. With bytes, where the shader's offset zero lies in the buffer.
+  struct BytesWay {
+    spirv::SliceTarget target;
+    uint64_t base = 0;     // Where the shader's offset zero lies in the buffer.
+    state::Range texel{};  // Through a texel buffer: the bytes that a store replaces.
+  };
+  // Each way by which a shader could write the place.
   std::vector<spirv::WatchedPlace> waysTo(const TexelPlace& place) const;
-  std::vector<std::pair<spirv::WatchedPlace, uint64_t>> waysTo(const BytesPlace& place);
+  std::vector<BytesWay> waysTo(const BytesPlace& place);
 
   // With the place that it was read from, if that can be told.
   protocol::OriginInput describe(const spirv::SliceInput& input, VkShaderStageFlagBits stage,
@@ -27,6 +32,8 @@ class BoundPlaces {
 
   const Bound* find(const std::optional<spirv::BoundAt>& at) const;
   const state::Addresses& addresses();
+  void addTexelWays(const spirv::BoundAt& at, api::Id viewId, const BytesPlace& place,
+                    std::vector<BytesWay>& ways) const;
   protocol::OriginInput ofBytes(api::Id buffer, state::Range bytes) const;
   protocol::OriginInput ofAttribute(uint32_t location, uint32_t vertex, uint32_t instance) const;
   protocol::OriginInput ofStageInput(const spirv::SliceInput& input, const protocol::ShaderInvocation& reader) const;

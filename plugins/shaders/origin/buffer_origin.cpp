@@ -91,12 +91,14 @@ class BufferOrigin {
 
     const api::CallId call = model_.tree()[node].call.call;
     origin_.inputs = sourcesOf(model_, node, BytesPlace{place_.buffer, part});
+    // The rows of an image leave gaps.
+    if (origin_.inputs.empty() &&
+        (call == api::CallId::CmdCopyImageToBuffer || call == api::CallId::CmdCopyImageToBuffer2))
+      return;
     origin_.kind = call == api::CallId::CmdFillBuffer     ? Kind::Clear
                    : call == api::CallId::CmdUpdateBuffer ? Kind::Update
-                   : access.how.use == Use::Transfer      ? Kind::Copy
-                                                          : Kind::Other;
-    // The rows of an image leave gaps.
-    if (origin_.kind == Kind::Copy && origin_.inputs.empty()) return;
+                   : origin_.inputs.empty()               ? Kind::Other
+                                                          : Kind::Copy;
     if (origin_.kind == Kind::Other)
       origin_.doubts.emplace_back("It is the last command that may have written here. What it read is not followed.");
     nameCommand(model_, node, origin_);

@@ -15,26 +15,60 @@ using Kind = protocol::OriginKind;
 using EventKind = protocol::PixelEventKind;
 
 constexpr uint32_t kAllEvents = 100000;
+constexpr uint32_t kAlpha = 8;
 
 std::string unquoted(const protocol::Json& number) {
   return number.text.starts_with('"') ? number.text.substr(1, number.text.size() - 2) : number.text;
 }
 
-bool usesTarget(const VkPipelineColorBlendAttachmentState& blend) {
-  const auto reads = [](VkBlendFactor source, VkBlendFactor target, VkBlendOp op) {
-    return target != VK_BLEND_FACTOR_ZERO || op > VK_BLEND_OP_REVERSE_SUBTRACT || source == VK_BLEND_FACTOR_DST_COLOR ||
-           source == VK_BLEND_FACTOR_ONE_MINUS_DST_COLOR || source == VK_BLEND_FACTOR_DST_ALPHA ||
-           source == VK_BLEND_FACTOR_ONE_MINUS_DST_ALPHA || source == VK_BLEND_FACTOR_SRC_ALPHA_SATURATE;
-  };
-  return reads(blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp) ||
-         reads(blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp);
+// No more digits than a shader's own reading of the texel has.
+std::string asShadersSee(const std::string& number) {
+  return number.find('.') == std::string::npos ? number : text("{}", std::strtof(number.c_str(), nullptr));
 }
+
+bool isOneOf(VkBlendFactor factor, std::initializer_list<VkBlendFactor> factors) {
+  return std::ranges::find(factors, factor) != factors.end();
+}
+
+// Which channels of the shader's output, and of what the pixel held, the blended `channels` are made of.
+struct Blended {
+  uint32_t output = 0;
+  uint32_t held = 0;
+  bool constants = false;
+
+  Blended(const VkPipelineColorBlendAttachmentState& blend, uint32_t channels) : output(channels) {
+    add(channels & ~kAlpha, blend.srcColorBlendFactor, blend.dstColorBlendFactor, blend.colorBlendOp);
+    add(channels & kAlpha, blend.srcAlphaBlendFactor, blend.dstAlphaBlendFactor, blend.alphaBlendOp);
+  }
+
+ private:
+  void add(uint32_t channels, VkBlendFactor source, VkBlendFactor target, VkBlendOp op) {
+    if (!channels) return;
+    // The advanced operations mix all channels. They, the minimum and the maximum have no factors.
+    if (op > VK_BLEND_OP_MAX) output = held = 0xf;
+    if (op > VK_BLEND_OP_REVERSE_SUBTRACT || target != VK_BLEND_FACTOR_ZERO) held |= channels;
+    if (op > VK_BLEND_OP_REVERSE_SUBTRACT) return;
+    for (const VkBlendFactor factor : {source, target}) {
+      if (isOneOf(factor, {VK_BLEND_FACTOR_DST_COLOR, VK_BLEND_FACTOR_ONE_MINUS_DST_COLOR})) held |= channels;
+      if (isOneOf(factor,
+                  {VK_BLEND_FACTOR_DST_ALPHA, VK_BLEND_FACTOR_ONE_MINUS_DST_ALPHA, VK_BLEND_FACTOR_SRC_ALPHA_SATURATE}))
+        held |= kAlpha;
+      if (isOneOf(factor,
+                  {VK_BLEND_FACTOR_SRC_ALPHA, VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA, VK_BLEND_FACTOR_SRC_ALPHA_SATURATE,
+                   VK_BLEND_FACTOR_SRC1_ALPHA, VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA}))
+        output |= kAlpha;
+      constants |= factor >= VK_BLEND_FACTOR_CONSTANT_COLOR && factor <= VK_BLEND_FACTOR_ONE_MINUS_CONSTANT_ALPHA;
+    }
+  }
+};
 
 class PixelOrigin {
  public:
   PixelOrigin(Inquiry& inquiry, const TexelPlace& place, const Moment& moment)
       : inquiry_(inquiry), model_(inquiry.model), place_(place), moment_(moment) {
     const protocol::OriginInput self = inputAt(model_, place, moment);
+    // A shader's output may have channels that the image lacks.
+    place_.channels = channelsOf(lettersOf(model_, place));
     origin_ = {.place = self.place.value_or(protocol::ValuePlace{}), .title = self.name};
   }
 
@@ -96,7 +130,8 @@ class PixelOrigin {
   std::string spell(const std::vector<std::string>& channels, const std::vector<protocol::Json>& values) const {
     std::string all;
     for (size_t i = 0; i < channels.size() && i < values.size(); ++i)
-      if (channelsOf(channels[i]) & place_.channels) all += (all.empty() ? "" : ", ") + unquoted(values[i]);
+      if (channelsOf(channels[i]) & place_.channels)
+        all += (all.empty() ? "" : ", ") + asShadersSee(unquoted(values[i]));
     return all;
   }
 
@@ -162,12 +197,19 @@ class PixelOrigin {
     std::optional<uint32_t> location;
     if (slot->name.starts_with("color")) location = std::stoul(slot->name.substr(5));
     const model::FixedState fixed = model::commandStateAt(model_, node).fixed;
-    const bool isBlended = location && *location < fixed.blend.size() && fixed.blend[*location].blendEnable;
-    const bool mixes = (isBlended && usesTarget(fixed.blend[*location])) || (location && fixed.logicOpEnable) ||
-                       slot->name == "stencil";
     const uint32_t written = event.writeMask ? channelsOf(*event.writeMask) : 0xf;
     TexelPlace shaded = place_;
-    shaded.channels = (place_.channels & written) | (isBlended ? channelsOf("A") : 0);
+    shaded.channels &= written;
+    TexelPlace kept = place_;
+    kept.channels = slot->name == "stencil" || (location && fixed.logicOpEnable) ? shaded.channels : 0;
+    if (location && *location < fixed.blend.size() && fixed.blend[*location].blendEnable) {
+      const Blended blended(fixed.blend[*location], shaded.channels);
+      shaded.channels = blended.output;
+      kept.channels |= blended.held;
+      if (blended.constants) origin_.doubts.emplace_back("The draw's blend constants weigh it too.");
+    }
+    const bool mixes = !lettersOf(model_, kept).empty();
+    kept.channels |= place_.channels & ~written;
     if (slot->name == "stencil") {
       origin_.doubts.emplace_back("The draw's stencil operation made it, from state that is not followed.");
     } else {
@@ -175,8 +217,6 @@ class PixelOrigin {
                       output, origin_);
     }
 
-    TexelPlace kept = place_;
-    if (!mixes) kept.channels &= ~written;
     if (lettersOf(model_, kept).empty()) return;
     protocol::OriginInput& under = *origin_.inputs.insert(origin_.inputs.begin(), inputAt(model_, kept, {node, true}));
     under.name = mixes ? "What the pixel held" : "The channels that the write mask kept";
@@ -187,7 +227,7 @@ class PixelOrigin {
 
   Inquiry& inquiry_;
   const model::Model& model_;
-  const TexelPlace& place_;
+  TexelPlace place_;
   const Moment& moment_;
   protocol::ValueOrigin origin_;
 };

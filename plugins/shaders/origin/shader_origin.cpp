@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plugins/sdk/shader_names.h"
+#include "plugins/shaders/line_text.h"
 #include "plugins/shaders/origin/bound_places.h"
 #include "plugins/shaders/recording.h"
 #include "replay/engine/geometry.h"
@@ -27,13 +28,7 @@ std::string spellAll(spirv::Scalar scalar, const std::vector<spirv::Number>& num
 
 protocol::OriginLine lineOf(const spirv::SourceMap& map, size_t instruction) {
   const spirv::SourceLine line = map.lines.at(instruction);
-  const spirv::SourceFile& file = map.files.at(line.file);
-  std::string_view rest = file.text && line.line ? std::string_view(*file.text) : "";
-  for (uint32_t i = 1; i < line.line && !rest.empty(); ++i)
-    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
-  rest = rest.substr(0, rest.find_first_of("\r\n"));
-  rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
-  return {file.name, line.line, std::string(rest)};
+  return {map.files.at(line.file).name, line.line, textOf(map, line)};
 }
 
 // The runs of one shader that fit a choice.
@@ -269,9 +264,10 @@ bool explainStore(Inquiry& inquiry, model::NodeIndex action, const TexelPlace& p
 bool explainStore(Inquiry& inquiry, model::NodeIndex action, const BytesPlace& place, protocol::ValueOrigin& origin,
                   state::RangeSet& written) {
   BoundPlaces places(inquiry.model, action);
-  for (const auto& [way, base] : places.waysTo(place)) {
-    const std::optional<spirv::Slice> slice = explainWay(inquiry, action, places, {way}, origin);
+  for (const auto& [way, base, texel] : places.waysTo(place)) {
+    const std::optional<spirv::Slice> slice = explainWay(inquiry, action, places, way, origin);
     if (!slice) continue;
+    written.add(state::intersection(texel, place.bytes));
     for (const auto& [start, size] : slice->bytes) written.add(state::intersection({base + start, size}, place.bytes));
     return true;
   }

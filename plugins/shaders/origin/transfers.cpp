@@ -41,6 +41,9 @@ class Sources {
     for (const auto& region : api::items(copy.pRegions, copy.regionCount)) {
       const auto from = within(place, region.dstSubresource, pointOf(region.dstOffset), pointOf(region.extent));
       if (!from || !image) continue;
+      // The region then counts the source's texels, of which a block makes one here.
+      if (api::formatOfAspect(image->format, region.srcSubresource.aspectMask).compressed)
+        return inBlocks(api::idOf(copy.srcImage));
       TexelPlace source = texelOf(api::idOf(copy.srcImage), region.srcSubresource, pointOf(region.srcOffset), *from);
       if (region.srcSubresource.aspectMask & place.subresource.aspectMask)
         source.subresource.aspectMask = place.subresource.aspectMask;
@@ -76,7 +79,9 @@ class Sources {
       TexelPlace source = texelOf(api::idOf(blit.srcImage), region.srcSubresource, read, {0, 0, layer});
       source.subresource.aspectMask = place.subresource.aspectMask;
       source.channels = place.channels;
-      if (lettersOf(model_, source).empty()) source.channels = 0xf;
+      if (lettersOf(model_, source).empty())
+        return {
+            {.name = model_.nameOf(source.image), .doubt = "The image lacks these channels, so they are constants."}};
       protocol::OriginInput input = inputAt(model_, source, moment_);
       if (scales && blit.filter != VK_FILTER_NEAREST)
         input.doubt = "An estimate: the blit filters the texels around it.";
@@ -117,8 +122,7 @@ class Sources {
     for (const auto& region : api::items(copy.pRegions, copy.regionCount)) {
       if (!model_.image(image) || state::endOf(place.bytes) <= region.bufferOffset) continue;
       const api::Format& format = api::formatOfAspect(model_.image(image)->format, region.imageSubresource.aspectMask);
-      if (format.blockExtent.width != 1)
-        return {{.name = model_.nameOf(image), .doubt = "Its format keeps texels in blocks, which are not followed."}};
+      if (format.blockExtent.width != 1) return inBlocks(image);
       const auto [width, height] = pitchOf(region);
       const uint64_t first =
           (std::max(place.bytes.offset, region.bufferOffset) - region.bufferOffset) / format.blockBytes;
@@ -136,6 +140,10 @@ class Sources {
   }
 
  private:
+  Inputs inBlocks(api::Id image) const {
+    return {{.name = model_.nameOf(image), .doubt = "Its format keeps texels in blocks, which are not followed."}};
+  }
+
   uint64_t texelBytesOf(api::Id image, VkImageAspectFlags aspect) const {
     return api::formatOfAspect(model_.image(image)->format, aspect).blockBytes;
   }

@@ -1,7 +1,4 @@
 // Values are traced back through scenes whose data flow is known from how they are written.
-#include <cstdlib>
-#include <filesystem>
-
 #include "protocol/parts/shader_origin.h"
 #include "tests/plugins/shaders/runs.h"
 
@@ -34,10 +31,17 @@ ValueOrigin behind(const Origins& origins, const ValueOrigin& origin, const std:
   return origins.at(found->origin.value_or(0));
 }
 
-// For the views' tests.
-void keep(const Trace& trace) {
-  if (const char* copy = std::getenv("VKSCOPE_TEST_ORIGIN"))
-    std::filesystem::copy_file(trace.path(), copy, std::filesystem::copy_options::overwrite_existing);
+// Without built-ins.
+Strings namesOf(const ValueOrigin& origin) {
+  Strings all;
+  for (const protocol::OriginInput& each : origin.inputs)
+    if (each.kind != OriginInputKind::BuiltIn)
+      all.push_back(each.kind == OriginInputKind::Texel ? each.title.value_or("-") : each.name);
+  return all;
+}
+
+ValueOrigin ofChannels(Trace& trace, const std::string& image, Words pixel, const std::string& channels) {
+  return trace.call<GetValueOrigin>({.place = {.resource = image, .pixel = pixel, .channels = channels}}).origins.at(0);
 }
 
 Origins ofWord(Trace& trace, const std::string& buffer, uint64_t word, uint32_t depth = 0) {
@@ -89,7 +93,7 @@ TEST_CASE("a black pixel is traced back through two passes to the texel that cau
         .draw({.rect = kLeft, .fragment = withLines(kTranspose, options), .bindings = {sampled(lit), sampled(bloom)}});
     scene.clear(albedo, kGreen);
     Trace trace = scene.captureAndOpen();
-    keep(trace);
+    keepFor("VKSCOPE_TEST_ORIGIN", trace);
     REQUIRE(trace.words("screen").at((12 * kSide) + 5) == kBlack);
 
     const Origins all = ofPixel(trace, "screen", {5, 12}, 8);
@@ -146,7 +150,7 @@ TEST_CASE("a buffer element is traced back through a dispatch and a copy to a ho
   upload();
   scene.dispatch({withLines(kAddShader), {storage(source), storage(result, 256)}, {1000}});
   Trace trace = scene.captureAndOpen();
-  keep(trace);
+  keepFor("VKSCOPE_TEST_ORIGIN", trace);
 
   const Origins all = ofWord(trace, "result", 64 + 5, 8);
   REQUIRE(all.size() == 3);
@@ -384,6 +388,212 @@ TEST_CASE("a pixel is traced through a blit, a resolve and blending, and an esti
   CHECK(draw.inputs.at(1).kind == OriginInputKind::StageInput);
   CHECK(behind(all, draw, "What the pixel held").value == "0, 0, 1, 1");
   checkSays(trace.refusal<GetValueOrigin>({.place = {.resource = "small", .pixel = Words{8, 0}}}), "is outside small");
+}
+
+TEST_CASE("each transfer leads to the very texel or bytes that it read") {
+  Scene scene;
+  const Buffer file = scene.bufferOf("file", sequence(1024));
+  const Image layers = scene.image("layers", {.layers = 2});
+  const Image copied = scene.image("copied");
+  const Image red = scene.image("red", {.format = VK_FORMAT_R8_UNORM});
+  const Image wide = scene.image("wide");
+  const Image samples = scene.colorImage("samples", {.samples = VK_SAMPLE_COUNT_4_BIT});
+  const Buffer rows = scene.buffer("rows", {.size = 256});
+  constexpr VkImageLayout kFrom = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+  constexpr VkImageLayout kTo = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
+  const auto part = [](uint32_t layer = 0, uint32_t count = 1) {
+    return VkImageSubresourceLayers{VK_IMAGE_ASPECT_COLOR_BIT, 0, layer, count};
+  };
+  const auto between = [&](const Image& from, const Image& to) {
+    return scene.barrier({{from, kFrom}, {to, kTo}}).commandBuffer();
+  };
+  scene.clear(copied, kBlue).clear(samples, kGreen).fill(rows, 9);
+  const VkBufferImageCopy upload{16, 20, 18, part(0, 2), {}, {kSide, kSide, 1}};
+  vkCmdCopyBufferToImage(scene.barrier({{layers, kTo}}).commandBuffer(), file.handle, layers.handle, kTo, 1, &upload);
+  const std::array<VkImageCopy, 2> copies{
+      {{part(0), {}, part(), {}, {4, 4, 1}}, {part(1), {2, 3, 0}, part(), {8, 1, 0}, {4, 4, 1}}}};
+  vkCmdCopyImage(between(layers, copied), layers.handle, kFrom, copied.handle, kTo, 2, copies.data());
+  const VkImageResolve resolve{part(), {1, 2, 0}, part(), {12, 12, 0}, {2, 2, 1}};
+  vkCmdResolveImage(between(samples, copied), samples.handle, kFrom, copied.handle, kTo, 1, &resolve);
+  const VkImageBlit twice{part(), {{8, 0, 0}, {16, 8, 1}}, part(), {{0, 0, 0}, {16, 16, 1}}};
+  vkCmdBlitImage(between(copied, red), copied.handle, kFrom, red.handle, kTo, 1, &twice, VK_FILTER_NEAREST);
+  vkCmdBlitImage(between(red, wide), red.handle, kFrom, wide.handle, kTo, 1, &twice, VK_FILTER_NEAREST);
+  const VkBufferImageCopy download{0, 6, 0, part(), {8, 1, 0}, {4, 4, 1}};
+  vkCmdCopyImageToBuffer(scene.commandBuffer(), copied.handle, kFrom, rows.handle, 1, &download);
+  const std::array<VkBufferCopy, 2> swapped{{{40, 128, 4}, {8, 132, 4}}};
+  vkCmdCopyBuffer(scene.barrier().commandBuffer(), file.handle, rows.handle, 2, swapped.data());
+  VkQueryPool pool = scene.create(vkCreateQueryPool, vkDestroyQueryPool,
+                                  {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 1});
+  vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
+  vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
+  vkCmdCopyQueryPoolResults(scene.barrier().commandBuffer(), pool, 0, 1, rows.handle, 192, 4, VK_QUERY_RESULT_WAIT_BIT);
+  const Words written = scene.read(rows);
+  Trace trace = scene.captureAndOpen();
+
+  // Each word of the file holds its own number.
+  for (const uint32_t word : {0, 13, 21, 32, 33}) {
+    CAPTURE(word);
+    const ValueOrigin last = ofWord(trace, "rows", word, 8).back();
+    CHECK(last.title == text("file bytes {} to {}", 4 * written.at(word), (4 * written.at(word)) + 3));
+  }
+  CHECK(namesOf(ofPixel(trace, "copied", {9, 3}).at(0)) == Strings{"layers [3, 5], layer 1"});
+  CHECK(ofPixel(trace, "copied", {7, 3}).at(0).kind == OriginKind::Clear);
+  CHECK(ofWord(trace, "rows", 5).at(0).kind == OriginKind::Clear);
+  CHECK(ofWord(trace, "rows", 48).at(0).kind == OriginKind::Other);
+  const ValueOrigin resolved = ofPixel(trace, "copied", {13, 12}).at(0);
+  CHECK(resolved.kind == OriginKind::Resolve);
+  CHECK(namesOf(resolved).at(3) == "samples [2, 2], sample 3");
+  CHECK(namesOf(ofPixel(trace, "red", {3, 7}).at(0)) == Strings{"copied [9, 3] R"});
+  CHECK(namesOf(ofChannels(trace, "wide", {3, 7}, "R")) == Strings{"red [9, 3]"});
+  CHECK_FALSE(ofChannels(trace, "wide", {3, 7}, "G").inputs.at(0).place);
+}
+
+TEST_CASE("an element is traced through texel buffers, even when it is given the value that it had") {
+  Scene scene;
+  const BufferSpec spec{.size = 1024,
+                        .usage = VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+                                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  const Buffer from = scene.buffer("from", spec);
+  const Buffer to = scene.buffer("to", spec);
+  scene.update(from, sequence(256)).fill(to, 69);
+  const auto viewOf = [&](const Buffer& buffer, VkFormat format) {
+    return scene.create(
+        vkCreateBufferView, vkDestroyBufferView,
+        {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, nullptr, 0, buffer.handle, format, 256, VK_WHOLE_SIZE});
+  };
+  const std::array views{viewOf(from, VK_FORMAT_R32_UINT), viewOf(to, VK_FORMAT_R32G32B32A32_UINT)};
+  const std::array types{VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER};
+  VkDescriptorSetLayout layout = setLayout(scene, {{0, types[0], 1}, {1, types[1], 1}});
+  VkDescriptorSet set = descriptorSet(scene, layout);
+  for (uint32_t i = 0; i < views.size(); ++i) {
+    const VkWriteDescriptorSet write{
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, i, 0, 1, types.at(i), nullptr, nullptr, &views.at(i)};
+    vkUpdateDescriptorSets(scene.device(), 1, &write, 0, nullptr);
+  }
+  scene.dispatch(computePipeline(scene, withLines(R"(
+layout(local_size_x = 4) in;
+layout(binding = 0) uniform usamplerBuffer from;
+layout(binding = 1, rgba32ui) writeonly uniform uimageBuffer to;
+void main() {
+  int i = int(gl_GlobalInvocationID.x);
+  imageStore(to, i, uvec4(texelFetch(from, 2 * i).x, texelFetch(from, 2 * i + 1).x, 0, 0));
+})"),
+                                 layout),
+                 set);
+  Trace trace = scene.captureAndOpen();
+  const uint32_t word = 64 + (4 * 2) + 1;
+  REQUIRE(trace.words("to").at(word) == 69);
+
+  const ValueOrigin origin = ofWord(trace, "to", word).at(0);
+  CHECK(origin.invocation.value_or(protocol::ShaderInvocation{}).invocation == Words{2, 0, 0});
+  CHECK(inputsOf(origin) == Strings{"from[5]=69, 0, 0, 1 value, from bytes 276 to 279"});
+  CHECK(ofWord(trace, "to", 64 + 16).at(0).kind == OriginKind::Clear);
+  trace.words("to");
+}
+
+TEST_CASE("a channel depends on what the write mask, the blend factors and the format let through") {
+  Scene scene;
+  const Image target = scene.colorImage("target");
+  const Image narrow = scene.colorImage("narrow", {.format = VK_FORMAT_R8_UNORM});
+  const Buffer values = scene.bufferOf("values", {1, 2, 3, 4});
+  const std::string shader = withLines(R"(
+layout(binding = 0) readonly buffer In { uint r, g, b, a; };
+layout(location = 0) out vec4 color;
+void main() { color = vec4(r, g, b, a) / 8; })");
+  const auto column = [&](uint32_t x, VkBlendFactor source, VkBlendFactor held, VkColorComponentFlags mask = 0xf) {
+    return Draw{
+        .rect = {x, 0, 1, 1}, .fragment = shader, .bindings = {storage(values)}, .adjust = [=](GraphicsState& state) {
+          state.blend.at(0) = {
+              source != VK_BLEND_FACTOR_ONE, source,          held, VK_BLEND_OP_ADD, VK_BLEND_FACTOR_ONE,
+              VK_BLEND_FACTOR_ZERO,          VK_BLEND_OP_ADD, mask};
+        }};
+  };
+  scene.pass()
+      .clear(target, kBlue)
+      .draw(column(0, VK_BLEND_FACTOR_ONE, VK_BLEND_FACTOR_ZERO, VK_COLOR_COMPONENT_G_BIT))
+      .draw(column(1, VK_BLEND_FACTOR_DST_ALPHA, VK_BLEND_FACTOR_ZERO))
+      .draw(column(2, VK_BLEND_FACTOR_SRC_ALPHA, VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA))
+      .store(target);
+  scene.pass().clear(narrow).draw(column(0, VK_BLEND_FACTOR_ONE, VK_BLEND_FACTOR_ZERO)).store(narrow);
+  Trace trace = scene.captureAndOpen();
+
+  CHECK(namesOf(ofPixel(trace, "target", {0, 0}).at(0)) == Strings{"target [0, 0] RBA", "g"});
+  CHECK(ofChannels(trace, "target", {0, 0}, "RB").kind == OriginKind::Clear);
+  CHECK(namesOf(ofChannels(trace, "target", {1, 0}, "R")) == Strings{"target [1, 0] A", "r"});
+  CHECK(namesOf(ofChannels(trace, "target", {2, 0}, "B")) == Strings{"target [2, 0] B", "b", "a"});
+  CHECK(namesOf(ofChannels(trace, "target", {2, 0}, "A")) == Strings{"a"});
+  const ValueOrigin one = ofPixel(trace, "narrow", {0, 0}).at(0);
+  CHECK(namesOf(one) == Strings{"r"});
+  CHECK(one.value == text("{}", 32 / 255.0F));
+  trace.words("target");
+}
+
+TEST_CASE("what a vertex or a fragment stores is traced to it, and an input that it interpolates anew is listed") {
+  Scene scene({.features = [](Features& features) {
+    features.core.vertexPipelineStoresAndAtomics = features.core.fragmentStoresAndAtomics =
+        features.core.sampleRateShading = VK_TRUE;
+  }});
+  const Image target = scene.colorImage("target");
+  const Image marks = scene.image("marks", {.usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT});
+  const std::string head =
+      "\nlayout(binding = 0) readonly buffer In { uint v[]; }; layout(binding = 1) writeonly buffer Out { uint o[]; };";
+  const Draw draw{.vertex = withLines(head + R"(
+layout(location = 0) out float shade;
+void main() {
+  o[gl_VertexIndex] = v[8 + gl_VertexIndex];
+  shade = 0.5;
+  gl_Position = vec4(gl_VertexIndex / 2 * 4 - 1, gl_VertexIndex % 2 * 4 - 1, 0.5, 1);
+})"),
+                  .fragment = withLines(head + R"(
+layout(binding = 2, rgba8) writeonly uniform image2D marks;
+layout(location = 0) in float shade;
+layout(location = 0) out vec4 color;
+void main() {
+  ivec2 pixel = ivec2(gl_FragCoord.xy);
+  if (pixel.y == 3) o[16 + pixel.x] = v[pixel.x];
+  imageStore(marks, pixel.yx, vec4(v[pixel.y]) / 255);
+  color = vec4(interpolateAtCentroid(shade));
+})"),
+                  .bindings = {storage(scene.bufferOf("in", sequence(16))), storage(scene.buffer("out", {.size = 128})),
+                               storage(marks)},
+                  .vertices = 3};
+  scene.pass().clear(target).draw(draw).store(target);
+  Trace trace = scene.captureAndOpen();
+  const auto writer = [](const ValueOrigin& origin) {
+    CHECK(origin.kind == OriginKind::Draw);
+    return origin.invocation.value_or(protocol::ShaderInvocation{});
+  };
+
+  const ValueOrigin vertex = ofWord(trace, "out", 2).at(0);
+  CHECK(writer(vertex).vertex == 2U);
+  CHECK(namesOf(vertex) == Strings{"v[10]"});
+  const ValueOrigin fragment = ofWord(trace, "out", 16 + 5).at(0);
+  CHECK(writer(fragment).pixel == Words{5, 3});
+  CHECK(namesOf(fragment) == Strings{"v[5]"});
+  const ValueOrigin texel = ofPixel(trace, "marks", {7, 2}).at(0);
+  CHECK(writer(texel).pixel == Words{2, 7});
+  CHECK(namesOf(texel) == Strings{"v[7]"});
+  CHECK(namesOf(ofPixel(trace, "target", {1, 1}).at(0)) == Strings{"shade"});
+  trace.words("out");
+}
+
+TEST_CASE("what an invocation reads back after a barrier is not taken for its own") {
+  Scene scene;
+  scene.dispatch({withLines(R"(
+layout(local_size_x = 2) in;
+layout(binding = 0) coherent buffer Words { uint words[]; };
+void main() {
+  if (gl_LocalInvocationIndex == 0) words[0] = 1;
+  groupMemoryBarrier(); barrier();
+  if (gl_LocalInvocationIndex == 1) words[0] = 2;
+  groupMemoryBarrier(); barrier();
+  if (gl_LocalInvocationIndex == 0) words[1] = words[0];
+})"),
+                  {storage(scene.bufferOf("words", Words(2)))}});
+  Trace trace = scene.captureAndOpen();
+  const protocol::OriginInput read = ofWord(trace, "words", 1).at(0).inputs.at(0);
+  CHECK(read.name + "=" + read.value == "words[0]=2");
+  checkSays(read.doubt.value_or(""), "another invocation");
 }
 
 }  // namespace
