@@ -1,8 +1,8 @@
 // Each stage's invocations are told apart, and log the values that the host works out for them.
 #include "tests/scenes/stages.h"
+#include "tests/plugins/shaders/launch.h"
 #include "tests/plugins/shaders/runs.h"
 #include "tests/scenes/old_driver.h"
-#include "tests/scenes/rays.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -48,6 +48,7 @@ TEST_CASE("a vertex is chosen by its index and instance") {
   scene.pass().clear(target).draw(draw).store(target);
   const Words drawn = scene.read(target);
   Trace trace = scene.captureAndOpen();
+  keepFor("VKSCOPE_TEST_NO_FRAGMENTS", trace);
   const std::string node = trace.paths(NodeKind::Draw).at(0);
 
   for (uint32_t vertex = 1; vertex <= 3; ++vertex)
@@ -230,7 +231,7 @@ TEST_CASE("the shaders of a ray are chosen by its launch id") {
   VkAccelerationStructureKHR world = scene.structure(VK_ACCELERATION_STRUCTURE_TYPE_TOP_LEVEL_KHR);
   scene.buildWall(wall, 2);
   scene.buildWorld(world, {{0, wall}});
-  const std::array<std::pair<VkShaderStageFlagBits, const char*>, 5> sources{{
+  std::map<VkShaderStageFlagBits, std::string> sources{
       {VK_SHADER_STAGE_RAYGEN_BIT_KHR, R"(
 layout(binding = 0) buffer Hits { int hits[]; };
 layout(binding = 1) uniform accelerationStructureEXT world;
@@ -250,29 +251,9 @@ void main() {
        "\nlayout(location = 0) rayPayloadInEXT int found; void main() { found += sumTo(int(round(gl_HitTEXT))); }"},
       {VK_SHADER_STAGE_ANY_HIT_BIT_KHR,
        "\nlayout(location = 0) rayPayloadInEXT int found; void main() { found = sumTo(0); }"},
-  }};
-  std::vector<VkPipelineShaderStageCreateInfo> stages;
-  stages.reserve(sources.size());
-  for (const auto& [stage, source] : sources)
-    stages.push_back(shaderStage(scene, stage, withSum(source, "GL_EXT_ray_tracing")));
-  constexpr uint32_t kNone = VK_SHADER_UNUSED_KHR;
-  constexpr VkStructureType kGroup = VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR;
-  std::vector<VkRayTracingShaderGroupCreateInfoKHR> groups;
-  for (const uint32_t general : {0U, 1U, 2U})
-    groups.push_back({kGroup, nullptr, VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR, general, kNone, kNone, kNone});
-  groups.push_back({kGroup, nullptr, VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR, kNone, 3, 4, kNone});
-  const Pipeline pipeline = rayPipeline(scene, stages, groups);
-  Words records(64);
-  for (uint32_t group = 0; group < 4; ++group)
-    require(SCENE_FUNCTION(vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, group, 1, 32,
-                                                                 &records[size_t{16} * group]),
-            "handles");
-  const VkDeviceAddress start = writeTable(scene, records).start;
-  const std::array<VkStridedDeviceAddressRegionKHR, 4> regions{
-      {{start, 64, 64}, {start + 64, 64, 64}, {start + 192, 64, 64}, {start + 128, 64, 64}}};
-  pipeline.bind(scene.commandBuffer(), scene.setOf(hits, world));
-  SCENE_FUNCTION(vkCmdTraceRaysKHR)(scene.commandBuffer(), regions.data(), &regions[1], &regions[2], &regions[3], 2, 1,
-                                    1);
+  };
+  for (auto& [stage, source] : sources) source = withSum(source, "GL_EXT_ray_tracing");
+  launchRays(scene, sources, hits, world, 2);
   const Words found = scene.read(hits);
   Trace trace = scene.captureAndOpen();
   const std::string node = trace.paths(NodeKind::Dispatch).at(0);
@@ -289,6 +270,55 @@ void main() {
   CHECK(trace.call<DebugShader>({.node = node, .stage = "miss"}).runs.at(0).title == "Invocation 1, 0, 0");
   checkSays(trace.refusal<DebugShader>({.node = node, .stage = "miss", .invocation = Words{0}}), "between [1, 0, 0]");
   CHECK(found == Words{0, 1});
+  CHECK(trace.words("hits") == found);
+}
+
+TEST_CASE("an intersection shader's run goes on after each hit that it reports") {
+  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  RayScene scene;
+  const Buffer hits = scene.bufferOf("hits", Words(2));
+  VkAccelerationStructureKHR crate = scene.structure(kBottom);
+  VkAccelerationStructureKHR world = scene.structure(kTopLevel);
+  VkAccelerationStructureGeometryKHR box{.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_KHR,
+                                         .geometryType = VK_GEOMETRY_TYPE_AABBS_KHR};
+  box.geometry.aabbs = {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_GEOMETRY_AABBS_DATA_KHR,
+                        nullptr,
+                        {scene.input(wordsOfAll<float>({-0.5, -1, 1, 1.5, 1, 9}))},
+                        24};
+  scene.build(crate, kBottom, {box}, {{1, 0, 0, 0}});
+  scene.buildWorld(world, {{0, crate}});
+  std::map<VkShaderStageFlagBits, std::string> sources{
+      {VK_SHADER_STAGE_RAYGEN_BIT_KHR, R"(
+layout(binding = 0) buffer Hits { int hits[]; };
+layout(binding = 1) uniform accelerationStructureEXT world;
+layout(location = 0) rayPayloadEXT int found;
+void main() {
+  traceRayEXT(world, 0, 0xff, 0, 0, 0, vec3(gl_LaunchIDEXT.x, 0, 0), 0, vec3(0, 0, 1), 99, 0);
+  hits[gl_LaunchIDEXT.x] = found;
+})"},
+      {VK_SHADER_STAGE_MISS_BIT_KHR, "\nlayout(location = 0) rayPayloadInEXT int found; void main() { found = 0; }"},
+      {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, R"(
+layout(location = 0) rayPayloadInEXT int found;
+hitAttributeEXT int mark;
+void main() { found = 100 * mark + int(gl_HitTEXT); })"},
+      {VK_SHADER_STAGE_INTERSECTION_BIT_KHR, R"(
+hitAttributeEXT int mark;
+void main() {
+  mark = sumTo(2 + int(gl_ObjectRayOriginEXT.x));
+  bool far = reportIntersectionEXT(100, 0);
+  bool near = reportIntersectionEXT(abs(mark), 0);
+})"}};
+  for (auto& [stage, source] : sources) source = withSum(source, "GL_EXT_ray_tracing");
+  launchRays(scene, sources, hits, world, 2);
+  const Words found = scene.read(hits);
+  REQUIRE(found == Words{303, uint32_t(-594)});
+  Trace trace = scene.captureAndOpen();
+  const std::string node = trace.paths(NodeKind::Dispatch).at(0);
+
+  // The first hit lies beyond the ray's end.
+  for (const uint32_t ray : {0U, 1U})
+    CHECK(writesOf(trace.call<DebugShader>({.node = node, .stage = "intersection", .invocation = Words{ray}})) ==
+          afterSum(2 + int(ray), {text("13 mark:{}", sumTo(2 + int(ray))), "14 far:false", "15 near:true"}));
   CHECK(trace.words("hits") == found);
 }
 
