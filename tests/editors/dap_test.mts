@@ -37,8 +37,9 @@ const args = ["--count", "5000"];
 const trace = join(folder, "sum.vkscope");
 execFileSync(vkscope, ["capture", "-o", trace, "--", program, ...args]);
 
-async function connect(t, client = {}, options = [], cwd = folder) {
-  const adapter = spawn(vkscope, ["dap", ...options], { cwd, stdio: ["pipe", "pipe", "inherit"] });
+async function connect(t, client = {}, options = [], cwd = folder, variables = {}) {
+  const env = { ...process.env, ...variables };
+  const adapter = spawn(vkscope, ["dap", ...options], { cwd, env, stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => adapter.kill("SIGKILL"));
   const editor = new DebugClient("", "", "vkscope");
   editor.connect(adapter.stdout, adapter.stdin);
@@ -435,6 +436,11 @@ async function connectWithShaders(t, client = {}) {
   };
 }
 
+const workersOf = ({ adapter: { pid } }) =>
+  readdirSync(`/proc/${pid}/task`).flatMap(
+    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
+  );
+
 test("a step goes into a dispatch's shader, through its calls, and out again at both ends", async (t) => {
   const session = await connectWithShaders(t, { supportsVariableType: true });
   await session.launch({ trace });
@@ -447,11 +453,7 @@ test("a step goes into a dispatch's shader, through its calls, and out again at 
   assert.deepEqual(stop.names.slice(0, 2), ["main (Invocation 0, 0, 0)", scanBlocks.label]);
   assert.deepEqual(stop.Locals, {});
   // Nothing more is replayed, so no other worker takes this one's place.
-  const workers = () =>
-    readdirSync(`/proc/${session.adapter.pid}/task`).flatMap(
-      (task) => readFileSync(`/proc/${session.adapter.pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
-    );
-  const [worker] = workers();
+  const [worker] = workersOf(session);
   process.kill(Number(worker), "SIGKILL");
   assert.equal((await session.move("stepBack")).names[0], scanBlocks.label);
   await session.move("stepIn");
@@ -484,7 +486,7 @@ test("a step goes into a dispatch's shader, through its calls, and out again at 
   await session.move("stepOut");
   assert.equal((await session.move("next")).names[0], "Scan block totals");
   assert.deepEqual(session.important, []);
-  assert.deepEqual([...new Set([worker, ...workers()])], [worker]);
+  assert.deepEqual([...new Set([worker, ...workersOf(session)])], [worker]);
 });
 
 for (const first of [1, 0]) {
@@ -527,6 +529,47 @@ for (const first of [1, 0]) {
     await assert.rejects(debug({ node: scanBlocks.path, invocation: [9000] }), /lie between/);
     await assert.rejects(debug({ pixel: [1, 1] }), /"shader".*node/);
     assert.equal((await session.move("continue")).Locals.thread.value, "9");
+  });
+}
+
+test("a run in reverse meets a shader's breakpoint, and then its command's own", async (t) => {
+  const session = await connectWithShaders(t);
+  await session.launch({ trace });
+  await session.move("configurationDone");
+  const line = shaderLine("scan.glsl", "+= earlier");
+  await session.breakIn({ path: session.file("scan.glsl") }, { line, condition: "stride == 4" });
+  await session.breakOn("pipeline: Scan block totals pipeline");
+  const met = [];
+  while (met.length < 4) {
+    const { path, reason } = await session.move("reverseContinue");
+    met.push([path, reason]);
+  }
+  assert.deepEqual(met, [
+    [scanTotals.path, "breakpoint"],
+    [scanTotals.path, "start"],
+    [scanTotals.path, "function breakpoint"],
+    [scanBlocks.path, "breakpoint"],
+  ]);
+});
+
+for (const how of ["cancel"]) {
+  test(`a ${how} ends a run through shaders, and the next run misses no breakpoint`, async (t) => {
+    const session = await connectWithShaders(t, { supportsProgressReporting: true });
+    await session.launch({ trace, stopOnEntry: true });
+    await session.move("configurationDone");
+    const line = shaderLine("scan.glsl", "+= earlier");
+    await session.breakIn({ path: session.file("scan.glsl") }, { line, condition: "stride == 4" });
+    // So the run cannot end by itself.
+    const [worker] = workersOf(session);
+    process.kill(Number(worker), "SIGSTOP");
+    const started = session.event("progressStart");
+    const run = session.move("continue");
+    const [{ body }] = await started;
+    await session.ask(how, { ...thread, progressId: body.progressId });
+    assert.equal((await run).reason, "pause");
+    if (workersOf(session).includes(worker)) process.kill(Number(worker), "SIGCONT");
+    const stop = await session.move("continue");
+    assert.deepEqual([stop.path, stop.reason, stop.Locals.stride.value], [scanBlocks.path, "breakpoint", "4"]);
   });
 }
 
