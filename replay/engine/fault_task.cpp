@@ -22,6 +22,8 @@ using spirv::FaultLog;
 using Actions = std::span<const NodeIndex>;
 using Stretch = spirv::BoundsProbe::Stretch;
 
+constexpr VkShaderStageFlags kTessellation = VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT;
+constexpr VkShaderStageFlags kGeometry = VK_SHADER_STAGE_GEOMETRY_BIT;
 constexpr uint64_t kStretchesAt =
     (sizeof(FaultLog) + (uint64_t{FaultLog::kMostRecords} * sizeof(FaultLog::Record)) + 15) / 16 * 16;
 
@@ -122,11 +124,16 @@ class Search final : public Probe {
   struct Shape {
     std::array<bool, 3> earlyTests{};
     uint32_t written = 0;
+    VkShaderStageFlags optionalStages = 0;
     bool primitives = false;
     bool multisampled = false;
     bool watches = false;
 
     auto operator<=>(const Shape&) const = default;
+  };
+  struct Bound {
+    spirv::EarlyTestsState early;
+    VkShaderStageFlags stages = 0;
   };
   struct Known {
     uint32_t number = 0;
@@ -141,26 +148,26 @@ class Search final : public Probe {
 
   ShaderVariant& variantFor(const model::CommandState& state) {
     Shape shape{.watches = origin_.has_value()};
-    if (state.bindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
-      const auto [place, isNew] = earlyTests_.try_emplace(state.shaders);
-      if (isNew) {
-        place->second = earlyTestsStateOf(model_, state.shaders);
-        for (const model::ShaderStage& stage : model::stagesOf(model_, state.shaders)) noteIfLacking(stage);
+    const bool draws = state.bindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS;
+    const auto [place, isNew] = bound_.try_emplace(state.shaders);
+    Bound& bound = place->second;
+    if (isNew) {
+      if (draws) bound.early = earlyTestsStateOf(model_, state.shaders);
+      for (const model::ShaderStage& stage : model::stagesOf(model_, state.shaders)) {
+        bound.stages |= stage.stage;
+        if (stage.code.empty()) leftOut_["the trace has no SPIR-V for them"].insert(stage.module);
       }
-      shape.earlyTests = {place->second.tests, place->second.writes, place->second.allowed};
+    }
+    if (draws) {
+      shape.earlyTests = {bound.early.tests, bound.early.writes, bound.early.allowed};
+      if (!isBounds()) shape.optionalStages = bound.stages & (kTessellation | kGeometry);
       for (uint32_t i = 0; i < 8 && !isBounds(); ++i) shape.written |= state.fixed.writeMask(i) << (4 * i);
       shape.primitives = chosen_.size() == 1 && fragmentsKnowPrimitives(model_, state, batch_.device);
       shape.multisampled = chosen_.size() == 1 && state.fixed.samples > 1;
-    } else if (earlyTests_.try_emplace(state.shaders).second) {
-      for (const model::ShaderStage& stage : model::stagesOf(model_, state.shaders)) noteIfLacking(stage);
     }
     primitives_ = shape.primitives;
     const auto rewrite = [this, shape](spirv::Module& module, api::Id) { probe(module, shape); };
     return variants_.try_emplace(shape, batch_.objects, rewrite).first->second;
-  }
-
-  void noteIfLacking(const model::ShaderStage& stage) {
-    if (stage.code.empty()) leftOut_["the trace has no SPIR-V for them"].insert(stage.module);
   }
 
   void probe(spirv::Module& module, const Shape& shape) {
@@ -178,7 +185,9 @@ class Search final : public Probe {
     if (!isBounds()) {
       const bool watches = shape.watches && origin_ && origin_->module == known.number;
       return spirv::probeNans(
-          module, probe, {task_.kind == FaultTask::Kind::NonFinite, shape.written, watches ? origin_ : std::nullopt});
+          module, probe,
+          {task_.kind == FaultTask::Kind::NonFinite, shape.written, watches ? origin_ : std::nullopt,
+           (shape.optionalStages & kTessellation) != 0, (shape.optionalStages & kGeometry) != 0});
     }
     const uint32_t first = known.firstRecord.value_or(records_);
     known.firstRecord = first;
@@ -286,7 +295,7 @@ class Search final : public Probe {
   ProbeLog log_;
   model::StateCursor cursor_{model_};
   std::map<spirv::Words, Known> modules_;
-  std::map<std::vector<api::Id>, spirv::EarlyTestsState> earlyTests_;
+  std::map<std::vector<api::Id>, Bound> bound_;  // By the shaders that are.
   std::map<Shape, ShaderVariant> variants_;
   uint32_t records_ = FaultLog::kChannels;
   std::optional<FaultLog::Record> origin_;

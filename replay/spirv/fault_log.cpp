@@ -65,6 +65,13 @@ uint32_t FaultWriter::addState(uint32_t type) {
   return variable;
 }
 
+uint32_t FaultWriter::countVisit() {
+  const uint32_t state = addState(out.word);
+  const uint32_t visits = compute(SpvOpIAdd, get(state), number(1));
+  out.statement(SpvOpStore, {state, visits});
+  return visits;
+}
+
 Emitter::Address FaultWriter::field(uint32_t record, size_t offset) {
   return out.element(probe_.log + sizeof(FaultLog) + offset, record, sizeof(Record));
 }

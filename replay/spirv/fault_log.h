@@ -10,7 +10,7 @@ namespace vkscope::spirv {
 
 // The start of the log. Records follow: one for each channel of NaNs, or one for each check of bounds.
 struct FaultLog {
-  // The ways by which a NaN leaves an invocation. Those between these two are varyings, by their location.
+  // The ways by which a NaN leaves an invocation. Those between these two are varyings, by stage and location.
   static constexpr uint32_t kToResource = 0, kToOthers = 31, kChannels = 32;
   static constexpr uint32_t kMostRecords = 1 << 16;
   static constexpr uint32_t kOperandWords = 96;
@@ -30,6 +30,7 @@ struct FaultLog {
     Identity identity{};
     uint32_t site = 0;  // The instruction's place in `functions`; of a NaN, its tag.
     std::array<uint32_t, 3> values{};
+    uint32_t visit = 0;  // Of an access: how often the invocation had run it, with this time.
   };
   // The operation that gave a NaN its tag, in the invocation that `FaultProbe::origin` names.
   struct Origin {
@@ -71,6 +72,8 @@ class FaultWriter {
   }
   // A private variable, which starts as zero.
   uint32_t addState(uint32_t type);
+  // Counts the invocation's visits to this place, from 1.
+  uint32_t countVisit();
   uint32_t get(uint32_t state) { return out.value(SpvOpLoad, out.word, {state}); }
 
   Emitter::Address header(size_t offset) { return out.constant(probe_.log + offset); }

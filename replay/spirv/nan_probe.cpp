@@ -139,7 +139,16 @@ class Tracker {
     const bool isAttribute =
         types_.typeOf(pointer)[1] == SpvStorageClassInput && isOf(pointer, SpvExecutionModelVertex);
     const std::optional<uint32_t> location = locationOf(pointer);
-    return location && !isAttribute ? std::optional(1 + (*location % (FaultLog::kToOthers - 1))) : std::nullopt;
+    if (!location || isAttribute) return std::nullopt;
+    const uint32_t joints = 1 + (nans_.tessellates ? 2 : 0) + (nans_.hasGeometry ? 1 : 0);
+    const uint32_t stage = isOf(pointer, SpvExecutionModelTessellationControl)      ? 1
+                           : isOf(pointer, SpvExecutionModelTessellationEvaluation) ? 2
+                           : isOf(pointer, SpvExecutionModelGeometry)               ? joints - 1
+                           : isOf(pointer, SpvExecutionModelFragment)               ? joints
+                                                                                    : 0;
+    const uint32_t joint = (stage - (types_.typeOf(pointer)[1] == SpvStorageClassInput ? 1 : 0)) % joints;
+    const uint32_t locations = (FaultLog::kToOthers - 1) / joints;
+    return 1 + (joint * locations) + (*location % locations);
   }
 
   // A constant NaN is made by the instruction that uses it.
@@ -192,7 +201,7 @@ class Tracker {
   }
 
   void watch(uint32_t tag, std::span<const uint32_t> inputs) {
-    const uint32_t visits = addVisit();
+    const uint32_t visits = w_.countVisit();
     Words call{0, tag, visits, 0};
     for (const uint32_t operand : inputs.empty() ? Words{} : loggedOperandsOf(w_.original.functions[at_], types_))
       for (const uint32_t word : shapes_.wordsOf(operand, typeIdOf(operand))) call.push_back(word);
@@ -211,13 +220,6 @@ class Tracker {
       return 0U;
     });
     out_.value(SpvOpFunctionCall, w_.nothing, call);
-  }
-
-  uint32_t addVisit() {
-    const uint32_t state = w_.addState(out_.word);
-    const uint32_t visits = w_.compute(SpvOpIAdd, w_.get(state), w_.number(1));
-    out_.statement(SpvOpStore, {state, visits});
-    return visits;
   }
 
   uint32_t receive(uint32_t value, uint32_t type, std::optional<uint32_t> channel) {

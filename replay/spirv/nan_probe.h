@@ -19,6 +19,9 @@ struct NanProbe {
   bool infinities = false;  // They count as NaNs.
   uint32_t written = 0;     // Four bits for each colour attachment: the channels that a fragment's outputs reach.
   std::optional<FaultLog::Record> origin;  // Fills in the log's `origin` for it.
+  // The optional stages of the draw, so that the varyings between each two have channels of their own.
+  bool tessellates = false;
+  bool hasGeometry = false;
 };
 
 // Those that `FaultLog::Origin` holds, one after another: a word for each number, or two for 64 bits. Narrow floats are
