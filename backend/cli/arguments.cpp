@@ -4,6 +4,7 @@
 
 #include "backend/cli/check.h"
 #include "backend/cli/commands.h"
+#include "backend/cli/faults.h"
 #include "backend/cli/graph.h"
 #include "backend/cli/memory.h"
 #include "backend/cli/profile.h"
@@ -73,6 +74,8 @@ class Grammar {
     addReplay();
     addSave();
     addWhy();
+    addNan();
+    addBounds();
     addDevices();
     addDoctor();
     addCall();
@@ -473,6 +476,33 @@ Examples:
     addJson(command);
   }
 
+  void addNan() {
+    CLI::App& command = add("nan FILE [OPTIONS]", "Find the operation that makes the first NaN", R"(Examples:
+  vkscope nan game.vkscope
+  vkscope nan game.vkscope --infinities
+
+Exit status 1 means that a shader stores one.)",
+                            [this] { return firstNan(options_, faults_); });
+    addFile(command)->required();
+    command.add_flag("--infinities", faults_.infinities, "Count infinities as NaNs");
+    addDevice(command);
+    addJson(command);
+  }
+
+  void addBounds() {
+    CLI::App& command = add("bounds FILE [OPTIONS]", "List shaders' out-of-bounds accesses to buffers", R"(Examples:
+  vkscope bounds solver.vkscope
+  vkscope bounds solver.vkscope --commands 100
+
+Exit status 1 means that there is one.)",
+                            [this] { return outOfBounds(options_, faults_); });
+    addFile(command)->required();
+    addOptional(command, "--commands", "N", faults_.commands,
+                "Stop after this many commands that have one (default: 16)");
+    addDevice(command);
+    addJson(command);
+  }
+
   void addDevices() {
     CLI::App& command = add("devices [FILE] [OPTIONS]", "List the devices that can replay, best first",
                             R"(Examples:
@@ -535,6 +565,7 @@ Examples:
   protocol::VerifyReplayParams verify_;
   protocol::SaveResourceParams save_;
   WhyOptions why_;
+  FaultOptions faults_;
   GraphOptions graph_;
   MemoryOptions memory_;
   ProfileOptions profile_;

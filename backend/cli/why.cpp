@@ -52,7 +52,7 @@ void setPosition(const std::string& typed, protocol::ValuePlace& place) {
 std::string equalling(const std::string& value) { return value.empty() ? "" : " = " + value; }
 
 std::string placeOf(const protocol::OriginLine& line) {
-  return line.file.empty() ? text("line {}", line.line) : text("{}:{}", line.file, line.line);
+  return text("{}:{}", line.file.empty() ? "disassembly" : line.file, line.line);
 }
 
 class Report {

@@ -9,6 +9,7 @@
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/recent.h"
 #include "plugins/sdk/shader_names.h"
+#include "plugins/shaders/line_text.h"
 #include "plugins/shaders/recording.h"
 #include "protocol/parts/shader_faults.h"
 #include "protocol/parts/shader_variables.h"
@@ -28,6 +29,7 @@ namespace {
 using engine::FaultTask;
 using Fault = engine::Faults::Fault;
 using spirv::Instruction;
+using Strings = std::vector<std::string>;
 
 using RecentFaults = Recent<std::pair<std::string, FaultTask>, engine::Faults, 4>;  // By device.
 
@@ -74,6 +76,7 @@ class Site {
     result.stage = std::string(shader.stage.word);
     result.file = line.file < lines.files.size() ? lines.files[line.file].name : "";
     result.line = line.line;
+    result.text = shaders::textOf(lines, line);
     result.pixel = invocation.pixel;
     result.vertex = invocation.vertex;
     result.invocation = invocation.invocation;
@@ -92,11 +95,8 @@ class Site {
   // As the disassembly has it: "FDiv", "Normalize".
   std::string operation() const {
     const spirv::SourceMap listing = spirv::disassemble(module);
-    if (listing.files.empty() || instruction_ >= listing.lines.size()) return {};
-    std::istringstream all(listing.files[0].text.value_or(""));
-    std::string line;
-    for (uint32_t i = 0; i < listing.lines[instruction_].line; ++i) std::getline(all, line);
-    std::istringstream words(line);
+    if (instruction_ >= listing.lines.size()) return {};
+    std::istringstream words(shaders::textOf(listing, listing.lines[instruction_]));
     std::string word;
     while (words >> word && !word.starts_with("Op")) continue;
     if (word != "OpExtInst") return word.starts_with("Op") ? word.substr(2) : "";
@@ -168,6 +168,35 @@ std::optional<uint64_t> stepOf(const shaders::Recording& recording, std::span<co
   return std::nullopt;
 }
 
+// Finds the fault in the debugger's recording, and sets the site's run. Several runs can have the same ids, as the hits
+// along a ray do; then the step that shows one of `signs` in a name or a value is taken.
+std::optional<uint64_t> locate(Context& context, Session& session, Site& site, const Fault& fault, size_t instruction,
+                               uint32_t visit, const Strings& signs, Strings& warnings) {
+  const auto recording =
+      shaders::recordingOf(session, shaders::Choice(session.model(), site.debug), context.beginLongWork());
+  const auto& runs = recording->found.runs;
+  std::vector<std::pair<uint32_t, uint64_t>> fitting;
+  for (uint32_t run = 0; run < runs.size(); ++run)
+    if (runs[run].identity == fault.record.identity)
+      if (const auto step = stepOf(*recording, runs[run].words, instruction, visit)) fitting.emplace_back(run, *step);
+  const auto lacksSign = [&](const std::pair<uint32_t, uint64_t>& each) {
+    protocol::DebugShaderParams params = site.debug;
+    params.run = each.first;
+    params.offset = each.second;
+    params.limit = 1;
+    const protocol::ShaderStep step = context.call<protocol::DebugShader>(params).steps.at(0);
+    const std::string shown = step.values.text + step.reads.text;
+    return std::ranges::none_of(signs, [&](const std::string& sign) { return shown.find(sign) != std::string::npos; });
+  };
+  if (fitting.size() > 1 && !std::ranges::all_of(fitting, lacksSign)) std::erase_if(fitting, lacksSign);
+  if (fitting.size() > 1)
+    warnings.push_back(
+        text("{} runs have this invocation's ids and could be the one. The step is in the first.", fitting.size()));
+  if (fitting.empty()) return std::nullopt;
+  site.debug.run = fitting[0].first;
+  return fitting[0].second;
+}
+
 protocol::FirstNan findFirstNan(Context& context, const protocol::FindFirstNanParams& params) {
   Session& session = context.session(params.trace);
   const model::Model& model = session.model();
@@ -194,13 +223,8 @@ protocol::FirstNan findFirstNan(Context& context, const protocol::FindFirstNanPa
     // An instruction that uses a constant NaN logs no operands.
     if (fault.origin.words) answer.operands = operandsOf(site, bytesOf(&fault.origin.operands));
     if (!fault.origin.words) answer.operation = "Constant";
-    const auto recording = shaders::recordingOf(session, shaders::Choice(model, site.debug), monitor);
-    const auto& runs = recording->found.runs;
-    for (uint32_t run = 0; run < runs.size() && !answer.step; ++run) {
-      if (runs[run].identity != fault.record.identity) continue;
-      answer.step = stepOf(*recording, runs[run].words, instruction, fault.origin.visit);
-      site.debug.run = run;
-    }
+    answer.step = locate(context, session, site, fault, instruction, fault.origin.visit,
+                         params.infinities ? Strings{"NaN", "Infinity"} : Strings{"NaN"}, answer.warnings);
   }
   if (!answer.step) answer.warnings.emplace_back("The operation was not found among the invocation's steps.");
   site.describe(answer);
@@ -211,8 +235,7 @@ protocol::FirstNan findFirstNan(Context& context, const protocol::FindFirstNanPa
   return answer;
 }
 
-protocol::BoundsFault describeAccess(const model::Model& model, const Fault& fault) {
-  const Site site(model, fault, fault.record.site);
+protocol::BoundsFault describeAccess(const Site& site, const Fault& fault) {
   protocol::BoundsFault access{.count = fault.record.count};
   site.describe(access);
   const std::vector<spirv::Dereference> followed = spirv::pointersFollowedBy(site.own.op);
@@ -238,7 +261,20 @@ protocol::BoundsFaults findOutOfBounds(Context& context, const protocol::FindOut
   const auto found = search(session, {FaultTask::Kind::Bounds, params.commands}, context.beginLongWork());
   protocol::BoundsFaults answer{
       .more = found->more, .checked = found->commands, .warnings = allWarnings(session.model(), found->unchecked)};
-  for (const Fault& fault : found->faults) answer.accesses.push_back(describeAccess(session.model(), fault));
+  if (params.locate >= found->faults.size())
+    fail(ErrorCode::InvalidParams, "there is no access {} to locate: the list has {}", params.locate.value_or(0),
+         found->faults.size());
+  for (const Fault& fault : found->faults) {
+    Site site(session.model(), fault, fault.record.site);
+    std::optional<uint64_t> step;
+    if (params.locate == answer.accesses.size()) {
+      const uint32_t index = fault.record.values[0];
+      step = locate(context, session, site, fault, fault.record.site, fault.record.visit,
+                    {text("[{}]", index), text("[{}]", std::bit_cast<int32_t>(index))}, answer.warnings);
+      if (!step) answer.warnings.emplace_back("The access was not found among the invocation's steps.");
+    }
+    answer.accesses.emplace_back(describeAccess(site, fault)).step = step;
+  }
   return answer;
 }
 

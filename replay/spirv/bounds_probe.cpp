@@ -82,7 +82,7 @@ class Checker {
     if (!report_) report_ = defineReport();
     out_.value(SpvOpFunctionCall, w_.nothing,
                {report_, outside, w_.number(bounds_.firstRecord + records_++), w_.number(at_), values[0], values[1],
-                values[2]});
+                values[2], w_.countVisit()});
     guard(each, operand, chain, outside);
   }
 
@@ -160,10 +160,10 @@ class Checker {
     });
   }
 
-  // `void report(bool outside, uint record, uint site, uint values[3])`
+  // `void report(bool outside, uint record, uint site, uint values[3], uint visit)`
   uint32_t defineReport() {
     const uint32_t word = out_.word;
-    return out_.define(w_.nothing, {out_.truth, word, word, word, word, word}, [&](const Words& given) {
+    return out_.define(w_.nothing, {out_.truth, word, word, word, word, word, word}, [&](const Words& given) {
       out_.when(given[0], [&] {
         w_.report(given[1], [&] {
           for (size_t i = 2; i < given.size(); ++i)

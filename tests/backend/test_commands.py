@@ -17,6 +17,8 @@ COMMANDS = [
     "replay",
     "save",
     "why",
+    "nan",
+    "bounds",
     "devices",
     "doctor",
     "call",

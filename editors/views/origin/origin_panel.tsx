@@ -40,7 +40,7 @@ const influences: Record<OriginInfluence, string> = {
   skipped: "chose against code that might have changed it",
 };
 
-const placeOf = ({ file, line }: OriginLine) => (file ? `${file.split(/[\\/]/).at(-1)}:${line}` : `line ${line}`);
+const placeOf = ({ file, line }: OriginLine) => `${file ? file.split(/[\\/]/).at(-1) : "disassembly"}:${line}`;
 
 /** Six digits are enough to read. The tooltip has them all. */
 const brief = (value: string) =>

@@ -5,6 +5,7 @@ import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
 import { Empty, Failure, Notice, RevealLink, Spinner } from "../controls/controls";
 import { describeImage, grouped, humanBytes, pictureUrl, sentence } from "../controls/wording";
+import { FaultsSection } from "../faults/faults_section";
 import { InsightsSection } from "./insights_section";
 import { PerformanceSection } from "./performance_section";
 import { ReplaySheet } from "./replay_sheet";
@@ -117,6 +118,7 @@ export function SummaryView({ target }: ViewProps) {
       <div>
         <PreviewFigure preview={summary.preview} />
         <ReplaySheet />
+        <FaultsSection />
       </div>
       <div>
         <section aria-label="Overview">

@@ -1,14 +1,18 @@
-// "Why This Value?" for a pixel and for a buffer's cell, on scenes of the shaders plugin's own tests.
+// "Why This Value?" for a pixel and for a buffer's cell, and the Summary's faults, on scenes of the shaders plugin's own tests.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { folder, programs, visit } from "./browser.mts";
 
+function visitScene(t, scene: string, variable: string, name: string) {
+  const env = { ...process.env, [variable]: join(folder, `${name}.vkscope`) };
+  execFileSync(join(programs, "shaders_test"), [`--test-case=${scene}*`], { env });
+  return visit(t, `${name}.vkscope`);
+}
+
 async function open(t, scene: string, resource: string) {
-  const env = { ...process.env, VKSCOPE_TEST_ORIGIN: join(folder, `${resource}.vkscope`) };
-  execFileSync(join(programs, "shaders_test"), [`--test-case=${scene} is traced back*`], { env });
-  const view = await visit(t, `${resource}.vkscope`);
+  const view = await visitScene(t, `${scene} is traced back`, "VKSCOPE_TEST_ORIGIN", resource);
   const { nodes } = await view.rpc("navigator/find", { kind: "submit" });
   await view.rpc("position/goTo", { node: nodes.at(-1).path });
   await view.tab("Resource").click();
@@ -39,4 +43,30 @@ test("a buffer's cell leads to a host write", async (t) => {
   await panel.getByRole("button", { name: "source bytes 20 to 23" }).waitFor();
   await panel.getByRole("button", { name: "staging bytes 36 to 39", expanded: false }).click();
   await panel.getByText("Written by the host").waitFor();
+});
+
+test("the Summary lists accesses out of bounds, and one opens at its iteration", async (t) => {
+  const { page, button, region } = await visitScene(t, "an access that a loop", "VKSCOPE_TEST_BOUNDS", "bounds");
+  const faults = region("Shader Faults");
+  await button("Find First NaN").click();
+  await faults.getByText("No shader makes a NaN that reaches a resource, in 1 command.").waitFor();
+  await button("Check Bounds").click();
+  await faults.getByRole("listitem").filter({ hasText: "sums[2 * thread] = sum;" }).waitFor();
+  const read = faults.getByRole("listitem").filter({ hasText: "weights[] is read at index 8" });
+  assert.match(await read.innerText(), /2 times[^]*:7 sum \+= weights[^]*Invocation 1, 0, 0/);
+  await read.getByRole("button", { name: "Debug" }).click();
+  await region("Step").getByText("weights[8]").waitFor();
+  await page.getByRole("option", { name: "Invocation 1, 0, 0" }).waitFor({ state: "attached" });
+});
+
+test("the Summary finds the first NaN, with its operands, and opens its step", async (t) => {
+  const { button, region } = await visitScene(t, "a NaN that a fragment makes", "VKSCOPE_TEST_NAN", "nan");
+  await button("Find First NaN or Infinity").click();
+  const first = region("Shader Faults").getByRole("listitem");
+  assert.match(await first.innerText(), /^Normalize[^]*normalize\(away\)[^]*away = 0, 0[^]*Pixel 5, 3/);
+  await first.getByRole("button", { name: "Debug" }).click();
+  await region("Step")
+    .getByRole("row")
+    .filter({ hasText: /direction.*NaN/ })
+    .waitFor();
 });

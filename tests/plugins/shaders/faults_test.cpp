@@ -2,11 +2,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
 
 #include "protocol/parts/shader_faults.h"
 #include "protocol/parts/shader_variables.h"
+#include "tests/plugins/shaders/launch.h"
 #include "tests/plugins/shaders/runs.h"
 #include "tests/scenes/stages.h"
 
@@ -51,8 +50,9 @@ std::string blamed(const protocol::FirstNan& first) {
   return words;
 }
 
-protocol::ShaderStep stepOf(Trace& trace, const protocol::FirstNan& first) {
-  const protocol::ShaderChoice choice = first.debug.value_or(protocol::ShaderChoice{});
+template <class Fault>
+protocol::ShaderStep stepOf(Trace& trace, const Fault& first) {
+  const protocol::ShaderChoice choice = std::optional(first.debug).value_or(protocol::ShaderChoice{});
   REQUIRE(first.step);
   return trace
       .call<DebugShader>({.node = choice.node,
@@ -91,9 +91,11 @@ void main() {
   CHECK(first.direct == true);
   CHECK(plain(stepOf(trace, first).values) == "direction:[NaN,NaN]");
   CHECK(trace.words("output") == output);
-  checkSays(runVkscope({"call", trace.path(), "shader/firstNaN"}).output, "Normalize makes a NaN at");
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable meanwhile.
-  if (const char* copy = std::getenv("VKSCOPE_TEST_NAN")) std::filesystem::copy_file(trace.path(), copy);
+  const Outcome said = runVkscope({"nan", trace.path()});
+  CHECK(said.status == 1);
+  for (const char* words : {":4  vec2 direction = normalize(away);", "Pixel 5, 3", "vec2 away = 0, 0"})
+    checkSays(said.output, words);
+  keepFor("VKSCOPE_TEST_NAN", trace);
 }
 
 TEST_CASE("a NaN that a vertex makes is blamed through the varying that reaches a resource") {
@@ -165,6 +167,10 @@ void main() {
   }
 }
 
+constexpr const char* kShowShade = R"(layout(location = 0) in float shade;
+                                      layout(location = 0) out vec4 color;
+                                      void main() { color = vec4(shade); })";
+
 TEST_CASE("a NaN that a geometry shader makes is found with its primitive") {
   Scene scene({.features = [](Features& features) { features.core.geometryShader = VK_TRUE; }});
   const Image target = floatImage(scene, "target");
@@ -179,11 +185,8 @@ void main() {
     EmitVertex();
   }
 })"));
-  const Draw draw{.vertex = "void main() { gl_Position = vec4(0); }",
-                  .fragment = R"(layout(location = 0) in float shade;
-                                 layout(location = 0) out vec4 color;
-                                 void main() { color = vec4(shade); })",
-                  .adjust = withStages({geometry})};
+  const Draw draw{
+      .vertex = "void main() { gl_Position = vec4(0); }", .fragment = kShowShade, .adjust = withStages({geometry})};
   scene.pass().clear(target).draw(draw).store(target);
   Trace trace = scene.captureAndOpen();
 
@@ -192,6 +195,128 @@ void main() {
   CHECK(first.title == "Primitive 1, invocation 0");
   CHECK(stepOf(trace, first).iterations == Words{2});
   trace.words("target");
+}
+
+TEST_CASE("a NaN is found in either tessellation stage") {
+  for (const bool inControl : {true, false}) {
+    CAPTURE(inControl);
+    Scene scene({.features = [](Features& features) { features.core.tessellationShader = VK_TRUE; }});
+    const Image target = floatImage(scene, "target");
+    const auto control = shaderStage(scene, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+                                     withLines(text(R"(
+layout(vertices = 3) out;
+layout(location = 0) out float unused[];
+layout(location = 2) out float given[];
+void main() {{
+  unused[gl_InvocationID] = log(-1.0 - gl_InvocationID);
+  given[gl_InvocationID] = sqrt({}.0 - gl_InvocationID - gl_PrimitiveID);
+  gl_TessLevelOuter = float[](1, 1, 1, 1);
+  gl_TessLevelInner = float[](1, 1);
+}})",
+                                                    inControl ? 2 : 3)));
+    const auto evaluation = shaderStage(scene, VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+                                        withLines(text(R"(
+layout(triangles) in;
+layout(location = 2) in float given[];
+layout(location = 0) out float shade;
+void main() {{
+  shade = given[2] + sqrt({}.0 - gl_PrimitiveID - gl_TessCoord.y);
+  gl_Position = vec4(gl_TessCoord.xy * 4 - 1, 0.5, 1);
+}})",
+                                                       inControl ? 2 : 1)));
+    scene.pass()
+        .clear(target)
+        .draw({.vertex = "void main() {}", .fragment = kShowShade, .adjust = withStages({control, evaluation})})
+        .store(target);
+    REQUIRE(holdsNan(scene.read(target)));
+    Trace trace = scene.captureAndOpen();
+
+    const auto first = trace.call<FindFirstNan>();
+    CHECK(blamed(first) == (inControl ? "6 Sqrt =-1" : "5 Sqrt =-1"));
+    CHECK(first.title.value_or("") == std::string(inControl ? "Primitive 1, invocation 2" : "Patch 1 at (0, 1, 0)"));
+    CHECK(plain(stepOf(trace, first).values) == (inControl ? "given[2]:NaN" : "shade:NaN"));
+    trace.words("target");
+  }
+}
+
+TEST_CASE("a NaN is found in a task shader, and in the one of two like mesh workgroups that makes it") {
+  SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
+  for (const bool inTask : {true, false}) {
+    CAPTURE(inTask);
+    VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
+                                                 VK_TRUE, VK_TRUE};
+    Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
+                   features.vulkan13.maintenance4 = VK_TRUE;
+                   features.vulkan13.pNext = &meshes;
+                 }});
+    const Image target = floatImage(scene, "target");
+    const std::string head = "\n#extension GL_EXT_mesh_shader : require\ntaskPayloadSharedEXT float given;";
+    const auto task = shaderStage(scene, VK_SHADER_STAGE_TASK_BIT_EXT,
+                                  withLines(head + text(R"(
+void main() {{
+  given = sqrt({}.0 - 4 * gl_WorkGroupID.x);
+  EmitMeshTasksEXT(1, 1, 1);
+}})",
+                                                        inTask ? 3 : 4)));
+    const auto mesh = shaderStage(scene, VK_SHADER_STAGE_MESH_BIT_EXT, withLines(head + R"(
+layout(local_size_x = 3) in;
+layout(triangles, max_vertices = 3, max_primitives = 1) out;
+layout(location = 0) out float shade[];
+void main() {
+  int i = int(gl_LocalInvocationIndex);
+  SetMeshOutputsEXT(3, 1);
+  shade[i] = sqrt(given + 1 - i);
+  gl_MeshVerticesEXT[i].gl_Position = vec4(i / 2 * 4 - 1, i % 2 * 4 - 1, 0.5, 1);
+  if (i == 0) gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+})"));
+    const auto issue = [&](VkCommandBuffer commands) { SCENE_FUNCTION(vkCmdDrawMeshTasksEXT)(commands, 2, 1, 1); };
+    scene.pass()
+        .clear(target)
+        .draw({.fragment = kShowShade, .adjust = withStages({task, mesh}), .issue = issue})
+        .store(target);
+    Trace trace = scene.captureAndOpen();
+
+    const auto first = trace.call<FindFirstNan>();
+    CHECK(blamed(first) == (inTask ? "4 Sqrt =-1" : "9 Sqrt =-1"));
+    CHECK(first.invocation == Words{inTask ? 1U : 2U, 0, 0});
+    CHECK(plain(stepOf(trace, first).values) == (inTask ? "given:NaN" : "shade[2]:NaN"));
+    trace.words("target");
+  }
+}
+
+TEST_CASE("a NaN is found in the second of a ray's two hits") {
+  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  RayScene scene;
+  const Buffer hits = scene.bufferOf("hits", Words(2));
+  VkAccelerationStructureKHR wall = scene.structure(kBottom);
+  VkAccelerationStructureKHR world = scene.structure(kTopLevel);
+  scene.buildWall(wall, 2);
+  scene.buildWorld(world, {{2, wall}});
+  const std::string head = "\n#extension GL_EXT_ray_tracing : require";
+  const std::string called = head + "\nlayout(location = 0) rayPayloadInEXT float light;";
+  launchRays(scene,
+             {{VK_SHADER_STAGE_RAYGEN_BIT_KHR, withLines(head + R"(
+layout(binding = 0) buffer Hits { float hits[]; };
+layout(binding = 1) uniform accelerationStructureEXT world;
+layout(location = 0) rayPayloadEXT float light;
+void main() {
+  light = 1;
+  for (int i = 0; i < 2; ++i)
+    traceRayEXT(world, 0, 0xff, 0, 0, 0, vec3(2 * gl_LaunchIDEXT.x, 0, 0), 0, vec3(0, 0, 1), 99, 0);
+  hits[gl_LaunchIDEXT.x] = light;
+})")},
+              {VK_SHADER_STAGE_MISS_BIT_KHR, withLines(called + "\nvoid main() {}")},
+              {VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, withLines(called + "\nvoid main() { light = sqrt(light) - 2; }")}},
+             hits, world, 2);
+  REQUIRE(holdsNan(scene.read(hits)));
+  Trace trace = scene.captureAndOpen();
+
+  const auto first = trace.call<FindFirstNan>();
+  CHECK(blamed(first) == "3 Sqrt light=-1");
+  CHECK(first.stage == "closestHit");
+  CHECK(first.invocation == Words{1, 0, 0});
+  CHECK(plain(stepOf(trace, first).values) == "light:NaN");
+  trace.words("hits");
 }
 
 TEST_CASE("one sample's NaN is found in a pass that is suspended, and in secondary command buffers") {
@@ -238,7 +363,8 @@ TEST_CASE("a NaN that is discarded, overwritten, masked or hidden reaches no res
   const auto first = trace.call<FindFirstNan>();
   CHECK_FALSE(first.found);
   CHECK(first.message == "No shader makes a NaN that reaches a resource, in 4 commands.");
-  CHECK(trace.call<FindOutOfBounds>().accesses.empty());
+  CHECK(runVkscope({"nan", trace.path(), "--infinities"}).status == 0);
+  CHECK(runVkscope({"bounds", trace.path()}).status == 0);
   trace.words("target");
 }
 
@@ -343,6 +469,38 @@ void main() {
   CHECK(few.accesses.size() == 2);
   CHECK(few.more);
   trace.words("values");
+}
+
+TEST_CASE("an access that a loop takes out of bounds is located at its iteration") {
+  Scene scene(kRobust);
+  scene.dispatch({withLines(R"(
+layout(local_size_x = 2) in;
+layout(binding = 0) readonly buffer Weights { uint weights[]; };
+layout(binding = 1) buffer Sums { uint sums[]; };
+void main() {
+  uint thread = gl_GlobalInvocationID.x, sum = 0;
+  for (uint i = 0; i < 6; ++i)
+    sum += weights[4 * thread + i];
+  sums[2 * thread] = sum;
+})"),
+                  {storage(scene.bufferOf("weights", sequence(8))), storage(scene.bufferOf("sums", Words(2)))}});
+  Trace trace = scene.captureAndOpen();
+  keepFor("VKSCOPE_TEST_BOUNDS", trace);
+
+  const auto all = trace.call<FindOutOfBounds>({.locate = 0});
+  REQUIRE(all.accesses.size() == 2);
+  CHECK(all.accesses[0].text == "sum += weights[4 * thread + i];");
+  CHECK(stepOf(trace, all.accesses[0]).iterations == Words{4});
+  checkSays(plain(stepOf(trace, all.accesses[0]).reads), "weights[8]");
+  CHECK_FALSE(all.accesses[1].step);
+  checkSays(trace.refusal<FindOutOfBounds>({.locate = 2}), "the list has 2");
+  trace.words("sums");
+
+  const Outcome said = runVkscope({"bounds", trace.path()});
+  CHECK(said.status == 1);
+  checkSays(said.output, "weights[] is read at index 8, and its length is 8.  The first of 2 times.");
+  checkSays(said.output, ":8  sums[2 * thread] = sum;");
+  CHECK(runVkscope({"bounds", trace.path(), "--commands", "0"}).status == 2);
 }
 
 TEST_CASE("the draws of one pass that are out of bounds are told from those that are not") {
