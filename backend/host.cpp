@@ -8,6 +8,7 @@
 #include "plugins/navigator/navigator.h"
 #include "plugins/profiling/profiling.h"
 #include "plugins/replay/replay.h"
+#include "plugins/shaders/edit/edit.h"
 #include "plugins/shaders/shaders.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
@@ -37,10 +38,10 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods,  plugins::addSummaryMethods,    plugins::addNavigatorMethods,
-          plugins::addMemoryMethods,  plugins::addDependencyMethods, plugins::addProfilingMethods,
-          plugins::addInsightMethods, plugins::addCheckMethods,      plugins::addInspectorMethods,
-          plugins::addShaderMethods};
+  return {plugins::addReplayMethods,  plugins::addSummaryMethods,      plugins::addNavigatorMethods,
+          plugins::addMemoryMethods,  plugins::addDependencyMethods,   plugins::addProfilingMethods,
+          plugins::addInsightMethods, plugins::addCheckMethods,        plugins::addInspectorMethods,
+          plugins::addShaderMethods,  plugins::shaders::addEditMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

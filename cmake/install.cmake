@@ -28,7 +28,7 @@ install(CODE "
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])
   set(environment [[${VKSCOPE_ENVIRONMENT}]])
   set(built_programs [[$<TARGET_FILE:vkscope>]] [[$<TARGET_FILE:vkscope_layout>]] [[$<TARGET_FILE:vkscope_worker>]])
-  set(loaded_libraries [[${VKSCOPE_DRIVER_LIBRARY}]] [[${VKSCOPE_VALIDATION_LIBRARY}]])
+  set(loaded_libraries [[${VKSCOPE_DRIVER_LIBRARY}]] [[${VKSCOPE_VALIDATION_LIBRARY}]] [[${VKSCOPE_SHADER_COMPILER}]])
   set(layer [[$<TARGET_FILE_NAME:vkscope_layer>]])
 ")
 install(SCRIPT cmake/relocate.cmake)

@@ -20,6 +20,11 @@ set(from ${VKSCOPE_ENVIRONMENT}/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCES
 vkscope_write_manifest(${from} ICD ${VKSCOPE_DRIVER_LIBRARY} ${VKSCOPE_PARTS}/lavapipe.json)
 vkscope_write_manifest(${from} ICD ./libraries/libvulkan_lvp.so ${PROJECT_BINARY_DIR}/manifests/lavapipe.json)
 
+# For edited shaders. An installation has it among the libraries, where its run path finds those that it needs.
+set(VKSCOPE_SHADER_COMPILER ${VKSCOPE_ENVIRONMENT}/bin/glslang)
+file(MAKE_DIRECTORY ${VKSCOPE_PARTS}/libraries)
+file(CREATE_LINK ${VKSCOPE_SHADER_COMPILER} ${VKSCOPE_PARTS}/libraries/glslang SYMBOLIC)
+
 set(VKSCOPE_VALIDATION_LIBRARY ${VKSCOPE_ENVIRONMENT}/lib/libVkLayer_khronos_validation.so)
 set(name VkLayer_khronos_validation.json)
 set(from ${VKSCOPE_ENVIRONMENT}/share/vulkan/explicit_layer.d/${name})

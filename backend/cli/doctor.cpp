@@ -11,6 +11,7 @@
 #include "replay/base/error.h"
 #include "replay/base/file.h"
 #include "replay/base/process.h"
+#include "replay/base/scratch_folder.h"
 #include "replay/launch/executable.h"
 
 namespace vkscope::cli {
@@ -18,27 +19,6 @@ namespace {
 
 using launch::Finding;
 using State = Finding::State;
-
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    const std::string parent = environmentVariable("TMPDIR").value_or("/tmp");
-    path_ = parent + "/vkscope-doctor-XXXXXX";
-    if (!mkdtemp(path_.data()))
-      fail(ErrorCode::Io, "cannot write a test trace in {}: {}; set TMPDIR to another folder", parent, systemReason());
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::string trace() const { return path_ + "/test.vkscope"; }
-
- private:
-  std::string path_;
-};
 
 template <class Examine>
 Finding attempt(const char* topic, Examine examine) {
@@ -93,13 +73,14 @@ bool isTrace(const std::string& subject) {
 }
 
 std::vector<Finding> examine(const std::optional<std::string>& subject) {
-  const ScratchFolder scratch;
-  std::vector<Finding> findings = launch::examineSetUp(scratch.trace());
-  const bool captured = std::filesystem::exists(scratch.trace());
+  const ScratchFolder scratch("a test trace");
+  const std::string trace = scratch.path() + "/test.vkscope";
+  std::vector<Finding> findings = launch::examineSetUp(trace);
+  const bool captured = std::filesystem::exists(trace);
   findings.push_back(
-      attempt("Replay", [&] { return captured ? examineReplay(scratch.trace(), false) : examineReplayDevices(); }));
+      attempt("Replay", [&] { return captured ? examineReplay(trace, false) : examineReplayDevices(); }));
   if (findings.back().state == State::Fine)
-    findings.push_back(attempt("Validation", [&] { return examineReplay(scratch.trace(), true); }));
+    findings.push_back(attempt("Validation", [&] { return examineReplay(trace, true); }));
   if (subject && isTrace(*subject)) {
     findings.push_back(attempt("Trace", [&] { return examineTrace(*subject); }));
     return findings;

@@ -121,7 +121,7 @@ void Ledger::prove(const Insight& insight, Device& device, bool measure, const s
 // The caller has its turn at the device, so events go out in the order of their revisions.
 void Ledger::announce(Device& device) {
   std::unique_lock lock(mutex_);
-  const uint64_t revision = ++revision_;
+  const uint64_t revision = device.session.revision(++revision_);
   lock.unlock();
   device.context.announce<protocol::InsightsChanged>({.trace = device.session.id(), .revision = revision});
 }
@@ -129,7 +129,7 @@ void Ledger::announce(Device& device) {
 Standing Ledger::standing(Rules rules, const std::string& device) {
   const std::scoped_lock lock(mutex_);
   const OnDevice& onDevice = devices_[device];
-  Standing standing{.revision = revision_};
+  Standing standing{.revision = analysis_->session().revision(revision_)};
   for (const Rule* rule : rules) {
     const Outcome* outcome = rule->check ? &outcomes_.at(rule) : nullptr;
     const auto ran = onDevice.outcomes.find(rule);

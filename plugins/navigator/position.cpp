@@ -47,7 +47,7 @@ struct History {
 protocol::Position update(Context& context, const std::optional<std::string>& trace,
                           const std::function<bool(History&)>& move) {
   Session& session = context.session(trace);
-  auto& history = session.state<History>();
+  auto& history = session.unedited().state<History>();
   const std::scoped_lock lock(history.mutex);
   const bool moved = move(history);
   if (moved) ++history.revision;

@@ -29,6 +29,11 @@ void addPlainCommands(const model::Tree& tree, Measured& measured) {
   }
 }
 
+// Edited shaders have no cache.
+std::vector<Measured> cachedIn(const std::optional<ProfileCache>& cache) {
+  return cache ? cache->read() : std::vector<Measured>();
+}
+
 }  // namespace
 
 // What one request, or the background run, is after.
@@ -60,7 +65,7 @@ Profiler& Profiler::of(Context& context, Session& session) {
   if (!profiler.session_) {
     profiler.session_ = &session;
     profiler.events_ = &context.events();
-    profiler.cache_.emplace(session.model(), session.path());
+    if (session.edits().empty()) profiler.cache_.emplace(session.model(), session.path());
   }
   return profiler;
 }
@@ -80,7 +85,7 @@ void Profiler::followDevice() {
   ending_.reset();
   const std::string choice = session_->device();
   const bool isName = choice.find_first_not_of("0123456789") != std::string::npos;
-  for (Measured& each : cache_->read()) {
+  for (Measured& each : cachedIn(cache_)) {
     const bool named = isName && fold(each.device + " " + each.driver).find(fold(choice)) != std::string::npos;
     if (named || std::ranges::count(each.choices, choice) > 0)
       return adopt(std::make_shared<Profile>(Profile{std::move(each), true}));
@@ -97,7 +102,7 @@ void Profiler::adopt(std::shared_ptr<Profile> profile) {
 
 protocol::ProfileStatus Profiler::describe() const {
   protocol::ProfileStatus status{.state = ending_.value_or(profile_ ? ProfileState::Ready : ProfileState::None),
-                                 .revision = revision_,
+                                 .revision = session_->revision(revision_),
                                  .profile = info_};
   if (!ending_ && (inBackground_ || requests_ > 0)) {
     status.state = ProfileState::Running;
@@ -108,6 +113,7 @@ protocol::ProfileStatus Profiler::describe() const {
 }
 
 void Profiler::announce() const {
+  if (!session_->isCurrent()) return;
   events_->announce(protocol::notification<protocol::ProfileChanged>({session_->id(), describe()}));
 }
 
@@ -213,7 +219,9 @@ Profiler::Job Profiler::nextJob(const Errand& errand) const {
   return errand.lacking(*profile_).empty() ? Job::None : Job::Commands;
 }
 
-bool Profiler::stopped(const Errand& errand) const { return errand.cancellations != cancellations_; }
+bool Profiler::stopped(const Errand& errand) const {
+  return errand.cancellations != cancellations_ || (errand.inBackground && !session_->isCurrent());
+}
 
 // The lock is held on entry and on every way out.
 std::shared_ptr<const Profile> Profiler::pursue(Lock& lock, Errand& errand) {
@@ -326,11 +334,11 @@ std::shared_ptr<Profile> Profiler::carryOut(Job job, const Errand& errand, engin
   if (job == Job::Device) {
     const engine::DeviceInfo device = worker.chosenDevice(monitor);
     auto made = std::make_shared<Profile>(Profile{{device.name, device.driver, device.type == "cpu"}});
-    for (Measured& each : cache_->read())
+    for (Measured& each : cachedIn(cache_))
       if (each.device == device.name && each.driver == device.driver) *made = {std::move(each), true};
     if (std::ranges::count(made->choices, session_->device()) == 0) {
       made->choices.push_back(session_->device());
-      if (made->cached) cache_->store(*made);
+      if (cache_ && made->cached) cache_->store(*made);
     }
     return made;
   }
@@ -354,7 +362,7 @@ std::shared_ptr<Profile> Profiler::carryOut(Job job, const Errand& errand, engin
     for (const std::string& warning : result.warnings)
       if (!std::ranges::count(made->warnings, warning)) made->warnings.push_back(warning);
   }
-  cache_->store(*made);
+  if (cache_) cache_->store(*made);
   return made;
 }
 

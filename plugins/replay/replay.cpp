@@ -56,7 +56,7 @@ protocol::Empty closeTrace(Context& context, const protocol::CloseTraceParams& p
 protocol::DeviceList listDevices(Context& context, const protocol::ListDevicesParams& params) {
   const bool withTrace = params.trace || !context.sessions().empty();
   // A worker of its own neither waits for the session's replay nor depends on the device that the session chose.
-  engine::Worker worker(withTrace ? &context.session(params.trace).model() : nullptr, {});
+  engine::Worker worker(withTrace ? &context.session(params.trace).unedited().model() : nullptr, {});
   protocol::DeviceList list;
   for (const engine::DeviceInfo& device : worker.devices(context.beginLongWork()))
     if (onPage(params, list.total++)) list.devices.push_back(describeDevice(device));
@@ -64,7 +64,8 @@ protocol::DeviceList listDevices(Context& context, const protocol::ListDevicesPa
 }
 
 protocol::Verification verifyReplay(Context& context, const protocol::VerifyReplayParams& params) {
-  Session& session = context.session(params.trace);
+  // Only the trace's own shaders can give what the program produced.
+  Session& session = context.session(params.trace).unedited();
   // Layers are fixed when an instance is made, and the session's later replays should not pay for this one.
   engine::Worker validating(&session.model(), {.device = session.device(), .validate = true});
   const std::shared_ptr<engine::Worker> own = session.worker();
@@ -81,7 +82,8 @@ protocol::Verification verifyReplay(Context& context, const protocol::VerifyRepl
   return found;
 }
 
-protocol::LastReplay lastReplay(Session& session, const protocol::GetLastReplayParams&) {
+protocol::LastReplay lastReplay(Session& current, const protocol::GetLastReplayParams&) {
+  Session& session = current.unedited();
   auto& last = session.state<LastReplay>();
   const std::scoped_lock lock(last.mutex);
   return {.device = describeSession(session).device,

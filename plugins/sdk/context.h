@@ -37,6 +37,12 @@ class Context {
         caller_(caller),
         used_(whole.used_) {}
 
+  // For a part of a request that is about this session, current or not.
+  Context(const Context& whole, std::shared_ptr<Session> session) : Context(whole, whole.caller_) {
+    used_ = {std::move(session)};
+    long_ = whole.long_;
+  }
+
   Sessions& sessions() const { return sessions_; }
   // For work that goes on after the request. It outlives every session.
   Events& events() const { return events_; }

@@ -49,11 +49,13 @@ Filtered runFilter(Command command, ByteSpan input, std::chrono::seconds limit, 
     if (std::chrono::steady_clock::now() > deadline) return {.timedOut = true};
   }
   const ExitStatus status = child.wait();
-  if (status.code == 0) return {contentsOf(output)};
+  Filtered made{.output = contentsOf(output), .errors = contentsOf(errors)};
+  if (status.code == 0) return made;
   // Ctrl-C reaches the child too.
   if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
-  const std::string said = contentsOf(errors);
-  return {.failure = status.describe() + (said.empty() ? "" : text(" ({})", said.substr(0, said.find('\n'))))};
+  const std::string& said = made.errors;
+  made.failure = status.describe() + (said.empty() ? "" : text(" ({})", said.substr(0, said.find('\n'))));
+  return made;
 }
 
 }  // namespace vkscope::plugins

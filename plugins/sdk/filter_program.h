@@ -13,6 +13,7 @@ struct Filtered {
   std::string output;
   bool timedOut = false;
   std::string failure;  // "exited with status 1 (its first line of errors)"; empty when it did not fail.
+  std::string errors;
 };
 
 // The child is killed at the limit, or on cancellation. Fails with Io when it cannot be started.

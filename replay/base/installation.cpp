@@ -23,6 +23,7 @@ std::optional<std::string> fontSettings() { return optionalPart("fonts/fonts.con
 std::string captureLayerFolder() { return part("capture"); }
 std::optional<std::string> embeddedDriver() { return optionalPart("lavapipe.json"); }
 std::optional<std::string> validationLayerFolder() { return optionalPart("validation"); }
+std::optional<std::string> shaderCompiler() { return optionalPart("libraries/glslang"); }
 std::optional<std::string> viewsFolder() { return optionalPart("views"); }
 
 }  // namespace vkscope::installation

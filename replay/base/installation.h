@@ -18,6 +18,8 @@ std::string captureLayerFolder();
 std::optional<std::string> embeddedDriver();
 // The folder that holds the embedded validation layer's manifest; nothing in a build that uses the system's.
 std::optional<std::string> validationLayerFolder();
+// The embedded glslang; nothing in a build that uses the system's.
+std::optional<std::string> shaderCompiler();
 // The folder that holds the web views; nothing in a build that was made without them.
 std::optional<std::string> viewsFolder();
 

@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "replay/engine/comparing_tasks.h"
+#include "replay/engine/paired_times.h"
+#include "replay/engine/task_runner.h"
 #include "replay/engine/timer.h"
 
 namespace vkscope::engine {
@@ -12,9 +15,6 @@ using Verdict = Proof::Verdict;
 constexpr uint32_t kFirstBaselines = 2;
 // A race can go the same way twice, so before a fix is blamed there are this many.
 constexpr uint32_t kMostBaselines = 4;
-constexpr uint32_t kLeastRounds = 3;
-// Rounds that all agree go on to this many, which agree by chance once in 128 times.
-constexpr uint32_t kRoundsToTell = 8;
 
 // One fix that cannot be made leaves the others to be tried.
 void attempt(Proof& proof, const std::function<void()>& work) {
@@ -25,6 +25,28 @@ void attempt(Proof& proof, const std::function<void()>& work) {
     proof = {Verdict::CannotApply, error.what()};
   }
 }
+
+bool hasClocks(const model::Model& model, Replayer& replayer) {
+  return std::ranges::all_of(model.devices(), [&](const model::CapturedDevice& each) {
+    return replayer.contextOf(each.id).device.offer.timestampBits != 0;
+  });
+}
+
+double timeWhole(const model::Model& model, Replayer& replayer, Replayer::Run run) {
+  Timer timer(model.tree(), {}, Timer::Mode::Isolated);
+  run.changes.probe = &timer;
+  replayer.run(run);
+  return timer.read().wholeNs;
+}
+
+WholeRunTask::Result runWhole(const TaskContext& context, const WholeRunTask&) {
+  context.seeker.forget();
+  if (hasClocks(context.model, context.replayer)) return timeWhole(context.model, context.replayer, {});
+  context.replayer.run({});
+  return std::nullopt;
+}
+
+const bool kKnown = registerTask<WholeRunTask>(runWhole);
 
 }  // namespace
 
@@ -155,40 +177,13 @@ model::NodeIndex Prover::nodeAfter(const Look& look) const {
   return look.why == Look::Why::Survives || node >= model_.tree().size() ? model::kRoot : node;
 }
 
-double Prover::timeOf(Changes changes) {
-  Timer timer(model_.tree(), {}, Timer::Mode::Isolated);
-  changes.probe = &timer;
-  replayer_.run(nextRun(std::move(changes)));
-  return timer.read().wholeNs;
-}
+double Prover::timeOf(Changes changes) { return timeWhole(model_, replayer_, nextRun(std::move(changes))); }
 
 std::optional<TimeSaved> Prover::time(const Edited& edited, uint32_t rounds) {
-  const auto hasClock = [&](const model::CapturedDevice& each) {
-    return replayer_.contextOf(each.id).device.offer.timestampBits != 0;
-  };
   // The copies that stand in for a substitution are no part of the fix.
-  if (!edited.changesWork || !edited.changes.edited->interjections().empty() ||
-      !std::ranges::all_of(model_.devices(), hasClock))
+  if (!edited.changesWork || !edited.changes.edited->interjections().empty() || !hasClocks(model_, replayer_))
     return std::nullopt;
-  std::vector<double> originals;
-  std::vector<double> savings;
-  Spread saved;
-  for (uint32_t round = 0; round < std::max(rounds, kRoundsToTell); ++round) {
-    // Each goes first in turn, so that a drift in the device's speed favours neither.
-    std::array<double, 2> ns{};
-    for (const uint32_t which : {round % 2, 1 - (round % 2)}) ns[which] = timeOf(which ? edited.changes : Changes());
-    originals.push_back(ns[0]);
-    savings.push_back(ns[0] - ns[1]);
-    saved = spreadOf(savings);
-    if (savings.size() >= std::min(rounds, kLeastRounds) && saved.low <= 0 && saved.high >= 0) break;
-  }
-  const Spread original = spreadOf(originals);
-  TimeSaved time{.ns = saved.median, .lowNs = saved.low, .highNs = saved.high, .originalNs = original.median};
-  if (savings.size() >= kRoundsToTell && std::abs(saved.median) > (original.high - original.low) / 2) {
-    if (saved.low > 0) time.verdict = TimeSaved::Verdict::Saved;
-    if (saved.high < 0) time.verdict = TimeSaved::Verdict::Slower;
-  }
-  return time;
+  return timeInPairs(rounds, [&](bool changed) { return timeOf(changed ? edited.changes : Changes()); });
 }
 
 }  // namespace vkscope::engine

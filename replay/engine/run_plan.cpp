@@ -71,8 +71,7 @@ class Reading {
                                    : replayer.read(resource_, subresource_)
                                          .value_or(Bytes(state::Subresources(*resource_.image).sizeOf(subresource_)));
     if (const std::optional<std::string> difference = isAsProduced_ ? differenceFromProgram(bytes) : std::nullopt)
-      warnings.push_back(
-          text("{} is not what the program produced: {}. `vkscope replay` says more.", name, *difference));
+      warnings.push_back(text("{} {}: {}. `vkscope replay` says more.", name, kNotAsProduced, *difference));
     if (const uint32_t samples = resource_.image ? uint32_t{resource_.image->samples} : 1; samples > 1) {
       if (!sample_) warnings.push_back(text("{} has {} samples a pixel. This is sample 0.", name, samples));
       const size_t each = bytes.size() / samples;

@@ -6,6 +6,9 @@
 
 namespace vkscope::engine {
 
+// Part of the warning for contents that differ from those in the trace.
+inline constexpr const char* kNotAsProduced = "is not what the program produced";
+
 PlanResult runPlan(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                    Prover& prover, const Plan& plan);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "replay/engine/comparing_tasks.h"
 #include "replay/engine/slice_reader.h"
 
 namespace vkscope::engine {
@@ -54,6 +55,15 @@ TexelTask::Result readTexel(const TaskContext& context, const TexelTask& task) {
   TexelTask::Result result{reader.isUndefined(), reader.blocksAt(task.texel), {}};
   if (reader.format().compressed) result.numbers = reader.values({task.texel, {1, 1}}).numbers;
   return result;
+}
+
+ValuesTask::Result readValues(const TaskContext& context, const ValuesTask& task) {
+  const SliceReader reader(context, task.slice);
+  const std::string channels = image::channelsOf(reader.format());
+  std::vector<double> numbers = reader.values(task.area).numbers;
+  for (size_t i = 0; i < numbers.size(); ++i)
+    numbers[i] = exactly(reader.format(), channels[i % channels.size()], numbers[i]);
+  return numbers;
 }
 
 void fillHistograms(const SliceReader& reader, uint32_t bins, StatisticsTask::Result& result) {
@@ -163,7 +173,7 @@ DecodeTask::Result decode(const TaskContext& context, const DecodeTask& task) {
 
 const bool kKnown = registerTask<TileTask>(readTile) && registerTask<TexelTask>(readTexel) &&
                     registerTask<StatisticsTask>(gatherStatistics) && registerTask<SearchTask>(search) &&
-                    registerTask<DecodeTask>(decode);
+                    registerTask<DecodeTask>(decode) && registerTask<ValuesTask>(readValues);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -11,6 +11,7 @@
 #include "replay/base/installation.h"
 #include "replay/base/process.h"
 #include "replay/capture/settings.h"
+#include "replay/engine/packing.h"
 
 namespace vkscope::engine {
 namespace {
@@ -52,6 +53,18 @@ Command workerCommand(const model::Model* model) {
   return command;
 }
 
+File fileOf(const model::CodeEdits& edits) {
+  File file(memfd_create("vkscope-edits", MFD_CLOEXEC), "the edited shaders");
+  if (!file.isOpen()) fail(ErrorCode::Io, "cannot start a worker: {}", systemReason());
+  Bytes packed;
+  for (const model::CodeEdit& edit : edits) {
+    pack(edit.original, packed);
+    pack(edit.code, packed);
+  }
+  file.write(packed);
+  return file;
+}
+
 std::string progressText(Request::Kind kind, const Activity& activity) {
   if (kind == Request::Kind::Devices) return "Looking for devices";
   return activity.replay > 1 ? text("Replaying again to explain a difference ({})", activity.replay.load())
@@ -61,7 +74,7 @@ std::string progressText(Request::Kind kind, const Activity& activity) {
 }  // namespace
 
 struct Worker::Child {
-  explicit Child(const model::Model* model) {
+  Child(const model::Model* model, const model::CodeEdits* edits) {
     std::array<int, 2> ends{};
     const File page(memfd_create("vkscope-activity", MFD_CLOEXEC), "the worker's page");
     if (!page.isOpen() || ftruncate(page.descriptor(), sizeof(Activity)) != 0 ||
@@ -73,6 +86,8 @@ struct Worker::Child {
     Command command = workerCommand(model);
     command.descriptors[kSocketDescriptor] = theirs.descriptor();
     command.descriptors[kActivityDescriptor] = page.descriptor();
+    const File code = fileOf(edits ? *edits : model::CodeEdits());
+    command.descriptors[kEditsDescriptor] = code.descriptor();
     process = std::make_unique<Process>(command);
   }
 
@@ -109,7 +124,7 @@ Reply Worker::ask(Request request, const Monitor& monitor) {
   if (!turn || monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
 
   // One that died while it had nothing to do has cost no request.
-  if (!child_ || child_->process->poll()) child_ = std::make_unique<Child>(model_);
+  if (!child_ || child_->process->poll()) child_ = std::make_unique<Child>(model_, options_.edits);
   Activity& activity = *child_->activity;
   activity.node = model::kRoot;
   activity.fraction = 0;

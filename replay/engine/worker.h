@@ -6,13 +6,18 @@
 
 #include "replay/base/monitor.h"
 #include "replay/engine/wire.h"
+#include "replay/model/code_edits.h"
 #include "replay/model/model.h"
 
 namespace vkscope::engine {
 
+// With a trace, the worker reads the edits of its shaders here: each one's two codes, packed.
+inline constexpr int kEditsDescriptor = kTraceDescriptor + 1;
+
 struct WorkerOptions {
   std::string device;  // An id, or a part of a name. Empty chooses the best fit.
   bool validate = false;
+  const model::CodeEdits* edits = nullptr;  // Those that the model has.
 };
 
 // The process starts with the first request. When it crashes, hangs or is cancelled, that request fails (with an

@@ -7,11 +7,25 @@
 #include <thread>
 
 #include "replay/engine/fit.h"
+#include "replay/engine/packing.h"
 #include "replay/engine/run_plan.h"
 #include "replay/engine/verify.h"
+#include "replay/engine/worker.h"
 
 namespace vkscope::engine {
 namespace {
+
+model::CodeEdits readEdits() {
+  const File file(dup(kEditsDescriptor), "the edited shaders");
+  Bytes packed(file.size());
+  file.readAt(0, packed.data(), packed.size());
+  model::CodeEdits edits;
+  for (ByteSpan rest = packed; !rest.empty();) {
+    unpack(rest, edits.emplace_back().original);
+    unpack(rest, edits.back().code);
+  }
+  return edits;
+}
 
 // Makes each thing when a request first needs it. The device and validation are those of that request.
 class Engine {
@@ -22,6 +36,8 @@ class Engine {
     Reply reply;
     if (traceName_ && !table_) {
       model_ = std::make_unique<model::Model>(File(dup(kTraceDescriptor), traceName_));
+      edits_ = readEdits();
+      model::replaceCode(*model_, edits_);
       table_ = std::make_unique<model::AccessTable>(*model_);
     }
     if (!instance_) instance_ = std::make_unique<Instance>(instanceVersion(), request.validate, activity_);
@@ -45,6 +61,9 @@ class Engine {
     }
     if (request.kind == Request::Kind::Run) {
       reply.result = runPlan(*model_, *table_, *replayer_, *seeker_, *prover_, request.plan);
+      // Edited shaders are meant to differ.
+      const auto isExpected = [](const std::string& each) { return each.find(kNotAsProduced) != std::string::npos; };
+      if (!edits_.empty()) std::erase_if(reply.result.warnings, isExpected);
       return reply;
     }
     seeker_->forget();
@@ -68,6 +87,7 @@ class Engine {
 
   const char* traceName_;
   Activity& activity_;
+  model::CodeEdits edits_;
   std::unique_ptr<model::Model> model_;
   std::unique_ptr<model::AccessTable> table_;
   std::unique_ptr<Instance> instance_;

@@ -1,8 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/disassembly.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(dis)?assembly.cpp$")
 vkscope_library(replay_spirv SOURCES ${sources} PUBLIC replay_base)
 target_include_directories(replay_spirv SYSTEM PUBLIC ${VKSCOPE_SPIRV_INCLUDE})
 
 # Apart, because the capture layer links the rest.
-vkscope_library(replay_disassembly SOURCES disassembly.cpp PUBLIC replay_spirv PRIVATE ${VKSCOPE_SPIRV_TOOLS})
+vkscope_library(replay_disassembly SOURCES assembly.cpp disassembly.cpp PUBLIC replay_spirv PRIVATE ${VKSCOPE_SPIRV_TOOLS})
 target_include_directories(replay_disassembly SYSTEM PRIVATE ${VKSCOPE_SPIRV_TOOLS_INCLUDE})

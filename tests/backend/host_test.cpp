@@ -9,6 +9,7 @@
 #include "protocol/parts/insights.h"
 #include "protocol/parts/position.h"
 #include "protocol/parts/profiling.h"
+#include "protocol/parts/shader_edit.h"
 #include "protocol/parts/summary.h"
 #include "tests/backend/examples.h"
 
@@ -80,9 +81,9 @@ TEST_CASE("rpc.discover describes exactly the methods that are registered") {
   Host host;
   const std::string document = host.call<protocol::Discover>({}, {}).text;
   std::vector<std::string_view> names = host.methods().names();
-  names.insert(names.end(),
-               {protocol::CancelRequest::name, protocol::Progress::name, protocol::PositionChanged::name,
-                protocol::ReplayChanged::name, protocol::ProfileChanged::name, protocol::InsightsChanged::name});
+  names.insert(names.end(), {protocol::CancelRequest::name, protocol::Progress::name, protocol::PositionChanged::name,
+                             protocol::ReplayChanged::name, protocol::ProfileChanged::name,
+                             protocol::InsightsChanged::name, protocol::ShaderEdited::name});
   for (const std::string_view name : names)
     CHECK_MESSAGE(document.find(text(R"({{"name":"{}","x-type")", name)) != std::string::npos, std::string(name));
   size_t described = 0;

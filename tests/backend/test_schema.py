@@ -151,6 +151,16 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "position/goTo": {"node": draw},
         "position/back": {},
         "position/forward": {},
+        "shader/edit": {
+            "node": draw,
+            "stage": "vertex",
+            "text": "#version 450\nvoid main() { gl_Position = vec4(0); }",
+        },
+        "shader/edits": {},
+        "shader/editDifference": {},
+        "shader/editPicture": {"show": "difference", "width": 16},
+        "shader/editTime": {},
+        "shader/revert": {},
         "trace/close": {},
     }
     methods = {method["name"]: method for method in document["methods"] if "result" in method}

@@ -44,7 +44,8 @@ std::optional<NodeIndex> causeOf(const model::Tree& tree, const engine::Validati
 
 void check(const Analysis& analysis, Device& device, Findings& findings) {
   const Model& model = analysis.model();
-  engine::Worker validating(&model, {.device = device.session.device(), .validate = true});
+  engine::Worker validating(&model,
+                            {.device = device.session.device(), .validate = true, .edits = &device.session.edits()});
   for (const engine::ValidationMessage& message : validating.verify(device.monitor).validation) {
     // A replay runs on one queue and has barriers of its own, so hazards are left to missing-barrier.
     const auto named = message.id.starts_with("SYNC-") ? std::nullopt : callNamedIn(message.message);

@@ -1,2 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 vkscope_test(shaders_test SOURCES ${sources} LINK replay_base test_scenes)
+set_source_files_properties(edit_test.cpp PROPERTIES COMPILE_DEFINITIONS GLSLANG="${VKSCOPE_GLSLANG}")
