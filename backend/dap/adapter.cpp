@@ -115,6 +115,29 @@ class Adapter {
         {{"reason", "goto"}, {"threadId", kThread}, {"allThreadsStopped", true}, {"preserveFocusHint", true}});
   }
 
+  // A client has edited a shader. The stop stays where it is as far as it can, with the new values.
+  void followEdit() {
+    try {
+      if (shader_.stop && !shader_.stop->at.frames.empty()) {
+        const protocol::ShaderFrame top = shader_.stop->at.frames.front();
+        shader_.rerun(sources_.lineAfterEdit(shader_.stop->at.shader, top.file, top.line));
+      }
+    } catch (const Error& error) {
+      link_.say(text("Left the shader after its edit: {}", error.what()));
+      shader_.stop.reset();
+    }
+    inspection_.reset();
+    sources_.forgetTrace();
+    try {
+      checkBreakpoints();
+    } catch (const Error& error) {
+      link_.say(text("Cannot place the breakpoints in the edited shaders: {}", error.what()));
+    }
+    if (position_)
+      announceStop({{"reason", "edit"}, {"description", "Paused after an edit"}, {"preserveFocusHint", true}});
+    sendEvents();
+  }
+
  private:
   struct Breakpoint {
     int id = 0;
@@ -210,10 +233,14 @@ class Adapter {
     begin();
   }
 
-  void begin() {
+  void checkBreakpoints() {
     for (const auto& [file, list] : breakpoints_)
       for (const Breakpoint& each : list)
         events_.emplace_back("breakpoint", Json{{"reason", "changed"}, {"breakpoint", describe(each)}});
+  }
+
+  void begin() {
+    checkBreakpoints();
     if (configured_) start();
   }
 
@@ -493,6 +520,7 @@ void serveEditor(int backend, int input, int output) {
       adapter.follow(*position);
     else if (std::holds_alternative<Link::Ended>(next))
       return link.close();
+    if (link.takeEdited()) adapter.followEdit();
     adapter.attend();
   }
 }

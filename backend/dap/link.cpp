@@ -1,5 +1,7 @@
 #include "backend/dap/link.h"
 
+#include "protocol/parts/shader_edit.h"
+
 namespace vkscope::dap {
 namespace {
 
@@ -15,6 +17,8 @@ Link::Link(int backend, int fromEditor, int toEditor)
       const auto changed = protocol::decode<protocol::ProfileChangedParams>(event.params).value();
       if (changed.trace == trace_ && onProfile(changed.status)) onProfile = nullptr;
     }
+    if (event.method == protocol::ShaderEdited::name)
+      edited_ |= protocol::decode<protocol::ShaderEditedParams>(event.params).value().trace == trace_;
     if (event.method != protocol::PositionChanged::name) return;
     protocol::Position position = protocol::decode<protocol::PositionChangedParams>(event.params).value().position;
     if (position.trace == trace_) moved_ = std::move(position);
@@ -39,6 +43,7 @@ ErrorCode Link::codeOf(const protocol::Fault& fault) {
 protocol::OpenedTrace Link::open(const std::string& path) {
   close();
   moved_.reset();
+  edited_ = false;
   protocol::OpenedTrace opened = call<protocol::OpenTrace>({.path = path, .shared = true});
   trace_ = opened.trace;
   return opened;
@@ -67,7 +72,7 @@ std::variant<Json, protocol::Position, Link::Ended, Link::Nothing> Link::next() 
       announce("terminated", Json::object());
     }
     if (auto position = std::exchange(moved_, std::nullopt)) return *position;
-    if (waited) return Nothing{};
+    if (waited || edited_) return Nothing{};
     protocol::FrameReader::awaitInput({&editor_, backendEnded_ ? &editor_ : &backend_.reader()}, kPatienceMs);
     readEditor();
   }

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "protocol/client.h"
 #include "protocol/parts/position.h"
@@ -43,6 +44,9 @@ class Link {
   struct Nothing {};
   // Waits for the editor's next request, or for a move of the trace's position by any client, but only briefly.
   std::variant<Json, protocol::Position, Ended, Nothing> next();
+
+  // Whether any client has edited the trace's shaders since this was last asked.
+  bool takeEdited() { return std::exchange(edited_, false); }
 
   // Whether the editor has asked to end the session, or has gone. Long work asks now and then.
   bool ending();
@@ -85,6 +89,7 @@ class Link {
   std::deque<Json> requests_;
   std::optional<protocol::Position> moved_;
   std::optional<protocol::Fault> broken_;
+  bool edited_ = false;
   bool inputEnded_ = false;
   bool ending_ = false;
   bool backendEnded_ = false;

@@ -31,10 +31,13 @@ class ShaderSources {
 
   // A Source. It warns, once for each file, of a copy that differs.
   Json show(const std::string& shader, const std::string& file);
+  // Where an edit has moved a line of a file that was shown. To be asked before that file is forgotten.
+  uint32_t lineAfterEdit(const std::string& shader, const std::string& file, uint32_t line) const;
   // Null for a reference that is not this trace's.
   const Embedded* find(size_t reference) const;
 
  private:
+  protocol::ShaderCode fetch(const std::string& shader, const std::string& file) const;
   std::vector<std::filesystem::path> search(const std::string& file) const;
 
   Link& link_;

@@ -90,6 +90,32 @@ bool ShaderStepper::breakInside(const std::string& node, Motion motion, const st
   return false;
 }
 
+void ShaderStepper::rerun(uint32_t line) {
+  if (!stop) return;
+  const Link::Activity activity(link_, "Running the edited shader");
+  const Stop old = *stop;
+  const protocol::ShaderStop first = run(old.choice, "", std::nullopt, Motion::In).at;
+  const uint64_t step = old.at.step == old.at.total ? first.total : std::min(old.at.step, first.total);
+  protocol::ShaderStop best = step == 0 ? first : run(old.choice, "", step - 1, Motion::In).at;
+  if (old.at.step != old.at.total && !old.at.frames.empty()) {
+    const std::string& file = old.at.frames.front().file;
+    const bool isThere = step < first.total && best.frames.front().file == file && best.frames.front().line == line;
+    uint64_t least = isThere ? 0 : UINT64_MAX;
+    for (const Motion motion : {Motion::Forward, Motion::Reverse}) {
+      const protocol::ShaderStop visit = link_.call<protocol::RunShader>(
+          {.choice = old.choice,
+           .from = step,
+           .motion = motion,
+           .breakpoints = std::vector<protocol::ShaderBreakpoint>{{.file = file, .line = line}}});
+      const uint64_t distance = std::max(visit.step, step) - std::min(visit.step, step);
+      if (visit.breakpoints.empty() || distance >= least) continue;
+      least = distance;
+      best = visit;
+    }
+  }
+  arrive({old.choice, std::move(best)});
+}
+
 std::vector<protocol::Breakpoint> ShaderStepper::pipelines() const {
   std::set<std::string> paths;
   for (const Breakpoint& each : breakpoints)

@@ -34,6 +34,9 @@ class ShaderStepper {
   // Runs the command's shaders that have breakpoints, forward or in reverse, until one stops. It passes over those up
   // to the shader `after`.
   bool breakInside(const std::string& node, protocol::Motion motion, const std::optional<std::string>& after);
+  // After an edit, runs the stop's invocation again. It stops at the visit to `line`, of the stop's file, that is
+  // nearest to the old step; with none, at that step.
+  void rerun(uint32_t line);
   // They find the commands whose shaders have breakpoints.
   std::vector<protocol::Breakpoint> pipelines() const;
   void forgetTrace();
