@@ -595,7 +595,7 @@ part("an insight about a shader is a problem at the shader's line", async () => 
   await command("View: Close All Editors");
 });
 
-part("a pixel of the debugger view stops in its shader's file, steps back, and has its values inline", async () => {
+part("a pixel of the debugger view stops in its shader's file, steps back, and follows a saved edit", async () => {
   const source = new URL("../../examples/demo/shaders/tone_mapping.frag", import.meta.url);
   const lineOf = (words) => readFileSync(source, "utf8").split(words)[0].split("\n").length;
   cpSync(source, join(workspace, "tone_mapping.frag"));
@@ -629,8 +629,48 @@ part("a pixel of the debugger view stops in its shader's file, steps back, and h
   await command("View: Show Run and Debug");
   const value = page.getByRole("treeitem", { name: `vignette, value ${String(vignette).slice(0, 6)}` });
   await value.waitFor();
+  await view.getByLabel("Run", { exact: true }).filter({ hasText: "Pixel 32, 18" }).waitFor();
   await press(/^Step Back/, value, "hidden");
   await page.getByRole("treeitem", { name: /^colour, value \[\d/ }).waitFor();
+
+  await view.getByRole("tab", { name: "Attachments" }).click();
+  const picture = view.getByAltText("Attachment");
+  const original = await picture.getAttribute("src");
+  // Whole lines are typed at once, which the editor neither completes nor indents.
+  const saveAbove = async (words, line, replacing) => {
+    await page
+      .locator(".view-line")
+      .filter({ hasText: words })
+      .first()
+      .click({ position: { x: 4, y: 4 } });
+    await page.keyboard.press("End");
+    if (replacing) await page.keyboard.press("Control+Shift+K");
+    await page.keyboard.press("Control+Shift+Enter");
+    await page.keyboard.insertText(line);
+    await page.keyboard.press("Control+s");
+  };
+  const status = (words) => page.locator(".statusbar-item").filter({ hasText: words });
+  await saveAbove(/float\svignette/, "colour = missing;");
+  await status("tone_mapping.frag not applied").click();
+  const problem = page
+    .locator(".markers-panel")
+    .getByRole("treeitem", { name: /missing.*undeclared/ })
+    .first();
+  assert.match(await problem.getAttribute("aria-label"), new RegExp(`at line ${lineOf("float vignette")} `));
+  assert.equal(await picture.getAttribute("src"), original);
+
+  // The stop moves down with its line, and so is after the new one.
+  await saveAbove(/missing/, "colour = vec3(64.0, 0.0, 64.0);", true);
+  await page.getByRole("treeitem", { name: "colour, value [64, 0, 64]" }).waitFor();
+  assert.equal(await page.getByRole("treeitem", { name: /^vignette, value \d/ }).count(), 0);
+  await problem.waitFor({ state: "hidden" });
+  await status("1 shader edited").waitFor();
+  const magenta = Array(128 * 72)
+    .fill("255,0,255,255")
+    .join();
+  await until("the edited picture", async () => (await pixelsOf(await picture.getAttribute("src"))) === magenta);
+  await command("vkscope: Revert All Shader Edits");
+  await until("the trace's own picture", async () => (await picture.getAttribute("src")) === original);
   await press(/^Stop/, toolbar(/^Stop/), "hidden");
   assert.deepEqual(faults, []);
 });

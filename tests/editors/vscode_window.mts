@@ -23,6 +23,7 @@ const quietSettings = {
   "chat.disableAIFeatures": true,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
   "security.workspace.trust.startupPrompt": "never",

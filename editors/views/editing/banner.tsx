@@ -16,8 +16,8 @@ export function EditBanner() {
       {refreshing ? <Spinner /> : <Icon name="edit tone-warning" />}
       <span>{counted(all.length, "shader is", "shaders are")} edited:</span>
       <span class="line names">
-        {all.map(({ shader }) => (
-          <OpenLink key={shader.id} to={{ ...openedShader(shader.id), edit: {} }}>
+        {all.map(({ shader, files }) => (
+          <OpenLink key={shader.id} to={{ ...openedShader(shader.id), edit: { file: files[0]?.file } }}>
             {shader.label}
           </OpenLink>
         ))}

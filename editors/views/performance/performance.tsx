@@ -1,5 +1,5 @@
 // The Performance tab: the profile's state, and one section at a time.
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ShownContext } from "../client/edits";
 import { useHost } from "../client/host";
 import { useSession } from "../client/session";
@@ -13,10 +13,10 @@ import { sections } from "./sections";
 const names = Object.keys(sections) as Section[];
 
 /**
- * An edit of a shader drops the profile. The last one then stays while the next is measured, and so does the sections'
- * `key`, so that the user keeps their place.
+ * After an edit of a shader the backend profiles again. The last profile stays meanwhile, and the sections' `key` stays
+ * for good, so that the user keeps their place.
  */
-function useProfile(active: boolean) {
+function useProfile() {
   const session = useSession();
   const status = session.profile.value;
   const [measurement, revision] = [session.measurement.value, session.edits.revision.value];
@@ -26,10 +26,6 @@ function useProfile(active: boolean) {
     last.current = { profile: status.profile, measurement, revision, key: edited ? last.current.key : measurement };
   else if (!status?.profile && !edited) last.current = { profile: undefined, measurement, revision, key: measurement };
   const outdated = edited && !status?.profile;
-  const due = outdated && active && status?.state === "none";
-  useEffect(() => {
-    if (due) session.startProfile({ mode: last.current.profile?.mode });
-  }, [due]);
   return { profile: status?.profile ?? last.current.profile, outdated, key: last.current.key };
 }
 
@@ -45,7 +41,7 @@ export function PerformanceView({ target, active }: ViewProps) {
     setTargets((known) => ({ ...known, [wanted]: target }));
   }, [target]);
 
-  const { profile, outdated, key } = useProfile(active);
+  const { profile, outdated, key } = useProfile();
   if (!profile || !replayAllowed)
     return (
       <div class="performance">
