@@ -20,7 +20,7 @@ target_compile_options(backend_dap PRIVATE -O0)
 
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
-          cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
+          cli/edit.cpp cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host

@@ -4,6 +4,7 @@
 
 #include "backend/cli/check.h"
 #include "backend/cli/commands.h"
+#include "backend/cli/edit.h"
 #include "backend/cli/faults.h"
 #include "backend/cli/graph.h"
 #include "backend/cli/memory.h"
@@ -76,6 +77,7 @@ class Grammar {
     addWhy();
     addNan();
     addBounds();
+    addEdit();
     addDevices();
     addDoctor();
     addCall();
@@ -503,6 +505,32 @@ Exit status 1 means that there is one.)",
     addJson(command);
   }
 
+  void addEdit() {
+    CLI::App& command = add("edit FILE SOURCE... [OPTIONS]", "Replay with changed shaders, and show the difference",
+                            R"(The trace does not change. VKSCOPE_SHADER_COMPILER names a compiler other than glslang.
+Exit status: 0 the output is the same, 1 it differs, 2 an edit was refused.
+
+Examples:
+  vkscope edit game.vkscope shaders/light.frag -o after.png
+  vkscope edit game.vkscope new.hlsl --shader pipeline31/fragment --difference where.png)",
+                            [this] { return edit(options_, edit_); });
+    addFile(command)->required();
+    command.add_option("SOURCE", edit_.files, "A shader's file or include, SPIR-V assembly, or a .spv")
+        ->type_name("")
+        ->required();
+    addOptional(command, "--shader", "ID", edit_.shader, "The shader to replace (default: those built from SOURCE)");
+    addOptional(command, "--node", "NODE", edit_.node, "Or the one that this draw or dispatch runs");
+    addOptional(command, "--stage", "NAME", edit_.stage, "Of that node, such as vertex (default: its last)");
+    addOptional(command, "--language", "NAME", edit_.language, "glsl, hlsl, assembly, spirv or external");
+    addOptional(command, "--resource", "NAME", edit_.resource, "What to compare (default: the trace's output)");
+    addOptional(command, "--at", "NODE", edit_.at, "Just after this node (default: its last contents)");
+    addOptional(command, "-o,--output", "OUT", edit_.output, "Save it as it is with the edits");
+    addOptional(command, "--difference", "OUT", edit_.difference, "Save a picture of where it differs (.png)");
+    command.add_flag("--no-time", edit_.noTime, "Do not time the edits");
+    addDevice(command);
+    addJson(command);
+  }
+
   void addDevices() {
     CLI::App& command = add("devices [FILE] [OPTIONS]", "List the devices that can replay, best first",
                             R"(Examples:
@@ -565,6 +593,7 @@ Examples:
   protocol::VerifyReplayParams verify_;
   protocol::SaveResourceParams save_;
   WhyOptions why_;
+  EditOptions edit_;
   FaultOptions faults_;
   GraphOptions graph_;
   MemoryOptions memory_;

@@ -19,6 +19,7 @@ COMMANDS = [
     "why",
     "nan",
     "bounds",
+    "edit",
     "devices",
     "doctor",
     "call",

@@ -1,0 +1,123 @@
+#include "backend/cli/edit.h"
+
+#include <cmath>
+#include <filesystem>
+
+#include "backend/cli/local_backend.h"
+#include "backend/cli/terminal.h"
+#include "backend/cli/wording.h"
+#include "protocol/parts/shader_edit.h"
+#include "replay/base/error.h"
+#include "replay/base/file.h"
+
+namespace vkscope::cli {
+namespace {
+
+constexpr uint32_t kLargestPicture = 1024;
+
+std::optional<protocol::EditLanguage> languageNamed(const std::optional<std::string>& word) {
+  if (!word) return std::nullopt;
+  const auto parsed =
+      protocol::decode<protocol::EditShaderParams>({text(R"({{"language":{}}})", protocol::quote(*word).text)});
+  if (!parsed)
+    fail(ErrorCode::InvalidParams, "--language must be glsl, hlsl, assembly, spirv or external, not \"{}\"", *word);
+  return parsed.value().language;
+}
+
+// As compilers print them, so that editors can follow them.
+void printDiagnostic(const protocol::EditDiagnostic& each) {
+  std::string place = each.file.value_or("");
+  for (const std::optional<uint32_t>& number : {each.line, each.column})
+    if (number) place += text(":{}", *number);
+  Terminal(stderr).line({{place + ": ", Style::Strong},
+                         {each.severity + ": ", each.severity == "error" ? Style::Bad : Style::Warning},
+                         each.message});
+}
+
+std::string describeDifference(const protocol::EditDifference& found) {
+  const char* units = found.image ? "pixels" : "bytes";
+  if (!found.differing) return text("all {} {} are the same", grouped(found.total), units);
+  std::string words = text("{} of {} {} differ", grouped(found.differing), grouped(found.total), units);
+  if (found.largest && found.pixel)
+    words += text(", by at most {:.4g}, at {},{}", *found.largest, found.pixel->at(0), found.pixel->at(1));
+  if (found.offset) words += text(", the first at offset {}", *found.offset);
+  if (found.notFinite) words += text("; {} are or were NaN or infinite", grouped(found.notFinite));
+  return words;
+}
+
+std::string describeTime(const protocol::EditTime& time) {
+  const auto change = [](double ns) { return (ns < 0 ? "-" : "+") + humanTime(std::abs(ns)); };
+  return text("{}: {} on {} ({} to {} over {} of replays)",
+              time.verdict == "withinNoise" ? "within noise" : time.verdict, change(time.changeNs),
+              humanTime(time.beforeNs), change(time.lowNs), change(time.highNs), counted(time.pairs, "pair"));
+}
+
+void print(const Terminal& out, const protocol::EditReport& report) {
+  for (const protocol::EditOutcome& outcome : report.edits)
+    for (const protocol::ShaderName& shader : outcome.shaders)
+      if (outcome.applied) out.line({"Edited ", shader.label, {"  " + shader.id, Style::Faint}});
+  if (const auto& found = report.difference)
+    out.line(
+        {{describeResource(found->resource, found->resourceId), Style::Strong}, ": " + describeDifference(*found)});
+  if (report.time) out.line({{"Time", Style::Strong}, " " + describeTime(*report.time)});
+  if (report.saved) out.line({describeSaved(*report.saved)});
+}
+
+void measure(LocalBackend& backend, const EditOptions& wanted, protocol::EditReport& report) {
+  const protocol::EditDifference& found = report.difference.emplace(
+      backend.call<protocol::GetEditDifference>({.at = wanted.at, .resource = wanted.resource}));
+  warn(found.warnings);
+  if (wanted.output) {
+    protocol::SaveResourceParams save{.resource = wanted.resource.value_or(found.resourceId)};
+    save.file = *wanted.output;
+    save.at = wanted.at;
+    report.saved = backend.call<protocol::SaveResource>(save);
+  }
+  if (wanted.difference) {
+    const protocol::GetEditPictureParams picture{.show = protocol::EditSide::Difference,
+                                                 .at = wanted.at,
+                                                 .resource = wanted.resource,
+                                                 .width = kLargestPicture,
+                                                 .height = kLargestPicture};
+    writeWholeFile(*wanted.difference, backend.call<protocol::GetEditPicture>(picture).picture.data.bytes);
+  }
+  if (wanted.noTime || backend.call<protocol::ListShaderEdits>({}).edits.empty()) return;
+  try {
+    report.time = backend.call<protocol::GetEditTime>({});
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Unsupported) throw;
+    warn({text("The edit is not timed: {}.", error.what())});
+  }
+}
+
+}  // namespace
+
+int edit(const Options& options, const EditOptions& wanted) {
+  if (wanted.difference && !wanted.difference->ends_with(".png"))
+    fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", *wanted.difference);
+  if (std::error_code unknown;
+      wanted.difference && std::filesystem::equivalent(*wanted.difference, options.open.path, unknown))
+    fail(ErrorCode::InvalidParams, "--difference names the trace itself");
+  const std::optional<protocol::EditLanguage> language = languageNamed(wanted.language);
+  LocalBackend backend;
+  backend.call<protocol::OpenTrace>(options.open);
+  protocol::EditReport report;
+  bool applied = true;
+  for (size_t i = 0; applied && i < wanted.files.size(); ++i) {
+    const protocol::EditOutcome& outcome =
+        report.edits.emplace_back(backend.call<protocol::EditShader>({.shader = wanted.shader,
+                                                                      .node = wanted.node,
+                                                                      .stage = wanted.stage,
+                                                                      .file = wanted.files[i],
+                                                                      .language = language}));
+    for (const protocol::EditDiagnostic& each : outcome.diagnostics) printDiagnostic(each);
+    applied = outcome.applied;
+  }
+  if (applied) measure(backend, wanted, report);
+  const Terminal out(stdout);
+  options.json ? out.json(protocol::encode(report)) : print(out, report);
+  if (!report.difference) return kCouldNot;
+  return report.difference->differing ? kFoundSomething : kFine;
+}
+
+}  // namespace vkscope::cli
