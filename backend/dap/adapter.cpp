@@ -399,7 +399,7 @@ class Adapter {
   // Runs the shaders with breakpoints of each command on the way to the first of `active`, until one stops. `reached`
   // is always a place from which the same run would miss nothing.
   bool findStopInShaders(Motion motion, std::vector<protocol::Breakpoint> active, std::optional<std::string>& reached) {
-    const Link::Activity activity(link_, "Running shaders to a breakpoint");
+    const Link::Activity activity(link_, "Running shaders to a breakpoint", true);
     const bool isForward = motion == Motion::Forward;
     const auto left = shader_.stop ? std::optional(shader_.stop->at.shader) : std::nullopt;
     if (reached && (left || isForward != isAtEnd_) && shader_.breakInside(*reached, motion, left)) return true;

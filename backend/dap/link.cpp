@@ -1,5 +1,7 @@
 #include "backend/dap/link.h"
 
+#include <algorithm>
+
 #include "protocol/parts/shader_edit.h"
 
 namespace vkscope::dap {
@@ -7,6 +9,8 @@ namespace {
 
 // A signal may be taken by another thread, so no wait is longer than this.
 constexpr int kPatienceMs = 100;
+
+bool isPause(const Json& request) { return request["command"] == "pause"; }
 
 }  // namespace
 
@@ -119,13 +123,15 @@ void Link::readEditor() {
     ending_ |= message["command"] == "disconnect";
     if (activity_ && message["command"] == "cancel" && message["arguments"].contains("progressId"))
       cancelled_ |= message["arguments"]["progressId"] == *activity_;
+    cancelled_ |= activity_ && pauses_ && isPause(message);
     requests_.push_back(std::move(message));
   }
 }
 
-Link::Activity::Activity(Link& link, const std::string& title) : link_(link) {
+Link::Activity::Activity(Link& link, const std::string& title, bool pauses) : link_(link) {
   const std::string& id = link.activity_.emplace(text("vkscope-{}", link.sent_));
-  link.cancelled_ = false;
+  link.pauses_ = pauses;
+  link.cancelled_ = pauses && std::ranges::any_of(link.requests_, isPause);
   if (link.showsProgress) link.announce("progressStart", {{"progressId", id}, {"title", title}, {"cancellable", true}});
 }
 

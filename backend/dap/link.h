@@ -62,7 +62,8 @@ class Link {
   // Shows long work in an editor that can, which may cancel it. Calls made meanwhile report to it. One at a time.
   class Activity {
    public:
-    Activity(Link& link, const std::string& title);
+    // A run that `pauses` is also cancelled by the request to pause.
+    Activity(Link& link, const std::string& title, bool pauses = false);
     Activity(const Activity&) = delete;
     Activity& operator=(const Activity&) = delete;
     ~Activity();
@@ -94,6 +95,7 @@ class Link {
   bool ending_ = false;
   bool backendEnded_ = false;
   std::optional<std::string> activity_;  // Its progress id.
+  bool pauses_ = false;
   bool cancelled_ = false;
 };
 

@@ -43,14 +43,24 @@ bool ShaderStepper::enter(const std::string& node) {
   if (kind != protocol::NodeKind::Draw && kind != protocol::NodeKind::Dispatch) return false;
   const Link::Activity activity(link_, "Running the shader");
   const bool isAgain = last_ && last_->choice.node == node;
-  try {
-    arrive(run(isAgain ? last_->choice : protocol::ShaderChoice{.node = node}, "", std::nullopt, Motion::In));
-    return true;
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::Cancelled) throw;
-    link_.say(text("Cannot step into the shader: {}", error.what()));
-    return false;
+  std::vector<protocol::ShaderChoice> choices{isAgain ? last_->choice : protocol::ShaderChoice{.node = node}};
+  // A draw that shades no fragment is often the very one to look into.
+  if (kind == protocol::NodeKind::Draw && !isAgain)
+    for (const char* stage : {"vertex", "mesh"}) choices.push_back({.node = node, .stage = stage});
+  std::string problem;
+  for (const protocol::ShaderChoice& choice : choices) {
+    try {
+      arrive(run(choice, "", std::nullopt, Motion::In));
+      if (!problem.empty()) link_.say(text("This is the {} shader, since {}", choice.stage.value_or(""), problem));
+      return true;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::Cancelled) throw;
+      if (problem.empty()) problem = error.what();
+      if (error.code() != ErrorCode::InvalidParams) break;
+    }
   }
+  link_.say("Cannot step into the shader: " + problem);
+  return false;
 }
 
 bool ShaderStepper::move(Motion motion) {

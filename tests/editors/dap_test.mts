@@ -552,7 +552,7 @@ test("a run in reverse meets a shader's breakpoint, and then its command's own",
   ]);
 });
 
-for (const how of ["cancel"]) {
+for (const how of ["cancel", "pause"]) {
   test(`a ${how} ends a run through shaders, and the next run misses no breakpoint`, async (t) => {
     const session = await connectWithShaders(t, { supportsProgressReporting: true });
     await session.launch({ trace, stopOnEntry: true });
@@ -572,6 +572,27 @@ for (const how of ["cancel"]) {
     assert.deepEqual([stop.path, stop.reason, stop.Locals.stride.value], [scanBlocks.path, "breakpoint", "4"]);
   });
 }
+
+test("a draw that shades no fragment is entered at a vertex, and with no device it is passed", async (t) => {
+  const scene = join(folder, "no-fragments.vkscope");
+  execFileSync(join(process.env.VKSCOPE_BUILD, "bin/shaders_test"), ["--test-case=a vertex is chosen*"], {
+    env: { ...process.env, VKSCOPE_TEST_NO_FRAGMENTS: scene },
+  });
+  const [draw] = JSON.parse(execFileSync(vkscope, ["call", scene, "navigator/find", '{"kind": "draw"}'])).nodes;
+  const stepIn = async (session) => {
+    await session.launch({ trace: scene, stopOnEntry: true });
+    for (let stop = await session.move("configurationDone"); stop.path !== draw.path;)
+      stop = await session.move("stepIn");
+    return session.move("stepIn");
+  };
+  const session = await connect(t);
+  assert.equal((await stepIn(session)).names[0], "main (Vertex 1, instance 4)");
+  assert.match(session.output(), /This is the vertex shader, since .* never runs its fragment shader/);
+
+  const bare = await connect(t, {}, [], folder, { VK_DRIVER_FILES: join(folder, "absent.json") });
+  assert.notEqual((await stepIn(bare)).path, draw.path);
+  assert.match(bare.output(), /Cannot step into the shader/);
+});
 
 test("a shader's file that differs is warned of, and the trace's copy is shown and takes breakpoints", async (t) => {
   const session = await connectWithShaders(t);
