@@ -54,6 +54,7 @@ Choice::Choice(const model::Model& model, const Params& params) : model_(model) 
   if (kind != model::NodeKind::Draw && kind != model::NodeKind::Dispatch)
     fail(ErrorCode::InvalidParams, "\"{}\" runs no shader: name a draw or a dispatch", params.node);
   state_ = model::commandStateAt(model, task.action);
+  task.logs = params.logs.value_or(1);
   chooseShader(params);
   chooseInvocation(params);
 }

@@ -1,4 +1,4 @@
-// shader/debug.
+// shader/debug and shader/checkProbe.
 #include <algorithm>
 
 #include "plugins/sdk/contents.h"
@@ -12,6 +12,7 @@
 #include "plugins/shaders/shaders.h"
 #include "plugins/shaders/stepping.h"
 #include "protocol/spelling.h"
+#include "replay/base/file.h"
 #include "replay/engine/task.h"
 #include "replay/model/stage_interface.h"
 #include "replay/spirv/disassembly.h"
@@ -45,6 +46,7 @@ Recording record(Session& session, const Choice& choice, const Monitor& monitor)
   if (!module || !entry)
     fail(ErrorCode::Unsupported, "{} cannot be debugged: the trace does not have its SPIR-V", choice.id);
   Recording made{{*module, *entry, model::specialisationOf(choice.stage), choice.task.purpose}};
+  made.logs = choice.task.logs;
   made.found = engine::runTask(*session.worker(), choice.task, monitor, &made.warnings);
   if (made.found.runs.empty()) choice.refuse(made.found);
   made.lines = made.sites.source ? *made.sites.source : spirv::disassemble(*module);
@@ -142,13 +144,48 @@ protocol::ShaderRun debugShader(Context& context, const protocol::DebugShaderPar
                              .run = static_cast<uint32_t>(chosen),
                              .total = page.total,
                              .cutShort = run.cutShort,
+                             .moreLogs = recording->moreLogs(chosen),
                              .warnings = allWarnings(session.model(), recording->warnings)};
   for (const spirv::Step& step : page.steps) answer.steps.push_back(describe(*recording, step));
-  if (run.cutShort) answer.warnings.emplace_back("The run is cut short: it went on after the log was full.");
+  if (run.cutShort) answer.warnings.push_back(recording->whyCutShort(chosen));
   return answer;
 }
 
+protocol::ShaderProbeCheck checkProbe(Context& context, const protocol::CheckShaderProbeParams& params) {
+  Session& session = context.session(params.trace);
+  const model::Model& model = session.model();
+  const Choice choice(model, {.node = params.node, .stage = params.stage});
+  std::vector<std::string> warnings;
+  const engine::ProbeCheckTask::Result found =
+      engine::runTask(*session.worker(), engine::ProbeCheckTask{choice.task}, context.beginLongWork(), &warnings);
+  const auto save = [&](const char* name, std::span<const uint32_t> code) {
+    if (params.folder) writeWholeFile(text("{}/{}.spv", *params.folder, name), bytesOf(code.data(), code.size()));
+  };
+  save("original", choice.stage.code);
+  save("direct", found.direct);
+  save("staged", found.staged);
+  protocol::ShaderProbeCheck check{
+      .shader = choice.id, .ran = found.runs > 0, .warnings = allWarnings(model, warnings)};
+  for (const engine::ProbeCheckTask::Result::Output& each : found.outputs)
+    check.outputs.push_back(
+        {model.idText(each.resource), each.bytes, each.changed, each.changedIfExact, each.unstable});
+  return check;
+}
+
 }  // namespace
+
+std::optional<uint32_t> Recording::moreLogs(size_t run) const {
+  if (!found.runs[run].cutShort || found.runs[run].varies || logs >= engine::StepTask::kMostLogs) return std::nullopt;
+  return std::min(2 * logs, engine::StepTask::kMostLogs);
+}
+
+std::string Recording::whyCutShort(size_t run) const {
+  if (found.runs[run].varies)
+    return "The run is cut short: the log was full, and the invocation ran otherwise when it was replayed for the "
+           "rest.";
+  return moreLogs(run) ? "The run is cut short: the log was full. You can go on from there."
+                       : "The run is cut short: it went on after the last log was full.";
+}
 
 std::shared_ptr<const Recording> shaders::recordingOf(Session& session, const Choice& choice, const Monitor& monitor) {
   return session.state<RecentRecordings>().get({session.device(), choice.task},
@@ -164,6 +201,7 @@ size_t shaders::chooseRun(const Recording& recording, const Choice& choice, std:
 
 void addShaderMethods(Methods& methods) {
   methods.add<protocol::DebugShader>(debugShader);
+  methods.add<protocol::CheckShaderProbe>(checkProbe);
   addFaultMethods(methods);
   addOriginMethods(methods);
   shaders::addSteppingMethods(methods);

@@ -14,6 +14,11 @@ struct Recording {
   engine::StepRuns found;
   std::vector<protocol::ShaderInvocation> runs;
   std::vector<std::string> warnings;
+  uint32_t logs = 1;
+
+  // For a run that is cut short: what goes on from there, and what to tell the user.
+  std::optional<uint32_t> moreLogs(size_t run) const;
+  std::string whyCutShort(size_t run) const;
 };
 
 // It replays only for a choice that is not among the last few.

@@ -118,7 +118,8 @@ protocol::ShaderStop runShader(Context& context, const protocol::RunShaderParams
   if (target < 0) stop.reason = StopReason::Start;
   if (target == end) stop.reason = StopReason::End;
   if (target == end && recording.found.runs[run.run].cutShort)
-    stop.warnings.emplace_back("The run is cut short: it went on after the log was full.");
+    stop.warnings.push_back(recording.whyCutShort(run.run));
+  stop.moreLogs = recording.moreLogs(run.run);
   stop.step = static_cast<uint64_t>(std::max<int64_t>(target, 0));
   for (const spirv::Step* step = &run.stepAt(stop.step); step;
        step = step->caller ? &run.steps[*step->caller] : nullptr)

@@ -13,8 +13,9 @@ struct StepRuns {
     spirv::Identity identity{};
     bool cutShort = false;
     spirv::Words words;
+    bool varies = false;  // It is cut short because it ran otherwise in the replay that was to log more of it.
 
-    VKSCOPE_FIELDS(identity, cutShort, words)
+    VKSCOPE_FIELDS(identity, cutShort, words, varies)
   };
 
   std::vector<Run> runs;  // In the order in which they began.
@@ -30,6 +31,7 @@ struct StepRuns {
 
 struct StepTask {
   static constexpr const char* kName = "steps";
+  static constexpr uint32_t kMostLogs = 16;
   using Result = StepRuns;
 
   model::NodeIndex action = model::kRoot;
@@ -40,8 +42,33 @@ struct StepTask {
   bool findsFirst = false;  // The first part, or in a grid the first two, are those of the first invocation.
   spirv::StepSites::Purpose purpose = spirv::StepSites::Purpose::Steps;
   spirv::WatchedPlace watched;  // If it has a kind, the runs are those that write to it, and have no words.
+  uint32_t logs = 1;            // How often the log may fill. The runs share it.
 
   auto operator<=>(const StepTask&) const = default;
+};
+
+// Runs the action with and without the probe, and compares all that its pass has written by then.
+struct ProbeCheckTask {
+  struct Result {
+    struct Output {
+      api::Id resource = 0;
+      uint64_t bytes = 0;
+      uint64_t changed = 0;
+      uint64_t unstable = 0;        // They differ between two runs without the probe, and are not compared.
+      uint64_t changedIfExact = 0;  // With no contraction of operations, in either run.
+    };
+
+    std::vector<Output> outputs;
+    uint32_t runs = 0;
+    // With the probe in both of its forms, whichever the device ran.
+    spirv::Words direct;
+    spirv::Words staged;
+
+    VKSCOPE_FIELDS(outputs, runs, direct, staged)
+  };
+  static constexpr const char* kName = "probeCheck";
+
+  StepTask steps;
 };
 
 }  // namespace vkscope::engine

@@ -2,19 +2,23 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 
 #include "replay/spirv/identity.h"
-#include "replay/spirv/step_records.h"
+#include "replay/spirv/step_staging.h"
 
 namespace vkscope::spirv {
 namespace {
 
 constexpr uint32_t kWordBytes = sizeof(uint32_t);
+constexpr uint32_t kMixer = 0x9E3779B1;  // Odd, so a checksum that differs goes on differing.
 
 class Logger {
  public:
   Logger(Module& module, const StepSites& sites, const StepProbe& probe)
-      : original_(module), out_(module), sites_(sites), probe_(probe) {}
+      : original_(module), out_(module), sites_(sites), probe_(probe) {
+    if (probe.staged) addStaging();
+  }
 
   void apply() {
     const uint32_t begin = out_.define(nothing_, {}, [&](const Words&) { return claimRun(); });
@@ -22,8 +26,12 @@ class Logger {
     size_t next = 0;
     for (size_t i = 0; i < original_.functions.size(); ++i) {
       if (i == start) out_.value(SpvOpFunctionCall, nothing_, {begin});
+      if (staging_) stageAhead(i);
       for (; next < sites_.sites.size() && sites_.sites[next].before == i; ++next) log(next);
-      out_.code.push_back(original_.functions[i]);
+      if (staging_) stageAfter(i);
+      Instruction& copied = out_.code.emplace_back(original_.functions[i]);
+      // Each round would have its own copy of the probe.
+      if (copied.op == SpvOpLoopMerge) copied.operands = {copied[0], copied[1], SpvLoopControlDontUnrollMask};
     }
     out_.module.functions = std::move(out_.code);
   }
@@ -37,13 +45,18 @@ class Logger {
   }
   uint32_t compute(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.word, {a, b}); }
   uint32_t test(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.truth, {a, b}); }
+  uint32_t get(uint32_t state) { return out_.value(SpvOpLoad, out_.word, {state}); }
+  void set(uint32_t state, uint32_t value) { out_.statement(SpvOpStore, {state, value}); }
+  uint32_t choose(uint32_t truth, uint32_t a, uint32_t b) { return out_.value(SpvOpSelect, out_.word, {truth, a, b}); }
   uint32_t asWord(uint32_t value, uint32_t type) {
     return type == out_.word ? value : out_.value(SpvOpBitcast, out_.word, {value});
   }
   Emitter::Address header(size_t offset) { return out_.constant(probe_.log + offset); }
   uint32_t parameter(size_t offset) { return out_.load(out_.word, header(offset), kWordBytes); }
-  Emitter::Address ofRun(uint32_t run, size_t offset) {
-    return out_.element(probe_.log + offsetof(StepLog, runs) + offset, run, sizeof(StepLog::Run));
+  // `offset` is a value.
+  Emitter::Address ofRun(uint32_t run, uint32_t offset) {
+    return out_.element(probe_.log + offsetof(StepLog, runs),
+                        compute(SpvOpIAdd, compute(SpvOpIMul, run, number(sizeof(StepLog::Run))), offset), 1);
   }
 
   // It starts as zero also under another entry point that shares a function.
@@ -79,33 +92,151 @@ class Logger {
       const uint32_t run = out_.atomic(SpvOpAtomicIAdd, header(offsetof(StepLog, count)), number(1));
       out_.when(test(SpvOpULessThan, run, parameter(offsetof(StepLog, mostRuns))), [&] {
         for (size_t i = 0; i < parts.size(); ++i)
-          out_.store(out_.word, ofRun(run, offsetof(StepLog::Run, identity) + (i * kWordBytes)), parts[i], kWordBytes);
-        out_.statement(SpvOpStore, {run_, run});
-        out_.statement(SpvOpStore, {room_, parameter(offsetof(StepLog, room))});
+          out_.store(out_.word, ofRun(run, number(offsetof(StepLog::Run, identity) + (i * kWordBytes))), parts[i],
+                     kWordBytes);
+        set(run_, run);
+        set(room_, parameter(offsetof(StepLog, room)));
+        set(used_, compute(SpvOpISub, number(0), parameter(offsetof(StepLog, skipped))));
+        // The gaps in a copy are then the same in every replay. An initialiser would be slow to compile.
+        if (staging_)
+          repeat(number(staging_->places), [&](uint32_t index, uint32_t) {
+            set(staged(index), out_.value(SpvOpCompositeConstruct, quad_, Words(StepRecord::kAlignment, number(0))));
+          });
       });
     });
     return 0;
   }
 
-  // The function that appends so many vectors of words.
+  // Moves on by so many words. If they are to be logged, `write` is given the first one's index and the run's new size.
+  void advance(uint32_t words, const std::function<void(uint32_t, uint32_t)>& write) {
+    const uint32_t room = get(room_);
+    const uint32_t used = get(used_);
+    const uint32_t end = compute(SpvOpIAdd, used, words);
+    const uint32_t hasRoom = test(SpvOpSLessThan, used, compute(SpvOpISub, room, number(StepRecord::kMostWords)));
+    set(used_, choose(hasRoom, end, used));
+    // Neither skipped nor empty.
+    const uint32_t isWanted =
+        test(SpvOpLogicalAnd, test(SpvOpSGreaterThanEqual, used, number(0)), test(SpvOpINotEqual, words, number(0)));
+    out_.when(test(SpvOpLogicalAnd, hasRoom, isWanted),
+              [&] { write(compute(SpvOpIAdd, compute(SpvOpIMul, get(run_), room), used), end); });
+  }
+
+  void storeQuad(uint32_t first, uint32_t index, uint32_t quad) {
+    const uint32_t word = compute(SpvOpIAdd, first, compute(SpvOpIMul, index, number(StepRecord::kAlignment)));
+    out_.store(quad_, out_.element(probe_.log + sizeof(StepLog), word, kWordBytes), quad, kWordBytes);
+  }
+
+  uint32_t addToChecksum(std::span<const uint32_t> quads) {
+    uint32_t all = quads[0];
+    for (const uint32_t quad : quads.subspan(1)) all = out_.value(SpvOpIAdd, quad_, {all, quad});
+    uint32_t sum = get(checksum_);
+    for (uint32_t i = 0; i < StepRecord::kAlignment; ++i)
+      sum = compute(SpvOpIAdd, sum, out_.value(SpvOpCompositeExtract, out_.word, {all, i}));
+    sum = compute(SpvOpIMul, sum, number(kMixer));
+    set(checksum_, sum);
+    return sum;
+  }
+
+  uint32_t withTag(uint32_t quad, uint32_t tag) {
+    const uint32_t first = compute(SpvOpBitwiseOr, out_.value(SpvOpCompositeExtract, out_.word, {quad, 0}),
+                                   compute(SpvOpShiftLeftLogical, tag, number(StepRecord::kNumberBits)));
+    return out_.value(SpvOpCompositeInsert, quad_, {first, quad, 0});
+  }
+
+  // The function that takes a record of so many vectors of words, and then its place if it is staged.
   uint32_t appender(size_t count) {
     if (const auto known = appenders_.find(count); known != appenders_.end()) return known->second;
-    return appenders_[count] = out_.define(nothing_, Words(count, quad_), [&](const Words& quads) {
-      const uint32_t room = out_.value(SpvOpLoad, out_.word, {room_});
-      const uint32_t used = out_.value(SpvOpLoad, out_.word, {used_});
-      out_.when(test(SpvOpULessThan, compute(SpvOpIAdd, used, number(StepRecord::kMostWords)), room), [&] {
-        const uint32_t run = out_.value(SpvOpLoad, out_.word, {run_});
-        const uint32_t end = compute(SpvOpIAdd, used, number(count * StepRecord::kAlignment));
-        out_.statement(SpvOpStore, {used_, end});
-        out_.store(out_.word, ofRun(run, offsetof(StepLog::Run, words)), end, kWordBytes);
-        const Emitter::Address first = out_.element(
-            probe_.log + sizeof(StepLog), compute(SpvOpIAdd, compute(SpvOpIMul, run, room), used), kWordBytes);
-        for (size_t i = 0; i < count; ++i)
-          out_.store(quad_, i ? out_.add(first, out_.constant(i * StepRecord::kAlignment * kWordBytes)) : first,
-                     quads[i], kWordBytes);
+    Words types(count, quad_);
+    if (staging_) types.push_back(out_.word);
+    return appenders_[count] = out_.define(nothing_, types, [&](Words quads) {
+      const uint32_t sum = addToChecksum(std::span(quads).first(count));
+      quads[0] = withTag(quads[0],
+                         staging_ ? get(last_) : compute(SpvOpShiftRightLogical, sum, number(StepRecord::kNumberBits)));
+      if (staging_) {
+        const uint32_t place = quads.back();
+        for (size_t i = 0; i < count; ++i) set(staged(compute(SpvOpIAdd, place, number(i))), quads[i]);
+        const uint32_t end = compute(SpvOpIAdd, place, number(count));
+        set(last_,
+            compute(SpvOpBitwiseOr, place, compute(SpvOpShiftLeftLogical, end, number(StepStaging::kPlaceBits))));
+        return 0U;
+      }
+      advance(number(count * StepRecord::kAlignment), [&](uint32_t first, uint32_t end) {
+        out_.store(out_.word, ofRun(get(run_), number(offsetof(StepLog::Run, words))), end, kWordBytes);
+        for (size_t i = 0; i < count; ++i) storeQuad(first, number(i), quads[i]);
       });
       return 0U;
     });
+  }
+
+  // Another entry point may call a function without setting its shift, so the place is kept inside the array.
+  uint32_t staged(uint32_t place) {
+    return out_.value(SpvOpAccessChain, out_.module.type(SpvOpTypePointer, {SpvStorageClassPrivate, quad_}),
+                      {array_, compute(SpvOpBitwiseAnd, place, number(staging_->places - 1))});
+  }
+
+  void addStaging() {
+    staging_.emplace(original_, sites_, records_);
+    // Not one of the module's own types, which may have a stride.
+    const uint32_t length = number(staging_->places);
+    const uint32_t type = out_.module.newId();
+    out_.module.declarations.push_back({SpvOpTypeArray, {type, quad_, length}});
+    array_ = out_.module.addVariable(type, SpvStorageClassPrivate);
+    last_ = addState();
+    passedShift_ = addState();
+    copier_ = out_.define(nothing_, {}, [&](const Words&) { return copyStaged(); });
+    for (const size_t function : staging_->shiftedFunctions)
+      shiftedStarts_.insert(sites_.flow.blocks[sites_.flow.functions[function].firstBlock].body);
+  }
+
+  // Every copy takes two rounds or more, and only the last counts it. So one that is counted shows that the driver had
+  // ended no loop early until then.
+  uint32_t copyStaged() {
+    const uint32_t last = get(last_);
+    set(last_, number(0));
+    const uint32_t count = compute(SpvOpShiftRightLogical, last, number(StepStaging::kPlaceBits));
+    advance(compute(SpvOpIMul, count, number(StepRecord::kAlignment)), [&](uint32_t first, uint32_t end) {
+      const uint32_t head = out_.value(SpvOpCompositeConstruct, quad_, {last, get(checksum_), number(0), number(0)});
+      set(staged(number(0)), head);
+      repeat(count, [&](uint32_t index, uint32_t goesOn) {
+        storeQuad(first, index, out_.value(SpvOpLoad, quad_, {staged(index)}));
+        const uint32_t field =
+            choose(goesOn, number(offsetof(StepLog::Run, begun)), number(offsetof(StepLog::Run, words)));
+        out_.store(out_.word, ofRun(get(run_), field), end, kWordBytes);
+      });
+    });
+    return 0;
+  }
+
+  // At least once. The body has no branch, and is given the index and whether another round follows.
+  void repeat(uint32_t count, const std::function<void(uint32_t, uint32_t)>& body) {
+    const uint32_t before = out_.module.newId(), round = out_.module.newId(), after = out_.module.newId();
+    out_.statement(SpvOpBranch, {before});
+    out_.statement(SpvOpLabel, {before});
+    out_.statement(SpvOpBranch, {round});
+    out_.statement(SpvOpLabel, {round});
+    const uint32_t next = out_.module.newId();
+    const uint32_t index = out_.value(SpvOpPhi, out_.word, {number(0), before, next, round});
+    out_.statement(SpvOpIAdd, {out_.word, next, index, number(1)});
+    const uint32_t goesOn = test(SpvOpULessThan, next, count);
+    body(index, goesOn);
+    out_.statement(SpvOpLoopMerge, {after, round, SpvLoopControlDontUnrollMask});
+    out_.statement(SpvOpBranchConditional, {goesOn, round, after});
+    out_.statement(SpvOpLabel, {after});
+  }
+
+  void copy() { out_.value(SpvOpFunctionCall, nothing_, {copier_}); }
+  uint32_t shifted(uint32_t place) { return shift_ ? compute(SpvOpIAdd, shift_, number(place)) : number(place); }
+
+  void stageAhead(size_t instruction) {
+    if (original_.functions[instruction].op == SpvOpFunction) shift_ = 0;
+    if (shiftedStarts_.contains(instruction)) shift_ = get(passedShift_);
+    if (staging_->copiesAhead.contains(instruction)) copy();
+  }
+
+  void stageAfter(size_t instruction) {
+    if (staging_->copiesAfter.contains(instruction)) copy();
+    if (const auto call = staging_->shifts.find(instruction); call != staging_->shifts.end())
+      set(passedShift_, shifted(call->second));
   }
 
   // A shader that may only load and store narrow numbers cannot take a vector of them apart, so it is widened whole.
@@ -149,20 +280,26 @@ class Logger {
   // Sites come in order.
   void log(size_t site) {
     const StepRecord& record = records_.at(record_);
-    if (site == record.firstSite) waiting_ = {number(record_)};
+    if (site == record.firstSite) {
+      waiting_ = {number(record_)};
+      value_ = 0;
+    }
     for (const LoggedValue& each : sites_.sites[site].logged()) {
+      if (record.offsets[value_++] < waiting_.size()) continue;
       const uint32_t value = each.isPointed ? out_.value(SpvOpLoad, each.typeId, {each.id}) : each.id;
       const size_t end = waiting_.size() + each.words;
       flatten(value, types_.definitionOf(each.typeId), sites_.types[each.type], waiting_);
       waiting_.resize(end, number(0));
     }
     if (site + 1 < record.endSite) return;
-    ++record_;
     waiting_.resize(record.words, number(0));
     Words call{appender(record.words / StepRecord::kAlignment)};
     for (auto next = waiting_.begin(); next != waiting_.end(); next += StepRecord::kAlignment)
       call.push_back(out_.value(SpvOpCompositeConstruct, quad_, {next, next + StepRecord::kAlignment}));
+    if (staging_ && staging_->records[record_].copiesFirst) copy();
+    if (staging_) call.push_back(shifted(staging_->records[record_].place));
     out_.value(SpvOpFunctionCall, nothing_, call);
+    ++record_;
   }
 
   const Module original_;
@@ -172,6 +309,7 @@ class Logger {
   const StepProbe& probe_;
   const std::vector<StepRecord> records_ = findRecords(original_, sites_);
   size_t record_ = 0;  // The one that is being gathered.
+  size_t value_ = 0;   // Its next.
   Words waiting_;      // Its words so far.
   const uint32_t quad_ = out_.module.type(SpvOpTypeVector, {out_.word, StepRecord::kAlignment});
   std::map<uint32_t, uint32_t> numbers_;
@@ -179,7 +317,15 @@ class Logger {
   const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   const uint32_t run_ = addState();
   const uint32_t room_ = addState();  // Zero in an invocation that is not logged.
-  const uint32_t used_ = addState();
+  const uint32_t used_ = addState();  // Negative while words are skipped.
+  const uint32_t checksum_ = addState();
+  std::optional<StepStaging> staging_;
+  std::set<size_t> shiftedStarts_;
+  uint32_t array_ = 0;
+  uint32_t last_ = 0;  // The first word of the next copy.
+  uint32_t passedShift_ = 0;
+  uint32_t shift_ = 0;  // That of the function that is being written, if it has one.
+  uint32_t copier_ = 0;
 };
 
 }  // namespace

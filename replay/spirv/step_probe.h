@@ -9,12 +9,13 @@
 namespace vkscope::spirv {
 
 // The start of the log. The shader reads the choice from it, so one variant serves any. Each run's words follow, `room`
-// apart: for each site that it passes, the site's number and what the site logs.
+// apart: its records, or with staging the copies that hold them. Among them are checksums of all that it logged before.
 struct StepLog {
   static constexpr uint32_t kMostRuns = 32;
   struct Run {
     Identity identity;
-    uint32_t words;  // It goes on past the room.
+    uint32_t words;  // Nothing more is added once less than StepRecord::kMostWords of the room is left.
+    uint32_t begun;  // More than `words` if the driver ended a loop that copies, as lavapipe does after 65,535 rounds.
   };
 
   // An invocation is logged if it has the wanted value in every bit that is cared for.
@@ -22,6 +23,7 @@ struct StepLog {
   Identity cared{};
   uint32_t mostRuns = 0;
   uint32_t room = 0;
+  uint32_t skipped = 0;  // So many words of each run are left out, and the rest of a record that begins in them.
   uint32_t surveys = 0;  // Every invocation then adds to `first` and `ends`.
 
   uint32_t count = 0;  // It goes on past `mostRuns`.
@@ -36,6 +38,7 @@ struct StepProbe {
   SpvExecutionModel model{};
   bool primitives = false;  // Of a fragment. It needs the feature geometryShader.
   bool multisampled = false;
+  bool staged = false;  // See StepStaging.
 };
 
 // The sites must be those of this module.

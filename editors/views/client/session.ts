@@ -69,6 +69,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "rays/table": true,
   "replay/verify": true,
   "resource/save": true,
+  "shader/checkProbe": true,
   "shader/debug": true,
   "shader/edit": true,
   "shader/editDifference": true,

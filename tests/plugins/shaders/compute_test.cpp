@@ -1,6 +1,9 @@
 // What the debugger records of control flow and of each kind of value. Expected values are worked out on the host.
+#include <set>
+
 #include "protocol/parts/pipeline_objects.h"
 
+#include "protocol/parts/shader_variables.h"
 #include "tests/plugins/shaders/runs.h"
 
 namespace vkscope::scenes {
@@ -208,7 +211,118 @@ void main() {
   }
 }
 
-TEST_CASE("a long run gets more room, a longer one says that it is cut short, and wrong choices name right ones") {
+// On lavapipe such a shader's records wait in an array, at places that depend on its branches and its calls.
+TEST_CASE("every value of a large shader is the host's, and the probe leaves its outputs alone") {
+  Scene scene;
+  const std::string shader = withLines(R"(
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Data { uint data[]; };
+uint mixed(uint n) { return n * 1664525u + 1013904223u; }
+uint small(uint n) {
+  if ((n & 256) != 0)
+    return n + 1;
+  return mixed(n);
+}
+uint looping(uint n) {
+  for (uint i = 0; i < 3; ++i)
+    if ((n >> (8 + i) & 1) != 0)
+      return small(n + i);
+  return n ^ 0x700;
+}
+#define FOUR(x) x x x x
+void main() {
+  uint n = data[gl_GlobalInvocationID.x];
+  FOUR(FOUR(n = small(n);))
+  if ((n & 512) != 0) { FOUR(n = looping(small(n));) }
+  data[gl_GlobalInvocationID.x] = n;
+})");
+  scene.dispatch({shader, {storage(scene.bufferOf("data", kStarts))}, {}, {2, 1, 1}});
+  Trace trace = scene.captureAndOpen();
+  const std::string node = trace.paths(NodeKind::Dispatch).at(0);
+  std::set<bool> branches;
+  for (uint32_t invocation = 0; invocation < 4; ++invocation) {
+    Strings expected;
+    const auto give = [&](int line, uint32_t n) {
+      expected.push_back(text("{} {}", line, n));
+      return n;
+    };
+    const auto small = [&](uint32_t n) {
+      return n & 256 ? give(6, n + 1) : give(7, give(3, (n * 1664525U) + 1013904223U));
+    };
+    const auto looping = [&](uint32_t n) {
+      for (uint32_t i = 0; i < 3; ++i)
+        if (n >> (8 + i) & 1) return give(12, small(n + i));
+      return give(13, n ^ 0x700);
+    };
+    uint32_t n = kStarts[invocation];
+    for (int i = 0; i < 16; ++i) n = small(n);
+    const bool loops = (n & 512) != 0;
+    branches.insert(loops);
+    for (int i = 0; loops && i < 4; ++i) n = looping(small(n));
+
+    const Strings writes = writesOf(trace.call<DebugShader>({.node = node, .invocation = Words{invocation}}));
+    Strings returns;
+    for (const std::string& each : writes)
+      if (const size_t at = each.find("return:"); at != std::string::npos)
+        returns.push_back(each.substr(0, each.find(' ') + 1) + each.substr(at + std::string_view("return:").size()));
+    CHECK(returns == expected);
+    CHECK(writes.back() == text("20 data[{}]:{}", invocation, n));
+  }
+  CHECK(branches.size() == 2);
+
+  const auto check = trace.call<protocol::CheckShaderProbe>({.node = node});
+  CHECK(check.ran);
+  REQUIRE(check.outputs.size() == 1);
+  CHECK(check.outputs[0].bytes == kStarts.size() * sizeof(uint32_t));
+  CHECK(check.outputs[0].changed + check.outputs[0].unstable == 0);
+}
+
+TEST_CASE("a run that is cut short goes on, with its variables, even if it takes nearly all of lavapipe's rounds") {
+  // On lavapipe the second leaves no rounds for copying its end, which is then logged directly, as on a GPU.
+  for (const auto& [copies, rounds] : {std::pair(8, 30000U), std::pair(4, 65500U)}) {
+    CAPTURE(rounds);
+    std::string bulk;
+    for (int i = 0; i < copies; ++i) bulk += " wide = transpose(wide);";
+    Scene scene;
+    constexpr const char* kLong = R"(
+layout(binding = 0) buffer Total {{ uint total; }};
+void main() {{
+  uint first = total, sum = first; mat4 wide = mat4(1);
+  for (uint i = 0; i < {}; ++i) {{
+    sum = sum * 3 + i;{}
+  }}
+  total = sum;
+}})";
+    const std::string shader = withLines(text(kLong, rounds, bulk));
+    scene.dispatch({shader, {storage(scene.bufferOf("total", {7}))}, {}, {1, 1, 1}});
+    Trace trace = scene.captureAndOpen();
+    Words sums{7};
+    for (uint32_t i = 0; i < rounds; ++i) sums.push_back((sums.back() * 3) + i);
+
+    const std::string node = trace.paths(NodeKind::Dispatch).at(0);
+    const auto cut = trace.call<DebugShader>({.node = node, .line = 5, .limit = 0});
+    CHECK(cut.cutShort);
+    const auto whole = trace.call<DebugShader>({.node = node, .logs = cut.moreLogs, .line = 7});
+    CHECK_FALSE(whole.cutShort);
+    CHECK_FALSE(whole.moreLogs);
+    CHECK(writesOf(whole) == Strings{text("7 total:{}", sums.back())});
+    checkSays(cut.warnings.at(0), "cut short");
+
+    REQUIRE(cut.total < rounds - 2);
+    const auto seam =
+        trace.call<DebugShader>({.node = node, .logs = 2, .line = 5, .offset = cut.total - 2, .limit = 4});
+    CHECK(seam.total == rounds);
+    for (uint64_t round = cut.total - 2; const protocol::ShaderStep& step : seam.steps) {
+      CHECK(step.iterations == Words{uint32_t(round)});
+      checkSays(plain(step.values), text("sum:{},", sums[++round]));
+    }
+    const auto value = trace.call<protocol::ListShaderVariables>(
+        {.choice = {.node = node, .logs = 2}, .step = whole.steps.at(0).index, .expression = "sum ^ first"});
+    CHECK(value.whole.value().value == text("{}", sums.back() ^ 7));
+  }
+}
+
+TEST_CASE("a long run gets more room, and wrong choices name right ones") {
   Scene scene;
   const std::string shader = withLines(R"(
 layout(binding = 0) buffer Total { uint total; };
@@ -216,23 +330,19 @@ layout(push_constant) uniform Constants { uint rounds; };
 void main() {
   mat4 many[4] = mat4[](mat4(0), mat4(0), mat4(0), mat4(0));
   for (uint i = 0; i < rounds; ++i) {
-    many = many;
-    many = many;
+    many[i % 4] += 1;
+    many = mat4[](many[1], many[2], many[3], many[0]);
   }
   total = rounds;
 })");
   const Buffer total = scene.bufferOf("total", {0});
-  scene.dispatch({shader, {storage(total)}, {2000}, {3, 2, 1}}).dispatch({shader, {storage(total)}, {40000}});
+  scene.dispatch({shader, {storage(total)}, {2000}, {3, 2, 1}});
   Trace trace = scene.captureAndOpen();
   const Strings nodes = trace.paths(NodeKind::Dispatch);
 
   const auto whole = trace.call<DebugShader>({.node = nodes[0], .line = 9});
   CHECK_FALSE(whole.cutShort);
   CHECK(writesOf(whole) == Strings{"9 total:2000"});
-  const auto cut = trace.call<DebugShader>({.node = nodes[1], .line = 6, .offset = 20000, .limit = 1});
-  CHECK(cut.cutShort);
-  CHECK(cut.steps.at(0).iterations == Words{20000});
-  checkSays(cut.warnings.at(0), "cut short");
 
   checkSays(trace.refusal<DebugShader>({.node = nodes[0], .invocation = Words{3}}),
             "no invocation [3, 0, 0]. Its invocations lie between [0, 0, 0] and [2, 1, 0]");
@@ -240,7 +350,7 @@ void main() {
   checkSays(trace.refusal<DebugShader>({.node = nodes[0], .stage = "comptue"}), "did you mean \"compute\"?");
   checkSays(trace.refusal<DebugShader>({.node = nodes[0], .run = 1}), "the runs are 0 to 0");
   checkSays(trace.refusal<DebugShader>({.node = trace.paths(NodeKind::Submit).at(0)}), "runs no shader");
-  CHECK(trace.words("total") == Words{40000});
+  CHECK(trace.words("total") == Words{2000});
 }
 
 }  // namespace
