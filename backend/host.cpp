@@ -10,6 +10,7 @@
 #include "plugins/replay/replay.h"
 #include "plugins/shaders/edit/edit.h"
 #include "plugins/shaders/shaders.h"
+#include "plugins/shaders/threads.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
 #include "protocol/parts/openrpc.h"
@@ -38,10 +39,10 @@ FaultCode faultCodeOf(ErrorCode code) {
 }  // namespace
 
 std::vector<Plugin> builtInPlugins() {
-  return {plugins::addReplayMethods,  plugins::addSummaryMethods,      plugins::addNavigatorMethods,
-          plugins::addMemoryMethods,  plugins::addDependencyMethods,   plugins::addProfilingMethods,
-          plugins::addInsightMethods, plugins::addCheckMethods,        plugins::addInspectorMethods,
-          plugins::addShaderMethods,  plugins::shaders::addEditMethods};
+  return {plugins::addReplayMethods,  plugins::addSummaryMethods,       plugins::addNavigatorMethods,
+          plugins::addMemoryMethods,  plugins::addDependencyMethods,    plugins::addProfilingMethods,
+          plugins::addInsightMethods, plugins::addCheckMethods,         plugins::addInspectorMethods,
+          plugins::addShaderMethods,  plugins::shaders::addEditMethods, plugins::shaders::addThreadMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins) {

@@ -122,6 +122,7 @@ TEST_CASE("under sample shading each sample has a run of its own") {
   scene.pass().clear(target).draw(draw).store(target);
   Trace trace = scene.captureAndOpen();
   const std::string node = trace.paths(NodeKind::Draw).at(0);
+  keepFor("VKSCOPE_TEST_SAMPLES", trace);
   CHECK(trace.call<DebugShader>({.node = node, .pixel = Words{9, 2}}).runs.size() == 4);
   const auto run = trace.call<DebugShader>({.node = node, .pixel = Words{9, 2}, .sample = 2});
   CHECK(run.runs.at(run.run).sampleMask == 4U);
