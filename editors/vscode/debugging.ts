@@ -12,7 +12,7 @@ const debugType = "vkscope";
 interface AdapterMessage {
   event?: string;
   command?: string;
-  body?: { trace?: string; path?: string; preserveFocusHint?: boolean };
+  body?: { trace?: string; path?: string; reason?: string; preserveFocusHint?: boolean };
 }
 
 /** So that a dragged scrubber does not open every source file on its way. */
@@ -48,6 +48,7 @@ class SessionFollower implements vscode.DebugAdapterTracker {
   private subscriptions: vscode.Disposable | undefined;
   private steppingAside = false;
   private movedByView = false;
+  private edited = false;
   private rest: NodeJS.Timeout | undefined;
 
   constructor(
@@ -64,11 +65,12 @@ class SessionFollower implements vscode.DebugAdapterTracker {
       if (this.session.configuration.noDebug) void this.endLaunch();
     } else if (event === "stopped") {
       this.movedByView = body?.preserveFocusHint ?? false;
+      this.edited = body?.reason === "edit";
       if (!this.launching && !this.movedByView) this.showStep().catch(showFailure);
       void this.endLaunch();
     } else if (command === "stackTrace" && this.movedByView) {
       clearTimeout(this.rest);
-      this.rest = setTimeout(() => this.selectTopFrame(), restingTime);
+      this.rest = setTimeout(() => void this.selectTopFrame().catch(showFailure), restingTime);
     }
   }
 
@@ -133,11 +135,18 @@ class SessionFollower implements vscode.DebugAdapterTracker {
 
   /**
    * At a stop that leaves the keyboard where it is, VS Code keeps the old stop's variables and source line. This
-   * command selects the new top frame, and takes no focus.
+   * command selects the new top frame, and takes no focus. It does move the cursor, which after an edit is put back.
    */
-  private selectTopFrame() {
-    if (vscode.debug.activeDebugSession?.id === this.session.id)
-      void vscode.commands.executeCommand("workbench.action.debug.focusProcess");
+  private async selectTopFrame() {
+    if (vscode.debug.activeDebugSession?.id !== this.session.id) return;
+    const editor = this.edited ? vscode.window.activeTextEditor : undefined;
+    const selections = editor?.selections;
+    await vscode.commands.executeCommand("workbench.action.debug.focusProcess");
+    if (!editor || !selections) return;
+    // The stop may be in another file of the same group.
+    const shown = await vscode.window.showTextDocument(editor.document, editor.viewColumn, true);
+    shown.selections = selections;
+    shown.revealRange(shown.selection);
   }
 }
 

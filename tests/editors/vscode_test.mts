@@ -669,6 +669,20 @@ part("a pixel of the debugger view stops in its shader's file, steps back, and f
     .fill("255,0,255,255")
     .join();
   await until("the edited picture", async () => (await pixelsOf(await picture.getAttribute("src"))) === magenta);
+  await status(new RegExp(`Ln ${lineOf("float vignette")}, Col [1-9]\\d`)).waitFor();
+
+  // The view's own editor goes on from the saved text.
+  await view.getByRole("button", { name: /^Fragment: tone_mapping/ }).click();
+  await view
+    .locator(".cm-line")
+    .filter({ hasText: "vec3(64.0, 0.0, 64.0)" })
+    .click({ position: { x: 8, y: 8 } });
+  await page.keyboard.press("End");
+  await page.keyboard.insertText(" colour.g = 8.0;");
+  await page.keyboard.press("Control+s");
+  await page.getByRole("treeitem", { name: "colour, value [64, 8, 64]" }).waitFor();
+
+  await view.getByRole("tab", { name: "Attachments" }).click();
   await command("vkscope: Revert All Shader Edits");
   await until("the trace's own picture", async () => (await picture.getAttribute("src")) === original);
   await press(/^Stop/, toolbar(/^Stop/), "hidden");

@@ -80,6 +80,34 @@ test("an edit that fails keeps its text, and one that compiles shows as a differ
     .waitFor();
 });
 
+test("a shader's disassembly and its decompiled text can be edited", async (t) => {
+  const { page, rpc, button, region } = await visitDraw(t, "demo.vkscope");
+  const corner = async () =>
+    (await rpc("attachments/pixel", { at: draw.path, resource: "color0", pixel: [0, 0] })).values;
+  const before = await corner();
+  await button("Debug").click();
+  await button("Edit Shader").click();
+  // Green's weight in the brightness, which goes to alpha.
+  const forms = {
+    "SPIR-V Disassembly": { hasText: "OpCapability" },
+    "Decompiled GLSL": { hasNotText: /Narkowicz|OpCapability/ },
+  };
+  for (const [form, text] of Object.entries(forms)) {
+    await page.getByLabel("Show", { exact: true }).selectOption(form);
+    await page.getByRole("textbox", { name: "Shader Text" }).filter(text).press("Control+f");
+    await page.getByLabel("regexp").check();
+    await page.getByRole("textbox", { name: "Find" }).pressSequentially("0\\.58[67]\\d*");
+    await page.getByRole("textbox", { name: "Replace" }).pressSequentially("1000.0");
+    await button("replace all").click();
+    await button("Apply").click();
+    await region("Edited Shaders").waitFor();
+    assert.deepEqual(await corner(), [...before.slice(0, 3), 1]);
+    await button("Revert").click();
+    await region("Edited Shaders").waitFor({ state: "hidden" });
+  }
+  assert.ok(before[3] < 1);
+});
+
 test("another client's edit refreshes the picture, the debugger and the profile, each in its place", async (t) => {
   const { page, button, region, tab, pixelsOf, edit, original } = await visitDraw(t, copyOfDemo("edited.vkscope"));
   const picture = page.getByAltText("Attachment");
