@@ -5,6 +5,8 @@ local folder = vim.fn.tempname()
 vim.fn.mkdir(folder)
 vim.env.XDG_STATE_HOME = folder -- Where the JSON-RPC client logs.
 vim.o.columns, vim.o.lines, vim.o.swapfile = 200, 60, false
+-- It redraws the status line, and under -l Neovim 0.12 then writes past a screen that has not grown to that size.
+vim.o.eventignore = "DiagnosticChanged"
 vim.opt.runtimepath:prepend(plugin)
 vim.cmd.runtime("plugin/vkscope.lua")
 
@@ -300,6 +302,36 @@ local function openWithDap(path)
   end
   return adapterFor, dap.configurations.vkscope[1]
 end
+
+test("writing a shader's file replays the trace with it, and a compile error is a diagnostic", function()
+  local notify, said = vim.notify, ""
+  vim.notify = function(message)
+    said = message
+  end
+  local function hear(words)
+    await(words, function()
+      return said:find(words, 1, true) ~= nil
+    end)
+  end
+  open(demo)
+  local navigator = vim.api.nvim_get_current_win()
+  vim.cmd.new(folder .. "/tone_mapping.frag")
+  vim.fn.setline(1, vim.fn.readfile(plugin .. "/../../examples/demo/shaders/tone_mapping.frag"))
+  local line = vim.fn.search("display = ")
+  vim.fn.setline(line, "  display = missing;")
+  vim.cmd("silent write")
+  hear("stays as it was")
+  local first = vim.diagnostic.get(0)[1]
+  equal({ first.lnum + 1, first.message:match("missing") }, { line, "missing" })
+  vim.fn.setline(line, "  display = vec4(1.0);")
+  vim.cmd("silent write")
+  hear("replays with tone_mapping.frag")
+  equal(vim.diagnostic.get(0), {})
+  vim.api.nvim_set_current_win(navigator)
+  press("U")
+  hear("its own shaders")
+  vim.notify = notify
+end)
 
 test("a debug session of a trace that is not open has a backend of its own", function()
   local adapterFor = openWithDap(demo)
