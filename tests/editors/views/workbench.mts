@@ -166,6 +166,7 @@ test("the Summary has the sections that the backend's summary fills", async (t) 
   await region("Memory").waitFor();
   assert.deepEqual(await page.locator(".summary h2").allTextContents(), [
     "Replay",
+    "Shader Faults",
     "Overview",
     "Performance",
     "Memory",
