@@ -5,26 +5,34 @@ import type { Params } from "../client/session";
 
 export type Choice = Omit<Params<"shader/debug">, "offset" | "limit" | "line" | "file">;
 
-interface Form {
+interface Field {
+  key: "pixel" | "sample" | "primitive" | "vertex" | "instance" | "invocation";
   label: string;
-  /** How many numbers it takes. */
-  counts: number[];
-  choose: (numbers: number[]) => Partial<Choice>;
+  /** How many numbers it takes, where it is a list. */
+  counts?: number[];
 }
 
-const ofPrimitive: Form = {
-  label: "Primitive",
-  counts: [1],
-  choose: ([primitive]) => ({ primitive }),
+const primitive: Field = { key: "primitive", label: "Primitive" };
+const inPrimitive: Field[] = [primitive, { key: "invocation", label: "Invocation", counts: [1] }];
+const inGrid: Field[] = [{ key: "invocation", label: "Invocation", counts: [1, 2, 3] }];
+/** The first of each names a place, and the others narrow it. */
+const forms: Record<string, Field[] | undefined> = {
+  vertex: [
+    { key: "vertex", label: "Vertex" },
+    { key: "instance", label: "Instance" },
+  ],
+  tessellationControl: inPrimitive,
+  tessellationEvaluation: [primitive],
+  geometry: inPrimitive,
+  fragment: [{ key: "pixel", label: "Pixel", counts: [2] }, primitive, { key: "sample", label: "Sample" }],
 };
-const forms: Record<string, Form | undefined> = {
-  vertex: { label: "Vertex", counts: [1, 2], choose: ([vertex, instance]) => ({ vertex, instance }) },
-  tessellationControl: ofPrimitive,
-  tessellationEvaluation: ofPrimitive,
-  geometry: ofPrimitive,
-  fragment: { label: "Pixel", counts: [2], choose: (pixel) => ({ pixel }) },
-};
-const inGrid: Form = { label: "Invocation", counts: [1, 2, 3], choose: (invocation) => ({ invocation }) };
+
+const numbersIn = (text: string) => text.match(/[^\s,;()[\]]+/g)?.map((word) => Math.floor(Number(word))) ?? [];
+
+function isValid({ counts = [1] }: Field, text: string) {
+  const numbers = numbersIn(text);
+  return [0, ...counts].includes(numbers.length) && numbers.every((each) => each >= 0 && each < 2 ** 32);
+}
 
 interface Props {
   choice: Choice;
@@ -33,23 +41,36 @@ interface Props {
   onChoose: (choice: Choice) => void;
 }
 
-export function Chooser({ choice: { node, ...choice }, run, onChoose }: Props) {
-  const [typed, setTyped] = useState("");
-  const form = forms[run?.stage ?? (choice.pixel ? "fragment" : "")] ?? inGrid;
-  const numbers = typed.match(/[^\s,;()[\]]+/g)?.map((word) => Math.floor(Number(word))) ?? [];
-  const isValid = form.counts.includes(numbers.length) && numbers.every((each) => each >= 0);
+export function Chooser({ choice, run, onChoose }: Props) {
+  const [draft, setDraft] = useState<{ choice: Choice; texts: Partial<Record<Field["key"], string>> }>();
+  const typed = draft?.choice === choice ? draft.texts : {};
+  const { node } = choice;
   const shown = run?.runs[run.run];
-  const place = shown?.pixel ?? shown?.vertex ?? shown?.primitive ?? shown?.invocation;
+  const stage = run?.stage ?? (choice.pixel ? "fragment" : choice.vertex === undefined ? choice.stage : "vertex");
+  const fields = (forms[stage ?? ""] ?? (run || choice.invocation ? inGrid : [])).filter(
+    ({ key }) => key !== "sample" || choice.sample !== undefined || shown?.sampleMask !== undefined,
+  );
+  const textOf = ({ key }: Field) => {
+    const isPlace = key === fields[0]?.key && key !== "sample";
+    return typed[key] ?? [choice[key] ?? (isPlace ? shown?.[key] : undefined) ?? []].flat().join(", ");
+  };
+  const submit = () => {
+    if (!fields.every((field) => isValid(field, textOf(field)))) return;
+    // Another pixel has other primitives.
+    const kept = fields.filter(({ key }) => key !== "primitive" || "primitive" in typed || !("pixel" in typed));
+    const given = kept.flatMap((field) => {
+      const numbers = numbersIn(textOf(field));
+      return numbers.length ? [[field.key, field.counts ? numbers : numbers[0]] as const] : [];
+    });
+    onChoose({ node, stage: run?.shader ?? choice.stage, ...Object.fromEntries(given) });
+  };
   return (
     <>
       {run && (
         <select
           aria-label="Shader"
-          value={choice.stage ?? run.shader}
-          onChange={({ currentTarget }) => {
-            setTyped("");
-            onChoose({ node, stage: currentTarget.value });
-          }}
+          value={run.shaders.some(({ id }) => id === choice.stage) ? choice.stage : run.shader}
+          onChange={({ currentTarget }) => onChoose({ node, stage: currentTarget.value })}
         >
           {run.shaders.map(({ id, label }) => (
             <option key={id} value={id}>
@@ -58,26 +79,27 @@ export function Chooser({ choice: { node, ...choice }, run, onChoose }: Props) {
           ))}
         </select>
       )}
-      <label class="line">
-        <span class="faint">{form.label}</span>
-        <input
-          class="field"
-          size={12}
-          spellcheck={false}
-          value={typed}
-          placeholder={[place ?? []].flat().join(", ")}
-          aria-invalid={typed.trim() !== "" && !isValid}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-          onKeyDown={(event) =>
-            event.key === "Enter" && isValid && onChoose({ node, stage: run?.shader, ...form.choose(numbers) })
-          }
-        />
-      </label>
+      {fields.map((field) => (
+        <label key={field.key} class="line">
+          <span class="faint">{field.label}</span>
+          <input
+            class="field"
+            size={field.counts?.some((count) => count > 1) ? 10 : 4}
+            spellcheck={false}
+            value={textOf(field)}
+            placeholder="Any"
+            aria-invalid={!isValid(field, textOf(field))}
+            onInput={(event) => setDraft({ choice, texts: { ...typed, [field.key]: event.currentTarget.value } })}
+            onKeyDown={(event) => event.key === "Enter" && submit()}
+          />
+        </label>
+      ))}
       {run && (
         <select
           aria-label="Run"
+          title="The invocations that fit"
           value={run.run}
-          onChange={({ currentTarget }) => onChoose({ node, ...choice, run: Number(currentTarget.value) })}
+          onChange={({ currentTarget }) => onChoose({ ...choice, run: Number(currentTarget.value) })}
         >
           {run.runs.map(({ title, discards }, index) => (
             <option key={index} value={index}>

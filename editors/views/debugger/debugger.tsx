@@ -1,18 +1,21 @@
 // One invocation of a shader: its source, beside the lines that it ran and their values.
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ShaderRun, ShaderStep } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { usePages } from "../client/pages";
 import { useQuery } from "../client/query";
+import { useSession } from "../client/session";
 import { Empty, Failure, Link, NodeLink, Notice, Spinner } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
 import { SourceView } from "../controls/source_view";
 import { Table } from "../controls/table";
 import { counted, sentence } from "../controls/wording";
+import { EditLink } from "../objects/shader_viewer";
 import type { ViewerProps } from "../resource/viewer";
 import { Chooser, type Choice } from "./choice";
 import "./debugger.css";
-import { placeOf, stepColumns, StepValues } from "./steps";
+import { placeOf, stepColumns, StepValues, watchedIn, type Watched } from "./steps";
+import { Threads } from "./threads";
 
 type Place = Pick<ShaderStep, "file" | "line">;
 
@@ -32,82 +35,165 @@ function Source({ shader, place, onLine }: { shader: string; place: Place; onLin
   return <SourceView label="Source" {...{ text, language, reveal }} selected={line} onSelect={onLine} />;
 }
 
-function Run({ choice, run }: { choice: Choice; run: ShaderRun }) {
-  const [only, setOnly] = useState<Place>();
-  const [step, setStep] = useState(run.steps[0]);
-  const [reveal, setReveal] = useState<{ index?: number }>({ index: step?.index ?? 0 });
+/** An invocation, and the step of it to begin with. */
+interface Start {
+  choice: Choice;
+  step?: number;
+  /** It was switched to at a step that it did not run. */
+  diverged?: boolean;
+}
+
+interface StepsProps {
+  choice: Choice;
+  total: number;
+  only?: Place;
+  step?: ShaderStep;
+  onStep: (step: ShaderStep) => void;
+  onShowAll: () => void;
+}
+
+function Steps({ choice, total, only, step, onStep, onShowAll }: StepsProps) {
   const pages = usePages("shader/debug", { ...choice, ...only }, ({ steps }) => steps);
-  const total = pages.value?.total ?? 0;
-  const place = only ?? step;
-  const showAll = () => {
-    setOnly(undefined);
-    setReveal({ index: step?.index });
-  };
+  const [reveal, setReveal] = useState<{ index?: number }>({ index: only ? undefined : step?.index });
+  const count = only ? (pages.value?.total ?? 0) : total;
+  // A line opens at the selected step or else at its first visit, and an edit of the shader brings other values.
+  useEffect(() => {
+    const steps = pages.value?.steps ?? [];
+    const same = steps.findIndex(({ index }) => index === step?.index);
+    const opens = only && reveal.index === undefined;
+    const at = opens ? Math.max(same, 0) : same;
+    if (!steps[at]) return;
+    onStep(steps[at]);
+    if (opens) setReveal({ index: at });
+  }, [pages.value]);
   return (
-    <div class="run">
-      <div class="source">
-        {place && (
-          <Source
-            shader={run.shader}
-            place={place}
-            onLine={(line) => {
-              setOnly({ file: place.file, line });
-              setReveal({});
-            }}
-          />
+    <div class="steps">
+      <div class="line count" role="status">
+        {only && !pages.value ? <Spinner /> : counted(count, "step")}
+        {only && (
+          <>
+            {` on ${placeOf(only)} `}
+            <Link onClick={onShowAll}>Show all</Link>
+          </>
         )}
       </div>
-      <div class="steps">
-        <div class="line count" role="status">
-          {counted(total, "step")}
-          {only && (
-            <>
-              {` on ${placeOf(only)} `}
-              <Link onClick={showAll}>Show all</Link>
-            </>
-          )}
-        </div>
-        <Failure of={pages} />
-        <Table
-          label="Steps"
-          columns={stepColumns}
-          count={only ? total : run.total}
-          rowAt={pages.rowAt}
-          onScrolledTo={pages.onScrolledTo}
-          busy={pages.busy}
-          reveal={reveal}
-          onSelect={setStep}
-        />
-        {step && <StepValues step={step} />}
-      </div>
+      <Failure of={pages} />
+      <Table
+        label="Steps"
+        columns={stepColumns}
+        {...{ count, reveal }}
+        rowAt={pages.rowAt}
+        onScrolledTo={pages.onScrolledTo}
+        busy={pages.busy}
+        onSelect={onStep}
+      />
     </div>
   );
 }
 
-function Debugger({ first, step }: { first: Choice; step?: number }) {
-  const [choice, setChoice] = useState(first);
-  const offset = choice === first ? step : undefined;
-  const query = useQuery("shader/debug", { ...choice, offset, limit: 1 }, { progress: "Running the shader" });
-  const run = query.busy || query.error !== undefined ? undefined : query.value;
+/** The stages whose neighbours are not a window of a size that can be chosen. */
+const unwindowed = ["vertex", "tessellationControl", "tessellationEvaluation", "geometry", "task", "mesh", "compute"];
+
+interface RunProps {
+  start: Start;
+  run: ShaderRun;
+  onStart: (start: Start) => void;
+  onPlace: (place?: Place) => void;
+}
+
+// It lasts from one invocation to the next, so that the picture keeps its look and the keyboard's focus.
+function Run({ start, run, onStart, onPlace }: RunProps) {
+  const session = useSession();
+  const [state, setState] = useState<{ start: Start; step?: ShaderStep; only?: Place }>();
+  const { step, only } = state?.start === start ? state : { step: run.steps[0], only: undefined };
+  const [wanted, setWanted] = useState<Watched>();
+  const watched = step && wanted && watchedIn(step, wanted);
+  const choice = { ...start.choice, run: run.run };
+  // A new object brings the line into view again, when the picture has taken room from the source.
+  const place = useMemo(() => (only ?? step) && { ...((only ?? step) as Place) }, [only, step, !wanted]);
+  useEffect(() => onPlace(place), [place]);
+  const switches = useRef(0);
+  const switchTo = (thread: Choice) => {
+    const other = { ...thread, logs: choice.logs };
+    const turn = ++switches.current;
+    session
+      .callWithProgress("Running the shader", "shader/sameStep", { choice, step: step?.index ?? 0, other })
+      .then(
+        (same) => turn === switches.current && onStart({ choice: other, step: same.step, diverged: !same.ran }),
+        session.report,
+      );
+  };
+  const goOn = () => onStart({ choice: { ...choice, logs: run.moreLogs }, step: Math.max(0, run.total - 1) });
+  return (
+    <>
+      {run.warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {sentence(warning)} {run.moreLogs && warning === run.warnings.at(-1) && <Link onClick={goOn}>Go On</Link>}
+        </Notice>
+      ))}
+      {start.diverged && step?.index === start.step && (
+        <Notice tone="info">This invocation did not run that step. The last one that both ran is selected.</Notice>
+      )}
+      <div class="run">
+        <div class="source">
+          {place && (
+            <Source
+              shader={run.shader}
+              place={place}
+              onLine={(line) => setState({ start, step, only: { file: place.file, line } })}
+            />
+          )}
+        </div>
+        <Steps
+          key={JSON.stringify([start, only])}
+          {...{ choice, only, step }}
+          total={run.total}
+          onStep={(next) => setState({ start, step: next, only })}
+          onShowAll={() => setState({ start, step })}
+        />
+      </div>
+      {step && (
+        <div class="below">
+          <StepValues {...{ step, watched }} onWatch={setWanted} />
+          {watched && (
+            <Threads
+              {...{ choice, step, watched }}
+              hasWindow={!unwindowed.includes(run.stage)}
+              onSwitch={switchTo}
+              onClose={() => setWanted(undefined)}
+            />
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Debugger({ first }: { first: Start }) {
+  const [start, setStart] = useState(first);
+  const [place, setPlace] = useState<Place>();
+  const { choice } = start;
+  const params = { ...choice, offset: start.step, limit: 1 };
+  const query = useQuery("shader/debug", params, { progress: "Running the shader" });
   const { debugShader } = useHost();
-  const last = useRef(run);
-  last.current = run ?? last.current;
+  // The last run stays until the next is known.
+  const last = useRef<{ start: Start; run: ShaderRun } | undefined>(undefined);
+  if (!query.busy && query.value) last.current = { start, run: query.value };
+  const shown = query.error === undefined ? last.current : undefined;
   return (
     <div class="debugger" aria-busy={query.busy}>
       <div class="viewer-bar line">
-        <Chooser choice={choice} run={last.current} onChoose={setChoice} />
+        <Chooser choice={choice} run={last.current?.run} onChoose={(next) => setStart({ choice: next })} />
         {query.busy && <Spinner />}
         <span class="spacer" />
-        {run && debugShader && <Link onClick={() => debugShader({ ...choice, run: run.run })}>Step in Editor</Link>}
-        <NodeLink path={choice.node} />
+        {shown && <EditLink shader={shown.run.shader} file={place?.file} line={place?.line} />}
+        {shown && debugShader && (
+          <Link onClick={() => debugShader({ ...shown.start.choice, run: shown.run.run })}>Step in Editor</Link>
+        )}
+        <NodeLink path={choice.node} label="Go to Command" />
       </div>
       <Failure of={query} />
-      {run?.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {sentence(warning)}
-        </Notice>
-      ))}
-      {run && <Run key={JSON.stringify(choice)} choice={choice} run={run} />}
+      {shown && <Run {...shown} onStart={setStart} onPlace={setPlace} />}
     </div>
   );
 }
@@ -119,5 +205,5 @@ export function DebuggerViewer({ opened: { debug, step } }: ViewerProps) {
         <WhyRestricted />
       </Empty>
     );
-  return debug ? <Debugger key={JSON.stringify([debug, step])} first={debug} step={step} /> : null;
+  return debug ? <Debugger key={JSON.stringify([debug, step])} first={{ choice: debug, step }} /> : null;
 }

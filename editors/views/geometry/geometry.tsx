@@ -9,6 +9,7 @@ import { WhyRestricted } from "../controls/restricted";
 import { SaveBar } from "../controls/save_bar";
 import { counted, grouped } from "../controls/wording";
 import type { ViewerProps } from "../resource/viewer";
+import { DebugVertexLink } from "./debug_link";
 import "./geometry.css";
 import { MeshView, type Chosen, type Look } from "./mesh_view";
 import { VertexTable } from "./vertex_table";
@@ -74,6 +75,7 @@ function Contents({ subject, version, geometry, look, onMore }: ContentsProps) {
         </span>
         {faults("nonFinite", "error", "NaN or infinite position")}
         {faults("degenerate", "warning", "degenerate triangle")}
+        {chosen && <DebugVertexLink {...{ subject, geometry }} row={chosen.row} />}
       </div>
       {notes.length > 0 && (
         <Notice tone={geometry.cutShort || geometry.warnings.length ? "warning" : "info"}>

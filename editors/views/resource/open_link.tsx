@@ -20,6 +20,6 @@ export function OpenLink({ to, children }: { to: Opened; children?: ComponentChi
   return <Link onClick={() => open(to)}>{children ?? to.id}</Link>;
 }
 
-export function DebugLink({ of }: { of: Params<"shader/debug"> }) {
-  return <OpenLink to={{ id: "", kind: "debugger", debug: of }}>Debug</OpenLink>;
+export function DebugLink({ of, label = "Debug" }: { of: Params<"shader/debug">; label?: string }) {
+  return <OpenLink to={{ id: "", kind: "debugger", debug: of }}>{label}</OpenLink>;
 }

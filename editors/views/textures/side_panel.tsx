@@ -5,6 +5,7 @@ import type { Node, Texture, TextureStatistics } from "../../generated/methods";
 import type { Query } from "../client/query";
 import { Failure, Spinner, Tool } from "../controls/controls";
 import type { Pixel } from "../controls/image_viewer";
+import { DebugLink } from "../resource/open_link";
 import { drawPanels, pixelPanels } from "./additions";
 import type { Choices, Look, Source } from "./choices";
 import { Histogram } from "./histogram";
@@ -84,7 +85,12 @@ export function SidePanel({ choices, texture, source, look, statistics, picked, 
         key="picked"
         title="Picked Pixel"
         onClose={() => (choices.picked.value = choices.pinned.value = undefined)}
-        tools={<Tool icon="pin" label="Pin to Compare" pressed={pinned !== undefined} onClick={() => pin(picked)} />}
+        tools={
+          <>
+            {draw && <DebugLink of={{ node: draw.path, pixel: picked, sample }} label="Debug Pixel" />}
+            <Tool icon="pin" label="Pin to Compare" pressed={pinned !== undefined} onClick={() => pin(picked)} />
+          </>
+        }
       >
         <PixelValues source={source} pixel={picked} pinned={pinned} />
       </Section>

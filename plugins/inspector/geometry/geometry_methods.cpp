@@ -8,6 +8,9 @@
 #include "plugins/sdk/methods.h"
 #include "replay/api/formats.h"
 #include "replay/image/picture.h"
+#include "replay/model/command_state.h"
+#include "replay/model/stage_interface.h"
+#include "replay/spirv/workgroup_size.h"
 
 namespace vkscope::plugins::inspector {
 namespace {
@@ -29,10 +32,23 @@ std::optional<std::string> stageOf(const DrawGeometry& geometry) {
   }
 }
 
+std::optional<std::vector<uint32_t>> workgroupSizeOf(const model::Model& model, const DrawGeometry& geometry) {
+  if (geometry.stage != VK_SHADER_STAGE_MESH_BIT_EXT) return std::nullopt;
+  for (const model::ShaderStage& each : model::stagesOf(model, model::commandStateAt(model, geometry.draw).shaders)) {
+    if (each.stage != VK_SHADER_STAGE_MESH_BIT_EXT) continue;
+    const auto size =
+        spirv::workgroupSizeOf(each.code, SpvExecutionModelMeshEXT, each.entryPoint, model::specialisationOf(each));
+    return std::vector(size.begin(), size.end());
+  }
+  return std::nullopt;
+}
+
 protocol::Geometry describeGeometry(Context& context, const protocol::DescribeGeometryParams& params) {
   const auto geometry = geometryFor(context, params);
-  const Projection projection(context.session(params.trace).model(), *geometry);
+  const model::Model& model = context.session(params.trace).model();
+  const Projection projection(model, *geometry);
   protocol::Geometry described{.stage = stageOf(*geometry),
+                               .workgroupSize = workgroupSizeOf(model, *geometry),
                                .vertices = geometry->vertexCount(),
                                .primitives = geometry->primitiveCount(),
                                .assembly = protocol::GeometryAssembly(geometry->assembly),

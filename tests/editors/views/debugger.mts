@@ -104,3 +104,72 @@ test("the texture viewer's count of NaNs leads to the step that made the first",
     .getByText(/direction/)
     .waitFor();
 });
+
+test("a picked pixel opens in the debugger, where a value is drawn across its neighbours and switches thread", async (t) => {
+  const env = { ...process.env, VKSCOPE_TEST_THREADS: join(folder, "threads.vkscope") };
+  execFileSync(join(programs, "shaders_test"), ["--test-case=the pixels around a fragment*"], { env });
+  const { page, rpc, button, region, tab } = await visit(t, "threads.vkscope", { host: {} });
+  await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes[0].path });
+  await tab("Attachments").click();
+  await page.getByLabel("Go to Pixel").fill("4, 6");
+  await page.getByLabel("Go to Pixel").press("Enter");
+  await button("Debug Pixel").click();
+  const runs = (title) =>
+    page.getByLabel("Run", { exact: true }).locator(":checked", { hasText: title }).waitFor({ state: "attached" });
+  const settled = () => page.locator(".debugger[aria-busy=false] .threads[aria-busy=false]").waitFor();
+  const says = (words) =>
+    region("Threads").getByRole("status", { name: "Thread" }).filter({ hasText: words }).waitFor();
+  await runs("Pixel 4, 6");
+  await page.getByRole("grid", { name: "Steps" }).getByText("root = (2, 1)").click();
+  await button("Show root Across Threads").click();
+  // Twelve columns are drawn. One row discards but for this pixel, and one column has a NaN.
+  for (const words of ["181 ran", "11 did not run", "15 NaN"]) await region("Threads").getByText(words).waitFor();
+  const cell = (x, y) => region("Threads").locator(`rect[x="${x}"][y="${y}"]`);
+  const fillOf = (x, y) => cell(x, y).evaluate((each) => getComputedStyle(each).fill);
+  assert.deepEqual(
+    [await fillOf(0, 0), await fillOf(7, 0), await fillOf(9, 0)],
+    ["rgb(255, 128, 0)", "rgb(255, 0, 0)", "rgb(255, 0, 255)"],
+  );
+  await page.getByLabel("Components").selectOption({ label: "y" });
+  assert.deepEqual([await fillOf(0, 0), await fillOf(7, 0)], ["rgb(255, 255, 255)", "rgb(0, 0, 0)"]);
+
+  const middleOf = async (x, y) => {
+    const box = await cell(x, y).boundingBox();
+    return [box.x + box.width / 2, box.y + box.height / 2];
+  };
+  await page.mouse.move(...(await middleOf(9, 2)));
+  await says(/Pixel 9, 2.*root = \(NaN, 0\)/);
+  await page.mouse.click(...(await middleOf(7, 5)));
+  await runs("Pixel 7, 5");
+  await region("Step")
+    .getByRole("row")
+    .filter({ hasText: /root.*\(2, 0\)/ })
+    .waitFor();
+  await settled();
+
+  // The picture has kept the keyboard. The pixel below discards, so it stops where the two part.
+  await page.keyboard.press("ArrowDown");
+  await says(/Pixel 7, 6.*did not run/);
+  await page.keyboard.press("Enter");
+  await page.getByText("This invocation did not run that step.").waitFor();
+  await region("Step").getByText("shader.frag:5").waitFor();
+
+  await page.getByLabel("Pixel", { exact: true }).fill("1, 1");
+  await page.getByLabel("Primitive", { exact: true }).fill("0");
+  await page.getByLabel("Primitive", { exact: true }).press("Enter");
+  await page.getByRole("grid", { name: "Steps" }).getByText("root = (2, 0)").waitFor();
+  await runs("Pixel 1, 1, primitive 0");
+});
+
+test("a sample is chosen by its number", async (t) => {
+  const env = { ...process.env, VKSCOPE_TEST_SAMPLES: join(folder, "samples.vkscope") };
+  execFileSync(join(programs, "shaders_test"), ["--test-case=under sample shading*"], { env });
+  const { page, rpc, button, tab } = await visit(t, "samples.vkscope", { host: {} });
+  await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes[0].path });
+  await tab("Attachments").click();
+  await button("Debug").click();
+  const sample = page.locator(".debugger").getByLabel("Sample", { exact: true });
+  await sample.fill("2");
+  await sample.press("Enter");
+  await page.getByRole("grid", { name: "Steps" }).getByText("color = (3, 3, 3, 3)").waitFor();
+});

@@ -77,6 +77,24 @@ test("a draw's geometry is drawn, orbited, and picked in step with its table", a
   await page.getByText("Select a draw to see its geometry.").waitFor();
 });
 
+test("a vertex that is chosen opens in the debugger, with the position that the table shows", async (t) => {
+  const visited = await visit(t, "demo.vkscope");
+  const { page, rpc, button, region } = visited;
+  const node = draws[1].path;
+  await openGeometry(visited, node);
+  const { vertices, columns, position } = await rpc("geometry/describe", { node });
+  const [last] = (await rpc("geometry/vertices", { node, offset: vertices - 1 })).vertices;
+  await page.getByRole("grid", { name: "Vertices" }).press("End");
+  await button(`Debug Vertex ${last.vertex}`).click();
+  const title = `Vertex ${last.vertex}, instance ${last.instance}`;
+  await page.getByLabel("Run", { exact: true }).filter({ hasText: title }).waitFor();
+  await page.getByRole("grid", { name: "Steps" }).getByText("gl_Position = ").click();
+  const row = region("Step").getByRole("row").filter({ hasText: "gl_Position" });
+  const shown = (await row.getByRole("cell").last().textContent()).slice(1, -1).split(", ");
+  for (const [axis, value] of last.values[columns.findIndex(({ name }) => name === position)].entries())
+    assert.ok(Math.abs(shown[axis] - value) < 1e-4, `${shown}`);
+});
+
 test("without WebGL the viewer says so, and its table still jumps from fault to fault", async (t) => {
   const visited = await visit(t, "demo.vkscope");
   const { page, rpc } = visited;

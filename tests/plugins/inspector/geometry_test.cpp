@@ -580,6 +580,7 @@ TEST_CASE("geometry: a mesh shader's vertices and primitives are logged by workg
   Trace trace = scene.captureAndOpen();
 
   const Side outputs(trace, 0, GeometrySide::Outputs);
+  CHECK(outputs.all.workgroupSize == Words{4, 1, 1});
   REQUIRE(outputs.rows.size() == 18);
   for (uint32_t row = 0; row < 18; ++row) {
     const uint32_t i = Words{0, 1, 2, 2, 1, 3}[row % 6];
