@@ -20,4 +20,16 @@ struct WholeRunTask {
   using Result = std::optional<double>;
 };
 
+// What a shader needs that a replay does not have, such as "shaderFloat64". A replay enables little more than the
+// program did. It is run by the file that knows shaders' needs.
+struct ShaderLacksTask {
+  static constexpr const char* kName = "shader/lacks";
+  using Result = std::vector<std::string>;
+
+  std::vector<uint32_t> code;
+  VkShaderStageFlagBits stage{};
+  std::string entryPoint;
+  VKSCOPE_FIELDS(code, stage, entryPoint)
+};
+
 }  // namespace vkscope::engine

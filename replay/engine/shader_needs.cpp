@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "replay/api/structures.h"
+#include "replay/engine/comparing_tasks.h"
+#include "replay/engine/task_runner.h"
 #include "replay/spirv/module.h"
 
 namespace vkscope::engine {
@@ -10,7 +12,7 @@ namespace {
 
 using spirv::Instruction;
 
-void addDeclared(Needs& needs, const spirv::Module& module, uint32_t version) {
+void addDeclared(auto& needs, const spirv::Module& module, uint32_t version) {
   // By SPIR-V's minor version.
   constexpr std::array kVersions{"",
                                  "VK_VERSION_1_1",
@@ -117,9 +119,7 @@ class WorkGroup {
   double sharedBytes_ = 0;
 };
 
-}  // namespace
-
-void addShaderNeeds(Needs& needs, const ShaderStage& shader) {
+void addAll(auto& needs, const ShaderStage& shader) {
   std::optional<spirv::Module> module = spirv::Module::parse(shader.code);
   if (!module) return;
   module->stripNonSemantic();
@@ -139,5 +139,35 @@ void addShaderNeeds(Needs& needs, const ShaderStage& shader) {
   needs.limit(text("max{}WorkGroupInvocations", stage), group.size(0) * group.size(1) * group.size(2));
   needs.limit(text("max{}SharedMemorySize", stage), group.sharedBytes());
 }
+
+// Unlike Needs, it does not take for granted that the program could run the shader.
+struct Unmet {
+  void anyOf(const std::vector<std::string>& abilities) {
+    const auto isEnabled = [&](const std::string& each) { return offer.enables(each); };
+    if (!abilities.empty() && std::ranges::none_of(abilities, isEnabled)) found.push_back(abilities[0]);
+  }
+  void limit(const std::string& name, double bound) {
+    if (const auto most = offer.limits.find(name); most != offer.limits.end() && bound > most->second)
+      found.push_back(text("a {} above {}", name, most->second));
+  }
+
+  const Offer& offer;
+  std::vector<std::string>& found;
+};
+
+ShaderLacksTask::Result findLacks(const TaskContext& context, const ShaderLacksTask& task) {
+  std::vector<std::string> found;
+  for (const model::CapturedDevice& each : context.model.devices()) {
+    Unmet unmet{context.replayer.contextOf(each.id).device.offer, found};
+    addAll(unmet, {task.code, task.stage, task.entryPoint, nullptr});
+  }
+  return found;
+}
+
+const bool kKnown = registerTask<ShaderLacksTask>(findLacks);
+
+}  // namespace
+
+void addShaderNeeds(Needs& needs, const ShaderStage& shader) { addAll(needs, shader); }
 
 }  // namespace vkscope::engine

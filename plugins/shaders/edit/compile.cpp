@@ -208,6 +208,10 @@ Compiled runCompiler(const Source& source, const std::string& file, EditLanguage
     if (const auto found = diagnosticIn(line, folder); found && compiled.diagnostics.size() < kMostDiagnostics)
       compiled.diagnostics.push_back(*found);
   if (std::ranges::count(compiled.diagnostics, "error", &protocol::EditDiagnostic::severity)) {
+    // glslang goes on to link what it could not compile.
+    if (std::ranges::any_of(compiled.diagnostics,
+                            [](const auto& each) { return each.line && each.severity == "error"; }))
+      std::erase_if(compiled.diagnostics, [](const auto& each) { return each.message.starts_with("Linking "); });
     if (!made.failure.empty()) return compiled;
     for (protocol::EditDiagnostic& each : compiled.diagnostics) each.severity = "warning";
   }

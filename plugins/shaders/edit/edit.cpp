@@ -251,16 +251,33 @@ std::optional<std::string> whyInvalid(const model::Model& model, std::span<const
   return spirv::whyInvalid(module->words(), minor);
 }
 
+// What the program's own shader lacks too is no fault of the edit's.
+std::optional<std::string> firstLack(Session& original, const model::ShaderStage& stage, const spirv::Words& code,
+                                     const Monitor& monitor) {
+  const auto lacksOf = [&](std::span<const uint32_t> words) {
+    const engine::ShaderLacksTask task{{words.begin(), words.end()}, stage.stage, std::string(stage.entryPoint)};
+    return engine::runTask(*original.worker(), task, monitor);
+  };
+  for (const std::string& lack : lacksOf(code))
+    if (!std::ranges::count(lacksOf(stage.code), lack)) return lack;
+  return std::nullopt;
+}
+
 // Nothing when it fails, or is the trace's own again.
-std::optional<Edit> makeEdit(const model::Model& model, const Shaders::Shader& shader, Edit edit,
-                             const std::string& file, bool isFirst, Diagnostics& diagnostics, const Monitor& monitor) {
+std::optional<Edit> makeEdit(Session& original, const Shaders::Shader& shader, Edit edit, const std::string& file,
+                             bool isFirst, Diagnostics& diagnostics, const Monitor& monitor) {
   if (isCompiled(edit.language) && edit.source.edited.empty() && edit.source.main == shader.source.main)
     return std::nullopt;
   Compiled compiled = compile(edit.source, file, edit.language, shader.stage, monitor);
   addNew(diagnostics, compiled.diagnostics);
   if (compiled.code.empty() || std::ranges::equal(compiled.code, shader.stage.code)) return std::nullopt;
-  if (const auto why = whyInvalid(model, compiled.code, vulkanMinorFor(shader.stage.code))) {
+  if (const auto why = whyInvalid(original.model(), compiled.code, vulkanMinorFor(shader.stage.code))) {
     addNew(diagnostics, {errorSaying(text("spirv-val refuses the shader: {}", *why))});
+    return std::nullopt;
+  }
+  if (const auto lack = firstLack(original, shader.stage, compiled.code, monitor)) {
+    addNew(diagnostics,
+           {errorSaying(text("The edit needs {}, which the device lacks or the program did not enable.", *lack))});
     return std::nullopt;
   }
   const Source& own = shader.source;
@@ -401,7 +418,7 @@ protocol::EditOutcome editShader(Context& context, const protocol::EditShaderPar
     const std::string name = giveText(edit, file, edit.language == EditLanguage::Spirv ? given : tidied, params.file);
     names.insert(name);
     const bool isFirst = edits.erase(place) == 0;
-    if (auto made = makeEdit(session.model(), shader, std::move(edit), name, isFirst, outcome.diagnostics, monitor))
+    if (auto made = makeEdit(session.unedited(), shader, std::move(edit), name, isFirst, outcome.diagnostics, monitor))
       edits.emplace(place, std::move(*made));
   }
 

@@ -33,7 +33,8 @@ struct Comparison {
 using RecentComparisons = Recent<std::string, Comparison, 2>;
 
 // What the last pass writes that runs an edited shader, or reads what such a pass led to. Colour comes before depth.
-const model::Resource* lastChangeable(Session& session) {
+// A program that does not present often ends by copying its picture to a buffer, so that picture comes first.
+const model::Resource* lastChangeable(Session& session, const model::Resource* picture) {
   std::set<model::NodeIndex> actions;
   for (const Pipeline& pipeline : session.state<Pipelines>().all())
     for (const model::ShaderStage& stage : pipeline.stages)
@@ -59,12 +60,13 @@ const model::Resource* lastChangeable(Session& session) {
       hasColour |= isColour;
     }
   }
-  return last;
+  return changed.contains(picture) ? picture : last;
 }
 
 std::string outputOf(Session& session) {
   const std::optional<model::Preview> preview = model::findPreview(session.model());
-  const model::Resource* output = preview && preview->presented ? preview->resource : lastChangeable(session);
+  const model::Resource* picture = preview ? preview->resource : nullptr;
+  const model::Resource* output = preview && preview->presented ? picture : lastChangeable(session, picture);
   if (!output) fail(ErrorCode::InvalidParams, "the shaders write no resource that the trace can tell, so name one");
   return session.model().idText(output->id);
 }

@@ -233,6 +233,15 @@ TEST_CASE("edit: HLSL, assembly, a binary and the user's own compiler; one that 
   CHECK(trace.words("totals") == sequence(16, 0, 9));
   trace.call<RevertShader>();
 
+  refuse(trace, {.node = node, .text = replaced(kAdd, "= 16", "= 1024, local_size_y = 64")},
+         "needs a maxComputeWorkGroupInvocations above");
+  refuse(trace,
+         {.node = node,
+          .text = replaced(replaced(kAdd, "uint totals", "float totals"), "totals[gl_GlobalInvocationID.x] += amount",
+                           "atomicAdd(totals[0], 1.0)")
+                      .insert(13, "#extension GL_EXT_shader_atomic_float : require\n")},
+         "the program did not enable");
+
   const std::string listing = trace.call<GetShaderCode>({.shader = shader}).text;
   accept(trace, {.shader = shader, .text = replaced(listing, "OpIAdd", "OpIMul")});
   CHECK(trace.words("totals") == sequence(16, 0, 100));
