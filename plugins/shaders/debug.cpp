@@ -60,14 +60,6 @@ Recording record(Session& session, const Choice& choice, const Monitor& monitor)
   return made;
 }
 
-std::string spellNumber(Scalar scalar, const spirv::Number& number) {
-  if (scalar == Scalar::Bool) return spirv::spell(scalar, number);
-  if (scalar == Scalar::Address) return protocol::quote(spirv::spell(scalar, number)).text;
-  if (spirv::isFloat(scalar) && scalar != Scalar::Float64)
-    return exactNumber(static_cast<float>(spirv::toDouble(number))).text;
-  return std::visit([](auto value) { return exactNumber(value).text; }, number);
-}
-
 template <class Spell>
 std::string arrayOf(uint64_t count, const Spell& next) {
   std::string items;
@@ -78,7 +70,7 @@ std::string arrayOf(uint64_t count, const Spell& next) {
 std::string spellValue(const spirv::ValueTypes& types, const ValueType& type, const spirv::Number*& next) {
   if (type.kind == ValueType::Kind::Array)
     return arrayOf(type.length.value_or(0), [&] { return spellValue(types, types[type.element], next); });
-  const auto number = [&] { return spellNumber(type.scalar, *next++); };
+  const auto number = [&] { return shaders::spellNumber(type.scalar, *next++); };
   const auto column = [&] { return type.rows > 1 ? arrayOf(type.rows, number) : number(); };
   return type.columns > 1 ? arrayOf(type.columns, column) : column();
 }
@@ -105,7 +97,7 @@ protocol::ShaderStep describe(const Recording& recording, const spirv::Step& ste
   protocol::ShaderStep described{.index = step.index,
                                  .file = recording.lines.files.at(step.line.file).name,
                                  .line = step.line.line,
-                                 .function = recording.sites.flow.functions[step.function].name,
+                                 .function = spirv::functionNameOf(recording.sites, step),
                                  .depth = step.depth,
                                  .caller = step.caller,
                                  .iterations = step.iterations,
@@ -190,6 +182,14 @@ std::string Recording::whyCutShort(size_t run) const {
 std::shared_ptr<const Recording> shaders::recordingOf(Session& session, const Choice& choice, const Monitor& monitor) {
   return session.state<RecentRecordings>().get({session.device(), choice.task},
                                                [&] { return record(session, choice, monitor); });
+}
+
+std::string shaders::spellNumber(Scalar scalar, const spirv::Number& number) {
+  if (scalar == Scalar::Bool) return spirv::spell(scalar, number);
+  if (scalar == Scalar::Address) return protocol::quote(spirv::spell(scalar, number)).text;
+  if (spirv::isFloat(scalar) && scalar != Scalar::Float64)
+    return exactNumber(static_cast<float>(spirv::toDouble(number))).text;
+  return std::visit([](auto value) { return exactNumber(value).text; }, number);
 }
 
 size_t shaders::chooseRun(const Recording& recording, const Choice& choice, std::optional<uint32_t> wanted) {

@@ -25,5 +25,7 @@ struct Recording {
 std::shared_ptr<const Recording> recordingOf(Session& session, const Choice& choice, const Monitor& monitor);
 // The run that was asked for, or else the choice's favourite. Fails with InvalidParams.
 size_t chooseRun(const Recording& recording, const Choice& choice, std::optional<uint32_t> wanted);
+// As JSON.
+std::string spellNumber(spirv::Scalar scalar, const spirv::Number& number);
 
 }  // namespace vkscope::plugins::shaders

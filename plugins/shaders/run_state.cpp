@@ -37,6 +37,10 @@ class RootFinder {
     for (const Instruction& each : code_) {
       if (each.op == SpvOpFunction) function = each.result();
       if (each.op == SpvOpFunctionParameter) parameters_[function].push_back(each.result());
+      const uint32_t given = each.op == SpvOpStore ? each[1] : names_.ofDebugValue(each) ? each[5] : 0;
+      if (types_.definitionOf(given).op != SpvOpFunctionParameter) continue;
+      const auto name = each.op == SpvOpStore ? names_.ofPlace(each[0]) : names_.ofDebugValue(each);
+      if (name && name->parts[0].text == names_.ofId(given)) copies_.emplace(given, usedBy(each));
     }
   }
 
@@ -57,21 +61,17 @@ class RootFinder {
       return ofVariable(baseOf(types_, each[0]));
     if (site.value.isPointed) return ofVariable(baseOf(types_, site.value.id));
     if (each.op == SpvOpVariable) return ofVariable(each.result());
-    if (const auto name = names_.ofDebugValue(each)) {
-      const bool isWhole = name->parts.size() == 1 && !name->parts[0].index && !name->parts[0].text.ends_with(']');
-      return {.id = each[4], .type = isWhole ? site.value.type : ValueTree::kNoType};
-    }
+    // Its indices follow its seventh operand.
+    if (names_.ofDebugValue(each)) return {.id = each[4], .type = each[7] ? ValueTree::kNoType : site.value.type};
     return {.id = each.result(), .name = site.name[0].text, .type = site.value.type};
   }
 
  private:
   Root ofVariable(uint32_t id) {
     const Instruction& made = types_.definitionOf(id);
-    const Instruction& type = types_.typeOf(id);
-    const bool isPointer = type.op == SpvOpTypePointer && type[1] != SpvStorageClassPhysicalStorageBuffer;
     return {.id = id,
             .name = names_.ofPlace(id).parts[0].text,
-            .type = reader_.read(isPointer ? type[2] : type.result()),
+            .type = reader_.read(names_.typeNamedBy(id)),
             .isLocal = made.op != SpvOpVariable || made[2] == SpvStorageClassFunction};
   }
 
@@ -80,6 +80,7 @@ class RootFinder {
     Root root{.name = site.name[0].text, .type = site.value.type};
     for (size_t i = 0; i < parameters.size(); ++i)
       if (call[3 + i] == site.value.id && names_.ofId(parameters[i]) == root.name) root.id = parameters[i];
+    if (const auto copy = copies_.find(root.id); copy != copies_.end()) root.id = copy->second;
     if (site.value.isPointed) root.passed = baseOf(types_, site.value.id);
     root.isPassedWhole = root.passed == site.value.id;
     return root;
@@ -90,6 +91,7 @@ class RootFinder {
   spirv::TypeReader reader_;
   const spirv::ValueNames names_;
   std::map<uint32_t, spirv::Words> parameters_;  // By function.
+  std::map<uint32_t, uint32_t> copies_;          // The variable that Slang keeps each parameter in.
 };
 
 }  // namespace
@@ -178,7 +180,13 @@ void RunState::store(const StepValue& value, bool isWrite) {
   kept->isWritten |= isWrite;
   const auto inside = std::span<const std::string>(path).subspan(1);
   run_.shapes.store(kept->value, inside, value.type, value.numbers);
-  if (isWrite) storeInCallers(root.id, inside, value);
+  if (!isWrite) return;
+  storeInCallers(root.id, inside, value);
+  // A function that was inlined writes its caller's variables themselves.
+  for (Frame& caller : std::span(frames_).first(root.isLocal ? frames_.size() - 1 : 0))
+    for (auto [each, end] = caller.locals.byName.equal_range(path[0]); each != end; ++each)
+      if (Kept& same = caller.locals.kept[each->second]; same.id == root.id)
+        run_.shapes.store(same.value, inside, value.type, value.numbers);
 }
 
 // glslang passes copies, but other compilers pass a pointer to the variable itself.

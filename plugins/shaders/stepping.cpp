@@ -23,21 +23,6 @@ struct StoppedRun {
 using RecentRuns = Recent<std::pair<const Recording*, size_t>, SteppedRun, 2>;
 using RecentStops = Recent<std::pair<const SteppedRun*, uint64_t>, StoppedRun, 1>;
 
-struct Found {
-  std::string shader;
-  std::shared_ptr<const SteppedRun> run;
-};
-
-Found findRun(Context& context, Session& session, const protocol::ShaderChoice& asked) {
-  const auto params = protocol::decode<protocol::DebugShaderParams>(protocol::encode(asked));
-  if (!params) fail(ErrorCode::InvalidParams, "{}", params.fault().message);
-  const Choice choice(session.model(), params.value());
-  const auto recording = recordingOf(session, choice, context.beginLongWork());
-  const size_t run = chooseRun(*recording, choice, asked.run);
-  return {choice.id, session.state<RecentRuns>().get({recording.get(), run},
-                                                     [&] { return SteppedRun(recording, run, choice.stage); })};
-}
-
 void checkPlace(const SteppedRun& run, uint64_t place) {
   if (place > run.steps.size())
     fail(ErrorCode::InvalidParams, "the run has no step {}: {} is its end", place, run.steps.size());
@@ -86,7 +71,7 @@ int64_t targetOf(const SteppedRun& run, int64_t from, Motion motion) {
 
 protocol::ShaderStop runShader(Context& context, const protocol::RunShaderParams& params) {
   Session& session = context.session(params.trace);
-  const auto [shader, kept] = findRun(context, session, params.choice);
+  const auto [choice, kept] = findRun(context, session, params.choice);
   const SteppedRun& run = *kept;
   const Recording& recording = *run.recording;
   if (params.from) checkPlace(run, *params.from);
@@ -96,7 +81,7 @@ protocol::ShaderStop runShader(Context& context, const protocol::RunShaderParams
   const int64_t from = params.from ? static_cast<int64_t>(*params.from) : outside;
   int64_t target = targetOf(run, from, params.motion);
 
-  protocol::ShaderStop stop{.shader = shader,
+  protocol::ShaderStop stop{.shader = choice.id,
                             .title = recording.runs[run.run].title,
                             .total = run.steps.size(),
                             .reason = StopReason::Step,
@@ -117,13 +102,12 @@ protocol::ShaderStop runShader(Context& context, const protocol::RunShaderParams
     if (!problems[index].empty()) stop.warnings.push_back(problems[index]);
   if (target < 0) stop.reason = StopReason::Start;
   if (target == end) stop.reason = StopReason::End;
-  if (target == end && recording.found.runs[run.run].cutShort)
-    stop.warnings.push_back(recording.whyCutShort(run.run));
+  if (target == end && recording.found.runs[run.run].cutShort) stop.warnings.push_back(recording.whyCutShort(run.run));
   stop.moreLogs = recording.moreLogs(run.run);
   stop.step = static_cast<uint64_t>(std::max<int64_t>(target, 0));
   for (const spirv::Step* step = &run.stepAt(stop.step); step;
        step = step->caller ? &run.steps[*step->caller] : nullptr)
-    stop.frames.push_back({.function = recording.sites.flow.functions[step->function].name,
+    stop.frames.push_back({.function = spirv::functionNameOf(recording.sites, *step),
                            .file = recording.lines.files.at(step->line.file).name,
                            .line = step->line.line});
   return stop;
@@ -178,6 +162,16 @@ protocol::ShaderVariables listVariables(Context& context, const protocol::ListSh
 }
 
 }  // namespace
+
+FoundRun findRun(Context& context, Session& session, const protocol::ShaderChoice& asked) {
+  const auto params = protocol::decode<protocol::DebugShaderParams>(protocol::encode(asked));
+  if (!params) fail(ErrorCode::InvalidParams, "{}", params.fault().message);
+  const Choice choice(session.model(), params.value());
+  const auto recording = recordingOf(session, choice, context.beginLongWork());
+  const size_t run = chooseRun(*recording, choice, asked.run);
+  return {choice, session.state<RecentRuns>().get({recording.get(), run},
+                                                  [&] { return SteppedRun(recording, run, choice.stage); })};
+}
 
 void addSteppingMethods(Methods& methods) {
   methods.add<protocol::RunShader>(runShader);

@@ -2,11 +2,21 @@
 #pragma once
 
 #include "plugins/sdk/methods.h"
+#include "plugins/shaders/run_state.h"
+#include "protocol/parts/shader_variables.h"
 
 namespace vkscope::plugins::shaders {
 
 void addBreakpointMethod(Methods& methods);
 // With the one above.
+struct FoundRun {
+  Choice choice;
+  std::shared_ptr<const SteppedRun> run;
+};
+
+// It replays only if there is no recording.
+FoundRun findRun(Context& context, Session& session, const protocol::ShaderChoice& asked);
+
 void addSteppingMethods(Methods& methods);
 
 }  // namespace vkscope::plugins::shaders

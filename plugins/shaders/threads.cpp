@@ -7,86 +7,19 @@
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/exact_number.h"
 #include "plugins/shaders/neighbourhood.h"
-#include "plugins/shaders/recording.h"
+#include "plugins/shaders/stepping.h"
 #include "protocol/spelling.h"
 #include "replay/engine/task.h"
-#include "replay/spirv/step_reader.h"
 
 namespace vkscope::plugins::shaders {
 namespace {
 
+using spirv::Step;
 using spirv::StepValue;
 using spirv::ValueType;
 
 // Two probes may make the driver round differently.
 constexpr double kRounding = 1e-3;
-
-// With the way to it: the sites that began it and that called its function, and the merge block of each of its loops.
-struct Step : spirv::Step {
-  size_t site = 0;
-  size_t call = 0;
-  std::vector<size_t> loops;
-};
-
-struct SteppedRun {
-  std::shared_ptr<const Recording> recording;
-  size_t run = 0;
-  std::vector<Step> steps;
-};
-
-struct FoundRun {
-  Choice choice;
-  std::shared_ptr<const SteppedRun> run;
-};
-
-// Steps begin where spirv::readSteps begins them.
-void findWays(SteppedRun& run) {
-  using Kind = spirv::StepSite::Kind;
-  const Recording& recording = *run.recording;
-  std::vector<Step> frames(1);
-  std::optional<spirv::SourceLine> line;
-  const spirv::Words& words = recording.found.runs[run.run].words;
-  for (size_t at = 0, next = 0; at < words.size() && next < run.steps.size() && !frames.empty();) {
-    const size_t number = words[at++];
-    const spirv::StepSite& site = recording.sites.sites.at(number);
-    for (const spirv::LoggedValue& each : site.logged()) at += each.words;
-    std::vector<size_t>& loops = frames.back().loops;
-    const bool isLoop = site.kind == Kind::Loop || site.kind == Kind::LoopEnd;
-    if (isLoop) loops.erase(std::ranges::find(loops, site.subject), loops.end());
-    if (site.kind == Kind::Loop) loops.push_back(site.subject);
-    const spirv::SourceLine own = recording.lines.lines[site.instruction];
-    if (site.kind == Kind::Line ? line != own
-                                : !line && !isLoop && site.kind != Kind::Argument && site.kind != Kind::Return) {
-      Step& step = run.steps[next++];
-      std::tie(step.site, step.call, step.loops, line) = std::tie(number, frames.back().call, loops, own);
-    }
-    if (site.kind == Kind::Call) frames.emplace_back().call = number;
-    if (site.kind == Kind::Return) frames.pop_back();
-    if (isLoop || site.kind == Kind::Call || site.kind == Kind::Return) line.reset();
-  }
-}
-
-FoundRun findRun(Context& context, Session& session, const protocol::ShaderChoice& asked) {
-  const auto params = protocol::decode<protocol::DebugShaderParams>(protocol::encode(asked));
-  if (!params) fail(ErrorCode::InvalidParams, "{}", params.fault().message);
-  const Choice choice(session.model(), params.value());
-  SteppedRun run{recordingOf(session, choice, context.beginLongWork())};
-  const Recording& recording = *run.recording;
-  run.run = chooseRun(recording, choice, asked.run);
-  spirv::StepPage all =
-      spirv::readSteps(recording.sites, recording.lines.lines, recording.found.runs[run.run].words, {0, UINT64_MAX});
-  if (all.steps.empty()) fail(ErrorCode::InvalidParams, "the invocation runs no line of its shader");
-  for (spirv::Step& each : all.steps) run.steps.push_back({std::move(each)});
-  findWays(run);
-  return {choice, std::make_shared<const SteppedRun>(std::move(run))};
-}
-
-std::string spellNumber(spirv::Scalar scalar, const spirv::Number& number) {
-  if (scalar == spirv::Scalar::Address) return protocol::quote(spirv::spell(scalar, number)).text;
-  if (spirv::isFloat(scalar) && scalar != spirv::Scalar::Float64)
-    return exactNumber(static_cast<float>(spirv::toDouble(number))).text;
-  return std::visit([](auto value) { return exactNumber(value).text; }, number);
-}
 
 const Step& stepOf(const SteppedRun& run, uint64_t index) {
   if (index >= run.steps.size())

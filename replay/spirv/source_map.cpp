@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
 
-#include "replay/spirv/types.h"
+#include "replay/spirv/debug_info.h"
 
 namespace vkscope::spirv {
 namespace {
 
-// Of NonSemantic.Shader.DebugInfo. Its later versions only add to these.
-constexpr uint32_t kDebugCompilationUnit = 1, kDebugSource = 35, kDebugSourceContinued = 102, kDebugLine = 103;
 // The most empty lines that #line directives can add to a module's texts.
 constexpr size_t kMostPadding = 1'000'000;
 
@@ -113,24 +112,16 @@ class Mapper {
   }
 
  private:
-  std::string_view string(uint32_t id) const {
-    const Instruction& found = types_.definitionOf(id);
-    return found.op == SpvOpString ? stringAt(found, 1) : std::string_view();
-  }
-  uint32_t number(uint32_t id) const { return types_.definitionOf(id)[2]; }
-  bool isDebug(const Instruction& each, uint32_t which) const {
-    return each.op == SpvOpExtInst && each[2] == debugSet_ && each[3] == which;
-  }
+  std::string_view string(uint32_t id) const { return debug_.string(id); }
+  uint32_t number(uint32_t id) const { return debug_.number(id); }
 
   void declare(const Instruction& each) {
-    if (each.op == SpvOpExtInstImport && stringAt(each, 1).starts_with("NonSemantic.Shader.DebugInfo."))
-      debugSet_ = each[0];
     if (each.op == SpvOpSource) language_ = languageNumbered(each[0]);
-    if (isDebug(each, kDebugCompilationUnit)) language_ = languageNumbered(number(each[7]));
+    if (debug_.is(each, Debug::CompilationUnit)) language_ = languageNumbered(number(each[7]));
     if (each.op == SpvOpSource && each.operands.size() > 2) beginText(string(each[2]), stringAt(each, 3));
-    if (isDebug(each, kDebugSource)) beginText(string(each[4]), string(each[5]));
+    if (debug_.is(each, Debug::Source)) beginText(string(each[4]), string(each[5]));
     if (each.op == SpvOpSourceContinued) continueText(stringAt(each, 0));
-    if (isDebug(each, kDebugSourceContinued)) continueText(string(each[4]));
+    if (debug_.is(each, Debug::SourceContinued)) continueText(string(each[4]));
   }
 
   // A file may be embedded twice, once in each form.
@@ -149,7 +140,7 @@ class Mapper {
 
   std::optional<SourceLine> lineSetBy(const Instruction& each) {
     if (each.op == SpvOpLine && each[1]) return SourceLine{files_.named(string(each[0])), each[1]};
-    if (isDebug(each, kDebugLine) && number(each[5]))
+    if (debug_.is(each, Debug::Line) && number(each[5]))
       return SourceLine{files_.named(string(types_.definitionOf(each[4])[4])), number(each[5])};
     return std::nullopt;
   }
@@ -170,14 +161,41 @@ class Mapper {
       current = {};
       function = lines.size();
     }
+    placeValues(lines);
     return lines;
+  }
+
+  // An optimiser gives a phi's DebugValue no line, and the one that it inherits may be of a branch that did not run: it
+  // takes its block's first. An inlined argument has the line of its call, in the callee's scope: it takes its own.
+  void placeValues(std::vector<SourceLine>& lines) {
+    std::vector<size_t> waiting;
+    bool hasLine = false;
+    uint32_t callLine = 0;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      const Instruction& each = module_.functions[i];
+      if (each.op == SpvOpLabel) {
+        waiting.clear();
+        hasLine = false;
+        callLine = 0;
+      }
+      if (debug_.is(each, Debug::Scope)) callLine = number(types_.definitionOf(each[5])[4]);
+      if (lineSetBy(each)) {
+        for (const size_t value : std::exchange(waiting, {})) lines[value] = lines[i];
+        hasLine = true;
+      }
+      if (!debug_.is(each, Debug::Value)) continue;
+      if (!hasLine) waiting.push_back(i);
+      const Instruction& variable = types_.definitionOf(each[4]);
+      if (hasLine && lines[i].line == callLine && variable[11] && number(variable[7]))
+        lines[i] = {files_.named(debug_.nameOf(variable[6])), number(variable[7])};
+    }
   }
 
   const Module& module_;
   const Types types_{module_};
+  const DebugInfo debug_{module_, types_};
   Files files_;
   std::string language_;
-  uint32_t debugSet_ = 0;
   std::optional<uint32_t> continued_;
 };
 

@@ -35,15 +35,21 @@ class Reader {
   struct Frame {
     size_t function = 0;
     std::optional<uint64_t> caller;
+    uint32_t depth = 0;
+    size_t call = 0;
     std::vector<size_t> loops;
     std::vector<uint32_t> iterations;
+    uint32_t inlined = 0;
+    std::vector<uint64_t> inlinedCallers;  // The step that made each inlined call that it is in.
+
+    uint32_t innermost() const { return depth + static_cast<uint32_t>(inlinedCallers.size()); }
   };
 
   void follow(const StepSite& site, WordSpan words) {
     Frame& frame = frames_.back();
     switch (site.kind) {
       case Kind::Line:
-        if (line_ != lines_[site.instruction]) begin(site);
+        if (line_ != lines_[site.instruction] || inlinedAt(site) != frame.inlined) begin(site);
         break;
       case Kind::Loop:
       case Kind::LoopEnd: {
@@ -60,7 +66,7 @@ class Reader {
       case Kind::Argument: arguments_.emplace_back(&site, words); break;
       case Kind::Call:
         if (!line_) begin(site);
-        frames_.push_back({site.subject, begun_ - 1});
+        frames_.push_back({site.subject, begun_ - 1, frame.innermost() + 1, numberOf(site)});
         passed_ = std::exchange(arguments_, {});
         line_.reset();
         break;
@@ -80,17 +86,52 @@ class Reader {
     }
   }
 
+  size_t numberOf(const StepSite& site) const { return &site - sites_.sites.data(); }
+
+  uint32_t inlinedAt(const StepSite& site) const {
+    const uint32_t call = sites_.inlined.of[site.instruction];
+    return call == InlinedCalls::kUnknown ? frames_.back().inlined : call;
+  }
+
+  // An inlined call gets a step in its caller first, even if no instruction is left of that line.
   void begin(const StepSite& site) {
+    Frame& frame = frames_.back();
+    const std::vector<InlinedCalls::Call>& calls = sites_.inlined.calls;
+    const uint32_t wanted = inlinedAt(site);
+    for (; !sites_.inlined.isWithin(wanted, frame.inlined); line_.reset()) {
+      frame.inlined = calls[frame.inlined].caller;
+      frame.inlinedCallers.pop_back();
+    }
+    for (; frame.inlined != wanted; line_.reset()) {
+      uint32_t next = wanted;
+      while (calls[next].caller != frame.inlined) next = calls[next].caller;
+      if (line_ != calls[next].from) addStep(site, calls[next].from);
+      frame.inlined = next;
+      frame.inlinedCallers.push_back(begun_ - 1);
+    }
+    addStep(site, lines_[site.instruction]);
+  }
+
+  void addStep(const StepSite& site, SourceLine line) {
     const Frame& frame = frames_.back();
-    line_ = lines_[site.instruction];
+    line_ = line;
     ++begun_;
     const bool counts = !range_.line || range_.line == line_;
     isOnPage_ = counts && page_.total >= range_.first && page_.total - range_.first < range_.count;
     page_.total += counts ? 1 : 0;
     const auto passed = std::exchange(passed_, {});
     if (!isOnPage_) return;
-    Step& step = page_.steps.emplace_back(Step{
-        begun_ - 1, *line_, frame.function, static_cast<uint32_t>(frames_.size() - 1), frame.caller, frame.iterations});
+    Step& step = page_.steps.emplace_back(
+        Step{.index = begun_ - 1,
+             .line = line,
+             .function = frame.function,
+             .depth = frame.innermost(),
+             .caller = frame.inlinedCallers.empty() ? frame.caller : frame.inlinedCallers.back(),
+             .iterations = frame.iterations,
+             .inlined = frame.inlined,
+             .site = numberOf(site),
+             .call = frame.call,
+             .loops = frame.loops});
     for (const auto& [argument, words] : passed) add(step.writes, *argument, words);
     step.arguments = step.writes;
   }
@@ -111,7 +152,7 @@ class Reader {
         name += (i ? ", " : "[") + spell(type.scalar, takeNumber(type.scalar, words));
       name += "]";
     }
-    takeValue(values, name, site.value.type, words, &site - sites_.sites.data());
+    takeValue(values, name, site.value.type, words, numberOf(site));
   }
 
   bool holdsStructure(const ValueType& type) const {
@@ -155,6 +196,10 @@ class Reader {
 };
 
 }  // namespace
+
+const std::string& functionNameOf(const StepSites& sites, const Step& step) {
+  return step.inlined ? sites.inlined.calls[step.inlined].function : sites.flow.functions[step.function].name;
+}
 
 Number takeNumber(Scalar scalar, WordSpan& words) {
   const size_t size = std::min<size_t>(sizeOf(scalar) > sizeof(uint32_t) ? 2 : 1, words.size());

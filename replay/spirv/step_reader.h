@@ -17,7 +17,7 @@ struct StepValue {
 struct Step {
   uint64_t index = 0;  // In the whole run.
   SourceLine line;
-  size_t function = 0;
+  size_t function = 0;  // The module's. For `depth` and `caller`, an inlined call counts as a call.
   uint32_t depth = 0;
   std::optional<uint64_t> caller;    // The step that called its function.
   std::vector<uint32_t> iterations;  // Of each loop that it is in, in its own function, outermost first and from 0.
@@ -25,7 +25,15 @@ struct Step {
   std::vector<StepValue> writes;  // With the arguments, in a function's first step.
   bool discards = false;
   std::vector<StepValue> arguments;  // As they were passed, even if the step then writes them.
+  uint32_t inlined = 0;              // The inlined call that it is in.
+  // The way to it: the sites that began it and that called `function`, and the merge block of each of its loops.
+  size_t site = 0;
+  size_t call = 0;
+  std::vector<size_t> loops;
 };
+
+// As the source has it.
+const std::string& functionNameOf(const StepSites& sites, const Step& step);
 
 struct StepRange {
   uint64_t first = 0;

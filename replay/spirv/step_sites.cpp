@@ -45,15 +45,23 @@ class Finder {
     if (loopEnds_.contains(number)) mark(Kind::LoopEnd, number);
     if (block.isLoopHeader && block.merge) mark(Kind::Loop, *block.merge);
     SourceLine last;
+    uint32_t lastCall = 0;
     bool hasOwnLine = false;
+    const auto setsLine = [&](const Instruction& each) { return names_.setsLine(each); };
+    const bool hasLines = std::ranges::any_of(std::span(code_).subspan(block.first, block.end - block.first), setsLine);
     for (at_ = block.first; at_ < block.end; ++at_) {
       const Instruction& each = code_[at_];
       // Nothing may stand among a block's phis and variables, or between a merge and its branch.
       before_ = std::max(at_ > block.first && isMerge(code_[at_ - 1].op) ? at_ - 1 : at_, block.body);
       after_ = std::max(at_ + 1, block.body);
       hasOwnLine |= names_.setsLine(each);
-      if (isStep(each, hasOwnLine) && (!found_.source || last != found_.source->lines[at_])) {
+      // After optimisation, a DebugValue may be all that is left of a line.
+      const bool givesValue = found_.source && hasLines && names_.ofDebugValue(each) && valueOf(each[5]).id;
+      const uint32_t call = found_.inlined.of[at_];
+      if ((givesValue || isStep(each, hasOwnLine)) &&
+          (!found_.source || last != found_.source->lines[at_] || lastCall != call)) {
         add(Kind::Line, before_);
+        lastCall = call;
         if (found_.source) last = found_.source->lines[at_];
       }
       addEffects(each);
@@ -207,7 +215,7 @@ std::vector<LoggedValue> StepSite::logged() const {
 }
 
 StepSites::StepSites(const Module& module, size_t entry, const Specialisation& specialisation, Purpose purpose)
-    : flow(module), entry(entry), source(mapSource(module)) {
+    : flow(module), entry(entry), source(mapSource(module)), inlined(module, source) {
   Finder finder(module, specialisation, *this);
   for (const size_t function : flow.reachedFrom(entry))
     for (size_t block = flow.functions[function].firstBlock; block < flow.functions[function].endBlock; ++block)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/spirv/control_flow.h"
+#include "replay/spirv/debug_info.h"
 #include "replay/spirv/interface.h"
 #include "replay/spirv/source_map.h"
 
@@ -48,6 +49,7 @@ struct StepSites {
   ControlFlow flow;
   size_t entry;
   std::optional<SourceMap> source;
+  InlinedCalls inlined;
   ValueTypes types;
   std::vector<StepSite> sites;  // In the order of their `before`.
 };

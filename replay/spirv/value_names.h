@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "replay/spirv/debug_info.h"
 #include "replay/spirv/type_reader.h"
 
 namespace vkscope::spirv {
@@ -24,15 +25,21 @@ class ValueNames {
 
   // "%12" for one that has none.
   std::string ofId(uint32_t id) const;
-  bool isNamed(uint32_t id) const { return !declared(id).empty(); }
+  // Not a result that only repeats the name of a variable, whose DebugValue gives it.
+  bool isNamed(uint32_t id) const;
   Name ofPlace(uint32_t id) const { return follow(id, 0); }
-  // Of the variable that a DebugValue gives a value to, which is its operand 5. Nothing for another instruction.
+  // The id of the type that a variable's name stands for. It is the array, for a structured buffer.
+  uint32_t typeNamedBy(uint32_t variable) const;
+  // Of the variable that a DebugValue gives a value to, which is its operand 5. Nothing for another instruction, or for
+  // one that a store to that variable repeats.
   std::optional<Name> ofDebugValue(const Instruction& instruction) const;
   bool isNonSemantic(const Instruction& instruction) const;
   bool setsLine(const Instruction& instruction) const;
 
  private:
-  bool isDebug(const Instruction& instruction, uint32_t which) const;
+  void noteDeclaration(const Instruction& instruction);
+  Name ofDebugVariable(const Instruction& instruction) const;
+  bool isStructuredBuffer(const Instruction& type) const;
   std::string declared(uint32_t id) const;
   Name follow(uint32_t id, uint32_t depth) const;
   Name ofVariable(const Instruction& variable) const;
@@ -40,9 +47,12 @@ class ValueNames {
 
   const Types& types_;
   const TypeReader& reader_;
-  uint32_t debugSet_ = 0;
+  DebugInfo debug_;
   std::set<uint32_t> nonSemanticSets_;
-  std::unordered_map<uint32_t, uint32_t> debugVariables_;  // What declares each variable in the debug information.
+  std::unordered_map<uint32_t, std::string> debugNames_;  // What the debug information calls each variable.
+  std::set<std::string, std::less<>> localNames_;         // All that it has for locals.
+  std::set<std::string> mirrored_;                        // Those that Slang keeps a copy of.
+  std::set<uint32_t> repeated_;                           // DebugValues.
   std::set<uint32_t> arguments_;
 };
 
