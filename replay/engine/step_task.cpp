@@ -4,10 +4,8 @@
 #include <cstring>
 #include <map>
 
-#include "replay/engine/probe_conditions.h"
 #include "replay/engine/probe_log.h"
-#include "replay/engine/task_runner.h"
-#include "replay/model/command_state.h"
+#include "replay/engine/probed_action.h"
 #include "replay/model/stage_interface.h"
 #include "replay/spirv/step_staging.h"
 #include "replay/spirv/writer_probe.h"
@@ -27,26 +25,6 @@ constexpr uint64_t kLeastStaged = 32;
 constexpr uint32_t kOverlap = spirv::StepRecord::kMostWords;
 constexpr size_t kPrimitivePart = 2;
 
-class OneAction final : public Probe {
- public:
-  OneAction(model::NodeIndex action, ShaderVariant& variant) : action_(action), variant_(variant) {}
-
-  ShaderVariant* beforeAction(Recording& recording, model::NodeIndex node) override {
-    if (node != action_) return nullptr;
-    refused = !recording.canChangeShaders();
-    return refused ? nullptr : &variant_;
-  }
-  void afterPass(Recording& recording, model::NodeIndex) override {
-    device::fullBarrier(recording.context().device.vk, recording.commands());
-  }
-
-  bool refused = false;
-
- private:
-  model::NodeIndex action_;
-  ShaderVariant& variant_;
-};
-
 // The driver may then neither fuse nor reorder operations, which it does otherwise once the probe uses their results.
 void forbidContraction(spirv::Module& module) {
   const spirv::Module original = module;
@@ -62,24 +40,15 @@ void forbidContraction(spirv::Module& module) {
 }
 
 // The shader that a task names, and the probe that suits it and the device.
-struct Subject {
+struct Subject : ProbedAction {
   Subject(const TaskContext& context, const StepTask& task)
-      : stage(model::stagesOf(context.model, {task.owner}).at(task.stage)),
-        module(spirv::Module::parse(stage.code).value_or(spirv::Module{})),
-        sites(module, entryIn(context.model, task), model::specialisationOf(stage), task.purpose),
-        batch(context.replayer.contextOf(model::batchAround(context.model, task.action)->device)) {
-    if (const std::string missing = featureMissingToLog(batch.device, module); !missing.empty())
-      fail(ErrorCode::Unsupported, "the device lacks {}, which debugging this shader needs. Try another device.",
-           missing);
-    if (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT) {
-      const model::CommandState state = model::commandStateAt(context.model, task.action);
-      probe.multisampled = state.fixed.samples > 1;
-      probe.primitives = fragmentsKnowPrimitives(context.model, state, batch.device);
-      if (task.cared[kPrimitivePart] && !probe.primitives)
-        fail(ErrorCode::Unsupported,
-             "these fragments do not know their primitives: that needs the feature geometryShader, and no geometry or "
-             "mesh shader. Choose one by \"run\".");
-    }
+      : ProbedAction(context, task.action, task.owner, task.stage),
+        probe{.model = identity.model, .primitives = identity.primitives, .multisampled = identity.multisampled},
+        sites(module, entry, model::specialisationOf(stage), task.purpose) {
+    if (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT && task.cared[kPrimitivePart] && !probe.primitives)
+      fail(ErrorCode::Unsupported,
+           "these fragments do not know their primitives: that needs the feature geometryShader, and no geometry or "
+           "mesh shader. Choose one by \"run\".");
     // A GPU would keep the array in memory for each of its threads, and lavapipe does so in ray tracing stages.
     constexpr VkShaderStageFlags kStaged = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT |
                                            VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
@@ -87,22 +56,10 @@ struct Subject {
                    spirv::inlinedWords(sites, records) >= kLeastStaged;
   }
 
-  size_t entryIn(const model::Model& model, const StepTask& task) {
-    const std::optional<size_t> entry = model::entryOf(stage, spirv::ControlFlow(module));
-    const std::optional<SpvExecutionModel> kind = model::executionModelOf(stage.stage);
-    if (!entry || !kind || !model::batchAround(model, task.action))
-      fail(ErrorCode::Unsupported, "the trace does not run that shader's SPIR-V");
-    probe.model = *kind;
-    return *entry;
-  }
-
   spirv::StepProbe probe;
   bool isExact = false;  // See forbidContraction.
-  model::ShaderStage stage;
-  spirv::Module module;
   spirv::StepSites sites;
   std::vector<spirv::StepRecord> records = spirv::findRecords(module, sites);
-  BatchContext batch;
 };
 
 // It compiles once, however often the action runs.
@@ -200,12 +157,7 @@ class Stepper {
 
   StepLog run(StepLog header) {
     log_.write(0, bytesOf(&header));
-    OneAction probe(task_.action, variant_);
-    context_.result.passesRun += context_.seeker.rerun(task_.action, task_.action, {.probe = &probe});
-    if (probe.refused)
-      fail(ErrorCode::Unsupported,
-           "{} cannot be debugged: its shaders cannot be changed while transform feedback is active",
-           context_.model.tree().path(task_.action));
+    subject_.run(variant_);
     std::memcpy(&header, log_.read({0, sizeof header}).data(), sizeof header);
     return header;
   }
@@ -266,9 +218,11 @@ ProbeCheckTask::Result compareOutputs(const TaskContext& context, const StepTask
     if (std::ranges::equal(module.words(), subject.stage.code)) forbidContraction(module);
   });
   const auto runPlain = [&] {
-    OneAction probe(task.action, exact);
-    context.result.passesRun +=
-        context.seeker.rerun(task.action, task.action, {.probe = subject.isExact ? &probe : nullptr});
+    if (subject.isExact) {
+      subject.run(exact);
+    } else {
+      context.result.passesRun += context.seeker.rerun(task.action, task.action);
+    }
     return readOutputs(context, task.action);
   };
   const std::map<api::Id, Bytes> before = runPlain();

@@ -6,6 +6,7 @@
 
 #include "replay/spirv/identity.h"
 #include "replay/spirv/step_staging.h"
+#include "replay/spirv/value_words.h"
 
 namespace vkscope::spirv {
 namespace {
@@ -48,9 +49,6 @@ class Logger {
   uint32_t get(uint32_t state) { return out_.value(SpvOpLoad, out_.word, {state}); }
   void set(uint32_t state, uint32_t value) { out_.statement(SpvOpStore, {state, value}); }
   uint32_t choose(uint32_t truth, uint32_t a, uint32_t b) { return out_.value(SpvOpSelect, out_.word, {truth, a, b}); }
-  uint32_t asWord(uint32_t value, uint32_t type) {
-    return type == out_.word ? value : out_.value(SpvOpBitcast, out_.word, {value});
-  }
   Emitter::Address header(size_t offset) { return out_.constant(probe_.log + offset); }
   uint32_t parameter(size_t offset) { return out_.load(out_.word, header(offset), kWordBytes); }
   // `offset` is a value.
@@ -239,44 +237,6 @@ class Logger {
       set(passedShift_, shifted(call->second));
   }
 
-  // A shader that may only load and store narrow numbers cannot take a vector of them apart, so it is widened whole.
-  void flattenNarrow(uint32_t value, const Instruction& scalar, uint32_t count, Words& words) {
-    const bool isFloat = scalar.op == SpvOpTypeFloat;
-    const uint32_t wide = isFloat ? out_.module.type(SpvOpTypeFloat, {32}) : out_.word;
-    const SpvOp convert = isFloat ? SpvOpFConvert : scalar[2] ? SpvOpSConvert : SpvOpUConvert;
-    const uint32_t widened =
-        out_.value(convert, count > 1 ? out_.module.type(SpvOpTypeVector, {wide, count}) : wide, {value});
-    for (uint32_t i = 0; i < count; ++i)
-      words.push_back(asWord(count > 1 ? out_.value(SpvOpCompositeExtract, wide, {widened, i}) : widened, wide));
-  }
-
-  // `shape` tells the lengths of arrays as they were specialised.
-  void flatten(uint32_t value, const Instruction& type, const ValueType& shape, Words& words) {
-    const bool isVector = type.op == SpvOpTypeVector;
-    const Instruction& scalar = isVector ? types_.definitionOf(type[1]) : type;
-    const bool isNumber = scalar.op == SpvOpTypeInt || scalar.op == SpvOpTypeFloat;
-    if (isNumber && scalar[1] < 32) return flattenNarrow(value, scalar, isVector ? type[2] : 1, words);
-    if (type.op == SpvOpTypeBool)
-      return words.push_back(out_.value(SpvOpSelect, out_.word, {value, number(1), number(0)}));
-    if (isNumber && !isVector && type[1] == 32) return words.push_back(asWord(value, type[0]));
-    if ((isNumber && !isVector) || type.op == SpvOpTypePointer) {
-      out_.module.requireAddresses();
-      const Emitter::Address halves = out_.unpack(out_.value(SpvOpBitcast, out_.pair, {value}));
-      words.push_back(halves.low);
-      return words.push_back(halves.high);
-    }
-    const bool isStructure = type.op == SpvOpTypeStruct;
-    const bool isArray = type.op == SpvOpTypeArray;
-    const uint64_t count = isStructure ? shape.members.size() : isArray ? shape.length.value_or(0) : type[2];
-    for (uint32_t i = 0; i < count; ++i) {
-      const Instruction& part = types_.definitionOf(type[isStructure ? size_t{i} + 1 : 1]);
-      const ValueType& inner = isStructure ? sites_.types[shape.members[i].type]
-                               : isArray   ? sites_.types[shape.element]
-                                           : shape;
-      flatten(out_.value(SpvOpCompositeExtract, part[0], {value, i}), part, inner, words);
-    }
-  }
-
   // Sites come in order.
   void log(size_t site) {
     const StepRecord& record = records_.at(record_);
@@ -288,7 +248,8 @@ class Logger {
       if (record.offsets[value_++] < waiting_.size()) continue;
       const uint32_t value = each.isPointed ? out_.value(SpvOpLoad, each.typeId, {each.id}) : each.id;
       const size_t end = waiting_.size() + each.words;
-      flatten(value, types_.definitionOf(each.typeId), sites_.types[each.type], waiting_);
+      ValueWords(out_, types_, sites_.types)
+          .flatten(value, types_.definitionOf(each.typeId), sites_.types[each.type], waiting_);
       waiting_.resize(end, number(0));
     }
     if (site + 1 < record.endSite) return;
