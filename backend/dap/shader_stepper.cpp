@@ -65,6 +65,14 @@ bool ShaderStepper::enter(const std::string& node) {
 
 bool ShaderStepper::move(Motion motion) {
   const bool isForward = motion != Motion::Back && motion != Motion::Reverse;
+  if (stop && isForward && stop->at.step == stop->at.total && stop->at.moreLogs) {
+    const Link::Activity activity(link_, "Running the shader");
+    protocol::ShaderChoice longer = stop->choice;
+    longer.logs = stop->at.moreLogs;
+    // The end showed the last step's line, and the next step may have a breakpoint.
+    arrive(run(longer, stop->at.shader, stop->at.total - 1, motion));
+    return true;
+  }
   if (!stop || stop->at.step == (isForward ? stop->at.total : 0)) return false;
   arrive(run(stop->choice, stop->at.shader, stop->at.step, motion));
   return true;

@@ -710,3 +710,26 @@ test("a draw is stepped into at a fragment, and a run meets its vertex shader's 
   const fragment = await session.move("continue");
   assert.deepEqual([fragment.path, fragment.frames[0].source.name], [node, "tone_mapping.frag"]);
 });
+
+test("a run that is cut short stops at the log's end, and goes on from there with its variables", async (t) => {
+  const { call } = await serve(t, "long");
+  const session = await connect(t, {}, ["--backend", "long"]);
+  await session.launch({ trace });
+  await session.move("configurationDone");
+  const text = `#version 450
+    void main() {
+      uint sum = 7; mat4 wide = mat4(1);
+      for (uint i = 0; i < 20000; ++i) { sum = sum * 3 + i; ${"wide = -wide; ".repeat(14)}}
+      sum += 1;
+    }`;
+  await call("shader/edit", { node: scanTotals.path, text, language: "glsl" });
+  await session.move("vkscope/debugShader", { shader: { node: scanTotals.path } });
+  const cut = await session.move("continue");
+  assert.ok(Number(cut.Locals.i.value) < 20000);
+  assert.match(session.output(), /cut short/);
+
+  const end = await session.move("continue");
+  let sum = 7;
+  for (let i = 0; i < 20000; ++i) sum = (sum * 3 + i) % 2 ** 32;
+  assert.deepEqual([end.reason, end.Locals.i.value, end.Locals.sum.value], ["end", "20000", String(sum + 1)]);
+});
