@@ -507,7 +507,7 @@ Exit status 1 means that there is one.)",
 
   void addEdit() {
     CLI::App& command = add("edit FILE SOURCE... [OPTIONS]", "Replay with changed shaders, and show the difference",
-                            R"(The trace does not change. VKSCOPE_SHADER_COMPILER names a compiler other than glslang.
+                            R"(The trace does not change.
 Exit status: 0 the output is the same, 1 it differs, 2 an edit was refused.
 
 Examples:
@@ -522,6 +522,7 @@ Examples:
     addOptional(command, "--node", "NODE", edit_.node, "Or the one that this draw or dispatch runs");
     addOptional(command, "--stage", "NAME", edit_.stage, "Of that node, such as vertex (default: its last)");
     addOptional(command, "--language", "NAME", edit_.language, "glsl, hlsl, assembly, spirv or external");
+    addOptional(command, "--compiler", "COMMAND", edit_.compiler, "Not glslang, as in 'slangc {input} -o {output}'");
     addOptional(command, "--resource", "NAME", edit_.resource, "What to compare (default: the trace's output)");
     addOptional(command, "--at", "NODE", edit_.at, "Just after this node (default: its last contents)");
     addOptional(command, "-o,--output", "OUT", edit_.output, "Save it as it is with the edits");

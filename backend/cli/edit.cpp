@@ -1,6 +1,7 @@
 #include "backend/cli/edit.h"
 
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 
 #include "backend/cli/local_backend.h"
@@ -99,6 +100,8 @@ int edit(const Options& options, const EditOptions& wanted) {
       wanted.difference && std::filesystem::equivalent(*wanted.difference, options.open.path, unknown))
     fail(ErrorCode::InvalidParams, "--difference names the trace itself");
   const std::optional<protocol::EditLanguage> language = languageNamed(wanted.language);
+  // No request may name a program, so the backend, which is in this process, takes it from the environment.
+  if (wanted.compiler) setenv("VKSCOPE_SHADER_COMPILER", wanted.compiler->c_str(), 1);
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
   protocol::EditReport report;

@@ -11,6 +11,7 @@ struct EditOptions {
   std::optional<std::string> node;
   std::optional<std::string> stage;
   std::optional<std::string> language;
+  std::optional<std::string> compiler;
   std::optional<std::string> resource;
   std::optional<std::string> at;
   std::optional<std::string> output;

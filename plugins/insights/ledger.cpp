@@ -123,6 +123,8 @@ void Ledger::announce(Device& device) {
   std::unique_lock lock(mutex_);
   const uint64_t revision = device.session.revision(++revision_);
   lock.unlock();
+  // A request that began before an edit of shaders finds out about a trace that clients no longer see.
+  if (!device.session.isCurrent()) return;
   device.context.announce<protocol::InsightsChanged>({.trace = device.session.id(), .revision = revision});
 }
 

@@ -1,6 +1,7 @@
 #include "plugins/profiling/profiler.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/terms.h"
@@ -28,6 +29,11 @@ void addPlainCommands(const model::Tree& tree, Measured& measured) {
     command.overlappedNs.clear();
   }
 }
+
+// The client's choice, which outlasts edits of shaders.
+struct ChosenMode {
+  std::atomic<protocol::TimingMode> mode = protocol::TimingMode::Isolated;
+};
 
 // Edited shaders have no cache.
 std::vector<Measured> cachedIn(const std::optional<ProfileCache>& cache) {
@@ -61,12 +67,14 @@ struct Profiler::Errand {
 
 Profiler& Profiler::of(Context& context, Session& session) {
   auto& profiler = session.state<Profiler>();
-  const std::scoped_lock lock(profiler.mutex_);
+  Lock lock(profiler.mutex_);
   if (!profiler.session_) {
     profiler.session_ = &session;
     profiler.events_ = &context.events();
     if (session.edits().empty()) profiler.cache_.emplace(session.model(), session.path());
   }
+  lock.unlock();
+  profiler.choose(std::nullopt, false);
   return profiler;
 }
 
@@ -136,9 +144,10 @@ void Profiler::choose(std::optional<protocol::TimingMode> mode, bool afresh) {
     afresh_ = true;
     ++generation_;
   }
-  if (!mode || *mode == mode_) return;
-  mode_ = *mode;
-  if (!profile_) return;
+  std::atomic<protocol::TimingMode>& chosen = session_->unedited().state<ChosenMode>().mode;
+  if (mode) chosen = *mode;
+  const protocol::TimingMode before = std::exchange(mode_, chosen.load());
+  if (mode_ == before || !profile_) return;
   adopt(std::make_shared<Profile>(*profile_));
   announce();
 }

@@ -39,6 +39,8 @@ bool isWord(std::string_view word) {
   return !word.empty() && std::ranges::all_of(word, [](uint8_t each) { return std::isalnum(each) || each == '_'; });
 }
 
+bool isNumber(std::string_view word) { return word.find_first_not_of("0123456789") == std::string_view::npos; }
+
 bool isBinary(const std::string& contents) { return contents.starts_with("\x03\x02\x23\x07"); }
 
 spirv::Words wordsIn(const std::string& contents) {
@@ -65,6 +67,8 @@ void addRecorded(const std::string& process, Strings& arguments) {
   for (std::string word; stream >> word;) words.push_back(word);
   if (!std::ranges::count(kWithWords, name) || words.empty() || !std::ranges::all_of(words, isWord)) return;
   if (name == "source-entrypoint") words.resize(1);
+  // A shift has a base and perhaps a set. glslang would take any other word for a file to compile.
+  if (name.starts_with("shift-") && (words.size() > 2 || !std::ranges::all_of(words, isNumber))) return;
   arguments.push_back("--" + name);
   arguments.insert(arguments.end(), words.begin(), words.end());
 }
@@ -191,6 +195,8 @@ Compiled runCompiler(const Source& source, const std::string& file, EditLanguage
     return {{},
             {errorSaying(text("No compiler can be given the entry point \"{}\". Use assembly.", stage.entryPoint))}};
   const SourceFolder folder(source);
+  if (const std::optional<std::string>& include = folder.strayInclude())
+    return {{}, {errorSaying(text("The #include of \"{}\" leads out of the shader's files.", *include))}};
   if (!folder.holds(source.main))
     return {{}, {errorSaying(text("The trace does not embed {}, and it is not beside {}.", source.main, file))}};
   if (!folder.holds(file))

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <future>
+#include <condition_variable>
+#include <list>
 
 #include "plugins/sdk/pipelines.h"
 #include "plugins/sdk/shader_names.h"
@@ -25,6 +26,7 @@ using protocol::EditLanguage;
 constexpr const char* kPatienceVariable = "VKSCOPE_EDIT_SECONDS";
 // An edit may take this many times as long as the whole unedited trace.
 constexpr int kSlowest = 4;
+constexpr std::chrono::milliseconds kTick{50};
 constexpr const char* kUnnamed = "edited shader";
 
 // Each distinct code that some command runs, in the unedited trace.
@@ -73,26 +75,45 @@ bool isCompiled(EditLanguage language) { return language != EditLanguage::Assemb
 // Requests that depend on the edits take their turns in the order in which they came.
 class Turn {
  public:
-  Turn(Context& context, const std::optional<std::string>& trace) {
-    Session& session = context.session(trace);
-    auto& queue = session.unedited().state<Queue>();
-    std::unique_lock lock(queue.mutex);
-    const std::future<void> earlier = std::exchange(queue.last, over_.get_future());
+  Turn(Context& context, const std::optional<std::string>& trace)
+      : queue_(context.session(trace).unedited().state<Queue>()) {
+    std::unique_lock lock(queue_.mutex);
+    queue_.turns.push_back(this);
     lock.unlock();
-    context.beginLongWork();
-    if (earlier.valid()) earlier.wait();
-    session_ = session.current();
+    const Monitor& monitor = context.beginLongWork();
+    while (!isNext()) {
+      if (!monitor.cancelled()) continue;
+      leave();
+      fail(ErrorCode::Cancelled, "cancelled");
+    }
+    session_ = context.session(trace).current();
   }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { leave(); }
 
   const std::shared_ptr<Session>& session() const { return session_; }
 
  private:
   struct Queue {
     std::mutex mutex;
-    std::future<void> last;
+    std::condition_variable shortened;
+    std::list<const Turn*> turns;
   };
 
-  std::promise<void> over_;  // Its end makes the future ready.
+  // It waits a little for that.
+  bool isNext() const {
+    std::unique_lock lock(queue_.mutex);
+    return queue_.shortened.wait_for(lock, kTick, [&] { return queue_.turns.front() == this; });
+  }
+
+  void leave() const {
+    const std::scoped_lock lock(queue_.mutex);
+    queue_.turns.remove(this);
+    queue_.shortened.notify_all();
+  }
+
+  Queue& queue_;
   std::shared_ptr<Session> session_;
 };
 
@@ -354,16 +375,18 @@ void makeCurrent(Context& context, const std::shared_ptr<Session>& old, std::sha
   context.announce<protocol::ShaderEdited>({now->id(), now->editRevision(), now->edits().size()});
   Context after(context, now);
   if (profile.state == protocol::ProfileState::Running || profile.profile) {
-    after.call<protocol::StartProfile>(
-        {.mode = profile.profile ? std::optional(profile.profile->mode) : std::nullopt, .commands = false});
+    after.call<protocol::StartProfile>({.commands = false});
   } else {
     context.announce<protocol::ProfileChanged>({now->id(), after.call<protocol::GetProfileStatus>({})});
   }
 }
 
-bool isSameCode(const Edits& one, const Edits& other) {
-  return std::ranges::equal(
-      one, other, [](const auto& a, const auto& b) { return a.first == b.first && a.second.code == b.second.code; });
+// A text that changes no code counts too, since the next edit starts from it.
+bool isSame(const Edits& one, const Edits& other) {
+  const auto key = [](const Edits::value_type& each) {
+    return std::tie(each.first, each.second.code, each.second.source.edited);
+  };
+  return std::ranges::equal(one, other, {}, key, key);
 }
 
 // The user's text in the place of one of the shader's files, or of all of them. Gives that file's name.
@@ -415,6 +438,11 @@ protocol::EditOutcome editShader(Context& context, const protocol::EditShaderPar
              {errorSaying("This is neither SPIR-V nor UTF-8 text. If it is UTF-16, save it as UTF-8.")});
       continue;
     }
+    // An include may well be.
+    if (!isInclude && tidied.find_first_not_of(" \t\n") == std::string::npos) {
+      addNew(outcome.diagnostics, {errorSaying(text("The shader's {} is empty.", params.text ? "text" : "file"))});
+      continue;
+    }
     const std::string name = giveText(edit, file, edit.language == EditLanguage::Spirv ? given : tidied, params.file);
     names.insert(name);
     const bool isFirst = edits.erase(place) == 0;
@@ -422,7 +450,7 @@ protocol::EditOutcome editShader(Context& context, const protocol::EditShaderPar
       edits.emplace(place, std::move(*made));
   }
 
-  if (!hasErrors(outcome.diagnostics) && !isSameCode(edits, session.state<Edits>())) {
+  if (!hasErrors(outcome.diagnostics) && !isSame(edits, session.state<Edits>())) {
     const std::shared_ptr<Session> edited = sessionWith(session.unedited(), std::move(edits));
     if (edited) addNew(outcome.diagnostics, checkFit(*edited));
     if (edited && !hasErrors(outcome.diagnostics))

@@ -42,6 +42,10 @@ std::string_view preambleOf(std::string_view text, const std::string& name) {
   return first < lines.size() ? text.substr(0, lines[first].data() - text.data()) : std::string_view();
 }
 
+fs::path beside(const std::string& includer, const std::string& spelled) {
+  return (normalPath(includer).parent_path() / normalPath(spelled)).lexically_normal();
+}
+
 }  // namespace
 
 std::vector<std::string_view> linesIn(std::string_view text) {
@@ -105,9 +109,9 @@ void Source::replace(const std::string& name, std::string text) {
 SourceFolder::SourceFolder(const Source& source) : source_(source) {
   searchPath_ = fs::path(path()) / "search" / kDepths;
   const std::string extension = normalPath(source.main).extension();
-  const bool isPlain = extension.size() < 16 && extension.find_first_of(":( ") == std::string::npos;
+  const bool isPlain = extension.size() < 16 && extension.find_first_of(":( {") == std::string::npos;
   main_ = fs::path(path()) / "source" / kDepths / ("vkscope-main" + (isPlain ? extension : ""));
-  place(source.main, main_, 0);
+  place(source.main, main_, 0, false);
 }
 
 std::optional<std::string> SourceFolder::nameAt(std::string_view path) const {
@@ -121,34 +125,39 @@ bool SourceFolder::holds(const std::string& name) const {
 
 // The file beside the includer, else the one whose name ends as the directive spells it.
 std::string SourceFolder::resolve(const std::string& includer, const std::string& spelled) const {
-  const fs::path beside = (normalPath(includer).parent_path() / normalPath(spelled)).lexically_normal();
+  const fs::path nearest = beside(includer, spelled);
   const size_t parts = protocol::partsOfPath(spelled).size();
-  std::string found = beside;
+  std::string found = nearest;
   for (const std::string& name : source_.names()) {
-    if (normalPath(name) == beside) return name;
+    if (normalPath(name) == nearest) return name;
     if (name != includer && protocol::sharedEnding(name, spelled) >= parts) found = name;
   }
   return found;
 }
 
+// A name that the trace chose stays within the folders that the user's path shares with the trace's.
+std::optional<fs::path> SourceFolder::copyOnDisk(const std::string& name, bool isUsersChoice) const {
+  const auto& onDisk = source_.onDisk;
+  if (!onDisk) return std::nullopt;
+  const auto& [known, where] = *onDisk;
+  const fs::path way = normalPath(name).lexically_relative(normalPath(known).parent_path());
+  const size_t climbs = std::count(way.begin(), way.end(), fs::path(".."));
+  if (way.empty() || (!isUsersChoice && climbs > 0 && climbs >= protocol::sharedEnding(known, where.string())))
+    return std::nullopt;
+  const fs::path copy = where.parent_path() / way;
+  std::error_code absent;
+  return fs::is_regular_file(copy, absent) ? std::optional(copy) : std::nullopt;
+}
+
 // What cannot be placed is left for the compiler to miss, which it does only if the directive is not switched off.
-void SourceFolder::place(const std::string& name, const fs::path& at, uint32_t depth) {
+void SourceFolder::place(const std::string& name, const fs::path& at, uint32_t depth, bool isUsersChoice) {
   const fs::path normal = at.lexically_normal();
-  if (!normal.string().starts_with(path() + "/") || names_.contains(normal) || names_.size() >= kMostFiles ||
-      depth > kDeepestInclude)
-    return;
+  if (names_.contains(normal) || names_.size() >= kMostFiles || depth > kDeepestInclude) return;
+  const std::string* known = source_.text(name);
+  const std::optional<fs::path> copy = known ? std::nullopt : copyOnDisk(name, isUsersChoice);
+  if (!known && !copy) return;
+  const std::string contents = copy ? readSourceFile(*copy) : *known;
   std::error_code problem;
-  std::string contents;
-  if (const std::string* known = source_.text(name)) {
-    contents = *known;
-  } else if (const auto& onDisk = source_.onDisk) {
-    const fs::path way = normalPath(name).lexically_relative(normalPath(onDisk->first).parent_path());
-    const fs::path copy = onDisk->second.parent_path() / way;
-    if (way.empty() || !fs::is_regular_file(copy, problem)) return;
-    contents = readSourceFile(copy);
-  } else {
-    return;
-  }
   fs::create_directories(normal.parent_path(), problem);
   if (problem || fs::exists(normal, problem) || problem) return;
   File::createNew(normal).write(bytesOf(contents.data(), contents.size()));
@@ -159,7 +168,14 @@ void SourceFolder::place(const std::string& name, const fs::path& at, uint32_t d
     if (!rest.starts_with('"') && !rest.starts_with('<')) continue;
     const std::string spelled(rest.substr(1, rest.find_first_of("\">", 1) - 1));
     const fs::path from = rest.starts_with('<') ? fs::path(searchPath_) : normal.parent_path();
-    place(resolve(name, spelled), from / normalPath(spelled), depth + 1);
+    const fs::path target = (from / normalPath(spelled)).lexically_normal();
+    if (!target.string().starts_with(path() + "/")) {
+      strayInclude_ = spelled;
+      continue;
+    }
+    const std::string found = resolve(name, spelled);
+    const bool isUsersText = copy || source_.edited.contains(name);
+    place(found, target, depth + 1, isUsersText && normalPath(found) == beside(name, spelled));
   }
 }
 

@@ -42,15 +42,19 @@ class SourceFolder {
   std::optional<std::string> nameAt(std::string_view path) const;
   bool holds(const std::string& name) const;
   bool hasIncludes() const { return names_.size() > 1; }
+  // The path of an #include that would have the compiler read outside the folder.
+  const std::optional<std::string>& strayInclude() const { return strayInclude_; }
 
  private:
-  void place(const std::string& name, const std::filesystem::path& at, uint32_t depth);
+  void place(const std::string& name, const std::filesystem::path& at, uint32_t depth, bool isUsersChoice);
+  std::optional<std::filesystem::path> copyOnDisk(const std::string& name, bool isUsersChoice) const;
   std::string resolve(const std::string& includer, const std::string& spelled) const;
 
   const Source& source_;
   ScratchFolder folder_{"a shader's files"};
   std::string main_;
   std::string searchPath_;
+  std::optional<std::string> strayInclude_;
   std::map<std::string, std::string> names_;  // By normal path.
 };
 

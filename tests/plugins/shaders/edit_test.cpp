@@ -1,7 +1,10 @@
 // Shaders are edited in scenes whose pixels and words follow from the new text by hand.
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 
+#include "backend/host.h"
+#include "protocol/parts/insights.h"
 #include "protocol/parts/pipeline_objects.h"
 #include "protocol/parts/position.h"
 #include "protocol/parts/profiling.h"
@@ -66,6 +69,18 @@ layout(local_size_x = 16) in;
 layout(binding = 0) buffer Totals { uint totals[]; };
 layout(push_constant) uniform Constants { uint amount; };
 void main() { totals[gl_GlobalInvocationID.x] += amount; })";
+
+// With the constant 100, on a new buffer of that name.
+void dispatchAdding(Scene& scene, const char* name, const Words& code, const char* entry) {
+  VkShaderModule module =
+      scene.create(vkCreateShaderModule, vkDestroyShaderModule,
+                   {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, 4 * code.size(), code.data()});
+  const Buffer totals = scene.bufferOf(name, sequence(16));
+  VkDescriptorSetLayout layout = setLayoutFor(scene, {storage(totals)});
+  const VkPipelineShaderStageCreateInfo stage{
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT, module, entry};
+  scene.dispatch(computePipeline(scene, stage, layout), descriptorSet(scene, layout, {storage(totals)}), {100});
+}
 
 TEST_CASE("edit: later passes, the source, the debugger and the profile follow an edit, and a revert undoes it") {
   Scene scene;
@@ -164,15 +179,7 @@ TEST_CASE("edit: saving an include edits each shader that was built from it, wit
     const Bytes binary = readFile(built / "add.spv");
     if (std::string(binary.begin(), binary.end()).find("STEP=") == std::string::npos)
       SKIP_TEST("this glslang does not record its macros");
-    const Words code = wordsOf(binary);
-    VkShaderModule module =
-        scene.create(vkCreateShaderModule, vkDestroyShaderModule,
-                     {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, 4 * code.size(), code.data()});
-    const Buffer totals = scene.bufferOf(name, sequence(16));
-    VkDescriptorSetLayout layout = setLayoutFor(scene, {storage(totals)});
-    const VkPipelineShaderStageCreateInfo stage{
-        VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT, module, "add"};
-    scene.dispatch(computePipeline(scene, stage, layout), descriptorSet(scene, layout, {storage(totals)}), {100});
+    dispatchAdding(scene, name, wordsOf(binary), "add");
   }
   Trace trace = scene.captureAndOpen();
   REQUIRE(trace.words("second") == sequence(16, 206));
@@ -214,6 +221,83 @@ TEST_CASE("edit: saving an include edits each shader that was built from it, wit
   checkSays(broken.output, R"("applied": false)");
 }
 
+TEST_CASE("edit: a trace's options and includes do not lead the compiler to other files") {
+  const test::TemporaryFolder built;
+  const test::TemporaryFolder user;
+  const std::string main = R"(// OpModuleProcessed shift-ubo-binding 0 secret
+#version 450
+#extension GL_GOOGLE_include_directive : require
+layout(local_size_x = 16) in;
+layout(binding = 0) buffer Totals { uint totals[]; };
+#include "step.glsl"
+#ifndef STEP
+#include "../outside.glsl"
+#endif
+void main() { totals[gl_GlobalInvocationID.x] += STEP; })";
+  written(built / "shaders/step.glsl", "#define STEP 1\n");
+  const Outcome made = run(
+      {GLSLANG, "--target-env", "vulkan1.1", "-g", written(built / "shaders/add.comp", main), "-o", built / "add.spv"});
+  REQUIRE_MESSAGE(made.status == 0, made.output);
+  Scene scene;
+  dispatchAdding(scene, "totals", wordsOf(readFile(built / "add.spv")), "main");
+  Trace trace = scene.captureAndOpen();
+  const std::string outside = written(user / "outside.glsl", "#define STEP 7\n");
+
+  // Only in a folder like the program's is the one above it a part of the shader's sources.
+  refuse(trace, {.file = written(user / "other/step.glsl", "")}, "../outside.glsl");
+  accept(trace, {.file = written(user / "shaders/step.glsl", "")});
+  CHECK(trace.words("totals") == sequence(16, 7));
+
+  std::string climbing = outside;
+  for (int i = 0; i < 40; ++i) climbing.insert(0, "/..");
+  for (const std::string& path : {outside, climbing.substr(1)})
+    refuse(trace, {.file = "step.glsl", .text = text("#include \"{}\"\n", path)}, "leads out of the shader's files");
+}
+
+TEST_CASE("edit: requests that overlap an edit, and the timing mode") {
+  Scene scene;
+  scene.dispatch({.shader = kAdd, .bindings = {storage(scene.bufferOf("totals", sequence(16)))}, .constants = {100}});
+  Trace trace = scene.captureAndOpen();
+  const EditShaderParams edit{.node = trace.paths(NodeKind::Dispatch).at(0), .text = replaced(kAdd, "+=", "*=")};
+  backend::Host host;
+  std::atomic<int> insightEvents = 0;
+  const auto subscription = host.subscribe(
+      [&](const std::string& event) { insightEvents += event.find("insights/changed") != std::string::npos; });
+  // It does something else at a request's first report of progress.
+  const auto interrupting = [](std::function<void()> other) {
+    plugins::Caller caller;
+    caller.monitor.progress = [other = std::move(other)](const std::string&, double) mutable {
+      if (other) std::exchange(other, nullptr)();
+    };
+    return caller;
+  };
+  host.call<protocol::OpenTrace>({.path = trace.path()}, {});
+  host.call<protocol::ListPassTimes>({.mode = protocol::TimingMode::Overlapped, .measure = false}, {});
+
+  // One that waits for its turn can be cancelled, and then does nothing.
+  plugins::Caller cancelled;
+  cancelled.monitor.cancelled = [] { return true; };
+  const auto revertTooLate = [&] { CHECK_THROWS_WITH(host.call<RevertShader>({}, cancelled), "cancelled"); };
+  REQUIRE(host.call<EditShader>(edit, interrupting(revertTooLate)).applied);
+  CHECK(host.call<ListShaderEdits>({}, {}).edits.size() == 1);
+
+  const protocol::ProfileInfo profile =
+      host.call<protocol::ListPassTimes>({}, {}).profile.value_or(protocol::ProfileInfo{});
+  const auto saysWhyNot = [](const std::string& note) { return note.starts_with("Passes are timed in isolation"); };
+  CHECK((profile.mode == protocol::TimingMode::Overlapped || std::ranges::any_of(profile.notes, saysWhyNot)));
+
+  // What is found about shaders that have gone meanwhile is no news.
+  const protocol::ListInsightsParams check{.prove = true, .rule = "validation"};
+  host.call<protocol::ListInsights>(check, interrupting([&] { host.call<RevertShader>({}, {}); }));
+  CHECK(host.call<ListShaderEdits>({}, {}).edits.empty());
+  CHECK(insightEvents == 0);
+  host.call<protocol::ListInsights>(check, {});
+  CHECK(insightEvents == 1);
+
+  CHECK(host.call<EditShader>(edit, interrupting([&] { host.call<protocol::CloseTrace>({}, {}); })).applied);
+  CHECK(host.call<protocol::ListTraces>({}, {}).total == 0);
+}
+
 TEST_CASE("edit: HLSL, assembly, a binary and the user's own compiler; one that never ends is stopped") {
   Scene scene;
   const Buffer totals = scene.bufferOf("totals", sequence(16));
@@ -245,6 +329,8 @@ TEST_CASE("edit: HLSL, assembly, a binary and the user's own compiler; one that 
   const std::string listing = trace.call<GetShaderCode>({.shader = shader}).text;
   accept(trace, {.shader = shader, .text = replaced(listing, "OpIAdd", "OpIMul")});
   CHECK(trace.words("totals") == sequence(16, 0, 100));
+  accept(trace, {.shader = shader, .text = replaced(listing, "OpIAdd", "OpIMul") + "\n; A remark."});
+  checkSays(trace.call<ListShaderEdits>().edits.at(0).files.at(0).text, "; A remark.");
   const std::string above = listing.substr(0, listing.find("OpIAdd"));
   refuse(trace, {.shader = shader, .text = replaced(listing, "OpIAdd", "OpAdd")},
          text(":{}: error: Invalid Opcode name 'OpAdd'", std::ranges::count(above, '\n') + 1));
@@ -255,10 +341,18 @@ TEST_CASE("edit: HLSL, assembly, a binary and the user's own compiler; one that 
   writeWholeFile(folder / "ready.spv", bytesOf(code.data(), code.size()));
   accept(trace, {.shader = shader, .file = folder / "ready.spv"});
   CHECK(trace.words("totals") == sequence(16, 200));
-  refuse(trace, {.shader = shader, .file = written(folder / "empty.spv", "")}, "not a SPIR-V binary");
+  refuse(trace, {.shader = shader, .file = written(folder / "text.spv", "text")}, "not a SPIR-V binary");
+  refuse(trace, {.shader = shader, .file = written(folder / "empty.comp", "")}, "The shader's file is empty");
+  refuse(trace, {.shader = shader, .text = " \r\n"}, "The shader's text is empty");
   checkSays(trace.refusal<EditShader>({.node = node, .file = "a.slang", .text = "x"}), "VKSCOPE_SHADER_COMPILER");
 
   const std::string compiler = text(R"("{}" -V -S {{stage}} "-DBY=2 + 3" {{input}} -o {{output}})", GLSLANG);
+  const std::string times = written(folder / "times.comp", replaced(kAdd, "+= amount", "*= BY"));
+  const Outcome report = runVkscope({"edit", trace.path(), times, "--node", node, "--compiler", compiler, "--no-time",
+                                     "--resource", "totals", "-o", folder / "times.bin"});
+  REQUIRE_MESSAGE(report.status == 1, report.errors);
+  CHECK(wordsOf(readFile(folder / "times.bin")) == sequence(16, 0, 5));
+
   test::Served served({{"VKSCOPE_SHADER_COMPILER", compiler}, {"VKSCOPE_EDIT_SECONDS", "1"}});
   served.call<protocol::OpenTrace>({.path = trace.path()});
   const auto words = [&] {
