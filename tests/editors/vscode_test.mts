@@ -652,6 +652,10 @@ part("a pixel of the debugger view stops in its shader's file, steps back, and f
   const status = (words) => page.locator(".statusbar-item").filter({ hasText: words });
   await saveAbove(/float\svignette/, "colour = missing;");
   await status("tone_mapping.frag not applied").click();
+  await page
+    .locator(".part.panel")
+    .getByPlaceholder(/^Filter \(e\.g\. text/)
+    .fill("missing");
   const problem = page
     .locator(".markers-panel")
     .getByRole("treeitem", { name: /missing.*undeclared/ })

@@ -50,14 +50,20 @@ async function searchWorkspace(embedded: string): Promise<vscode.Uri[]> {
     .sort((a, b) => sharedEnding(b.path, embedded) - sharedEnding(a.path, embedded));
 }
 
-/** An edited file's text tells nothing, so it is a copy unless another file's path ends more like the trace's. */
+/**
+ * An edited file's text tells nothing, so it is a copy unless another file's path ends more like the trace's. As in the
+ * debug adapter, a breakpoint in it outweighs that.
+ */
 export async function isCopyOfAny(document: vscode.TextDocument, embedded: string[]): Promise<boolean> {
+  const isMarked = vscode.debug.breakpoints.some(
+    (each) => each instanceof vscode.SourceBreakpoint && each.location.uri.fsPath === document.uri.fsPath,
+  );
   for (const { name } of namesakes(
     document,
     embedded.map((name) => ({ name })),
   )) {
     const [nearest = document.uri] = await searchWorkspace(name);
-    if (sharedEnding(document.uri.path, name) >= sharedEnding(nearest.path, name)) return true;
+    if (isMarked || sharedEnding(document.uri.path, name) >= sharedEnding(nearest.path, name)) return true;
   }
   return false;
 }

@@ -41,7 +41,7 @@ test("an edit that fails keeps its text, and one that compiles shows as a differ
   await button("Next Resource").click();
   await line.filter({ hasText: "display = missing;" }).click();
   await page.keyboard.press("End");
-  for (const _ of "missing;") await page.keyboard.press("Backspace");
+  for (let left = "missing;".length; left > 0; --left) await page.keyboard.press("Backspace");
   await page.keyboard.insertText("vec4(1, 0, 1, 1);");
   await page.keyboard.press("Control+Enter");
   await region("Edited Shaders").getByText("1 shader is edited").waitFor();
