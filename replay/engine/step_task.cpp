@@ -4,7 +4,7 @@
 #include <cstring>
 #include <map>
 
-#include "replay/engine/probe_log.h"
+#include "replay/engine/kept_probes.h"
 #include "replay/engine/probed_action.h"
 #include "replay/model/stage_interface.h"
 #include "replay/spirv/step_staging.h"
@@ -62,7 +62,6 @@ struct Subject : ProbedAction {
   std::vector<spirv::StepRecord> records = spirv::findRecords(module, sites);
 };
 
-// It compiles once, however often the action runs.
 class Stepper {
  public:
   Stepper(const TaskContext& context, const StepTask& task, const Subject& subject)
@@ -70,12 +69,14 @@ class Stepper {
         task_(task),
         subject_(subject),
         isPlaced_(spirv::isPlaced(subject.probe.model)),
-        log_(subject.batch.device, sizeof(StepLog) + (uint64_t{kLogWords} * kWordBytes)),
-        variant_(subject.batch.objects, [this](spirv::Module& module, api::Id) { rewrite(module); }) {}
+        kept_(keptProbe(key(), subject.batch, sizeof(StepLog) + (watches() ? 0 : uint64_t{kLogWords} * kWordBytes))) {
+    kept_->rewrite = [this](spirv::Module& module) { rewrite(module); };
+  }
 
   // Nothing if the shader's own loops leave too few rounds for those that copy.
   std::optional<StepRuns> find() {
     StepLog choice{task_.wanted, task_.cared, StepLog::kMostRuns, kFirstRoom};
+    if (watches()) std::ranges::copy(task_.watched.position(), choice.wanted.begin());
     if (task_.findsFirst) {
       const StepRuns all = survey();
       if (!all.ends[0]) return all;
@@ -101,6 +102,15 @@ class Stepper {
   }
 
  private:
+  KeptProbe::Key key() const {
+    const spirv::StepProbe& probe = subject_.probe;
+    spirv::WatchedPlace watched = task_.watched;
+    watched.start = 0;
+    watched.texel = {};
+    return {task_.owner,      task_.stage,        task_.purpose, watched,
+            probe.primitives, probe.multisampled, probe.staged,  subject_.isExact};
+  }
+
   void rewrite(spirv::Module& module) {
     if (!std::ranges::equal(module.words(), subject_.stage.code)) return;
     if (subject_.isExact) forbidContraction(module);
@@ -157,7 +167,7 @@ class Stepper {
 
   StepLog run(StepLog header) {
     log_.write(0, bytesOf(&header));
-    subject_.run(variant_);
+    subject_.run(kept_->variant);
     std::memcpy(&header, log_.read({0, sizeof header}).data(), sizeof header);
     return header;
   }
@@ -173,8 +183,8 @@ class Stepper {
   const StepTask& task_;
   const Subject& subject_;
   bool isPlaced_;
-  ProbeLog log_;
-  ShaderVariant variant_;
+  std::shared_ptr<KeptProbe> kept_;
+  ProbeLog& log_ = kept_->log;
 };
 
 StepRuns logRuns(const TaskContext& context, const StepTask& task, Subject& subject) {

@@ -30,9 +30,7 @@ class Logger {
       if (staging_) stageAhead(i);
       for (; next < sites_.sites.size() && sites_.sites[next].before == i; ++next) log(next);
       if (staging_) stageAfter(i);
-      Instruction& copied = out_.code.emplace_back(original_.functions[i]);
-      // Each round would have its own copy of the probe.
-      if (copied.op == SpvOpLoopMerge) copied.operands = {copied[0], copied[1], SpvLoopControlDontUnrollMask};
+      out_.code.push_back(notUnrolled(original_.functions[i]));
     }
     out_.module.functions = std::move(out_.code);
   }
@@ -290,6 +288,12 @@ class Logger {
 };
 
 }  // namespace
+
+Instruction notUnrolled(Instruction instruction) {
+  if (instruction.op == SpvOpLoopMerge)
+    instruction.operands = {instruction[0], instruction[1], SpvLoopControlDontUnrollMask};
+  return instruction;
+}
 
 void probeSteps(Module& module, const StepSites& sites, const StepProbe& probe) {
   Logger(module, sites, probe).apply();

@@ -41,6 +41,9 @@ struct StepProbe {
   bool staged = false;  // See StepStaging.
 };
 
+// Forbids a loop to be unrolled, since each round would have its own copy of a probe.
+Instruction notUnrolled(Instruction instruction);
+
 // The sites must be those of this module.
 void probeSteps(Module& module, const StepSites& sites, const StepProbe& probe);
 

@@ -15,8 +15,9 @@ uint32_t both(Emitter& out, uint32_t a, uint32_t b) { return a ? out.value(SpvOp
 
 }  // namespace
 
-StoreWatch::StoreWatch(const Module& module, const Specialisation& specialisation, const WatchedPlace& place)
-    : types_(module), reader_(module, types_, specialisation, table_), place_(place) {}
+StoreWatch::StoreWatch(const Module& module, const Specialisation& specialisation, const WatchedPlace& place,
+                       uint64_t position)
+    : types_(module), reader_(module, types_, specialisation, table_), place_(place), position_(position) {}
 
 uint32_t StoreWatch::test(Emitter& out, const Instruction& instruction) {
   if (instruction.op == SpvOpImageWrite) return testTexel(out, instruction[0], instruction[1]);
@@ -54,6 +55,14 @@ uint32_t StoreWatch::equals(Emitter& out, uint32_t value, uint32_t number) const
   return out.value(SpvOpIEqual, out.truth, {asWord(out, value, types_.typeOf(value)), out.module.constant(number)});
 }
 
+uint32_t StoreWatch::loadPosition(Emitter& out, uint32_t part) const {
+  // In a function of the probe's, since the addresses that the program's functions follow are translated.
+  const uint32_t load = out.define(out.word, {}, [&](const Words&) {
+    return out.load(out.word, out.constant(position_ + (part * sizeof(uint32_t))), sizeof(uint32_t));
+  });
+  return out.value(SpvOpFunctionCall, out.word, {load});
+}
+
 uint32_t StoreWatch::testBytes(Emitter& out, uint32_t pointer) {
   Words indices;
   const Instruction* variable = place_.kind == Kind::Bytes ? rootOf(pointer, indices) : nullptr;
@@ -67,7 +76,7 @@ uint32_t StoreWatch::testBytes(Emitter& out, uint32_t pointer) {
     indices.erase(indices.begin());
   }
   // From the store's first byte to the place's last.
-  uint32_t distance = out.module.constant(static_cast<uint32_t>(place_.start + place_.size - 1));
+  uint32_t distance = loadPosition(out, 0);
   for (const uint32_t index : indices) {
     const InnerShape inner = innerOf(table_, shape, reader_.bitsOf(index).value_or(0));
     const uint32_t bytes = inner.stride ? out.value(SpvOpIMul, out.word,
@@ -86,7 +95,7 @@ uint32_t StoreWatch::testAddress(Emitter& out, uint32_t pointer) const {
   if (place_.kind != Kind::Address || !span) return 0;
   out.module.requireAddresses();
   const Emitter::Address first = out.unpack(out.value(SpvOpBitcast, out.pair, {pointer}));
-  const Emitter::Address distance = out.subtract(out.constant(place_.start + place_.size - 1), first);
+  const Emitter::Address distance = out.subtract({loadPosition(out, 0), loadPosition(out, 1)}, first);
   return out.isBelow(distance, out.constant(*span + place_.size - 1));
 }
 
@@ -95,12 +104,13 @@ uint32_t StoreWatch::testTexel(Emitter& out, uint32_t image, uint32_t coordinate
   if (place_.kind != Kind::Texel || !rootOf(image, indices)) return 0;
   uint32_t all = indices.empty() ? 0 : equals(out, indices[0], place_.element);
   const Instruction& type = types_.typeOf(coordinates);
-  if (type.op != SpvOpTypeVector) return both(out, all, equals(out, coordinates, place_.texel[0]));
+  if (type.op != SpvOpTypeVector)
+    return both(out, all, out.value(SpvOpIEqual, out.truth, {asWord(out, coordinates, type), loadPosition(out, 0)}));
   for (uint32_t i = 0; i < type[2] && i < place_.texel.size(); ++i) {
     const uint32_t part = out.value(SpvOpCompositeExtract, type[1], {coordinates, i});
-    all = both(out, all,
-               out.value(SpvOpIEqual, out.truth,
-                         {asWord(out, part, types_.definitionOf(type[1])), out.module.constant(place_.texel[i])}));
+    all = both(
+        out, all,
+        out.value(SpvOpIEqual, out.truth, {asWord(out, part, types_.definitionOf(type[1])), loadPosition(out, i)}));
   }
   return all;
 }

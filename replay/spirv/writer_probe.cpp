@@ -40,11 +40,11 @@ void probeWriters(Module& module, uint32_t entry, const Specialisation& speciali
     for (size_t i = flow.blocks[flow.functions[function].firstBlock].first;
          i < flow.blocks[flow.functions[function].endBlock - 1].end; ++i)
       isReached[i] = true;
-  StoreWatch watch(original, specialisation, place);
+  StoreWatch watch(original, specialisation, place, probe.log + offsetof(StepLog, wanted));
   for (size_t i = 0; i < original.functions.size(); ++i) {
     if (const uint32_t writes = isReached[i] ? watch.test(out, original.functions[i]) : 0)
       out.value(SpvOpFunctionCall, nothing, {notice, writes});
-    out.code.push_back(original.functions[i]);
+    out.code.push_back(notUnrolled(original.functions[i]));
   }
   module.functions = std::move(out.code);
 }
