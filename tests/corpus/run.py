@@ -10,7 +10,15 @@ from catalogue import PROGRAMS
 from trial import TOOLCHAIN, Trial
 from x_server import xvfb
 
-HEADINGS = ["Program", "Package", "Output", "From the start", "From the middle", "Whole trace, capture time"]
+HEADINGS = [
+    "Program",
+    "Package",
+    "Output",
+    "From the start",
+    "From the middle",
+    "Probed shaders",
+    "Whole trace, capture time",
+]
 
 
 def origin_of(program):

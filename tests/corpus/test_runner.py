@@ -1,9 +1,11 @@
 """The runner behind `./dev corpus` passes a sound program, and fails one that capture changes."""
 
 import shutil
+import subprocess
 
 import pytest
 from catalogue import Program
+from probing import validate
 from programs import BIN
 from run import try_all
 
@@ -26,3 +28,22 @@ def test_the_table_and_the_status_agree(afterwards, status, says, tmp_path, caps
 
     assert try_all([program], BIN.parent, None, tmp_path) == status
     assert says in capsys.readouterr().out
+
+
+def test_an_error_of_the_program_hides_none_of_the_probe(tmp_path):
+    # Vulkan wants a size for the workgroup, and SPIR-V does not.
+    lax = """OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        %void = OpTypeVoid
+        %type = OpTypeFunction %void
+        %main = OpFunction %void None %type
+        %first = OpLabel
+        OpReturn
+        OpFunctionEnd"""
+    for name, code in {"original": lax, "direct": lax, "staged": lax.replace("OpReturn", "OpBranch %first")}.items():
+        subprocess.run(["spirv-as", "-", "-o", tmp_path / f"{name}.spv"], input=code, text=True, check=True)
+
+    was_valid, faults = validate(tmp_path)
+    assert not was_valid
+    assert [fault.partition(":")[0] for fault in faults] == ["staged"]

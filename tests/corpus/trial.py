@@ -21,6 +21,7 @@ from x_server import recorded
 CORPUS = Path(__file__).resolve().parent
 TOOLCHAIN = Path(sys.prefix)
 SECONDS = 300
+PROBING_SECONDS = 1800
 KEPT_PICTURES = 12
 QUEUED_PICTURES = 5
 # A system program loads the system's copies of these first, and they are too old for the toolchain's lavapipe.
@@ -83,7 +84,7 @@ class Trial:
             places["DEVICE"] = json.loads(listed)["devices"][0]["name"]
         return [string.Template(word).safe_substitute(places) for word in shlex.split(command)]
 
-    def execute(self, words, log, environment, statuses=(0,)):
+    def execute(self, words, log, environment, statuses=(0,), seconds=SECONDS):
         """Runs in the log's folder, and gives the standard output."""
         log.parent.mkdir(exist_ok=True)
         with log.open("wb") as errors, log.with_suffix(".out").open("w+b") as output:
@@ -97,9 +98,9 @@ class Trial:
                 start_new_session=True,
             )
             try:
-                status = child.wait(SECONDS)
+                status = child.wait(seconds)
             except subprocess.TimeoutExpired:
-                raise Failure(f"no end after {SECONDS} s; see {log}") from None
+                raise Failure(f"no end after {seconds} s; see {log}") from None
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(child.pid, signal.SIGKILL)
@@ -184,14 +185,23 @@ class Trial:
             parts.append(f"{size(report['bytesUndefined'])} undefined")
         return Cell(f"identical: {', '.join(parts)}")
 
+    def probe(self, name):
+        words = [sys.executable, "-B", CORPUS / "probing.py", self.vkscope, self.trace(name)]
+        log = self.folder / name / "probing.log"
+        lines = self.execute(words, log, {}, (0, 1), PROBING_SECONDS).decode().splitlines()
+        verdict = lines[0].removeprefix(f"{self.trace(name)}: ") if lines else "FAILED"
+        if verdict.startswith("FAILED"):
+            raise Failure(f"{lines[1].strip()}; see {log.with_suffix('.out')}" if lines else f"see {log}")
+        return Cell(verdict)
+
     def cells(self):
-        """The output, the verdicts from the start and from the middle, and the whole run's cost."""
-        output = start = middle = cost = Cell("not run", False)
+        """The output, the verdicts from the start and from the middle, the probed shaders, and the whole run's cost."""
+        output = start = middle = probed = cost = Cell("not run", False)
         try:
             alone = self.alone()
             whole = self.captured("start")
         except Failure as failure:
-            return [Cell(f"FAILED: {failure}", False), start, middle, cost]
+            return [Cell(f"FAILED: {failure}", False), start, middle, probed, cost]
         output = self.compare(alone, whole)
         cost = Cell(f"{size(self.trace('start').stat().st_size)}, {whole.seconds:.1f} s ({alone.seconds:.1f} s alone)")
         try:
@@ -205,4 +215,8 @@ class Trial:
             middle = Cell(f"{scope[0][2:]} {scope[1]} {self.replay('middle').text}")
         except Failure as failure:
             middle = Cell(f"FAILED: {failure}", False)
-        return [output, start, middle, cost]
+        try:
+            probed = self.probe("start")
+        except Failure as failure:
+            probed = Cell(f"FAILED: {failure}", False)
+        return [output, start, middle, probed, cost]
