@@ -13,6 +13,7 @@ from pathlib import Path
 
 import histories
 import seeking
+from debugging import STEPS, time_debugging
 from laying_out import time_view
 from paging import time_pages
 from profiling_times import charge_loops, time_profiling
@@ -258,7 +259,23 @@ def profile(bench: Bench, _: int) -> Iterator[Sample]:
         yield Sample(name, what, "s", seconds, found.whole_seconds, "its time on the device")
 
 
+def debugger(bench: Bench, _: int) -> Iterator[Sample]:
+    """Starting the shader debugger on a pixel beside one seek and one compile, and the steps after that."""
+    bench.capture()
+    name, baseline = bench.vkscope.name, "seek and compile"
+    for shader in ("lighting.frag", "tone_mapping.frag"):
+        found = time_debugging(bench.vkscope.program, bench.trace, shader, [480, 270])
+        for what, seconds in (
+            ("Starting", found.start_seconds),
+            ("Another pixel", found.other_pixel_seconds),
+            ("A later step", found.step_seconds),
+        ):
+            yield Sample(name, f"{what} in {shader}", "ms", seconds * 1e3, found.baseline_seconds * 1e3, baseline)
+        worker = found.steps_worker_seconds * 1e3, found.start_worker_seconds * 1e3
+        yield Sample(name, f"Replaying for {STEPS} steps in {shader}", "ms", *worker, "for the start")
+
+
 GROUPS = {
     group.__name__: group
-    for group in (recording, size, seeks, history, costs, growth, layout, tiles, pages, charges, profile)
+    for group in (recording, size, seeks, history, costs, growth, layout, tiles, pages, charges, profile, debugger)
 }
