@@ -466,7 +466,8 @@ Examples:
     command.add_option("POSITION", why_.position, "A pixel as X,Y, or an offset in bytes")->type_name("")->required();
     addOptional(command, "--at", "NODE", why_.place.at, "Just after this node (default: its last contents)");
     command.add_flag("--before", why_.before, "Just before the command that --at names");
-    addOptional(command, "--depth", "N", why_.depth, "Follow inputs this many times over (default: 3)");
+    addOptional(command, "--depth", "N", why_.depth, "Follow inputs this many times over (default: a screen or two)");
+    command.add_flag("--all", why_.all, "List every input, not just the path through the passes");
     addOptional(command, "--size", "BYTES", why_.place.size, "Of a buffer's element (default: 4)");
     addOptional(command, "--channels", "RGBA", why_.place.channels, "Only these channels of a pixel");
     addOptional(command, "--mip", "N", why_.place.mip, "An image's mip level, from 0");
@@ -474,6 +475,9 @@ Examples:
     addOptional(command, "--aspect", "NAME", why_.place.aspect, "color, depth or stencil");
     addOptional(command, "--slice", "N", why_.place.slice, "One slice of a 3D image, from 0");
     addOptional(command, "--sample", "N", why_.place.sample, "One sample of a multisampled image, from 0");
+    addOptional(command, "--primitive", "N", why_.place.primitive, "A vertex shader's output, over this primitive");
+    addOptional(command, "--vertex", "N", why_.place.vertex, "Or at this vertex; POSITION is then its location");
+    addOptional(command, "--instance", "N", why_.place.instance, "Of that vertex");
     addDevice(command);
     addJson(command);
   }
@@ -520,7 +524,7 @@ Examples:
         ->required();
     addOptional(command, "--shader", "ID", edit_.shader, "The shader to replace (default: those built from SOURCE)");
     addOptional(command, "--node", "NODE", edit_.node, "Or the one that this draw or dispatch runs");
-    addOptional(command, "--stage", "NAME", edit_.stage, "Of that node, such as vertex (default: its last)");
+    addOptional(command, "--stage", "NAME", edit_.stage, "Of that node, such as vertex (default: by SOURCE)");
     addOptional(command, "--language", "NAME", edit_.language, "glsl, hlsl, assembly, spirv or external");
     addOptional(command, "--compiler", "COMMAND", edit_.compiler, "Not glslang, as in 'slangc {input} -o {output}'");
     addOptional(command, "--resource", "NAME", edit_.resource, "What to compare (default: the trace's output)");
@@ -528,6 +532,7 @@ Examples:
     addOptional(command, "-o,--output", "OUT", edit_.output, "Save it as it is with the edits");
     addOptional(command, "--difference", "OUT", edit_.difference, "Save a picture of where it differs (.png)");
     command.add_flag("--no-time", edit_.noTime, "Do not time the edits");
+    command.add_flag("--nan", edit_.nan, "Tell whether the edits make a NaN, in any pass");
     addDevice(command);
     addJson(command);
   }

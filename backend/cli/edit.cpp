@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "backend/cli/faults.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
@@ -15,6 +16,8 @@ namespace vkscope::cli {
 namespace {
 
 constexpr uint32_t kLargestPicture = 1024;
+// When one part in so many of the output changes, a NaN may be the cause.
+constexpr uint64_t kMuch = 10;
 
 std::optional<protocol::EditLanguage> languageNamed(const std::optional<std::string>& word) {
   if (!word) return std::nullopt;
@@ -53,7 +56,18 @@ std::string describeTime(const protocol::EditTime& time) {
               humanTime(time.beforeNs), change(time.lowNs), change(time.highNs), counted(time.pairs, "pair"));
 }
 
-void print(const Terminal& out, const protocol::EditReport& report) {
+void printNan(const Terminal& out, const protocol::FirstNan& edited, const protocol::FirstNan& unedited) {
+  printFirstNan(out, edited, false);
+  if (!unedited.found) {
+    if (edited.found) out.line({{"The edits bring it in: the unedited trace makes none.", Style::Warning}});
+  } else if (unedited.node == edited.node) {
+    out.line({"The unedited trace makes its first in that command too, which hides any later one of the edits'."});
+  } else {
+    out.line({"The unedited trace makes its first at " + unedited.node.value_or("") + "."});
+  }
+}
+
+void print(const Terminal& out, const EditOptions& wanted, const protocol::EditReport& report) {
   for (const protocol::EditOutcome& outcome : report.edits)
     for (const protocol::ShaderName& shader : outcome.shaders)
       if (outcome.applied) out.line({"Edited ", shader.label, {"  " + shader.id, Style::Faint}});
@@ -62,6 +76,17 @@ void print(const Terminal& out, const protocol::EditReport& report) {
         {{describeResource(found->resource, found->resourceId), Style::Strong}, ": " + describeDifference(*found)});
   if (report.time) out.line({{"Time", Style::Strong}, " " + describeTime(*report.time)});
   if (report.saved) out.line({describeSaved(*report.saved)});
+  if (!report.difference) return;
+  const protocol::EditDifference& found = *report.difference;
+  if (wanted.difference)
+    out.line(
+        {text("Saved the difference to {}: black is unchanged, and red, yellow and white are ever greater changes{}",
+              *wanted.difference, found.largest > 0 ? text(", up to {:.4g}", found.largest.value_or(0)) : "")});
+  if (report.firstNaN && report.uneditedFirstNaN) {
+    printNan(out, *report.firstNaN, *report.uneditedFirstNaN);
+  } else if (found.notFinite || (found.differing && found.differing * kMuch >= found.total)) {
+    out.line({{"If that is more than you meant, --nan tells whether the edits make a NaN in any pass.", Style::Faint}});
+  }
 }
 
 void measure(LocalBackend& backend, const EditOptions& wanted, protocol::EditReport& report) {
@@ -82,6 +107,7 @@ void measure(LocalBackend& backend, const EditOptions& wanted, protocol::EditRep
                                                  .height = kLargestPicture};
     writeWholeFile(*wanted.difference, backend.call<protocol::GetEditPicture>(picture).picture.data.bytes);
   }
+  if (wanted.nan) warn(report.firstNaN.emplace(backend.call<protocol::FindFirstNan>({})).warnings);
   if (wanted.noTime || backend.call<protocol::ListShaderEdits>({}).edits.empty()) return;
   try {
     report.time = backend.call<protocol::GetEditTime>({});
@@ -105,6 +131,7 @@ int edit(const Options& options, const EditOptions& wanted) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
   protocol::EditReport report;
+  if (wanted.nan) report.uneditedFirstNaN = backend.call<protocol::FindFirstNan>({});
   bool applied = true;
   for (size_t i = 0; applied && i < wanted.files.size(); ++i) {
     const protocol::EditOutcome& outcome =
@@ -118,7 +145,7 @@ int edit(const Options& options, const EditOptions& wanted) {
   }
   if (applied) measure(backend, wanted, report);
   const Terminal out(stdout);
-  options.json ? out.json(protocol::encode(report)) : print(out, report);
+  options.json ? out.json(protocol::encode(report)) : print(out, wanted, report);
   if (!report.difference) return kCouldNot;
   return report.difference->differing ? kFoundSomething : kFine;
 }

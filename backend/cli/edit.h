@@ -17,6 +17,7 @@ struct EditOptions {
   std::optional<std::string> output;
   std::optional<std::string> difference;
   bool noTime = false;
+  bool nan = false;
 };
 
 int edit(const Options& options, const EditOptions& wanted);

@@ -31,7 +31,21 @@ std::string spell(const protocol::ShaderOperand& operand) {
   return text("{}{} = {}", operand.type, operand.name ? " " + *operand.name : "", numbers);
 }
 
-void print(const Terminal& out, const protocol::FirstNan& first, bool infinities) {
+void print(const Terminal& out, const protocol::BoundsFaults& faults) {
+  for (const protocol::BoundsFault& each : faults.accesses) {
+    out.line({{each.message, Style::Strong},
+              {each.count > 1 ? text("  The first of {} times.", each.count) : "", Style::Faint}});
+    print(out, Site{each.file, each.line, each.text, each.title, each.stage, each.nodeLabel, each.node});
+    if (&each != &faults.accesses.back() || faults.more) out.line();
+  }
+  if (faults.more) out.line({{"Later commands have some too. A greater --commands lists them.", Style::Faint}});
+  if (faults.accesses.empty())
+    out.line({text("No access was found out of bounds, in {}.", counted(faults.checked, "command"))});
+}
+
+}  // namespace
+
+void printFirstNan(const Terminal& out, const protocol::FirstNan& first, bool infinities) {
   if (!first.found) return out.line({first.message});
   out.line({{text("{} makes the first NaN{} that reaches a resource.", first.operation.value_or(""),
                   infinities ? " or infinity" : ""),
@@ -47,27 +61,13 @@ void print(const Terminal& out, const protocol::FirstNan& first, bool infinities
                Style::Warning}});
 }
 
-void print(const Terminal& out, const protocol::BoundsFaults& faults) {
-  for (const protocol::BoundsFault& each : faults.accesses) {
-    out.line({{each.message, Style::Strong},
-              {each.count > 1 ? text("  The first of {} times.", each.count) : "", Style::Faint}});
-    print(out, Site{each.file, each.line, each.text, each.title, each.stage, each.nodeLabel, each.node});
-    if (&each != &faults.accesses.back() || faults.more) out.line();
-  }
-  if (faults.more) out.line({{"Later commands have some too. A greater --commands lists them.", Style::Faint}});
-  if (faults.accesses.empty())
-    out.line({text("No access was found out of bounds, in {}.", counted(faults.checked, "command"))});
-}
-
-}  // namespace
-
 int firstNan(const Options& options, const FaultOptions& wanted) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
   const protocol::FirstNan first = backend.call<protocol::FindFirstNan>({.infinities = wanted.infinities});
   warn(first.warnings);
   const Terminal out(stdout);
-  options.json ? out.json(protocol::encode(first)) : print(out, first, wanted.infinities);
+  options.json ? out.json(protocol::encode(first)) : printFirstNan(out, first, wanted.infinities);
   return first.found || first.copiedBy ? kFoundSomething : kFine;
 }
 

@@ -11,6 +11,7 @@ struct WhyOptions {
   std::string position;
   std::optional<uint32_t> depth;
   bool before = false;
+  bool all = false;
 };
 
 int why(const Options& options, const WhyOptions& wanted);

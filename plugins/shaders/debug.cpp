@@ -11,6 +11,7 @@
 #include "plugins/shaders/recording.h"
 #include "plugins/shaders/shaders.h"
 #include "plugins/shaders/stepping.h"
+#include "protocol/source_files.h"
 #include "protocol/spelling.h"
 #include "replay/base/file.h"
 #include "replay/engine/task.h"
@@ -111,8 +112,17 @@ protocol::ShaderStep describe(const Recording& recording, const spirv::Step& ste
 std::optional<spirv::SourceLine> lineOf(const spirv::SourceMap& map, const protocol::DebugShaderParams& params) {
   if (params.file && !params.line) fail(ErrorCode::InvalidParams, R"("file" is for a "line", and none is given)");
   if (!params.line) return std::nullopt;
-  const auto file =
-      params.file ? std::ranges::find(map.files, *params.file, &spirv::SourceFile::name) : map.files.begin();
+  auto file = params.file ? std::ranges::find(map.files, *params.file, &spirv::SourceFile::name) : map.files.begin();
+  if (params.file && file == map.files.end()) {
+    const auto shared = [&](const spirv::SourceFile& each) { return protocol::sharedEnding(each.name, *params.file); };
+    const auto best = std::ranges::max_element(map.files, {}, shared);
+    if (best != map.files.end() && shared(*best)) {
+      if (const auto other = std::ranges::find(best + 1, map.files.end(), shared(*best), shared);
+          other != map.files.end())
+        fail(ErrorCode::InvalidParams, R"("{}" could be "{}" or "{}")", *params.file, best->name, other->name);
+      file = best;
+    }
+  }
   if (file != map.files.end()) return spirv::SourceLine{static_cast<uint32_t>(file - map.files.begin()), *params.line};
   std::vector<std::string_view> names(map.files.size());
   std::ranges::transform(map.files, names.begin(), &spirv::SourceFile::name);

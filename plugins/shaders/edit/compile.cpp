@@ -218,6 +218,13 @@ Compiled runCompiler(const Source& source, const std::string& file, EditLanguage
     if (std::ranges::any_of(compiled.diagnostics,
                             [](const auto& each) { return each.line && each.severity == "error"; }))
       std::erase_if(compiled.diagnostics, [](const auto& each) { return each.message.starts_with("Linking "); });
+    // At an error it drops the rest of the line or file, and then takes the next directive to be in mid-line.
+    const auto first = std::ranges::find(compiled.diagnostics, "error", &protocol::EditDiagnostic::severity);
+    const auto isFalse = [](const auto& each) {
+      return each.message.find("directive cannot be preceded by another token") != std::string::npos;
+    };
+    if (const auto end = compiled.diagnostics.end(); first != end)
+      compiled.diagnostics.erase(std::remove_if(first + 1, end, isFalse), end);
     if (!made.failure.empty()) return compiled;
     for (protocol::EditDiagnostic& each : compiled.diagnostics) each.severity = "warning";
   }
@@ -253,6 +260,12 @@ Compiled assemble(const std::string& listing, const std::string& file, const mod
 }  // namespace
 
 uint32_t vulkanMinorFor(std::span<const uint32_t> code) { return std::array{0, 1, 1, 1, 1, 2, 3}[spirvMinorOf(code)]; }
+
+bool isNamedFor(const std::string& file, const model::ShaderStage& stage) {
+  const std::filesystem::path path = normalPath(file);
+  const std::string extension = text(".{}", kStageWords.at(placeOf(stage)));
+  return path.extension() == extension || path.stem().extension() == extension;
+}
 
 EditLanguage languageOf(const std::string& contents, const std::string& file, const Source& source) {
   const std::string extension = normalPath(file).extension();

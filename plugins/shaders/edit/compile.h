@@ -32,4 +32,7 @@ uint32_t vulkanMinorFor(std::span<const uint32_t> code);
 inline protocol::EditDiagnostic errorSaying(std::string message) { return {"error", std::move(message)}; }
 inline protocol::EditDiagnostic warningSaying(std::string message) { return {"warning", std::move(message)}; }
 
+// As "a.frag" and "a.frag.spv" are for a fragment shader.
+bool isNamedFor(const std::string& file, const model::ShaderStage& stage);
+
 }  // namespace vkscope::plugins::shaders

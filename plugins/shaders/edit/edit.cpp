@@ -135,26 +135,41 @@ class Finder {
                                                                      : shaders_.all[shader].source;
   }
 
-  size_t named(const std::string& name) const {
+  // Of a pipeline with several stages, the one that the file is for.
+  size_t named(const std::string& name, const std::string& file = "") const {
     const model::Model& model = original_.model();
     const std::string id = Context(context_, original_.shared_from_this())
                                .call<protocol::GetShaderCode>({.shader = name, .limit = 0})
                                .shader.id;
-    for (const auto& [object, unused] : model.objects())
-      if (model.idText(object) == id.substr(0, id.find('/')))
-        for (const NamedShader& each : shadersOf(model, object))
-          if (each.name.id == id) return withCode(each.stage, id);
+    for (const auto& [object, unused] : model.objects()) {
+      if (model.idText(object) != id.substr(0, id.find('/'))) continue;
+      const std::vector<NamedShader> all = shadersOf(model, object);
+      // A debug name may hold slashes of its own.
+      const bool lacksStage = all.size() > 1 && (name.find('/') == std::string::npos || name == model.nameOf(object));
+      std::vector<model::ShaderStage> stages;
+      std::string ids;
+      for (const NamedShader& each : all) {
+        if (!lacksStage && each.name.id == id) return withCode(each.stage, id);
+        stages.push_back(each.stage);
+        ids += text("{}{} ({})", ids.empty() ? "" : ", ", each.name.id, each.stage.word);
+      }
+      if (const model::ShaderStage* stage = stageFor(file, stages)) return withCode(*stage, name);
+      fail(ErrorCode::InvalidParams, "\"{}\" is {} shaders; choose one: {}", name, all.size(), ids);
+    }
     fail(ErrorCode::InvalidParams, "there is no shader \"{}\"", name);
   }
 
-  size_t at(const std::string& node, const std::optional<std::string>& stage) const {
+  size_t at(const std::string& node, const std::optional<std::string>& stage, const std::string& file) const {
     const Place place = findPlace(original_, node);
     const Pipeline* pipeline = place.pipeline ? place.pipeline : original_.state<Pipelines>().usedBy(place.node);
     if (!pipeline || pipeline->stages.empty())
       fail(ErrorCode::InvalidParams, "\"{}\" runs no shader; choose a draw or a dispatch", node);
     const std::vector<model::ShaderStage>& stages = pipeline->stages;
-    if (!stage)
-      return withCode(place.shader ? stages.at(place.shader - pipeline->shaders.data()) : stages.back(), node);
+    if (!stage && place.shader) return withCode(stages.at(place.shader - pipeline->shaders.data()), node);
+    if (!stage) {
+      const model::ShaderStage* fitting = stageFor(file, stages);
+      return withCode(fitting ? *fitting : stages.back(), node);
+    }
     std::string words;
     for (const model::ShaderStage& each : stages) {
       if (each.word == *stage) return withCode(each, node);
@@ -203,8 +218,10 @@ class Finder {
     if (params.shader && params.node) fail(ErrorCode::InvalidParams, R"(give "shader" or "node", not both)");
     if (params.stage && !params.node) fail(ErrorCode::InvalidParams, R"("stage" is for a "node", and none is given)");
     if (params.shader || params.node) {
-      const size_t shader = params.shader ? named(*params.shader) : at(params.node.value_or(""), params.stage);
-      const Targets found = withFile(params.file.value_or(""), shader);
+      const std::string file = params.file.value_or("");
+      const size_t shader =
+          params.shader ? named(*params.shader, file) : at(params.node.value_or(""), params.stage, file);
+      const Targets found = withFile(file, shader);
       const std::string& main = sourceOf(shader).main;
       return found.empty() ? Targets{{shader, params.file.value_or(main)}} : found;
     }
@@ -219,6 +236,12 @@ class Finder {
   }
 
  private:
+  // Null unless the file's extension tells just one.
+  static const model::ShaderStage* stageFor(const std::string& file, const std::vector<model::ShaderStage>& stages) {
+    const auto fits = [&](const model::ShaderStage& each) { return isNamedFor(file, each); };
+    return std::ranges::count_if(stages, fits) == 1 ? &*std::ranges::find_if(stages, fits) : nullptr;
+  }
+
   static bool endsWith(const std::string& path, const std::string& name) {
     const size_t shared = protocol::sharedEnding(name, path);
     return shared && shared == protocol::partsOfPath(name).size();

@@ -7,6 +7,7 @@
 #include "plugins/sdk/resource_names.h"
 #include "plugins/shaders/origin/inquiry.h"
 #include "protocol/spelling.h"
+#include "replay/api/formats.h"
 
 namespace vkscope::plugins {
 namespace {
@@ -80,8 +81,15 @@ protocol::ValueOrigin explain(Inquiry& inquiry, const protocol::ValuePlace& aske
   if (asked.location || asked.primitive || asked.vertex || asked.instance)
     return originOf(inquiry, outputOf(asked, moment));
   const model::NamedResource named = resourceNamed(model, asked.resource, moment.at);
-  return named.resource->image ? originOf(inquiry, texelOf(model, named, asked), moment)
-                               : originOf(inquiry, bytesOf(model, *named.resource, asked), moment);
+  if (!named.resource->image) return originOf(inquiry, bytesOf(model, *named.resource, asked), moment);
+  const shaders::TexelPlace place = texelOf(model, named, asked);
+  protocol::ValueOrigin origin = originOf(inquiry, place, moment);
+  // Shaders read and write such a texel as linear light, so their numbers are others.
+  const auto components = api::formatOfAspect(named.resource->image->format, place.subresource.aspectMask).components;
+  if (!origin.value.empty() && shaders::lettersOf(model, place) != "A" &&
+      std::ranges::count(components, api::Numeric::Srgb, &api::Component::numeric))
+    origin.value += " (sRGB-encoded)";
+  return origin;
 }
 
 protocol::ValueOrigins getOrigin(Context& context, const protocol::GetValueOriginParams& params) {

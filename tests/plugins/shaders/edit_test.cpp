@@ -159,6 +159,18 @@ TEST_CASE("edit: later passes, the source, the debugger and the profile follow a
   accept(trace, {.shader = shader, .text = edited});
   accept(trace, {.shader = shader, .text = own});
   CHECK(trace.call<ListShaderEdits>().edits.empty());
+
+  // The target is UNORM, so no pixel shows the NaN.
+  const test::TemporaryFolder user;
+  const std::string root = written(user / "root.frag", replaced(kTint, "0.0;", "0.5 + sqrt(12 - gl_FragCoord.x);"));
+  const Outcome plain =
+      runVkscope({"edit", trace.path(), root, "--node", draw, "--no-time", "--difference", user / "where.png"});
+  checkSays(plain.output, "--nan tells");
+  checkSays(plain.output, text("Saved the difference to {}: black is unchanged", user / "where.png"));
+  const Outcome searched = runVkscope({"edit", trace.path(), root, "--node", draw, "--no-time", "--nan"});
+  checkSays(searched.output, "Sqrt makes the first NaN");
+  checkSays(searched.output, "root.frag:4");
+  checkSays(searched.output, "the unedited trace makes none");
   CHECK(readFile(trace.path()) == file);
 }
 
@@ -166,7 +178,7 @@ TEST_CASE("edit: saving an include edits each shader that was built from it, wit
   const test::TemporaryFolder built;
   const test::TemporaryFolder user;
   const std::string body = replaced(replaced(kAdd, "+= amount", "+= scaled(amount) + STEP"), "void main",
-                                    "#include \"../lib/scale.glsl\"\nvoid main");
+                                    "#include \"../lib/scale.glsl\"\n#define LATER\nvoid main");
   const std::string main = replaced(body, "\n", "\n#extension GL_GOOGLE_include_directive : require\n");
   const std::string scale = "uint scaled(uint n) {\n  return 2 * n;\n}\n";
   written(built / "shaders/lib/scale.glsl", scale);
@@ -197,6 +209,19 @@ TEST_CASE("edit: saving an include edits each shader that was built from it, wit
   CHECK(difference.differing == 32);
   CHECK(difference.offset == 0);
   refuse(trace, {.file = saved, .text = replaced(scale, "2 * n", "2 * m")}, saved + ":2: error: 'm'");
+  const std::string typo = replaced(scale, "return 2 * n", "uint k = abs(m);\n  return k");
+  for (const protocol::EditDiagnostic& each : trace.call<EditShader>({.file = saved, .text = typo}).diagnostics)
+    CHECK_MESSAGE(each.file == saved, each.message);
+  // The debugger knows a file by its path's end too.
+  const std::string dispatch = trace.paths(NodeKind::Dispatch).at(0);
+  const auto stepsAt = [&](const char* name) {
+    protocol::DebugShaderParams params{.node = dispatch};
+    params.file = name;
+    params.line = 2;
+    return trace.call<DebugShader>(params).steps;
+  };
+  checkSays(stepsAt("scale.glsl").at(0).file, "lib/scale.glsl");
+  CHECK_THROWS(stepsAt("cale.glsl"));
   refuse(trace, {.file = written(user / "wide/scale.glsl", std::string("u\0i\0n\0t\0", 8))}, "UTF-16");
 
   // The other file's edit stays, and a new include is read from beside the user's file.
@@ -429,6 +454,15 @@ void main() { color = shade * texelFetch(source, ivec2(0), 0); })";
   accept(trace, reading("layout(push_constant) uniform U { vec4 a[8], unread; };", "a[0]"));
   checkSays(saidBy(accept(trace, reading("layout(binding = 1) uniform U { vec4 v; };", "v"))),
             "binding 1), so the trace may not hold");
+
+  // The extension chooses among a pipeline's stages.
+  const std::string id = trace.call<DebugShader>({.node = node}).shader;
+  const std::string whole = id.substr(0, id.find('/'));
+  CHECK(accept(trace, {.shader = whole, .file = "new.frag", .text = fragment}).shaders.at(0).id == whole + "/shader2");
+  CHECK(accept(trace, {.node = node, .file = "new.vert.glsl", .text = vertex}).shaders.at(0).id == whole + "/shader1");
+  checkSays(trace.refusal<EditShader>({.shader = whole, .file = "new.glsl", .text = fragment}),
+            "is 2 shaders; choose one");
+  trace.call<RevertShader>();
 
   // Two edits may need one another.
   const std::string first =

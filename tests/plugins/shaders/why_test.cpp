@@ -1,4 +1,6 @@
 // Values are traced back through scenes whose data flow is known from how they are written.
+#include <sstream>
+
 #include "protocol/parts/shader_origin.h"
 #include "tests/plugins/shaders/runs.h"
 
@@ -131,6 +133,46 @@ TEST_CASE("a black pixel is traced back through two passes to the texel that cau
     checkSays(said.output, "From albedo [3, 5] RGB = 0, 0, 0");
     checkSays(said.output, "file bytes 332 to 335");
   }
+}
+
+TEST_CASE("why prints the path, folds the host's inputs, and gives commands that go on") {
+  Scene scene;
+  const Image albedo = scene.image("albedo", {.format = VK_FORMAT_R8G8B8A8_SRGB});
+  const Image screen = scene.colorImage("screen");
+  scene.copy(scene.bufferOf("file", painted(0xff808080, {})), albedo);
+  const Buffer gains = scene.bufferOf("gains", Words(80, 0x3c000000));
+  const std::string shader = withLines(R"(
+layout(binding = 0) readonly buffer In { float gains[80]; };
+layout(binding = 1) uniform sampler2D albedo;
+layout(location = 0) out vec4 color;
+void main() {
+  float sum = 0;
+  for (int i = 0; i < 80; ++i) sum += gains[i];
+  color = sum * texelFetch(albedo, ivec2(3, 5), 0);
+})");
+  scene.pass().clear(screen).store(screen).draw({.fragment = shader, .bindings = {storage(gains), sampled(albedo)}});
+  Trace trace = scene.captureAndOpen();
+
+  const std::string path = runVkscope({"why", trace.path(), "screen", "1,1"}).output;
+  CHECK(std::ranges::count(path, '\n') < 20);
+  checkSays(path, "and 76 more  in gains, from the host");
+  checkSays(path, "(sRGB-encoded)");
+  checkSays(path, "file bytes 332 to 335");
+  const std::string all = runVkscope({"why", trace.path(), "screen", "1,1", "--all"}).output;
+  checkSays(all, "gains[79] = 0.0078125");
+  checkSays(all, "file bytes 332 to 335");
+  CHECK(all.find("0x3c000000") == std::string::npos);
+
+  const std::string cut = runVkscope({"why", trace.path(), "screen", "1,1", "--depth", "1"}).output;
+  const std::string_view lead = "Follow it: vkscope why ";
+  REQUIRE(cut.find(lead) != std::string::npos);
+  // The trace's path is quoted for a shell.
+  const size_t start = cut.find(" buffer", cut.find(lead));
+  REQUIRE(start != std::string::npos);
+  std::istringstream command(cut.substr(start, cut.find('\n', start) - start));
+  Strings words{"why", trace.path()};
+  for (std::string word; command >> word;) words.push_back(word);
+  checkSays(runVkscope(words).output, "file bytes 332 to 335 = 0xff808080");
 }
 
 TEST_CASE("a buffer element is traced back through a dispatch and a copy to a host write") {
