@@ -199,7 +199,7 @@ function Event({ of, selected, place: { aspect, pixel, sample } }: EventProps) {
 export function HistoryPanel({ at, layer, ...place }: PixelPanelProps) {
   // Going to one of the events keeps the list, so that the later ones can still be reached.
   const shown = useRef({ until: at, nodes: [] as string[] });
-  if (!shown.current.nodes.includes(at)) shown.current.until = at;
+  if (at === undefined || !shown.current.nodes.includes(at)) shown.current.until = at;
   const texture = useQuery("textures/describe", { resource: place.resource });
   const part = texture.value?.dimensions === 3 ? { slice: layer } : { layer };
   const query = useQuery(
@@ -225,7 +225,13 @@ export function HistoryPanel({ at, layer, ...place }: PixelPanelProps) {
           {warning}
         </Notice>
       ))}
-      {history.total === 0 && <p class="faint">Nothing has touched this pixel yet. Select a later command.</p>}
+      {history.total === 0 && (
+        <p class="faint">
+          {at
+            ? "Nothing has touched this pixel yet. Select a later command."
+            : "Nothing in the trace touches this pixel."}
+        </p>
+      )}
       {history.total > history.events.length && (
         <p class="faint">
           The latest {mostEvents} of {grouped(history.total)}. Select an earlier command for those before it.

@@ -14,6 +14,7 @@ import { Failure, Icon, NodeLink, Notice, Spinner } from "../controls/controls";
 import { sentence } from "../controls/wording";
 import { DebugLink, OpenLink } from "../resource/open_link";
 import type { PixelPanelProps } from "../textures/additions";
+import { writerOf } from "./debug_writer";
 import "./origin.css";
 
 export const whyThisValue = "Why This Value?";
@@ -94,18 +95,17 @@ function Input({ of, warned }: { of: OriginInput; warned: string[] }) {
   );
 }
 
-function Writer({ of: { node, label, pass, kind, invocation, shader } }: { of: ValueOrigin }) {
-  const { pixel, primitive, vertex, instance, sampleMask } = invocation ?? {};
-  const sample = sampleMask ? 31 - Math.clz32(sampleMask) : undefined;
-  const chosen = { pixel, primitive, sample, vertex, instance, invocation: invocation?.invocation };
+function Writer({ of }: { of: ValueOrigin }) {
+  const { node, label, pass, kind, invocation } = of;
+  const writer = writerOf(of);
   return (
     <>
       <p>
         {kinds[kind]} {node && <NodeLink path={node} label={label} />} {pass && <span class="faint">in {pass}</span>}
       </p>
-      {node && invocation && (
+      {writer && (
         <p>
-          {invocation.title} <DebugLink of={{ node, stage: shader, ...chosen }} />
+          {invocation?.title} <DebugLink of={writer} />
         </p>
       )}
     </>

@@ -8,8 +8,8 @@ import { VisibilityPanel } from "../visibility/visibility";
 
 /** The pixel that was picked, by a click, Enter or typed coordinates. It stays while the selection moves. */
 export interface PixelPanelProps {
-  /** The selected command's path. */
-  at: string;
+  /** The selected command's path. Without it, the end of the trace. */
+  at?: string;
   /** The image's id. */
   resource: string;
   /** From the top left of the mip level, whether or not the picture is flipped. */

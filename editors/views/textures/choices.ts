@@ -48,9 +48,14 @@ export class Choices {
     return this.panels.value.includes(panel);
   }
 
+  /** Turns it on, or brings it to the top. */
+  show(panel: string): void {
+    this.panels.value = [...this.panels.value.filter((each) => each !== panel), panel];
+  }
+
   toggle(panel: string): void {
-    const others = this.panels.value.filter((each) => each !== panel);
-    this.panels.value = this.shows(panel) ? others : [...others, panel];
+    if (this.shows(panel)) this.panels.value = this.panels.value.filter((each) => each !== panel);
+    else this.show(panel);
   }
 }
 

@@ -3,8 +3,10 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Node, Texture, TextureStatistics } from "../../generated/methods";
 import type { Query } from "../client/query";
-import { Failure, Spinner, Tool } from "../controls/controls";
+import { Failure, Link, Spinner, Tool } from "../controls/controls";
 import type { Pixel } from "../controls/image_viewer";
+import { DebugWriterLink } from "../origin/debug_writer";
+import { whyThisValue } from "../origin/origin_panel";
 import { DebugLink } from "../resource/open_link";
 import { drawPanels, pixelPanels } from "./additions";
 import type { Choices, Look, Source } from "./choices";
@@ -13,10 +15,10 @@ import { PixelValues } from "./pixel_values";
 
 export const histogram = { title: "Histogram", icon: "graph" };
 
-export function PanelToggles({ choices, at, draw }: { choices: Choices; at?: string; draw?: Node }) {
+export function PanelToggles({ choices, draw }: { choices: Choices; draw?: Node }) {
   return (
     <>
-      {[histogram, ...(at ? pixelPanels : []), ...(draw ? drawPanels : [])].map(({ title, icon }) => (
+      {[histogram, ...pixelPanels, ...(draw ? drawPanels : [])].map(({ title, icon }) => (
         <Tool
           key={title}
           icon={icon}
@@ -70,10 +72,11 @@ export function SidePanel({ choices, texture, source, look, statistics, picked, 
   const pin = (pixel: Pixel) => (choices.pinned.value = pinned ? undefined : { source, name: texture.resource, pixel });
   const layer = texture.dimensions === 3 ? source.slice : source.layer;
   const sample = texture.samples > 1 ? source.sample : undefined;
+  const place = { at, resource, mip, layer, sample, aspect };
   const contentsOf = (title: string): ComponentChildren => {
     const OfPixel = pixelPanels.find((each) => each.title === title)?.Panel;
-    if (OfPixel && !picked) return at && <p class="faint">Click a pixel, or type its coordinates.</p>;
-    if (OfPixel && picked) return at && <OfPixel {...{ at, resource, mip, layer, sample, aspect }} pixel={picked} />;
+    if (OfPixel && !picked) return <p class="faint">Click a pixel, or type its coordinates.</p>;
+    if (OfPixel && picked) return <OfPixel {...place} pixel={picked} />;
     const OfDraw = drawPanels.find((each) => each.title === title)?.Panel;
     if (OfDraw) return draw && <OfDraw draw={draw} />;
     if (statistics.value) return <Histogram of={statistics.value} shown={look.channels} range={look.range} />;
@@ -85,14 +88,25 @@ export function SidePanel({ choices, texture, source, look, statistics, picked, 
         key="picked"
         title="Picked Pixel"
         onClose={() => (choices.picked.value = choices.pinned.value = undefined)}
-        tools={
-          <>
-            {draw && <DebugLink of={{ node: draw.path, pixel: picked, sample }} label="Debug Pixel" />}
-            <Tool icon="pin" label="Pin to Compare" pressed={pinned !== undefined} onClick={() => pin(picked)} />
-          </>
-        }
+        tools={<Tool icon="pin" label="Pin to Compare" pressed={pinned !== undefined} onClick={() => pin(picked)} />}
       >
         <PixelValues source={source} pixel={picked} pinned={pinned} />
+        <div class="line pixel-actions">
+          {pixelPanels.map(({ title }) => (
+            <Link key={title} onClick={() => choices.show(title)}>
+              {title}
+            </Link>
+          ))}
+          {draw ? (
+            <DebugLink of={{ node: draw.path, pixel: picked, sample }} label="Debug Pixel" />
+          ) : (
+            <DebugWriterLink
+              key={JSON.stringify([source, picked])}
+              place={{ ...source, sample, pixel: picked }}
+              onNone={() => choices.show(whyThisValue)}
+            />
+          )}
+        </div>
       </Section>
     ),
     ...titles.map((title) => {

@@ -165,7 +165,7 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
       <GoToPixel size={size} onPixel={goTo} />
       <div class="toggles">
         <Tool icon="fold" label="Flip Vertically" pressed={flip} onClick={() => (choices.flipped.value = !flip)} />
-        <PanelToggles choices={choices} at={at} draw={draw} />
+        <PanelToggles choices={choices} draw={draw} />
         <Tool icon="save" label="Save As" pressed={saving} onClick={() => setSaving(!saving)} />
       </div>
     </>

@@ -70,3 +70,37 @@ test("the Summary finds the first NaN, with its operands, and opens its step", a
     .filter({ hasText: /direction.*NaN/ })
     .waitFor();
 });
+
+test("with no command selected, a picked pixel has its origin, its history and its last writer", async (t) => {
+  const { page, rpc, region, tab } = await visitScene(t, "a black pixel is traced back", "VKSCOPE_TEST_ORIGIN", "last");
+  const pick = async (resource) => {
+    await page.getByRole("textbox", { name: "Open by name" }).fill(resource);
+    await page.getByRole("textbox", { name: "Open by name" }).press("Enter");
+    await page.getByRole("heading", { name: resource, exact: true }).waitFor();
+    await page.getByLabel("Go to Pixel").fill("5, 2");
+    await page.getByLabel("Go to Pixel").press("Enter");
+  };
+  const action = (name) => region("Picked Pixel").getByRole("button", { name }).click();
+  await tab("Resource").click();
+  await pick("albedo");
+  await action("Debug Pixel");
+  await page.getByText("No single shader invocation").waitFor();
+  await region("Why This Value?")
+    .getByRole("button", { name: /^albedo \[5, 2\]/ })
+    .waitFor();
+
+  await pick("screen");
+  await action("Pixel History");
+  await region("Pixel History")
+    .getByRole("button", { name: /^vkCmdDraw/ })
+    .first()
+    .waitFor();
+  await action("Why This Value?");
+  await region("Why This Value?")
+    .getByRole("button", { name: /^scene\[2, 5\]/ })
+    .waitFor();
+  await action("Debug Pixel");
+  await page.getByRole("option", { name: "Pixel 5, 2" }).waitFor({ state: "attached" });
+  await page.getByRole("grid", { name: "Source" }).getByText(/scene/).first().waitFor();
+  assert.equal((await rpc("position/get")).node, undefined);
+});

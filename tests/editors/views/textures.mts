@@ -124,7 +124,7 @@ test("another device is asked again, by the picture and by the panels beside it"
   const { page, rpc, button, enter } = await visitGallery(t);
   const answered = (method) => page.waitForResponse((each) => each.request().postData()?.includes(`"${method}"`));
   await enter("Go to Pixel", "12, 3");
-  await Promise.all([answered("pixel/history"), button("Pixel History").click()]);
+  await Promise.all([answered("pixel/history"), button("Pixel History").first().click()]);
   const [{ id }] = (await rpc("devices/list")).devices;
   await Promise.all([answered("pixel/history"), answered("textures/tile"), rpc("replay/useDevice", { device: id })]);
 });
