@@ -10,7 +10,7 @@ import { TabsContext, type Tab, type Tabs, type Target } from "./client/tabs";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
 import { sentence } from "./controls/wording";
-import { EditBanner } from "./editing/banner";
+import { EditBanner, Refreshing } from "./editing/banner";
 import { InsightDetails } from "./insights/details";
 import { Navigator } from "./navigator/navigator";
 import { views } from "./views";
@@ -125,6 +125,7 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
       </div>
       <TabsContext.Provider value={tabs}>
         <EditBanner />
+        <Refreshing />
         {names.map((name) => {
           const view = views[name];
           if (!view || (view.transient ? name !== tab : !visited.has(name))) return null;

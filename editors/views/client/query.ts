@@ -23,6 +23,14 @@ interface Options {
   version?: number | string;
 }
 
+/** That of the edits, as a view last saw it while it was shown. */
+export function useRevision(): number {
+  const { edits } = useSession();
+  const followed = useRef(0);
+  if (useContext(ShownContext)) followed.current = edits.revision.value;
+  return followed.current;
+}
+
 /** Asks nothing while `params` is undefined, and nothing of a device while the host allows no replay. */
 export function useQuery<M extends Method>(
   method: M,
@@ -36,9 +44,7 @@ export function useQuery<M extends Method>(
   // Another device may answer otherwise. Asking for figures again would start a profile, so those follow the profile.
   const device = needsDevice(method) && !method.startsWith("profiling/") && session.device.value;
   const key = JSON.stringify([method, params, attempt, version, device]);
-  const followed = useRef(0);
-  if (useContext(ShownContext)) followed.current = session.edits.revision.value;
-  const revision = followed.current;
+  const revision = useRevision();
   const busy = answer?.key !== key;
   const refreshing = !busy && answer.revision !== revision;
 

@@ -1,27 +1,32 @@
 // One invocation of a shader: its source, beside the lines that it ran and their values.
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ShaderRun, ShaderStep } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { usePages } from "../client/pages";
-import { useQuery } from "../client/query";
-import { useSession } from "../client/session";
+import { useQuery, useRevision, type Query } from "../client/query";
+import { useSession, type Result } from "../client/session";
 import { Empty, Failure, Link, NodeLink, Notice, Spinner } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
 import { SourceView } from "../controls/source_view";
 import { Table } from "../controls/table";
 import { counted, sentence } from "../controls/wording";
 import { EditLink } from "../objects/shader_viewer";
+import { KeptContext, useKept } from "../resource/kept";
 import type { ViewerProps } from "../resource/viewer";
 import { Chooser, type Choice } from "./choice";
 import "./debugger.css";
+import { afterEdit, codeOf, type Place, type Start } from "./start";
 import { placeOf, stepColumns, StepValues, watchedIn, type Watched } from "./steps";
 import { Threads } from "./threads";
 
-type Place = Pick<ShaderStep, "file" | "line">;
+interface SourceProps {
+  query: Query<Result<"shader/code">>;
+  place: Place;
+  onLine: (line: number) => void;
+}
 
-function Source({ shader, place, onLine }: { shader: string; place: Place; onLine: (line: number) => void }) {
-  const { file, line } = place;
-  const query = useQuery("shader/code", { shader, form: file ? "source" : "disassembly", file: file || undefined });
+function Source({ query, place, onLine }: SourceProps) {
+  const { line } = place;
   const reveal = useMemo(() => ({ line }), [place]);
   const code = query.value;
   if (!code) return <Failure of={query} />;
@@ -33,14 +38,6 @@ function Source({ shader, place, onLine }: { shader: string; place: Place; onLin
     );
   const { text, language } = code;
   return <SourceView label="Source" {...{ text, language, reveal }} selected={line} onSelect={onLine} />;
-}
-
-/** An invocation, and the step of it to begin with. */
-interface Start {
-  choice: Choice;
-  step?: number;
-  /** It was switched to at a step that it did not run. */
-  diverged?: boolean;
 }
 
 interface StepsProps {
@@ -98,20 +95,26 @@ interface RunProps {
   start: Start;
   run: ShaderRun;
   onStart: (start: Start) => void;
-  onPlace: (place?: Place) => void;
+  /** Is told the line that is shown, and how to come back to it. */
+  onPlace: (place: Place | undefined, resume: Start) => void;
 }
 
 // It lasts from one invocation to the next, so that the picture keeps its look and the keyboard's focus.
 function Run({ start, run, onStart, onPlace }: RunProps) {
   const session = useSession();
   const [state, setState] = useState<{ start: Start; step?: ShaderStep; only?: Place }>();
-  const { step, only } = state?.start === start ? state : { step: run.steps[0], only: undefined };
-  const [wanted, setWanted] = useState<Watched>();
+  const { step, only } = state?.start === start ? state : { step: run.steps[0], only: start.only };
+  const [wanted, setWanted] = useKept<Watched | undefined>("watched", undefined);
   const watched = step && wanted && watchedIn(step, wanted);
   const choice = { ...start.choice, run: run.run };
   // A new object brings the line into view again, when the picture has taken room from the source.
   const place = useMemo(() => (only ?? step) && { ...((only ?? step) as Place) }, [only, step, !wanted]);
-  useEffect(() => onPlace(place), [place]);
+  const code = useQuery("shader/code", place && codeOf(run.shader, place.file));
+  const text = code.busy || code.refreshing ? undefined : code.value?.text;
+  useEffect(() => {
+    const mark = place && { shader: run.shader, file: place.file, line: place.line, text };
+    onPlace(place, { choice: start.choice, step: step?.index, only, mark });
+  }, [place, text]);
   const switches = useRef(0);
   const switchTo = (thread: Choice) => {
     const other = { ...thread, logs: choice.logs };
@@ -138,7 +141,7 @@ function Run({ start, run, onStart, onPlace }: RunProps) {
         <div class="source">
           {place && (
             <Source
-              shader={run.shader}
+              query={code}
               place={place}
               onLine={(line) => setState({ start, step, only: { file: place.file, line } })}
             />
@@ -169,22 +172,48 @@ function Run({ start, run, onStart, onPlace }: RunProps) {
   );
 }
 
+/** A start holds for the edits of one revision. */
+type Dated = Start & { revision: number };
+
 function Debugger({ first }: { first: Start }) {
-  const [start, setStart] = useState(first);
+  const session = useSession();
+  const revision = useRevision();
+  const [resume, setResume] = useKept<Dated>("resume", { ...first, revision });
+  const [start, setDated] = useState(resume);
+  const setStart = (next: Start) => {
+    setDated({ ...next, revision });
+    setResume({ ...next, revision });
+  };
+  const outdated = start.revision !== revision;
+  useEffect(() => {
+    if (!outdated) return;
+    const controller = new AbortController();
+    const { signal } = controller;
+    // An invocation that is gone fails again in the query, which says why.
+    void afterEdit(session, resume, signal)
+      .catch(() => ({ choice: resume.choice }))
+      .then((next) => signal.aborted || setStart(next));
+    return () => controller.abort();
+  }, [outdated, revision]);
   const [place, setPlace] = useState<Place>();
   const { choice } = start;
-  const params = { ...choice, offset: start.step, limit: 1 };
+  const params = outdated ? undefined : { ...choice, offset: start.step, limit: 1 };
   const query = useQuery("shader/debug", params, { progress: "Running the shader" });
+  const busy = outdated || query.busy;
   const { debugShader } = useHost();
   // The last run stays until the next is known.
   const last = useRef<{ start: Start; run: ShaderRun } | undefined>(undefined);
   if (!query.busy && query.value) last.current = { start, run: query.value };
   const shown = query.error === undefined ? last.current : undefined;
+  const onPlace = (now: Place | undefined, here: Start) => {
+    setPlace(now);
+    if (!busy) setResume({ ...here, revision });
+  };
   return (
-    <div class="debugger" aria-busy={query.busy}>
+    <div class="debugger" aria-busy={busy}>
       <div class="viewer-bar line">
         <Chooser choice={choice} run={last.current?.run} onChoose={(next) => setStart({ choice: next })} />
-        {query.busy && <Spinner />}
+        {busy && <Spinner />}
         <span class="spacer" />
         {shown && <EditLink shader={shown.run.shader} file={place?.file} line={place?.line} />}
         {shown && debugShader && (
@@ -193,17 +222,18 @@ function Debugger({ first }: { first: Start }) {
         <NodeLink path={choice.node} label="Go to Command" />
       </div>
       <Failure of={query} />
-      {shown && <Run {...shown} onStart={setStart} onPlace={setPlace} />}
+      {shown && <Run {...shown} onStart={setStart} onPlace={onPlace} />}
     </div>
   );
 }
 
 export function DebuggerViewer({ opened: { debug, step } }: ViewerProps) {
+  const { key } = useContext(KeptContext);
   if (!useHost().replayAllowed)
     return (
       <Empty icon="workspace-untrusted">
         <WhyRestricted />
       </Empty>
     );
-  return debug ? <Debugger key={JSON.stringify([debug, step])} first={{ choice: debug, step }} /> : null;
+  return debug ? <Debugger key={key} first={{ choice: debug, step }} /> : null;
 }

@@ -28,14 +28,25 @@ export function watchedIn(step: ShaderStep, { variable, read = false }: Watched)
   return alike.find((each) => each.variable === variable) ?? alike[0] ?? all[0] ?? {};
 }
 
+/** To four digits, and at least one decimal. What is rounded keeps its zeros, so that 0.99999 does not pass for 1. */
+function rounded(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(rounded);
+  if (typeof value !== "number" || Number.isInteger(value)) return value;
+  const text = Math.abs(value) < 1000 ? value.toPrecision(4) : value.toFixed(1);
+  return Number(text) === value ? value : text;
+}
+
 function Written({ step }: { step: ShaderStep }) {
   const written = Object.entries(step.values);
+  const listed = (shown: (value: unknown) => unknown) =>
+    (written.length ? written : Object.entries(step.reads)).map(([name, value]) => `${name} = ${spell(shown(value))}`);
   return (
-    <span class={written.length || step.discards ? "label step-values" : "label step-values faint"}>
+    <span
+      class={written.length || step.discards ? "label step-values" : "label step-values faint"}
+      title={listed((value) => value).join("\n")}
+    >
       {step.discards && <strong>discards </strong>}
-      {(written.length ? written : Object.entries(step.reads))
-        .map(([name, value]) => `${name} = ${spell(value)}`)
-        .join("; ")}
+      {listed(rounded).join("; ")}
     </span>
   );
 }
@@ -45,7 +56,7 @@ export const stepColumns: Column<ShaderStep>[] = [
   {
     key: "function",
     title: "Function",
-    width: 110,
+    width: 96,
     cell: (step) => (
       <span class="label" title={step.function} style={{ paddingLeft: `${10 * Math.min(step.depth, 5)}px` }}>
         {step.function}

@@ -5,6 +5,7 @@ import { useQuery } from "../client/query";
 import { Failure, Notice, Spinner, Tool } from "../controls/controls";
 import { ImageViewer, type Pixel } from "../controls/image_viewer";
 import { grouped, sentence } from "../controls/wording";
+import { useKept } from "../resource/kept";
 import { RangeControl } from "../textures/range_control";
 import { spell, type Watched } from "./steps";
 
@@ -56,7 +57,7 @@ function Picture({ of, variable, onSwitch }: PictureProps) {
   const { width, height, threads } = of;
   const hatch = useId();
   const [pointed, setPointed] = useState<{ of: ShaderThreads; pixel?: Pixel }>();
-  const [kept, setKept] = useState<{ type?: string; component?: number; range?: number[] }>({});
+  const [kept, setKept] = useKept<{ type?: string; component?: number; range?: number[] }>("look", {});
   const look = kept.type === of.type ? kept : { type: of.type };
   const components = componentsOf(threads.find(({ numbers }) => numbers)?.numbers?.length ?? 0);
   const { indices = [], apart } = components[look.component ?? 0] ?? {};
@@ -148,6 +149,7 @@ function Picture({ of, variable, onSwitch }: PictureProps) {
           <>
             <svg viewBox={`0 0 ${width} ${height}`} style={place({ x: 0, y: 0, width, height })} aria-hidden="true">
               <pattern id={hatch} width={1} height={1} patternUnits="userSpaceOnUse">
+                <path class="ground" d="M0 0h1v1H0z" />
                 <path d="M-.5 .5l1-1M0 1l1-1M.5 1.5l1-1" />
               </pattern>
               {cells}
@@ -176,7 +178,7 @@ interface Props {
 }
 
 export function Threads({ choice, step, watched, hasWindow, onSwitch, onClose }: Props) {
-  const [side, setSide] = useState(16);
+  const [side, setSide] = useKept("side", 16);
   const query = useQuery("shader/threads", { choice, step: step.index, ...watched, side }, { delay: 150 });
   // While the next is on its way, the picture is still of the last variable.
   const named = useRef(watched.variable);

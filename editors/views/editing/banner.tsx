@@ -6,14 +6,25 @@ import { openedShader } from "../objects/shader_viewer";
 import { OpenLink } from "../resource/open_link";
 import "./editing.css";
 
+/** It takes no room, and outlasts the banner: the last revert makes results stale too. */
+export function Refreshing() {
+  if (useSession().edits.refreshing.value === 0) return null;
+  return (
+    <div class="refreshing" role="progressbar" aria-label="Updating">
+      <span class="line widget">
+        <Spinner /> Updating results from before the shaders changed
+      </span>
+    </div>
+  );
+}
+
 export function EditBanner() {
   const { edits } = useSession();
   const all = edits.all.value;
-  const refreshing = edits.refreshing.value > 0;
   if (all.length === 0) return null;
   return (
-    <section class="edit-banner line" aria-label="Edited Shaders" aria-busy={refreshing}>
-      {refreshing ? <Spinner /> : <Icon name="edit tone-warning" />}
+    <section class="edit-banner line" aria-label="Edited Shaders" aria-busy={edits.refreshing.value > 0}>
+      <Icon name="edit tone-warning" />
       <span>{counted(all.length, "shader is", "shaders are")} edited:</span>
       <span class="line names">
         {all.map(({ shader, files }) => (

@@ -55,7 +55,8 @@ function First({ infinities }: { infinities: boolean }) {
   const open = useOpen();
   const query = useQuery("shader/firstNaN", { infinities }, { progress });
   const first = query.value;
-  if (!first || query.busy) return query.busy ? <Spinner /> : <Failure of={query} />;
+  if (query.busy || query.refreshing) return <Spinner />;
+  if (!first) return <Failure of={query} />;
   const { debug, step, operation, operands = [], direct, copiedBy } = first;
   return (
     <>
@@ -93,6 +94,8 @@ function OutOfBounds() {
   const [commands, setCommands] = useState(pageSize);
   const query = useQuery("shader/outOfBounds", { commands }, { progress });
   const found = query.value;
+  // An old access's number would locate another.
+  if (query.refreshing) return <Spinner />;
   if (!found) return query.busy ? <Spinner /> : <Failure of={query} />;
   const debug = (locate: number) =>
     void session.callWithProgress("Running the shader", "shader/outOfBounds", { commands, locate }).then((answer) => {

@@ -7,6 +7,7 @@ import type { Opened, ViewProps } from "../client/tabs";
 import { Icon, Notice, RevealLink, Tool } from "../controls/controls";
 import { sentence } from "../controls/wording";
 import { Catalogue } from "./catalogue";
+import { KeptContext, keptFor } from "./kept";
 import { kinds } from "./kinds";
 import "./resource.css";
 import { Uses } from "./uses";
@@ -24,7 +25,7 @@ function useHistory() {
       set((now) => {
         const again = JSON.stringify(now.all[now.index]) === JSON.stringify(opened);
         const kept = now.all.slice(0, again ? now.index : now.index + 1);
-        return { all: [...kept, opened], index: kept.length };
+        return { all: [...kept, opened && { ...opened }], index: kept.length };
       }),
     canMove: (by: number) => index + by >= 0 && index + by < all.length,
     move: (by: number) => set({ all, index: index + by }),
@@ -42,7 +43,9 @@ function Shown({ opened, about, at }: { opened: Opened; about?: Inspected; at?: 
   return (
     <>
       <div class="viewer" data-opened={about?.id ?? kind}>
-        {Viewer && <Viewer opened={whole} id={about?.id ?? ""} name={about?.name ?? ""} at={at} />}
+        <KeptContext.Provider value={keptFor(opened)}>
+          {Viewer && <Viewer opened={whole} id={about?.id ?? ""} name={about?.name ?? ""} at={at} />}
+        </KeptContext.Provider>
       </div>
       {about && <Uses id={about.id} at={at} hasContents={["image", "buffer", "structure"].includes(about.kind)} />}
     </>

@@ -156,3 +156,89 @@ test("another client's edit refreshes the picture, the debugger and the profile,
   await costs.getByText("0.625").waitFor();
   await page.getByText("from before the last edit").waitFor({ state: "hidden" });
 });
+
+test("the debugger comes back to its thread, its line and its picture, wherever an edit has moved the line", async (t) => {
+  const { page, button, region, edit } = await visitDraw(t, "demo.vkscope");
+  const line = source.split("float vignette")[0].split("\n").length;
+  await button("Debug").click();
+  await page.getByLabel("Pixel", { exact: true }).fill("32, 18");
+  await page.getByLabel("Pixel", { exact: true }).press("Enter");
+  await page.getByLabel("Run", { exact: true }).filter({ hasText: "Pixel 32, 18" }).waitFor();
+  const vignette = 1 - 0.9 * ((32.5 / width - 0.5) ** 2 + (18.5 / height - 0.5) ** 2);
+  const steps = page.getByRole("grid", { name: "Steps" });
+  await steps.getByText(`vignette = ${vignette.toFixed(4)}`, { exact: true }).click();
+  await button("Show vignette Across Threads").click();
+  await page.getByLabel("Window").selectOption("8");
+  const isAt = async (expected) => {
+    await page.locator(".debugger[aria-busy=false]").getByText(`tone_mapping.frag:${expected}`).waitFor();
+    await steps
+      .getByRole("row", { selected: true })
+      .getByText(/^vignette = /)
+      .waitFor();
+    await region("Threads").getByText("64 ran").waitFor();
+    await region("Threads")
+      .getByRole("status", { name: "Thread" })
+      .filter({ hasText: /Pixel 32, 18.*vignette = / })
+      .waitFor();
+  };
+  await isAt(line);
+  await button("Edit Shader").click();
+  await page.getByRole("textbox", { name: "Shader Text" }).waitFor();
+  await edit(source.replace("float vignette", "colour.r += 0.5;\ncolour.g += 0.5;\nfloat vignette"));
+  await button("Show Difference").click();
+  await button("Previous Resource").click();
+  await button("Previous Resource").click();
+  await isAt(line + 2);
+  await button("Revert All").click();
+  await isAt(line);
+});
+
+test("after the last revert, an old result is not shown as if it were current", async (t) => {
+  const { page, button, region, tab, edit } = await visitDraw(t, "demo.vkscope");
+  await edit(source.replace(/display = .*/, "display = vec4(sqrt(-gl_FragCoord.x));"));
+  await tab("Summary").click();
+  await button("Find First NaN").click();
+  const fault = region("Shader Faults").getByText("sqrt(-gl_FragCoord.x)");
+  await fault.waitFor();
+  const held = Promise.withResolvers();
+  await page.route("**/rpc", async (route) => {
+    if (route.request().postDataJSON().method === "shader/firstNaN") await held.promise;
+    await route.fallback();
+  });
+  await button("Revert All").click();
+  await region("Edited Shaders").waitFor({ state: "hidden" });
+  const updating = page.getByRole("progressbar", { name: "Updating" }).getByText("Updating");
+  await updating.waitFor();
+  await fault.waitFor({ state: "hidden" });
+  held.resolve();
+  await region("Shader Faults").getByText("No shader makes a NaN").waitFor();
+  await updating.waitFor({ state: "hidden" });
+});
+
+test("a run that an edit has made too long for the log goes on from its last step", async (t) => {
+  const { page, button, region, edit } = await visitDraw(t, "demo.vkscope");
+  const rounds = 20_000;
+  const body = `mat4 wide = mat4(1); uint sum = 0;
+    for (uint i = 0; i < (gl_FragCoord.x + gl_FragCoord.y < 2.0 ? ${rounds} : 0); ++i) {
+      sum += i;${" wide = transpose(wide);".repeat(16)}
+    }
+    uint total = sum; display = wide[0] * float(total);`;
+  await edit(source.replace(/display = .*/, body));
+  await button("Debug").click();
+  await page.getByLabel("Pixel", { exact: true }).fill("0, 0");
+  await page.getByLabel("Pixel", { exact: true }).press("Enter");
+  await page.locator(".debugger[aria-busy=false]").getByText("cut short").waitFor();
+  const steps = page.getByRole("grid", { name: "Steps" });
+  const count = await page.locator(".steps .count").innerText();
+  const last = (Number(count.replace(/\D/g, "")) - 1).toLocaleString("en");
+  await button("Go On").click();
+  await button("Go On").waitFor({ state: "hidden" });
+  await steps.getByRole("row", { selected: true }).getByText(last, { exact: true }).waitFor();
+  // The last step is the closing brace.
+  await steps.press("End");
+  await steps.press("ArrowUp");
+  await region("Step")
+    .getByRole("row")
+    .filter({ hasText: new RegExp(`total.*${(rounds * (rounds - 1)) / 2}`) })
+    .waitFor();
+});
