@@ -690,5 +690,16 @@ part("a pixel of the debugger view stops in its shader's file, steps back, and f
   await command("vkscope: Revert All Shader Edits");
   await until("the trace's own picture", async () => (await picture.getAttribute("src")) === original);
   await press(/^Stop/, toolbar(/^Stop/), "hidden");
+
+  // A copy whose path is less like the trace's than another's is applied only on request.
+  cpSync(source, join(workspace, "nearer/shaders/tone_mapping.frag"));
+  await command("Remove All Breakpoints");
+  await saveAbove(/float\svignette/, "// Another copy.");
+  await page
+    .locator(".notification-toast")
+    .filter({ hasText: "tone_mapping.frag was not applied" })
+    .getByRole("button", { name: "Use This File" })
+    .click();
+  await status("1 shader edited").waitFor();
   assert.deepEqual(faults, []);
 });

@@ -6,7 +6,7 @@ import { notifyWhile } from "../progress";
 import { applyOnSave } from "../settings";
 import { plain, showFailure } from "../text";
 import { needsTrust, type Trace } from "../trace";
-import { baseName, findInWorkspace, isCopyOfAny } from "./files";
+import { baseName, findInWorkspace, standingOf } from "./files";
 
 type Problem = [vscode.Uri, vscode.Diagnostic];
 
@@ -38,6 +38,8 @@ export class ShaderEditing {
   private edits: ShaderEdits | undefined;
   /** What came of the last try of each file, by its path. */
   private readonly outcomes = new Map<string, { applied: boolean; problems: Problem[] }>();
+  /** Whether each file that has a rival is used all the same, once the user has been asked. */
+  private readonly preferred = new Map<string, boolean>();
   /** Edits build on each other, so they are made in the order of their saves. */
   private queue = Promise.resolve();
 
@@ -59,6 +61,7 @@ export class ShaderEditing {
     this.trace = trace;
     this.edits = undefined;
     this.outcomes.clear();
+    this.preferred.clear();
     this.show();
     // A trace whose shaders cannot be listed has no edits to show.
     if (trace) this.list(trace).catch(() => undefined);
@@ -68,6 +71,7 @@ export class ShaderEditing {
   async apply(document: vscode.TextDocument | undefined): Promise<void> {
     if (!vscode.workspace.isTrusted) return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
     if (!document) throw new Error("Open a shader's file first.");
+    this.preferred.set(document.uri.fsPath, true);
     if (!(await this.enqueue(document)))
       throw new Error(
         `No shader of the trace names ${baseName(document.uri.path)} as its source. Compile it with -g, or edit it in the trace's shader viewer.`,
@@ -96,12 +100,24 @@ export class ShaderEditing {
     return edits;
   }
 
+  private async offer(document: vscode.TextDocument, rival: vscode.Uri) {
+    this.preferred.set(document.uri.fsPath, false);
+    const [own, other] = [vscode.workspace.asRelativePath(document.uri), vscode.workspace.asRelativePath(rival)];
+    const message = `${own} was not applied to the trace, since ${other} is more like the path that the trace has.`;
+    if (await vscode.window.showInformationMessage(plain(message), "Use This File")) await this.apply(document);
+  }
+
   /** False if the document is none of the trace's. */
   private enqueue(document: vscode.TextDocument): Promise<boolean> {
     const { trace } = this;
     const [file, text] = [document.uri.fsPath, document.getText()];
     const done = this.queue.then(async () => {
-      if (!trace || !(await isCopyOfAny(document, (this.edits ?? (await this.list(trace))).files))) return false;
+      const standing = trace && (await standingOf(document, (this.edits ?? (await this.list(trace))).files));
+      if (!trace || !standing) return false;
+      if (standing.rival && !this.preferred.get(file)) {
+        if (!this.preferred.has(file)) void this.offer(document, standing.rival).catch(showFailure);
+        return false;
+      }
       await notifyWhile(plain(`Replaying with ${baseName(file)}`), {}, async (token, report) => {
         const { applied, diagnostics } = await trace.callWithProgress("shader/edit", { file, text }, token, report);
         const problems = await Promise.all(diagnostics.map((each) => problemOf(document, each)));

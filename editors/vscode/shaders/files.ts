@@ -51,21 +51,26 @@ async function searchWorkspace(embedded: string): Promise<vscode.Uri[]> {
 }
 
 /**
- * An edited file's text tells nothing, so it is a copy unless another file's path ends more like the trace's. As in the
- * debug adapter, a breakpoint in it outweighs that.
+ * An edited file's text tells nothing, so it is a copy unless another file's path ends more like the trace's: the rival.
+ * As in the debug adapter, a breakpoint in it outweighs that. Undefined if the trace has no file of its name.
  */
-export async function isCopyOfAny(document: vscode.TextDocument, embedded: string[]): Promise<boolean> {
+export async function standingOf(
+  document: vscode.TextDocument,
+  embedded: string[],
+): Promise<{ rival?: vscode.Uri } | undefined> {
   const isMarked = vscode.debug.breakpoints.some(
     (each) => each instanceof vscode.SourceBreakpoint && each.location.uri.fsPath === document.uri.fsPath,
   );
+  let rival;
   for (const { name } of namesakes(
     document,
     embedded.map((name) => ({ name })),
   )) {
     const [nearest = document.uri] = await searchWorkspace(name);
-    if (isMarked || sharedEnding(document.uri.path, name) >= sharedEnding(nearest.path, name)) return true;
+    if (isMarked || sharedEnding(document.uri.path, name) >= sharedEnding(nearest.path, name)) return {};
+    rival ??= nearest;
   }
-  return false;
+  return rival && { rival };
 }
 
 /** The workspace's file with the same name and text; else the one whose path ends most like it. */
