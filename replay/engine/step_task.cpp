@@ -258,9 +258,12 @@ ProbeCheckTask::Result checkProbe(const TaskContext& context, const ProbeCheckTa
   ProbeCheckTask::Result result = compareOutputs(context, task.steps, subject);
   if (std::ranges::any_of(result.outputs, &ProbeCheckTask::Result::Output::changed)) {
     subject.isExact = true;
+    // lavapipe interpolates with other rounding for a fragment shader that reads its primitive's id.
+    subject.probe.primitives = false;
     const ProbeCheckTask::Result exact = compareOutputs(context, task.steps, subject);
     for (size_t i = 0; i < result.outputs.size(); ++i) result.outputs[i].changedIfExact = exact.outputs.at(i).changed;
   }
+  subject.probe.primitives = subject.identity.primitives;
   for (const bool staged : {false, true}) {
     spirv::Module module = subject.module;
     subject.probe.staged = staged;

@@ -55,7 +55,7 @@ struct ProbeCheckTask {
       uint64_t bytes = 0;
       uint64_t changed = 0;
       uint64_t unstable = 0;        // They differ between two runs without the probe, and are not compared.
-      uint64_t changedIfExact = 0;  // With no contraction of operations, in either run.
+      uint64_t changedIfExact = 0;  // With no contraction in either run, and no primitive id in the probe.
     };
 
     std::vector<Output> outputs;

@@ -137,8 +137,8 @@ Words unstageRecords(std::span<const StepRecord> records, std::span<const uint32
       place = log[start] >> StepRecord::kNumberBits;
       end = start;
     }
-    for (auto each = backwards.rbegin(); each != backwards.rend(); ++each)
-      words.insert(words.end(), each->begin(), each->end());
+    std::ranges::reverse(backwards);
+    for (const auto& each : backwards) words.insert(words.end(), each.begin(), each.end());
     log = log.subspan(size);
   }
   return words;
