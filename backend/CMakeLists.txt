@@ -19,14 +19,36 @@ vkscope_library(backend_dap
 target_compile_options(backend_dap PRIVATE -O0)
 
 vkscope_library(backend_cli
-  SOURCES cli/arguments.cpp cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
+  SOURCES cli/arguments.cpp cli/command_list.cpp cli/grammar.cpp cli/completions.cpp cli/manual.cpp
+          cli/detached.cpp cli/sessions.cpp
+          cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
           cli/edit.cpp cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host
   PRIVATE backend_dap backend_http replay_launch CLI11::CLI11)
-set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
+# The parser runs once, and optimising its library would take most of this build.
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/command_list.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(vkscope main.cpp)
 target_link_libraries(vkscope PRIVATE backend_cli)
 add_dependencies(vkscope vkscope_layer vkscope_layout vkscope_probe vkscope_worker)
+
+# The program writes its own man page and completions, so they always agree with its --help.
+set(share ${PROJECT_BINARY_DIR}/share)
+set(manual ${share}/man/man1/vkscope.1)
+set(bash_script ${share}/bash-completion/completions/vkscope)
+set(zsh_script ${share}/zsh/site-functions/_vkscope)
+file(MAKE_DIRECTORY ${share}/man/man1 ${share}/bash-completion/completions ${share}/zsh/site-functions)
+add_custom_command(OUTPUT ${manual} ${bash_script} ${zsh_script}
+  COMMAND vkscope manual > ${manual}
+  COMMAND vkscope completions bash > ${bash_script}
+  COMMAND vkscope completions zsh > ${zsh_script}
+  DEPENDS vkscope
+  COMMENT "Writing the man page and the completions"
+  VERBATIM)
+add_custom_target(vkscope_shell_files ALL DEPENDS ${manual} ${bash_script} ${zsh_script})
+install(FILES ${manual} DESTINATION share/man/man1)
+install(FILES ${bash_script} DESTINATION share/bash-completion/completions)
+install(FILES ${zsh_script} DESTINATION share/zsh/site-functions)

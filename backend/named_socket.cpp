@@ -1,5 +1,7 @@
 #include "backend/named_socket.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -8,6 +10,8 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
 
 #include "backend/connection.h"
 #include "replay/base/error.h"
@@ -15,6 +19,8 @@
 
 namespace vkscope::backend {
 namespace {
+
+constexpr const char* kNoticeEnding = ".notice";
 
 std::string privateFolder() {
   const std::optional<std::string> runtime = environmentVariable("XDG_RUNTIME_DIR");
@@ -46,22 +52,69 @@ File socketAt(const std::string& path, int (*use)(int, const sockaddr*, socklen_
   return made;
 }
 
-// A backend that is killed leaves its socket behind. One that is new may not be listening yet.
-void removeDead(const std::filesystem::path& folder) {
+// Held briefly by whoever makes, removes or looks for sockets, so that none is ever seen half made.
+File lockFolderOf(const std::filesystem::path& path) {
+  File folder(open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), path.parent_path());
+  while (folder.isOpen() && flock(folder.descriptor(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  return folder;
+}
+
+void removeFilesOf(const std::string& path) {
+  unlink((path + kNoticeEnding).c_str());
+  unlink(path.c_str());
+}
+
+uint64_t inodeOf(const std::string& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+// A backend that is killed leaves its socket behind, which this removes. The folder must be locked.
+std::optional<FoundBackend> reach(const std::filesystem::path& path) {
+  FoundBackend found{.name = path.filename(), .socket = socketAt(path, connect)};
+  if (!found.socket.isOpen()) {
+    if (errno == ECONNREFUSED) removeFilesOf(path);
+    return std::nullopt;
+  }
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(found.socket.descriptor(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0) found.process = peer.pid;
+  if (std::ifstream notice(path.native() + kNoticeEnding); notice)
+    found.notice.emplace(std::istreambuf_iterator<char>(notice), std::istreambuf_iterator<char>());
+  return found;
+}
+
+std::vector<FoundBackend> reachAllBeside(const std::filesystem::path& path) {
+  std::vector<FoundBackend> running;
   std::error_code ignored;
-  const auto settled = std::filesystem::file_time_type::clock::now() - std::chrono::minutes(1);
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
-    if (entry.is_socket(ignored) && entry.last_write_time(ignored) < settled &&
-        entry.path().native().size() < sizeof(sockaddr_un::sun_path) && !socketAt(entry.path(), connect).isOpen() &&
-        errno == ECONNREFUSED)
-      std::filesystem::remove(entry, ignored);
+  for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), ignored)) {
+    if (!entry.is_socket(ignored) || entry.path().native().size() >= sizeof(sockaddr_un::sun_path)) continue;
+    if (std::optional<FoundBackend> found = reach(entry.path())) running.push_back(std::move(*found));
+  }
+  return running;
+}
+
+void writeNotice(const std::string& path, const std::string& notice) {
+  writeWholeFile(path + kNoticeEnding, bytesOf(notice.data(), notice.size()));
+}
+
+bool sendsAnything(const File& socket) {
+  while (true) {
+    char first = 0;
+    const ssize_t count = recv(socket.descriptor(), &first, 1, MSG_PEEK);
+    if (count >= 0 || errno != EINTR) return count > 0;
+  }
 }
 
 }  // namespace
 
-SocketClient::SocketClient(Host& host, File socket) : socket_(std::move(socket)) {
-  thread_ = std::thread([this, &host] {
-    serveClient(host, socket_.descriptor(), socket_.descriptor(), [] { return false; });
+SocketClient::SocketClient(Host& host, File socket, ClientHooks hooks) : socket_(std::move(socket)) {
+  thread_ = std::thread([this, &host, hooks = std::move(hooks)] {
+    if (sendsAnything(socket_) && hooks.arrives()) {
+      serveClient(host, socket_.descriptor(), socket_.descriptor(), [] { return false; });
+      hooks.leaves();
+    }
     shutdown(socket_.descriptor(), SHUT_RDWR);
     left_ = true;
   });
@@ -72,20 +125,25 @@ SocketClient::~SocketClient() {
   thread_.join();
 }
 
-NamedSocket::NamedSocket(Host& host, const std::string& name) : path_(pathOf(name)) {
-  if (socketAt(path_, connect).isOpen())
-    fail(ErrorCode::InvalidParams, "a backend named \"{}\" is running already; choose another name", name);
-  removeDead(std::filesystem::path(path_).parent_path());
-  unlink(path_.c_str());
+NamedSocket::NamedSocket(Host& host, const std::string& name, const std::optional<std::string>& notice,
+                         const ClientHooks& hooks)
+    : path_(pathOf(name)) {
+  const File lock = lockFolderOf(path_);
+  for (const FoundBackend& other : reachAllBeside(path_))
+    if (other.name == name)
+      fail(ErrorCode::InvalidParams, "a backend named \"{}\" is running already; choose another name", name);
+  removeFilesOf(path_);
   socket_ = socketAt(path_, bind);
   if (!socket_.isOpen() || listen(socket_.descriptor(), SOMAXCONN) != 0)
     fail(ErrorCode::Io, "cannot listen at {}: {}", path_, systemReason());
-  thread_ = std::thread([this, &host] {
+  inode_ = inodeOf(path_);
+  if (notice) writeNotice(path_, *notice);
+  thread_ = std::thread([this, &host, hooks] {
     std::list<SocketClient> clients;
     while (true) {
       File client(accept4(socket_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC), path_);
       if (client.isOpen())
-        clients.emplace_back(host, std::move(client));
+        clients.emplace_back(host, std::move(client), hooks);
       else if (errno == EINVAL)
         return;  // The socket has been shut down.
       else
@@ -96,16 +154,36 @@ NamedSocket::NamedSocket(Host& host, const std::string& name) : path_(pathOf(nam
 }
 
 NamedSocket::~NamedSocket() {
-  unlink(path_.c_str());
+  if (const File lock = lockFolderOf(path_); isReachable()) removeFilesOf(path_);
   shutdown(socket_.descriptor(), SHUT_RDWR);
   thread_.join();
 }
 
+bool NamedSocket::isReachable() const { return inodeOf(path_) == inode_; }
+
+void NamedSocket::replaceNotice(const std::string& notice) const {
+  if (isReachable()) writeNotice(path_, notice);
+}
+
+std::optional<FoundBackend> findBackend(const std::string& name) {
+  const std::string path = pathOf(name);
+  const File lock = lockFolderOf(path);
+  return reach(path);
+}
+
+std::vector<FoundBackend> runningBackends() {
+  const std::string inside = privateFolder() + "/";
+  const File lock = lockFolderOf(inside);
+  std::vector<FoundBackend> running = reachAllBeside(inside);
+  std::ranges::sort(running, {}, &FoundBackend::name);
+  return running;
+}
+
 File connectToBackend(const std::string& name) {
-  File connected = socketAt(pathOf(name), connect);
-  if (!connected.isOpen())
+  std::optional<FoundBackend> found = findBackend(name);
+  if (!found)
     fail(ErrorCode::Io, "no backend named \"{0}\" is running; start one with `vkscope serve --name {0}`", name);
-  return connected;
+  return std::move(found->socket);
 }
 
 }  // namespace vkscope::backend

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "backend/cli/commands.h"
+#include "backend/cli/command_list.h"
 #include "backend/cli/keyboard.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
@@ -11,6 +11,18 @@
 
 namespace vkscope::cli {
 namespace {
+
+struct CaptureOptions {
+  std::vector<std::string> program;
+  std::optional<std::string> bareProgram;  // One that was named without --.
+  std::optional<std::string> output;
+  std::optional<std::string> frames;
+  std::optional<std::string> submits;
+  std::optional<std::string> label;
+  bool wait = false;
+  bool stacks = false;
+  bool noHide = false;
+};
 
 launch::Request requestFor(const Options& options, const CaptureOptions& wanted) {
   const std::string program = std::filesystem::path(wanted.program.front()).filename();
@@ -62,8 +74,6 @@ void printNextSteps(const Terminal& out, const std::string& trace) {
                    {{"vkscope replay " + file, Style::Command}, {"# replay it and compare", Style::Faint}}});
 }
 
-}  // namespace
-
 int capture(const Options& options, const CaptureOptions& wanted) {
   launch::Request request = requestFor(options, wanted);
   std::optional<Keyboard> keyboard;
@@ -96,6 +106,44 @@ int capture(const Options& options, const CaptureOptions& wanted) {
     printNextSteps(out, report.traces.front().file);
   }
   return result.program.code;
+}
+
+CaptureOptions withProgram(CaptureOptions wanted) {
+  if (wanted.bareProgram && !wanted.program.empty())
+    fail(ErrorCode::InvalidParams, "\"{}\" stands before --, where only options go; see `vkscope capture --help`",
+         *wanted.bareProgram);
+  if (wanted.bareProgram) wanted.program = {*wanted.bareProgram};
+  if (wanted.program.empty())
+    fail(ErrorCode::InvalidParams, "name the program to run: vkscope capture [OPTIONS] -- PROGRAM [ARGUMENTS]");
+  return wanted;
+}
+
+}  // namespace
+
+Syntax captureCommand() {
+  Syntax command("capture [OPTIONS] -- PROGRAM [ARGUMENTS]", "Run a program and capture its Vulkan work",
+                 R"(With no scope the whole run is captured. Frames and submits count from 1. The program
+runs on to its end, and its failure status is passed on.
+
+Examples:
+  vkscope capture --frames 20-22 -- vkcube --c 30
+  vkscope capture --wait -- ./game
+  vkscope capture -o solver.vkscope -- python solve.py --steps 10
+  vkscope capture --label "bake lighting" -- ./editor)");
+  auto& wanted = command.keep<CaptureOptions>();
+  command.positional("PROGRAM", wanted.bareProgram, "The program; put -- before it to give it arguments")
+      .takes(Value::Program);
+  command.option("-o,--output", "FILE", wanted.output, "The trace (default: PROGRAM.vkscope)").takes(Value::File);
+  command.option("--frames", "A[-B]", wanted.frames, "Capture these frames");
+  command.option("--submits", "A[-B]", wanted.submits, "Capture these queue submissions");
+  command.option("--label", "NAME", wanted.label, "Capture the first stretch inside this queue label");
+  command.flag("--wait", wanted.wait, "Capture at each Enter, `vkscope trigger` or request of the program");
+  command.flag("--stacks", wanted.stacks, "Record where the program made each call");
+  command.flag("--no-hide", wanted.noHide, "Show the program even what vkscope cannot replay");
+  command.addJson();
+  command.program = &wanted.program;
+  command.run = [&options = command.options(), &wanted] { return capture(options, withProgram(wanted)); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "backend/cli/check_report.h"
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/typed_words.h"
 #include "backend/cli/written_text.h"
@@ -45,8 +46,6 @@ std::string contentsOf(const protocol::CheckReport& report, Format format, const
   return lines;
 }
 
-}  // namespace
-
 int check(const Options& options, const CheckOptions& wanted) {
   const Format format = formatOf(options, wanted);
   protocol::RunCheckParams params{.config = wanted.config,
@@ -82,6 +81,46 @@ int check(const Options& options, const CheckOptions& wanted) {
 
   if (report.verdict == protocol::CheckVerdict::Incomplete) return kCouldNot;
   return report.verdict == protocol::CheckVerdict::Failed ? kFoundSomething : kFine;
+}
+
+}  // namespace
+
+Syntax checkCommand() {
+  Syntax command("check FILE [OPTIONS]", "List waste and mistakes, and fail on them or on a budget; for CI",
+                 R"(Budgets, severities and suppressions come from the nearest vkscope.json in the working
+folder or above it, else from the one beside the trace. Exit status: 0 passed,
+1 a failing finding or a broken budget, 2 could not check all that was asked.
+
+Examples:
+  vkscope check game.vkscope
+  vkscope check game.vkscope --prove --fail-on error
+  vkscope check game.vkscope --write-baseline vkscope-baseline.json
+  vkscope check game.vkscope --baseline vkscope-baseline.json -o report.sarif)");
+  auto& wanted = command.keep<CheckOptions>();
+  command.addTrace();
+  command.option("--fail-on", "LEVEL", wanted.failOn, "note, warning (default), error or never")
+      .oneOf({"note", "warning", "error", "never"});
+  command.flag("--prove", wanted.prove, "Use a device: run every rule, and try each fix");
+  command.flag("--no-timing", wanted.noTiming, "Prove fixes, but do not time them").needs("--prove");
+  command.addDevice();
+  command.option("--config", "FILE", wanted.config, "Use this configuration").takes(Value::File);
+  command.flag("--no-config", wanted.noConfig, "Use none").excludes("--config");
+  command.option("--baseline", "FILE", wanted.baseline, "Let the findings in this file pass").takes(Value::File);
+  command.flag("--no-baseline", wanted.noBaseline, "Leave out the configuration's baseline").excludes("--baseline");
+  command.option("--write-baseline", "OUT", wanted.writeBaseline, "Accept every finding, in this file")
+      .excludes("--baseline")
+      .takes(Value::File);
+  command.flag("--all", wanted.all, "Show in full the findings that do not fail, too");
+  command.addJson();
+  command.option("--format", "FORMAT", wanted.format, "text, json or sarif (default: by the extension of OUT)")
+      .excludes("--json")
+      .oneOf({"text", "json", "sarif"});
+  command.option("-o,--output", "OUT", wanted.output, "Write the report there, and print it as text")
+      .takes(Value::File);
+  command.option("--root", "FOLDER", wanted.root, "Where SARIF's paths start (default: the Git work tree)")
+      .takes(Value::Folder);
+  command.run = [&options = command.options(), &wanted] { return check(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -1,7 +1,8 @@
-// The command `vkscope check`, and its options as the user typed them.
+// The options of `vkscope check`, as the user typed them.
 #pragma once
 
-#include "backend/cli/commands.h"
+#include <optional>
+#include <string>
 
 namespace vkscope::cli {
 
@@ -19,7 +20,5 @@ struct CheckOptions {
   std::optional<std::string> output;
   std::optional<std::string> root;
 };
-
-int check(const Options& options, const CheckOptions& wanted);
 
 }  // namespace vkscope::cli

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "backend/cli/commands.h"
+#include "backend/cli/command_list.h"
 #include "backend/cli/interrupt.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
@@ -118,8 +118,6 @@ void print(const Terminal& out, const std::vector<Finding>& findings, size_t pro
   out.table("lll", rows);
 }
 
-}  // namespace
-
 int doctor(const Options& options, const std::optional<std::string>& subject) {
   if (subject && subject->empty()) fail(ErrorCode::InvalidParams, "the name of the program or trace is empty");
   const std::vector<Finding> findings = examine(subject);
@@ -129,6 +127,25 @@ int doctor(const Options& options, const std::optional<std::string>& subject) {
   else
     print(Terminal(stdout), findings, problems);
   return problems ? kFoundSomething : kFine;
+}
+
+}  // namespace
+
+Syntax doctorCommand() {
+  Syntax command("doctor [SUBJECT] [OPTIONS]", "Explain why a capture or a device does not work",
+                 R"(It captures and replays a tiny program of its own, in your environment. It does not run
+yours. Exit status: 0 fine, 1 it found a problem.
+
+Examples:
+  vkscope doctor
+  vkscope doctor ./game
+  vkscope doctor game.vkscope)");
+  auto& subject = command.keep<std::optional<std::string>>();
+  command.positional("SUBJECT", subject, "A program to check for capture, or a trace to check for replay")
+      .takes(Value::Program);
+  command.addJson();
+  command.run = [&options = command.options(), &subject] { return doctor(options, subject); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -1,9 +1,8 @@
-#include "backend/cli/edit.h"
-
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
 
+#include "backend/cli/command_list.h"
 #include "backend/cli/faults.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
@@ -14,6 +13,21 @@
 
 namespace vkscope::cli {
 namespace {
+
+struct EditOptions {
+  std::vector<std::string> files;
+  std::optional<std::string> shader;
+  std::optional<std::string> node;
+  std::optional<std::string> stage;
+  std::optional<std::string> language;
+  std::optional<std::string> compiler;
+  std::optional<std::string> resource;
+  std::optional<std::string> at;
+  std::optional<std::string> output;
+  std::optional<std::string> difference;
+  bool noTime = false;
+  bool nan = false;
+};
 
 constexpr uint32_t kLargestPicture = 1024;
 // When one part in so many of the output changes, a NaN may be the cause.
@@ -117,8 +131,6 @@ void measure(LocalBackend& backend, const EditOptions& wanted, protocol::EditRep
   }
 }
 
-}  // namespace
-
 int edit(const Options& options, const EditOptions& wanted) {
   if (wanted.difference && !wanted.difference->ends_with(".png"))
     fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", *wanted.difference);
@@ -148,6 +160,40 @@ int edit(const Options& options, const EditOptions& wanted) {
   options.json ? out.json(protocol::encode(report)) : print(out, wanted, report);
   if (!report.difference) return kCouldNot;
   return report.difference->differing ? kFoundSomething : kFine;
+}
+
+}  // namespace
+
+Syntax editCommand() {
+  Syntax command("edit FILE SOURCE... [OPTIONS]", "Replay with changed shaders, and show the difference",
+                 R"(The trace does not change.
+Exit status: 0 the output is the same, 1 it differs, 2 an edit was refused.
+
+Examples:
+  vkscope edit game.vkscope shaders/light.frag -o after.png
+  vkscope edit game.vkscope new.hlsl --shader pipeline31/fragment --difference where.png)");
+  auto& wanted = command.keep<EditOptions>();
+  command.addTrace();
+  command.positional("SOURCE", wanted.files, "A shader's file or include, SPIR-V assembly, or a .spv")
+      .required()
+      .takes(Value::File);
+  command.option("--shader", "ID", wanted.shader, "The shader to replace (default: those built from SOURCE)");
+  command.option("--node", "NODE", wanted.node, "Or the one that this draw or dispatch runs");
+  command.option("--stage", "NAME", wanted.stage, "Of that node, such as vertex (default: by SOURCE)");
+  command.option("--language", "NAME", wanted.language, "glsl, hlsl, assembly, spirv or external")
+      .oneOf({"glsl", "hlsl", "assembly", "spirv", "external"});
+  command.option("--compiler", "COMMAND", wanted.compiler, "Not glslang, as in 'slangc {input} -o {output}'");
+  command.option("--resource", "NAME", wanted.resource, "What to compare (default: the trace's output)");
+  command.option("--at", "NODE", wanted.at, "Just after this node (default: its last contents)");
+  command.option("-o,--output", "OUT", wanted.output, "Save it as it is with the edits").takes(Value::File);
+  command.option("--difference", "OUT", wanted.difference, "Save a picture of where it differs (.png)")
+      .takes(Value::File);
+  command.flag("--no-time", wanted.noTime, "Do not time the edits");
+  command.flag("--nan", wanted.nan, "Tell whether the edits make a NaN, in any pass");
+  command.addDevice();
+  command.addJson();
+  command.run = [&options = command.options(), &wanted] { return edit(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

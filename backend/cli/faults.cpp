@@ -1,5 +1,6 @@
 #include "backend/cli/faults.h"
 
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "protocol/parts/shader_faults.h"
@@ -7,6 +8,11 @@
 
 namespace vkscope::cli {
 namespace {
+
+struct FaultOptions {
+  bool infinities = false;
+  std::optional<uint32_t> commands;
+};
 
 struct Site {
   std::string file;
@@ -43,24 +49,6 @@ void print(const Terminal& out, const protocol::BoundsFaults& faults) {
     out.line({text("No access was found out of bounds, in {}.", counted(faults.checked, "command"))});
 }
 
-}  // namespace
-
-void printFirstNan(const Terminal& out, const protocol::FirstNan& first, bool infinities) {
-  if (!first.found) return out.line({first.message});
-  out.line({{text("{} makes the first NaN{} that reaches a resource.", first.operation.value_or(""),
-                  infinities ? " or infinity" : ""),
-             Style::Strong}});
-  print(out, Site{first.file.value_or(""), first.line.value_or(0), first.text.value_or(""), first.title.value_or(""),
-                  first.stage.value_or(""), first.nodeLabel.value_or(""), first.node.value_or("")});
-  if (first.operands)
-    for (const protocol::ShaderOperand& each : *first.operands) out.line({"  Operand: " + spell(each)});
-  if (first.direct == false)
-    out.line({{"  It passes the value on. The one that arrived may be another invocation's.", Style::Warning}});
-  if (first.copiedBy)
-    out.line({{text("  Before that, {} stores one that it read, or whose making is not followed.", *first.copiedBy),
-               Style::Warning}});
-}
-
 int firstNan(const Options& options, const FaultOptions& wanted) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
@@ -82,6 +70,54 @@ int outOfBounds(const Options& options, const FaultOptions& wanted) {
   const Terminal out(stdout);
   options.json ? out.json(protocol::encode(faults)) : print(out, faults);
   return faults.accesses.empty() ? kFine : kFoundSomething;
+}
+
+}  // namespace
+
+void printFirstNan(const Terminal& out, const protocol::FirstNan& first, bool infinities) {
+  if (!first.found) return out.line({first.message});
+  out.line({{text("{} makes the first NaN{} that reaches a resource.", first.operation.value_or(""),
+                  infinities ? " or infinity" : ""),
+             Style::Strong}});
+  print(out, Site{first.file.value_or(""), first.line.value_or(0), first.text.value_or(""), first.title.value_or(""),
+                  first.stage.value_or(""), first.nodeLabel.value_or(""), first.node.value_or("")});
+  if (first.operands)
+    for (const protocol::ShaderOperand& each : *first.operands) out.line({"  Operand: " + spell(each)});
+  if (first.direct == false)
+    out.line({{"  It passes the value on. The one that arrived may be another invocation's.", Style::Warning}});
+  if (first.copiedBy)
+    out.line({{text("  Before that, {} stores one that it read, or whose making is not followed.", *first.copiedBy),
+               Style::Warning}});
+}
+
+Syntax nanCommand() {
+  Syntax command("nan FILE [OPTIONS]", "Find the operation that makes the first NaN", R"(Examples:
+  vkscope nan game.vkscope
+  vkscope nan game.vkscope --infinities
+
+Exit status 1 means that a shader stores one.)");
+  auto& wanted = command.keep<FaultOptions>();
+  command.addTrace();
+  command.flag("--infinities", wanted.infinities, "Count infinities as NaNs");
+  command.addDevice();
+  command.addJson();
+  command.run = [&options = command.options(), &wanted] { return firstNan(options, wanted); };
+  return command;
+}
+
+Syntax boundsCommand() {
+  Syntax command("bounds FILE [OPTIONS]", "List shaders' out-of-bounds accesses to buffers", R"(Examples:
+  vkscope bounds solver.vkscope
+  vkscope bounds solver.vkscope --commands 100
+
+Exit status 1 means that there is one.)");
+  auto& wanted = command.keep<FaultOptions>();
+  command.addTrace();
+  command.option("--commands", "N", wanted.commands, "Stop after this many commands that have one (default: 16)");
+  command.addDevice();
+  command.addJson();
+  command.run = [&options = command.options(), &wanted] { return outOfBounds(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -1,8 +1,7 @@
-#include "backend/cli/graph.h"
-
 #include <algorithm>
 #include <map>
 
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
@@ -10,6 +9,19 @@
 
 namespace vkscope::cli {
 namespace {
+
+struct GraphOptions {
+  std::optional<std::string> output;
+  std::optional<std::string> mode;
+  std::optional<std::string> filter;
+  std::optional<std::string> leadingTo;
+  std::optional<std::string> followingFrom;
+  std::vector<std::string> open;
+  std::vector<std::string> pinned;
+  bool unfold = false;
+  bool fold = false;
+  bool noProbe = false;
+};
 
 using protocol::ViewEdgeKind;
 
@@ -160,8 +172,6 @@ void printView(LocalBackend& backend, const Terminal& out, const protocol::Depen
     out.line({{text("`--open {}` opens that fold, and `--unfold` all.", closed->id), Style::Faint}});
 }
 
-}  // namespace
-
 int graph(const Options& options, const GraphOptions& wanted) {
   const protocol::ViewOptions view = viewOf(wanted);
   LocalBackend backend;
@@ -189,6 +199,35 @@ int graph(const Options& options, const GraphOptions& wanted) {
     printView(backend, out, outline);
   }
   return kFine;
+}
+
+}  // namespace
+
+Syntax graphCommand() {
+  Syntax command("graph FILE [OPTIONS]", "Show how a trace's passes feed one another",
+                 R"(With no -o it prints a list. Repeated and numerous passes are folded.
+
+Examples:
+  vkscope graph game.vkscope
+  vkscope graph game.vkscope -o frame.svg --mode data
+  vkscope graph game.vkscope --leading-to "HDR colour" --filter=-debug)");
+  auto& wanted = command.keep<GraphOptions>();
+  command.addTrace();
+  command.option("-o,--output", "OUT", wanted.output, "Write a .svg, .png, .dot or .json file").takes(Value::File);
+  command.option("--mode", "MODE", wanted.mode, "The edges to show: all (default), data or sync")
+      .oneOf({"all", "data", "sync"});
+  command.option("--filter", "TERMS", wanted.filter, "Keep the passes that match, by name or by resource");
+  command.option("--leading-to", "ID", wanted.leadingTo, "Keep what leads to this node or resource");
+  command.option("--following", "ID", wanted.followingFrom, "Keep what follows from this node or resource");
+  command.option("--open", "ID", wanted.open, "Open this fold; may be repeated");
+  command.option("--pin", "ID", wanted.pinned, "Show this resource wherever it is used; may be repeated");
+  command.flag("--unfold", wanted.unfold, "Open every fold");
+  command.flag("--fold", wanted.fold, "Close every fold").excludes("--unfold");
+  command.flag("--no-probe", wanted.noProbe, "Use no device; bindless accesses stay \"may access\"");
+  command.addDevice();
+  command.addJson();
+  command.run = [&options = command.options(), &wanted] { return graph(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

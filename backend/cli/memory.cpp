@@ -1,7 +1,6 @@
-#include "backend/cli/memory.h"
-
 #include <sstream>
 
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/memory_report.h"
 #include "backend/cli/typed_words.h"
@@ -9,6 +8,24 @@
 
 namespace vkscope::cli {
 namespace {
+
+struct MemoryOptions {
+  std::optional<std::string> filter;
+  bool any = false;
+  std::optional<std::string> type;
+  std::optional<std::string> kind;
+  bool used = false;
+  bool unused = false;
+  std::optional<std::string> allocation;
+  std::optional<std::string> at;
+  std::optional<std::string> sort;
+  bool reverse = false;
+  std::optional<std::string> group;
+  std::optional<std::string> columns;
+  std::optional<uint32_t> limit;
+  bool all = false;
+  std::optional<std::string> csv;
+};
 
 constexpr uint32_t kDefaultRows = 15;
 
@@ -36,8 +53,6 @@ std::vector<protocol::MemoryOrder> columnsOf(const std::string& list) {
     if (!plain(word).empty()) columns.push_back(choose("--columns", word, protocol::MemoryOrder::FramesSinceUse));
   return columns;
 }
-
-}  // namespace
 
 int memory(const Options& options, const MemoryOptions& wanted) {
   const std::vector<protocol::MemoryOrder> columns = columnsOf(wanted.columns.value_or(""));
@@ -76,6 +91,48 @@ int memory(const Options& options, const MemoryOptions& wanted) {
     printMemoryReport(out, report, {list.kept, allocations.total, limit.value_or(UINT64_MAX)}, columns);
   }
   return kFine;
+}
+
+}  // namespace
+
+Syntax memoryCommand() {
+  Syntax command("memory FILE [OPTIONS]", "Show where a trace's memory goes; needs no device",
+                 R"(Columns: name, type, size, used, kind, allocation, offset, format, extent, mips, layers,
+samples, usage, cpu-access, frames-since-use. Filters leave the totals and the peak whole.
+
+Examples:
+  vkscope memory game.vkscope
+  vkscope memory game.vkscope --unused --columns size,format,frames-since-use
+  vkscope memory game.vkscope --filter "shadow -debug" --group allocation
+  vkscope memory game.vkscope --csv memory.csv)");
+  auto& wanted = command.keep<MemoryOptions>();
+  command.addTrace();
+  command.option("--filter", "TERMS", wanted.filter, R"(Words, "a phrase" or -excluded, in names and formats)");
+  command.flag("--any", wanted.any, "One of the terms is enough");
+  command.option("--type", "TYPE", wanted.type, "Only buffer, texture or attachment")
+      .oneOf({"buffer", "texture", "attachment"});
+  command.option("--kind", "KIND", wanted.kind, "Only device-local, host-visible, transient or swapchain")
+      .oneOf({"device-local", "host-visible", "transient", "swapchain"});
+  command.flag("--used", wanted.used, "Only what the captured work can reach");
+  command.flag("--unused", wanted.unused, "Only what it cannot").excludes("--used");
+  command.option("--allocation", "ID", wanted.allocation, "Only what is bound to this allocation");
+  command.option("--at", "NODE", wanted.at, "Only what the passes at this node use");
+  command.option("--sort", "COLUMN", wanted.sort, "A column, or first-use (default: size, largest first)")
+      .oneOf({"name", "type", "size", "used", "kind", "allocation", "offset", "format", "extent", "mips", "layers",
+              "samples", "usage", "cpu-access", "frames-since-use", "first-use"});
+  command.flag("--reverse", wanted.reverse, "Sort the other way");
+  command.option("--group", "BY", wanted.group, "type, size, kind, allocation or pass")
+      .oneOf({"type", "size", "kind", "allocation", "pass"});
+  command.option("--columns", "A,B", wanted.columns, "The table's columns (default: those that fit)");
+  command.option("--limit", "N", wanted.limit, "Rows of each list or group (default: 15)");
+  command.flag("--all", wanted.all, "Every row").excludes("--limit");
+  command.addJson();
+  command.option("--csv", "OUT", wanted.csv, "Write the whole table as CSV; - is standard output")
+      .excludes("--limit")
+      .excludes("--json")
+      .takes(Value::File);
+  command.run = [&options = command.options(), &wanted] { return memory(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

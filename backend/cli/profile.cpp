@@ -1,5 +1,4 @@
-#include "backend/cli/profile.h"
-
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/profile_report.h"
 #include "backend/cli/typed_words.h"
@@ -8,6 +7,21 @@
 
 namespace vkscope::cli {
 namespace {
+
+struct ProfileOptions {
+  std::optional<std::string> mode;
+  bool afresh = false;
+  std::optional<std::string> pass;
+  bool noLines = false;
+  bool counters = false;
+  bool commands = false;
+  std::optional<std::string> set;
+  std::optional<std::string> sort;
+  std::optional<uint32_t> limit;
+  bool all = false;
+  std::optional<std::string> csv;
+  std::optional<std::string> perfetto;
+};
 
 constexpr uint32_t kDefaultRows = 10;
 
@@ -43,8 +57,6 @@ std::optional<protocol::LineCosts> linesOf(LocalBackend& backend, const std::opt
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 int profile(const Options& options, const ProfileOptions& wanted) {
   protocol::ListPassTimesParams first{.afresh = wanted.afresh, .sortBy = protocol::TimeOrder::Time};
@@ -117,6 +129,46 @@ int profile(const Options& options, const ProfileOptions& wanted) {
     printLines(out, lines, lineNotes);
   }
   return kFine;
+}
+
+}  // namespace
+
+Syntax profileCommand() {
+  Syntax command("profile FILE [OPTIONS]", "Show where the GPU's time goes: passes, pipelines, lines",
+                 R"(Times are cached beside the trace. A software device's times do not predict a GPU's.
+
+Examples:
+  vkscope profile game.vkscope
+  vkscope profile game.vkscope --pass frame20/submit41/cb1/pass1
+  vkscope profile game.vkscope --set pixels --sort overdraw
+  vkscope profile game.vkscope --commands --csv draws.csv
+  vkscope profile game.vkscope --perfetto timeline.json    # for ui.perfetto.dev)");
+  auto& wanted = command.keep<ProfileOptions>();
+  command.addTrace();
+  command.option("--mode", "MODE", wanted.mode, "Time passes isolated (default), or overlapped")
+      .oneOf({"isolated", "overlapped"});
+  command.flag("--afresh", wanted.afresh, "Measure again, whatever is cached");
+  command.option("--pass", "NODE", wanted.pass, "Show this pass's commands and lines");
+  command.flag("--no-lines", wanted.noLines, "Leave out shader lines, which take more replays");
+  command.flag("--counters", wanted.counters, "Show a table of counters, with a row for each pass");
+  command.flag("--commands", wanted.commands, "The same, for each draw, dispatch and transfer");
+  command.option("--set", "SET", wanted.set, "Only geometry, shaders, pixels, memory or vendor counters")
+      .oneOf({"geometry", "shaders", "pixels", "memory", "vendor"});
+  command.option("--sort", "COUNTER", wanted.sort, "Sort the counters by this one, largest first");
+  command.option("--limit", "N", wanted.limit, "Rows of each list (default: 10)");
+  command.flag("--all", wanted.all, "Every row").excludes("--limit");
+  command.addDevice();
+  command.addJson();
+  command.option("--csv", "OUT", wanted.csv, "Write all the counters as CSV; - is standard output")
+      .excludes("--limit")
+      .excludes("--json")
+      .takes(Value::File);
+  command.option("--perfetto", "OUT", wanted.perfetto, "Write the timeline as JSON, for Perfetto")
+      .excludes("--limit")
+      .excludes("--json")
+      .takes(Value::File);
+  command.run = [&options = command.options(), &wanted] { return profile(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "backend/cli/commands.h"
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/profile_report.h"
 #include "backend/cli/terminal.h"
@@ -110,8 +110,6 @@ void printDevices(const Terminal& out, const std::vector<protocol::Device>& devi
   }
 }
 
-}  // namespace
-
 int replay(const Options& options, const protocol::VerifyReplayParams& params, bool profile) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
@@ -147,9 +145,9 @@ int replay(const Options& options, const protocol::VerifyReplayParams& params, b
   return found.verdict == Verdict::Identical || found.verdict == Verdict::WithinTolerance ? kFine : kFoundSomething;
 }
 
-int devices(const Options& options, bool withTrace) {
+int devices(const Options& options, const std::optional<std::string>& trace) {
   LocalBackend backend;
-  if (withTrace) backend.call<protocol::OpenTrace>(options.open);
+  if (trace) backend.call<protocol::OpenTrace>({.path = *trace});
   const protocol::DeviceList list = backend.call<protocol::ListDevices>({});
   const Terminal out(stdout);
   if (options.json)
@@ -157,7 +155,7 @@ int devices(const Options& options, bool withTrace) {
   else if (list.devices.empty())
     out.line({"No Vulkan device was found. Install a driver, or check VK_DRIVER_FILES if it is set."});
   else
-    printDevices(out, list.devices, withTrace);
+    printDevices(out, list.devices, trace.has_value());
   return kFine;
 }
 
@@ -171,6 +169,88 @@ int save(const Options& options, const protocol::SaveResourceParams& params) {
   else
     Terminal(stdout).line({describeSaved(saved)});
   return kFine;
+}
+
+void addNumbers(Syntax& command, const char* name, std::optional<protocol::Json>& into, const char* help) {
+  const Argument::Take<std::string> take = [&into](const std::string& typed) { into = protocol::quote(typed); };
+  command.add(name, "N,N", take, help);
+}
+
+}  // namespace
+
+Syntax replayCommand() {
+  Syntax command("replay FILE [OPTIONS]", "Replay a trace and compare with the program's own output",
+                 R"(Exit status: 0 identical, or on another device within tolerance (a resource that is
+unstable between replays does not fail), 1 a mismatch or a validation error,
+2 could not replay or could not check the results.
+
+Examples:
+  vkscope replay game.vkscope
+  vkscope replay game.vkscope --device llvmpipe --validate)");
+  auto& params = command.keep<protocol::VerifyReplayParams>();
+  auto& profile = command.keep<bool>();
+  command.addTrace();
+  command.addDevice();
+  command.flag("--validate", params.validate, "Replay under the Khronos validation layer");
+  command.flag("--profile", profile, "Then time its passes, and cache that beside the trace");
+  command.addJson();
+  command.run = [&options = command.options(), &params, &profile] { return replay(options, params, profile); };
+  return command;
+}
+
+Syntax saveCommand() {
+  Syntax command("save FILE RESOURCE -o OUT [OPTIONS]", "Save the contents of a buffer or an image",
+                 R"(Examples:
+  vkscope save solver.vkscope "result buffer" -o result.bin
+  vkscope save game.vkscope image12 --mip 2 -o small.png
+  vkscope save game.vkscope "HDR colour" -o scene.exr
+  vkscope call game.vkscope navigator/find '{"kind": "pass"}'    # lists paths for --at
+  vkscope save game.vkscope depth --at frame20/submit41/cb1/pass1 -o depth.png)");
+  auto& wanted = command.keep<protocol::SaveResourceParams>();
+  command.addTrace();
+  command.positional("RESOURCE", wanted.resource, "An id, a debug name, or a slot (color0, depth)").required();
+  command
+      .option("-o,--output", "OUT", wanted.file, "Its extension picks the format: .png .exr .npy .csv .obj .spv .bin")
+      .required()
+      .takes(Value::File);
+  command.option("--at", "NODE", wanted.at, "Just after this node (default: its last contents)");
+  command.option("--mip", "N", wanted.mip, "An image's mip level, from 0");
+  command.option("--layer", "N", wanted.layer, "An image's array layer, from 0");
+  command.option("--aspect", "NAME", wanted.aspect, "color, depth, stencil, plane0 and so on")
+      .oneOf({"color", "depth", "stencil", "plane0", "plane1", "plane2"});
+  command.option("--slice", "N", wanted.slice, "One slice of a 3D image (default: all)");
+  command.option("--sample", "N", wanted.sample, "One sample of a multisampled image, from 0");
+  command.option("--channels", "RGBA", wanted.channels, "In a PNG, only these; one alone is grey");
+  command.option("--range", "LOW HIGH", wanted.range, "In a PNG, the values to show as black and white").values(2);
+  command.option("--exposure", "STOPS", wanted.exposure, "In a PNG, brighten by this many stops");
+  command.flag("--flip", wanted.flip, "Turn a PNG upside down");
+  command.option("--skip", "NODE", wanted.skip, "Leave out this action or pass; may be repeated");
+  command.option("--binding", "SLOT", wanted.source, "A buffer as the command binds it: 0.2, vertex0, index");
+  command.option("--layout", "TEXT", wanted.layout, "A buffer's records, such as 'vec3 position; uint id;'");
+  command.option("--packing", "NAME", wanted.packing, "Of the layout: std430 (default), std140 or scalar")
+      .oneOf({"std430", "std140", "scalar"});
+  command.option("--member", "NAME", wanted.member, "One long array of a block, or fields for the rest");
+  command.option("--dtype", "TYPE", wanted.dtype, "Read a buffer as a tensor of float32, half, int8...");
+  addNumbers(command, "--shape", wanted.shape, "The tensor's, outermost axis first");
+  addNumbers(command, "--strides", wanted.strides, "The tensor's, in elements (default: tightly packed)");
+  command.option("--offset", "BYTES", wanted.byteOffset, "Where the records or the tensor begin");
+  command.option("--size", "BYTES", wanted.byteSize, "How far they may reach");
+  command.addDevice();
+  command.addJson();
+  command.run = [&options = command.options(), &wanted] { return save(options, wanted); };
+  return command;
+}
+
+Syntax devicesCommand() {
+  Syntax command("devices [FILE] [OPTIONS]", "List the devices that can replay, best first",
+                 R"(Examples:
+  vkscope devices
+  vkscope devices game.vkscope)");
+  auto& trace = command.keep<std::optional<std::string>>();
+  command.positional("FILE", trace, "A trace to rank them for").takes(Value::Trace);
+  command.addJson();
+  command.run = [&options = command.options(), &trace] { return devices(options, trace); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -4,10 +4,12 @@
 
 #include <array>
 
-#include "backend/cli/commands.h"
+#include "backend/cli/command_list.h"
+#include "backend/cli/detached.h"
 #include "backend/cli/interrupt.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
+#include "backend/cli/view.h"
 #include "backend/connection.h"
 #include "backend/dap/adapter.h"
 #include "backend/named_socket.h"
@@ -28,8 +30,6 @@ struct ProtocolStreams {
   File input = takeStream(STDIN_FILENO, nothing.descriptor(), "standard input");
   File output = takeStream(STDOUT_FILENO, STDERR_FILENO, "standard output");
 };
-
-}  // namespace
 
 int call(const Options& options, const std::string& method, const std::string& params) {
   const protocol::Outcome<protocol::Json> parsed = protocol::parseJson(params);
@@ -71,6 +71,69 @@ int debugAdapter(const std::optional<std::string>& backendName) {
   const backend::SocketClient served(host, File(ends[0], "the adapter"));
   dap::serveEditor(File(ends[1], "the backend").descriptor(), input.descriptor(), output.descriptor());
   return kFine;
+}
+
+}  // namespace
+
+Syntax callCommand() {
+  Syntax command("call FILE METHOD [JSON] [OPTIONS]", "Call one method and print its result as JSON",
+                 R"(Examples:
+  vkscope call game.vkscope rpc.discover    # describes every method
+  vkscope call game.vkscope navigator/children
+  vkscope call game.vkscope navigator/find '{"kind": "draw", "limit": 10}')");
+  auto& method = command.keep<std::string>();
+  auto& params = command.keep<std::string>() = "{}";
+  command.addTrace();
+  command.positional("METHOD", method, "The method's name").required();
+  command.positional("JSON", params, "Its parameters, as an object");
+  command.addDevice();
+  command.flag("--json", command.options().json, "The result is JSON with or without this");
+  command.run = [&options = command.options(), &method, &params] { return call(options, method, params); };
+  return command;
+}
+
+Syntax serveCommand() {
+  Syntax command("serve [OPTIONS]", "Answer JSON-RPC 2.0 on standard input and output, or over HTTP",
+                 R"(Messages have Content-Length framing, as in LSP. It ends when its input ends and every
+request is answered. With --http it prints an ADDRESS, and takes POSTs until Ctrl-C.
+
+Examples:
+  body='{"jsonrpc": "2.0", "id": 1, "method": "rpc.discover"}'
+  printf 'Content-Length: %d\r\n\r\n%s' ${#body} "$body" | vkscope serve
+  vkscope serve --http    # then: curl --json "$body" "${ADDRESS}rpc")");
+  auto& wanted = command.keep<HttpOptions>();
+  auto& overHttp = command.keep<bool>();
+  auto& name = command.keep<std::optional<std::string>>();
+  auto& held = command.keep<std::optional<std::string>>();
+  auto& idleTimeout = command.keep<std::optional<std::string>>();
+  command.flag("--http", overHttp, "Serve the methods and the web views on loopback");
+  addPort(command, wanted).needs("--http");
+  command.option("--name", "NAME", name, "Also serve `vkscope dap --backend NAME`").excludes("--http");
+  command.option("--detach", "FILE", held, "Only leave a session of that name behind, with this trace open")
+      .needs("--name")
+      .takes(Value::Trace);
+  command.option("--idle-timeout", "TIME", idleTimeout, "End it when unused for 90s, 2h or never (default: 30m)")
+      .needs("--detach");
+  command.run = [&overHttp, &wanted, &name, &held, &idleTimeout] {
+    if (!name || !held) return overHttp ? serveHttp(wanted) : serve(name);
+    detachSession(*name, *held, idleTimeoutOf(idleTimeout), [] { return std::make_unique<backend::Host>(); });
+    return kFine;
+  };
+  return command;
+}
+
+Syntax dapCommand() {
+  Syntax command("dap [OPTIONS]", "Be an editor's debug adapter, on standard input and output",
+                 R"(An editor starts it, and steps through a trace with the Debug Adapter Protocol.
+
+Examples:
+  vkscope dap    # the adapter's command in the editor, with launch attributes such as:
+  {"trace": "game.vkscope", "stopOnEntry": true}
+  {"program": "build/game", "args": ["--level", "2"], "frames": "20-22"})");
+  auto& name = command.keep<std::optional<std::string>>();
+  command.option("--backend", "NAME", name, "Share the traces of `vkscope serve --name NAME`");
+  command.run = [&name] { return debugAdapter(name); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "backend/cli/commands.h"
+#include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
@@ -131,8 +131,6 @@ void drawPreview(const Terminal& out, LocalBackend& backend) {
   }
 }
 
-}  // namespace
-
 int summary(const Options& options, const std::optional<std::string>& previewFile) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
@@ -157,6 +155,22 @@ int summary(const Options& options, const std::optional<std::string>& previewFil
     out.line({describeSaved(*saved)});
   }
   return kFine;
+}
+
+}  // namespace
+
+Syntax summaryCommand() {
+  Syntax command("summary FILE [OPTIONS]", "Show what a trace holds; needs no device",
+                 R"(Examples:
+  vkscope summary game.vkscope
+  vkscope summary game.vkscope --preview last-frame.png
+  vkscope summary game.vkscope --json | jq .overview.draws)");
+  auto& preview = command.keep<std::optional<std::string>>();
+  command.addTrace();
+  command.option("--preview", "OUT", preview, "Save the program's last picture (.png or .bin)").takes(Value::File);
+  command.addJson();
+  command.run = [&options = command.options(), &preview] { return summary(options, preview); };
+  return command;
 }
 
 }  // namespace vkscope::cli

@@ -2,13 +2,19 @@
 #include <charconv>
 #include <csignal>
 
-#include "backend/cli/commands.h"
+#include "backend/cli/command_list.h"
 #include "backend/cli/terminal.h"
 #include "replay/base/error.h"
 #include "replay/launch/processes.h"
 
 namespace vkscope::cli {
 namespace {
+
+struct TriggerOptions {
+  std::optional<std::string> process;
+  std::optional<std::string> frames;
+  std::optional<std::string> submits;
+};
 
 using Unit = capture::Trigger::Unit;
 
@@ -61,8 +67,6 @@ std::vector<launch::WaitingProgram> programsUnder(int process) {
   return programs;
 }
 
-}  // namespace
-
 int trigger(const Options& options, const TriggerOptions& wanted) {
   const capture::Trigger trigger = triggerFor(wanted);
   const Terminal out(stdout);
@@ -82,6 +86,26 @@ int trigger(const Options& options, const TriggerOptions& wanted) {
   }
   if (options.json) out.json({text(R"({{"triggered": [{}]}})", listed)});
   return kFine;
+}
+
+}  // namespace
+
+Syntax triggerCommand() {
+  Syntax command("trigger [PID] [OPTIONS]", "Capture now, in a program that runs under `capture --wait`",
+                 R"(It captures the next frame, or the next submit of a program that has no frames. It does
+not wait for that: `vkscope capture` names each trace as it ends.
+
+Examples:
+  vkscope trigger
+  vkscope trigger 4321 --frames 3)");
+  auto& wanted = command.keep<TriggerOptions>();
+  command.positional("PID", wanted.process, "The program, or what started it (default: the one that waits)");
+  command.option("--frames", "N", wanted.frames, "Capture this many frames");
+  command.option("--submits", "N", wanted.submits, "Capture this many queue submissions").excludes("--frames");
+  command.addJson();
+  command.startsBackend = false;
+  command.run = [&options = command.options(), &wanted] { return trigger(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

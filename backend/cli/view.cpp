@@ -1,4 +1,6 @@
-#include "backend/cli/commands.h"
+#include "backend/cli/view.h"
+
+#include "backend/cli/command_list.h"
 #include "backend/cli/interrupt.h"
 #include "backend/cli/terminal.h"
 #include "backend/http/server.h"
@@ -30,8 +32,6 @@ int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser) {
   return kFine;
 }
 
-}  // namespace
-
 int view(const Options& options, const HttpOptions& wanted) {
   if (!installation::viewsFolder()) fail(ErrorCode::Unsupported, "{}", http::kNoViews);
   backend::Host host;
@@ -39,9 +39,31 @@ int view(const Options& options, const HttpOptions& wanted) {
   return serveUntilInterrupted(host, wanted.port, !wanted.noBrowser);
 }
 
+}  // namespace
+
+Argument& addPort(Syntax& command, HttpOptions& wanted) {
+  return command.option("--port", "N", wanted.port, "Listen on this port of 127.0.0.1 (default: a free one)");
+}
+
 int serveHttp(const HttpOptions& wanted) {
   backend::Host host;
   return serveUntilInterrupted(host, wanted.port, false);
+}
+
+Syntax viewCommand() {
+  Syntax command("view FILE [OPTIONS]", "Explore a trace in a browser",
+                 R"(It prints the address, and serves it to this machine alone until Ctrl-C.
+
+Examples:
+  vkscope view game.vkscope
+  vkscope view game.vkscope --no-browser --port 8400    # for ssh -L 8400:127.0.0.1:8400)");
+  auto& wanted = command.keep<HttpOptions>();
+  command.addTrace();
+  command.addDevice();
+  addPort(command, wanted);
+  command.flag("--no-browser", wanted.noBrowser, "Only print the address");
+  command.run = [&options = command.options(), &wanted] { return view(options, wanted); };
+  return command;
 }
 
 }  // namespace vkscope::cli

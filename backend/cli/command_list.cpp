@@ -1,0 +1,42 @@
+#include "backend/cli/command_list.h"
+
+#include <array>
+
+namespace vkscope::cli {
+namespace {
+
+constexpr std::array kCommands{
+    captureCommand, triggerCommand, summaryCommand, memoryCommand, viewCommand, graphCommand,       profileCommand,
+    checkCommand,   replayCommand,  saveCommand,    whyCommand,    nanCommand,  boundsCommand,      editCommand,
+    devicesCommand, doctorCommand,  callCommand,    serveCommand,  dapCommand,  completionsCommand, manualCommand,
+};
+
+// What every command that starts a backend takes.
+void addBackendOptions(Syntax& /*command*/) {}
+
+}  // namespace
+
+std::string programVersion() { return VKSCOPE_VERSION; }
+
+Syntax programSyntax() {
+  return {"COMMAND [OPTIONS]", "Captures, replays and explains the work that a Vulkan program gives its GPU",
+          R"(Examples:
+  vkscope capture --frames 20-22 -- vkcube --c 30
+  vkscope summary vkcube.vkscope
+  vkscope view vkcube.vkscope
+  vkscope replay vkcube.vkscope
+
+`vkscope COMMAND --help` says more. Exit status: 0 fine, 1 found something, 2 could not do it.)"};
+}
+
+std::vector<Syntax> allCommands() {
+  std::vector<Syntax> commands;
+  commands.reserve(kCommands.size());
+  for (const auto make : kCommands) {
+    Syntax& command = commands.emplace_back(make());
+    if (command.startsBackend) addBackendOptions(command);
+  }
+  return commands;
+}
+
+}  // namespace vkscope::cli
