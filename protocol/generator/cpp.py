@@ -37,7 +37,7 @@ def member(field: Field) -> str:
 
 
 def all_structs(schema: Schema) -> list[Struct]:
-    return schema.structs + [method.params for method in schema.methods + schema.events]
+    return schema.structs + [method.params for method in schema.messages]
 
 
 def parts_under(schema: Schema, part: str, above: tuple[str, ...] = ()) -> set[str]:
@@ -47,7 +47,7 @@ def parts_under(schema: Schema, part: str, above: tuple[str, ...] = ()) -> set[s
     types = [
         field.type for struct in all_structs(schema) if schema.homes[struct.name] == part for field in struct.fields
     ]
-    types += [method.result for method in schema.methods if method.result and schema.homes[method.type_name] == part]
+    types += [method.result for method in schema.messages if method.result and schema.homes[method.type_name] == part]
     held = set()
     for type in types:
         while type.item:
@@ -73,7 +73,7 @@ def header(schema: Schema, part: str) -> str:
             for field in struct.fields:
                 lines.append(f"  {member(field)}" + (f"  // {field.description}" if field.description else ""))
             lines += ["};", ""]
-    for method in schema.methods + schema.events:
+    for method in schema.messages:
         if schema.homes[method.type_name] == part:
             lines += [f"// {method.summary}", f"struct {method.type_name} {{"]
             lines.append(f'  static constexpr std::string_view name = "{method.name}";')

@@ -56,7 +56,7 @@ def page(schema: Schema) -> str:
     lines = [INTRODUCTION, "| Method | Job |", "|---|---|"]
     lines += [f"| {link(method.name)} | {method.summary} |" for method in schema.methods] + [""]
     sections = [(name, list(methods)) for name, methods in groupby(schema.methods, lambda method: method.section)]
-    for name, methods in [*sections, ("Events", schema.events)]:
+    for name, methods in [*sections, ("Events", schema.events), ("Requests to a plugin", schema.plugin_methods)]:
         lines += [f"## {name}", ""]
         for method in methods:
             lines += entry(method)

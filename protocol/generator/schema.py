@@ -68,9 +68,14 @@ class Schema:
     document: JsonObject
     methods: list[Method]
     events: list[Method]
+    plugin_methods: list[Method]  # What the backend asks of a third-party plugin.
     structs: list[Struct]  # Each comes after those that it holds.
     enums: list[Enum]
     homes: dict[str, str]  # The part that defines each struct, enum and method tag: its file's name, less `.json`.
+
+    @property
+    def messages(self) -> list[Method]:
+        return self.methods + self.events + self.plugin_methods
 
 
 def join(folder: Path, version: str) -> tuple[JsonObject, dict[str, str]]:
@@ -80,7 +85,7 @@ def join(folder: Path, version: str) -> tuple[JsonObject, dict[str, str]]:
     for file in document.pop("x-parts"):
         home = file.removesuffix(".json")
         part = json.loads((folder / file).read_text(encoding="utf-8"))
-        for key in ("methods", "x-events"):
+        for key in ("methods", "x-events", "x-plugin-methods"):
             for method in part.get(key, []):
                 method.update(tags=[{"name": part["title"]}], paramStructure="by-name")
                 if method.get("x-long"):
@@ -172,6 +177,7 @@ def load(folder: Path, version: str) -> Schema:
     reader = Reader(document)
     methods = [reader.method(method) for method in document["methods"]]
     events = [reader.method(event) for event in document["x-events"]]
+    asked = [reader.method(method) for method in document.get("x-plugin-methods", [])]
     for name, schema in document["components"]["schemas"].items():
         reader.type(schema, name)
-    return Schema(document, methods, events, list(reader.structs.values()), list(reader.enums.values()), homes)
+    return Schema(document, methods, events, asked, list(reader.structs.values()), list(reader.enums.values()), homes)

@@ -43,7 +43,7 @@ def module(schema: Schema) -> str:
     for enum in schema.enums:
         values = " | ".join(f'"{value}"' for value in enum.values)
         lines += [f"/** {enum.description} */", f"export type {enum.name} = {values};", ""]
-    for struct in schema.structs + [method.params for method in schema.methods + schema.events]:
+    for struct in schema.structs + [method.params for method in schema.messages]:
         lines += interface(struct)
     lines += table("Requests", [method for method in schema.methods if method.result])
     lines += table("Notifications", [method for method in schema.methods if not method.result])
