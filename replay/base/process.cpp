@@ -59,7 +59,9 @@ Process::Process(const Command& command) {
   posix_spawnattr_setsigmask(&attributes, &signals);
   for (const int signal : {SIGPIPE, SIGINT, SIGQUIT}) sigaddset(&signals, signal);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setpgroup(&attributes, command.group.value_or(0));
+  constexpr short kSignals = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+  posix_spawnattr_setflags(&attributes, command.group ? kSignals | POSIX_SPAWN_SETPGROUP : kSignals);
 
   const int problem = posix_spawnp(&id_, arguments.at(0).c_str(), &actions, &attributes, pointersTo(arguments).data(),
                                    pointersTo(environment).data());

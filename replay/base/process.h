@@ -12,6 +12,7 @@ struct Command {
   std::vector<std::string> arguments;                             // The first is looked up on PATH.
   std::map<std::string, std::optional<std::string>> environment;  // Changes to ours; nullopt removes a variable.
   std::map<int, int> descriptors;                                 // The child's number, and ours.
+  std::optional<int> group;  // The process group to join in place of ours; zero for one that it leads.
 };
 
 struct ExitStatus {
