@@ -18,6 +18,12 @@ vkscope_library(backend_dap
 # It only passes small messages on, and optimising the JSON library would take most of its build.
 target_compile_options(backend_dap PRIVATE -O0)
 
+vkscope_library(backend_mcp
+  SOURCES mcp/actions.cpp mcp/capture.cpp mcp/reply.cpp mcp/server.cpp mcp/settings.cpp mcp/toolbox.cpp mcp/tools.cpp
+  PUBLIC backend_host
+  PRIVATE nlohmann_json::nlohmann_json replay_launch)
+target_compile_options(backend_mcp PRIVATE -O0)
+
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/command_list.cpp cli/grammar.cpp cli/completions.cpp cli/manual.cpp
           cli/detached.cpp cli/sessions.cpp
@@ -26,7 +32,7 @@ vkscope_library(backend_cli
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp
   PUBLIC backend_host
-  PRIVATE backend_dap backend_http replay_launch CLI11::CLI11)
+  PRIVATE backend_dap backend_http backend_mcp replay_launch CLI11::CLI11)
 # The parser runs once, and optimising its library would take most of this build.
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(cli/command_list.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")

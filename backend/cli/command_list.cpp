@@ -6,9 +6,10 @@ namespace vkscope::cli {
 namespace {
 
 constexpr std::array kCommands{
-    captureCommand, triggerCommand, summaryCommand, memoryCommand, viewCommand, graphCommand,       profileCommand,
-    checkCommand,   replayCommand,  saveCommand,    whyCommand,    nanCommand,  boundsCommand,      editCommand,
-    devicesCommand, doctorCommand,  callCommand,    serveCommand,  dapCommand,  completionsCommand, manualCommand,
+    captureCommand, triggerCommand, summaryCommand,     memoryCommand, viewCommand, graphCommand,
+    profileCommand, checkCommand,   replayCommand,      saveCommand,   whyCommand,  nanCommand,
+    boundsCommand,  editCommand,    devicesCommand,     doctorCommand, callCommand, serveCommand,
+    dapCommand,     mcpCommand,     completionsCommand, manualCommand,
 };
 
 // What every command that starts a backend takes.

@@ -12,6 +12,7 @@
 #include "backend/cli/view.h"
 #include "backend/connection.h"
 #include "backend/dap/adapter.h"
+#include "backend/mcp/server.h"
 #include "backend/named_socket.h"
 
 namespace vkscope::cli {
@@ -70,6 +71,17 @@ int debugAdapter(const std::optional<std::string>& backendName) {
   backend::Host host;
   const backend::SocketClient served(host, File(ends[0], "the adapter"));
   dap::serveEditor(File(ends[1], "the backend").descriptor(), input.descriptor(), output.descriptor());
+  return kFine;
+}
+
+int serveAgent(const std::optional<std::string>& folder, bool mayLaunch) {
+  if (isatty(STDIN_FILENO))
+    Terminal(stderr).line({"Waiting for an agent's Model Context Protocol messages; Ctrl-D ends."});
+  const mcp::Settings settings(folder, mayLaunch);
+  const auto [nothing, input, output] = ProtocolStreams();
+  deferInterrupts(input.descriptor());
+  backend::Host host;
+  mcp::serveAgent(host, settings, input.descriptor(), output.descriptor(), interrupted);
   return kFine;
 }
 
@@ -133,6 +145,24 @@ Examples:
   auto& name = command.keep<std::optional<std::string>>();
   command.option("--backend", "NAME", name, "Share the traces of `vkscope serve --name NAME`");
   command.run = [&name] { return debugAdapter(name); };
+  return command;
+}
+
+Syntax mcpCommand() {
+  Syntax command("mcp [OPTIONS]", "Give an AI agent tools, by the Model Context Protocol",
+                 R"(An agent's client starts it, and talks on standard input and output. The agent can read any
+trace that you can, writes only in the output folder, and replaces no file. With --allow-launch
+it can run any program as you.
+
+Examples:
+  vkscope mcp
+  vkscope mcp --output build/traces --allow-launch)");
+  auto& output = command.keep<std::optional<std::string>>();
+  auto& mayLaunch = command.keep<bool>();
+  command.option("-o,--output", "FOLDER", output, "Where files go (default: ~/.cache/vkscope/agent)")
+      .takes(Value::Folder);
+  command.flag("--allow-launch", mayLaunch, "Offer the tool that runs a program and captures it");
+  command.run = [&output, &mayLaunch] { return serveAgent(output, mayLaunch); };
   return command;
 }
 

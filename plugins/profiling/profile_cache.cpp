@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "replay/base/process.h"
 #include "replay/trace/hash.h"
 
 namespace vkscope::plugins {
@@ -114,6 +115,9 @@ bool isPlainOrAbsent(const std::string& path) {
 ProfileCache::ProfileCache(const model::Model& model, const std::string& tracePath) : model_(model) {
   std::error_code noFolder;
   path_ = std::filesystem::absolute(tracePath + kSuffix, noFolder);
+  if (const auto folder = environmentVariable("VKSCOPE_PROFILE_CACHE"))
+    path_ = std::filesystem::absolute(
+        text("{}/{:016x}{}", *folder, trace::checksumOf(bytesOf(path_.data(), path_.size())), kSuffix), noFolder);
 }
 
 std::string ProfileCache::stamp() const {

@@ -90,10 +90,12 @@ std::vector<WaitingProgram> waitingPrograms(std::optional<int> under) {
   return programs;
 }
 
-bool anyProcessHas(const std::string& setting) {
-  return std::ranges::any_of(allProcesses(), [&](int process) {
-    return isOurs(process) && factOf(process, "environ").find(setting + '\0') != std::string::npos;
+std::vector<int> processesWith(const std::string& setting) {
+  std::vector<int> processes = allProcesses();
+  std::erase_if(processes, [&](int process) {
+    return !isOurs(process) || factOf(process, "environ").find(setting + '\0') == std::string::npos;
   });
+  return processes;
 }
 
 std::optional<int> lockHolderOf(const File& file) {

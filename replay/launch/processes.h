@@ -22,8 +22,8 @@ struct WaitingProgram {
 // By process id. Without `under`, those of this user; with it, that process and its descendants.
 std::vector<WaitingProgram> waitingPrograms(std::optional<int> under);
 
-// Whether one was started with this "NAME=value" in its environment.
-bool anyProcessHas(const std::string& setting);
+// Those that were started with this "NAME=value" in their environment.
+std::vector<int> processesWith(const std::string& setting);
 
 // A process that has a lock on the file; 0 or less when that cannot be told.
 std::optional<int> lockHolderOf(const File& file);

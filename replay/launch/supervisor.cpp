@@ -97,10 +97,10 @@ bool Supervisor::othersRemain() {
   }
   if (interrupted_ || page_.read().capturesBegun > 0 || Clock::now() - *exitedAt_ > kToStartVulkan) return false;
   const std::string setting = text("{}={}", capture::kStatusVariable, destination_.statusPath());
-  if (anyProcessHas(setting)) return true;
+  if (!processesWith(setting).empty()) return true;
   // For a moment in exec, a process has no environment.
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  return anyProcessHas(setting);
+  return !processesWith(setting).empty();
 }
 
 void Supervisor::announceProgress(const Progress& before) {

@@ -1,0 +1,147 @@
+#include "backend/mcp/capture.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "replay/base/error.h"
+#include "replay/base/file.h"
+#include "replay/launch/processes.h"
+#include "replay/launch/supervisor.h"
+
+namespace vkscope::mcp {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kPollInterval{10};
+// For a program whose trace is ready to end by itself. Most would run until their window is closed.
+constexpr std::chrono::seconds kGrace{2};
+constexpr size_t kKeptOutput = 2000;
+constexpr const char* kMarkVariable = "VKSCOPE_LAUNCHED_BY";
+
+// Keeps the end of what a program prints.
+class Tail {
+ public:
+  Tail() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+      fail(ErrorCode::Io, "cannot collect the program's output: {}", systemReason());
+    reading_ = File(ends[0], "the program's output");
+    writing_ = File(ends[1], "the program's output");
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  }
+
+  int descriptor() const { return writing_.descriptor(); }
+
+  // One pipeful at most, so that a program that never stops printing cannot keep us here.
+  const std::string& collect() {
+    std::string fresh(size_t{1} << 16U, '\0');
+    const ssize_t got = read(reading_.descriptor(), fresh.data(), fresh.size());
+    if (got > 0) kept_.append(fresh, 0, got);
+    if (kept_.size() > kKeptOutput) kept_.replace(0, kept_.size() - kKeptOutput + 3, "...");
+    return kept_;
+  }
+
+ private:
+  File reading_;
+  File writing_;
+  std::string kept_;
+};
+
+// The supervisor knows only the processes that use Vulkan. The others are found by a variable that they inherit.
+class Descendants {
+ public:
+  explicit Descendants(launch::Request& request)
+      : mark_(text("{}-{}", getpid(), Clock::now().time_since_epoch().count())) {
+    request.environment[kMarkVariable] = mark_;
+  }
+  Descendants(const Descendants&) = delete;
+  Descendants& operator=(const Descendants&) = delete;
+  ~Descendants() {
+    for (const int process : launch::processesWith(text("{}={}", kMarkVariable, mark_))) kill(process, SIGKILL);
+  }
+
+ private:
+  std::string mark_;
+};
+
+// posix_spawn takes a working folder only from glibc 2.29.
+class InFolder {
+ public:
+  explicit InFolder(const std::optional<std::string>& folder) {
+    if (!folder) return;
+    previous_ = fs::current_path();
+    if (chdir(folder->c_str()) != 0)
+      fail(ErrorCode::InvalidParams, "cannot enter {}: {}; correct \"cwd\"", *folder, systemReason());
+  }
+  InFolder(const InFolder&) = delete;
+  InFolder& operator=(const InFolder&) = delete;
+  ~InFolder() {
+    std::error_code gone;
+    if (!previous_.empty()) fs::current_path(previous_, gone);
+  }
+
+ private:
+  fs::path previous_;
+};
+
+}  // namespace
+
+Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<void()>& started) {
+  static std::timed_mutex oneAtATime;
+  // One that was just cancelled needs a moment to end.
+  const std::unique_lock lock(oneAtATime, kGrace);
+  if (!lock) fail(ErrorCode::InvalidParams, "another capture is running; wait for its reply, or cancel it");
+
+  Tail output;
+  const File nothing(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null");
+  launch::Request& request = wanted.request;
+  request.descriptors = {
+      {STDIN_FILENO, nothing.descriptor()}, {STDOUT_FILENO, output.descriptor()}, {STDERR_FILENO, output.descriptor()}};
+  const Clock::time_point began = Clock::now();
+  std::optional<Clock::time_point> readyAt;
+  std::string whyStopped;
+  request.published = [&](const std::string&, const std::vector<std::string>&) {
+    if (!readyAt) readyAt = Clock::now();
+  };
+  request.stopping = [&] { return !whyStopped.empty(); };
+
+  const Descendants descendants(request);
+  std::optional<launch::Supervisor> supervisor;
+  {
+    const InFolder inFolder(wanted.folder);
+    supervisor.emplace(request);
+  }
+  started();
+  for (; supervisor->step(); std::this_thread::sleep_for(kPollInterval)) {
+    output.collect();
+    const std::chrono::duration<double> taken = Clock::now() - began;
+    monitor.progress("Running the program", taken / wanted.limit);
+    if (!whyStopped.empty()) continue;
+    if (monitor.cancelled())
+      whyStopped = "was stopped by a cancellation";
+    else if (readyAt && Clock::now() - *readyAt > kGrace)
+      whyStopped = "was stopped once its trace was ready";
+    else if (taken > wanted.limit)
+      whyStopped = text("was stopped at the time limit of {} s, which \"timeout\" sets", wanted.limit.count());
+  }
+  if (monitor.cancelled()) fail(ErrorCode::Cancelled, "the capture was cancelled");
+
+  const std::string printed = output.collect();
+  try {
+    const launch::Result result = supervisor->finish();
+    return {result.traces, result.warnings, whyStopped.empty() ? result.program.describe() : whyStopped, printed};
+  } catch (const Error& error) {
+    fail(error.code(), "{}.{}{}", error.what(), whyStopped.empty() ? "" : text(" It {}.", whyStopped),
+         printed.empty() ? "" : " It printed: " + printed);
+  }
+}
+
+}  // namespace vkscope::mcp
