@@ -1,8 +1,14 @@
 vkscope_library(backend_host
   SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp
+          external/channel.cpp external/manifest.cpp external/plugin_process.cpp external/roster.cpp
+          external/setup.cpp external/table.cpp
   PUBLIC plugin_sdk
-  PRIVATE plugin_check plugin_dependencies plugin_insights plugin_inspector plugin_memory plugin_navigator
+  PRIVATE nlohmann_json::nlohmann_json
+          plugin_browse plugin_check plugin_dependencies plugin_insights plugin_inspector plugin_memory plugin_navigator
           plugin_profiling plugin_replay plugin_shaders plugin_summary)
+# They only pass messages on, and optimising them would take most of their build.
+set_source_files_properties(external/channel.cpp external/manifest.cpp external/roster.cpp external/setup.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 
 vkscope_library(backend_http
   SOURCES http/event_log.cpp http/guard.cpp http/posts.cpp http/server.cpp
@@ -26,7 +32,7 @@ target_compile_options(backend_mcp PRIVATE -O0)
 
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/command_list.cpp cli/grammar.cpp cli/completions.cpp cli/manual.cpp
-          cli/detached.cpp cli/sessions.cpp
+          cli/detached.cpp cli/plugins.cpp cli/sessions.cpp
           cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
           cli/edit.cpp cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp

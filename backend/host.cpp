@@ -1,5 +1,7 @@
 #include "backend/host.h"
 
+#include "backend/external/roster.h"
+#include "plugins/browse/browse.h"
 #include "plugins/dependencies/dependencies.h"
 #include "plugins/insights/check/check.h"
 #include "plugins/insights/insights.h"
@@ -13,8 +15,6 @@
 #include "plugins/shaders/threads.h"
 #include "plugins/summary/summary.h"
 #include "protocol/parts/connection.h"
-#include "protocol/parts/openrpc.h"
-#include "protocol/spelling.h"
 
 namespace vkscope::backend {
 namespace {
@@ -42,25 +42,29 @@ std::vector<Plugin> builtInPlugins() {
   return {plugins::addReplayMethods,  plugins::addSummaryMethods,       plugins::addNavigatorMethods,
           plugins::addMemoryMethods,  plugins::addDependencyMethods,    plugins::addProfilingMethods,
           plugins::addInsightMethods, plugins::addCheckMethods,         plugins::addInspectorMethods,
-          plugins::addShaderMethods,  plugins::shaders::addEditMethods, plugins::shaders::addThreadMethods};
+          plugins::addShaderMethods,  plugins::shaders::addEditMethods, plugins::shaders::addThreadMethods,
+          plugins::addBrowseMethods};
 }
 
-Host::Host(const std::vector<Plugin>& plugins) {
+Host::Host(const std::vector<Plugin>& plugins, const external::Setup& setup)
+    : external_(std::make_unique<external::Roster>(*this, methods_, events_, setup)) {
   methods_.add<protocol::Discover>(
-      [](plugins::Context&, const protocol::DiscoverParams&) { return protocol::openRpcDocument(); });
+      [this](plugins::Context& context, const protocol::DiscoverParams&) { return external_->describe(context); });
   for (const Plugin addMethods : plugins) addMethods(methods_);
+  external_->start();
 }
+
+Host::~Host() { external_->stop(); }
 
 protocol::Outcome<protocol::Json> Host::dispatch(std::string_view method, const protocol::Json& params,
-                                                 const plugins::Caller& caller) {
-  const plugins::Methods::Entry* entry = methods_.find(method);
-  if (!entry)
-    return Fault{FaultCode::MethodNotFound, text("there is no method \"{}\"{}", protocol::shortened(method),
-                                                 protocol::suggestion(method, methods_.names()))};
+                                                 const plugins::Caller& caller,
+                                                 std::shared_ptr<plugins::Session> subject) {
   if (caller.monitor.cancelled()) return Fault{FaultCode::Cancelled, "the request was cancelled before it began"};
   try {
-    plugins::Context context(methods_, sessions_, events_, caller);
-    return entry->json(context, params);
+    const plugins::Context whole(methods_, sessions_, events_, caller);
+    plugins::Context context = subject ? plugins::Context(whole, std::move(subject)) : whole;
+    const plugins::Methods::Entry* entry = methods_.find(method);
+    return entry ? entry->json(context, params) : external_->forward(context, method, params);
   } catch (const Error& error) {
     return Fault{faultCodeOf(error.code()), error.what()};
   } catch (const std::exception& error) {

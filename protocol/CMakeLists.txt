@@ -15,8 +15,9 @@ add_custom_command(
   COMMENT "Generating the protocol's types")
 
 vkscope_library(protocol
-  SOURCES base64.cpp client.cpp convert.cpp framing.cpp message.cpp spelling.cpp ${generated}
+  SOURCES base64.cpp client.cpp convert.cpp framing.cpp members.cpp message.cpp spelling.cpp ${generated}
   PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(members.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_include_directories(protocol PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_custom_target(protocol_reference

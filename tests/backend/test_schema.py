@@ -3,7 +3,10 @@
 import json
 import os
 import re
+import shlex
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator
@@ -70,6 +73,12 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "navigator/find": {"kind": "shader", "onlyCommands": True},
         "navigator/node": {"node": draw},
         "navigator/actions": {},
+        "browse/item": {"path": f"{draw}/depth"},
+        "browse/list": {"path": draw},
+        "browse/info": {"path": draw},
+        "browse/find": {"filter": "shadow"},
+        "browse/step": {"from": draw},
+        "browse/bookmark": {},
         "navigator/locate": {"node": draw},
         "navigator/run": {"from": draw, "motion": "forward", "breakpoints": [{"label": "G-buffer"}]},
         "navigator/breakpoint": {"breakpoint": {"source": {"file": "main.cpp", "line": 1}}},
@@ -150,6 +159,11 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "insights/prove": {"id": insight},
         "insights/marks": {},
         "insights/rules": {},
+        "plugins/list": {},
+        "plugins/views": {},
+        "plugins/table": {"view": "sample/table", "limit": 2},
+        "plugins/page": {"view": "sample/page"},
+        "plugins/check": {"rule": "sample/count"},
         "check/run": {"useConfig": False, "failOn": "note", "sarif": True},
         "object/properties": {"object": pipeline, "filter": "shader", "toggled": [0]},
         "sampler/pattern": {"sampler": "Shadow sampler"},
@@ -175,7 +189,10 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     methods = {name: methods[name] for name in requests}
 
     bodies = [json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": requests[name]}) for name in requests]
-    stream = vkscope("serve", input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)).stdout
+    sample = shlex.join([sys.executable, str(Path(__file__).with_name("sample_plugin.py"))])
+    crashing = shlex.quote(json.dumps({"manifest": {"name": "crashing"}, "does": {"plugin/check": "sys.exit(1)"}}))
+    plugins = "--plugin", sample, "--plugin", f"{sample} {crashing}"
+    stream = vkscope("serve", *plugins, input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)).stdout
     messages = [json.loads(body) for body in re.split(r"Content-Length: \d+\n\n", stream)[1:]]
 
     responses = {message["id"]: message for message in messages if "id" in message}

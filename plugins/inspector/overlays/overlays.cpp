@@ -24,7 +24,29 @@ struct Drawn {
   std::vector<std::string> warnings;
   uint64_t passed = 0;
   uint64_t failed = 0;
+  std::optional<std::vector<uint32_t>> middle;
 };
+
+std::optional<std::vector<uint32_t>> middleOf(const OverlayMask& mask, uint64_t passed) {
+  const auto eachPassed = [&](const auto& visit) {
+    for (uint32_t y = 0; y < mask.height; ++y)
+      for (uint32_t x = 0; x < mask.width; ++x)
+        if (mask.pixels[(size_t{y} * mask.width) + x] & OverlayMask::kPassed) visit(x, y);
+  };
+  if (passed == 0) return std::nullopt;
+  std::array<double, 2> mean{};
+  eachPassed([&](uint32_t x, uint32_t y) { mean = {mean[0] + x, mean[1] + y}; });
+  for (double& each : mean) each /= static_cast<double>(passed);
+  std::vector<uint32_t> nearest;
+  double least = 0;
+  eachPassed([&](uint32_t x, uint32_t y) {
+    const double distance = ((x - mean[0]) * (x - mean[0])) + ((y - mean[1]) * (y - mean[1]));
+    if (!nearest.empty() && distance >= least) return;
+    nearest = {x, y};
+    least = distance;
+  });
+  return nearest;
+}
 
 class Masks {
  public:
@@ -36,6 +58,7 @@ class Masks {
     drawn->warnings = allWarnings(session.model(), warnings);
     for (const uint8_t pixel : drawn->mask.pixels)
       if (pixel) ++(pixel & OverlayMask::kPassed ? drawn->passed : drawn->failed);
+    drawn->middle = middleOf(drawn->mask, drawn->passed);
     // If the device was changed meanwhile, it is not known which one this came from.
     if (drawn->device != session.device()) return drawn;
     const std::scoped_lock lock(mutex_);
@@ -116,6 +139,7 @@ protocol::OverlayTile getTile(Context& context, const protocol::GetOverlayTilePa
           .height = mask.height,
           .passed = drawn->passed,
           .failed = drawn->failed,
+          .middle = drawn->middle,
           .notes = mask.notes,
           .warnings = drawn->warnings};
 }

@@ -184,7 +184,10 @@ protocol::TextureTile getTile(Context& context, const protocol::GetTextureTilePa
 
   protocol::TextureTile tile{.step = step, .range = {look.range.low, look.range.high}};
   const engine::TileTask task{subject.slice(), {corner, size}, step, look};
-  tile.picture = describePicture(subject.run(task, tile.source).picture);
+  image::Picture picture = subject.run(task, tile.source).picture;
+  tile.picture = params.encoding == protocol::PictureEncoding::Png
+                     ? describePicture(picture)
+                     : protocol::Picture{picture.width, picture.height, params.encoding, {std::move(picture.rgba)}};
   return tile;
 }
 
