@@ -16,6 +16,8 @@ find_path(VKSCOPE_XXHASH_INCLUDE xxhash.h REQUIRED)
 find_path(VKSCOPE_ZSTD_INCLUDE zstd.h REQUIRED)
 find_path(VKSCOPE_LIBDW_INCLUDE elfutils/libdwfl.h REQUIRED)
 find_library(VKSCOPE_LIBDW dw REQUIRED)
+find_path(VKSCOPE_LIBEDIT_INCLUDE histedit.h REQUIRED)
+find_library(VKSCOPE_LIBEDIT edit REQUIRED)
 # Static, because the layer must need nothing but glibc.
 find_library(VKSCOPE_ZSTD libzstd.a REQUIRED)
 

@@ -2,18 +2,17 @@
 
 #include <array>
 
+#include "backend/cli/plugins.h"
+
 namespace vkscope::cli {
 namespace {
 
 constexpr std::array kCommands{
-    captureCommand, triggerCommand, summaryCommand,     memoryCommand, viewCommand, graphCommand,
-    profileCommand, checkCommand,   replayCommand,      saveCommand,   whyCommand,  nanCommand,
-    boundsCommand,  editCommand,    devicesCommand,     doctorCommand, callCommand, serveCommand,
-    dapCommand,     mcpCommand,     completionsCommand, manualCommand,
+    captureCommand, triggerCommand, summaryCommand, memoryCommand,  viewCommand,        debugCommand,
+    graphCommand,   profileCommand, checkCommand,   replayCommand,  saveCommand,        whyCommand,
+    nanCommand,     boundsCommand,  editCommand,    devicesCommand, doctorCommand,      callCommand,
+    serveCommand,   dapCommand,     mcpCommand,     pluginsCommand, completionsCommand, manualCommand,
 };
-
-// What every command that starts a backend takes.
-void addBackendOptions(Syntax& /*command*/) {}
 
 }  // namespace
 
@@ -25,6 +24,7 @@ Syntax programSyntax() {
   vkscope capture --frames 20-22 -- vkcube --c 30
   vkscope summary vkcube.vkscope
   vkscope view vkcube.vkscope
+  vkscope debug vkcube.vkscope
   vkscope replay vkcube.vkscope
 
 `vkscope COMMAND --help` says more. Exit status: 0 fine, 1 found something, 2 could not do it.)"};
@@ -35,7 +35,7 @@ std::vector<Syntax> allCommands() {
   commands.reserve(kCommands.size());
   for (const auto make : kCommands) {
     Syntax& command = commands.emplace_back(make());
-    if (command.startsBackend) addBackendOptions(command);
+    if (command.startsBackend) addPluginOptions(command);
   }
   return commands;
 }

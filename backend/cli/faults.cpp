@@ -37,18 +37,6 @@ std::string spell(const protocol::ShaderOperand& operand) {
   return text("{}{} = {}", operand.type, operand.name ? " " + *operand.name : "", numbers);
 }
 
-void print(const Terminal& out, const protocol::BoundsFaults& faults) {
-  for (const protocol::BoundsFault& each : faults.accesses) {
-    out.line({{each.message, Style::Strong},
-              {each.count > 1 ? text("  The first of {} times.", each.count) : "", Style::Faint}});
-    print(out, Site{each.file, each.line, each.text, each.title, each.stage, each.nodeLabel, each.node});
-    if (&each != &faults.accesses.back() || faults.more) out.line();
-  }
-  if (faults.more) out.line({{"Later commands have some too. A greater --commands lists them.", Style::Faint}});
-  if (faults.accesses.empty())
-    out.line({text("No access was found out of bounds, in {}.", counted(faults.checked, "command"))});
-}
-
 int firstNan(const Options& options, const FaultOptions& wanted) {
   LocalBackend backend;
   backend.call<protocol::OpenTrace>(options.open);
@@ -68,11 +56,23 @@ int outOfBounds(const Options& options, const FaultOptions& wanted) {
   const protocol::BoundsFaults faults = backend.call<protocol::FindOutOfBounds>(params);
   warn(faults.warnings);
   const Terminal out(stdout);
-  options.json ? out.json(protocol::encode(faults)) : print(out, faults);
+  options.json ? out.json(protocol::encode(faults)) : printBoundsFaults(out, faults);
   return faults.accesses.empty() ? kFine : kFoundSomething;
 }
 
 }  // namespace
+
+void printBoundsFaults(const Terminal& out, const protocol::BoundsFaults& faults) {
+  for (const protocol::BoundsFault& each : faults.accesses) {
+    out.line({{each.message, Style::Strong},
+              {each.count > 1 ? text("  The first of {} times.", each.count) : "", Style::Faint}});
+    print(out, Site{each.file, each.line, each.text, each.title, each.stage, each.nodeLabel, each.node});
+    if (&each != &faults.accesses.back() || faults.more) out.line();
+  }
+  if (faults.more) out.line({{"Later commands have some too. A greater --commands lists them.", Style::Faint}});
+  if (faults.accesses.empty())
+    out.line({text("No access was found out of bounds, in {}.", counted(faults.checked, "command"))});
+}
 
 void printFirstNan(const Terminal& out, const protocol::FirstNan& first, bool infinities) {
   if (!first.found) return out.line({first.message});

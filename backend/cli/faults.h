@@ -1,4 +1,4 @@
-// The report of `vkscope nan`, which other commands print too.
+// The reports of `vkscope nan` and `vkscope bounds`, which other commands print too.
 #pragma once
 
 #include "backend/cli/terminal.h"
@@ -7,5 +7,6 @@
 namespace vkscope::cli {
 
 void printFirstNan(const Terminal& out, const protocol::FirstNan& first, bool infinities);
+void printBoundsFaults(const Terminal& out, const protocol::BoundsFaults& faults);
 
 }  // namespace vkscope::cli

@@ -1,6 +1,8 @@
 // The backend that one command calls: in this process, with progress on standard error and Ctrl-C as cancellation.
 #pragma once
 
+#include "backend/cli/plugins.h"
+#include "backend/cli/progress_bar.h"
 #include "backend/host.h"
 
 namespace vkscope::cli {
@@ -23,18 +25,16 @@ class LocalBackend {
     TerminalCaller();
     TerminalCaller(const TerminalCaller&) = delete;
     TerminalCaller& operator=(const TerminalCaller&) = delete;
-    ~TerminalCaller();
+    ~TerminalCaller() = default;
 
     const plugins::Caller& caller() const { return caller_; }
 
    private:
-    void show(const std::string& message, double fraction);
-
     plugins::Caller caller_;
-    std::string shown_;
+    ProgressBar bar_;
   };
 
-  backend::Host host_;
+  backend::Host host_{wantedPlugins()};
 };
 
 }  // namespace vkscope::cli

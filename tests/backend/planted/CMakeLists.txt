@@ -1,0 +1,4 @@
+add_executable(vkscope_planted main.cpp)
+set_target_properties(vkscope_planted PROPERTIES OUTPUT_NAME vkscope-planted)
+target_link_libraries(vkscope_planted PRIVATE example_gpu)
+example_shaders(vkscope_planted shaders)

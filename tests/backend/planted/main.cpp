@@ -1,0 +1,94 @@
+// One small frame with a bug of each common kind. "Crate" is wound backwards and culled, "Lamp" has a black tint, and
+// element 37 of the squares is one too great. The argument is how many rounds the pass "Fog" takes.
+#include <array>
+#include <cstring>
+#include <numeric>
+#include <string>
+
+#include "gpu/commands.h"
+#include "shaders.h"
+
+namespace {
+
+constexpr uint32_t kCount = 64;
+
+// A rectangle of 16×16 pixels, from this column.
+struct Object {
+  const char* name;
+  std::array<float, 4> tint;
+  float left;
+  float height;
+};
+
+void drawScene(gpu::Device& device, gpu::Commands& commands, gpu::DescriptorPool& pool) {
+  gpu::Image screen = gpu::createImage(device, "Screen", VK_FORMAT_R8G8B8A8_UNORM, {64, 32},
+                                       VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
+  const gpu::RenderPass pass(commands, "Scene", {.colours = {{&screen, VK_ATTACHMENT_LOAD_OP_CLEAR}}});
+  gpu::Pipeline pipeline;
+  for (const Object& object : {Object{"Wall", {1, 0.5F, 0, 1}, 0, 16}, Object{"Crate", {0, 1, 0, 1}, 20, -16},
+                               Object{"Lamp", {0, 0, 0, 1}, 40, 16}}) {
+    const gpu::Label label(commands, object.name);
+    const std::string name = std::string(object.name) + " material";
+    const std::array<float, 8> values{object.tint[0], object.tint[1], object.tint[2], object.tint[3], 0.8F};
+    const gpu::Buffer material =
+        gpu::createBuffer(device, name, sizeof values, VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, gpu::Memory::Upload);
+    std::memcpy(material.mapped, values.data(), sizeof values);
+    const gpu::DescriptorSet set = pool.createSet(name, {gpu::uniformBuffer(material)});
+    if (!pipeline.handle)
+      pipeline = gpu::createGraphicsPipeline(device, "Objects",
+                                             {.vertex = shaders::object_vert,
+                                              .fragment = shaders::object_frag,
+                                              .sets = {set.layout},
+                                              .pushBytes = 8,
+                                              .cull = VK_CULL_MODE_BACK_BIT,
+                                              .colours = {screen.format}});
+    commands.bind(pipeline, {set});
+    commands.push(std::array{object.left, object.height});
+    vkCmdDraw(commands.handle(), 6, 1, 0, 0);
+  }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const auto rounds = static_cast<uint32_t>(count > 1 ? std::stoul(arguments[1]) : 1);
+  gpu::Device device("planted");
+  gpu::DescriptorPool pool(device);
+  gpu::Commands commands(device, "Commands");
+  const auto buffer = [&](const char* name, uint32_t words, gpu::Memory memory) {
+    return gpu::createBuffer(
+        device, name, words * sizeof(uint32_t),
+        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+        memory);
+  };
+  const gpu::Buffer numbers = buffer("Numbers", kCount, gpu::Memory::Upload);
+  std::iota(static_cast<uint32_t*>(numbers.mapped), static_cast<uint32_t*>(numbers.mapped) + kCount, 0U);
+  const gpu::Buffer squares = buffer("Squares", kCount, gpu::Memory::Device);
+  const gpu::Buffer result = buffer("Result", kCount, gpu::Memory::Readback);
+  const gpu::Buffer fog = buffer("Fog density", kCount * kCount, gpu::Memory::Device);
+
+  commands.begin();
+  const auto dispatch = [&](const char* name, const gpu::Shader& shader, const std::vector<gpu::Binding>& bindings,
+                            uint32_t groups) {
+    const gpu::Label label(commands, name);
+    const gpu::DescriptorSet set = pool.createSet(name, bindings);
+    commands.bind(
+        gpu::createComputePipeline(device, std::string(name) + " pipeline", shader, {set.layout}, sizeof rounds),
+        {set});
+    commands.push(rounds);
+    vkCmdDispatch(commands.handle(), groups, 1, 1);
+  };
+  dispatch("Square", shaders::square_comp, {gpu::storageBuffer(numbers), gpu::storageBuffer(squares)}, 1);
+  dispatch("Fog", shaders::fog_comp, {gpu::storageBuffer(fog)}, kCount);
+  commands.barrier(gpu::kComputeStorage, gpu::kTransferRead);
+  {
+    const gpu::Label label(commands, "Read back");
+    const VkBufferCopy region{.size = result.size};
+    vkCmdCopyBuffer(commands.handle(), squares.handle, result.handle, 1, &region);
+    commands.barrier(result, gpu::kTransferWrite, gpu::kHostRead);
+  }
+  drawScene(device, commands, pool);
+  commands.end();
+  commands.submit();
+  commands.wait();
+}
