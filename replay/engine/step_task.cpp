@@ -64,9 +64,8 @@ struct Subject : ProbedAction {
 
 class Stepper {
  public:
-  Stepper(const TaskContext& context, const StepTask& task, const Subject& subject)
-      : context_(context),
-        task_(task),
+  Stepper(const StepTask& task, const Subject& subject)
+      : task_(task),
         subject_(subject),
         isPlaced_(spirv::isPlaced(subject.probe.model)),
         kept_(keptProbe(key(), subject.batch, sizeof(StepLog) + (watches() ? 0 : uint64_t{kLogWords} * kWordBytes))) {
@@ -78,7 +77,7 @@ class Stepper {
     StepLog choice{task_.wanted, task_.cared, StepLog::kMostRuns, kFirstRoom};
     if (watches()) std::ranges::copy(task_.watched.position(), choice.wanted.begin());
     if (task_.findsFirst) {
-      const StepRuns all = survey();
+      StepRuns all = survey();
       if (!all.ends[0]) return all;
       for (size_t i = 0; i < (isPlaced_ ? 2 : 1); ++i)
         std::tie(choice.wanted[i], choice.cared[i]) = std::pair(all.first[i], UINT32_MAX);
@@ -179,7 +178,6 @@ class Stepper {
             .ends = logged.ends};
   }
 
-  const TaskContext& context_;
   const StepTask& task_;
   const Subject& subject_;
   bool isPlaced_;
@@ -187,11 +185,11 @@ class Stepper {
   ProbeLog& log_ = kept_->log;
 };
 
-StepRuns logRuns(const TaskContext& context, const StepTask& task, Subject& subject) {
-  std::optional<StepRuns> found = Stepper(context, task, subject).find();
+StepRuns logRuns(const StepTask& task, Subject& subject) {
+  std::optional<StepRuns> found = Stepper(task, subject).find();
   if (!found) {
     subject.probe.staged = false;
-    found = Stepper(context, task, subject).find();
+    found = Stepper(task, subject).find();
   }
   if (!found) fail(ErrorCode::Unsupported, "the shader's log is damaged");
   found->primitives = subject.probe.primitives;
@@ -200,7 +198,7 @@ StepRuns logRuns(const TaskContext& context, const StepTask& task, Subject& subj
 
 StepRuns findRuns(const TaskContext& context, const StepTask& task) {
   Subject subject(context, task);
-  return logRuns(context, task, subject);
+  return logRuns(task, subject);
 }
 
 // As the pass around the action left them.
@@ -236,7 +234,7 @@ ProbeCheckTask::Result compareOutputs(const TaskContext& context, const StepTask
     return readOutputs(context, task.action);
   };
   const std::map<api::Id, Bytes> before = runPlain();
-  ProbeCheckTask::Result result{.runs = static_cast<uint32_t>(logRuns(context, task, subject).runs.size())};
+  ProbeCheckTask::Result result{.runs = static_cast<uint32_t>(logRuns(task, subject).runs.size())};
   std::map<api::Id, Bytes> probed = readOutputs(context, task.action);
   std::map<api::Id, Bytes> after = runPlain();
   for (const auto& [id, plain] : before) {
