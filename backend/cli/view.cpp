@@ -18,9 +18,10 @@ bool openBrowser(const std::string& address) {
 }
 
 // The address is all that goes to standard output, so that a script can read it.
-int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser) {
+int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser, const std::string& fragment = "") {
   deferInterrupts();
-  const auto announce = [&](const std::string& address) {
+  const auto announce = [&](const std::string& root) {
+    const std::string address = root + fragment;
     Terminal(stdout).line({{address, Style::Command}});
     std::fflush(stdout);
     const bool opening = browser && openBrowser(address);
@@ -32,11 +33,24 @@ int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser) {
   return kFine;
 }
 
-int view(const Options& options, const HttpOptions& wanted) {
+struct OtherSide {
+  std::optional<std::string> path;
+  std::optional<std::string> device;
+};
+
+int view(const Options& options, const HttpOptions& wanted, const OtherSide& other) {
   if (!installation::viewsFolder()) fail(ErrorCode::Unsupported, "{}", http::kNoViews);
   backend::Host host;
-  host.call<protocol::OpenTrace>(options.open, {});
-  return serveUntilInterrupted(host, wanted.port, !wanted.noBrowser);
+  // It is opened first, since a page whose address names no trace shows the last.
+  std::optional<std::string> compared;
+  if (other.path || other.device) {
+    const protocol::OpenTraceParams side{.path = other.path.value_or(options.open.path),
+                                         .device = other.device ? other.device : options.open.device};
+    compared = host.call<protocol::OpenTrace>(side, {}).trace;
+  }
+  const std::string trace = host.call<protocol::OpenTrace>(options.open, {}).trace;
+  return serveUntilInterrupted(host, wanted.port, !wanted.noBrowser,
+                               compared ? text("#trace={}&compare={}", trace, *compared) : "");
 }
 
 }  // namespace
@@ -56,13 +70,19 @@ Syntax viewCommand() {
 
 Examples:
   vkscope view game.vkscope
+  vkscope view before.vkscope --compare after.vkscope
   vkscope view game.vkscope --no-browser --port 8400    # for ssh -L 8400:127.0.0.1:8400)");
   auto& wanted = command.keep<HttpOptions>();
   command.addTrace();
   command.addDevice();
+  auto& other = command.keep<OtherSide>();
+  command.option("--compare", "OTHER", other.path, "Show it side by side with this trace").takes(Value::Trace);
+  command
+      .option("--compare-device", "ID", other.device, "Replay the other side on this device; alone, that side is FILE")
+      .takes(Value::Device);
   addPort(command, wanted);
   command.flag("--no-browser", wanted.noBrowser, "Only print the address");
-  command.run = [&options = command.options(), &wanted] { return view(options, wanted); };
+  command.run = [&options = command.options(), &wanted, &other] { return view(options, wanted, other); };
   return command;
 }
 

@@ -10,9 +10,10 @@
 namespace vkscope::http {
 
 Guard::Guard() {
-  std::array<uint64_t, 2> token{};
+  std::array<uint64_t, 4> token{};
   if (getentropy(token.data(), sizeof token) != 0) fail(ErrorCode::Io, "cannot draw a token: {}", systemReason());
   root_ = text("/{:016x}{:016x}", token[0], token[1]);
+  nonce_ = text("{:016x}{:016x}", token[2], token[3]);
 }
 
 std::optional<std::string> Guard::refusal(const std::string& path, const std::string& host,

@@ -23,7 +23,7 @@ constexpr size_t kThreads = 64;
 constexpr std::chrono::milliseconds kPatience{100};
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
-void configure(httplib::Server& server) {
+void configure(httplib::Server& server, const Guard& guard) {
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   // The library's default, SO_REUSEPORT, would let a second server share the port.
   server.set_socket_options([](int socket) {
@@ -35,9 +35,12 @@ void configure(httplib::Server& server) {
   server.set_keep_alive_max_count(1);
   server.set_payload_max_length(protocol::kMaxRequestBytes);
   server.set_default_headers({
+      // The frames are plugins' web views, which inherit this policy and have their scripts and styles inline.
       {"Content-Security-Policy",
-       "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self' data:; "
-       "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+       text("default-src 'none'; script-src 'self' 'nonce-{0}'; style-src 'self' 'nonce-{0}'; font-src 'self'; "
+            "img-src 'self' data:; connect-src 'self'; frame-src data:; base-uri 'none'; form-action 'none'; "
+            "frame-ancestors 'none'",
+            guard.nonce())},
       {"Cache-Control", "no-store"},
       {"Cross-Origin-Resource-Policy", "same-origin"},
       {"Referrer-Policy", "same-origin"},
@@ -101,7 +104,7 @@ void serve(backend::Host& host, const ServerOptions& options) {
   const auto subscription = host.subscribe([&](const std::string& event) { events.add(event); });
 
   httplib::Server server;
-  configure(server);
+  configure(server, guard);
   server.set_pre_routing_handler([&](const Request& in, Response& out) { return admit(guard, in, out); });
   server.Post(guard.root() + "/rpc", [&](const Request& in, Response& out) { answerPost(posts, options, in, out); });
   server.Get(guard.root() + "/events", [&](const Request&, Response& out) { streamEvents(events, options, out); });
