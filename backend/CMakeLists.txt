@@ -4,8 +4,8 @@ vkscope_library(backend_host
           external/setup.cpp external/table.cpp
   PUBLIC plugin_sdk
   PRIVATE nlohmann_json::nlohmann_json
-          plugin_browse plugin_check plugin_dependencies plugin_insights plugin_inspector plugin_memory plugin_navigator
-          plugin_profiling plugin_replay plugin_shaders plugin_summary)
+          plugin_browse plugin_check plugin_compare plugin_dependencies plugin_insights plugin_inspector plugin_memory
+          plugin_navigator plugin_profiling plugin_replay plugin_shaders plugin_summary)
 # They only pass messages on, and optimising them would take most of their build.
 set_source_files_properties(external/channel.cpp external/manifest.cpp external/roster.cpp external/setup.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
@@ -37,7 +37,7 @@ set_source_files_properties(${debugger} PROPERTIES COMPILE_OPTIONS -O0)
 
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/command_list.cpp cli/grammar.cpp cli/completions.cpp cli/manual.cpp
-          cli/detached.cpp cli/plugins.cpp cli/sessions.cpp
+          cli/detached.cpp cli/diff.cpp cli/plugins.cpp cli/sessions.cpp
           cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
           cli/edit.cpp cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp

@@ -2,6 +2,7 @@
 
 #include "backend/external/roster.h"
 #include "plugins/browse/browse.h"
+#include "plugins/compare/compare.h"
 #include "plugins/dependencies/dependencies.h"
 #include "plugins/insights/check/check.h"
 #include "plugins/insights/insights.h"
@@ -43,7 +44,7 @@ std::vector<Plugin> builtInPlugins() {
           plugins::addMemoryMethods,  plugins::addDependencyMethods,    plugins::addProfilingMethods,
           plugins::addInsightMethods, plugins::addCheckMethods,         plugins::addInspectorMethods,
           plugins::addShaderMethods,  plugins::shaders::addEditMethods, plugins::shaders::addThreadMethods,
-          plugins::addBrowseMethods};
+          plugins::addBrowseMethods,  plugins::addCompareMethods};
 }
 
 Host::Host(const std::vector<Plugin>& plugins, const external::Setup& setup)

@@ -1,12 +1,15 @@
 # A plugin is a folder and a library, which links the sdk and no other plugin.
 vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/filter_program.cpp
-          sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/resource_names.cpp sdk/session.cpp sdk/shader_names.cpp sdk/terms.cpp
+          sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/pixel_changes.cpp
+          sdk/resource_names.cpp sdk/session.cpp sdk/shader_names.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_browse SOURCES browse/browse.cpp browse/facts.cpp browse/paths.cpp browse/rows.cpp PUBLIC plugin_sdk)
 # It only puts other plugins' answers into words, a page at a time.
 target_compile_options(plugin_browse PRIVATE -O0)
+file(GLOB compare CONFIGURE_DEPENDS compare/*.cpp)
+vkscope_library(plugin_compare SOURCES ${compare} PUBLIC plugin_sdk)
 vkscope_library(plugin_dependencies
   SOURCES dependencies/data_edges.cpp dependencies/dependencies.cpp dependencies/drawing.cpp
           dependencies/folded_view.cpp dependencies/folds.cpp dependencies/graphviz.cpp dependencies/pass_graph.cpp

@@ -8,10 +8,10 @@ namespace vkscope::cli {
 namespace {
 
 constexpr std::array kCommands{
-    captureCommand, triggerCommand, summaryCommand, memoryCommand,  viewCommand,        debugCommand,
-    graphCommand,   profileCommand, checkCommand,   replayCommand,  saveCommand,        whyCommand,
-    nanCommand,     boundsCommand,  editCommand,    devicesCommand, doctorCommand,      callCommand,
-    serveCommand,   dapCommand,     mcpCommand,     pluginsCommand, completionsCommand, manualCommand,
+    captureCommand, triggerCommand, summaryCommand,     memoryCommand, viewCommand, debugCommand, graphCommand,
+    profileCommand, checkCommand,   diffCommand,        replayCommand, saveCommand, whyCommand,   nanCommand,
+    boundsCommand,  editCommand,    devicesCommand,     doctorCommand, callCommand, serveCommand, dapCommand,
+    mcpCommand,     pluginsCommand, completionsCommand, manualCommand,
 };
 
 }  // namespace

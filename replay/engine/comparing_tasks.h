@@ -1,7 +1,8 @@
-// What the backend asks of two workers, to compare a trace that has edited shaders with the one that has not.
+// What the backend asks of two workers, to compare two traces, or one with its shaders edited and unedited.
 #pragma once
 
 #include "replay/engine/texel_tasks.h"
+#include "replay/state/ranges.h"
 
 namespace vkscope::engine {
 
@@ -14,10 +15,42 @@ struct ValuesTask {
   VkRect2D area{};
 };
 
-// Replays all of the trace, and gives the device's time for it if there are timestamps. It is run by the prover's file.
+// Some bytes of a buffer, or a subresource with all its samples, just after a node and so before its children. The
+// asker has checked that the work uses the resource, and that it is alive there.
+struct Part {
+  api::Id resource = 0;
+  VkImageSubresource subresource{};
+  state::Range bytes{};
+  model::NodeIndex after = model::kRoot;
+};
+
+// Nothing for an image that is in no layout, or that the device cannot read.
+struct PartTask {
+  static constexpr const char* kName = "part/bytes";
+  using Result = std::optional<Bytes>;
+
+  Part part;
+  bool afresh = false;  // From a new replay, in which memory that nothing has written holds the pattern.
+  uint32_t undefinedPattern = 0;
+};
+
+// A hash of each of those, which costs least when they are in the trace's order.
+struct DigestsTask {
+  static constexpr const char* kName = "part/digests";
+  using Result = std::vector<std::optional<uint64_t>>;
+
+  std::vector<Part> parts;
+  VKSCOPE_FIELDS(parts)
+};
+
+// Replays all of the trace. If there are timestamps, it gives the device's time for each of the passes and then for
+// the whole. It is run by the prover's file.
 struct WholeRunTask {
   static constexpr const char* kName = "replay/whole";
-  using Result = std::optional<double>;
+  using Result = std::vector<double>;
+
+  std::vector<model::NodeIndex> passes;  // In order.
+  VKSCOPE_FIELDS(passes)
 };
 
 // What a shader needs that a replay does not have, such as "shaderFloat64". A replay enables little more than the

@@ -2,6 +2,7 @@
 
 #include "replay/model/data_flow.h"
 #include "replay/model/enclosing.h"
+#include "replay/model/kept.h"
 #include "replay/model/last_writers.h"
 #include "replay/model/setters.h"
 
@@ -12,20 +13,6 @@ using model::kRoot;
 using model::NodeIndex;
 using model::PlacedAccess;
 using Why = Look::Why;
-
-// As writtenByDevice, less what is then discarded.
-state::RangeSet keptBy(const model::Model& model, const model::Resource& resource,
-                       std::span<const PlacedAccess> accesses) {
-  state::RangeSet kept;
-  for (const PlacedAccess& access : accesses) {
-    if (access.kind == state::Access::Kind::Read || !model.steps()[access.position.step].isBatch()) continue;
-    for (const state::Range part : model::partsOf(&resource, access)) {
-      if (access.writes()) kept.add(part);
-      if (!access.writes() && access.how.whole) kept.erase(part);
-    }
-  }
-  return kept;
-}
 
 std::span<const PlacedAccess> accessesIn(const model::ResourceUsage& usage, model::Position from, model::Position to) {
   return {std::ranges::lower_bound(usage.accesses, from, {}, &PlacedAccess::position),

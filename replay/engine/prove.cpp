@@ -32,18 +32,26 @@ bool hasClocks(const model::Model& model, Replayer& replayer) {
   });
 }
 
-double timeWhole(const model::Model& model, Replayer& replayer, Replayer::Run run) {
-  Timer timer(model.tree(), {}, Timer::Mode::Isolated);
+Timer::Times timeWhole(const model::Model& model, Replayer& replayer, Replayer::Run run,
+                       const std::vector<Section>& sections = {}) {
+  Timer timer(model.tree(), sections, Timer::Mode::Isolated);
   run.changes.probe = &timer;
   replayer.run(run);
-  return timer.read().wholeNs;
+  return timer.read();
 }
 
-WholeRunTask::Result runWhole(const TaskContext& context, const WholeRunTask&) {
+WholeRunTask::Result runWhole(const TaskContext& context, const WholeRunTask& task) {
   context.seeker.forget();
-  if (hasClocks(context.model, context.replayer)) return timeWhole(context.model, context.replayer, {});
-  context.replayer.run({});
-  return std::nullopt;
+  if (!hasClocks(context.model, context.replayer)) {
+    context.replayer.run({});
+    return {};
+  }
+  std::vector<Section> sections;
+  sections.reserve(task.passes.size());
+  for (const model::NodeIndex pass : task.passes) sections.push_back({pass, pass});
+  Timer::Times times = timeWhole(context.model, context.replayer, {}, sections);
+  times.ns.push_back(times.wholeNs);
+  return times.ns;
 }
 
 const bool kKnown = registerTask<WholeRunTask>(runWhole);
@@ -177,7 +185,7 @@ model::NodeIndex Prover::nodeAfter(const Look& look) const {
   return look.why == Look::Why::Survives || node >= model_.tree().size() ? model::kRoot : node;
 }
 
-double Prover::timeOf(Changes changes) { return timeWhole(model_, replayer_, nextRun(std::move(changes))); }
+double Prover::timeOf(Changes changes) { return timeWhole(model_, replayer_, nextRun(std::move(changes))).wholeNs; }
 
 std::optional<TimeSaved> Prover::time(const Edited& edited, uint32_t rounds) {
   // The copies that stand in for a substitution are no part of the fix.

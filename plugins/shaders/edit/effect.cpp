@@ -1,14 +1,13 @@
 // shader/editDifference, shader/editPicture and shader/editTime.
 #include <algorithm>
-#include <cmath>
 
 #include "plugins/sdk/contents.h"
-#include "plugins/sdk/pictures.h"
 #include "plugins/sdk/pipelines.h"
+#include "plugins/sdk/pixel_changes.h"
 #include "plugins/sdk/recent.h"
 #include "plugins/sdk/resource_names.h"
+#include "plugins/sdk/timed_runs.h"
 #include "plugins/shaders/edit/edit.h"
-#include "protocol/parts/profiling.h"
 #include "protocol/parts/shader_edit.h"
 #include "protocol/parts/textures.h"
 #include "replay/api/formats.h"
@@ -27,8 +26,7 @@ constexpr uint32_t kRounds = 8;
 
 struct Comparison {
   protocol::EditDifference difference;
-  // Of an image: each pixel's largest change, which is infinite where it is no number.
-  std::vector<float> changes;
+  PixelChanges pixels;  // Of an image.
 };
 using RecentComparisons = Recent<std::string, Comparison, 2>;
 
@@ -93,27 +91,9 @@ void compareBuffers(Session& session, const engine::Plan& plan, const Monitor& m
     if (before.contents.at(0).at(i) != after.contents[0][i] && !found.differing++) found.offset = i;
 }
 
-void addPixel(std::span<const double> before, std::span<const double> after, uint32_t width, Comparison& comparison) {
-  protocol::EditDifference& found = comparison.difference;
-  double largest = 0;
-  bool isFinite = true;
-  for (size_t i = 0; i < before.size(); ++i) {
-    if (before[i] == after[i] || (std::isnan(before[i]) && std::isnan(after[i]))) continue;
-    const double change = std::abs(after[i] - before[i]);
-    isFinite &= std::isfinite(change);
-    if (std::isfinite(change)) largest = std::max(largest, change);
-  }
-  const size_t place = comparison.changes.size();
-  comparison.changes.push_back(isFinite ? float(std::min(largest, 1e38)) : INFINITY);
-  if (largest == 0 && isFinite) return;
-  found.notFinite += isFinite ? 0 : 1;
-  const bool isLargest = largest > found.largest.value_or(0);
-  if (isLargest) found.largest = largest;
-  if (!found.differing++ || isLargest) found.pixel = {uint32_t(place % width), uint32_t(place / width)};
-}
-
 void compareImages(Session& session, const engine::Slice& slice, VkExtent2D extent, const Monitor& monitor,
                    Comparison& comparison) {
+  PixelChanges& pixels = comparison.pixels = {extent.width};
   const uint32_t rows = std::max(kBandTexels / extent.width, 1U);
   for (uint32_t top = 0; top < extent.height; top += rows) {
     const engine::ValuesTask task{slice, {{0, int32_t(top)}, {extent.width, std::min(rows, extent.height - top)}}};
@@ -121,10 +101,14 @@ void compareImages(Session& session, const engine::Slice& slice, VkExtent2D exte
     const std::vector<double> after = engine::runTask(*session.worker(), task, monitor);
     const size_t channels = after.size() / (size_t{extent.width} * task.area.extent.height);
     for (size_t first = 0; first < after.size(); first += channels)
-      addPixel(std::span(before).subspan(first, channels), std::span(after).subspan(first, channels), extent.width,
-               comparison);
+      pixels.add(std::span(before).subspan(first, channels), std::span(after).subspan(first, channels));
   }
-  comparison.difference.total = comparison.changes.size();
+  protocol::EditDifference& found = comparison.difference;
+  found.total = pixels.changes.size();
+  found.differing = pixels.differing;
+  found.notFinite = pixels.notFinite;
+  found.largest = pixels.largest;
+  found.pixel = pixels.pixel;
 }
 
 Comparison compare(Context& context, Session& session, const protocol::GetEditDifferenceParams& params) {
@@ -168,36 +152,10 @@ protocol::EditDifference getDifference(Context& context, const protocol::GetEdit
   return comparisonFor(context, sessionAfterEdits(context, params.trace), params)->difference;
 }
 
-// From dark red through yellow to white. Even the least change shows.
-void shade(float change, double largest, std::span<uint8_t> rgba) {
-  const double heat = change > 0 ? 0.4 + (2.6 * std::min(change / largest, 1.0)) : 0;
-  for (int i = 0; i < 3; ++i) rgba[i] = uint8_t(std::lround(255 * std::clamp(heat - i, 0.0, 1.0)));
-  rgba[3] = UINT8_MAX;
-}
-
 protocol::EditPicture paint(const Comparison& comparison, const protocol::GetEditPictureParams& params) {
   const protocol::EditDifference& found = comparison.difference;
   if (!found.image) fail(ErrorCode::InvalidParams, "\"{}\" is a buffer, which has no pixels", found.resource);
-  const uint32_t width = found.image->width;
-  const uint32_t height = found.image->height;
-  const std::vector<uint32_t> corner = params.pixel.value_or(std::vector<uint32_t>(2));
-  if (corner.size() != 2 || corner[0] >= width || corner[1] >= height)
-    fail(ErrorCode::InvalidParams, "the pixel must be [x, y] inside {}, which is {}×{}", found.resource, width, height);
-  const auto over = [](uint64_t count, uint64_t each) { return uint32_t((count + each - 1) / each); };
-  const uint32_t step = params.pixel ? 1 : std::max(over(width, params.width), over(height, params.height));
-  image::Picture picture{std::min<uint32_t>(params.width, over(width - corner[0], step)),
-                         std::min<uint32_t>(params.height, over(height - corner[1], step))};
-  std::vector<float> changes(size_t{picture.width} * picture.height);
-  for (size_t y = 0; y < std::min(picture.height * step, height - corner[1]); ++y) {
-    for (size_t x = 0; x < std::min(picture.width * step, width - corner[0]); ++x) {
-      float& change = changes[(y / step * picture.width) + (x / step)];
-      change = std::max(change, comparison.changes[((corner[1] + y) * width) + corner[0] + x]);
-    }
-  }
-  picture.rgba.resize(changes.size() * 4);
-  for (size_t i = 0; i < changes.size(); ++i)
-    shade(changes[i], found.largest.value_or(1), std::span(picture.rgba).subspan(i * 4));
-  return {describePicture(picture), step};
+  return comparison.pixels.paint(params.pixel, params.width, params.height, found.resource);
 }
 
 protocol::EditPicture getPicture(Context& context, const protocol::GetEditPictureParams& params) {
@@ -217,9 +175,7 @@ protocol::EditPicture getPicture(Context& context, const protocol::GetEditPictur
 protocol::EditTime getTime(Context& context, const protocol::GetEditTimeParams& params) {
   const std::shared_ptr<Session> session = sessionAfterEdits(context, params.trace);
   if (session->edits().empty()) fail(ErrorCode::InvalidParams, "no shader is edited, so there is nothing to time");
-  // The profile that an edit starts would share the device with only one of the two sides.
-  if (Context own(context, session); own.call<protocol::GetProfileStatus>({}).state == protocol::ProfileState::Running)
-    own.call<protocol::ListPassTimes>({.limit = 0});
+  awaitProfile(context, *session);
   const Monitor& monitor = context.beginLongWork();
   uint32_t runs = 0;
   const Monitor each{[&](const std::string&, double part) {
@@ -227,17 +183,15 @@ protocol::EditTime getTime(Context& context, const protocol::GetEditTimeParams& 
                      },
                      monitor.cancelled};
   const auto timeOf = [&](bool edited) {
-    const std::optional<double> ns =
-        engine::runTask(*(edited ? *session : session->unedited()).worker(), engine::WholeRunTask{}, each);
-    if (!ns) fail(ErrorCode::Unsupported, "the device has no timestamps");
+    const double ns = timeRun(*(edited ? *session : session->unedited()).worker(), {}, each).back();
     ++runs;
-    return *ns;
+    return ns;
   };
   // The first runs compile.
   timeOf(false);
   timeOf(true);
   const engine::TimeSaved saved = engine::timeInPairs(kRounds, timeOf);
-  return {.verdict = std::array{"withinNoise", "faster", "slower"}.at(size_t(saved.verdict)),
+  return {.verdict = verdictWord(saved),
           .beforeNs = saved.originalNs,
           .changeNs = -saved.ns,
           .lowNs = -saved.highNs,
