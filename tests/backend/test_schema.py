@@ -57,6 +57,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     pipeline = json.loads(vkscope("call", demo, "navigator/node", json.dumps({"node": draw})).stdout)["pipeline"][
         "path"
     ]
+    depth = {"resource": "depth", "at": draw}
     requests = {
         "rpc.discover": {},
         "trace/open": {"path": str(demo)},
@@ -168,6 +169,14 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "object/properties": {"object": pipeline, "filter": "shader", "toggled": [0]},
         "sampler/pattern": {"sampler": "Shadow sampler"},
         "shader/code": {"shader": f"{pipeline}/vertex", "limit": 3},
+        "compare/changes": {"limit": 3},
+        "compare/rows": {"row": 1},
+        "compare/locate": {"node": draw, "side": "b"},
+        "compare/shader": {"a": f"{pipeline}/vertex", "b": f"{pipeline}/vertex"},
+        "compare/resources": {},
+        "compare/output": {"tolerance": 0.01},
+        "compare/picture": {"show": "difference", "a": depth, "b": depth, "width": 16},
+        "compare/times": {"limit": 2},
         "position/get": {},
         "position/goTo": {"node": draw},
         "position/back": {},
