@@ -21,7 +21,7 @@ using protocol::Outcome;
 // The writing half of a connection, which the threads of its requests share.
 class Output {
  public:
-  explicit Output(int descriptor) : descriptor_(descriptor) {}
+  Output(int descriptor, const Peer* peer) : descriptor_(descriptor), mutex_(peer ? peer->writing : own_) {}
 
   void send(std::string_view body) {
     const std::scoped_lock lock(mutex_);
@@ -35,7 +35,8 @@ class Output {
 
  private:
   int descriptor_;
-  std::mutex mutex_;
+  std::mutex own_;
+  std::mutex& mutex_;
   std::atomic<bool> broken_ = false;
 };
 
@@ -61,12 +62,13 @@ class Reply {
 // The thread that reads never writes and never runs a handler, so a cancellation is always seen at once.
 class Connection {
  public:
-  Connection(Host& host, int output, const std::function<bool()>& stopping)
+  Connection(Host& host, int output, const std::function<bool()>& stopping, const Peer* peer)
       : host_(host),
-        output_(output),
+        peer_(peer),
+        output_(output, peer),
         stopping_(stopping),
         subscription_(host.subscribe([this](const std::string& event) {
-          lane_.post([this, event](const Lane::StepAside&) { output_.send(event); });
+          if (!peer_ || peer_->hears(event)) lane_.post([this, event](const Lane::StepAside&) { output_.send(event); });
         })) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -81,6 +83,7 @@ class Connection {
     const auto reply =
         std::make_shared<Reply>(output_, packet.batch, std::ranges::count_if(packet.messages, isAnswered));
     for (protocol::Message& message : packet.messages) {
+      if (peer_) peer_->inspect(message);
       if (auto* malformed = std::get_if<protocol::Malformed>(&message)) answer(reply, std::move(malformed->answer));
       if (auto* request = std::get_if<protocol::Request>(&message)) {
         if (request->method == protocol::CancelRequest::name)
@@ -95,7 +98,6 @@ class Connection {
   // By the text of a request's id. A careless client may have several with one id.
   using CancelFlags = std::multimap<std::string, bool>;
 
-  // We send no requests, so a response from the client is dropped.
   static bool isAnswered(const protocol::Message& message) {
     const auto* request = std::get_if<protocol::Request>(&message);
     return request ? request->id.has_value() : std::holds_alternative<protocol::Malformed>(message);
@@ -135,7 +137,8 @@ class Connection {
       progress.begin();
       stepAside();
     };
-    Outcome<Json> outcome = host_.dispatch(request.method, request.params, caller);
+    Outcome<Json> outcome =
+        peer_ ? peer_->dispatch(request, caller) : host_.dispatch(request.method, request.params, caller);
     progress.end();
     const std::scoped_lock lock(mutex_);
     cancelled_.erase(flag);
@@ -155,6 +158,7 @@ class Connection {
   }
 
   Host& host_;
+  const Peer* peer_;
   Output output_;
   const std::function<bool()>& stopping_;
   std::mutex mutex_;
@@ -166,8 +170,9 @@ class Connection {
 
 }  // namespace
 
-std::optional<protocol::Fault> serveClient(Host& host, int input, int output, const std::function<bool()>& stopping) {
-  Connection connection(host, output, stopping);
+std::optional<protocol::Fault> serveClient(Host& host, int input, int output, const std::function<bool()>& stopping,
+                                           const Peer* peer) {
+  Connection connection(host, output, stopping, peer);
   protocol::FrameReader reader(input, protocol::kMaxRequestBytes);
   while (true) {
     const Outcome<std::optional<std::string>> frame = reader.next();

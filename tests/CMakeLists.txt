@@ -9,7 +9,8 @@ else()
             PATH_SUFFIXES share/vulkan/icd.d REQUIRED)
 endif()
 
-# Tests see one driver, none of the machine's layers, the same random numbers every time, and leave the home folder alone.
+# Tests see one driver, none of the machine's layers or the user's plugins, and the same random numbers every time. They
+# leave the home folder alone.
 function(vkscope_isolate_test name)
   set(changes
     VKSCOPE_BUILD=set:${PROJECT_BINARY_DIR}
@@ -18,6 +19,7 @@ function(vkscope_isolate_test name)
     VK_ICD_FILENAMES=unset: VK_INSTANCE_LAYERS=unset: VK_LOADER_LAYERS_ENABLE=unset: VK_LAYER_PATH=unset:
     MESA_SHADER_CACHE_DIR=set:${PROJECT_BINARY_DIR}/cache
     XDG_CACHE_HOME=set:${PROJECT_BINARY_DIR}/cache
+    VKSCOPE_NO_PLUGINS=set:1
     PYTHONDONTWRITEBYTECODE=set:1
     RC_PARAMS=set:seed=1)
   if(VKSCOPE_ENVIRONMENT)

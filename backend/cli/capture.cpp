@@ -142,6 +142,7 @@ Examples:
   command.flag("--no-hide", wanted.noHide, "Show the program even what vkscope cannot replay");
   command.addJson();
   command.program = &wanted.program;
+  command.startsBackend = false;  // Its report has no insights, so plugins have no part in it.
   command.run = [&options = command.options(), &wanted] { return capture(options, withProgram(wanted)); };
   return command;
 }

@@ -8,6 +8,7 @@
 #include "backend/cli/detached.h"
 #include "backend/cli/interrupt.h"
 #include "backend/cli/local_backend.h"
+#include "backend/cli/plugins.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/view.h"
 #include "backend/connection.h"
@@ -48,7 +49,7 @@ int serve(const std::optional<std::string>& name) {
     Terminal(stderr).line({"Waiting for JSON-RPC messages; Ctrl-D ends. By hand, `vkscope call` is easier."});
   const auto [nothing, input, output] = ProtocolStreams();
   deferInterrupts(input.descriptor());
-  backend::Host host;
+  backend::Host host(wantedPlugins());
   std::optional<backend::NamedSocket> socket;
   if (name) socket.emplace(host, *name);
   if (const auto fault = backend::serveClient(host, input.descriptor(), output.descriptor(), interrupted))
@@ -68,7 +69,7 @@ int debugAdapter(const std::optional<std::string>& backendName) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail(ErrorCode::Io, "cannot start the backend: {}", systemReason());
-  backend::Host host;
+  backend::Host host(wantedPlugins());
   const backend::SocketClient served(host, File(ends[0], "the adapter"));
   dap::serveEditor(File(ends[1], "the backend").descriptor(), input.descriptor(), output.descriptor());
   return kFine;
@@ -80,7 +81,7 @@ int serveAgent(const std::optional<std::string>& folder, bool mayLaunch) {
   const mcp::Settings settings(folder, mayLaunch);
   const auto [nothing, input, output] = ProtocolStreams();
   deferInterrupts(input.descriptor());
-  backend::Host host;
+  backend::Host host(wantedPlugins());
   mcp::serveAgent(host, settings, input.descriptor(), output.descriptor(), interrupted);
   return kFine;
 }
@@ -128,7 +129,8 @@ Examples:
       .needs("--detach");
   command.run = [&overHttp, &wanted, &name, &held, &idleTimeout] {
     if (!name || !held) return overHttp ? serveHttp(wanted) : serve(name);
-    detachSession(*name, *held, idleTimeoutOf(idleTimeout), [] { return std::make_unique<backend::Host>(); });
+    detachSession(*name, *held, idleTimeoutOf(idleTimeout),
+                  [] { return std::make_unique<backend::Host>(wantedPlugins()); });
     return kFine;
   };
   return command;
@@ -143,7 +145,7 @@ Examples:
   {"trace": "game.vkscope", "stopOnEntry": true}
   {"program": "build/game", "args": ["--level", "2"], "frames": "20-22"})");
   auto& name = command.keep<std::optional<std::string>>();
-  command.option("--backend", "NAME", name, "Share the traces of `vkscope serve --name NAME`");
+  command.option("--backend", "NAME", name, "Share the traces of `vkscope serve --name NAME`").excludes("--plugin");
   command.run = [&name] { return debugAdapter(name); };
   return command;
 }

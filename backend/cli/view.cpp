@@ -2,6 +2,7 @@
 
 #include "backend/cli/command_list.h"
 #include "backend/cli/interrupt.h"
+#include "backend/cli/plugins.h"
 #include "backend/cli/terminal.h"
 #include "backend/http/server.h"
 #include "replay/base/error.h"
@@ -40,7 +41,7 @@ struct OtherSide {
 
 int view(const Options& options, const HttpOptions& wanted, const OtherSide& other) {
   if (!installation::viewsFolder()) fail(ErrorCode::Unsupported, "{}", http::kNoViews);
-  backend::Host host;
+  backend::Host host(wantedPlugins());
   // It is opened first, since a page whose address names no trace shows the last.
   std::optional<std::string> compared;
   if (other.path || other.device) {
@@ -60,7 +61,7 @@ Argument& addPort(Syntax& command, HttpOptions& wanted) {
 }
 
 int serveHttp(const HttpOptions& wanted) {
-  backend::Host host;
+  backend::Host host(wantedPlugins());
   return serveUntilInterrupted(host, wanted.port, false);
 }
 

@@ -10,15 +10,6 @@ namespace {
 // A chain of passes can be thousands long.
 constexpr size_t kMostRelated = 32;
 
-protocol::InsightGpus describe(Gpus gpus) {
-  switch (gpus) {
-    case Gpus::Tiled: return protocol::InsightGpus::Tiled;
-    case Gpus::Discrete: return protocol::InsightGpus::Discrete;
-    case Gpus::All: break;
-  }
-  return protocol::InsightGpus::All;
-}
-
 std::optional<protocol::ProgramLine> sourceOf(const Model& model, const Finding& finding) {
   std::vector<protocol::ProgramLine> lines = programLines(model, finding.node, finding.resource);
   if (lines.empty()) return std::nullopt;
@@ -77,6 +68,15 @@ protocol::InsightSeverity describe(Severity severity) {
   return protocol::InsightSeverity::Error;
 }
 
+protocol::InsightGpus describe(Gpus gpus) {
+  switch (gpus) {
+    case Gpus::Tiled: return protocol::InsightGpus::Tiled;
+    case Gpus::Discrete: return protocol::InsightGpus::Discrete;
+    case Gpus::All: break;
+  }
+  return protocol::InsightGpus::All;
+}
+
 protocol::RuleInfo describe(const Rule& rule) {
   protocol::RuleInfo info{.id = std::string(rule.id),
                           .category = describe(rule.category),
@@ -84,7 +84,7 @@ protocol::RuleInfo describe(const Rule& rule) {
                           .gpus = describe(rule.gpus),
                           .problem = std::string(rule.problem),
                           .advice = std::string(rule.advice),
-                          .needsDevice = rule.check == nullptr};
+                          .needsDevice = !rule.check && rule.checkOnDevice};
   if (!rule.proof.empty()) info.proof = rule.proof;
   return info;
 }

@@ -12,5 +12,6 @@ protocol::Insight describe(const Model& model, const Entry& entry, std::span<con
 protocol::RuleInfo describe(const Rule& rule);
 protocol::InsightCategory describe(Category category);
 protocol::InsightSeverity describe(Severity severity);
+protocol::InsightGpus describe(Gpus gpus);
 
 }  // namespace vkscope::plugins::insights

@@ -4,6 +4,7 @@
 
 #include "plugins/insights/description.h"
 #include "plugins/insights/proving.h"
+#include "plugins/insights/rulebook.h"
 #include "plugins/sdk/methods.h"
 #include "protocol/spelling.h"
 
@@ -14,19 +15,35 @@ namespace {
 // Up to this many calls and objects the rules take milliseconds, and a request keeps its place among a client's others.
 constexpr size_t kQuickTrace = 3000;
 
-Standing checked(Context& context, Session& session, Rules rules) {
+Standing checked(Context& context, Session& session, Rules rules, bool byPlugin) {
   Ledger& ledger = Ledger::of(session);
   const bool quick = session.model().tree().size() + session.model().objects().size() <= kQuickTrace;
   if (!ledger.hasChecked(rules)) ledger.check(rules, quick ? Monitor() : context.beginLongWork());
-  return ledger.standing(rules, session.device());
+  std::vector<const Rule*> run;
+  std::vector<protocol::RuleNotRun> leftOut;
+  for (const Rule* rule : rules) {
+    if (isOfPlugin(*rule) && byPlugin) {
+      leftOut.push_back({.rule = std::string(rule->id), .reason = "plugins' rules do not run when a plugin asks"});
+      continue;
+    }
+    run.push_back(rule);
+    if (isOfPlugin(*rule))
+      ledger.checkElsewhere(
+          *rule, [&]() -> const Monitor& { return context.beginLongWork(); },
+          [&](Findings& findings) { askPlugin(context, session, *rule, findings); });
+  }
+  Standing standing = ledger.standing(run, session.device());
+  standing.notRun.insert(standing.notRun.end(), leftOut.begin(), leftOut.end());
+  return standing;
 }
 
-protocol::InsightList listInsights(Rules all, Context& context, const protocol::ListInsightsParams& params) {
+protocol::InsightList listInsights(Rulebook& book, Context& context, const protocol::ListInsightsParams& params) {
   Session& session = context.session(params.trace);
+  const auto [all, byPlugin] = book.read(context);
   const Selection selection(session.model(), all, params);
   if (params.prove) Proving(context, session, params.measure).proveAll(selection, !params.rule && !params.id);
 
-  Standing standing = checked(context, session, selection.rules());
+  Standing standing = checked(context, session, selection.rules(), byPlugin);
   protocol::InsightList list{.notRun = std::move(standing.notRun), .revision = standing.revision};
   for (const Entry& entry : standing.entries) {
     const std::vector<const Finding*> places = selection.placesOf(*entry.insight);
@@ -48,9 +65,10 @@ Entry entryOf(const Standing& standing, const std::string& id) {
   return *found;
 }
 
-protocol::Insight proveInsight(Rules all, Context& context, const protocol::ProveInsightParams& params) {
+protocol::Insight proveInsight(Rulebook& book, Context& context, const protocol::ProveInsightParams& params) {
   Session& session = context.session(params.trace);
-  const Insight& insight = *entryOf(checked(context, session, all), params.id).insight;
+  const auto [all, byPlugin] = book.read(context);
+  const Insight& insight = *entryOf(checked(context, session, all, byPlugin), params.id).insight;
   if (!insight.fixedPlaces)
     fail(ErrorCode::Unsupported, "this finding of {} has no fix that a replay can try, so it stays advice",
          insight.rule->id);
@@ -65,19 +83,21 @@ protocol::Insight proveInsight(Rules all, Context& context, const protocol::Prov
 }  // namespace insights
 
 void addInsightMethodsFor(Methods& methods, const std::vector<const insights::Rule*>& rules) {
-  methods.add<protocol::ListInsights>([rules](Context& context, const protocol::ListInsightsParams& params) {
-    return insights::listInsights(rules, context, params);
+  const auto book = std::make_shared<insights::Rulebook>(rules);
+  methods.add<protocol::ListInsights>([book](Context& context, const protocol::ListInsightsParams& params) {
+    return insights::listInsights(*book, context, params);
   });
-  methods.add<protocol::ProveInsight>([rules](Context& context, const protocol::ProveInsightParams& params) {
-    return insights::proveInsight(rules, context, params);
+  methods.add<protocol::ProveInsight>([book](Context& context, const protocol::ProveInsightParams& params) {
+    return insights::proveInsight(*book, context, params);
   });
-  methods.add<protocol::GetInsightMarks>([rules](Context& context, const protocol::GetInsightMarksParams& params) {
+  methods.add<protocol::GetInsightMarks>([book](Context& context, const protocol::GetInsightMarksParams& params) {
     Session& session = context.session(params.trace);
-    return insights::marksOf(session.model(), insights::checked(context, session, rules), params.nodes);
+    const auto [all, byPlugin] = book->read(context);
+    return insights::marksOf(session.model(), insights::checked(context, session, all, byPlugin), params.nodes);
   });
-  methods.add<protocol::ListRules>([rules](Context&, const protocol::ListRulesParams&) {
+  methods.add<protocol::ListRules>([book](Context& context, const protocol::ListRulesParams&) {
     protocol::RuleList list;
-    for (const insights::Rule* rule : rules) list.rules.push_back(insights::describe(*rule));
+    for (const insights::Rule* rule : book->read(context).rules) list.rules.push_back(insights::describe(*rule));
     return list;
   });
 }

@@ -73,6 +73,20 @@ void Ledger::check(Rules rules, const Monitor& monitor) {
   }
 }
 
+void Ledger::checkElsewhere(const Rule& rule, const std::function<const Monitor&()>& beginWork,
+                            const std::function<void(Findings&)>& find) {
+  const auto known = [&] {
+    const std::scoped_lock lock(mutex_);
+    return outcomes_.contains(&rule);
+  };
+  if (known()) return;
+  const auto turn = awaitTurn(asking_, beginWork());
+  if (known()) return;
+  Outcome outcome = run(rule, find);
+  const std::scoped_lock lock(mutex_);
+  outcomes_[&rule] = std::move(outcome);
+}
+
 void Ledger::checkOnDevice(const Rule& rule, Device& device, const std::optional<std::string>& obstacle) {
   const auto turn = awaitTurn(replaying_, device.monitor);
   {
@@ -133,7 +147,8 @@ Standing Ledger::standing(Rules rules, const std::string& device) {
   const OnDevice& onDevice = devices_[device];
   Standing standing{.revision = analysis_->session().revision(revision_)};
   for (const Rule* rule : rules) {
-    const Outcome* outcome = rule->check ? &outcomes_.at(rule) : nullptr;
+    const auto checked = outcomes_.find(rule);
+    const Outcome* outcome = checked == outcomes_.end() ? nullptr : &checked->second;
     const auto ran = onDevice.outcomes.find(rule);
     std::optional<Error> failure = outcome ? outcome->failure : std::nullopt;
     if (ran != onDevice.outcomes.end()) {

@@ -37,12 +37,15 @@ class Ledger {
   bool hasChecked(Rules rules);
   // Runs what needs no device.
   void check(Rules rules, const Monitor& monitor);
+  // The same for a plugin's rule. That plugin's own requests can use the ledger meanwhile.
+  void checkElsewhere(const Rule& rule, const std::function<const Monitor&()>& beginWork,
+                      const std::function<void(Findings&)>& find);
 
   // With `obstacle`, these two note that reason instead of using the device. What failed before is tried again.
   void checkOnDevice(const Rule& rule, Device& device, const std::optional<std::string>& obstacle);
   void prove(const Insight& insight, Device& device, bool measure, const std::optional<std::string>& obstacle);
 
-  // Of rules that `check` has run. It never waits for work.
+  // Of rules that have been checked. It never waits for work.
   Standing standing(Rules rules, const std::string& device);
 
  private:
@@ -61,6 +64,7 @@ class Ledger {
   std::once_flag made_;
   std::unique_ptr<Analysis> analysis_;
   std::timed_mutex checking_;
+  std::timed_mutex asking_;
   std::timed_mutex replaying_;
   std::mutex mutex_;  // For what follows. An outcome that has insights is never replaced.
   std::map<const Rule*, Outcome> outcomes_;

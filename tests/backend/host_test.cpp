@@ -7,6 +7,7 @@
 #include "backend/lane.h"
 #include "plugins/replay/replay.h"
 #include "protocol/parts/insights.h"
+#include "protocol/parts/plugins.h"
 #include "protocol/parts/position.h"
 #include "protocol/parts/profiling.h"
 #include "protocol/parts/shader_edit.h"
@@ -84,6 +85,9 @@ TEST_CASE("rpc.discover describes exactly the methods that are registered") {
   names.insert(names.end(), {protocol::CancelRequest::name, protocol::Progress::name, protocol::PositionChanged::name,
                              protocol::ReplayChanged::name, protocol::ProfileChanged::name,
                              protocol::InsightsChanged::name, protocol::ShaderEdited::name});
+  names.insert(names.end(),
+               {protocol::PluginFailed::name, protocol::InitializePlugin::name, protocol::CheckByPlugin::name,
+                protocol::TableByPlugin::name, protocol::PageByPlugin::name});
   for (const std::string_view name : names)
     CHECK_MESSAGE(document.find(text(R"({{"name":"{}","x-type")", name)) != std::string::npos, std::string(name));
   size_t described = 0;

@@ -71,6 +71,7 @@ def main() -> None:
     arguments = parse_arguments()
     # The program and the replay must run on the same driver.
     os.environ.setdefault("VK_DRIVER_FILES", str(arguments.build / "lib/vkscope/lavapipe.json"))
+    os.environ["VKSCOPE_NO_PLUGINS"] = "1"
     gfxreconstruct = GfxReconstruct() if GfxReconstruct.is_installed() else None
     if not gfxreconstruct:
         print("The rows beside GFXReconstruct are left out: they need Debian's gfxreconstruct.", file=sys.stderr)

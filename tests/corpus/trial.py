@@ -71,6 +71,7 @@ class Trial:
             "VK_DRIVER_FILES": str(build / "lib/vkscope/lavapipe.json"),
             "VK_LOADER_LAYERS_DISABLE": "~implicit~",
             "XDG_CACHE_HOME": str(build / "cache"),
+            "VKSCOPE_NO_PLUGINS": "1",
         }
         self.environment.pop("WAYLAND_DISPLAY", None)
         self.own_environment = program.environment | {"PATH": f"{packages}/bin:{os.defpath}"}

@@ -9,6 +9,7 @@
 #include "plugins/insights/check/suppressions.h"
 #include "plugins/insights/program_lines.h"
 #include "plugins/sdk/methods.h"
+#include "protocol/parts/plugins.h"
 
 namespace vkscope::plugins::check {
 namespace {
@@ -46,6 +47,14 @@ void expectDevice(Context& context, const Session& session, CheckReport& report)
   } catch (const Error& error) {
     if (error.code() == ErrorCode::Cancelled) throw;
     report.errors.push_back(text("The trace could not be replayed to prove its findings: {}", error.what()));
+  }
+}
+
+// A plugin that is lost may have had a rule that fails.
+void expectPlugins(Context& context, CheckReport& report) {
+  for (const protocol::PluginInfo& plugin : context.call<protocol::ListPlugins>({}).plugins) {
+    const auto says = [&](const std::string& error) { return error.ends_with(plugin.problem.value()); };
+    if (plugin.problem && std::ranges::none_of(report.errors, says)) report.errors.push_back(*plugin.problem);
   }
 }
 
@@ -192,6 +201,7 @@ CheckReport runCheck(Context& context, const RunCheckParams& params) {
   if (lacking) report.errors.push_back(*lacking);
   if (params.prove) expectDevice(context, session, report);
   Baseline next = judgeFindings(context, session, params, config, baseline, report);
+  expectPlugins(context, report);
   if (params.writeBaseline) {
     if (!report.errors.empty())
       fail(ErrorCode::Unsupported, "the baseline was not written, since it would lack findings. {}", report.errors[0]);

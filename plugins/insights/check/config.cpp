@@ -5,6 +5,7 @@
 
 #include "plugins/insights/check/json_file.h"
 #include "plugins/insights/check/quantity.h"
+#include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
 #include "replay/base/text.h"
 
@@ -43,9 +44,21 @@ void readBudgets(const JsonFile& file, const JsonValue& budgets, Config& config)
   std::ranges::sort(config.budgets, {}, &Budget::kind);
 }
 
+// Leaving out a plugin must not be a way to pass, and the nearest built-in rule would be no help.
+void expectPlugin(const JsonFile& file, const JsonValue& value, const std::string& id, const Words& ids) {
+  const size_t slash = id.find('/');
+  const auto isOfPlugin = [&](std::string_view each) {
+    return each.starts_with(fold(trimmed(id.substr(0, slash + 1))));
+  };
+  if (slash != std::string::npos && std::ranges::none_of(ids, isOfPlugin))
+    file.refuse(value, text("names a rule of the plugin \"{}\", which is not loaded; start it with --plugin",
+                            protocol::shortened(id.substr(0, slash))));
+}
+
 void readRules(const JsonFile& file, const JsonValue& rules, const Words& ids, Config& config) {
   Words settings = wordsUpTo(protocol::InsightSeverity::Error);
   settings.emplace_back("off");
+  for (const JsonValue& item : rules.items) expectPlugin(file, item, item.key, ids);
   file.expectObject(rules, ids, "rule");
   for (const JsonValue& item : rules.items) {
     const size_t setting = file.choice(item, settings, "severity");
@@ -60,7 +73,10 @@ Suppression readSuppression(const JsonFile& file, const JsonValue& item, const W
   file.expectObject(item, Words{"id", "rule", "resource", "label", "reason"});
   Suppression suppression{.line = item.line};
   if (const JsonValue* id = item.member("id")) suppression.id = file.string(*id);
-  if (const JsonValue* rule = item.member("rule")) suppression.rule = ids[file.choice(*rule, ids, "rule")];
+  if (const JsonValue* rule = item.member("rule")) {
+    expectPlugin(file, *rule, rule->text, ids);
+    suppression.rule = ids[file.choice(*rule, ids, "rule")];
+  }
   if (const JsonValue* resource = item.member("resource")) suppression.resource = file.string(*resource);
   if (const JsonValue* label = item.member("label")) suppression.label = file.string(*label);
   if (!suppression.id && !suppression.rule && !suppression.resource && !suppression.label)
