@@ -1,4 +1,5 @@
-// vkscope diff
+#include "backend/cli/diff.h"
+
 #include <cmath>
 #include <filesystem>
 
@@ -19,16 +20,6 @@ constexpr size_t kMostChanges = 30;
 constexpr size_t kMostLines = 24;
 constexpr size_t kMostRows = 8;
 constexpr uint32_t kLargestPicture = 16384;
-
-struct DiffOptions {
-  std::optional<std::string> other;
-  std::optional<std::string> otherDevice;
-  std::optional<std::string> difference;
-  double tolerance = 0;
-  bool noReplay = false;
-  bool noTime = false;
-  bool all = false;
-};
 
 Piece markOf(Status status) {
   if (status == Status::Added) return {"+", Style::Good};
@@ -212,7 +203,7 @@ void checkOptions(const Options& options, const DiffOptions& wanted) {
       fail(ErrorCode::InvalidParams, "--difference names the trace itself");
 }
 
-void replay(LocalBackend& backend, const std::string& a, const std::string& b, const DiffOptions& wanted,
+void replay(const CompareCalls& backend, const std::string& a, const std::string& b, const DiffOptions& wanted,
             protocol::ComparisonReport& report) {
   const auto attempt = [&](const char* what, const auto& work) {
     try {
@@ -255,6 +246,17 @@ int diff(const Options& options, const DiffOptions& wanted) {
   const std::string a = backend.call<protocol::OpenTrace>(options.open).trace;
   const std::string b = backend.call<protocol::OpenTrace>(other).trace;
 
+  const protocol::ComparisonReport report = compareTraces(CompareCalls(backend), a, b, wanted);
+  options.json ? Terminal(stdout).json(protocol::encode(report)) : Printer(wanted).print(report);
+  warn(report.notes);
+  if (report.verdict != "same") return kFoundSomething;
+  return report.output || wanted.noReplay ? kFine : kCouldNot;
+}
+
+}  // namespace
+
+protocol::ComparisonReport compareTraces(const CompareCalls& backend, const std::string& a, const std::string& b,
+                                         const DiffOptions& wanted) {
   protocol::ComparisonReport report{.verdict = "unrelated",
                                     .changes = backend.call<protocol::CompareChanges>({.trace = a, .other = b})};
   if (report.changes.related) {
@@ -268,13 +270,12 @@ int diff(const Options& options, const DiffOptions& wanted) {
     report.verdict =
         report.changes.total || resources || (report.output && report.output->first) ? "different" : "same";
   }
-  options.json ? Terminal(stdout).json(protocol::encode(report)) : Printer(wanted).print(report);
-  warn(report.notes);
-  if (report.verdict != "same") return kFoundSomething;
-  return report.output || wanted.noReplay ? kFine : kCouldNot;
+  return report;
 }
 
-}  // namespace
+void printComparison(const protocol::ComparisonReport& report, const DiffOptions& wanted) {
+  Printer(wanted).print(report);
+}
 
 Syntax diffCommand() {
   Syntax command("diff A [B] [OPTIONS]", "Compare two traces, or one trace on two devices",

@@ -37,11 +37,12 @@ Link::Link(File socket) : socket_(std::move(socket)), client_(socket_.descriptor
 
 void Link::raise(const protocol::Fault& fault) {
   using enum protocol::FaultCode;
-  throw Error(fault.code == InvalidParams ? ErrorCode::InvalidParams
-              : fault.code == Unsupported ? ErrorCode::Unsupported
-              : fault.code == Cancelled   ? ErrorCode::Cancelled
-                                          : ErrorCode::Io,
-              fault.message);
+  for (const auto& [sent, own] :
+       {std::pair{InvalidParams, ErrorCode::InvalidParams}, std::pair{Unsupported, ErrorCode::Unsupported},
+        std::pair{Device, ErrorCode::Device}, std::pair{WorkerLost, ErrorCode::WorkerLost},
+        std::pair{Cancelled, ErrorCode::Cancelled}})
+    if (fault.code == sent) throw Error(own, fault.message);
+  throw Error(ErrorCode::Io, fault.message);
 }
 
 void Link::listen() {

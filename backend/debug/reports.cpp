@@ -1,7 +1,10 @@
 // The commands about the trace as a whole: times, dependencies, memory, insights, another trace, and the device.
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <filesystem>
 
+#include "backend/cli/diff.h"
 #include "backend/cli/memory_report.h"
 #include "backend/cli/profile_report.h"
 #include "backend/cli/typed_words.h"
@@ -181,6 +184,37 @@ void prove(Debugger& debugger, const Words& words) {
   debugger.perform({"list", "/insights"});
 }
 
+void diff(Debugger& debugger, const Words& words) {
+  if (words.operands.empty())
+    fail(ErrorCode::InvalidParams, "diff needs another trace's file, as in \"diff before.vkscope\"");
+  cli::DiffOptions wanted{.difference = words.text("--difference"),
+                          .noReplay = words.has("--no-replay"),
+                          .noTime = words.has("--no-time"),
+                          .all = words.has("--all")};
+  if (const auto typed = words.text("--tolerance")) {
+    const char* const end = typed->data() + typed->size();
+    const auto [stop, error] = std::from_chars(typed->data(), end, wanted.tolerance);
+    if (error != std::errc{} || stop != end || !std::isfinite(wanted.tolerance) || wanted.tolerance < 0)
+      fail(ErrorCode::InvalidParams, "--tolerance must be a number from 0 up, not \"{}\"", *typed);
+  }
+  if (wanted.difference && !wanted.difference->ends_with(".png"))
+    fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", *wanted.difference);
+  Link& link = debugger.link;
+  // As it is shared, it is closed when this client leaves, and until then another comparison finds it open.
+  const std::string other =
+      link.call<protocol::OpenTrace>(
+              {.path = std::filesystem::absolute(joined(words.operands)), .device = link.trace.device, .shared = true})
+          .trace;
+  const protocol::ComparisonReport report =
+      cli::compareTraces(cli::CompareCalls(link), other, link.trace.trace, wanted);
+  debugger.hasFound |= report.verdict != "same";
+  debugger.answer(protocol::encode(report), [&] {
+    debugger.hint(text("A is {}, and B is this trace. `go` takes B's paths.", joined(words.operands)));
+    cli::printComparison(report, wanted);
+  });
+  debugger.warn(report.notes);
+}
+
 std::string verdictOf(const protocol::Verification& found) {
   switch (found.verdict) {
     case protocol::Verdict::Identical: return "identical to what the program produced";
@@ -279,6 +313,15 @@ CommandGroup reportCommands() {
         "",
         prove,
         {{"--rule", "ID", "Only this rule, such as invisible-draw"}, {"--time", "", "Also measure what a fix saves"}}},
+       {"diff FILE",
+        "Say what has changed since another trace, and what has become slower",
+        "",
+        diff,
+        {{"--tolerance", "CHANGE", "Overlook changes of a channel or a float up to this"},
+         {"--difference", "OUT.png", "Save a picture of the first output that differs"},
+         {"--no-replay", "", "Compare only commands and resources"},
+         {"--no-time", "", "Do not compare times"},
+         {"--all", "", "Cut no list short"}}},
        {"status", "Say where you are, and how far the device and the profile are", "", status},
        {"wait", "Wait until the device has replayed and checked the trace, and any profile is done", "", wait}}};
 }
