@@ -74,7 +74,8 @@ class Walk {
       : ask_(wanted.ask),
         all_(wanted.all),
         depth_(wanted.depth.value_or(wanted.all ? kFullDepth : kPathDepth)),
-        invocationsLeft_(wanted.all || wanted.depth ? kMostInvocations : kFewInvocations) {}
+        invocationsLeft_(wanted.all || wanted.depth ? kMostInvocations : wanted.invocations.value_or(kFewInvocations)) {
+  }
 
   // It points into this object.
   Branch from(const ValuePlace& place) {

@@ -17,6 +17,8 @@ struct OriginReport {
   std::function<std::string(const protocol::ValuePlace&)> commandFor;
   std::optional<uint32_t> depth;
   bool all = false;
+  // How many shaders' invocations to show, when neither of those two is given. Without it, a screen or two.
+  std::optional<size_t> invocations;
   bool hostValues = false;  // Lists the inputs that the host wrote, where otherwise they are only named.
 };
 

@@ -26,6 +26,7 @@ constexpr uint64_t kPageNumbers = 128;
 constexpr uint32_t kPageColumns = 16;
 constexpr uint64_t kMostRowsAtOnce = 1024;
 constexpr uint64_t kPageDraws = 10;
+constexpr size_t kKernelsShown = 2;
 
 // A command stands for its first attachment, and the root for the last picture that the program made.
 BrowseItem contentsOf(Debugger& debugger, const Words& words, BrowseItem item) {
@@ -386,6 +387,8 @@ void printOrigins(Debugger& debugger, const Words& words, const protocol::ValueP
        .commandFor = [](const auto& each) { return "why --of " + cli::argumentsFor(each); },
        .depth = words.index("--depth"),
        .all = words.has("--all"),
+       // A pixel's way through the passes is of interest, but a kernel may read hundreds of numbers.
+       .invocations = place.offset ? std::optional(kKernelsShown) : std::nullopt,
        .hostValues = true});
 }
 
@@ -431,6 +434,7 @@ void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
 
 // Each row is printed as it is known, since a draw takes several replays.
 void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
+  if (scope.kind == "draw") return whyDraw(debugger, words, scope);
   const auto draws = debugger.link.call<protocol::BrowseFind>({.kind = "draw",
                                                                .path = "/commands/" + scope.node.value_or(""),
                                                                .offset = words.offset(),
@@ -456,9 +460,12 @@ void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
       value = text(" At {} it leaves {}.", spellPixel(*pixel),
                    spell(debugger.link.call<protocol::GetTexel>(params).values));
     }
-    debugger.out.line({{text("{:>4}  ", words.offset() + results.size()), Style::Faint},
-                       draw.label,
-                       {draw.within != scope.within ? "  in " + draw.within.value_or("") : "", Style::Faint}});
+    debugger.out.line(
+        {{text("{:>4}  ", words.offset() + results.size()), Style::Faint},
+         draw.label,
+         {draw.within != joined({scope.within.value_or(""), scope.label}, " › ") ? "  in " + draw.within.value_or("")
+                                                                                 : "",
+          Style::Faint}});
     debugger.out.line({"      ", {found.summary, found.visible ? Style::Plain : Style::Bad}, value});
     std::fflush(stdout);
   }

@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kPlainWidth = 160;
 constexpr size_t kLabelWidth = 44;
+constexpr size_t kShortPath = 22;
+constexpr size_t kLongPath = 60;
 constexpr size_t kMostNumbered = 20000;
 constexpr uint64_t kMostCompleted = 2000;
 
@@ -325,12 +327,12 @@ void Debugger::printRows(const std::vector<BrowseItem>& rows, uint64_t offset, b
     for (size_t column = 0; column < columns; ++column) sum += widths[column] ? widths[column] + 2 : 0;
     return sum;
   };
-  const bool hasColumn = widthTo(5) <= width();
   // A long path gives way first, since the row's number stands for it.
-  if (constexpr size_t kShortPath = 22; widthTo(4) > width() && widths[1] > kShortPath && out.interactive()) {
-    widths[1] = kShortPath;
-    for (Row& row : cells) row[1].text = cli::shortName(row[1].text, kShortPath);
+  if (const size_t room = out.interactive() ? kShortPath : kLongPath; widthTo(4) > width() && widths[1] > room) {
+    widths[1] = room;
+    for (Row& row : cells) row[1].text = cli::shortName(row[1].text, room);
   }
+  const bool hasColumn = widthTo(5) <= width();
   for (size_t at = 0; at < cells.size(); ++at) {
     const Row& row = cells[at];
     Row line{std::string(2 + widths[0] - row[0].text.size(), ' '), row[0], "  "};

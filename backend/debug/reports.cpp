@@ -102,10 +102,11 @@ void dependencies(Debugger& debugger, const Words& words) {
   const uint64_t begin = std::min<uint64_t>(words.offset(), edges.size());
   const uint64_t end = begin + std::min<uint64_t>(words.limit(kPageRows).value_or(edges.size()), edges.size() - begin);
 
-  std::map<std::string, std::string> labels;
+  const auto labelOf = [&](const std::string& pass) {
+    return cli::shortName(debugger.itemAt("/performance/" + pass).label);
+  };
   std::vector<std::string> idle;
   for (const protocol::DependencyNode& node : graph.nodes) {
-    labels[node.path] = node.label;
     if (!node.reachesOutput && !isResource && (!item.node || isHere(node.path)) &&
         !std::ranges::count(idle, node.label))
       idle.push_back(node.label);
@@ -120,8 +121,8 @@ void dependencies(Debugger& debugger, const Words& words) {
     encoded.push_back(protocol::encode(edge).text);
     rows.push_back(
         {{std::to_string(at + 1), Style::Faint},
-         {cli::shortName(labels[edge.from]), isHere(edge.from) ? Style::Faint : Style::Plain},
-         {cli::shortName(labels[edge.to]), isHere(edge.to) ? Style::Faint : Style::Plain},
+         {labelOf(edge.from), isHere(edge.from) ? Style::Faint : Style::Plain},
+         {labelOf(edge.to), isHere(edge.to) ? Style::Faint : Style::Plain},
          {text("{}{}", edge.may ? "possible " : "", nameOf(edge.kind)), isHazard ? Style::Bad : Style::Plain},
          joined({edge.resource.value_or(""), edge.history == true ? "from an earlier frame" : "",
                  edge.wraps == true ? "if the frame repeats" : "", isHazard ? edge.explanation : ""},

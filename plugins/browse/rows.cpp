@@ -77,6 +77,27 @@ bool isInside(const std::string& path, const std::string& scope) {
   return scope.empty() || path == scope || path.starts_with(scope + "/");
 }
 
+// Null unless the node is a pass, and all its commands have one pipeline.
+const Pipeline* solePipelineOf(Session& session, NodeIndex pass) {
+  const model::Tree& tree = session.model().tree();
+  const Pipeline* sole = nullptr;
+  for (NodeIndex inner = pass + 1; tree[pass].kind == NodeKind::Pass && inner < tree[pass].end; ++inner) {
+    const Pipeline* each = session.state<Pipelines>().usedBy(inner);
+    if (each && sole && each != sole) return nullptr;
+    if (each) sole = each;
+  }
+  return sole;
+}
+
+// Whether a pass has a debug label that no other pass has with it.
+bool hasOwnLabel(const model::Tree& tree, NodeIndex pass) {
+  const NodeIndex group = model::enclosing(tree, pass, NodeKind::Group);
+  if (group == kRoot || tree.label(group) != tree.label(pass)) return false;
+  for (NodeIndex inner = group + 1; inner < tree[group].end; ++inner)
+    if (tree[inner].kind == NodeKind::Pass && inner != pass && tree.label(inner) == tree.label(pass)) return false;
+  return true;
+}
+
 std::string lastStepOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace
@@ -238,20 +259,17 @@ void Browser::describeNode(const Spot& spot, BrowseItem& item) {
       if (holds(NodeKind::Draw)) item.actions.push_back(Why);
       item.actions.insert(item.actions.end(), {Deps, Profile});
   }
-  // A pass that the program did not label is better known by its pipeline.
-  if (node.kind == NodeKind::Pass) {
-    std::set<const Pipeline*> used;
-    for (NodeIndex inner = spot.node + 1; inner < node.end && used.size() < 2; ++inner)
-      if (const Pipeline* each = session_.state<Pipelines>().usedBy(inner)) used.insert(each);
-    if (used.size() == 1 && (*used.begin())->node.label != item.label)
-      item.summary = joined({item.summary, (*used.begin())->node.label});
-  }
+  if (const Pipeline* sole = solePipelineOf(session_, spot.node); sole && sole->node.label != item.label)
+    item.summary = joined({item.summary, sole->node.label});
 }
 
 void Browser::describeTime(const Spot& spot, BrowseItem& item) {
   describeNode(spot, item);
   passTimes(false);
   item.kind = "timing";
+  // In a list of passes, one that has no label of its own is better known by its pipeline.
+  if (const Pipeline* sole = solePipelineOf(session_, spot.node); sole && !hasOwnLabel(tree_, spot.node))
+    item.label = sole->node.label == sole->node.path ? text("{} ({})", item.label, sole->node.path) : sole->node.label;
   if (const auto time = timeTexts_.find(tree_.path(spot.node)); time != timeTexts_.end()) item.summary = time->second;
   item.actions = {Info, Profile};
   if (!tree_[spot.node].isLeaf()) item.actions = {Go, Info, Profile};
@@ -452,10 +470,8 @@ std::vector<Child> Browser::timeChildren(const Spot& spot) {
   for (const protocol::TimeRow& row : rows) {
     // A pass may go on in another command buffer.
     if (!isInside(row.path, scope) && tree_[spot.node].kind != NodeKind::Pass) continue;
-    const bool isUnnamed = row.label.starts_with("Compute pass") || row.label.starts_with("Render pass");
     all.push_back({scope.empty() || !isInside(row.path, scope) ? row.path : row.path.substr(scope.size() + 1),
-                   {spot.section, tree_.find(row.path)},
-                   isUnnamed && row.pipelineLabel ? text("{} ({})", row.label, *row.pipelineLabel) : ""});
+                   {spot.section, tree_.find(row.path)}});
   }
   return all;
 }
