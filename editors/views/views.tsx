@@ -1,7 +1,8 @@
-// Names every view that has a tab, in the order of the tabs.
+// Names every view of our own that has a tab, in the order of the tabs.
 import type { FunctionComponent } from "preact";
 import { CommandView } from "./bound/command_view";
-import type { Tab, ViewProps } from "./client/tabs";
+import type { OwnTab, ViewProps } from "./client/tabs";
+import { CompareView } from "./compare/compare";
 import { DependenciesView } from "./dependencies/dependencies";
 import { MemoryView } from "./memory/memory";
 import { CallDetails } from "./navigator/call_details";
@@ -16,12 +17,13 @@ interface View {
   transient?: boolean;
 }
 
-export const views: Partial<Record<Tab, View>> = {
+export const views: Record<OwnTab, View> = {
   Summary: { icon: "dashboard", View: SummaryView },
   Attachments: { icon: "file-media", View: CommandView, transient: true },
   Resource: { icon: "inspect", View: ResourceView },
   Dependencies: { icon: "type-hierarchy", View: DependenciesView },
   Memory: { icon: "database", View: MemoryView },
   Performance: { icon: "pulse", View: PerformanceView },
+  Compare: { icon: "git-compare", View: CompareView },
   Call: { icon: "symbol-method", View: CallDetails, transient: true },
 };

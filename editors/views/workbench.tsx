@@ -3,16 +3,17 @@ import "@vscode/codicons/dist/codicon.css";
 import "./controls/controls.css";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ShownContext } from "./client/edits";
-import { HostContext, type Host } from "./client/host";
+import { HostContext, useHost, type Host } from "./client/host";
 import type { Subject } from "./client/insights";
 import { Session, SessionContext, useSession, type Trace } from "./client/session";
-import { TabsContext, type Tab, type Tabs, type Target } from "./client/tabs";
+import { TabsContext, type OwnTab, type Tab, type Tabs, type Target } from "./client/tabs";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";
 import { sentence } from "./controls/wording";
 import { EditBanner, Refreshing } from "./editing/banner";
 import { InsightDetails } from "./insights/details";
 import { Navigator } from "./navigator/navigator";
+import { PluginTab } from "./plugins/plugin_view";
 import { views } from "./views";
 import "./workbench.css";
 
@@ -56,7 +57,24 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
   const [tab, setTab] = useState<Tab>("Summary");
   const [targets, setTargets] = useState<Partial<Record<Tab, Target>>>({});
   const visited = useRef(new Set<Tab>()).current.add(tab);
-  const names = (Object.keys(views) as Tab[]).filter((name) => name !== "Call" || !navigator);
+  const { comparing } = useHost();
+  const hidden: Partial<Record<OwnTab, boolean>> = { Call: navigator, Compare: !comparing };
+  const all = [
+    ...(Object.keys(views) as OwnTab[])
+      .filter((name) => !hidden[name])
+      .map((name) => {
+        const { View, ...view } = views[name];
+        return { ...view, name, title: name, content: <View target={targets[name]} active={name === tab} /> };
+      }),
+    ...session.plugins.views.value.map((view) => ({
+      name: view.id as Tab,
+      title: view.title,
+      icon: "extensions",
+      transient: false,
+      content: <PluginTab view={view} />,
+    })),
+  ];
+  const names: Tab[] = all.map(({ name }) => name);
   const tabs: Tabs = {
     has: (name) => names.includes(name),
     open(name, target) {
@@ -102,10 +120,10 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
     <main>
       <div class="tab-bar">
         <div role="tablist" ref={tabList}>
-          {names.map((name) => (
-            <button key={name} role="tab" aria-selected={name === tab} onClick={() => setTab(name)}>
-              <Icon name={views[name]?.icon ?? ""} />
-              {name}
+          {all.map(({ name, title, icon }) => (
+            <button key={name} role="tab" title={title} aria-selected={name === tab} onClick={() => setTab(name)}>
+              <Icon name={icon} />
+              <span class="label">{title}</span>
             </button>
           ))}
         </div>
@@ -126,14 +144,11 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
       <TabsContext.Provider value={tabs}>
         <EditBanner />
         <Refreshing />
-        {names.map((name) => {
-          const view = views[name];
-          if (!view || (view.transient ? name !== tab : !visited.has(name))) return null;
+        {all.map(({ name, title, transient, content }) => {
+          if (transient ? name !== tab : !visited.has(name)) return null;
           return (
-            <div key={name} class="page" role="tabpanel" aria-label={name} hidden={name !== tab}>
-              <ShownContext.Provider value={name === tab}>
-                <view.View target={targets[name]} active={name === tab} />
-              </ShownContext.Provider>
+            <div key={name} class="page" role="tabpanel" aria-label={title} hidden={name !== tab}>
+              <ShownContext.Provider value={name === tab}>{content}</ShownContext.Provider>
             </div>
           );
         })}

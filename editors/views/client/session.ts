@@ -5,6 +5,7 @@ import { useContext } from "preact/hooks";
 import type { Position, ProfileStatus, ProgressParams, Requests, Verification } from "../../generated/methods";
 import { Edits } from "./edits";
 import { Insights } from "./insights";
+import { Plugins } from "./plugins";
 import { Cancelled, type Transport } from "./transport";
 
 export type Method = keyof Requests;
@@ -31,6 +32,14 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "buffers/find": true,
   "buffers/page": true,
   "check/run": true,
+  "compare/changes": false,
+  "compare/locate": false,
+  "compare/output": true,
+  "compare/picture": true,
+  "compare/resources": false,
+  "compare/rows": false,
+  "compare/shader": false,
+  "compare/times": true,
   "dependencies/explain": false,
   "dependencies/export": false,
   "dependencies/find": false,
@@ -47,6 +56,11 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "insights/prove": true,
   "pixel/history": true,
   "overlays/tile": true,
+  "plugins/check": false,
+  "plugins/list": false,
+  "plugins/page": false,
+  "plugins/table": false,
+  "plugins/views": false,
   "profiling/commands": true,
   "profiling/costGraph": true,
   "profiling/counters": true,
@@ -98,6 +112,9 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
 export const needsDevice = (method: Method): boolean =>
   (deviceMethods as Partial<Record<Method, boolean>>)[method] === true;
 
+/** Of the methods that the views call, only this is about no trace. Any other must name its own, since B may be open. */
+export const takesTrace = (method: Method): boolean => method !== "plugins/list";
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export class Session {
@@ -128,6 +145,9 @@ export class Session {
   /** True while the position has yet to catch up with `goTo`. */
   readonly moving = signal(false);
   readonly insights = new Insights(this);
+  readonly plugins = new Plugins(this);
+  /** By the id of another open trace: how often its device or its shaders have changed. */
+  readonly otherReplays = signal<Record<string, number>>({});
   private nextMove: Params<"position/goTo"> | undefined;
   private replayQuestions = 0;
   private profileNews = 0;
@@ -148,6 +168,13 @@ export class Session {
         else if (event.method === "shader/edited" && event.params.trace === trace.trace) {
           this.edits.changed(event.params.revision);
           this.followReplay();
+        } else if (event.method === "replay/changed" || event.method === "shader/edited") {
+          const counts = this.otherReplays.peek();
+          this.otherReplays.value = { ...counts, [event.params.trace]: (counts[event.params.trace] ?? 0) + 1 };
+        } else if (event.method === "plugins/failed") {
+          this.problem.value = event.params.problem;
+          this.plugins.changed();
+          this.insights.changed();
         }
       },
       connected: (connected, nextStep = "Open the trace again.") => {
@@ -155,13 +182,15 @@ export class Session {
         if (!connected) return;
         void this.move("position/get", {});
         this.edits.changed();
+        this.plugins.changed();
         this.followReplay();
       },
     });
   }
 
   call<M extends Method>(method: M, params: Params<M>, signal?: AbortSignal): Promise<Result<M>> {
-    return this.transport.request(method, { trace: this.trace.trace, ...params }, signal) as Promise<Result<M>>;
+    const whole = takesTrace(method) ? { trace: this.trace.trace, ...params } : params;
+    return this.transport.request(method, whole, signal) as Promise<Result<M>>;
   }
 
   /** Makes a call whose progress is shown under `title`, where the user can cancel it. `params` may name its token. */

@@ -3,7 +3,11 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Params } from "./session";
 
-export type Tab = "Summary" | "Attachments" | "Resource" | "Dependencies" | "Memory" | "Performance" | "Call";
+export type OwnTab =
+  "Summary" | "Attachments" | "Resource" | "Dependencies" | "Memory" | "Performance" | "Compare" | "Call";
+
+/** That of a plugin's view is the view's id. */
+export type Tab = OwnTab | `${string}/${string}`;
 
 /** The parts of the Performance tab. */
 export type Section = "Timeline" | "Counters" | "Pipelines" | "Shaders" | "Cost Graph" | "Heat Map";

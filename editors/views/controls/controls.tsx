@@ -41,6 +41,17 @@ export function NodeLink({ path, label = path }: { path: string; label?: string 
   return <Link onClick={() => session.goTo(path)}>{label}</Link>;
 }
 
+/** Selects the node and shows it, from a view that a move alone would not leave. */
+export function CommandLink({ path, label }: { path: string; label: string }) {
+  const session = useSession();
+  const tabs = useTabs();
+  const show = () => {
+    session.goTo(path);
+    tabs.open("Attachments");
+  };
+  return <Link onClick={show}>{label}</Link>;
+}
+
 /** Opens another view: at a target, or as it was left. */
 export function RevealLink({ tab, target }: { tab: Tab; target?: Target }) {
   const tabs = useTabs();

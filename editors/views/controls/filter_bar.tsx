@@ -11,6 +11,8 @@ export interface Filter {
 interface Props<F> {
   /** Tells it from another that is in sight. */
   label?: string;
+  /** For a filter that does not take the navigator's syntax. */
+  placeholder?: string;
   /** Without `match`, all terms must be found, and there is no toggle. */
   value: F;
   onChange: (value: F) => void;
@@ -22,6 +24,7 @@ interface Props<F> {
 
 export function FilterBar<F extends Partial<Filter>>({
   label = "Filter",
+  placeholder = 'Filter (e.g. text, "a phrase", -exclude)',
   value,
   onChange,
   onLeave,
@@ -31,7 +34,7 @@ export function FilterBar<F extends Partial<Filter>>({
     <div class="filter-bar">
       <input
         aria-label={label}
-        placeholder={'Filter (e.g. text, "a phrase", -exclude)'}
+        placeholder={placeholder}
         spellcheck={false}
         value={value.filter}
         onInput={(event) => onChange({ ...value, filter: event.currentTarget.value })}

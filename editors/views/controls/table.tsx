@@ -51,6 +51,8 @@ interface Props<Row, Key extends string, G extends Group> {
   rowHeight?: number;
   groups?: readonly G[];
   groupHeading?: (group: G) => ComponentChildren;
+  /** For rows that are a tree's, which `onOpen` opens and closes. A leaf is neither open nor closed. */
+  tree?: { levelOf: (row: Row) => number; isOpen: (row: Row) => boolean | undefined; parentOf: (row: Row) => number };
   sort?: Sort<Key>;
   onSort?: (sort: Sort<Key>) => void;
   isFaint?: (row: Row) => boolean;
@@ -180,13 +182,17 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
       Home: 0,
       End: Infinity,
     };
-    const wanted = places[event.key];
+    const branch = props.tree && selected !== undefined && selected >= 0 ? rowAt(selected) : undefined;
+    const isOpen = branch && props.tree?.isOpen(branch);
+    const parent = branch && !isOpen && event.key === "ArrowLeft" ? (props.tree?.parentOf(branch) ?? -1) : -1;
+    const wanted = parent >= 0 ? parent : places[event.key];
     if (wanted !== undefined) {
       const place = Math.max(0, Math.min(lines.length - 1, wanted));
       choose(lines[place]);
       scrollTo(place);
     } else if (selected === undefined) return;
     else if (event.key === "Enter") open(selected);
+    else if (isOpen !== undefined && event.key === (isOpen ? "ArrowLeft" : "ArrowRight")) open(selected);
     else if (selected < 0 && event.key === (closed.has(~selected) ? "ArrowRight" : "ArrowLeft")) toggle(~selected);
     else return;
     event.preventDefault();
@@ -212,7 +218,7 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
       <div
         ref={element}
         class="table"
-        role={groups.length ? "treegrid" : "grid"}
+        role={groups.length || props.tree ? "treegrid" : "grid"}
         aria-label={props.label}
         aria-busy={props.busy}
         aria-rowcount={lines.length + 1}
@@ -237,7 +243,8 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
                 role="row"
                 class={row && props.isFaint?.(row) ? "faint" : undefined}
                 aria-rowindex={index + 2}
-                aria-expanded={group && !closed.has(~line)}
+                aria-level={row && props.tree?.levelOf(row)}
+                aria-expanded={group ? !closed.has(~line) : row && props.tree?.isOpen(row)}
                 aria-selected={line === selected}
                 style={{ ...grid, top: `${start}px`, height: `${rowHeight}px` }}
                 onClick={(event) => {

@@ -1,41 +1,19 @@
 // What the edits change: an image before them, after them and as a difference, and the device's time.
 import { useState } from "preact/hooks";
-import type { EditDifference, EditSide, EditTime } from "../../generated/methods";
+import type { EditDifference, EditSide } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession, type Params } from "../client/session";
 import { Empty, Failure, Link, Notice, Spinner } from "../controls/controls";
-import { Mark } from "../controls/figures";
-import { ImageViewer, type Pixel } from "../controls/image_viewer";
+import { SideViewer, TimeVerdict, usePixel, wholePicture } from "../controls/difference";
 import { WhyRestricted } from "../controls/restricted";
-import { counted, describeImage, grouped, humanTime, percentage, pictureUrl } from "../controls/wording";
-import { sentence, shortNumber } from "../controls/wording";
+import { counted, grouped, percentage, sentence, shortNumber } from "../controls/wording";
 import { OpenLink } from "../resource/open_link";
-import { stepFor, Tiles } from "../textures/tiles";
 import "./editing.css";
 
 type Subject = Pick<Params<"shader/editDifference">, "at" | "resource">;
 
 const sides: Record<EditSide, string> = { before: "Before", after: "After", difference: "Difference" };
-const largest = 1024;
-
-const signed = (nanoseconds: number) => `${nanoseconds < 0 ? "−" : "+"}${humanTime(Math.abs(nanoseconds))}`;
-
-function Verdict({ time }: { time: EditTime }) {
-  const { verdict, beforeNs, changeNs, lowNs, highNs, pairs } = time;
-  const size = Math.abs(changeNs);
-  return (
-    <>
-      {verdict === "withinNoise"
-        ? "Any change in time is within noise"
-        : `${humanTime(size)} ${verdict} (${percentage(size / beforeNs)})`}{" "}
-      <Mark basis="measured" />{" "}
-      <span class="faint">
-        {signed(lowNs)} to {signed(highNs)} on {humanTime(beforeNs)}, in {counted(pairs, "pair")} of replays
-      </span>
-    </>
-  );
-}
 
 /** Timing takes many replays, which the next edit would wait for. So beside an editor it starts only on request. */
 function TimeChange({ onRequest, ready }: { onRequest: boolean; ready: boolean }) {
@@ -49,7 +27,7 @@ function TimeChange({ onRequest, ready }: { onRequest: boolean; ready: boolean }
       {onRequest && !wanted ? (
         <Link onClick={() => setRequested(revision)}>Measure the change in time</Link>
       ) : query.value && !query.busy && !query.refreshing ? (
-        <Verdict time={query.value} />
+        <TimeVerdict time={query.value} />
       ) : (
         <span class="line faint">
           <Spinner /> Timing the trace with the edits and without…
@@ -59,7 +37,7 @@ function TimeChange({ onRequest, ready }: { onRequest: boolean; ready: boolean }
   );
 }
 
-function Amount({ of, onPixel }: { of: EditDifference; onPixel: (pixel: Pixel) => void }) {
+function Amount({ of, onPixel }: { of: EditDifference; onPixel: (pixel: number[]) => void }) {
   const { differing, total, notFinite, largest: most, pixel, offset } = of;
   const unit = of.image ? "pixel" : "byte";
   const name = <OpenLink to={{ id: of.resourceId, offset }}>{of.resource}</OpenLink>;
@@ -77,7 +55,7 @@ function Amount({ of, onPixel }: { of: EditDifference; onPixel: (pixel: Pixel) =
           {most === undefined
             ? "The first is at"
             : `The largest change is ${shortNumber(Number(most.toPrecision(3)))}, at`}{" "}
-          <Link onClick={() => onPixel([...pixel] as Pixel)}>{pixel.join(", ")}</Link>.{" "}
+          <Link onClick={() => onPixel(pixel)}>{pixel.join(", ")}</Link>.{" "}
         </>
       )}
       {offset !== undefined && `The first is at byte ${grouped(offset)}. `}
@@ -91,8 +69,7 @@ export function Difference({ beside = false }: { beside?: boolean }) {
   const at = node?.kind === "pipeline" || node?.kind === "shader" ? undefined : node?.path;
   const [slot, setSlot] = useState("");
   const [show, setShow] = useState<EditSide>(beside ? "after" : "difference");
-  const [pixel, setPixel] = useState<Pixel>();
-  const [reveal, setReveal] = useState<Pixel>();
+  const place = usePixel();
   const attachments = useQuery("attachments/list", at === undefined ? undefined : { at }).value?.attachments ?? [];
   const chosen = attachments.find((each) => each.slot === slot);
   const subject: Subject = chosen ? { at, resource: slot } : {};
@@ -101,13 +78,8 @@ export function Difference({ beside = false }: { beside?: boolean }) {
   const difference = query.value;
   const image = difference?.image;
   const params = { ...subject, show };
-  const picture = useQuery("shader/editPicture", image && { ...params, width: largest, height: largest });
-  const shown = picture.value;
+  const picture = useQuery("shader/editPicture", image && { ...params, ...wholePicture });
   const busy = query.busy || query.refreshing || picture.busy || picture.refreshing;
-  const goTo = (to: Pixel) => {
-    setPixel(to);
-    setReveal(to);
-  };
 
   const tools = (
     <div class="sides" role="group" aria-label="Side">
@@ -138,7 +110,7 @@ export function Difference({ beside = false }: { beside?: boolean }) {
       <div class="facts">
         {difference && (
           <p role="status" aria-label="Amount">
-            <Amount of={difference} onPixel={goTo} />
+            <Amount of={difference} onPixel={place.goTo} />
           </p>
         )}
         <TimeChange onRequest={beside} ready={!busy} />
@@ -150,30 +122,12 @@ export function Difference({ beside = false }: { beside?: boolean }) {
         </Notice>
       ))}
       {image && (
-        <>
-          <ImageViewer width={image.width} height={image.height} onPixel={setPixel} {...{ pixel, reveal, tools }}>
-            {(viewport) => {
-              const size = { width: image.width, height: image.height };
-              const all = viewport.place({ x: 0, y: 0, ...size });
-              return (
-                shown && (
-                  <>
-                    <img alt={sides[show]} src={pictureUrl(shown.picture)} style={all} />
-                    {shown.step > 1 && stepFor(viewport) === 1 && !busy && (
-                      <Tiles method="shader/editPicture" class="sharp" {...{ params, viewport }} {...size} />
-                    )}
-                  </>
-                )
-              );
-            }}
-          </ImageViewer>
-          <div class="line caption faint">
-            <span class="label">
-              {pixel && `${pixel.join(", ")} · `}
-              {show === "difference" ? "Black is unchanged, and white is the largest change" : describeImage(image)}
-            </span>
-          </div>
-        </>
+        <SideViewer
+          name={sides[show]}
+          request={{ method: "shader/editPicture", params }}
+          whole={picture.value}
+          {...{ image, busy, place, tools }}
+        />
       )}
     </section>
   );

@@ -3,11 +3,13 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Insight, InsightPlace, InsightProof, ProgramLine } from "../../generated/methods";
 import { useHost } from "../client/host";
+import { pluginOfRule } from "../client/plugins";
 import { useTabs } from "../client/tabs";
 import { Icon, Link, NodeLink, RevealLink } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { softwareNote } from "../controls/profiling";
 import { fileName, grouped, kindIcons, sentence } from "../controls/wording";
+import { PluginName } from "../plugins/plugin_view";
 import { OpenLink } from "../resource/open_link";
 import { WhyInvisibleLink } from "../visibility/why_link";
 import { Prove } from "./prove";
@@ -153,6 +155,7 @@ export function Finding({ of, unfolded }: { of: Insight; unfolded: boolean }) {
   const open = chosen ?? (unfolded || of.status === "withdrawn" || of.whyUnproved !== undefined);
   const tone = severityTones[of.severity];
   const saved = bytesSaved(of);
+  const plugin = pluginOfRule(of.rule);
   const time = of.status === "proved" && of.proof?.time;
   return (
     <li class={`finding ${of.status}`} data-rule={of.rule}>
@@ -178,6 +181,7 @@ export function Finding({ of, unfolded }: { of: Insight; unfolded: boolean }) {
         )}
         <span>{gpuNames[of.gpus]}</span>
         {of.assumesRepeat && <span>{ifRepeated}</span>}
+        {plugin && <PluginName name={plugin} />}
       </div>
       <div class="state">
         <span class="line">

@@ -6,6 +6,7 @@ import type { ViewProps } from "../client/tabs";
 import { Empty, Failure, Notice, RevealLink, Spinner } from "../controls/controls";
 import { describeImage, grouped, humanBytes, pictureUrl, sentence } from "../controls/wording";
 import { FaultsSection } from "../faults/faults_section";
+import { FailedPlugins } from "../plugins/plugin_view";
 import { InsightsSection } from "./insights_section";
 import { PerformanceSection } from "./performance_section";
 import { ReplaySheet } from "./replay_sheet";
@@ -114,6 +115,7 @@ export function SummaryView({ target }: ViewProps) {
             {sentence(note)}
           </Notice>
         ))}
+        <FailedPlugins />
       </header>
       <div>
         <PreviewFigure preview={summary.preview} />

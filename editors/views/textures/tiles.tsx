@@ -11,11 +11,15 @@ const side = 512;
 /** Texels to a pixel of a tile. */
 export const stepFor = ({ scale }: Viewport): number => 2 ** Math.max(0, Math.round(-Math.log2(scale)));
 
+/** These have tiles only at full size. */
+export type FullSizeRequest =
+  | { method: "shader/editPicture"; params: Params<"shader/editPicture"> }
+  | { method: "compare/picture"; params: Params<"compare/picture"> };
+
 type Request =
   | { method: "textures/tile"; params: Params<"textures/tile"> }
   | { method: "overlays/tile"; params: Params<"overlays/tile"> }
-  /** It has tiles only at full size. */
-  | { method: "shader/editPicture"; params: Params<"shader/editPicture"> };
+  | FullSizeRequest;
 
 type Props = Request & { width: number; height: number; viewport: Viewport; class: string };
 
@@ -23,7 +27,7 @@ function Tile({ of, part, step }: { of: Props; part: Rectangle; step: number }) 
   const params = { ...of.params, pixel: [part.x, part.y], width: side, height: side };
   const { value, busy, refreshing } = useQuery(
     of.method,
-    of.method === "shader/editPicture" ? params : { ...params, step },
+    of.method === "shader/editPicture" || of.method === "compare/picture" ? params : { ...params, step },
     { delay: 100 },
   );
   if (!value?.picture || busy || refreshing) return null;

@@ -73,12 +73,16 @@ export function workersOf(server) {
 }
 
 /** Starts a server and a page for one test, which fails if the page throws or opens a dialog. */
-export async function visit(t, file, { env = {}, host = undefined } = {}) {
-  const server = spawn(join(programs, "vkscope"), file ? ["view", file, "--no-browser"] : ["serve", "--http"], {
-    cwd: folder,
-    env: { ...process.env, ...env },
-    stdio: ["pipe", "pipe", "inherit"],
-  });
+export async function visit(t, file, { env = {}, host = undefined, words = [] } = {}) {
+  const server = spawn(
+    join(programs, "vkscope"),
+    file ? ["view", file, "--no-browser", ...words] : ["serve", "--http"],
+    {
+      cwd: folder,
+      env: { ...process.env, ...env },
+      stdio: ["pipe", "pipe", "inherit"],
+    },
+  );
   t.after(() => server.kill("SIGKILL"));
   const { value: address } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
   assert.match(address, /^http:\/\/127\.0\.0\.1:/);
@@ -109,10 +113,12 @@ export async function visit(t, file, { env = {}, host = undefined } = {}) {
     address,
     page,
     asked,
+    /** For a test that expects some. */
+    takeFaults: () => faults.splice(0),
     /** A request of another client. */
     async rpc(method, params = {}) {
       const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-      const answer = await fetch(`${address}rpc`, { method: "POST", body, headers: { connection: "close" } });
+      const answer = await fetch(new URL("rpc", address), { method: "POST", body, headers: { connection: "close" } });
       const { result, error } = await answer.json();
       assert.equal(error, undefined);
       return result;
