@@ -42,7 +42,7 @@ Json openAndSummarise(const Call& call, Json params) {
 void simplifyItem(Json& item) {
   const Json& actions = item["actions"];
   if (std::find(actions.begin(), actions.end(), "go") != actions.end()) item["hasChildren"] = true;
-  item.erase("actions");
+  for (const char* name : {"actions", "part", "binding", "stage"}) item.erase(name);
 }
 
 std::string replacedOnce(std::string source, const std::string& old, const std::string& fresh) {
@@ -97,14 +97,15 @@ Json browseTree(Call& call) {
   const bool finds = call.params.contains("filter") || call.params.contains("kind");
   Json result = call.ask(finds ? call.method : "browse/list", call.params);
   simplifyItem(result["item"]);
-  const std::string node = result["item"].value("node", "");
+  const Json item = result["item"];
   for (Json& row : result["rows"]) {
     simplifyItem(row);
     // One way to name a row is enough, and a node's path serves every tool.
     const bool isNode = row["path"] == "/commands/" + row.value("node", "");
     if (isNode || !finds) row.erase("path");
     if (isNode || finds) row.erase("name");
-    if (!isNode && row.value("node", "") == node) row.erase("node");
+    if (!isNode && row.value("node", "") == item.value("node", "")) row.erase("node");
+    if (row.value("within", "") == item.value("within", "")) row.erase("within");
   }
   return result;
 }
@@ -128,6 +129,26 @@ Json readBuffer(Call& call) {
     call.more += text("More columns follow: repeat the call with column={}. ", next);
   for (Json& column : page["columns"])
     column = column.value("type", "") + (column.contains("type") ? " " : "") + column["name"].get<std::string>();
+  // The text has a float's own digits, where the value has those of the double that holds it.
+  for (Json& row : page["rows"])
+    for (size_t index = 0; index < row["values"].size(); ++index)
+      if (Json shorter = Json::parse(row["texts"][index].get<std::string>(), nullptr, false);
+          row["values"][index].is_number_float() && shorter.is_number() &&
+          shorter.get<float>() == row["values"][index].get<float>())
+        row["values"][index] = std::move(shorter);
+  return page;
+}
+
+Json readVertices(Call& call) {
+  Json page = call.ask(call.method, call.params);
+  const Json described = call.ask("geometry/describe", only(call.params, "trace node side"));
+  bool hasDoubles = false;
+  for (const Json& column : described["columns"]) {
+    hasDoubles |= column["format"].get<std::string>().find("64") != std::string::npos;
+    page["columns"].push_back(column["name"]);
+  }
+  if (!hasDoubles)
+    for (Json& vertex : page["vertices"]) shortenFloats(vertex["values"]);
   return page;
 }
 
@@ -144,6 +165,7 @@ Json readSource(Call& call) {
 
 Json showImage(Call& call) {
   Json& params = call.params;
+  params["resource"] = call.arguments.value("resource", "color0");
   if (!call.arguments.contains("resource") && !params.contains("at")) {
     const Json preview = call.askOfTrace("summary/get", {{"insights", false}})["preview"];
     if (preview.is_null())

@@ -10,6 +10,7 @@ Json openTrace(Call& call);
 Json browseTree(Call& call);
 Json describeItem(Call& call);
 Json readBuffer(Call& call);
+Json readVertices(Call& call);
 Json readSource(Call& call);
 Json showImage(Call& call);
 Json debugShader(Call& call);

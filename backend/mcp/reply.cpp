@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
@@ -27,6 +28,18 @@ constexpr std::array<CodePoints, 7> kHidden{{{0x7F, 0x9F},
                                              {0xFEFF, 0xFEFF},
                                              {0xE0000, 0xE0FFF}}};
 
+// False goes without saying for these.
+constexpr std::array<std::string_view, 12> kRareFlags{"aliased",   "assumesRepeat", "cutShort", "degenerate",
+                                                      "destroyed", "discards",      "failed",   "mayAccess",
+                                                      "nonFinite", "possible",      "tried",    "undefined"};
+// Texels' values, of which no format has more digits than a float.
+constexpr std::array<std::string_view, 10> kTexelValues{"after",   "before", "depth",   "depthAfter", "depthBefore",
+                                                        "maximum", "mean",   "minimum", "output",     "range"};
+
+bool isAmong(std::span<const std::string_view> names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
 size_t sizeOf(const Json& value) { return toText(value).size(); }
 
 void tidyUnder(Json& value, const std::string& place, const std::vector<std::string>& unwanted) {
@@ -42,6 +55,8 @@ void tidyUnder(Json& value, const std::string& place, const std::vector<std::str
     if (name != "values" && name != "reads") tidyUnder(member, place + name + "/", unwanted);
     // A result's first member is its subject, and that none was found is an answer.
     if ((member.empty() || member == "") && !(place.empty() && kept.empty())) continue;
+    if (member == false && isAmong(kRareFlags, name)) continue;
+    if (isAmong(kTexelValues, name)) shortenFloats(member);
     if (member.is_number_float() && name.ends_with("Ns")) member = std::llround(member.get<double>());
     if (member.is_number_float() && (name == "share" || name.ends_with("Share") || name == "divergence"))
       member = std::round(member.get<double>() * 1000) / 1000;
@@ -82,6 +97,16 @@ std::vector<std::string> wordsOf(std::string_view words) {
     found.emplace_back(words.substr(begin, end - begin));
   }
   return found;
+}
+
+void shortenFloats(Json& value) {
+  if (value.is_array())
+    for (Json& item : value) shortenFloats(item);
+  if (!value.is_number_float()) return;
+  const double number = value;
+  // A whole number may be an integer's value.
+  if (number != std::trunc(number) && std::abs(number) < 1e7 && std::abs(number) > 1e-37)
+    value = Json::parse(text("{}", static_cast<float>(number)));
 }
 
 void tidy(Json& result, const std::vector<std::string>& unwanted) { tidyUnder(result, "", unwanted); }

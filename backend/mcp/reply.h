@@ -23,6 +23,9 @@ std::string toText(const Json& value);
 // The words of a text that has one space between each two.
 std::vector<std::string> wordsOf(std::string_view words);
 
+// Leaves a number, or those of an array, only the digits that tell one 32-bit float from another.
+void shortenFloats(Json& value);
+
 // Removes empty members and those at the paths in `unwanted`, and rounds times and shares. A path names members, as in
 // "rows/basis", and passes through arrays.
 void tidy(Json& result, const std::vector<std::string>& unwanted);

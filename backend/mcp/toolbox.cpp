@@ -43,6 +43,12 @@ std::string inToolsTerms(std::string words) {
   return words;
 }
 
+bool takeStar(std::string& name) {
+  const bool starred = name.ends_with('*');
+  if (starred) name.pop_back();
+  return starred;
+}
+
 const Action& actionOf(const Tool& tool, const Json& arguments) {
   if (tool.actions.size() == 1 || !arguments.contains("what")) return tool.actions.front();
   const std::string wanted = arguments["what"].is_string() ? arguments["what"].get<std::string>() : "";
@@ -53,6 +59,14 @@ const Action& actionOf(const Tool& tool, const Json& arguments) {
   }
   fail(ErrorCode::InvalidParams, "\"what\" cannot be {}{}", protocol::shortened(toText(arguments["what"])),
        protocol::suggestion(wanted, names));
+}
+
+// Every agent pays for each word of the list of tools.
+void dropObvious(Json& schema) {
+  if (schema.value("minimum", Json()) == 0) schema.erase("minimum");
+  if (const Json value = schema.value("default", Json()); value == 0 || value == false || value == "")
+    schema.erase("default");
+  if (schema.contains("items")) dropObvious(schema["items"]);
 }
 
 // As much of JSON Schema as the tools' own arguments use. Methods check their parameters themselves.
@@ -70,8 +84,9 @@ bool fits(const Json& value, const Json& schema) {
   return shaped && std::all_of(value.begin(), value.end(), [&](const Json& item) { return fits(item, each); });
 }
 
-// A path of `browse` stands for its node, or for its resource at its node. A debug name may be a file's path.
-void followPaths(Call& call) {
+// A path of `browse` stands for its node, or for the part of a resource that is bound there. A debug name may be a
+// file's path.
+void followPaths(Call& call, const std::vector<std::string_view>& taken) {
   Json& arguments = call.arguments;
   for (const std::string name : {"node", "at", "under", "resource", "shader"}) {
     if (!arguments.contains(name) || !arguments[name].is_string()) continue;
@@ -83,7 +98,12 @@ void followPaths(Call& call) {
     const char* wanted = name == "resource" || name == "shader" ? "resource" : "node";
     if (!item.contains(wanted)) fail(ErrorCode::InvalidParams, "\"{}\" needs a {}, and {} is none", name, wanted, path);
     arguments[name] = item[wanted];
-    if (name == "resource" && item.contains("node") && !arguments.contains("at")) arguments["at"] = item["node"];
+    if (name != "resource") continue;
+    Json implied = item.value("part", Json::object());
+    implied.update({{"at", item.value("node", Json())}, {"source", item.value("source", Json())}});
+    for (const std::string& each : wordsOf("at source mip layer aspect slice"))
+      if (!implied[each].is_null() && !arguments.contains(each) && std::ranges::find(taken, each) != taken.end())
+        arguments[each] = implied[each];
   }
 }
 
@@ -92,7 +112,7 @@ void fitPage(const Action& action, Call& call, Json& data) {
   const std::string offset(action.offset);
   Json items = data.contains(list) ? std::move(data[list]) : Json::array();
   data[list] = Json::array();
-  const size_t room = kMaxDataBytes - std::min(toText(data).size(), kMaxDataBytes / 2);
+  const size_t room = call.bytes - std::min(toText(data).size(), call.bytes / 2);
   const size_t count = std::min(items.size(), std::max<size_t>(1, itemsWithin(items, room)));
   items.erase(items.begin() + static_cast<std::ptrdiff_t>(count), items.end());
   data[list] = std::move(items);
@@ -178,17 +198,19 @@ std::vector<Toolbox::Argument> Toolbox::argumentsOf(const Tool& tool, const Acti
   const Json defaults = Json::parse(action.defaults);
   std::vector<Argument> arguments;
   for (std::string name : wordsOf(action.own)) {
-    const bool required = name.ends_with('*');
-    if (required) name.pop_back();
+    const bool required = takeStar(name);
     arguments.push_back({name, "", required, properties.at(name)});
   }
-  for (const std::string& name : wordsOf(action.takes)) {
+  for (std::string name : wordsOf(action.takes)) {
+    const bool required = takeStar(name);
+    const std::string alias = name.substr(0, name.find('=') + 1);
+    name.erase(0, alias.size());
     if (!offered.contains(name)) fail(ErrorCode::Internal, "{} has no parameter {}", action.method, name);
     Argument& argument = arguments.emplace_back(offered[name]);
-    if (const Json::json_pointer place(argument.place); defaults.contains(place)) {
-      argument.required = false;
+    argument.required |= required;
+    if (!alias.empty()) argument.name = alias.substr(0, alias.size() - 1);
+    if (const Json::json_pointer place(argument.place); defaults.contains(place))
       argument.schema["default"] = defaults[place];
-    }
     if (argument.name == "limit") argument.schema["description"] = "The most items to give.";
     if (properties.contains(argument.name)) argument.schema["description"] = properties[argument.name];
   }
@@ -212,6 +234,7 @@ Json Toolbox::inputSchemaOf(const Tool& tool) const {
       if (argument.required && !several) required.push_back(argument.name);
       Json& schema = argument.schema;
       if (schema.contains("description")) schema["description"] = inToolsTerms(schema["description"]);
+      dropObvious(schema);
       // Some models' APIs refuse a list of types. The method still takes them all.
       if (schema["type"].is_array()) schema["type"] = "string";
       Json& shared = properties.emplace(argument.name, Json(schema)).first.value();
@@ -258,7 +281,7 @@ void Toolbox::takeArguments(const Tool& tool, const Action& action, Call& call) 
       fail(ErrorCode::InvalidParams, "{} takes no \"{}\"{}", subject, protocol::shortened(given.key()),
            protocol::suggestion(given.key(), names));
 
-  followPaths(call);
+  followPaths(call, names);
   call.method = action.method;
   call.params = Json::parse(action.defaults);
   for (Argument argument : known) {
@@ -282,6 +305,7 @@ Json Toolbox::answer(const Tool& tool, Call& call) {
          "`vkscope capture -o FILE -- PROGRAM`, and then open FILE");
   const Action& action = actionOf(tool, call.arguments);
   takeArguments(tool, action, call);
+  call.bytes = action.bytes;
   Json data = action.run ? action.run(call) : call.ask(action.method, call.params);
   if (!action.method.empty()) {
     call.showPicture(data);
@@ -310,7 +334,7 @@ Json Toolbox::call(const Tool& tool, Json arguments, const plugins::Caller& call
              {"next", adviceFor(FaultCode::Internal)}};
   }
   const bool failed = reply.contains("error");
-  if (cuts_.fit(reply.front(), kMaxDataBytes)) call.more += "Where a part is cut, give its cursor to the tool `more`. ";
+  if (cuts_.fit(reply.front(), call.bytes)) call.more += "Where a part is cut, give its cursor to the tool `more`. ";
   if (!call.more.empty()) reply["more"] = call.more.substr(0, call.more.size() - 1);
 
   Json content = failed ? Json::array() : std::move(call.images);

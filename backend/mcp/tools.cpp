@@ -77,6 +77,7 @@ Tool inspectTool() {
         "at": "A node's path: the contents are those just after it, and a buffer has the types that its shaders give it. Without it, the last.",
         "source": "Which of the command's slots gives the types, such as `0.2` or `vertex0`.",
         "aspect": "Such as `depth` or `stencil`.",
+        "index": "Of a tensor: one for each axis. The last two are ignored, being the rows and columns.",
         "file": "One of the shader's `files`.",
         "item": "The path of a pass, or of a command in it.",
         "node": "A draw's path; for memory, any node's."})json",
@@ -92,8 +93,9 @@ Tool inspectTool() {
           {.name = "buffer",
            .method = "buffers/page",
            .about = "Gives rows and columns of a buffer, in its shader's types, in a layout, or as a tensor.",
-           .takes = "resource at view.source view.member view.layout view.dtype view.shape view.slice view.byteOffset "
-                    "view.byteSize row rows column columns",
+           .takes =
+               "resource at view.source view.member view.layout view.dtype view.shape index=view.slice view.byteOffset "
+               "view.byteSize row rows column columns",
            .defaults = R"({"rows": 16, "columns": 32})",
            .list = "rows",
            .offset = "row",
@@ -107,7 +109,7 @@ Tool inspectTool() {
            .defaults = R"({"most": 10})"},
           {.name = "texel",
            .method = "textures/texel",
-           .takes = "resource at pixel mip layer aspect",
+           .takes = "resource at pixel mip layer aspect slice sample",
            .omit = "source/passesRun"},
           {.name = "source",
            .method = "shader/code",
@@ -120,14 +122,16 @@ Tool inspectTool() {
            .method = "geometry/vertices",
            .takes = "node side only offset limit",
            .defaults = R"({"limit": 12})",
-           .list = "vertices"},
+           .list = "vertices",
+           .run = readVertices},
           {.name = "dependencies",
            .method = "dependencies/explain",
            .about = "Gives what a pass reads and writes, the passes that feed it, and those that it feeds.",
            .takes = "item",
            .defaults = R"({"view": {"folding": "open"}})",
            .omit = "resources/id resources/image resources/pinned resources/thumbnail producers/resourceId "
-                   "consumers/resourceId producerCards consumerCards edges"},
+                   "consumers/resourceId producerCards consumerCards edges",
+           .bytes = 4000},
           {.name = "uses",
            .method = "resource/uses",
            .takes = "resource at writes offset limit",
@@ -151,7 +155,8 @@ Tool imageTool() {
               "arguments, the "
               "program's last picture. NaN is magenta, infinity yellow and minus infinity cyan.",
           .properties = R"json({
-        "resource": "An id, a debug name, or a slot at the node (`color0`, `depth`). Without it, `color0` at the node.",
+        "resource": {"type": "string",
+                     "description": "An id, a debug name, or a slot at the node. Without it, `color0` at the node."},
         "aspect": "Such as `depth` or `stencil`.",
         "range": "The values to show as black and as white. Without it, the format's own.",
         "fit": {"type": "boolean", "description": "Takes the range from the image's values. Good for depth."},
@@ -160,9 +165,8 @@ Tool imageTool() {
         "maxSize": {"type": "integer", "minimum": 32, "maximum": 1024, "default": 640,
                     "description": "The picture's longer side, at most."}})json",
           .actions = {{.method = "textures/tile",
-                       .takes = "resource at channels range exposure flip mip layer aspect slice sample",
-                       .own = "region maxSize fit",
-                       .defaults = R"({"resource": "color0"})",
+                       .takes = "at channels range exposure flip mip layer aspect slice sample",
+                       .own = "resource region maxSize fit",
                        .omit = "source/passesRun wholeImage/histogram",
                        .run = showImage}}};
 }
@@ -215,7 +219,7 @@ Tool insightsTool() {
                        .list = "insights",
                        .omit = "insights/node insights/nodeLabel insights/resource insights/resourceId insights/pass "
                                "insights/passLabel insights/source insights/places/resourceId "
-                               "insights/places/source/function insights/relatedResources/id"}}};
+                               "insights/places/source/function insights/relatedResources/id revision"}}};
 }
 
 Tool debugTool() {
@@ -289,33 +293,33 @@ Tool compareTool() {
           .description =
               "Compares two open traces: trace is side A, and other side B. For two devices, open one file twice, each "
               "with its device, and ask for output.",
-          .properties = R"json({"a": "A change's `shaderA`.", "b": "Its `shaderB`."})json",
+          .properties = R"json({"a": "A change's `shaderA`.", "b": "Its `shaderB`.", "other": "Side B's id."})json",
           .actions = {{.name = "changes",
                        .method = "compare/changes",
-                       .takes = "other offset limit",
+                       .takes = "other*  offset limit",
                        .defaults = R"({"limit": 20})",
                        .list = "changes",
                        .omit = "changes/row changes/name changes/a changes/b changes/nodeA/kind changes/nodeB/kind"},
                       {.name = "shader",
                        .method = "compare/shader",
-                       .takes = "other a b offset limit",
+                       .takes = "other*  a b offset limit",
                        .defaults = R"({"limit": 60})",
                        .list = "lines"},
                       {.name = "resources",
                        .method = "compare/resources",
-                       .takes = "other offset limit",
+                       .takes = "other*  offset limit",
                        .defaults = R"({"limit": 20})",
                        .list = "resources"},
                       {.name = "output",
                        .method = "compare/output",
                        .about = "Replays both, and finds the first command whose output differs. In its picture, "
                                 "unchanged pixels are black.",
-                       .takes = "other tolerance",
+                       .takes = "other*  tolerance",
                        .omit = "replays first/row last/row",
                        .run = compareOutput},
                       {.name = "times",
                        .method = "compare/times",
-                       .takes = "other offset limit",
+                       .takes = "other*  offset limit",
                        .defaults = R"({"limit": 8})",
                        .list = "passes",
                        .omit = "passes/row passes/nodeA passes/nodeB/kind passes/nodeB/label"}}};
@@ -328,9 +332,9 @@ Tool saveTool() {
       .effect = Effect::NewFile,
       .properties = R"json({
             "file": {"type": "string", "description": "A new name, with no folder. It ends in .bin, .npy, .csv, .png, .exr or .spv."},
-            "layout": "For a buffer: this, `dtype` and `shape` are as in `inspect`."})json",
+            "layout": "For a buffer: this, `source`, `dtype` and `shape` are as in `inspect`."})json",
       .actions = {{.method = "resource/save",
-                   .takes = "resource at mip layer aspect layout dtype shape",
+                   .takes = "resource at mip layer aspect slice source layout dtype shape",
                    .own = "file*",
                    .run = saveResource}}};
 }

@@ -24,6 +24,7 @@ struct Call {
   std::string_view method;  // The action's.
   Json arguments;           // As the agent gave them.
   Json params;              // Those that the method takes, in its shape, over the action's defaults.
+  size_t bytes = kMaxDataBytes;
   Json images = Json::array();
   std::string more;  // How to get what is left out. Never a trace's text.
 };
@@ -34,15 +35,16 @@ struct Action {
   std::string_view method;
   std::string_view about;  // In place of the method's summary.
   // The method's parameters that the agent may give, and no others, so that none names a file to write. "view.dtype"
-  // is given as "dtype". `trace` goes without saying.
+  // is given as "dtype", and "index=view.slice" as "index". A star makes one required. `trace` goes without saying.
   std::string_view takes;
-  std::string_view own;  // Further arguments, for `run`. A star marks one that is required.
+  std::string_view own;  // Further arguments, for `run`.
   std::string_view defaults = "{}";
   // A list in the result that is a page, the parameter that says where it starts, and the member with its whole length.
   std::string_view list;
   std::string_view offset = "offset";
   std::string_view total = "total";
   std::string_view omit;         // As for `tidy`.
+  size_t bytes = kMaxDataBytes;  // Less for a result whose far end is seldom wanted.
   Json (*run)(Call&) = nullptr;  // In place of just calling the method.
 };
 

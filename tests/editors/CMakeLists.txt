@@ -16,6 +16,7 @@ foreach(part IN LISTS parts)
 endforeach()
 
 vkscope_node_test(dap_test dap_test.mts)
+vkscope_node_test(mcp_test mcp_test.mts)
 vkscope_node_test(perfetto_test perfetto_test.mts)
 vkscope_node_test(vscode_test vscode_test.mts)
 set_tests_properties(vscode_test PROPERTIES TIMEOUT 1200 PROCESSORS 2)
