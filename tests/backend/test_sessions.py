@@ -1,5 +1,7 @@
 """Named sessions, with real processes in a runtime folder of their own."""
 
+import contextlib
+import errno
 import json
 import os
 import shutil
@@ -28,6 +30,11 @@ def program_of(pid):
         return Path(f"/proc/{pid}/exe").readlink().name
     except OSError:
         return None
+
+
+def is_refused(path):
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == errno.ECONNREFUSED
 
 
 class Sessions:
@@ -94,7 +101,8 @@ def sessions(vkscope):
         made = Sessions(vkscope, Path(runtime))
         yield made
         for pid in made.processes():
-            os.kill(pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         eventually(lambda: not made.processes())
 
 
@@ -158,8 +166,7 @@ def test_a_killed_session_leaves_no_worker_and_its_socket_is_cleaned_up(sessions
         with Connection(sessions, "one") as other:
             other.call("replay/verify")
         os.kill(sessions.listed()["one"]["pid"], signal.SIGKILL)
-        eventually(lambda: not sessions.processes())
-        assert (sessions.folder / "one").exists()
+        eventually(lambda: not sessions.processes() and is_refused(sessions.folder / "one"))
         cleaner()
         assert list(sessions.folder.glob("one*")) == []
 
@@ -174,7 +181,7 @@ def test_a_stopped_session_is_listed_and_can_be_ended(sessions, compute):
 
 def test_a_session_whose_socket_is_removed_ends(sessions, compute):
     sessions.join("one", compute, "--idle-timeout", "never")
-    shutil.rmtree(sessions.folder)
+    (sessions.folder / "one").unlink()
     eventually(lambda: not sessions.processes())
 
 
