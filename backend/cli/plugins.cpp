@@ -28,7 +28,8 @@ void printPlugin(const Terminal& out, const protocol::PluginInfo& plugin) {
   if (plugin.problem) out.line({"  ", *plugin.problem});
   if (plugin.description) out.line({"  ", *plugin.description});
   std::string command;
-  for (const std::string& word : plugin.command) command += (command.empty() ? "" : " ") + shellPath(word);
+  for (const std::string& word : plugin.command)
+    command += (command.empty() ? "" : " ") + (word.starts_with('-') ? word : shellPath(word));
   std::vector<Row> rows;
   if (!command.empty()) rows.push_back({{"command", Style::Faint}, command});
   for (const std::string& method : plugin.methods) rows.push_back({{"method", Style::Faint}, method});

@@ -12,6 +12,7 @@
 #include "backend/cli/terminal.h"
 #include "backend/named_socket.h"
 #include "protocol/client.h"
+#include "protocol/parts/plugins.h"
 #include "protocol/spelling.h"
 #include "replay/base/process.h"
 
@@ -87,6 +88,9 @@ bool openTrace(const SessionRequest& request, const SessionState& state, JoinedS
   protocol::Client client(joined.socket.descriptor(), joined.socket.descriptor());
   const auto listed = client.attempt<protocol::ListTraces>({});
   if (!listed && listed.fault().code == protocol::FaultCode::Io) return false;
+  // The session has no standard error to warn on.
+  for (const protocol::PluginInfo& plugin : client.call<protocol::ListPlugins>({}).plugins)
+    if (plugin.problem) joined.notes.push_back(*plugin.problem);
 
   if (std::error_code absent; !fs::exists(state.path, absent))
     for (const protocol::OpenedTrace& each : listed.value().traces) {

@@ -123,7 +123,7 @@ class Budget:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mib", type=float, default=2, help="the budget; the default is one that the demo breaks")
+    parser.add_argument("--mib", type=float, default=1, help="the budget; the default is one that the demo breaks")
     limit = parser.parse_args().mib * MIB
     if not 1 <= limit < 2**63:
         parser.error("--mib must be above zero")

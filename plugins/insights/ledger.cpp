@@ -32,7 +32,8 @@ bool comesBefore(const Entry& first, const Entry& second) {
   const Insight& a = *first.insight;
   const Insight& b = *second.insight;
   if (a.rule->category != b.rule->category) return a.rule->category < b.rule->category;
-  if (a.rule->category == Category::Memory)
+  // A summary shows only the first few, and an error must be among them however little it saves.
+  if (a.rule->category == Category::Memory && (a.severity == Severity::Error) == (b.severity == Severity::Error))
     return std::tie(a.savedBytes, a.severity) > std::tie(b.savedBytes, b.severity);
   return std::tie(a.severity, a.savedBytes) > std::tie(b.severity, b.savedBytes);
 }

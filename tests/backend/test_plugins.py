@@ -120,34 +120,34 @@ def test_the_example_outside_the_repository_shows_its_rule_in_check_and_the_summ
 
     resources = json.loads(vkscope("call", demo, "memory/resources").stdout)["resources"]
     used = sum(each["bytes"] for each in resources if each["type"] == "texture")
-    tight = f"'{example}' --mib 1"
     message = f'Textures take {used / 2**20:.2f} MiB, over their budget of 1.00 MiB. The largest is "Noise".'
 
     assert "texture-budget" not in vkscope("check", demo, *CHECK).stdout
     assert "texture-budget" not in run("check", demo, *CHECK, plugin=f"'{example}' --mib {used / 2**20}")
-    assert "texture-budget/exceeded" in run("check", demo, *CHECK, plugin=tight, status=1)
-    assert "texture-budget/exceeded" in run("summary", demo, plugin=tight)
-    insights = json.loads(run("summary", demo, "--json", plugin=tight))["insights"]
+    assert "texture-budget/exceeded" in run("check", demo, *CHECK, status=1)
+    assert "texture-budget/exceeded" in run("summary", demo)
+    assert "texture-budget/exceeded" in run("summary", demo, plugin=f"'{example}' --mib {(used - 1) / 2**20}")
+    insights = json.loads(run("summary", demo, "--json"))["insights"]
     [found] = [each for each in insights if each["rule"] == "texture-budget/exceeded"]
     assert (found["message"], found["resource"], found["severity"]) == (message, "Noise", "error")
     assert found["saved"]["bytes"] == used - 2**20
 
-    [sarif] = json.loads(run("check", demo, *CHECK, "--format", "sarif", plugin=tight, status=1))["runs"]
+    [sarif] = json.loads(run("check", demo, *CHECK, "--format", "sarif", status=1))["runs"]
     [result] = [each for each in sarif["results"] if each["level"] == "error"]
     assert sarif["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == "texture-budget/exceeded"
 
-    assert json.loads(run("call", demo, "texture-budget/usage")) == {"bytes": used, "budget": 2 * 2**20}
+    assert json.loads(run("call", demo, "texture-budget/usage")) == {"bytes": used, "budget": 2**20}
     table = json.loads(run("call", demo, "plugins/table", '{"view": "texture-budget/textures", "limit": 1}'))
     [[name, _, size, share, node]] = table["rows"]
     noise = next(each for each in resources if each["name"] == "Noise")
     assert (name, size) == ({"text": "Noise", "resourceId": noise["id"]}, {"text": "1.0 MiB", "number": 512 * 512 * 4})
-    assert (share["text"], node["node"], table["total"]) == ("50.0%", noise["node"], 3)
+    assert (share["text"], node["node"], table["total"]) == ("100.0%", noise["node"], 3)
 
 
 def test_a_project_can_tune_a_plugins_rule_and_so_insist_on_it(vkscope, demo, example, tmp_path):
     rule = "texture-budget/exceeded"
     schema = Draft7Validator(json.loads((ROOT / "plugins/insights/check/vkscope.schema.json").read_text()))
-    plugin = "--plugin", f"'{example}' --mib 1"
+    plugin = "--plugin", example
     for config, expected in (
         ({"rules": {rule: "note"}}, ["minor"]),
         ({"rules": {rule: "off"}}, []),
@@ -184,7 +184,9 @@ def test_the_manuals_plugin_and_configuration_work(vkscope, demo, tmp_path):
     added = {each["name"]: each["x-plugin"] for each in call("rpc.discover")["methods"] if "x-plugin" in each}
     assert added == {"big/count": "big", "texture-budget/usage": "texture-budget"}
     assert 'did you mean "big/count"' in vkscope("call", demo, "big/cuont", env=environment, status=2).stderr
+    assert "must be an object" in vkscope("call", demo, "big/count", "[1]", env=environment, status=2).stderr
     listed = vkscope("plugins", env=environment).stdout
+    assert "texture_budget.py --mib 256\n" in listed
     assert re.search(r"big  running\n.*python3 big.py\n.*big/count\n.*big/buffer\n.*big/buffers\n", listed)
 
 
@@ -283,6 +285,17 @@ def test_a_plugin_that_hangs_is_stopped(vkscope, compute):
     done = vkscope("summary", compute, "--plugin", "sleep 600", "--plugin-timeout", "0.1")
     assert 'The plugin "sleep 600" did not answer plugin/initialize within 0.1 s' in done.stderr
     assert "Insights" in done.stdout
+
+
+def test_a_named_session_has_its_plugins_and_names_those_that_are_lost(vkscope, compute, tmp_path):
+    def debug(*arguments):
+        return vkscope("debug", *arguments, env={"XDG_RUNTIME_DIR": str(tmp_path)})
+
+    try:
+        assert '"false" exited' in debug(compute, "-s", "s", *sample(), "--plugin", "false", "-c", "list").stderr
+        assert "3 dispatches, and 0 rules" in debug("-s", "s", "-c", "go insights").stdout
+    finally:
+        debug("--end-session", "s")
 
 
 def test_queries_go_on_beside_a_hung_plugin_and_its_loss_is_an_event(serve, tmp_path):

@@ -201,7 +201,9 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     sample = shlex.join([sys.executable, str(Path(__file__).with_name("sample_plugin.py"))])
     crashing = shlex.quote(json.dumps({"manifest": {"name": "crashing"}, "does": {"plugin/check": "sys.exit(1)"}}))
     plugins = "--plugin", sample, "--plugin", f"{sample} {crashing}"
-    stream = vkscope("serve", *plugins, input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)).stdout
+    stream = vkscope(
+        "serve", *plugins, input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    ).stdout
     messages = [json.loads(body) for body in re.split(r"Content-Length: \d+\n\n", stream)[1:]]
 
     responses = {message["id"]: message for message in messages if "id" in message}
