@@ -28,7 +28,23 @@ constexpr uint64_t kMostRowsAtOnce = 1024;
 constexpr uint64_t kPageDraws = 10;
 constexpr size_t kKernelsShown = 2;
 
-// A command stands for its first attachment, and the root for the last picture that the program made.
+// The first binding that a dispatch writes, or that the last one in a scope does. Without one, the item itself.
+BrowseItem outputOf(Debugger& debugger, const BrowseItem& item) {
+  const std::string scope = "/api_calls/" + item.node.value_or("");
+  std::string node = item.node.value_or("");
+  if (const uint64_t count =
+          debugger.link.call<protocol::BrowseFind>({.kind = "dispatch", .path = scope, .limit = 0}).total)
+    node = debugger.link.call<protocol::BrowseFind>({.kind = "dispatch", .path = scope, .offset = count - 1})
+               .rows.at(0)
+               .node.value_or("");
+  for (const protocol::BoundItem& each : debugger.link.call<protocol::ListBindings>({.at = node}).items)
+    if (each.kind == protocol::BoundKind::Descriptor && each.resourceId &&
+        (each.access == protocol::AccessMode::Write || each.access == protocol::AccessMode::ReadWrite))
+      return debugger.itemAt(text("/commands/{}/{}", node, each.slot));
+  return item;
+}
+
+// A command stands for its first attachment or output, and the root for the last picture that the program made.
 BrowseItem contentsOf(Debugger& debugger, const Words& words, BrowseItem item) {
   if (item.path == "/" || item.path == "/commands") {
     const auto preview = debugger.link.call<protocol::GetSummary>({.insights = false}).preview;
@@ -37,12 +53,19 @@ BrowseItem contentsOf(Debugger& debugger, const Words& words, BrowseItem item) {
     item = debugger.itemAt("@" + preview->resourceId);
   } else if (item.node && !item.part && item.kind != "stage" && item.kind != "value") {
     const auto attachments = debugger.link.call<protocol::ListAttachments>({.at = *item.node}).attachments;
-    if (!attachments.empty())
-      item =
-          debugger.itemAt(text("/commands/{}/{}", *item.node, attachments[0].resolvedTo.value_or(attachments[0].slot)));
+    // A resolve target is written only as its pass ends.
+    const bool isResolved =
+        item.kind == "pass" || item.kind == "frame" || item.kind == "submit" || item.kind == "commandBuffer";
+    if (attachments.empty()) {
+      item = outputOf(debugger, item);
+    } else {
+      const protocol::Attachment& first = attachments[0];
+      item = debugger.itemAt(
+          text("/commands/{}/{}", *item.node, isResolved ? first.resolvedTo.value_or(first.slot) : first.slot));
+    }
   }
   if (item.kind != "image" && item.kind != "buffer")
-    Debugger::refuse(words, item, "an image, a buffer or a command in a render pass");
+    Debugger::refuse(words, item, "an image, a buffer, or a command with an attachment or an output");
   if (const auto at = words.text("--at")) {
     const BrowseItem moment = debugger.itemAt(debugger.pathOf({*at}));
     if (!moment.node) Debugger::refuse(words, moment, "a command after --at");
@@ -585,7 +608,7 @@ CommandGroup contentsCommands() {
         "Show an image, a pixel, or a buffer with the shader's types",
         "A binding or an attachment is shown as it is just after its command, and a @resource as it last was. A draw "
         "or a\n"
-        "pass stands for its first attachment, and the root for the last picture.",
+        "pass stands for its first attachment, a dispatch for its first output, and the root for the last picture.",
         print,
         withViewOptions({{"--where", "TEST", "List a buffer's values that pass: nan, '!= 0', 'pos.y < 0'"},
                          {"--column", "N", "Begin at this column"}}),

@@ -112,10 +112,9 @@ ShaderChoice choiceOf(Debugger& debugger, const Words& words) {
   const Subject subject = debugger.subjectOf(words);
   const BrowseItem& item = subject.item;
   const bool runsShaders = item.kind == "draw" || item.kind == "dispatch" || item.kind == "stage";
-  if (!runsShaders && (subject.pixel || subject.element)) return writerOf(debugger, placeOf(debugger, words, subject));
+  if (subject.element || (subject.pixel && item.kind != "draw" && item.kind != "stage"))
+    return writerOf(debugger, placeOf(debugger, words, subject));
   if (!runsShaders) Debugger::refuse(words, item, "a draw, a dispatch, a stage, or a position in an image or a buffer");
-  if (subject.element)
-    fail(ErrorCode::InvalidParams, "name the buffer before {}, or choose a thread with --invocation", *subject.element);
   ShaderChoice choice{.node = item.node.value_or(""),
                       .stage = words.text("--stage"),
                       .pixel = subject.pixel,

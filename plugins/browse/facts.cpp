@@ -122,9 +122,11 @@ void addCounters(Facts& facts, const protocol::CounterDetail& detail) {
       return value == static_cast<double>(static_cast<uint64_t>(value)) ? grouped(static_cast<uint64_t>(value))
                                                                         : text("{:.2f}", value);
     };
-    if (each.value)
-      facts.add(each.counter.label, joined({spell(*each.value), std::string(nameOf(each.counter.basis)),
-                                            each.median ? "the median of its like is " + spell(*each.median) : ""}));
+    if (each.value && (each.value != 0.0 || each.median.value_or(0) != 0))
+      facts.add(
+          each.counter.label,
+          joined({spell(*each.value), std::string(nameOf(each.counter.basis)),
+                  each.median && each.median != each.value ? "the median of its like is " + spell(*each.median) : ""}));
   }
 }
 

@@ -72,7 +72,11 @@ std::optional<Spot> Browser::spotOfResource(const std::string& name) {
 }
 
 Spot Browser::resolve(const std::string& from, const std::string& path) {
-  return walk(path.starts_with('/') ? Spot{} : walk({}, from), path);
+  const Spot start = path.starts_with('/') ? Spot{} : walk({}, from);
+  // A node's whole path may begin as a child's does, with `group1`.
+  if (path.find('/') != std::string::npos && !nodeAt(tree_, tree_.path(start.node) + "/" + path))
+    if (nodeAt(tree_, path).value_or(kRoot) != kRoot) return spotOfNode(path);
+  return walk(start, path);
 }
 
 Spot Browser::walk(Spot spot, std::string_view path) {
@@ -82,8 +86,9 @@ Spot Browser::walk(Spot spot, std::string_view path) {
     // A program's names may have slashes of their own.
     if (!name.empty() && name.size() < path.size() && name != ".." && !sectionNamed(name) && !childNamed(spot, name)) {
       const std::string rest(path);
-      if (const auto whole = rest.starts_with('@') ? spotOfResource(rest.substr(1)) : labelled(spot, rest))
-        return *whole;
+      std::optional<Spot> whole = rest.starts_with('@') ? spotOfResource(rest.substr(1)) : labelled(spot, rest);
+      if (!whole && isFirst) whole = labelled({}, rest);
+      if (whole) return *whole;
     }
     path.remove_prefix(std::min(path.size(), name.size() + 1));
     if (!name.empty() && name != ".") spot = follow(spot, name, isFirst);
@@ -117,7 +122,11 @@ std::optional<Spot> Browser::childNamed(const Spot& spot, const std::string& nam
 std::optional<Spot> Browser::labelled(const Spot& spot, const std::string& label) {
   if (!spot.below.empty() || (!spot.hasNodes() && spot.section != Section::Root)) return std::nullopt;
   const std::string wanted = fold(label);
-  const auto fits = [&](NodeIndex node) { return isCommand(node) && fold(tree_.label(node)) == wanted; };
+  // A call's label is costly to make.
+  const bool isCall = wanted.starts_with("vk");
+  const auto fits = [&](NodeIndex node) {
+    return (isCall || !tree_[node].isLeaf()) && isCommand(node) && fold(tree_.label(node)) == wanted;
+  };
   std::vector<NodeIndex> found;
   std::set<std::string> around;
   for (NodeIndex node = spot.node + 1; node < tree_[spot.node].end; ++node) {

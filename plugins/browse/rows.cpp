@@ -250,12 +250,13 @@ void Browser::describeNode(const Spot& spot, BrowseItem& item) {
   };
   switch (node.kind) {
     case NodeKind::Draw: item.actions = {Go, Info, Print, Fetch, Why, Debug, Geometry, Profile}; break;
-    case NodeKind::Dispatch: item.actions = {Go, Info, Debug, Source, Deps, Profile}; break;
+    case NodeKind::Dispatch: item.actions = {Go, Info, Print, Debug, Source, Deps, Profile}; break;
     case NodeKind::Transfer: item.actions = {Go, Info, Deps, Profile}; break;
     case NodeKind::Call: item.actions = {Info}; break;
     default:
       item.actions = {Go, Info};
-      if (tree_.renderPassAround(spot.node) != kRoot) item.actions.insert(item.actions.end(), {Print, Fetch});
+      if (tree_.renderPassAround(spot.node) != kRoot || node.pass == model::PassKind::Compute)
+        item.actions.insert(item.actions.end(), {Print, Fetch});
       if (holds(NodeKind::Draw)) item.actions.push_back(Why);
       item.actions.insert(item.actions.end(), {Deps, Profile});
   }

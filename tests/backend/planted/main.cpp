@@ -72,9 +72,7 @@ int main(int count, char** arguments) {
                             uint32_t groups) {
     const gpu::Label label(commands, name);
     const gpu::DescriptorSet set = pool.createSet(name, bindings);
-    commands.bind(
-        gpu::createComputePipeline(device, std::string(name) + " pipeline", shader, {set.layout}, sizeof rounds),
-        {set});
+    commands.bind(gpu::createComputePipeline(device, name, shader, {set.layout}, sizeof rounds), {set});
     commands.push(rounds);
     vkCmdDispatch(commands.handle(), groups, 1, 1);
   };

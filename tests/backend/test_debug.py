@@ -1,0 +1,378 @@
+"""The terminal debugger: by scripts, and through a real pseudo-terminal.
+
+The planted program's source says what is expected: see planted/main.cpp.
+"""
+
+import fcntl
+import json
+import os
+import pty
+import re
+import select
+import signal
+import struct
+import subprocess
+import termios
+import time
+
+import pytest
+from PIL import Image
+
+SCENE = "/commands/submit1/cb1/group4/pass1"
+HOSTILE = "a\x1b]0;owned\x07\x1b[2J\u009b31m\u202eb"
+
+
+@pytest.fixture(scope="module")
+def planted(vkscope, programs, tmp_path_factory):
+    trace = tmp_path_factory.mktemp("planted") / "planted.vkscope"
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-planted")
+    return trace
+
+
+@pytest.fixture(scope="module")
+def slow(vkscope, programs, planted):
+    trace = planted.with_name("slow.vkscope")
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-planted", "1000")
+    return trace
+
+
+@pytest.fixture(scope="module")
+def hostile(vkscope, programs, planted):
+    trace = planted.with_name("hostile.vkscope")
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-named-passes", HOSTILE, "up/down", "plain name")
+    return trace
+
+
+@pytest.fixture
+def script(vkscope):
+    def run(trace, *commands, **options):
+        return vkscope("debug", trace, *(word for command in commands for word in ("-c", command)), **options)
+
+    return run
+
+
+@pytest.fixture
+def results(vkscope):
+    def run(trace, *commands, **options):
+        lines = vkscope("debug", trace, "--json", input="\n".join(commands), **options).stdout.splitlines()
+        replies = [json.loads(line) for line in lines]
+        assert [reply["command"] for reply in replies] == list(commands)
+        return [reply["result"] for reply in replies]
+
+    return run
+
+
+def names(page):
+    return [row["name"] for row in page["rows"]]
+
+
+def test_the_tree_has_five_parts_and_a_draw_its_bindings(results, planted):
+    root, _, draw, stage, material = results(planted, "list", "go Lamp/draw1", "list", "list fragment", "info material")
+    assert names(root) == ["commands", "api_calls", "resources", "performance", "insights"]
+    assert names(draw) == ["pipeline", "vertex", "fragment", "color0", "dynamic_state"]
+    assert [(row["name"], row["label"]) for row in stage["rows"]] == [("material", "Lamp material")]
+    assert material["item"]["path"] == f"{SCENE}/group3/draw1/fragment/material"
+    assert {"command", "api", "profile", "resource", "setter"} <= {link["name"] for link in material["links"]}
+
+
+def test_every_way_of_going(results, planted):
+    wall, crate, lamp = (f"{SCENE}/group{number}/draw1" for number in (1, 2, 3))
+    moves = [
+        ("go scene", SCENE),
+        ("go Crate/draw1/color0", f"{crate}/color0"),
+        ("next", f"{lamp}/color0"),
+        ("prev 2", f"{wall}/color0"),
+        ("go ..", wall),
+        ("go api", wall.replace("/commands", "/api_calls")),
+        ("go profile", wall.replace("/commands", "/performance")),
+        ("go command", wall),
+        ("go /", "/"),
+        ("go -", wall),
+        (f"go {lamp.removeprefix('/commands/')}", lamp),
+        ("go @Squares/writer", "/commands/submit1/cb1/group1/pass1/dispatch1"),
+    ]
+    assert [item["path"] for item in results(planted, *(move for move, _ in moves))] == [path for _, path in moves]
+    _, second, following = results(planted, "find material --kind buffer", "go 2", "next")
+    assert (second["label"], following["label"]) == ("Crate material", "Lamp material")
+
+
+def test_each_row_takes_the_actions_that_it_names(results, planted, tmp_path):
+    places = ["/", "/commands", SCENE, "Wall", "Wall/draw1", "Wall/draw1/fragment", "Wall/draw1/vertex", "Square"]
+    places += ["Square/dispatch1/compute", '"Read back"', '"Read back/transfer1"', "/resources", "/resources/shaders"]
+    places += ["/resources/pipelines", "/performance", "/performance/Scene", "/api_calls/Wall", "/insights"]
+    commands = {}
+    for page in results(planted, *(f"list {place}" for place in places)):
+        for row in page["rows"]:
+            for action in row["actions"]:
+                position = {"image": " 8,16", "buffer": " [0]"}.get(row["kind"], "")
+                words = f"{action} {row['path']}{position if action in ('why', 'history') else ''}"
+                commands.setdefault((action, row["kind"], row["path"].split("/")[1]), words)
+    assert len({action for action, _, _ in commands}) == 12
+    results(planted, *commands.values(), cwd=tmp_path)
+
+
+def test_a_missing_object(script, planted):
+    shown = script(planted, "find crate", "why 1").stdout
+    assert re.search(r"cullMode +VK_CULL_MODE_BACK_BIT", shown)
+    assert re.search(r"Face culling +0 ", shown)
+
+
+def test_a_black_object(script, planted):
+    survey, lamp = script(planted, "why Scene", "why 3").stdout.split("> why 3")
+    assert re.search(r"in Scene › Wall\n.*At [78],1[56] it leaves 0.8, 0.4, 0, 1", survey)
+    assert re.search(r"in Scene › Lamp\n.*At 4[78],1[56] it leaves 0, 0, 0, 1", survey)
+    assert "in Lamp material" in lamp
+    assert re.search(r"material\.tint\S* = \[?0, 0, 0", lamp)
+
+
+def test_a_wrong_element(script, results, planted):
+    table, output = results(planted, "print @Result", "print Square")
+    assert output["rows"][37]["values"] == [1370]
+    assert [row["values"][0] for row in table["rows"]] == [i * i + (i == 37) for i in range(64)]
+    shown = script(planted, "why @Result [37]", "debug @Result[37]", "values square", "step --to 10").stdout
+    assert "square.comp:11  squares[i] = square;" in shown
+    assert re.search(r"square.comp:10  square \+= 1;\n +square = 1370\n", shown)
+    assert "uint square = 1370\n" in shown
+    assert re.search(r"main  square.comp:10 .*\n(.*\n)*  uint  square  1369\n", shown)
+
+
+def test_the_slow_pass_and_its_line(results, slow):
+    passes, lines = results(slow, "profile", "profile 1 --lines")
+    assert passes["rows"][0]["label"] == "Fog"
+    assert (lines["lines"][0]["line"], lines["lines"][0]["executions"]) == (9, 64 * 64 * 1000)
+
+
+def test_a_pass_that_got_slower(results, planted, slow):
+    (report,) = results(slow, f"diff {planted} --no-time", status=1)
+    assert [(each["a"], each["b"]) for each in report["changes"]["changes"]] == [("1", "1000")]
+    assert report["output"]["first"]["resource"] == "Fog density"
+    assert results(slow, f"diff {slow} --no-replay")[0]["verdict"] == "same"
+
+
+def test_pixels_buffers_vertices_and_edges(results, planted):
+    pixel, history, material, halves, found, geometry, edges, source = results(
+        planted,
+        "print 8,16",
+        "history 28,16",
+        "print Wall/draw1/material",
+        "print @Numbers --dtype uint16 --shape 64x2 [5]",
+        "print @Result --where '> 3800'",
+        "geometry Wall/draw1",
+        "deps Square",
+        "source Wall/draw1",
+    )
+    assert [round(value * 255) for value in pixel["values"]] == [204, 102, 0, 255]
+    assert [(event["kind"], event.get("rejectedBy")) for event in history["events"]] == [
+        ("clear", None),
+        ("draw", "culled"),
+    ]
+    assert [(row["name"], row["texts"][0]) for row in material["rows"]] == [("tint", "1"), ("brightness", "0.8")]
+    assert [row["values"] for row in halves["rows"]] == [[5, 0]]
+    assert [match["row"] for match in found["matches"]] == [62, 63]
+    assert geometry["vertices"]["vertices"][0]["values"][0] == [-1, -0.5, 0, 1]
+    assert [edge["resource"] for edge in edges["edges"]] == ["Squares"]
+    assert "colour = vec4(lit, 1);" in source["text"]
+
+
+def test_fetch_gives_the_programs_own_bytes_and_replaces_nothing(script, demo, compute, tmp_path):
+    script(compute, "fetch @Result", "fetch @Result", cwd=tmp_path)
+    own = compute.with_name("own.bin").read_bytes()
+    assert [(tmp_path / name).read_bytes() for name in ("Result.bin", "Result-2.bin")] == [own, own]
+    script(demo, "fetch '@Final image' -o last.png", cwd=tmp_path)
+    pictures = [
+        Image.open(file).convert("RGB").tobytes() for file in (tmp_path / "last.png", demo.with_name("own.png"))
+    ]
+    assert pictures[0] == pictures[1]
+
+
+def test_a_list_that_is_cut_off_says_how_to_go_on(script, results, demo):
+    # A frame of the demo has 130 draws.
+    assert "and 240 more: `more` goes on" in script(demo, "find --kind draw").stdout
+    _, first, _, second, rest, gone = results(
+        demo, "go frame3", "find --kind draw --in .", "go /resources", "more", "more --all", "go 25"
+    )
+    assert [len(page["rows"]) for page in (first, second, rest)] == [20, 20, 90]
+    assert len({*names(first), *names(second), *names(rest)}) == 130
+    assert gone["path"] == second["rows"][4]["path"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("lsit", 'did you mean "list"?'),
+        ("go comands", 'did you mean "commands"?'),
+        ("go Crat", 'did you mean "Crate"?'),
+        ("go Wall/draw1/colour0", 'did you mean "color0"?'),
+        ("print @Resutl", 'did you mean "@Result"?'),
+        ("list --limt 3", 'did you mean "--limit"?'),
+        ("find --kind drwa", 'did you mean "draw"?'),
+        ("list --limit", "--limit needs a value"),
+        ("list --offset -1", "--offset must be a whole number"),
+        ("go 3", "there is no row 3"),
+        ("go 'Wall", "a quote is not closed"),
+        ("next 7", "there are only 6 commands after /"),
+        ("print @Result [64]", "there is no element [64]: the table has 64 rows"),
+        ("why @Result 1,2", "is a buffer"),
+        ("print /resources", "that takes: go info"),
+        ("step", '"debug" chooses one'),
+        ("more", "was not cut off"),
+    ],
+)
+def test_a_script_stops_at_an_error_that_says_what_to_type(script, planted, command, message):
+    done = script(planted, command, "status", status=2)
+    assert message in done.stderr
+    assert "Trace" not in done.stdout
+
+
+def test_browsing_needs_no_device(script, planted):
+    commands = ["go Wall/draw1", "info", "go pipeline", "find Fog", "list /insights", "memory", "deps /", "wait"]
+    done = script(planted, *commands, status=2, env={"VK_DRIVER_FILES": "/dev/null"})
+    assert done.stdout.endswith("> wait\n")
+    assert "vertexCount" in done.stdout
+
+
+def test_faults_are_sought_and_the_replay_is_checked(results, planted):
+    before, nan, bounds, after = results(planted, "status", "nan", "bounds", "wait")
+    assert (before["device"], nan["found"], bounds["accesses"]) == ("unchecked", False, [])
+    assert (after["device"], after["replay"]["verification"]["verdict"]) == ("ready", "identical")
+
+
+def test_a_session_keeps_the_place_the_rows_and_the_invocation(vkscope, planted, tmp_path):
+    env = {"XDG_RUNTIME_DIR": str(tmp_path)}
+    tmp_path.chmod(0o700)
+
+    def call(*words):
+        return json.loads(vkscope("debug", "-s", "t", "--json", *words, env=env).stdout)["result"]
+
+    try:
+        call(planted, "--idle-timeout", "60s", "-c", "find Square --kind dispatch")
+        assert call("-c", "go 1")["label"] == "vkCmdDispatch(1, 1, 1)"
+        call("-c", "debug --invocation 9")
+        assert call("-c", "values square")["whole"]["value"] == "81"
+    finally:
+        vkscope("debug", "--end-session", "t", env=env)
+
+
+def test_names_may_hold_anything(script, results, hostile):
+    shown = script(hostile, "list commands", "list 1", "go 1", "info transfer1", "find a", "deps /", "memory").stdout
+    assert r"a\u001b]0;owned\u0007" in shown
+    assert not re.search("[\x00-\x09\x0b-\x1f\x9b\u202e]", shown)
+    page, buffer, label = results(hostile, "find owned --kind buffer", "go @up/down", "go up/down")
+    assert page["rows"][0]["label"] == HOSTILE
+    assert (buffer["kind"], label["kind"], label["label"]) == ("buffer", "pass", "up/down")
+
+
+class Keyboard:
+    """A debugger whose controlling terminal is a pseudo-terminal, so that Ctrl-C reaches its workers too."""
+
+    def __init__(self, command, state):
+        self.screen, tty = pty.openpty()
+        fcntl.ioctl(tty, termios.TIOCSWINSZ, struct.pack("4H", 24, 100, 0, 0))
+
+        def attach():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+        env = os.environ | {
+            "TERM": "xterm",
+            "NO_COLOR": "1",
+            "LC_ALL": "C.UTF-8",
+            "XDG_STATE_HOME": state,
+            "HOME": state,
+        }
+        self.process = subprocess.Popen(
+            command, stdin=tty, stdout=tty, stderr=tty, env=env, start_new_session=True, preexec_fn=attach
+        )
+        os.close(tty)
+        self.all = b""
+        self.seen = 0
+
+    def expect(self, pattern):
+        """What was printed up to the next match."""
+        deadline = time.monotonic() + 120
+        while not (match := re.search(pattern.encode(), self.all[self.seen :], re.S)):
+            assert select.select([self.screen], [], [], max(0, deadline - time.monotonic()))[0], self.all[self.seen :]
+            self.all += os.read(self.screen, 65536)
+        shown = self.all[self.seen : self.seen + match.end()]
+        self.seen += match.end()
+        return shown.decode()
+
+    def press(self, keys):
+        os.write(self.screen, keys.encode())
+
+    def prompt(self):
+        shown = self.expect(r"\n(\r\x1b\[K)*vkscope \S+> ")
+        while termios.tcgetattr(self.screen)[3] & termios.ICANON:
+            time.sleep(0.01)
+        return shown
+
+    def enter(self, keys):
+        self.press(keys + "\r")
+        return self.prompt()
+
+
+@pytest.fixture
+def keyboard(programs, tmp_path):
+    started = []
+
+    def start(trace):
+        started.append(Keyboard([programs / "vkscope", "debug", trace], str(tmp_path)))
+        assert "api_calls" in started[-1].prompt()
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.process.kill()
+        each.process.wait()
+        os.close(each.screen)
+
+
+def test_editing_history_and_ctrl_d(keyboard, planted):
+    user = keyboard(planted)
+    # Two to the left, a letter; to the start, a letter; to the end, and one rubbed out.
+    assert f"{SCENE}/group3\r\n" in user.enter("o Lmpx\x1b[D\x1b[D\x1b[Da\x01g\x05\x7f")
+    assert 'there is no "é"' in user.enter("go éé\x7f")
+    assert user.enter("go /").endswith("vkscope /> ")
+    assert user.enter("\x1b[A" * 3).endswith("vkscope .../pass1/group3> ")
+    user.press("\x04")
+    assert user.process.wait(120) == 0
+    assert termios.tcgetattr(user.screen)[3] & termios.ICANON
+
+    later = keyboard(planted)
+    assert later.enter("\x1b[A").endswith("vkscope .../pass1/group3> ")
+
+
+def test_tab_completes_commands_paths_labels_and_options(keyboard, planted):
+    user = keyboard(planted)
+    assert user.enter("go res\tim\t").endswith("vkscope /resources/images> ")
+    assert "Lamp material" in user.enter("inf\t@La\t")
+    assert user.enter("go Cra\t--qu\t").endswith("vkscope .../pass1/group2> ")
+    user.press("pr\t")
+    assert re.search(r"prev +print +profile +prove", user.prompt())
+
+
+def test_ctrl_c_ends_the_line_or_the_command_but_not_the_session(keyboard, demo):
+    user = keyboard(demo)
+    user.press("quit")
+    user.expect("quit")
+    user.press("\x03")
+    user.prompt()
+    user.press("why / --all\r")
+    user.expect(r"   1  vkCmdDraw")
+    user.press("\x03")
+    shown = user.prompt()
+    assert "Cancelled." in shown
+    assert " 260  vkCmdDraw" not in shown
+    assert "identical to what the program produced" in user.enter("wait")
+    assert "RGBA = " in user.enter("print 3,3")
+
+
+def test_labels_never_command_the_terminal(keyboard, hostile):
+    user = keyboard(hostile)
+    for line in ("find owned", "go 1", "go @a\t", "go a\t", "go /commands/submit1/cb1/a\t"):
+        user.enter(line)
+    user.press("go @\t")
+    assert "@plain name" in user.prompt()
+    assert rb"a\u001b]0;owned" in user.all
+    for command in ("\x1b]0;", "\x1b[2J", "\u009b", "\u202e"):
+        assert command.encode() not in user.all
