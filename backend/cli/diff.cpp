@@ -45,9 +45,9 @@ class Printer {
 
   void print(const protocol::ComparisonReport& report) const {
     if (!report.changes.related)
-      return out_.line(
-          {{"The traces are unrelated", Style::Strong},
-           text(": only {:.0f}% of their work has a partner, so nothing is compared.", report.changes.likeness * 100)});
+      return out_.line({{"The traces are unrelated", Style::Strong},
+                        text(": {:.0f}% of their work has a partner, which is too little to compare them.",
+                             report.changes.likeness * 100)});
     printChanges(report);
     if (report.resources) printResources(*report.resources);
     if (report.output) printOutput(*report.output, report.changes.total != 0);
@@ -74,8 +74,8 @@ class Printer {
     const std::vector<protocol::ComparedChange>& changes = report.changes.changes;
     heading("Commands", changes.empty() ? "the same" : counted(changes.size(), "change") + " from A to B");
     size_t shader = 0;
+    std::string last;
     for (const protocol::ComparedChange& each : std::span(changes).first(shown(changes.size(), kMostChanges))) {
-      out_.line({"  ", markOf(each.status), " " + each.text});
       std::string where = placeOf(each.nodeA, each.nodeB);
       const std::optional<std::string> within =
           each.nodeB.value_or(each.nodeA.value_or(protocol::ComparedNode{})).within;
@@ -84,9 +84,13 @@ class Printer {
       } else if (within) {
         where = text("\"{}\", {}", *within, where);
       }
-      if (each.commands > 1)
-        where += text(", and {} more{}", grouped(each.commands - 1), each.varies ? ", not all alike" : "");
-      out_.line({"      ", {"at " + where, Style::Faint}});
+      if (std::exchange(last, where) != where) out_.line({"  ", {"at " + where, Style::Faint}});
+      const std::string others = text("  (and {} more {}{})", grouped(each.commands - 1),
+                                      each.kind == protocol::ComparedKind::Structure ? "like it"
+                                      : each.commands > 2                            ? "commands"
+                                                                                     : "command",
+                                      each.varies ? ", some with other values" : "");
+      out_.line({"    ", markOf(each.status), " " + each.text, {each.commands > 1 ? others : "", Style::Faint}});
       if (each.shaderA && each.shaderB) printShader(report.shaders.at(shader++));
     }
     more(changes.size(), kMostChanges);
@@ -136,8 +140,8 @@ class Printer {
     }
     if (!output.first) {
       heading("Output",
-              text("the same{}, in {} of passes", wanted_.tolerance > 0 ? text(" within {}", wanted_.tolerance) : "",
-                   counted(output.compared, "result")));
+              text("the same{} in the {} compared", wanted_.tolerance > 0 ? text(" within {}", wanted_.tolerance) : "",
+                   counted(output.compared, "pass output")));
       return notes(output.notes);
     }
     const protocol::ComparedDifference& first = *output.first;

@@ -6,6 +6,7 @@
 #include "plugins/compare/sequence.h"
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pipelines.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins {
 namespace compare {
@@ -33,6 +34,15 @@ protocol::ComparedRow describeRow(const Comparison& comparison, RowIndex index) 
           .changesInside = row.changesInside};
 }
 
+// The two rows are one command in two frames, as with a value that is animated.
+bool isRepeat(const Comparison& comparison, RowIndex first, RowIndex second) {
+  const Row& x = comparison.rows[first];
+  const Row& y = comparison.rows[second];
+  return x.isPair() && y.isPair() && x.a->keys[Item::kShape] == y.a->keys[Item::kShape] &&
+         model::frameAround(comparison.a->model.tree(), x.a->node) !=
+             model::frameAround(comparison.a->model.tree(), y.a->node);
+}
+
 protocol::ComparedChanges listChanges(Context& context, const protocol::CompareChangesParams& params) {
   const Sides sides(context, params.trace, params.other);
   const Comparison& comparison = *sides.comparison;
@@ -53,12 +63,19 @@ protocol::ComparedChanges listChanges(Context& context, const protocol::CompareC
   }
   std::vector<Part> parts;
   for (auto& [family, each] : families) {
-    if (each.size() > kMostValues) {
-      std::set<RowIndex> rows;
-      for (const Part& part : each) rows.insert(part.rows.begin(), part.rows.end());
-      each = {Part{std::ranges::min_element(each, {}, firstRow)->change, {rows.begin(), rows.end()}, true}};
+    std::ranges::stable_sort(each, {}, firstRow);
+    const size_t first = parts.size();
+    for (Part& part : each) {
+      auto same = std::find_if(parts.begin() + ptrdiff_t(first), parts.end(), [&](const Part& earlier) {
+        return each.size() > kMostValues || isRepeat(comparison, earlier.rows[0], part.rows[0]);
+      });
+      if (same == parts.end()) {
+        parts.push_back(std::move(part));
+      } else {
+        same->rows.insert(same->rows.end(), part.rows.begin(), part.rows.end());
+        same->varies = true;
+      }
     }
-    std::ranges::move(each, std::back_inserter(parts));
   }
   std::ranges::stable_sort(parts, {}, firstRow);
   for (const Part& part : parts) {
@@ -67,7 +84,7 @@ protocol::ComparedChanges listChanges(Context& context, const protocol::CompareC
     what.row = part.rows[0];
     what.nodeA = describeNode(*comparison.a, comparison.rows[what.row].a);
     what.nodeB = describeNode(*comparison.b, comparison.rows[what.row].b);
-    what.commands = part.rows.size();
+    what.commands = std::set(part.rows.begin(), part.rows.end()).size();
     what.varies = part.varies;
   }
   return list;

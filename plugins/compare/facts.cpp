@@ -183,7 +183,7 @@ void addFixedState(Writer& out, const model::FixedState& state) {
   if (state.depthClip) out.number("depthClipEnable", *state.depthClip);
   out.number("rasterizerDiscardEnable", state.rasterizerDiscard);
   out.named("polygonMode", "VkPolygonMode", state.polygonMode);
-  out.named("cullMode", "VkCullModeFlagBits", state.cullMode);
+  out.named("cullMode", "VkCullModeFlags", state.cullMode);
   out.named("frontFace", "VkFrontFace", state.frontFace);
   out.add("depthBias", state.depthBias ? text("constant {}, slope {}, clamp {}", state.depthBiasConstant,
                                               state.depthBiasSlope, state.depthBiasClamp)
@@ -213,7 +213,7 @@ void addFixedState(Writer& out, const model::FixedState& state) {
       out.structure(text("color{}", i), "VkPipelineColorBlendAttachmentState", &blend);
     } else {
       out.number(text("color{}.blendEnable", i), false);
-      out.named(text("color{}.colorWriteMask", i), "VkColorComponentFlagBits", blend.colorWriteMask);
+      out.named(text("color{}.colorWriteMask", i), "VkColorComponentFlags", blend.colorWriteMask);
     }
   }
   out.add("blendConstants", spellWords(bytesOf(&state.blendConstants)));

@@ -165,8 +165,13 @@ class Search {
       *name = text("{}, {}", device.name, device.driver);
     }
     listOutputs();
+    const std::optional<Output> picture = lastPicture();
+    if (std::ranges::any_of(
+            works_, [](const Work* work) { return std::ranges::any_of(work->table.units(), &model::Unit::opaque); }))
+      dropAgreeingBatches();
     findFirst();
-    if (result_.first) findLast();
+    if (const std::optional<Found> found = result_.first && picture ? read(*picture, {}) : std::nullopt)
+      result_.last = found->difference;
     for (const auto& [why, names] : leftOut_) {
       std::string list = *names.begin();
       if (names.size() > 1) list += text(" and {}", counted(names.size() - 1, "other"));
@@ -214,11 +219,12 @@ class Search {
       a.bytes = state::intersection(a.bytes, {0, inA.buffer->size});
       b.bytes = state::intersection(b.bytes, {0, inB.buffer->size});
       a.bytes.size = b.bytes.size = std::min(a.bytes.size, b.bytes.size);
-      // A copy of a picture that is within the tolerance would be judged again, as integers.
       const Row& row = comparison_.rows[output.row];
-      const bool onlyCopies =
-          comparison_.nodeOf(output.row).pass == model::PassKind::Transfer && row.isPair() && !row.changesInside;
-      if (!a.bytes.size || (tolerance_ > 0 && onlyCopies)) return;
+      const bool copies = comparison_.nodeOf(output.row).pass == model::PassKind::Transfer;
+      // Uniforms on their way to a shader are its input.
+      if (!a.bytes.size || (copies && works_[kA]->uniforms.contains(a.resource))) return;
+      // A copy of a picture that is within the tolerance would be judged again, as integers.
+      if (tolerance_ > 0 && copies && row.isPair() && !row.changesInside) return;
     }
     outputs_.push_back(output);
   }
@@ -267,6 +273,32 @@ class Search {
       for (const size_t side : {kA, kB})
         for (const std::vector<Part>& parts : left[side]) addAlone(row, side, parts, last[1 - side]);
     }
+  }
+
+  // Where the seeker cannot tell what a pass depends on, each output would cost a replay from the start.
+  void dropAgreeingBatches() {
+    std::array<engine::DigestsTask::Result, 2> hashes;
+    for (const size_t side : {kA, kB}) {
+      engine::DigestsTask task{.atBatchEnds = true};
+      for (const Output& output : outputs_) task.parts.push_back(output.parts[side]);
+      hashes[side] = ask(side, task);
+    }
+    const auto batchOf = [&](const Output& output, size_t side) {
+      return model::batchAround(works_[side]->model, output.parts[side].after);
+    };
+    std::set<const model::Step*> differing;
+    for (size_t i = 0; i < outputs_.size(); ++i)
+      if (hashes[kA][i] != hashes[kB][i]) differing.insert({batchOf(outputs_[i], kA), batchOf(outputs_[i], kB)});
+    std::vector<Output> left;
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      if (!hashes[kA][i] || differing.contains(batchOf(outputs_[i], kA)) ||
+          differing.contains(batchOf(outputs_[i], kB))) {
+        left.push_back(outputs_[i]);
+      } else {
+        ++result_.compared;
+      }
+    }
+    outputs_ = std::move(left);
   }
 
   // Hashes go in growing batches, so that an early difference costs little and a late one few requests.
@@ -412,14 +444,13 @@ class Search {
     return first;
   }
 
-  void findLast() {
+  std::optional<Output> lastPicture() const {
     const std::optional<model::Preview> preview = model::findPreview(works_[kA]->model);
     for (size_t i = outputs_.size(); preview && i-- > 0;) {
       const model::Resource& resource = resourceOf(kA, outputs_[i].parts[kA].resource);
-      if (&resource != preview->resource && !(resource.swapchain && preview->resource->swapchain)) continue;
-      if (const std::optional<Found> found = read(outputs_[i], {})) result_.last = found->difference;
-      return;
+      if (&resource == preview->resource || (resource.swapchain && preview->resource->swapchain)) return outputs_[i];
     }
+    return std::nullopt;
   }
 
   protocol::ComparedContents describe(size_t side, const Part& part) const {

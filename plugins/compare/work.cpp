@@ -22,7 +22,7 @@ class Builder {
         if (!model_.steps()[access.position.step].isBatch()) continue;
         accesses_.push_back(&access);
         if (access.writes()) written_.insert(id);
-        if (access.how.use == state::Use::Uniform) uniforms_.insert(id);
+        if (access.how.use == state::Use::Uniform) work_.uniforms.insert(id);
       }
     }
     std::ranges::stable_sort(accesses_, {}, &PlacedAccess::position);
@@ -86,7 +86,7 @@ class Builder {
     const api::CallId call = tree_[access.position.node].call.call;
     const bool isFollowed = call == api::CallId::CmdCopyBuffer || call == api::CallId::CmdCopyBuffer2;
     const bool isLeftOver = written_.contains(access.resource) && std::ranges::all_of(read.pieces, &Piece::carried);
-    if (isFollowed || isLeftOver || uniforms_.contains(access.resource)) read.weight = Weight::Effect;
+    if (isFollowed || isLeftOver || work_.uniforms.contains(access.resource)) read.weight = Weight::Effect;
     item.reads.push_back(std::move(read));
   }
 
@@ -98,7 +98,6 @@ class Builder {
   std::vector<const PlacedAccess*> accesses_;
   size_t next_ = 0;
   std::set<api::Id> written_;
-  std::set<api::Id> uniforms_;
   std::vector<NodeIndex> barriers_;
   Item* pass_ = nullptr;
 };

@@ -37,6 +37,7 @@ struct Work {
 
   const model::Model& model;
   const model::AccessTable& table;
+  std::set<api::Id> uniforms;  // The buffers that shaders read as such.
   Blocks blocks;
   Item root;
 };

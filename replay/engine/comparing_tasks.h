@@ -40,7 +40,8 @@ struct DigestsTask {
   using Result = std::vector<std::optional<uint64_t>>;
 
   std::vector<Part> parts;
-  VKSCOPE_FIELDS(parts)
+  bool atBatchEnds = false;  // Each as the batch of its node leaves it, which takes one replay however they depend.
+  VKSCOPE_FIELDS(parts, atBatchEnds)
 };
 
 // Replays all of the trace. If there are timestamps, it gives the device's time for each of the passes and then for

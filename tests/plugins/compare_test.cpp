@@ -198,7 +198,7 @@ TEST_CASE("one changed uniform is named once, with all the draws that share it")
 TEST_CASE("one changed push constant is named, and its draw is the first whose output differs") {
   const Captured changed(Stripes{.third = kYellow});
   Both both(original(), changed);
-  CHECK(both.changes() == Strings{"color: 0, 1, 0, 1 → 1, 1, 0, 1 ×2"});
+  CHECK(both.changes() == Strings{"Constants.color: 0, 1, 0, 1 → 1, 1, 0, 1 ×2"});
   const protocol::ComparedDifference first = both.first();
   CHECK(pathOf(first.nodeA).starts_with("frame1/"));
   CHECK(pathOf(first.nodeA).ends_with("/draw3"));
@@ -362,6 +362,25 @@ TEST_CASE("what is undefined, or differs from replay to replay, is not blamed") 
   CHECK_MESSAGE(!output.first, encode(output).text);
   CHECK(std::ranges::count(output.notes, "Not blamed, since it also differs between replays of one side: \"clock\".") ==
         1);
+}
+
+TEST_CASE("with buffers that share memory, the first command that differs is found in a later submit") {
+  const auto sharing = [](uint32_t amount) {
+    return [amount](Scene& scene) {
+      const Placement place{scene.allocate(4096)};
+      const Buffer totals = scene.buffer("totals", {.place = place});
+      scene.fill(scene.buffer("alias", {.place = place}), 7);
+      for (const uint32_t each : {1U, amount, 3U}) {
+        scene.submit();
+        scene.dispatch({kAccumulateShader, {storage(totals)}, {each}});
+      }
+    };
+  };
+  const Captured plain(sharing(2));
+  Both(plain, plain).checkSame();
+  const protocol::ComparedDifference first = Both(plain, Captured(sharing(5))).first();
+  CHECK(pathOf(first.nodeB).starts_with("submit3/"));
+  CHECK(first.text == "\"totals\": 16 of 16 words differ; at byte 0, 10 → 13");
 }
 
 TEST_CASE("one trace on two drivers parts at the first command whose result Vulkan leaves open") {
