@@ -44,8 +44,9 @@ std::string timeOf(const protocol::SavedTime& time) {
 
 // What stops the replay stops every proof and many rules, and is told once, as an error.
 std::string briefly(const std::string& reason, const protocol::CheckReport& report) {
-  const bool told =
-      std::ranges::any_of(report.errors, [&](const std::string& error) { return error.ends_with(reason); });
+  const bool told = std::ranges::any_of(report.errors, [&](const std::string& error) {
+    return error.starts_with("The trace could not be replayed") && error.ends_with(reason);
+  });
   return told ? "the trace could not be replayed" : reason;
 }
 

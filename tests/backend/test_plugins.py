@@ -281,6 +281,11 @@ def test_a_rule_that_cannot_judge_a_trace_does_not_fail_a_check(vkscope, compute
     assert "no frames" in vkscope("check", compute, *CHECK, *plugin).stdout
 
 
+def test_the_report_gives_the_reason_why_a_rule_broke_off(vkscope, compute):
+    printed = vkscope("check", compute, *CHECK, *sample(does={"plugin/check": "sys.exit(3)"}), status=2).stdout
+    assert 'sample/count: The plugin "sample" exited with status 3.' in printed
+
+
 def test_a_plugin_that_hangs_is_stopped(vkscope, compute):
     done = vkscope("summary", compute, "--plugin", "sleep 600", "--plugin-timeout", "0.1")
     assert 'The plugin "sleep 600" did not answer plugin/initialize within 0.1 s' in done.stderr
