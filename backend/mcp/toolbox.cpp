@@ -211,12 +211,12 @@ std::vector<Toolbox::Argument> Toolbox::argumentsOf(const Tool& tool, const Acti
     if (!alias.empty()) argument.name = alias.substr(0, alias.size() - 1);
     if (const Json::json_pointer place(argument.place); defaults.contains(place))
       argument.schema["default"] = defaults[place];
-    if (argument.name == "limit") argument.schema["description"] = "The most items to give.";
+    if (name == "offset" || name == "limit") argument.schema.erase("description");
     if (properties.contains(argument.name)) argument.schema["description"] = properties[argument.name];
   }
   if (offered.contains("trace"))
     arguments.push_back(
-        {"trace", "/trace", false, {{"type", "string"}, {"description", "From `open`. Needed if several are open."}}});
+        {"trace", "/trace", false, {{"type", "string"}, {"description", "Needed if several are open."}}});
   return arguments;
 }
 

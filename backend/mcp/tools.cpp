@@ -313,7 +313,7 @@ Tool compareTool() {
                       {.name = "output",
                        .method = "compare/output",
                        .about = "Replays both, and finds the first command whose output differs. In its picture, "
-                                "unchanged pixels are black.",
+                                "unchanged pixels are black. With no `first`, all agree.",
                        .takes = "other* tolerance",
                        .omit = "replays first/row last/row",
                        .run = compareOutput},

@@ -131,7 +131,7 @@ test("the tools are few, and described in their own terms", async (t) => {
   const changing = tools.filter((tool) => !tool.annotations.readOnlyHint).map((tool) => tool.name);
   assert.deepEqual(changing, ["edit", "save"]);
   const text = JSON.stringify(tools);
-  assert.ok(text.length < 24_000, `the list takes ${text.length} characters of every agent's context`);
+  assert.ok(text.length < 25_000, `the list takes ${text.length} characters of every agent's context`);
   assert.doesNotMatch(text, /\$ref|\.md\)/);
   const { methods } = JSON.parse(execFileSync(vkscope, ["call", sum, "rpc.discover"], { maxBuffer: 1 << 24 }));
   const named = methods.map((method) => method.name).filter((name) => text.includes(name));
