@@ -297,7 +297,6 @@ void Debugger::cutOff(const Words& words, const std::vector<std::string>& with, 
 }
 
 void Debugger::number(const std::vector<std::string>& paths, uint64_t offset) {
-  if (paths.empty()) return;
   if (!isGoingOn || mark.firstRow + mark.rows.size() != offset + 1) {
     mark.rows.clear();
     mark.firstRow = offset + 1;
@@ -333,15 +332,17 @@ void Debugger::printRows(const std::vector<BrowseItem>& rows, uint64_t offset, b
     for (Row& row : cells) row[1].text = cli::shortName(row[1].text, room);
   }
   const bool hasColumn = widthTo(5) <= width();
-  for (size_t at = 0; at < cells.size(); ++at) {
+  for (size_t at = 0, first = 0; at < cells.size(); ++at) {
     const Row& row = cells[at];
     Row line{std::string(2 + widths[0] - row[0].text.size(), ' '), row[0], "  "};
     for (size_t column = 1; column < (hasColumn ? 5 : 4); ++column)
       if (widths[column])
         line.insert(line.end(), {row[column], std::string(2 + widths[column] - widthOf(row[column].text), ' ')});
     out.line(line);
-    if (!hasColumn && (at + 1 == cells.size() || cells[at + 1][4].text != row[4].text))
-      out.line({{std::string(4 + widths[0], ' ') + "↑ ", Style::Faint}, row[4]});
+    if (hasColumn || (at + 1 < cells.size() && cells[at + 1][4].text == row[4].text)) continue;
+    const std::string run = first == at ? row[0].text : text("{}-{}", cells[first][0].text, row[0].text);
+    out.line({{text("{:{}}↑ {}: ", "", 4 + widths[0], run), Style::Faint}, row[4]});
+    first = at + 1;
   }
 }
 

@@ -66,6 +66,9 @@ void profile(Debugger& debugger, const Words& words) {
          .node = item.node,
          .sortBy = "time",
          .limit = limit});
+    std::vector<std::string> listed;
+    for (const protocol::CounterRow& row : table.rows) listed.push_back("/performance/" + row.path);
+    debugger.number(listed, 0);
     return debugger.answer(protocol::encode(table), [&] { cli::printCounters(debugger.out, table); });
   }
   std::vector<std::string> paths;

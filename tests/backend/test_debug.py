@@ -224,6 +224,12 @@ def test_a_script_stops_at_an_error_that_says_what_to_type(script, planted, comm
     assert "Trace" not in done.stdout
 
 
+def test_a_number_never_means_a_row_of_an_older_list(script, planted):
+    done = script(planted, "find Wall", "find Crat3", "info 1", status=2)
+    assert 'Nothing matches; did you mean "Crate"?' in done.stdout
+    assert "there is no row 1" in done.stderr
+
+
 def test_browsing_needs_no_device(script, planted):
     commands = ["go Wall/draw1", "info", "go pipeline", "find Fog", "list /insights", "memory", "deps /", "wait"]
     done = script(planted, *commands, status=2, env={"VK_DRIVER_FILES": "/dev/null"})
