@@ -99,8 +99,17 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
   useLayoutEffect(() => {
     if (show) tabs.open(show.tab, show.target);
   }, [show]);
-  // A narrow editor has no room for all the tabs.
+  // A narrow editor has no room for all the tabs. Our own are then known by their icons, which plugins' are not.
   const tabList = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const list = tabList.current as HTMLDivElement;
+    const observer = new ResizeObserver(() => {
+      list.toggleAttribute("data-crowded", false);
+      list.toggleAttribute("data-crowded", list.scrollWidth > list.clientWidth);
+    });
+    observer.observe(list.parentElement as HTMLElement);
+    return () => observer.disconnect();
+  }, [names.length]);
   useLayoutEffect(() => {
     tabList.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }, [tab]);
@@ -121,7 +130,14 @@ function Editor({ navigator, show, launching }: Pick<WorkbenchProps, "navigator"
       <div class="tab-bar">
         <div role="tablist" ref={tabList}>
           {all.map(({ name, title, icon }) => (
-            <button key={name} role="tab" title={title} aria-selected={name === tab} onClick={() => setTab(name)}>
+            <button
+              key={name}
+              role="tab"
+              class={name in views ? "own" : undefined}
+              title={title}
+              aria-selected={name === tab}
+              onClick={() => setTab(name)}
+            >
               <Icon name={icon} />
               <span class="label">{title}</span>
             </button>

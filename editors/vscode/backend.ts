@@ -11,7 +11,7 @@ import {
 } from "vscode-jsonrpc/node";
 import type { Requests } from "../generated/methods";
 import type { BackendEvent } from "../views/client/transport";
-import { backendCommand, backendEnvironment } from "./settings";
+import { backendLaunch } from "./settings";
 
 export type Method = keyof Requests;
 export type Params<M extends Method> = Requests[M]["params"];
@@ -23,7 +23,7 @@ export class BackendLost extends Error {}
 const keptErrorOutput = 400;
 
 export class Backend {
-  readonly command = backendCommand();
+  readonly command = backendLaunch();
   /** By which the debug adapter finds this backend. */
   readonly name = `vscode-${randomUUID().slice(0, 8)}`;
   private readonly events = new vscode.EventEmitter<BackendEvent>();
@@ -36,10 +36,10 @@ export class Backend {
   private answered = false;
 
   constructor(log: vscode.LogOutputChannel) {
-    const { program, args, cwd } = this.command;
+    const { program, args, options, cwd, env } = this.command;
     const typed = [program, ...args].join(" ");
     log.info(`Starting ${typed} serve`);
-    this.child = spawn(program, [...args, "serve", "--name", this.name], { cwd, env: backendEnvironment() });
+    this.child = spawn(program, [...args, "serve", "--name", this.name, ...options], { cwd, env });
     let lastWords = "";
     this.child.stderr.setEncoding("utf8").on("data", (text: string) => {
       log.warn(text.trimEnd());

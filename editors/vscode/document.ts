@@ -31,6 +31,8 @@ export class TraceDocument implements vscode.CustomDocument {
   constructor(
     readonly uri: vscode.Uri,
     private readonly connect: () => Promise<Backend>,
+    /** Makes it a trace of its own on that device, which no other client shares. */
+    private readonly device?: string,
   ) {
     // The file's own name would be read as a pattern.
     const folder = vscode.Uri.file(dirname(uri.fsPath));
@@ -41,7 +43,7 @@ export class TraceDocument implements vscode.CustomDocument {
     this.watcher.onDidDelete(reload);
   }
 
-  /** Changes nothing while the file and the backend are the same. Never rejects. */
+  /** A shared trace stays while the file and the backend are the same. Never rejects. */
   load(): Promise<void> {
     return (this.loads = this.loads.then(() => this.open().catch((error) => this.fail(error))));
   }
@@ -60,7 +62,8 @@ export class TraceDocument implements vscode.CustomDocument {
     if (this.disposed) return;
     if (this.uri.scheme !== "file") throw new Error("it is not a file on disk");
     const backend = await this.connect();
-    const trace = new Trace(backend, await backend.call("trace/open", { path: this.uri.fsPath, shared: true }));
+    const how = this.device === undefined ? { shared: true } : { device: this.device };
+    const trace = new Trace(backend, await backend.call("trace/open", { path: this.uri.fsPath, ...how }));
     await trace.syncPosition();
     const same = this.trace?.backend === backend && this.trace.opened.trace === trace.opened.trace;
     if (same || this.disposed) trace.close();

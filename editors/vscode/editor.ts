@@ -6,8 +6,10 @@ import * as vscode from "vscode";
 import type { Subject } from "../views/client/insights";
 import type { Tab, Target } from "../views/client/tabs";
 import type { Method } from "./backend";
+import { askForOther } from "./compare";
 import { debugShader } from "./debugging";
-import type { TraceDocument } from "./document";
+import { TraceDocument } from "./document";
+import type { TraceEditors } from "./editors";
 import type { FromPage, ToPage } from "./page/messages";
 import { workingFolder } from "./settings";
 import { baseName, findInWorkspace } from "./shaders/files";
@@ -18,12 +20,15 @@ function pageHtml(webview: vscode.Webview, folder: vscode.Uri): string {
   const address = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
   const own = webview.cspSource;
   const nonce = randomUUID();
+  // The frames are plugins' web views, which inherit this policy and have their scripts and styles inline.
+  const policy =
+    `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own} 'nonce-${nonce}'; font-src ${own}; ` +
+    "img-src data:; frame-src data:";
   return `<!doctype html>
     <html lang="en">
       <head>
         <meta charset="utf-8">
-        <meta http-equiv="Content-Security-Policy"
-          content="default-src 'none'; script-src 'nonce-${nonce}'; style-src ${own}; font-src ${own}; img-src data:">
+        <meta http-equiv="Content-Security-Policy" content="${policy}">
         <link rel="stylesheet" href="${address("page.css")}">
         <script type="module" nonce="${nonce}" src="${address("page.js")}"></script>
       </head>
@@ -76,11 +81,14 @@ export class TraceEditor {
   private pageReady = false;
   private pendingShow: ToPage | undefined;
   private launching = false;
+  /** Side B of a comparison. */
+  private other: TraceDocument | undefined;
 
   constructor(
     readonly document: TraceDocument,
     readonly panel: vscode.WebviewPanel,
     private readonly pageFolder: vscode.Uri,
+    private readonly editors: TraceEditors,
   ) {
     panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [pageFolder] };
     const subscriptions = vscode.Disposable.from(
@@ -88,9 +96,11 @@ export class TraceEditor {
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.sendState()),
       // The views hold one trace for as long as their page lives.
       document.onDidChange(() => (this.events ? this.loadPage() : this.sendState())),
+      document.onDidChange(() => this.otherIsStale() && this.other?.load()),
     );
     panel.onDidDispose(() => {
       subscriptions.dispose();
+      this.other?.dispose();
       this.leavePage();
     });
     this.loadPage();
@@ -106,9 +116,42 @@ export class TraceEditor {
     this.sendWhenReady({ kind: "showInsights", subject });
   }
 
+  /** With no choice, ends the comparison. */
+  async compareWith(choice?: { uri: vscode.Uri; device?: string }): Promise<void> {
+    const previous = this.other;
+    this.other = choice && new TraceDocument(choice.uri, () => this.editors.connect(), choice.device);
+    this.other?.onDidChange(() => this.sendState());
+    this.sendState();
+    previous?.dispose();
+    await this.other?.load();
+  }
+
   setLaunching(launching: boolean): void {
     this.launching = launching;
     this.sendState();
+  }
+
+  /** After a restart, its id may be that of another trace. */
+  private otherIsStale() {
+    return this.document.trace !== undefined && this.other?.trace?.backend !== this.document.trace.backend;
+  }
+
+  private get otherTrace(): Trace | undefined {
+    return this.otherIsStale() ? undefined : this.other?.trace;
+  }
+
+  private async chooseOther(wanted: Extract<FromPage, { kind: "compare" }>["other"]) {
+    if (wanted === "none") return this.compareWith();
+    if (wanted !== "trace") return this.compareWith({ uri: this.document.uri, device: wanted.device });
+    const uri = await askForOther(this.document.uri);
+    if (uri) await this.compareWith({ uri });
+  }
+
+  private async showOther(node: string) {
+    if (!this.other) return;
+    const editor = await this.editors.openEditor(this.other.uri);
+    await editor.document.trace?.call("position/goTo", { node });
+    editor.show("Attachments");
   }
 
   private loadPage() {
@@ -136,7 +179,14 @@ export class TraceEditor {
     if (!this.pageReady) return;
     const { trace, problem } = this.document;
     this.events ??= trace?.backend.onEvent((event) => this.send({ kind: "event", event }));
-    const state = { trace: trace?.opened, problem, trusted: vscode.workspace.isTrusted, launching: this.launching };
+    const state = {
+      trace: trace?.opened,
+      problem,
+      other: this.otherTrace?.opened,
+      otherProblem: this.other?.problem?.message,
+      trusted: vscode.workspace.isTrusted,
+      launching: this.launching,
+    };
     this.send({ kind: "state", state });
   }
 
@@ -156,6 +206,10 @@ export class TraceEditor {
       }
       case "manageTrust":
         return vscode.commands.executeCommand("workbench.trust.manage");
+      case "compare":
+        return this.chooseOther(message.other);
+      case "showOther":
+        return this.showOther(message.node);
       case "openSource":
         return openSource(message.file, message.line);
       case "openShader":
@@ -173,6 +227,8 @@ export class TraceEditor {
     const request = new vscode.CancellationTokenSource();
     this.requests.set(id, request);
     try {
+      if ("other" in params && params.other !== this.otherTrace?.opened.trace)
+        throw new Error("That trace is no longer compared with this one.");
       this.send({ kind: "answer", id, result: await trace.call(method, params, request.token) });
     } catch (error) {
       this.send({ kind: "answer", id, error: messageOf(error) });

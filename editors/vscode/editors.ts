@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { Backend } from "./backend";
 import { TraceDocument } from "./document";
 import { TraceEditor } from "./editor";
+import { backendLaunch } from "./settings";
 
 export const viewType = "vkscope.trace";
 
@@ -62,6 +63,29 @@ export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDo
     await Promise.all(this.editors.map(({ document }) => document.load()));
   }
 
+  /** After a change of the settings or of trust. */
+  async restartIfStale(): Promise<void> {
+    if (JSON.stringify(this.backend?.command) !== JSON.stringify(backendLaunch())) await this.restart();
+  }
+
+  /** As `open`, and resolves once the trace has loaded or failed to. */
+  async openEditor(uri: vscode.Uri, column?: vscode.ViewColumn): Promise<TraceEditor> {
+    await this.open(uri, column);
+    // VS Code may answer before it has asked for the editor.
+    const editor = await new Promise<TraceEditor>((resolve) => {
+      const look = () => {
+        const found = this.find(uri);
+        if (!found) return;
+        subscription.dispose();
+        resolve(found);
+      };
+      const subscription = this.onDidChange(look);
+      look();
+    });
+    await editor.document.load();
+    return editor;
+  }
+
   /** Brings a trace's editor to the front of its group, or opens one in the active group; or moves it to `column`. */
   async open(uri: vscode.Uri, column?: vscode.ViewColumn): Promise<void> {
     const viewColumn = column ?? tabOf(uri)?.group.viewColumn;
@@ -84,7 +108,7 @@ export class TraceEditors implements vscode.CustomReadonlyEditorProvider<TraceDo
   }
 
   resolveCustomEditor(document: TraceDocument, panel: vscode.WebviewPanel): void {
-    const editor = new TraceEditor(document, panel, this.pageFolder);
+    const editor = new TraceEditor(document, panel, this.pageFolder, this);
     panel.onDidChangeViewState(() => panel.active && this.makeCurrent(editor));
     panel.onDidDispose(() => {
       this.editors = this.editors.filter((other) => other !== editor);

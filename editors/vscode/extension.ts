@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Tab } from "../views/client/tabs";
 import { capture } from "./capture";
+import { compare } from "./compare";
 import { debugTrace, registerDebugging } from "./debugging";
 import type { TraceEditor } from "./editor";
 import { followFrontTab, TraceEditors, viewType } from "./editors";
@@ -13,7 +14,7 @@ import { Navigator } from "./navigator/navigator";
 import type { Row } from "./navigator/outline";
 import { profile } from "./profile";
 import { replay } from "./replay";
-import { commandSetting, compilerSetting, launchConfigurations } from "./settings";
+import { commandSetting, launchConfigurations } from "./settings";
 import { ShaderCosts } from "./shaders/costs";
 import { ShaderEditing } from "./shaders/edits";
 import { showFailure } from "./text";
@@ -147,8 +148,13 @@ export function activate(context: vscode.ExtensionContext): void {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     vscode.workspace.onDidChangeConfiguration(
-      (event) =>
-        [commandSetting, compilerSetting].some((name) => event.affectsConfiguration(name)) && editors.restart(),
+      (event) => event.affectsConfiguration("vkscope") && editors.restartIfStale(),
+    ),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => editors.restartIfStale()),
+    ...["vkscope.compare", "vkscope.compareSelected"].map((name) =>
+      vscode.commands.registerCommand(name, (clicked?: unknown, selected?: unknown) =>
+        compare(editors, clicked, selected).catch(showFailure),
+      ),
     ),
     ...Object.entries(commandsOf(editors, navigator, triggers, costs, editing, context.workspaceState)).map(
       ([name, command]) =>

@@ -4,13 +4,13 @@ import { resolve } from "node:path";
 import * as vscode from "vscode";
 
 export const commandSetting = "vkscope.command";
-export const compilerSetting = "vkscope.shaders.compiler";
+const compilerSetting = "vkscope.shaders.compiler";
 
 export const applyOnSave = (document: vscode.TextDocument): boolean =>
   vscode.workspace.getConfiguration("vkscope.shaders", document).get("applyOnSave", true);
 
 /** No request can name a program for the backend to run, so the user's compiler is given to it at its start. */
-export function backendEnvironment(): NodeJS.ProcessEnv {
+function backendEnvironment(): NodeJS.ProcessEnv {
   const compiler = vscode.workspace.getConfiguration().get(compilerSetting, "").trim();
   return compiler ? { ...process.env, VKSCOPE_SHADER_COMPILER: compiler } : process.env;
 }
@@ -23,7 +23,7 @@ export function workingFolder(): string {
   return vscode.workspace.isTrusted && folder?.scheme === "file" ? folder.fsPath : homedir();
 }
 
-export function backendCommand(): { program: string; args: string[]; cwd: string } {
+function backendCommand(): { program: string; args: string[]; cwd: string } {
   const cwd = workingFolder();
   const [program = "", ...args] = [
     vscode.workspace.getConfiguration().get<string | (string | number)[]>(commandSetting) ?? [],
@@ -33,6 +33,21 @@ export function backendCommand(): { program: string; args: string[]; cwd: string
   const path = expandHome(program.trim()) || "vkscope";
   return { program: path.includes("/") ? resolve(cwd, path) : path, args, cwd };
 }
+
+/**
+ * A plugin is a program, so only the user's own value counts, whatever the setting's scope lets through. It can ask
+ * for a replay, so none runs in a workspace that is not trusted.
+ */
+function pluginOptions(): string[] {
+  if (!vscode.workspace.isTrusted) return ["--no-plugins"];
+  const plugins = vscode.workspace.getConfiguration().inspect<unknown>("vkscope.plugins")?.globalValue ?? [];
+  return [plugins]
+    .flat()
+    .flatMap((command) => (typeof command === "string" && command.trim() ? ["--plugin", command.trim()] : []));
+}
+
+/** All that a backend is started with. One that was started otherwise is stale. */
+export const backendLaunch = () => ({ ...backendCommand(), options: pluginOptions(), env: backendEnvironment() });
 
 /** What launch configurations for native programs share, whichever debugger they are for. */
 export interface Launch {

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { OpenedTrace, Position, ProfileStatus } from "../generated/methods";
-import { needsDevice } from "../views/client/session";
+import { needsDevice, takesTrace } from "../views/client/session";
 import type { Backend, Method, Params, Result } from "./backend";
 
 /** A replay runs the trace's shaders on the user's driver. */
@@ -54,7 +54,7 @@ export class Trace {
   async call<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
     const runsShaders = replays(method) || probes(params as object) || profiles(method, params as object);
     if (runsShaders && !vscode.workspace.isTrusted) throw new Error(needsTrust);
-    return this.backend.call(method, { ...params, trace: this.opened.trace }, token);
+    return this.backend.call(method, takesTrace(method) ? { ...params, trace: this.opened.trace } : params, token);
   }
 
   /** Makes a long call, and tells `report` how far it is. */

@@ -1,10 +1,12 @@
 // Commands that start tests/backend/sample_plugin.py, as `--plugin` takes them.
 import { fileURLToPath } from "node:url";
+import { onPath } from "./vscode_window.mts";
 
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
+/** With Python's whole path, since an extension of VS Code need not have the test's PATH. */
 export const samplePlugin = (wanted) =>
-  ["python", fileURLToPath(new URL("../backend/sample_plugin.py", import.meta.url)), JSON.stringify(wanted)]
+  [onPath("python"), fileURLToPath(new URL("../backend/sample_plugin.py", import.meta.url)), JSON.stringify(wanted)]
     .map(quoted)
     .join(" ");
 
@@ -19,4 +21,7 @@ const html = `<style>h1 { color: var(--vscode-charts-purple) }</style>
   </script>`;
 
 /** Its view "A page" counts the draws, follows the selection, and has a button that shows the first draw. */
-export const webViewPlugin = samplePlugin({ answers: { "plugin/page": { result: { html } } } });
+export const webViewPlugin = samplePlugin({
+  manifest: { rules: [], views: [{ id: "page", title: "A page", kind: "web" }] },
+  answers: { "plugin/page": { result: { html } } },
+});

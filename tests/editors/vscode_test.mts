@@ -20,6 +20,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { samplePlugin, webViewPlugin } from "./sample_plugin.mts";
 import { onPath, openWindow, writeJson } from "./vscode_window.mts";
 
 if (!onPath("chromium")) {
@@ -51,7 +52,7 @@ configure({ "vkscope.command": "./missing" });
 const { page, view, picker, server, until, pick, palette, command, openFile, row } = await openWindow({
   home,
   workspace,
-  machineSettings: { "vkscope.command": backend },
+  machineSettings: { "vkscope.command": backend, "vkscope.plugins": [webViewPlugin] },
   onEnd: (ending) => endings.push(ending),
 }).catch((error) => end().then(() => Promise.reject(error)));
 const faults = [];
@@ -150,6 +151,7 @@ part("an untrusted workspace can browse, but neither replays nor chooses the bac
   await page.locator(".notifications-toasts").getByText("needs a trusted workspace").waitFor();
   await command("Notifications: Clear All Notifications");
   assert.deepEqual(processes(worker), []);
+  assert.deepEqual(processes(/sample_plugin/), []);
 });
 
 part("a missing backend says what to do, and mending the setting opens the trace", async () => {
@@ -701,5 +703,57 @@ part("a pixel of the debugger view stops in its shader's file, steps back, and f
     .getByRole("button", { name: "Use This File" })
     .click();
   await status("1 shader edited").waitFor();
+  assert.deepEqual(faults, []);
+});
+
+part("the Explorer compares two traces, and the user's plugin has a web view, but not the workspace's", async () => {
+  await command("Revert File");
+  await command("View: Close All Editors");
+  vkscope("capture", "-o", "a1.vkscope", "--", ...labelling, "Sky", "Ground");
+  vkscope("capture", "-o", "a2.vkscope", "--", ...labelling, "Sky", markup, "Ground");
+  await command("View: Show Explorer");
+  const file = (name) => page.locator(".explorer-folders-view").getByRole("treeitem", { name });
+  await until("the Explorer's menu", async () => {
+    const timeout = 10_000;
+    await page.keyboard.press("Escape");
+    await file("a1.vkscope").click({ modifiers: ["Control"], timeout });
+    await file("a2.vkscope").click({ modifiers: ["Control"], timeout });
+    await file("a2.vkscope").click({ button: "right", timeout });
+    await page.getByRole("menuitem", { name: "Compare Selected Traces" }).click({ delay: 200, timeout });
+    return true;
+  });
+  const added = view.getByRole("row", { selected: true }).locator(".side.added").getByText(markup);
+  await added.waitFor();
+
+  const started = join(home, "started");
+  // The other command restarts the backend, which so sees the rest of these settings. B is opened again too.
+  configure({
+    "vkscope.command": ["env", "RESTARTED=1", backend],
+    "vkscope.plugins": [samplePlugin({ manifest: { name: "theirs" }, pids: started })],
+  });
+  await until("the new backend", () =>
+    processes(/ serve /).some((id) => readFileSync(`/proc/${id}/environ`, "utf8").includes("RESTARTED=1")),
+  );
+  await view.getByRole("tab", { name: "Summary", selected: true }).waitFor();
+  await view.getByRole("tab", { name: "Compare" }).click();
+  await added.waitFor();
+  await view.getByRole("tab", { name: "A page" }).click();
+  const heading = view.frameLocator("iframe").getByRole("heading", { name: "0 draws" });
+  const purple = (element) => getComputedStyle(element).getPropertyValue("--vscode-charts-purple");
+  assert.equal(await heading.evaluate(purple), await view.locator("body").evaluate(purple));
+  assert.ok(!existsSync(started));
+
+  // With two traces open, the debugger and B's own editor each still find theirs.
+  await view.getByRole("tab", { name: "Compare" }).click();
+  await command("vkscope: Step Through the Trace");
+  await page
+    .getByText(/Replayed on llvmpipe/)
+    .last()
+    .waitFor();
+  await press(/^Stop/, toolbar(/^Stop/), "hidden");
+  await view.getByRole("tab", { name: "Compare" }).click();
+  await view.getByRole("region", { name: "Changes" }).locator("header").getByRole("button", { name: markup }).click();
+  await page.getByRole("tab", { name: "a2.vkscope", selected: true }).waitFor();
+  await until("B's pass", () => view.locator(".selection").getByText(markup).isVisible());
   assert.deepEqual(faults, []);
 });

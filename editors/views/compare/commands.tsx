@@ -41,11 +41,16 @@ const kindNames: Record<ComparedChange["kind"], string> = {
   contents: "Contents",
 };
 
-const Value = ({ text }: { text?: string }) => (
-  <span class="label value" title={text}>
-    {text}
-  </span>
-);
+function Value({ of, side }: { of: ComparedChange; side: Side }) {
+  const text = of[side];
+  if (text === undefined)
+    return <span class="faint">{of.status === (side === "a" ? "added" : "removed") && "absent"}</span>;
+  return (
+    <span class="label value" title={text}>
+      {text}
+    </span>
+  );
+}
 
 function Changes({ pair, row, onShader }: Pick<Props, "pair" | "onShader"> & { row?: ComparedRow }) {
   const query = usePages("compare/changes", { other: pair.other, row: row?.id }, ({ changes }) => changes);
@@ -66,8 +71,8 @@ function Changes({ pair, row, onShader }: Pick<Props, "pair" | "onShader"> & { r
       ),
     },
     { key: "kind", title: "Kind", width: 84, cell: ({ kind }) => <span class="faint">{kindNames[kind]}</span> },
-    { key: "a", title: "A", width: 100, grow: 1, cell: ({ a }) => <Value text={a} /> },
-    { key: "b", title: "B", width: 100, grow: 1, cell: ({ b }) => <Value text={b} /> },
+    { key: "a", title: "A", width: 100, grow: 1, cell: (change) => <Value of={change} side="a" /> },
+    { key: "b", title: "B", width: 100, grow: 1, cell: (change) => <Value of={change} side="b" /> },
     {
       key: "where",
       title: "First At",

@@ -9,11 +9,6 @@ import { Table, type Column } from "../controls/table";
 import { fileName, grouped } from "../controls/wording";
 import type { Pair } from "./sides";
 
-interface Row {
-  line: ComparedLine;
-  index: number;
-}
-
 /** A hunk ends with its file, and where lines were left out. */
 function hunksOf(lines: readonly ComparedLine[]) {
   const hunks: { count: number; first: ComparedLine }[] = [];
@@ -41,15 +36,15 @@ const signs = { same: " ", changed: " ", added: "+", removed: "−" };
 function Diff({ of: { lines } }: { of: ComparedShader }) {
   const hunks = useMemo(() => hunksOf(lines), [lines]);
   const longest = useMemo(() => lines.reduce((most, { text }) => Math.max(most, text.length), 0), [lines]);
-  const columns: Column<Row>[] = [
-    { key: "a", title: "A", width: 56, numeric: true, cell: ({ line }) => <span class="faint">{line.a}</span> },
-    { key: "b", title: "B", width: 56, numeric: true, cell: ({ line }) => <span class="faint">{line.b}</span> },
+  const columns: Column<ComparedLine>[] = [
+    { key: "a", title: "A", width: 56, numeric: true, cell: (line) => <span class="faint">{line.a}</span> },
+    { key: "b", title: "B", width: 56, numeric: true, cell: (line) => <span class="faint">{line.b}</span> },
     {
       key: "text",
       title: "Line",
       width: 48 + 7.5 * longest,
       grow: 1,
-      cell: ({ line }) => (
+      cell: (line) => (
         <code class={line.status}>
           {signs[line.status]}{" "}
           {tokensOf(line).map(({ text, kind }) => (kind ? <span data-token={kind}>{text}</span> : text))}
@@ -63,7 +58,7 @@ function Diff({ of: { lines } }: { of: ComparedShader }) {
         label="Diff"
         columns={columns}
         count={lines.length}
-        rowAt={(index) => lines[index] && { line: lines[index], index }}
+        rowAt={(index) => lines[index]}
         rowHeight={20}
         groups={hunks}
         groupHeading={({ first }) => (

@@ -98,6 +98,7 @@ export function Times({ pair }: { pair: Pair }) {
           {times.whole.verdict !== "withinNoise" && "B is "}
           <TimeVerdict time={{ ...times.whole, beforeNs: times.whole.aNs, pairs: times.pairs }} />
         </p>
+        <Link onClick={query.retry}>Measure Again</Link>
       </div>
       <Passes {...{ pair, times }} />
     </>

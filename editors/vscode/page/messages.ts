@@ -18,6 +18,9 @@ export interface Problem {
 export interface PageState {
   trace?: OpenedTrace;
   problem?: Problem;
+  /** Side B of a comparison, or why it is not open. */
+  other?: OpenedTrace;
+  otherProblem?: string;
   trusted: boolean;
   /** A debug session has yet to stop for the first time. */
   launching: boolean;
@@ -36,6 +39,8 @@ export type FromPage =
   | { kind: "cancel"; id: string }
   | { kind: "step"; title: string }
   | { kind: "manageTrust" }
+  | { kind: "compare"; other: "trace" | "none" | { device: string } }
+  | { kind: "showOther"; node: string }
   | { kind: "openSource"; file: string; line: number }
   | { kind: "openShader"; file: string; line: number; node?: string }
   | { kind: "debugShader"; choice: ShaderChoice }

@@ -1,11 +1,27 @@
 // The entry point in VS Code's web view: the shared views, or why the trace cannot be shown.
 import { render } from "preact";
+import type { Comparing } from "../../views/client/host";
 import type { Subject } from "../../views/client/insights";
 import { Empty, Link, Spinner } from "../../views/controls/controls";
 import { Workbench } from "../../views/workbench";
 import type { PageState, Show } from "./messages";
 import { extension, messageTransport, onMessage } from "./transport";
 import "./page.css";
+
+const nonce = document.querySelector<HTMLScriptElement>("script[nonce]")?.nonce;
+
+function comparingOf({ trace, other, otherProblem }: PageState): Comparing {
+  return {
+    other,
+    problem: otherProblem,
+    choose: (choice) =>
+      Promise.resolve(
+        extension.postMessage({ kind: "compare", other: !choice ? "none" : "device" in choice ? choice : "trace" }),
+      ),
+    // A file has one editor, which is A's.
+    showOther: other?.path === trace?.path ? undefined : (node) => extension.postMessage({ kind: "showOther", node }),
+  };
+}
 
 function Page({ state, show, insightsOf }: { state: PageState; show?: Show; insightsOf?: Subject }) {
   if (state.trace)
@@ -17,6 +33,8 @@ function Page({ state, show, insightsOf }: { state: PageState; show?: Show; insi
         show={show}
         insightsOf={insightsOf}
         launching={state.launching}
+        comparing={comparingOf(state)}
+        nonce={nonce}
         replayAllowed={state.trusted}
         manageTrust={() => extension.postMessage({ kind: "manageTrust" })}
         openSource={(file, line) => extension.postMessage({ kind: "openSource", file, line })}

@@ -7,7 +7,11 @@ declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
 export const extension = acquireVsCodeApi();
 
 export function onMessage(listener: (message: ToPage) => void): void {
-  window.addEventListener("message", ({ data }: MessageEvent<ToPage>) => listener(data));
+  // A plugin's frame can post to this window too, but has another origin.
+  window.addEventListener(
+    "message",
+    ({ data, origin }: MessageEvent<ToPage>) => origin === window.origin && listener(data),
+  );
 }
 
 const waiting = new Map<string, (answer: Extract<ToPage, { kind: "answer" }>) => void>();
