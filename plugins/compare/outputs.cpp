@@ -1,14 +1,11 @@
-// compare/output and compare/picture.
+// compare/output.
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "plugins/compare/comparison.h"
+#include "plugins/compare/reading.h"
 #include "plugins/sdk/contents.h"
-#include "plugins/sdk/pipelines.h"
 #include "plugins/sdk/pixel_changes.h"
-#include "plugins/sdk/resource_names.h"
-#include "protocol/parts/textures.h"
 #include "replay/base/units.h"
 #include "replay/engine/comparing_tasks.h"
 #include "replay/engine/task.h"
@@ -22,7 +19,6 @@ using api::Id;
 using engine::Part;
 using model::kRoot;
 using model::NodeIndex;
-using Mask = std::vector<bool>;  // By texel or word. It is empty when nothing is left out.
 
 constexpr size_t kA = 0;
 constexpr size_t kB = 1;
@@ -34,50 +30,6 @@ constexpr size_t kFewCommands = 8;
 struct Output {
   RowIndex row = 0;
   std::array<Part, 2> parts;
-};
-
-// How the bytes of a part are read as numbers. A compressed image has words, as a buffer does.
-struct Reading {
-  Reading(const model::Resource& resource, const VkImageSubresource& subresource) {
-    if (resource.buffer) return;
-    const api::Format& own = state::Subresources(*resource.image).formatOf(subresource);
-    if (own.blockExtent.width != 1) return;
-    format = &own;
-    layout = model::texelLayout(resource, subresource);
-    elementBytes = own.blockBytes;
-  }
-
-  size_t pixels() const { return size_t{layout.extent.width} * layout.extent.height; }
-  image::Values row(ByteSpan bytes, size_t first, uint32_t width) const {
-    return image::valuesOf(format->format, {width, 1}, bytes.subspan(first * elementBytes, width * elementBytes));
-  }
-  bool isEqual(ByteSpan a, ByteSpan b, size_t first, size_t count = 1) const {
-    const size_t start = first * elementBytes;
-    return std::memcmp(&a[start], &b[start], std::min(count * elementBytes, a.size() - start)) == 0;
-  }
-
-  // `plane` counts through the slices, then the samples.
-  PixelChanges changes(ByteSpan a, ByteSpan b, size_t plane, const Mask& mask, double tolerance) const {
-    const api::Numeric numeric = image::leadingComponent(*format).numeric;
-    if (numeric == api::Numeric::Uint || numeric == api::Numeric::Sint) tolerance = 0;
-    const uint32_t width = layout.extent.width;
-    PixelChanges found{width};
-    for (size_t first = plane * pixels(); first < (plane + 1) * pixels(); first += width) {
-      if (isEqual(a, b, first, width)) {
-        found.changes.resize(found.changes.size() + width);
-        continue;
-      }
-      const image::Values inA = row(a, first, width);
-      const image::Values inB = row(b, first, width);
-      for (size_t x = 0; x < width; ++x)
-        found.add(inA.at(x, 0), (!mask.empty() && mask[first + x] ? inA : inB).at(x, 0), tolerance);
-    }
-    return found;
-  }
-
-  const api::Format* format = nullptr;
-  model::TexelLayout layout;
-  size_t elementBytes = 4;
 };
 
 std::span<const model::PlacedAccess> accessesOf(const Work& work, Id resource, NodeIndex first, NodeIndex last) {
@@ -129,16 +81,6 @@ std::vector<std::vector<Part>> partsLeftBy(const Work& work, const Item& pass) {
     if (!parts.empty()) all.push_back(std::move(parts));
   }
   return all;
-}
-
-bool haveOneLayout(const model::Resource& a, const VkImageSubresource& inA, const model::Resource& b,
-                   const VkImageSubresource& inB) {
-  if (!a.image || !b.image || a.image->samples != b.image->samples || !state::Subresources(*a.image).contains(inA) ||
-      !state::Subresources(*b.image).contains(inB))
-    return false;
-  const auto [formatA, extentA] = model::texelLayout(a, inA);
-  const auto [formatB, extentB] = model::texelLayout(b, inB);
-  return formatA == formatB && std::memcmp(&extentA, &extentB, sizeof extentA) == 0;
 }
 
 std::string aspectName(VkImageAspectFlags aspect) {
@@ -552,65 +494,11 @@ class Search {
   protocol::ComparedOutput result_;
 };
 
-Part partNamed(Session& session, const protocol::ComparedContents& contents) {
-  const model::Model& model = session.model();
-  std::optional<NodeIndex> at;
-  if (contents.at) at = findPlace(session, *contents.at).node;
-  model::NamedResource named = resourceNamed(model, contents.resource, at);
-  model::chooseSubresource(model, named, contents.mip, contents.layer, contents.aspect);
-  const model::ResourceUsage& usage = session.state<model::AccessTable>().resources().at(named.resource->id);
-  return {named.resource->id, named.subresource, {}, at ? model.tree().lastOf(*at) : usage.lastChange().node};
-}
-
 }  // namespace
 
 protocol::ComparedOutput compareOutput(Context& context, const protocol::CompareOutputParams& params) {
   const Sides sides(context, params.trace, params.other);
   return Search(sides, params.tolerance).take();
-}
-
-protocol::EditPicture comparePicture(Context& context, const protocol::ComparePictureParams& params) {
-  constexpr uint32_t kLargestTile = 1024;
-  Session& a = context.session(params.trace);
-  Session& b = params.other ? context.session(params.other) : a;
-  const auto tileOf = [&](const Session& side, const protocol::ComparedContents& part, uint32_t width,
-                          uint32_t height) {
-    protocol::GetTextureTileParams wanted{.trace = side.id(),
-                                          .at = part.at,
-                                          .resource = part.resource,
-                                          .mip = part.mip,
-                                          .layer = part.layer,
-                                          .aspect = part.aspect,
-                                          .slice = part.slice,
-                                          .sample = part.sample};
-    wanted.pixel = params.pixel;
-    wanted.whole = !params.pixel;
-    wanted.width = std::min(width, kLargestTile);
-    wanted.height = std::min(height, kLargestTile);
-    protocol::TextureTile tile = context.call<protocol::GetTextureTile>(wanted);
-    return protocol::EditPicture{std::move(tile.picture), tile.step};
-  };
-  if (params.show == protocol::ComparedSide::A) return tileOf(a, params.a, params.width, params.height);
-  if (params.show == protocol::ComparedSide::B) return tileOf(b, params.b, params.width, params.height);
-
-  // That method checks that each is an image with such a part, and is alive there.
-  tileOf(a, params.a, 1, 1);
-  tileOf(b, params.b, 1, 1);
-  const Part inA = partNamed(a, params.a);
-  const Part inB = partNamed(b, params.b);
-  const model::Resource& image = *a.model().findResource(inA.resource);
-  const std::string name = a.model().nameOf(image.id);
-  if (!haveOneLayout(image, inA.subresource, *b.model().findResource(inB.resource), inB.subresource))
-    fail(ErrorCode::InvalidParams, "{} has another size or format in each trace, so there is no difference to show",
-         name);
-  const Reading reading(image, inA.subresource);
-  const std::optional<Bytes> bytesA = engine::runTask(*a.worker(), engine::PartTask{inA}, context.beginLongWork());
-  const std::optional<Bytes> bytesB = engine::runTask(*b.worker(), engine::PartTask{inB}, context.beginLongWork());
-  if (!reading.format || !bytesA || !bytesB)
-    fail(ErrorCode::Unsupported, "{} is compressed, or has no contents there", name);
-  const size_t plane = (size_t{params.a.sample.value_or(0)} * reading.layout.extent.depth) + params.a.slice.value_or(0);
-  return reading.changes(*bytesA, *bytesB, plane, {}, params.tolerance)
-      .paint(params.pixel, params.width, params.height, name);
 }
 
 }  // namespace vkscope::plugins::compare
