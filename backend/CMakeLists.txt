@@ -31,8 +31,8 @@ vkscope_library(backend_mcp
 target_compile_options(backend_mcp PRIVATE -O0)
 
 # The terminal debugger only passes questions on and prints answers. It shares the command line's reports.
-set(debugger debug/browsing.cpp debug/contents.cpp debug/debug.cpp debug/debugger.cpp debug/line_editor.cpp
-             debug/link.cpp debug/reports.cpp debug/shaders.cpp debug/words.cpp)
+set(debugger debug/browsing.cpp debug/causes.cpp debug/contents.cpp debug/debug.cpp debug/debugger.cpp
+             debug/line_editor.cpp debug/link.cpp debug/reports.cpp debug/shaders.cpp debug/words.cpp)
 set_source_files_properties(${debugger} PROPERTIES COMPILE_OPTIONS -O0)
 
 vkscope_library(backend_cli

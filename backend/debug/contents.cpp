@@ -1,18 +1,14 @@
-// The commands that read images and buffers, and say how they came to hold what they do.
+#include "backend/debug/contents.h"
+
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
 
-#include "backend/cli/why_report.h"
 #include "backend/cli/wording.h"
-#include "backend/debug/debugger.h"
-#include "protocol/members.h"
 #include "protocol/parts/attachments.h"
 #include "protocol/parts/buffers.h"
 #include "protocol/parts/overlays.h"
-#include "protocol/parts/pixel_history.h"
 #include "protocol/parts/textures.h"
-#include "protocol/parts/visibility.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
 
@@ -25,8 +21,6 @@ constexpr uint64_t kNumbersInLine = 8;
 constexpr uint64_t kPageNumbers = 128;
 constexpr uint32_t kPageColumns = 16;
 constexpr uint64_t kMostRowsAtOnce = 1024;
-constexpr uint64_t kPageDraws = 10;
-constexpr size_t kKernelsShown = 2;
 
 // The first binding that a dispatch writes, or that the last one in a scope does. Without one, the item itself.
 BrowseItem outputOf(Debugger& debugger, const BrowseItem& item) {
@@ -44,52 +38,6 @@ BrowseItem outputOf(Debugger& debugger, const BrowseItem& item) {
   return item;
 }
 
-// A command stands for its first attachment or output, and the root for the last picture that the program made.
-BrowseItem contentsOf(Debugger& debugger, const Words& words, BrowseItem item) {
-  if (item.path == "/" || item.path == "/commands") {
-    const auto preview = debugger.link.call<protocol::GetSummary>({.insights = false}).preview;
-    if (!preview)
-      fail(ErrorCode::InvalidParams, "the trace makes no picture; \"find --kind buffer\" lists its buffers");
-    item = debugger.itemAt("@" + preview->resourceId);
-  } else if (item.node && !item.part && item.kind != "stage" && item.kind != "value") {
-    const auto attachments = debugger.link.call<protocol::ListAttachments>({.at = *item.node}).attachments;
-    // A resolve target is written only as its pass ends.
-    const bool isResolved =
-        item.kind == "pass" || item.kind == "frame" || item.kind == "submit" || item.kind == "commandBuffer";
-    if (attachments.empty()) {
-      item = outputOf(debugger, item);
-    } else {
-      const protocol::Attachment& first = attachments[0];
-      item = debugger.itemAt(
-          text("/commands/{}/{}", *item.node, isResolved ? first.resolvedTo.value_or(first.slot) : first.slot));
-    }
-  }
-  if (item.kind != "image" && item.kind != "buffer")
-    Debugger::refuse(words, item, "an image, a buffer, or a command with an attachment or an output");
-  if (const auto at = words.text("--at")) {
-    const BrowseItem moment = debugger.itemAt(debugger.pathOf({*at}));
-    if (!moment.node) Debugger::refuse(words, moment, "a command after --at");
-    item.node = moment.node;
-    item.source.reset();
-  }
-  return item;
-}
-
-template <class Params>
-Params imageParams(const Words& words, const BrowseItem& item) {
-  const protocol::Inspected part = item.part.value_or(protocol::Inspected{});
-  const auto either = [](const auto& first, const auto& second) { return first ? first : second; };
-  Params params;
-  params.resource = item.resource.value_or("");
-  params.at = item.node;
-  params.mip = either(words.index("--mip"), part.mip);
-  params.layer = either(words.index("--layer"), part.layer);
-  params.aspect = either(words.text("--aspect"), part.aspect);
-  params.slice = either(words.index("--slice"), part.slice);
-  params.sample = words.index("--sample");
-  return params;
-}
-
 protocol::BufferView viewOf(const Words& words, const BrowseItem& item) {
   protocol::BufferView view{.source = item.source,
                             .layout = words.text("--layout"),
@@ -105,10 +53,6 @@ protocol::BufferView viewOf(const Words& words, const BrowseItem& item) {
 }
 
 std::string momentOf(const BrowseItem& item) { return item.node ? "after " + *item.node : "as it last was"; }
-
-std::string nameOf(const BrowseItem& item) {
-  return cli::describeResource(item.part ? item.part->name : item.label, item.resource.value_or(""));
-}
 
 struct Element {
   uint64_t row = 0;
@@ -354,183 +298,41 @@ void fetch(Debugger& debugger, const Words& words) {
   });
 }
 
-void history(Debugger& debugger, const Words& words) {
-  const Subject subject = debugger.subjectOf(words);
-  const BrowseItem item = contentsOf(debugger, words, subject.item);
-  if (item.kind != "image") Debugger::refuse(words, item, "an image");
-  const auto pixel =
-      subject.pixel || subject.item.kind != "draw" ? subject.pixel : pixelOfDraw(debugger, *subject.item.node);
-  if (!pixel)
-    fail(ErrorCode::InvalidParams, "history needs a pixel, as in \"history 12,34\"; \"print\" shows the picture");
-  auto params = imageParams<protocol::GetPixelHistoryParams>(words, item);
-  params.pixel = *pixel;
-  params.latest = words.has("--all") ? UINT32_MAX : kPageRows;
-  const protocol::PixelHistory found = debugger.link.call<protocol::GetPixelHistory>(params);
-  std::vector<std::string> paths;
-  for (const protocol::PixelEvent& event : found.events) paths.push_back("/" + event.node);
-  debugger.number(paths, 0);
-  debugger.warn(found.warnings);
-  debugger.answer(protocol::encode(found), [&] {
-    debugger.out.line({{text("{} at {}", nameOf(item), spellPixel(*pixel)), Style::Strong},
-                       {item.node ? "  up to " + *item.node : "", Style::Faint}});
-    if (found.total > found.events.size())
-      debugger.hint(text("{} came before these: --all shows them", grouped(found.total - found.events.size())));
-    std::vector<Row> rows{faint({"", "Command", "Pass", joined(found.channels, "") + " after"})};
-    for (const protocol::PixelEvent& event : found.events) {
-      const std::string rejection =
-          event.rejectedBy ? text("rejected: {}", protocol::nameOf(*event.rejectedBy)) : "rejected";
-      rows.push_back(
-          {{std::to_string(rows.size()), Style::Faint},
-           cli::shortName(event.label, 44),
-           cli::shortName(event.pass.value_or("")),
-           event.passed ? cli::Piece(spell(event.after)) : cli::Piece(rejection, Style::Warning),
-           {joined({event.source ? "from " + *event.source : "",
-                    event.writeMask ? text("writes only \"{}\"", *event.writeMask) : "", event.note.value_or("")},
-                   "; "),
-            Style::Faint}});
-    }
-    if (found.events.empty()) return debugger.out.line({"Nothing touched it."});
-    debugger.out.table("rllll", rows);
-    debugger.hint(
-        text("`go N` goes to a row's command. On a draw, `why N {0}` explains its value, and `debug N {0}` runs "
-             "its shader.",
-             spellPixel(*pixel)));
-  });
-}
-
-protocol::ValueOrigins originsOf(Debugger& debugger, const Words& words, const protocol::ValuePlace& place) {
-  return debugger.link.call<protocol::GetValueOrigin>({.place = place, .depth = words.index("--depth").value_or(3)});
-}
-
-void printOrigins(Debugger& debugger, const Words& words, const protocol::ValuePlace& place) {
-  std::fflush(stdout);
-  cli::printOrigins(
-      debugger.out, place,
-      {.ask = [&](const auto& each) { return debugger.link.call<protocol::GetValueOrigin>({.place = each}); },
-       .commandFor = [](const auto& each) { return "why --of " + cli::argumentsFor(each); },
-       .depth = words.index("--depth"),
-       .all = words.has("--all"),
-       // A pixel's way through the passes is of interest, but a kernel may read hundreds of numbers.
-       .invocations = place.offset ? std::optional(kKernelsShown) : std::nullopt,
-       .hostValues = true});
-}
-
-void printVisibility(const Debugger& debugger, const protocol::DrawVisibility& found) {
-  const cli::Terminal& out = debugger.out;
-  out.line({{found.summary, found.visible ? Style::Good : Style::Bad}});
-  if (found.advice) out.line({*found.advice});
-  std::vector<Row> rows;
-  for (const protocol::FunnelStage& stage : found.stages)
-    if (stage.off != true && !found.visible)
-      rows.push_back(
-          {stage.title, {grouped(stage.count), stage.count ? Style::Plain : Style::Bad}, {stage.unit, Style::Faint}});
-  out.table("lrl", std::exchange(rows, {}));
-  for (const protocol::VisibilityFact& fact : found.facts)
-    rows.push_back({fact.name, fact.value, {fact.node ? "set by " + *fact.node : "", Style::Faint}});
-  for (const protocol::VisibilityLink& link : found.links)
-    rows.push_back({link.role,
-                    link.label,
-                    {link.node    ? "go /" + *link.node
-                     : link.stage ? "source " + *link.stage
-                     : link.id    ? "info @" + *link.id
-                                  : "geometry",
-                     Style::Command}});
-  if (!found.visible) out.table("lll", rows);
-}
-
-void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
-  const auto found = debugger.link.call<protocol::GetDrawVisibility>({.node = *draw.node});
-  const auto pixel = found.visible ? pixelOfDraw(debugger, *draw.node) : std::nullopt;
-  const auto place = pixel ? std::optional(placeOf(debugger, words, {draw, pixel})) : std::nullopt;
-  debugger.warn(found.warnings);
-  std::vector<std::pair<std::string, protocol::Json>> result{{"visibility", protocol::encode(found)}};
-  if (debugger.json && place) result.emplace_back("value", protocol::encode(originsOf(debugger, words, *place)));
-  debugger.answer(protocol::objectOf(result), [&] {
-    debugger.printHeading(draw);
-    printVisibility(debugger, found);
-    if (!place) return debugger.hint("`info` shows all that the draw is given, and `geometry` where its vertices go.");
-    debugger.out.line({"This is one of its pixels:"});
-    printOrigins(debugger, words, *place);
-    debugger.hint("`debug` on the draw shows every line and value of that pixel's shader.");
-  });
-}
-
-// Each row is printed as it is known, since a draw takes several replays.
-void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
-  if (scope.kind == "draw") return whyDraw(debugger, words, scope);
-  const auto draws = debugger.link.call<protocol::BrowseFind>({.kind = "draw",
-                                                               .path = "/commands/" + scope.node.value_or(""),
-                                                               .offset = words.offset(),
-                                                               .limit = words.limit(kPageDraws)});
-  if (draws.total == 0)
-    fail(ErrorCode::InvalidParams, "{} holds no draw; why also takes an image with X,Y, or a buffer with [N]",
-         scope.path);
-  if (draws.total == 1 && !draws.rows.empty()) return whyDraw(debugger, words, debugger.itemAt(draws.rows[0].path));
-  std::vector<std::string> paths;
-  for (const BrowseItem& draw : draws.rows) paths.push_back(draw.path);
-  debugger.number(paths, words.offset());
-  if (!debugger.json && !debugger.isGoingOn) debugger.printHeading(scope);
-  std::vector<std::string> results;
-  for (const BrowseItem& draw : draws.rows) {
-    const auto found = debugger.link.call<protocol::GetDrawVisibility>({.node = *draw.node});
-    results.push_back(protocol::encode(found).text);
-    debugger.warn(found.warnings);
-    if (debugger.json) continue;
-    std::string value;
-    if (const auto pixel = found.visible ? pixelOfDraw(debugger, *draw.node) : std::nullopt) {
-      auto params = imageParams<protocol::GetTexelParams>(words, contentsOf(debugger, words, draw));
-      params.pixel = *pixel;
-      value = text(" At {} it leaves {}.", spellPixel(*pixel),
-                   spell(debugger.link.call<protocol::GetTexel>(params).values));
-    }
-    debugger.out.line(
-        {{text("{:>4}  ", words.offset() + results.size()), Style::Faint},
-         draw.label,
-         {draw.within != joined({scope.within.value_or(""), scope.label}, " › ") ? "  in " + draw.within.value_or("")
-                                                                                 : "",
-          Style::Faint}});
-    debugger.out.line({"      ", {found.summary, found.visible ? Style::Plain : Style::Bad}, value});
-    std::fflush(stdout);
-  }
-  debugger.answer(
-      protocol::objectOf({{"draws", {"[" + joined(results, ",") + "]"}}, {"total", {std::to_string(draws.total)}}}),
-      [&] { debugger.hint("`why N` explains one of them."); });
-  debugger.cutOff(words, {scope.path}, words.offset() + draws.rows.size(), draws.total);
-}
-
-// As `vkscope why` takes it, which is how an input that was not followed is named.
-protocol::ValuePlace typedPlace(const Words& words) {
-  if (words.operands.size() != 1) fail(ErrorCode::InvalidParams, "why --of needs one pixel or byte offset after it");
-  auto place = imageParams<protocol::ValuePlace>(words, {.node = words.text("--at"), .resource = words.text("--of")});
-  place.primitive = words.index("--primitive");
-  place.vertex = words.index("--vertex");
-  place.instance = words.index("--instance");
-  place.size = words.index("--size");
-  cli::setPosition(words.operands[0], place);
-  return place;
-}
-
-void why(Debugger& debugger, const Words& words) {
-  protocol::ValuePlace place;
-  if (words.has("--of")) {
-    place = typedPlace(words);
-  } else if (const Subject subject = debugger.subjectOf(words); subject.pixel || subject.element || subject.item.part) {
-    place = placeOf(debugger, words, subject);
-  } else if (subject.item.node || subject.item.path == "/" || subject.item.path == "/commands") {
-    return whyDraws(debugger, words, subject.item.node ? debugger.itemAt("/" + *subject.item.node) : subject.item);
-  } else {
-    Debugger::refuse(words, subject.item, "a draw, what holds draws, an image or a buffer");
-  }
-  place.channels = words.text("--channels");
-  if (words.has("--before")) place.before = true;
-  debugger.answer(debugger.json ? protocol::encode(originsOf(debugger, words, place)) : protocol::Json{}, [&] {
-    printOrigins(debugger, words, place);
-    if (!words.has("--of"))
-      debugger.hint("`debug`, with the same place and position, shows every line of the shader that wrote it.");
-  });
-}
-
 }  // namespace
+
+std::string nameOf(const BrowseItem& item) {
+  return cli::describeResource(item.part ? item.part->name : item.label, item.resource.value_or(""));
+}
+
+BrowseItem contentsOf(Debugger& debugger, const Words& words, BrowseItem item) {
+  if (item.path == "/" || item.path == "/commands") {
+    const auto preview = debugger.link.call<protocol::GetSummary>({.insights = false}).preview;
+    if (!preview)
+      fail(ErrorCode::InvalidParams, "the trace makes no picture; \"find --kind buffer\" lists its buffers");
+    item = debugger.itemAt("@" + preview->resourceId);
+  } else if (item.node && !item.part && item.kind != "stage" && item.kind != "value") {
+    const auto attachments = debugger.link.call<protocol::ListAttachments>({.at = *item.node}).attachments;
+    // A resolve target is written only as its pass ends.
+    const bool isResolved =
+        item.kind == "pass" || item.kind == "frame" || item.kind == "submit" || item.kind == "commandBuffer";
+    if (attachments.empty()) {
+      item = outputOf(debugger, item);
+    } else {
+      const protocol::Attachment& first = attachments[0];
+      item = debugger.itemAt(
+          text("/commands/{}/{}", *item.node, isResolved ? first.resolvedTo.value_or(first.slot) : first.slot));
+    }
+  }
+  if (item.kind != "image" && item.kind != "buffer")
+    Debugger::refuse(words, item, "an image, a buffer, or a command with an attachment or an output");
+  if (const auto at = words.text("--at")) {
+    const BrowseItem moment = debugger.itemAt(debugger.pathOf({*at}));
+    if (!moment.node) Debugger::refuse(words, moment, "a command after --at");
+    item.node = moment.node;
+    item.source.reset();
+  }
+  return item;
+}
 
 std::optional<std::vector<uint32_t>> pixelOfDraw(Debugger& debugger, const std::string& node) {
   return debugger.link
@@ -621,23 +423,7 @@ CommandGroup contentsCommands() {
         withViewOptions(
             {{"--output", "FILE", "Or -o. Its extension picks the format: png, exr, npy, csv, bin or spv"}}),
         false,
-        {"save"}},
-       {"history [PLACE] X,Y", "List every command that touched a pixel, and what rejected it", "", history,
-        withViewOptions({{"--all", "", "Show the earliest events too"}})},
-       {"why [PLACE] [POSITION]", "Explain a draw that does not show, or trace a value to its sources",
-        "On a draw it names the stage at which the draw is lost; if it shows, one of its pixels is traced. On a pass "
-        "or a\n"
-        "group it judges each draw. With a position it gives the command, the line and the inputs that made the value.",
-        why,
-        withViewOptions({{"--depth", "N", "Follow inputs so many times over"},
-                         {"--channels", "RGBA", "Only these of a pixel"},
-                         {"--before", "", "The value that the command found"},
-                         {"--of", "ID", "Take the resource, the position and --at as `vkscope why` does"},
-                         {"--size", "N", "With --of: how many bytes"},
-                         {"--primitive", "N", "With --of: an output of a vertex shader, over this primitive"},
-                         {"--vertex", "N", "With --of: that of this vertex"},
-                         {"--instance", "N", "With --vertex"}}),
-        true}}};
+        {"save"}}}};
 }
 
 }  // namespace vkscope::debug

@@ -42,6 +42,7 @@ const std::vector<CommandGroup>& groups() {
   static const std::vector<CommandGroup> kGroups{
       browsingCommands(),
       contentsCommands(),
+      causeCommands(),
       shaderCommands(),
       reportCommands(),
       {"",

@@ -7,7 +7,6 @@
 #include "backend/debug/link.h"
 #include "backend/debug/words.h"
 #include "protocol/parts/browse.h"
-#include "protocol/parts/shader_origin.h"
 
 namespace vkscope::debug {
 
@@ -41,6 +40,7 @@ struct CommandGroup {
 // Each from the file of that name.
 CommandGroup browsingCommands();
 CommandGroup contentsCommands();
+CommandGroup causeCommands();
 CommandGroup shaderCommands();
 CommandGroup reportCommands();
 
@@ -94,13 +94,6 @@ class Debugger {
  private:
   std::string line_;
 };
-
-// contents.cpp: the place of a subject's pixel or element, for `value/origin`.
-protocol::ValuePlace placeOf(Debugger& debugger, const Words& words, const Subject& subject);
-// A pixel at which a fragment of the draw passed every test, as near as may be to the middle of them all.
-std::optional<std::vector<uint32_t>> pixelOfDraw(Debugger& debugger, const std::string& node);
-// The options that choose a part of an image, and how to read a buffer, after a command's own.
-std::vector<Option> withViewOptions(std::vector<Option> own);
 
 Row faint(const std::vector<std::string>& titles);
 std::string spell(const std::vector<protocol::Json>& values);

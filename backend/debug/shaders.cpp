@@ -5,7 +5,7 @@
 #include "backend/cli/faults.h"
 #include "backend/cli/typed_words.h"
 #include "backend/cli/wording.h"
-#include "backend/debug/debugger.h"
+#include "backend/debug/contents.h"
 #include "protocol/members.h"
 #include "protocol/parts/geometry.h"
 #include "protocol/parts/pipeline_objects.h"
