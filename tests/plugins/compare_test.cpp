@@ -350,11 +350,12 @@ TEST_CASE("what is undefined, or differs from replay to replay, is not blamed") 
       const VkQueryPool pool = scene.create(
           vkCreateQueryPool, vkDestroyQueryPool,
           {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1});
-      const Buffer clock = scene.bufferOf("clock", {0});
+      const Buffer clock = scene.bufferOf("clock", {0, 0});
       scene.barrier();
       vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
       vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
-      vkCmdCopyQueryPoolResults(scene.commandBuffer(), pool, 0, 1, clock.handle, 0, 4, VK_QUERY_RESULT_WAIT_BIT);
+      vkCmdCopyQueryPoolResults(scene.commandBuffer(), pool, 0, 1, clock.handle, 0, 8,
+                                VK_QUERY_RESULT_WAIT_BIT | VK_QUERY_RESULT_64_BIT);
     };
   };
   const protocol::ComparedOutput output =
