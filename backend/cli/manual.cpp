@@ -79,6 +79,13 @@ Turns colour off.
 .B VK_DRIVER_FILES
 The Vulkan drivers to replay on, in place of the system's.
 .TP
+.B VKSCOPE_NO_PLUGINS
+When it is set, the plugins of the user's configuration do not start.
+.TP
+.B XDG_CONFIG_HOME
+Its file \fIvkscope/plugins.json\fR lists the user's plugins.
+Without it that file is in \fI~/.config\fR.
+.TP
 .B XDG_RUNTIME_DIR
 Its folder \fIvkscope\fR has the sockets of named sessions and backends.
 Without it they are in \fI/tmp/vkscope\-UID\fR.

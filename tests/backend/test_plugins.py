@@ -217,6 +217,17 @@ def test_only_the_user_chooses_plugins(vkscope, compute, tmp_path):
     assert ran.exists()
 
 
+@pytest.mark.parametrize("typed", ["true", "true /plugin.py", "~/plugin.py"])
+def test_a_file_of_the_workspace_does_not_stand_in_for_the_users_program(vkscope, tmp_path, typed):
+    work = tmp_path / "work"
+    for path, script in ((work / typed, "touch ran"), (work / "own file", "touch own"), (tmp_path / "plugin.py", "")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+    vkscope("plugins", "--plugin", typed, "--plugin", "own file", cwd=work, env={"HOME": str(tmp_path)}, status=1)
+    assert (work / "own").exists() and not (work / "ran").exists()
+
+
 def test_a_flag_takes_the_place_of_a_configured_plugin(vkscope, tmp_path):
     environment = configure(tmp_path, [{"command": command()}, {"command": command(manifest={"name": "other"})}])
     done = vkscope("plugins", "--json", *sample(manifest={"description": "Newer"}), env=environment)
@@ -261,6 +272,7 @@ RULE = {"id": "twin", "category": "memory", "problem": "Any.", "advice": "None."
         (sample(does={"plugin/check": "print('hello', flush=True)"}), '"sample" wrote something that is not JSON-RPC'),
         (sample(does={"plugin/check": "send(id=99, result=1)"}), '"sample" answered a request that it was not sent'),
         (sample(does={"plugin/check": "os.kill(os.getpid(), 9)"}), '"sample" was killed by signal 9'),
+        (sample(does={"plugin/check": "subprocess.Popen(['sleep', '600']); os._exit(7)"}), "exited with status 7"),
         (sample(answers={"plugin/check": {"error": {"code": 1, "message": "oops"}}}), '"sample" says: oops'),
         (sample(answers={"plugin/check": {"result": {"findings": [{"message": "M.", "node": "frame9"}]}}}), "frame9"),
         (("--plugin", "false"), '"false" exited with status 1'),
@@ -290,6 +302,15 @@ def test_a_plugin_that_hangs_is_stopped(vkscope, compute):
     done = vkscope("summary", compute, "--plugin", "sleep 600", "--plugin-timeout", "0.1")
     assert 'The plugin "sleep 600" did not answer plugin/initialize within 0.1 s' in done.stderr
     assert "Insights" in done.stdout
+
+
+def test_plugins_start_side_by_side_and_have_less_time_for_that(vkscope, tmp_path):
+    asked = str(tmp_path / "asked")
+    first = sample(does={"plugin/initialize": f"while not os.path.exists({asked!r}): time.sleep(0.01)"})
+    second = sample(manifest={"name": "second"}, does={"plugin/initialize": f"open({asked!r}, 'w')"})
+    done = vkscope("plugins", "--json", *first, *second, "--plugin", "sleep 600", status=1)
+    assert states(done) == {"sample": "running", "second": "running", "sleep 600": "failed"}
+    assert "did not answer plugin/initialize within 5 s" in done.stdout
 
 
 def test_a_named_session_has_its_plugins_and_names_those_that_are_lost(vkscope, compute, tmp_path):
