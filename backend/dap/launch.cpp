@@ -132,6 +132,7 @@ Launched launchTrace(Link& link, const Json& attributes) {
     fail(ErrorCode::InvalidParams, R"(cannot enter {}: {}; correct "cwd" in the launch configuration)", *folder,
          systemReason());
 
+  link.followPlugins();
   if (trace) {
     openAndReplay(link, std::filesystem::absolute(*trace).lexically_normal(), launched);
     return launched;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/parts/plugins.h"
 #include "protocol/parts/shader_edit.h"
 
 namespace vkscope::dap {
@@ -23,6 +24,8 @@ Link::Link(int backend, int fromEditor, int toEditor)
     }
     if (event.method == protocol::ShaderEdited::name)
       edited_ |= protocol::decode<protocol::ShaderEditedParams>(event.params).value().trace == trace_;
+    if (event.method == protocol::PluginFailed::name)
+      sayOfPlugin(protocol::decode<protocol::PluginFailedParams>(event.params).value().problem);
     if (event.method != protocol::PositionChanged::name) return;
     protocol::Position position = protocol::decode<protocol::PositionChangedParams>(event.params).value().position;
     if (position.trace == trace_) moved_ = std::move(position);
@@ -57,6 +60,16 @@ void Link::close() {
   onProfile = nullptr;
   // It fails only when the backend has gone, and the trace with it.
   if (trace_) std::ignore = backend_.attempt<protocol::CloseTrace>({.trace = std::exchange(trace_, std::nullopt)});
+}
+
+void Link::followPlugins() {
+  if (!lostPlugins_) lostPlugins_.emplace();
+  for (const protocol::PluginInfo& plugin : call<protocol::ListPlugins>({}).plugins)
+    if (plugin.problem) sayOfPlugin(*plugin.problem);
+}
+
+void Link::sayOfPlugin(const std::string& problem) {
+  if (lostPlugins_ && lostPlugins_->insert(problem).second) say(problem);
 }
 
 std::variant<Json, protocol::Position, Link::Ended, Link::Nothing> Link::next() {

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "protocol/client.h"
@@ -39,6 +40,9 @@ class Link {
   protocol::OpenedTrace open(const std::string& path);
   void close();
   bool hasTrace() const { return trace_.has_value(); }
+
+  // Names the third-party plugins that are lost in the debug console, now and from now on.
+  void followPlugins();
 
   struct Ended {};
   struct Nothing {};
@@ -81,6 +85,7 @@ class Link {
   static ErrorCode codeOf(const protocol::Fault& fault);
   void await(const protocol::Json& id);
   void readEditor();
+  void sayOfPlugin(const std::string& problem);
 
   protocol::Client backend_;
   protocol::FrameReader editor_;
@@ -90,6 +95,7 @@ class Link {
   std::deque<Json> requests_;
   std::optional<protocol::Position> moved_;
   std::optional<protocol::Fault> broken_;
+  std::optional<std::set<std::string>> lostPlugins_;  // What has been said. Nothing until they are followed.
   bool edited_ = false;
   bool inputEnded_ = false;
   bool ending_ = false;

@@ -20,6 +20,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
+import { samplePlugin } from "./sample_plugin.mts";
 
 const { DebugClient } = createRequire(new URL("../../editors/", import.meta.url))("@vscode/debugadapter-testsupport");
 const vkscope = join(process.env.VKSCOPE_BUILD, "bin/vkscope");
@@ -109,6 +110,18 @@ test("a trace is replayed, and a run stops at its end with the session open", as
 
   const [[status]] = await Promise.all([once(session.adapter, "exit"), session.ask("disconnect")]);
   assert.equal(status, 0);
+});
+
+test("the debug console names each plugin that is lost, once", async (t) => {
+  const pids = join(folder, "plugin.pids");
+  const session = await connect(t, {}, ["--plugin", "false", "--plugin", samplePlugin({ pids })]);
+  await session.launch({ trace });
+  const lost = () => session.output().match(/^The plugin .*/gm);
+  assert.deepEqual(lost(), ['The plugin "false" exited with status 1.']);
+  process.kill(parseInt(readFileSync(pids, "utf8")), "SIGKILL");
+  await session.printed(/The plugin "sample" was killed by signal 9/);
+  assert.equal((await session.move("configurationDone")).reason, "end");
+  assert.equal(lost().length, 2);
 });
 
 test("breakpoints, steps and variables", async (t) => {
