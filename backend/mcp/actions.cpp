@@ -21,6 +21,14 @@ Json only(const Json& object, std::string_view names) {
 
 uint64_t divideUp(uint64_t count, uint64_t by) { return (count + by - 1) / by; }
 
+// An agent does not see standard error, and would take the want of a plugin's findings for good news.
+Json withLostPlugins(const Call& call, Json result) {
+  const Json list = call.ask("plugins/list", Json::object());
+  for (const Json& plugin : list["plugins"])
+    if (plugin.contains("problem")) result["lostPlugins"].push_back(plugin["problem"]);
+  return result;
+}
+
 // Opening a file again gives the same trace, unless a device is named: comparing two devices needs it open twice.
 Json openAndSummarise(const Call& call, Json params) {
   params["shared"] = !params.contains("device");
@@ -35,7 +43,7 @@ Json openAndSummarise(const Call& call, Json params) {
       others.push_back(each);
   opened.update(call.ask("summary/get", {{"trace", opened["trace"]}, {"insights", false}}));
   opened["alsoOpen"] = others;
-  return opened;
+  return withLostPlugins(call, std::move(opened));
 }
 
 // The terminal's commands mean nothing here, but for the one that says that there are children.
@@ -200,6 +208,8 @@ Json showImage(Call& call) {
     return tile;
   }
 }
+
+Json listInsights(Call& call) { return withLostPlugins(call, call.ask(call.method, call.params)); }
 
 Json debugShader(Call& call) {
   Json run = call.ask(call.method, call.params);

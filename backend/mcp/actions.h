@@ -13,6 +13,7 @@ Json readBuffer(Call& call);
 Json readVertices(Call& call);
 Json readSource(Call& call);
 Json showImage(Call& call);
+Json listInsights(Call& call);
 Json debugShader(Call& call);
 Json tellHistory(Call& call);
 Json tryEdit(Call& call);

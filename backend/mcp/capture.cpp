@@ -72,6 +72,23 @@ class Descendants {
   std::string mark_;
 };
 
+// Holds a trace's name with an empty file, so that no other call or server takes it while the program runs.
+class Reservation {
+ public:
+  explicit Reservation(const std::string& path) : path_(path) {
+    const File made(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), path);
+    if (!made.isOpen()) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+  }
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() {
+    if (std::error_code gone; fs::is_empty(path_, gone)) fs::remove(path_, gone);
+  }
+
+ private:
+  fs::path path_;
+};
+
 // posix_spawn takes a working folder only from glibc 2.29.
 class InFolder {
  public:
@@ -95,6 +112,7 @@ class InFolder {
 }  // namespace
 
 Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<void()>& started) {
+  const Reservation reservation(wanted.request.output);
   static std::timed_mutex oneAtATime;
   // One that was just cancelled needs a moment to end.
   const std::unique_lock lock(oneAtATime, kGrace);
@@ -117,7 +135,7 @@ Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<v
   std::optional<launch::Supervisor> supervisor;
   {
     const InFolder inFolder(wanted.folder);
-    supervisor.emplace(request);
+    supervisor.emplace(request, launch::Supervisor::Signals::Kept);
   }
   started();
   for (; supervisor->step(); std::this_thread::sleep_for(kPollInterval)) {

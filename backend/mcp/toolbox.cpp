@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/parts/openrpc.h"
 #include "protocol/spelling.h"
 
 namespace vkscope::mcp {
@@ -143,8 +144,9 @@ void Call::showPicture(Json& result) {
   picture.erase("encoding");
 }
 
+// rpc.discover would wait for the plugins, whose methods have no tool.
 Toolbox::Toolbox(backend::Host& host, const Settings& settings)
-    : host_(host), settings_(settings), document_(Json::parse(host.dispatch("rpc.discover", {"{}"}, {}).value().text)) {
+    : host_(host), settings_(settings), document_(Json::parse(protocol::openRpcDocument().text)) {
   for (const Json& method : document_["methods"]) methods_[method["name"]] = method;
 }
 

@@ -219,7 +219,8 @@ Tool insightsTool() {
                        .list = "insights",
                        .omit = "insights/node insights/nodeLabel insights/resource insights/resourceId insights/pass "
                                "insights/passLabel insights/source insights/places/resourceId "
-                               "insights/places/source/function insights/relatedResources/id revision"}}};
+                               "insights/places/source/function insights/relatedResources/id revision",
+                       .run = listInsights}}};
 }
 
 Tool debugTool() {

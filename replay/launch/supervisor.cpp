@@ -36,8 +36,9 @@ bool hasEnded(const std::string& trace) {
 
 }  // namespace
 
-Supervisor::Supervisor(Request request)
+Supervisor::Supervisor(Request request, Signals signals)
     : request_(checked(std::move(request))),
+      signals_(signals == Signals::Relayed ? std::make_unique<SignalRelay>() : nullptr),
       destination_(request_.output, request_.program),
       page_(destination_.statusPath()),
       program_(commandUnderLayer(request_, destination_.tracePath(), destination_.statusPath())),
@@ -47,7 +48,7 @@ Supervisor::Supervisor(Request request)
 }
 
 bool Supervisor::step() {
-  const SignalRelay::Heard heard = signals_.forwardTo(program_);
+  const SignalRelay::Heard heard = signals_ ? signals_->forwardTo(program_) : SignalRelay::Heard::Nothing;
   interrupted_ |= heard != SignalRelay::Heard::Nothing;
   endOthers_ |= heard == SignalRelay::Heard::Signal || (heard == SignalRelay::Heard::Key && exitedAt_);
   if (request_.stopping() && !stoppedAt_) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <memory>
 
 #include "replay/launch/destination.h"
 #include "replay/launch/signals.h"
@@ -12,8 +14,11 @@ namespace vkscope::launch {
 // There may be only one at a time: see SignalRelay.
 class Supervisor {
  public:
+  // A server keeps its signals, and ends the program through the request's `stopping`.
+  enum class Signals : uint8_t { Relayed, Kept };
+
   // Starts the program, which is killed if it is still running when this is destroyed.
-  explicit Supervisor(Request request);
+  explicit Supervisor(Request request, Signals signals = Signals::Relayed);
 
   // Does what is due, and never waits. False once the program, and all that it started under the layer, has ended.
   bool step();
@@ -37,7 +42,7 @@ class Supervisor {
 
   Request request_;
   // Before the destination, so that no signal can end us while the temporary folder exists.
-  SignalRelay signals_;
+  std::unique_ptr<SignalRelay> signals_;
   Destination destination_;
   StatusPage page_;
   Process program_;

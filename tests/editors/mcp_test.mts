@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { crc32, inflateSync } from "node:zlib";
+import { samplePlugin } from "./sample_plugin.mts";
 
 const require = createRequire(new URL("../../editors/", import.meta.url));
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
@@ -48,7 +49,8 @@ async function connect(t, ...flags) {
   const errors = [];
   client.onerror = (error) => errors.push(error);
   const args = ["mcp", "--output", output, ...flags];
-  await client.connect(new StdioClientTransport({ command: vkscope, args, env, cwd: outside }));
+  const transport = new StdioClientTransport({ command: vkscope, args, env, cwd: outside });
+  await client.connect(transport);
   t.after(async () => {
     await client.close();
     assert.deepEqual(errors, []);
@@ -83,7 +85,7 @@ async function connect(t, ...flags) {
     if (!Array.isArray(value)) return Object.fromEntries(parts);
     return parts.flatMap(([index, part]) => (value[index]?.cursor && !value[index].start ? part : [part]));
   }
-  return { client, output, reply, ask, refused, whole };
+  return { client, pid: transport.pid, output, reply, ask, refused, whole };
 }
 
 // Gives the picture's size, and `at(x, y)`: red, green and blue.
@@ -319,6 +321,47 @@ test("an agent reads, debugs, profiles and compares a computation", async (t) =>
   await refused("browse", {}, /no trace is open/);
 });
 
+test("a picture that is too large for a reply is reduced further", async (t) => {
+  const { reply, ask } = await connect(t, "--allow-launch");
+  const args = ["--frames", "1", "--size", "640x400"];
+  await ask("capture", { program: built("vkscope-demo"), args, timeout: 300 });
+  const last = (await ask("browse", { kind: "draw", offset: 129 })).rows[0].node;
+  // Noise takes 3 bytes a pixel, and so 1,024,000 in base64.
+  const text = `#version 450
+    layout(location = 0) out vec4 colour;
+    void main() {
+      uint word = uint(gl_FragCoord.y) * 640u + uint(gl_FragCoord.x);
+      for (int round = 0; round < 3; ++round) word = (word ^ word >> 16) * 0x45d9f3bu;
+      colour = vec4(unpackUnorm4x8(word).gba, 1);
+    }`;
+  assert.ok((await ask("edit", { node: last, stage: "fragment", text })).applied);
+  const noise = (x, y, channel) => {
+    let word = y * 640 + x;
+    for (let round = 0; round < 3; ++round) word = Math.imul(word ^ (word >>> 16), 0x45d9f3b);
+    return (word >>> (8 + 8 * channel)) & 255;
+  };
+  const row = (x, y, channel) => noise(2 * x, y, channel) + noise(2 * x + 1, y, channel);
+  const mean = (x, y) => [0, 1, 2].map((channel) => (row(x, 2 * y, channel) + row(x, 2 * y + 1, channel)) / 4);
+  const { images, more } = await reply("image", {});
+  expectPicture(images[0], [320, 200], mean, 1);
+  assert.match(more, /mean of 2x2 texels/);
+});
+
+test("a plugin's rules reach the agent, and one that is lost is named", async (t) => {
+  const dying = samplePlugin({ manifest: { name: "dying" }, does: { "plugin/check": "sys.exit(3)" } });
+  const { ask } = await connect(t, "--plugin", samplePlugin({}), "--plugin", dying, "--plugin", "false");
+  const early = 'The plugin "false" exited with status 1.';
+  assert.deepEqual((await ask("open", { path: sum })).lostPlugins, [early]);
+  const { insights, lostPlugins } = await ask("insights");
+  assert.match(insights.find(({ rule }) => rule === "sample/count").message, /^3 dispatches/);
+  assert.deepEqual(lostPlugins, ['The plugin "dying" exited with status 3.', early]);
+});
+
+test("the handshake does not wait for a plugin", async (t) => {
+  const { client } = await connect(t, "--plugin", "sleep 600", "--plugin-timeout", "6000");
+  assert.equal((await client.listTools()).tools.length, 12);
+});
+
 test("files are written only in the output folder, and replace nothing", async (t) => {
   const { output, ask, refused } = await connect(t, "--allow-launch");
   await ask("open", { path: sum });
@@ -336,6 +379,24 @@ test("files are written only in the output folder, and replace nothing", async (
       await refused(tool, { ...given, file }, /nothing is replaced; give another name, such as "\w+-2.bin"/);
   }
   assert.deepEqual(readFileSync(sum), before);
+});
+
+test("two captures that are asked for at once do not share a name", async (t) => {
+  const { ask } = await connect(t, "--allow-launch");
+  const capture = (count) => ask("capture", { program: built("vkscope-compute"), args: ["--count", count] });
+  const second = async () => {
+    // The first may run for longer than the second will wait.
+    for (;;) {
+      const result = await capture("9").catch((error) => assert.match(error.message, /another capture is running/));
+      if (result) return result;
+    }
+  };
+  const paths = (await Promise.all([capture("8"), second()])).map(({ path }) => path);
+  const programOf = (path) =>
+    JSON.parse(execFileSync(vkscope, ["call", path, "summary/get"]))
+      .program.split("/")
+      .at(-1);
+  assert.deepEqual(paths.map(programOf), ["vkscope-compute --count 8", "vkscope-compute --count 9"]);
 });
 
 test("a trace's text stays data, and what is cut can be had whole", async (t) => {
@@ -362,8 +423,9 @@ test("a trace's text stays data, and what is cut can be had whole", async (t) =>
   );
 });
 
-test("a program is kept from the protocol, and ends at its limit, on cancellation and with the agent", async (t) => {
-  const { client, ask, refused } = await connect(t, "--allow-launch");
+test("a program is kept from the protocol, and ends at its limit, on cancellation and with either side", async (t) => {
+  const session = await connect(t, "--allow-launch");
+  const { client, ask, refused } = session;
   const shell = (script, ...args) => ({ program: "sh", args: ["-c", script, ...args] });
   // `cat` would take the client's next messages, and never end.
   const noisy = shell('cat; seq 100000; echo "$TMPDIR $WORD" >&2; exec "$0" --count 9', built("vkscope-compute"));
@@ -375,7 +437,7 @@ test("a program is kept from the protocol, and ends at its limit, on cancellatio
   await refused("capture", { program: join(folder, "absent") }, /cannot start/);
 
   const runs = (id) => /^\d+ \(.*\) [^Z]/.test(spawnSync("cat", [`/proc/${id}/stat`], { encoding: "utf8" }).stdout);
-  async function ends(name, stop) {
+  async function ends(name, { ask, refused }, stop) {
     const file = join(folder, name);
     const stubborn = shell('trap "" TERM; sleep 600 & echo $$ $! > "$0.new"; mv "$0.new" "$0"; wait', file);
     const cancel = new AbortController();
@@ -389,8 +451,12 @@ test("a program is kept from the protocol, and ends at its limit, on cancellatio
     await rejected;
     while (ids.some(runs)) await pause(10);
   }
-  await ends("cancelled", (cancel) => cancel.abort());
-  await ends("left", () => client.close());
+  await ends("cancelled", session, (cancel) => cancel.abort());
+  await ends("left", session, () => client.close());
+  const other = await connect(t, "--allow-launch");
+  await ends("terminated", other, () => process.kill(other.pid, "SIGTERM"));
+  while (runs(other.pid)) await pause(10);
+  assert.deepEqual(readdirSync(other.output), [".cache"]);
 });
 
 // The official client speaks only its own revision, and sends nothing malformed.
