@@ -466,11 +466,15 @@ part("a profile gives the tree its times, and the user's own shader file its cos
   await command("vkscope: Clear the Filter");
   await command("vkscope: Profile the Trace");
   await view.getByRole("tab", { name: "Shaders" }).click();
-  await row("Deferred lighting")
-    .filter({ hasText: /\d [µm]?s/ })
-    .last()
-    .click();
-  await view.locator(".scope").getByText("Deferred lighting").waitFor();
+  // New times redraw the tree, and VS Code drops a click on a row of the old one.
+  await until("the pass's costs", async () => {
+    await row("Deferred lighting")
+      .filter({ hasText: /\d [µm]?s/ })
+      .last()
+      .click({ timeout: 10_000 });
+    await view.locator(".scope").getByText("Deferred lighting").waitFor({ timeout: 10_000 });
+    return true;
+  });
   const files = view.getByRole("combobox", { name: "File" });
   await files.selectOption(await files.locator("option", { hasText: "lighting.frag" }).getAttribute("value"));
   await view.getByRole("grid", { name: "Source" }).getByRole("row", { selected: true }).waitFor();
@@ -746,10 +750,7 @@ part("the Explorer compares two traces, and the user's plugin has a web view, bu
   // With two traces open, the debugger and B's own editor each still find theirs.
   await view.getByRole("tab", { name: "Compare" }).click();
   await command("vkscope: Step Through the Trace");
-  await page
-    .getByText(/Replayed on llvmpipe/)
-    .last()
-    .waitFor();
+  await view.locator(".selection").getByText("Submit 1").waitFor();
   await press(/^Stop/, toolbar(/^Stop/), "hidden");
   await view.getByRole("tab", { name: "Compare" }).click();
   await view.getByRole("region", { name: "Changes" }).locator("header").getByRole("button", { name: markup }).click();

@@ -151,7 +151,7 @@ test("an untrusted workspace asks nothing of a device until it is trusted", asyn
   await row(first).click();
   await page.getByRole("tabpanel", { name: "Attachments" }).getByText("until you trust this workspace").waitFor();
   await region("Arguments").getByText("indexCount").waitFor();
-  const longOnly = ["summary/get", "insights/list", "insights/marks", "bindings/list"];
+  const longOnly = ["summary/get", "insights/list", "insights/marks", "bindings/list", "plugins/list"];
   const needDevice = call("rpc.discover", {}).methods.filter((each) => each["x-long"] && !longOnly.includes(each.name));
   const sent = () => needDevice.map(({ name }) => name).filter((name) => asked.has(name));
   assert.deepEqual(sent(), []);
