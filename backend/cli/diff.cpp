@@ -54,9 +54,11 @@ class Printer {
     if (report.times) printTimes(*report.times);
     out_.line();
     if (report.verdict == "different") return out_.line({{"The two differ.", Style::Warning}});
+    if (!report.output)
+      return out_.line({{"No differences in commands or resources. Outputs were not compared.", Style::Good}});
+    const bool isWhole = report.changes.notes.empty() && report.output->notes.empty();
     out_.line(
-        {{report.output ? "No differences." : "No differences in commands or resources. Outputs were not compared.",
-          Style::Good}});
+        {{isWhole ? "No differences." : "No differences in what was compared: see the notes above.", Style::Good}});
   }
 
  private:

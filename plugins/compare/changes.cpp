@@ -1,6 +1,8 @@
 // Finds the partners of resources, and then what differs between aligned rows, each difference once.
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "plugins/compare/comparison.h"
 #include "replay/base/units.h"
@@ -85,7 +87,11 @@ class ChangeFinder {
 
   template <class Visit>
   static void forEachFact(const BlockPair& pair, Visit visit) {
-    forEachNamed(pair.a->facts, pair.b->facts, [](const Fact& each) { return std::string_view(each.name); }, visit);
+    // The same code may have been given other names, or none.
+    const auto keyOf = [&](const Fact& each) {
+      return std::string_view(pair.sameShaders && !each.place.empty() ? each.place : each.name);
+    };
+    forEachNamed(pair.a->facts, pair.b->facts, keyOf, visit);
   }
 
   // Most commands share their blocks, so each two are compared once.
@@ -195,7 +201,9 @@ class ChangeFinder {
     const Weight weight = a && b ? std::max(a->weight, b->weight) : either.weight;
     if (weight == Weight::None || (a && b && a->value == b->value && isSameResource(a->resource, b->resource))) return;
     // Any other fact that one side lacks follows from a shader, a count or a switch, which is told itself.
-    if (!(a && b) && either.kind != Kind::Shader && (either.kind != Kind::Binding || !pair.sameShaders)) return;
+    const bool standsAlone = either.isOptional || either.kind == Kind::Shader ||
+                             (either.kind == Kind::Binding && pair.sameShaders && weight == Weight::Cause);
+    if (!(a && b) && !standsAlone) return;
     const auto spell = [](const model::Model& model, const Fact* fact) -> std::string {
       if (!fact) return "nothing";
       return fact->resource ? quotedName(model, fact->resource) + fact->value : fact->value;
@@ -245,11 +253,11 @@ class ChangeFinder {
     if (!isNew) return place->second;
 
     const bool isImage = a_.image(a.access->resource) != nullptr;
-    addresses_.moveTo(a.access->position.node, b.access->position.node);
     protocol::ComparedChange what{
         .kind = Kind::Contents, .status = Status::Changed, .name = a_.nameOf(a.access->resource)};
     uint64_t count = 0;
     uint64_t first = 0;
+    bool hasMoved = false;
     for (size_t i = 0, j = 0; i < a.pieces.size() && j < b.pieces.size();) {
       Piece x = a.pieces[i];
       Piece y = b.pieces[j];
@@ -267,6 +275,7 @@ class ChangeFinder {
       const ByteSpan bytesA = readerA_.read(x);
       const ByteSpan bytesB = readerB_.read(y);
       if (std::ranges::equal(bytesA, bytesB)) continue;
+      if (!std::exchange(hasMoved, true)) addresses_.moveTo(a.access->position.node, b.access->position.node);
       for (size_t offset = 0; offset < both.size; offset += 4) {
         const auto wordA = uint32_t(numberAt(bytesA, offset, 4));
         const auto wordB = uint32_t(numberAt(bytesB, offset, 4));
@@ -286,9 +295,13 @@ class ChangeFinder {
   }
 
   void gatherChanges() {
+    std::set<std::string> leftOut = comparison_.a->notes;
+    leftOut.insert(comparison_.b->notes.begin(), comparison_.b->notes.end());
+    comparison_.notes.assign(leftOut.begin(), leftOut.end());
     if (!causes_.empty() && !effects_.empty())
       comparison_.notes.emplace_back(
-          "Differences in barriers, and in data that is only copied or is left from earlier work, are not listed: they "
+          "Differences in barriers and queries, and in data that is only copied or is left from earlier work, are not "
+          "listed: they "
           "may follow from these changes.");
     std::vector<Change>& changes = comparison_.changes;
     for (auto& [name, family] : causes_.empty() ? effects_ : causes_) {

@@ -207,6 +207,20 @@ protocol::ComparedShader compareShader(Context& context, const protocol::Compare
   return diff;
 }
 
+// Adds to both descriptions what else the two were made with otherwise.
+void addCreation(const model::Resource& a, const model::Resource& b, std::string& inA, std::string& inB) {
+  const auto add = [&](const char* type, int64_t x, int64_t y) {
+    if (x == y) return;
+    inA += ", " + api::valueName(type, x);
+    inB += ", " + api::valueName(type, y);
+  };
+  if (a.buffer && b.buffer) add("VkBufferUsageFlags", a.buffer->usage, b.buffer->usage);
+  if (!a.image || !b.image || a.swapchain || b.swapchain) return;
+  add("VkImageUsageFlags", a.image->usage, b.image->usage);
+  add("VkImageCreateFlags", a.image->flags, b.image->flags);
+  add("VkImageTiling", a.image->tiling, b.image->tiling);
+}
+
 protocol::ComparedResources listResources(Context& context, const protocol::CompareResourcesParams& params) {
   const Sides sides(context, params.trace, params.other);
   const Comparison& comparison = *sides.comparison;
@@ -219,6 +233,7 @@ protocol::ComparedResources listResources(Context& context, const protocol::Comp
     row.name = inA ? a.nameOf(inA->id) : b.nameOf(inB->id);
     if (inA) std::tie(row.idA, row.a, row.bytesA) = std::tuple(a.idText(inA->id), describeShape(*inA), inA->bytes);
     if (inB) std::tie(row.idB, row.b, row.bytesB) = std::tuple(b.idText(inB->id), describeShape(*inB), inB->bytes);
+    if (inA && inB && row.a && row.b) addCreation(*inA, *inB, *row.a, *row.b);
     // How many images of a swapchain a capture meets is chance.
     if (comparison.related && row.a != row.b && ((inA && inB) || !(inA ? inA : inB)->swapchain)) all.push_back(row);
   };

@@ -1,16 +1,14 @@
 #include "plugins/compare/facts.h"
 
 #include <algorithm>
-#include <bit>
 #include <cctype>
 #include <cstring>
 
+#include "plugins/compare/state_facts.h"
 #include "plugins/sdk/shader_names.h"
-#include "replay/api/structures.h"
-#include "replay/api/walker.h"
 #include "replay/base/units.h"
 #include "replay/model/stage_interface.h"
-#include "replay/state/render_pass.h"
+#include "replay/state/effects.h"
 
 namespace vkscope::plugins::compare {
 namespace {
@@ -22,14 +20,6 @@ using Kind = protocol::ComparedKind;
 
 constexpr size_t kMostFields = 16384;
 constexpr uint64_t kLargestBlock = 1 << 20;
-
-std::string spellWords(ByteSpan bytes) {
-  std::string list;
-  for (size_t i = 0; i < bytes.size(); i += 4) list += (i ? ", " : "") + spellWord(uint32_t(numberAt(bytes, i, 4)));
-  return list;
-}
-
-std::string offsetText(uint64_t offset) { return offset ? text(" +{}", offset) : ""; }
 
 // Debug information holds the paths of the build and the comments, which change nothing.
 uint64_t hashOfCode(std::span<const uint32_t> code) {
@@ -47,237 +37,27 @@ uint64_t hashOfCode(std::span<const uint32_t> code) {
   return hash;
 }
 
-// Adds facts to a block. As a visitor, it adds one for each member of a structure.
-class Writer : public api::Visitor {
- public:
-  static constexpr bool kEveryMember = true;
-
-  Writer(const model::Model& model, const state::Addresses& addresses, std::string slot, Kind kind)
-      : kind(kind), block{std::move(slot)}, model_(model), addresses_(addresses) {}
-
-  Kind kind;
-  Weight weight = Weight::Cause;
-  Block block;
-
-  void add(std::string name, std::string value, Id resource = 0) {
-    block.facts.push_back({kind, std::move(name), std::move(value), resource, weight});
-  }
-  template <class Value>
-  void number(std::string name, Value value) {
-    add(std::move(name), text("{}", value));
-  }
-  void named(std::string name, const char* type, int64_t value) { add(std::move(name), api::valueName(type, value)); }
-
-  // False for a number that is no address.
-  bool address(const std::string& name, uint64_t number) {
-    const auto found = findAddress(addresses_, number);
-    if (found) object(name, found->first, offsetText(found->second));
-    return found.has_value();
-  }
-
-  // A view stands for its part of a resource. Other objects have only their names to go by.
-  void object(const std::string& name, Id id, std::string part = {}) {
-    if (const VkImageViewCreateInfo* view = model_.imageView(id)) {
-      id = idOf(view->image);
-      const VkImageSubresourceRange& range = view->subresourceRange;
-      if (range.baseMipLevel) part += text(", mip {}", range.baseMipLevel);
-      if (range.baseArrayLayer) part += text(", layer {}", range.baseArrayLayer);
-      if (const VkImageCreateInfo* image = model_.image(id); image && image->format != view->format)
-        part += " as " + api::valueName("VkFormat", view->format);
-    } else if (const auto* texels = model_.infoOf<api::CreateBufferView>(id)) {
-      id = idOf(texels->buffer);
-      part = text("{} as {}", offsetText(texels->offset), api::valueName("VkFormat", texels->format));
-    }
-    const Kind own = std::exchange(kind, kind == Kind::Constant ? kind : Kind::Binding);
-    if (model_.findResource(id)) {
-      add(name, part, id);
-    } else {
-      add(name, id ? withoutNumbers(model_.nameOf(id)) : "nothing");
-    }
-    kind = own;
-  }
-
-  void structure(const std::string& name, const api::Type& type, const void* value) {
-    paths_ = {name};
-    api::walk(*this, type, value);
-  }
-  void structure(const std::string& name, const char* type, const void* value) {
-    structure(name, *api::findType(type), value);
-  }
-  template <class Item>
-  void structures(const char* name, const char* type, const std::vector<Item>& items) {
-    number(text("{} count", name), items.size());
-    for (size_t i = 0; i < items.size(); ++i) structure(i ? text("{}[{}]", name, i) : name, type, &items[i]);
-  }
-
-  void enter(const api::Frame& frame, const api::Shape&) {
-    paths_.push_back(frame.index ? text("{}[{}]", paths_.back(), frame.index) : paths_.back());
-    // The rest of a depth's clear value is whatever the program's stack held.
-    clearsDepth_ = std::string_view(frame.type->name) == "VkClearAttachment" &&
-                   !(frame.as<VkClearAttachment>().aspectMask & VK_IMAGE_ASPECT_COLOR_BIT);
-  }
-  void leave(const api::Frame&) { paths_.pop_back(); }
-  void beginMember(const api::Member& member, bool) {
-    paths_.push_back(paths_.back().empty() ? member.name : text("{}.{}", paths_.back(), member.name));
-  }
-  void endMember() { paths_.pop_back(); }
-  void handle(const api::Member&, VkObjectType type, const uint64_t& id) {
-    if (type != VK_OBJECT_TYPE_COMMAND_BUFFER) object(paths_.back(), id);
-  }
-
-  void values(const api::Type& type, void* first, uint64_t count) {
-    const ByteSpan bytes(static_cast<const uint8_t*>(first), count * type.size);
-    const std::string& name = paths_.back();
-    if (name.ends_with("sType") || (bytes.size() == 8 && count == 1 && address(name, numberAt(bytes, 0, 8)))) return;
-    if (type.category == api::Category::Byte || type.category == api::Category::Opaque) {
-      // As with a copy, what is made of the data is told where it is used.
-      add(name, spellWords(bytes));
-      block.facts.back().weight = Weight::Effect;
-    } else if (type.category == api::Category::Union) {
-      add(name, spellWords(clearsDepth_ ? bytes.first(sizeof(VkClearDepthStencilValue)) : bytes));
-    } else {
-      std::string list;
-      for (uint64_t i = 0; i < count; ++i)
-        list += (i ? ", " : "") + spell(type, numberAt(bytes, i * type.size, type.size));
-      add(name, list);
-    }
-  }
-
- private:
-  static std::string spell(const api::Type& type, uint64_t bits) {
-    const unsigned spare = 64 - (type.size * 8);
-    const int64_t extended = static_cast<int64_t>(bits << spare) >> spare;
-    switch (type.category) {
-      case api::Category::Signed: return std::to_string(extended);
-      case api::Category::Bool: return bits ? "true" : "false";
-      case api::Category::Enum: return api::valueName(type, extended);
-      case api::Category::Flags: return api::valueName(type, bits);
-      case api::Category::Float:
-        return type.size == sizeof(float) ? text("{}", std::bit_cast<float>(uint32_t(bits)))
-                                          : text("{}", std::bit_cast<double>(bits));
-      default: return std::to_string(bits);
-    }
-  }
-
-  const model::Model& model_;
-  const state::Addresses& addresses_;
-  std::vector<std::string> paths_;
-  bool clearsDepth_ = false;
-};
-
-void addFixedState(Writer& out, const model::FixedState& state) {
-  for (const model::VertexBinding& each : state.vertexBindings)
-    out.add(text("vertex binding {}", each.binding),
-            text("stride {}{}", each.stride,
-                 each.rate == VK_VERTEX_INPUT_RATE_VERTEX ? "" : text(" by instance, divisor {}", each.divisor)));
-  out.number("attribute count", state.attributes.size());
-  for (const VkVertexInputAttributeDescription& each : state.attributes)
-    out.structure(text("attribute {}", each.location), "VkVertexInputAttributeDescription", &each);
-  out.named("topology", "VkPrimitiveTopology", state.topology);
-  out.number("primitiveRestartEnable", state.primitiveRestart);
-  out.number("patchControlPoints", state.patchControlPoints);
-  out.structures("viewport", "VkViewport", state.viewports);
-  out.structures("scissor", "VkRect2D", state.scissors);
-  out.number("negativeOneToOne", state.negativeOneToOne);
-  out.number("depthClampEnable", state.depthClamp);
-  if (state.depthClip) out.number("depthClipEnable", *state.depthClip);
-  out.number("rasterizerDiscardEnable", state.rasterizerDiscard);
-  out.named("polygonMode", "VkPolygonMode", state.polygonMode);
-  out.named("cullMode", "VkCullModeFlags", state.cullMode);
-  out.named("frontFace", "VkFrontFace", state.frontFace);
-  out.add("depthBias", state.depthBias ? text("constant {}, slope {}, clamp {}", state.depthBiasConstant,
-                                              state.depthBiasSlope, state.depthBiasClamp)
-                                       : "off");
-  out.number("lineWidth", state.lineWidth);
-  out.number("rasterizationSamples", uint32_t{state.samples});
-  out.add("sampleMask", text("{:#x}", state.sampleMask));
-  out.number("sampleShadingEnable", state.sampleShading);
-  out.number("alphaToCoverageEnable", state.alphaToCoverage);
-  out.number("alphaToOneEnable", state.alphaToOne);
-  out.number("depthTestEnable", state.depthTest);
-  if (state.depthTest) {
-    out.number("depthWriteEnable", state.depthWrite);
-    out.named("depthCompareOp", "VkCompareOp", state.depthCompare);
-  }
-  out.add("depthBounds", state.depthBoundsTest ? text("{} to {}", state.minDepthBounds, state.maxDepthBounds) : "off");
-  out.number("stencilTestEnable", state.stencilTest);
-  if (state.stencilTest) {
-    out.structure("front", "VkStencilOpState", &state.front);
-    out.structure("back", "VkStencilOpState", &state.back);
-  }
-  out.add("logicOp", state.logicOpEnable ? api::valueName("VkLogicOp", state.logicOp) : "off");
-  for (size_t i = 0; i < state.blend.size(); ++i) {
-    VkPipelineColorBlendAttachmentState blend = state.blend[i];
-    blend.colorWriteMask = state.writeMask(i);
-    if (blend.blendEnable) {
-      out.structure(text("color{}", i), "VkPipelineColorBlendAttachmentState", &blend);
-    } else {
-      out.number(text("color{}.blendEnable", i), false);
-      out.named(text("color{}.colorWriteMask", i), "VkColorComponentFlags", blend.colorWriteMask);
-    }
-  }
-  out.add("blendConstants", spellWords(bytesOf(&state.blendConstants)));
-}
-
-// A field that is not wholly known is left out.
+// A field that is not wholly known is left out, unless it was to be pushed.
 void addFields(Writer& out, const spirv::ValueTypes& types, spirv::TypeIndex index, const std::string& name,
-               const model::PushConstants& block) {
+               const model::PushConstants& block, bool arePushed) {
   for (const spirv::Field& field : spirv::fieldsOf(types, index, name, block.bytes.size(), kMostFields)) {
     const spirv::ValueType& type = types[field.type];
-    if (!type.size || field.offset + type.size > block.bytes.size() || !block.pushed[field.offset] ||
-        !block.pushed[field.offset + type.size - 1])
-      continue;
-    // Shaders often hold an address as a plain integer, or as two.
-    if (type.size == 8 && !spirv::isFloat(type.scalar) &&
-        out.address(field.path, numberAt(block.bytes, field.offset, 8)))
-      continue;
-    std::string list;
-    for (const std::optional<spirv::Number>& number : spirv::numbersOf(types, field, block.bytes))
-      if (number) list += (list.empty() ? "" : ", ") + spirv::spell(type.scalar, *number);
-    out.add(field.path, list);
-  }
-}
-
-void addAttachment(Writer& out, const std::string& name, VkAttachmentLoadOp load, VkAttachmentStoreOp store,
-                   VkImageAspectFlags aspect, const VkClearValue* clear) {
-  out.named(name + " loadOp", "VkAttachmentLoadOp", load);
-  out.named(name + " storeOp", "VkAttachmentStoreOp", store);
-  if (load != VK_ATTACHMENT_LOAD_OP_CLEAR || !clear) return;
-  const ByteSpan all = bytesOf(clear);
-  out.add(name + " clear value", spellWords(aspect == VK_IMAGE_ASPECT_DEPTH_BIT     ? all.first(4)
-                                            : aspect == VK_IMAGE_ASPECT_STENCIL_BIT ? all.subspan(4, 4)
-                                                                                    : all));
-}
-
-void addRendering(Writer& out, const VkRenderingInfo& info) {
-  out.structure("renderArea", "VkRect2D", &info.renderArea);
-  out.number("layerCount", info.layerCount);
-  out.number("viewMask", info.viewMask);
-  const auto add = [&](const std::string& name, const VkRenderingAttachmentInfo* each, VkImageAspectFlags aspect) {
-    if (!each || !each->imageView) return;
-    out.object(name, idOf(each->imageView));
-    if (each->resolveMode) out.object(name + " resolve", idOf(each->resolveImageView));
-    addAttachment(out, name, each->loadOp, each->storeOp, aspect, &each->clearValue);
-  };
-  for (uint32_t i = 0; i < info.colorAttachmentCount; ++i)
-    add(text("color{}", i), &info.pColorAttachments[i], VK_IMAGE_ASPECT_COLOR_BIT);
-  add("depth", info.pDepthAttachment, VK_IMAGE_ASPECT_DEPTH_BIT);
-  add("stencil", info.pStencilAttachment, VK_IMAGE_ASPECT_STENCIL_BIT);
-}
-
-void addRenderPass(Writer& out, const VkRenderPassBeginInfo& info, const state::RenderPass& pass) {
-  out.structure("renderArea", "VkRect2D", &info.renderArea);
-  out.number("subpassCount", pass.subpasses.size());
-  for (const state::Attachment& each : pass.attachments) {
-    const VkImageAspectFlags aspect = each.range.aspectMask;
-    const std::string name =
-        text("attachment {}{}", each.slot, aspect == VK_IMAGE_ASPECT_STENCIL_BIT ? " stencil" : "");
-    out.object(name, each.image,
-               each.range.baseMipLevel || each.range.baseArrayLayer
-                   ? text(", mip {}, layer {}", each.range.baseMipLevel, each.range.baseArrayLayer)
-                   : "");
-    addAttachment(out, name, each.loadOp, each.storeOp, aspect,
-                  info.pClearValues && each.slot < info.clearValueCount ? &info.pClearValues[each.slot] : nullptr);
+    if (!type.size) continue;
+    if (field.offset + type.size > block.bytes.size() || !block.pushed[field.offset] ||
+        !block.pushed[field.offset + type.size - 1]) {
+      if (!arePushed) continue;
+      // A shader need not read it, and then any earlier command may or may not have pushed it.
+      out.add(field.path, "not pushed");
+      out.block.facts.back().weight = Weight::Effect;
+    } else if (type.size != 8 || spirv::isFloat(type.scalar) ||
+               // Shaders often hold an address as a plain integer, or as two.
+               !out.address(field.path, numberAt(block.bytes, field.offset, 8))) {
+      std::string list;
+      for (const std::optional<spirv::Number>& number : spirv::numbersOf(types, field, block.bytes))
+        if (number) list += (list.empty() ? "" : ", ") + spirv::spell(type.scalar, *number);
+      out.add(field.path, list);
+    }
+    out.block.facts.back().place = std::to_string(field.offset);
   }
 }
 
@@ -326,7 +106,7 @@ class FactFinder::Finder {
       uint64_t setters = mix(0, uint64_t(&shaders));
       for (const auto& [which, setter] : state.dynamic) setters = mix(setters, setter);
       facts.blocks.push_back(
-          once(setters, "state", Kind::State, [&](Writer& out) { addFixedState(out, state.fixed); }));
+          once(setters, "state", Kind::State, [&](Writer& out) { addDrawState(out, model_, state); }));
       for (const model::VertexBinding& each : state.fixed.vertexBindings)
         if (state.vertexBuffers.contains(each.binding))
           bind(text("vertex buffer {}", each.binding), state.vertexBuffers.at(each.binding));
@@ -340,25 +120,30 @@ class FactFinder::Finder {
     return facts;
   }
 
-  CommandFacts ofPass(NodeIndex node, std::span<const NodeIndex> barriers) {
+  CommandFacts ofPass(NodeIndex node) {
     const model::Tree& tree = model_.tree();
     Writer pass = writer("pass", Kind::State);
-    if (tree[node].pass == model::PassKind::Render) {
-      const api::Record& begin = tree[node + 1].call;
-      if (const VkRenderPassBeginInfo* info = state::beginInfoOf(begin)) {
-        addRenderPass(pass, *info, state::describeRenderPass(model_, begin));
-      } else if (const auto* dynamic = begin.get<api::CmdBeginRendering>()) {
-        addRendering(pass, *dynamic->pRenderingInfo);
+    if (tree[node].pass == model::PassKind::Render) addRenderPass(pass, model_, tree[node + 1].call);
+    return {{keep(pass)}};
+  }
+
+  const Block* ofCalls(std::span<const NodeIndex> calls, const char* when) {
+    Writer out = writer(when, Kind::State);
+    out.weight = Weight::Effect;
+    size_t barriers = 0;
+    std::string others;
+    for (const NodeIndex node : calls) {
+      const api::Record& call = model_.tree()[node].call;
+      if (state::isBarrier(call.call)) {
+        out.structure(text("barrier {} {}", ++barriers, when), api::argumentsOf(call.call), call.arguments);
+      } else {
+        // Their arguments are left out, since programs take whichever query or event is free in this frame.
+        others += text("{}{}", others.empty() ? "" : " ", api::nameOf(call));
       }
     }
-    Writer before = writer("barriers", Kind::State);
-    before.weight = Weight::Effect;
-    before.number("barriers before the pass", barriers.size());
-    for (size_t i = 0; i < barriers.size(); ++i) {
-      const api::Record& call = tree[barriers[i]].call;
-      before.structure(text("barrier {}", i + 1), api::argumentsOf(call.call), call.arguments);
-    }
-    return {{keep(pass), keep(before)}};
+    if (barriers) out.addOptional(text("barriers {}", when), std::to_string(barriers));
+    if (!others.empty()) out.addOptional(text("queries and events {}", when), others);
+    return keep(out);
   }
 
  private:
@@ -384,7 +169,8 @@ class FactFinder::Finder {
     uint64_t identity = hashOfText(block.slot);
     for (const Fact& fact : block.facts) {
       const uint64_t hash = mix(hashOfText(fact.name), hashOfText(fact.value));
-      identity = mix(mix(mix(identity, hash), mix(fact.resource, uint64_t(fact.weight))), hashOfText(fact.shader));
+      identity = mix(mix(mix(identity, hash), mix(fact.resource, uint64_t(fact.weight))),
+                     hashOfText(fact.shader + fact.place));
       if (fact.weight != Weight::Cause) continue;
       const Signature signature = fact.resource ? signatures_.at(fact.resource) : Signature{};
       block.hash = mix(mix(block.hash, hash), signature.exact);
@@ -406,9 +192,10 @@ class FactFinder::Finder {
   const Shaders& shadersOf(const std::vector<Id>& objects) {
     Shaders& shaders = shaders_[objects];
     if (shaders.block) return shaders;
-    Writer out = writer("shaders", Kind::Shader);
+    Writer out = writer("shaders", Kind::State);
     std::map<std::string_view, uint32_t> alike;
     for (const Id object : objects) {
+      addOtherState(out, model_, object);
       for (const auto& [name, stage] : plugins::shadersOf(model_, object)) {
         std::string title = text("{} shader", stage.title);
         if (++alike[stage.title] > 1) title += text(" {}", alike[stage.title]);
@@ -420,8 +207,10 @@ class FactFinder::Finder {
             shaders.stages.emplace_back(Stage{title, stage.stage, model::interfaceOf(stage)}).interface;
         if (!interface) continue;
         for (const spirv::Interface::Constant& each : interface->constants)
-          out.block.facts.push_back({Kind::Constant, each.name.empty() ? text("constant_id {}", each.id) : each.name,
-                                     spirv::spell(each.scalar, each.value)});
+          out.block.facts.push_back({.kind = Kind::Constant,
+                                     .name = each.name.empty() ? text("constant_id {}", each.id) : each.name,
+                                     .value = spirv::spell(each.scalar, each.value),
+                                     .place = text("{} {}", title, each.id)});
       }
     }
     shaders.block = keep(out);
@@ -429,18 +218,22 @@ class FactFinder::Finder {
   }
 
   const Block* constants(const std::string& slot, const spirv::ValueTypes& types, spirv::TypeIndex type,
-                         const std::string& name, const model::PushConstants& values) {
+                         const std::string& name, const model::PushConstants& values, bool arePushed = false) {
     const uint64_t key = mix(trace::checksumOf(values.bytes), std::hash<std::vector<bool>>()(values.pushed));
     return once(mix(key, uint64_t(&types[type])), slot, Kind::Constant,
-                [&](Writer& out) { addFields(out, types, type, name, values); });
+                [&](Writer& out) { addFields(out, types, type, name, values, arePushed); });
   }
 
   void addStage(const Stage& stage, const model::CommandState& state, CommandFacts& facts) {
+    facts.lacksBindings |= !stage.interface;
     if (!stage.interface) return;
     const spirv::ValueTypes& types = stage.interface->types;
-    if (const auto& pushed = stage.interface->pushConstants)
-      facts.blocks.push_back(
-          constants(stage.title, types, pushed->type, pushed->name, state.pushConstantsOf(stage.stage)));
+    if (const auto& pushed = stage.interface->pushConstants) {
+      model::PushConstants values = state.pushConstantsOf(stage.stage);
+      values.bytes.resize(std::min(types[pushed->type].size, kLargestBlock));
+      values.pushed.resize(values.bytes.size());
+      facts.blocks.push_back(constants(stage.title, types, pushed->type, pushed->name, values, true));
+    }
     for (const spirv::Interface::Parameter& parameter : stage.interface->parameters) {
       const auto bound = state.sets.find(parameter.set);
       const state::DescriptorSet* set = bound == state.sets.end() ? nullptr : bound->second.contents(sets_);
@@ -483,11 +276,12 @@ class FactFinder::Finder {
       for (uint32_t i = 0; i < std::max(binding.slots.size(), binding.immutableSamplers.size()); ++i) {
         const state::Descriptor held = i < binding.slots.size() ? binding.slots[i] : state::Descriptor{};
         if (held.isWritten() && held.type != VK_DESCRIPTOR_TYPE_SAMPLER)
-          out.object(nameOf(i), held.target, offsetText(offsetOf(i)));
+          out.object(nameOf(i), held.target, out.rangeText(held.target, offsetOf(i), held.size));
         const Id sampler = i < binding.immutableSamplers.size() ? binding.immutableSamplers[i] : held.sampler;
         if (const auto* info = model_.infoOf<api::CreateSampler>(sampler))
           out.structure(nameOf(i) + " sampler", "VkSamplerCreateInfo", info);
       }
+      for (Fact& fact : out.block.facts) fact.place = place + fact.name.substr(name.size());
     }));
   }
 
@@ -508,8 +302,9 @@ FactFinder::FactFinder(const model::Model& model, GivenData& data, Blocks& block
 FactFinder::~FactFinder() = default;
 void FactFinder::beginStep(const model::Step& step) { finder_->beginStep(step); }
 CommandFacts FactFinder::ofCommand(NodeIndex node) { return finder_->ofCommand(node); }
-CommandFacts FactFinder::ofPass(NodeIndex node, std::span<const NodeIndex> barriers) {
-  return finder_->ofPass(node, barriers);
+CommandFacts FactFinder::ofPass(NodeIndex node) { return finder_->ofPass(node); }
+const Block* FactFinder::ofCalls(std::span<const NodeIndex> calls, const char* when) {
+  return finder_->ofCalls(calls, when);
 }
 
 uint64_t hashOfText(std::string_view words) { return trace::checksumOf(bytesOf(words.data(), words.size())); }

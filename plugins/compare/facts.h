@@ -21,7 +21,9 @@ struct Fact {
   std::string value;     // With a resource, the part of it: " +256".
   api::Id resource = 0;  // Compared through the partners of resources.
   Weight weight = Weight::Cause;
-  std::string shader;  // The id of one whose code the value stands for.
+  std::string shader;       // The id of one whose code the value stands for.
+  bool isOptional = false;  // It is a change even if the other side has no such fact.
+  std::string place;        // With a name from a shader: where that shader finds it, whatever it is called.
 };
 
 // Facts that are set together. Commands that have the same ones share the block.
@@ -35,6 +37,7 @@ struct Block {
 struct CommandFacts {
   std::vector<const Block*> blocks;  // The arguments come first.
   uint64_t shaders = 0;              // A hash of their code. Zero for none.
+  bool lacksBindings = false;        // A shader's interface could not be read.
 };
 
 uint64_t hashOfText(std::string_view words);
@@ -56,8 +59,9 @@ class FactFinder {
 
   void beginStep(const model::Step& step);
   CommandFacts ofCommand(model::NodeIndex node);
-  // With the barriers since the pass before it.
-  CommandFacts ofPass(model::NodeIndex node, std::span<const model::NodeIndex> barriers);
+  CommandFacts ofPass(model::NodeIndex node);
+  // Of barriers, events and queries, which come `when` ("before it") a command or a pass.
+  const Block* ofCalls(std::span<const model::NodeIndex> calls, const char* when);
 
  private:
   class Finder;

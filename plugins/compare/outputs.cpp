@@ -25,6 +25,7 @@ constexpr size_t kB = 1;
 constexpr uint32_t kOtherUndefined = 0xA5A5A5A5;
 // Up to so many commands are tried one by one.
 constexpr size_t kFewCommands = 8;
+constexpr const char* kOnlyInPart = "Compared only in part, since one side writes more of it";
 
 // What a pass leaves in a resource, on both sides.
 struct Output {
@@ -141,6 +142,9 @@ class Search {
     return {resourceOf(kA, output.parts[kA].resource), output.parts[kA].subresource};
   }
   void leaveOut(const char* why, Id inA) { leftOut_[why].insert(quotedName(works_[kA]->model, inA)); }
+  void leaveAlone(size_t side, const Part& part) {
+    leftOut_["Not compared, since only one side writes it"].insert(quotedName(works_[side]->model, part.resource));
+  }
 
   template <class Task>
   typename Task::Result ask(size_t side, const Task& task) {
@@ -160,13 +164,16 @@ class Search {
     if (inA.buffer) {
       a.bytes = state::intersection(a.bytes, {0, inA.buffer->size});
       b.bytes = state::intersection(b.bytes, {0, inB.buffer->size});
+      const bool isCut = a.bytes.size != b.bytes.size;
       a.bytes.size = b.bytes.size = std::min(a.bytes.size, b.bytes.size);
       const Row& row = comparison_.rows[output.row];
       const bool copies = comparison_.nodeOf(output.row).pass == model::PassKind::Transfer;
       // Uniforms on their way to a shader are its input.
       if (!a.bytes.size || (copies && works_[kA]->uniforms.contains(a.resource))) return;
       // A copy of a picture that is within the tolerance would be judged again, as integers.
-      if (tolerance_ > 0 && copies && row.isPair() && !row.changesInside) return;
+      if (tolerance_ > 0 && copies && row.isPair() && !row.changesInside)
+        return leaveOut("Not compared, since a tolerance does not apply to what is copied into a buffer", a.resource);
+      if (isCut) leaveOut(kOnlyInPart, a.resource);
     }
     outputs_.push_back(output);
   }
@@ -175,15 +182,18 @@ class Search {
   void addAlone(RowIndex row, size_t side, const std::vector<Part>& parts, NodeIndex last) {
     const auto& partners = side == kA ? comparison_.partnersInB : comparison_.partnersInA;
     const auto partner = partners.find(parts[0].resource);
-    if (partner == partners.end() || last == kRoot) return;
+    if (partner == partners.end() || last == kRoot) return leaveAlone(side, parts[0]);
     const model::Resource& other = resourceOf(1 - side, partner->second);
     for (const Part& part : parts) {
       Output output{row};
       output.parts[side] = part;
       output.parts[1 - side] = {other.id, part.subresource, part.bytes, last};
       if ((other.buffer || state::Subresources(*other.image).contains(part.subresource)) && other.used &&
-          isDefined(*works_[1 - side], output.parts[1 - side]))
+          isDefined(*works_[1 - side], output.parts[1 - side])) {
         add(output);
+      } else {
+        leaveAlone(side, part);
+      }
     }
   }
 
@@ -208,6 +218,7 @@ class Search {
               std::ranges::find_if(left[kB], [&](const auto& each) { return fits(a[0].resource, each[0].resource); });
           if (b == left[kB].end()) return false;
           for (size_t i = 0; i < std::min(a.size(), b->size()); ++i) add({row, {a[i], (*b)[i]}});
+          if (a.size() != b->size()) leaveOut(kOnlyInPart, a[0].resource);
           left[kB].erase(b);
           return true;
         });
@@ -294,7 +305,10 @@ class Search {
     Found found{output, {}, mask};
     for (const size_t side : {kA, kB})
       found.bytes[side] = ask(side, engine::PartTask{output.parts[side]}).value_or(Bytes());
-    if (found.bytes[kA].empty() || found.bytes[kA].size() != found.bytes[kB].size()) return std::nullopt;
+    if (found.bytes[kA].empty() || found.bytes[kA].size() != found.bytes[kB].size()) {
+      leaveOut("Not compared at every command, since a device cannot read it", output.parts[kA].resource);
+      return std::nullopt;
+    }
     found.difference = measure(found);
     return found.difference.differing ? std::optional(std::move(found)) : std::nullopt;
   }

@@ -13,6 +13,13 @@ using model::NodeIndex;
 using model::NodeKind;
 using model::PlacedAccess;
 
+bool ordersOrMeasures(api::CallId call) {
+  const std::string_view name = api::callOf(call).name;
+  return state::isBarrier(call) ||
+         std::ranges::any_of(std::array{"Query", "Timestamp", "Event"},
+                             [&](const char* word) { return name.find(word) != std::string_view::npos; });
+}
+
 class Builder {
  public:
   explicit Builder(Work& work)
@@ -34,12 +41,22 @@ class Builder {
       if (!step.isBatch()) data_.apply(step.record);
       for (NodeIndex node = step.node; step.isBatch() && node < step.end; ++node) visit(node);
     }
+    if (pass_) addCalls(*pass_, "after it");
+    std::set<std::pair<api::Id, uint32_t>> families;
+    for (const model::Step& step : model_.steps())
+      if (step.isBatch()) families.emplace(step.device, step.queueFamily);
+    if (families.size() > 1) work_.notes.insert("Not compared: which queue runs the work, and its semaphores.");
+    if (model_.cutShort()) work_.notes.insert("A trace is cut short, since its program died.");
   }
 
  private:
   Item& add(Item& parent, NodeIndex node) {
     const NodeIndex group = model::enclosing(tree_, node, NodeKind::Group);
     return parent.children.emplace_back(Item{node, group == kRoot ? "" : tree_.label(group)});
+  }
+
+  void addCalls(Item& item, const char* when) {
+    if (!calls_.empty()) item.facts.blocks.push_back(finder_.ofCalls(std::exchange(calls_, {}), when));
   }
 
   void visit(NodeIndex node) {
@@ -49,15 +66,19 @@ class Builder {
       std::vector<Item>& top = work_.root.children;
       if (frame != kRoot && (top.empty() || top.back().node != frame)) top.push_back({frame});
       pass_ = &add(frame == kRoot ? work_.root : top.back(), node);
-      pass_->facts = finder_.ofPass(node, std::exchange(barriers_, {}));
+      pass_->facts = finder_.ofPass(node);
+      addCalls(*pass_, "before it");
     }
     if (!each.isLeaf()) return;
     Item* item = pass_ && node <= tree_.lastOf(pass_->node) ? pass_ : nullptr;
     if (item && each.kind != NodeKind::Call) {
       item = &add(*pass_, node);
       item->facts = finder_.ofCommand(node);
+      addCalls(*item, "before it");
+      if (item->facts.lacksBindings)
+        work_.notes.insert("Not compared: the bindings and constants of a shader whose code cannot be read.");
     }
-    if (state::isBarrier(each.call.call)) barriers_.push_back(node);
+    if (each.kind == NodeKind::Call && ordersOrMeasures(each.call.call)) calls_.push_back(node);
 
     const size_t first = next_;
     while (next_ < accesses_.size() && accesses_[next_]->position.node <= node) ++next_;
@@ -77,6 +98,8 @@ class Builder {
 
   // Uniforms are facts, and a shader binding table holds the driver's own handles.
   void addRead(Item& item, const PlacedAccess& access) {
+    if (access.how.use == state::Use::ShaderTable)
+      work_.notes.insert("Not compared: the contents of shader binding tables.");
     if (access.how.use == state::Use::Uniform || access.how.use == state::Use::ShaderTable) return;
     const std::vector<state::Range> parts = model::partsOf(model_.findResource(access.resource), access);
     if (parts.empty()) return;
@@ -98,7 +121,7 @@ class Builder {
   std::vector<const PlacedAccess*> accesses_;
   size_t next_ = 0;
   std::set<api::Id> written_;
-  std::vector<NodeIndex> barriers_;
+  std::vector<NodeIndex> calls_;  // Those that order or measure, since the last item.
   Item* pass_ = nullptr;
 };
 
@@ -107,7 +130,7 @@ void giveKeys(const model::Tree& tree, Item& item, uint64_t around) {
   uint64_t facts = 0;
   item.resources = around;
   for (const Block* block : item.facts.blocks) {
-    facts = mix(facts, block->hash);
+    if (block->hash) facts = mix(facts, block->hash);
     if (block->resources) item.resources = mix(item.resources, block->resources);
   }
   const uint64_t name = hashOfText(item.name);

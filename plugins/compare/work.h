@@ -37,7 +37,8 @@ struct Work {
 
   const model::Model& model;
   const model::AccessTable& table;
-  std::set<api::Id> uniforms;  // The buffers that shaders read as such.
+  std::set<api::Id> uniforms;   // The buffers that shaders read as such.
+  std::set<std::string> notes;  // What it has that is not compared.
   Blocks blocks;
   Item root;
 };

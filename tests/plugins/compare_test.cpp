@@ -127,6 +127,7 @@ struct Stripes {
   uint32_t frames = 2;
   uint32_t spareObjects = 0;  // They give all that follows other ids.
   float gain = 1;
+  float gainStep = 0;  // From frame to frame.
   Color third = kGreen;
   bool outline = false;
   std::optional<uint32_t> leftOut;
@@ -142,6 +143,7 @@ struct Stripes {
     scene.update(material, {one, one, one, one, std::bit_cast<uint32_t>(gain)});
     const std::optional<Image> mask = outline ? std::optional(scene.colorImage("mask")) : std::nullopt;
     for (uint32_t frame = 0; frame < frames; ++frame) {
+      if (gainStep != 0) scene.update(material, {std::bit_cast<uint32_t>(gain + (gainStep * float(frame)))}, 16);
       Pass& pass = scene.pass("stripes").clear(texture, kBlue);
       for (uint32_t x = 0; x < 12; ++x)
         if (x != leftOut)
@@ -195,6 +197,110 @@ TEST_CASE("one changed uniform is named once, with all the draws that share it")
   CHECK_FALSE(both.call<protocol::CompareOutput>({.tolerance = 0.51}).first);
 }
 
+TEST_CASE("an animated uniform is one change over all frames") {
+  Both both(Captured(Stripes{.gainStep = 1}), Captured(Stripes{.gain = 5, .gainStep = 1}), test::noDriver());
+  REQUIRE(both.changes() == Strings{"material.gain: 1 → 5 ×24"});
+  CHECK(both.call<protocol::CompareChanges>().changes[0].varies);
+}
+
+TEST_CASE("a uniform's value is compared though its name has changed") {
+  std::string shader = kTintShader;
+  while (shader.find("gain") != std::string::npos) shader.replace(shader.find("gain"), 4, "power");
+  CHECK(Both(original(), Captured(Stripes{.gain = 2, .shader = shader}), test::noDriver()).changes() ==
+        Strings{"material.gain: 1 → 2 ×24"});
+}
+
+TEST_CASE("changes that leave no mark in the output are found") {
+  enum class Twist : uint8_t { None, Made, Calls };
+  const auto program = [](Twist twist) {
+    return [twist](Scene& scene) {
+      const bool made = twist == Twist::Made;
+      ImageSpec spec;
+      if (made) spec.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
+      Image texture = scene.colorImage("texture", spec);
+      scene.clear(texture, kWhite);
+      VkImageViewCreateInfo view{.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                 .image = texture.handle,
+                                 .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                 .format = texture.format,
+                                 .subresourceRange = texture.whole()};
+      view.components.r = made ? VK_COMPONENT_SWIZZLE_B : VK_COMPONENT_SWIZZLE_R;
+      texture.view = scene.create(vkCreateImageView, vkDestroyImageView, view);
+      const VkPipelineRasterizationProvokingVertexStateCreateInfoEXT provoking{
+          .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT};
+      const Image screen = scene.colorImage("screen");
+      scene.pass()
+          .clear(screen)
+          .draw({.fragment = kFetchShader,
+                 .bindings = {sampled(texture)},
+                 .adjust = [&](GraphicsState& state) { state.rasterization.pNext = made ? &provoking : nullptr; }})
+          .store(screen);
+
+      const std::vector bindings{storage(scene.bufferOf("totals", Words(32)), 0, made ? 64 : 128)};
+      VkDescriptorSetLayout layout = setLayoutFor(scene, bindings);
+      const Pipeline pipeline = computePipeline(scene, kAccumulateShader, layout);
+      VkDescriptorSet set = descriptorSet(scene, layout, bindings);
+      const VkEvent event = scene.create(vkCreateEvent, vkDestroyEvent, {.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO});
+      scene.dispatch(pipeline, set, {1});
+      if (twist == Twist::Calls) scene.barrier();
+      scene.dispatch(pipeline, set, {1});
+      if (twist == Twist::Calls) vkCmdSetEvent(scene.commandBuffer(), event, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+    };
+  };
+  const Options options{.extensions = {VK_EXT_PROVOKING_VERTEX_EXTENSION_NAME}};
+  const Captured plain(program(Twist::None), options);
+  Both made(plain, Captured(program(Twist::Made), options), test::noDriver());
+  Strings values;
+  for (const protocol::ComparedChange& each : made.call<protocol::CompareChanges>().changes)
+    values.push_back(each.b.value_or(""));
+  std::ranges::sort(values);
+  CHECK(values == Strings{"\"texture\", swizzle bgba", "\"totals\" (64 bytes)", "given"});
+  const protocol::ComparedResources resources = made.call<protocol::CompareResources>();
+  REQUIRE(resources.total == 1);
+  CHECK(resources.resources[0].b.value_or("").find("STORAGE") != std::string::npos);
+
+  Both calls(plain, Captured(program(Twist::Calls), options), test::noDriver());
+  REQUIRE(calls.changes() ==
+          Strings{"barriers before it: 1 → 2 ×1", "queries and events after it: nothing → vkCmdSetEvent ×1"});
+  const auto passes = calls.call<protocol::CompareRows>().rows;
+  CHECK(calls.call<protocol::CompareChanges>().changes[0].row == passes.back().id);
+}
+
+TEST_CASE("a push constant that is never pushed is a change, and so are a subpass's attachments") {
+  const auto pushing = [](const Words& constants) {
+    return [constants](Scene& scene) {
+      scene.dispatch({kAccumulateShader, {storage(scene.bufferOf("totals", Words(16)))}, constants});
+    };
+  };
+  const Options unchecked{.validation = Validation::Off};
+  const Strings changes = Both(Captured(pushing({7})), Captured(pushing({}), unchecked), test::noDriver()).changes();
+  REQUIRE(changes.size() == 1);
+  CHECK(changes[0].ends_with(": 7 → not pushed ×1"));
+
+  const auto subpasses = [](bool drawsToFirst) {
+    return [drawsToFirst](Scene& scene) {
+      const Image first = scene.colorImage("first");
+      const Image second = scene.colorImage("second");
+      scene.pass("both", PassStyle::RenderPass)
+          .clear(first)
+          .clear(second)
+          .nextSubpass()
+          .load(drawsToFirst ? first : second)
+          .drawTriangle()
+          .store(first)
+          .store(second);
+    };
+  };
+  CHECK(Both(Captured(subpasses(true)), Captured(subpasses(false)), test::noDriver()).changes() ==
+        Strings{"subpass 1 colors: 0 → 1 ×1"});
+}
+
+TEST_CASE("a trace with no work is the same as itself") {
+  const Captured empty([](Scene& scene) { scene.barrier(); });
+  CHECK(runVkscope({"diff", empty.path, empty.path}).status == 0);
+  CHECK(runVkscope({"diff", original().path, empty.path, "--no-time"}).status == 1);
+}
+
 TEST_CASE("one changed push constant is named, and its draw is the first whose output differs") {
   const Captured changed(Stripes{.third = kYellow});
   Both both(original(), changed);
@@ -235,7 +341,9 @@ TEST_CASE("with no device, one inserted pass is named, and its label stays text"
   CHECK(resources.resources[0].name == "mask");
   CHECK(resources.bytesB - resources.bytesA >= kSide * kSide * 4);
   CHECK(both.served.workers().empty());
-  CHECK_FALSE(Both(original(), changed).call<protocol::CompareOutput>().first);
+  const protocol::ComparedOutput output = Both(original(), changed).call<protocol::CompareOutput>();
+  CHECK_FALSE(output.first);
+  CHECK(output.notes == Strings{"Not compared, since only one side writes it: \"mask\"."});
 
   const auto withNoDriver = [](const std::string& other, const char* flag) {
     return run({"env", "VK_DRIVER_FILES=/nonexistent.json", test::builtProgram("vkscope"), "diff", original().path,
