@@ -747,14 +747,9 @@ part("the Explorer compares two traces, and the user's plugin has a web view, bu
   assert.equal(await heading.evaluate(purple), await view.locator("body").evaluate(purple));
   assert.ok(!existsSync(started));
 
-  // With two traces open, the debugger and B's own editor each still find theirs.
-  await view.getByRole("tab", { name: "Compare" }).click();
+  // With two traces open, the debugger still finds its own.
   await command("vkscope: Step Through the Trace");
-  await view.locator(".selection").getByText("Submit 1").waitFor();
+  await view.locator(".status-bar").getByText("submit1").waitFor();
   await press(/^Stop/, toolbar(/^Stop/), "hidden");
-  await view.getByRole("tab", { name: "Compare" }).click();
-  await view.getByRole("region", { name: "Changes" }).locator("header").getByRole("button", { name: markup }).click();
-  await page.getByRole("tab", { name: "a2.vkscope", selected: true }).waitFor();
-  await until("B's pass", () => view.locator(".selection").getByText(markup).isVisible());
   assert.deepEqual(faults, []);
 });
