@@ -165,18 +165,21 @@ class Printer {
   void printTimes(const protocol::ComparedTimes& times) const {
     const auto change = [](double ns) { return (ns < 0 ? "-" : "+") + humanTime(std::abs(ns)); };
     const auto verdictOf = [](const protocol::ComparedTime& time) {
-      return time.verdict == "withinNoise" ? "within noise" : time.verdict;
+      if (time.verdict != "withinNoise") return time.verdict;
+      return std::string(time.lowNs > 0 || time.highNs < 0 ? "unconfirmed" : "within noise");
     };
     const auto interval = [&](const protocol::ComparedTime& time) {
       return text("{} ({} to {})", change(time.changeNs), change(time.lowNs), change(time.highNs));
     };
-    heading("Time",
-            text("{} in all: {} → {}, {}, over {} of replays", verdictOf(times.whole), humanTime(times.whole.aNs),
-                 humanTime(times.whole.bNs), interval(times.whole), counted(times.pairs, "pair")));
+    heading("Time", text("{} in all: {} over {} of replays; the sides' medians are {} and {}", verdictOf(times.whole),
+                         interval(times.whole), counted(times.pairs, "pair"), humanTime(times.whole.aNs),
+                         humanTime(times.whole.bNs)));
+    bool isUnconfirmed = verdictOf(times.whole) == "unconfirmed";
     std::vector<Row> rows;
     for (const protocol::ComparedTime& each : times.passes) {
       if (each.verdict == "withinNoise" && !wanted_.all) continue;
       const std::string word = each.status == Status::Same ? verdictOf(each) : each.nodeA ? "removed" : "added";
+      isUnconfirmed |= word == "unconfirmed";
       rows.push_back({shortName(each.label),
                       {word, each.verdict == "slower" ? Style::Bad : Style::Plain},
                       humanTime(each.aNs),
@@ -189,6 +192,11 @@ class Printer {
     rows.resize(shown(total, kMostRows));
     if (!rows.empty()) out_.table("llrlrll", rows);
     more(total, kMostRows);
+    notes({"A change is the median of the pairs' differences, which need not be the difference of the medians."});
+    if (isUnconfirmed)
+      notes(
+          {"Unconfirmed: the sides differed, but by too little or too unsteadily to blame the traces and not the "
+           "machine."});
   }
 
   const DiffOptions& wanted_;
