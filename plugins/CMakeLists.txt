@@ -5,7 +5,7 @@ vkscope_library(plugin_sdk
           sdk/resource_names.cpp sdk/session.cpp sdk/shader_names.cpp sdk/terms.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
-vkscope_library(plugin_browse SOURCES browse/browse.cpp browse/facts.cpp browse/paths.cpp browse/rows.cpp PUBLIC plugin_sdk)
+vkscope_library(plugin_browse SOURCES browse/browse.cpp browse/facts.cpp browse/find.cpp browse/paths.cpp browse/rows.cpp PUBLIC plugin_sdk)
 # It only puts other plugins' answers into words, a page at a time.
 target_compile_options(plugin_browse PRIVATE -O0)
 file(GLOB compare CONFIGURE_DEPENDS compare/*.cpp)

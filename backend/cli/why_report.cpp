@@ -46,6 +46,8 @@ std::string placeOf(const protocol::OriginLine& line) {
   return text("{}:{}", line.file.empty() ? "disassembly" : line.file, line.line);
 }
 
+bool isBrief(const OriginReport& wanted) { return wanted.invocations && !wanted.all && !wanted.depth; }
+
 bool isHosts(const ValueOrigin& origin) {
   return origin.inputs.empty() &&
          (origin.kind == protocol::OriginKind::HostWrite || origin.kind == protocol::OriginKind::Start);
@@ -73,6 +75,7 @@ class Walk {
   explicit Walk(const OriginReport& wanted)
       : ask_(wanted.ask),
         all_(wanted.all),
+        isBrief_(isBrief(wanted)),
         depth_(wanted.depth.value_or(wanted.all ? kFullDepth : kPathDepth)),
         invocationsLeft_(wanted.all || wanted.depth ? kMostInvocations : wanted.invocations.value_or(kFewInvocations)) {
   }
@@ -82,7 +85,7 @@ class Walk {
     Branch root{.origin = &originAt(place)};
     for (std::deque<std::pair<Branch*, uint32_t>> queue{{&root, 0}}; !queue.empty(); queue.pop_front()) {
       const auto [branch, depth] = queue.front();
-      grow(*branch, depth < depth_);
+      grow(*branch, depth);
       for (Branch& each : branch->inputs)
         if (each.origin && !each.isRepeat) queue.emplace_back(&each, depth + 1);
     }
@@ -120,14 +123,16 @@ class Walk {
     return protocol::encode(place).text;
   }
 
-  void grow(Branch& branch, bool follows) {
+  void grow(Branch& branch, uint32_t depth) {
+    const bool follows = depth < depth_;
     const std::vector<OriginInput>& inputs = branch.origin->inputs;
     const bool folds = !all_ && branch.origin->invocation;
     const bool readsImages = std::ranges::count(inputs, OriginInputKind::Texel, &OriginInput::kind) > 0;
+    const bool showsVaryings = !readsImages && (!isBrief_ || depth == 0);
     std::set<std::string> resources;
     for (OriginInput input : inputs) {
       const std::string resource = input.place ? input.place->resource : "";
-      const bool isAside = input.place ? resources.contains(resource) || (input.place->location && readsImages)
+      const bool isAside = input.place ? resources.contains(resource) || (input.place->location && !showsVaryings)
                                        : input.kind == OriginInputKind::BuiltIn;
       if (folds && isAside) {
         branch.others.push_back(input);
@@ -164,6 +169,7 @@ class Walk {
 
   std::function<protocol::ValueOrigins(const ValuePlace&)> ask_;
   bool all_;
+  bool isBrief_;
   uint32_t depth_;
   size_t invocationsLeft_;
   std::map<std::string, ValueOrigin> known_;
@@ -206,21 +212,37 @@ class Report {
     const auto fork = [&] { return indent + (--left ? "├─ " : "└─ "); };
     for (const Branch& each : branch.inputs) {
       const std::string first = fork();
-      printInput(each, first, indent + (left ? "│  " : "   "));
+      const std::string below = indent + (left ? "│  " : "   ");
+      printInput(each, first, below);
+      if (each.input.kind == OriginInputKind::Buffer && each.origin && isHosts(*each.origin))
+        printRanges(origin, {each.input}, below, true);
     }
     for (const std::vector<OriginInput>& group : branch.fromHost) {
       const std::string title = group[0].title.value_or("");
-      const bool isListed = wanted_.hostValues && group.size() > 1;
+      const bool isListed =
+          wanted_.hostValues && group.size() > 1 && (indent.empty() || group.size() <= *wanted_.hostValues);
       out_.line(
           {fork(),
            isListed ? counted(group.size(), "value")
                     : namesOf(group) + (group.size() == 1 ? equalling(group[0].value) : ""),
            {text("  in {}, from the host or the trace's start", title.substr(0, title.rfind(" byte"))), Style::Faint}});
+      printRanges(origin, group, indent + (left ? "│  " : "   "), isListed || group.size() == 1);
       for (const OriginInput& each : group)
         if (isListed) out_.line({indent, left ? "│  " : "   ", {each.name, Style::Strong}, equalling(each.value)});
     }
     if (!branch.others.empty()) out_.line({fork(), {"Also " + namesOf(branch.others), Style::Faint}});
     folded_ |= !branch.fromHost.empty() || !branch.others.empty();
+  }
+
+  void printRanges(const ValueOrigin& reader, const std::vector<OriginInput>& inputs, const std::string& indent,
+                   bool always) {
+    if (!wanted_.rangesOf || !reader.node) return;
+    for (const BoundRange& range : wanted_.rangesOf(*reader.node, inputs)) {
+      if (always || range.isZero) out_.line({indent, {"Bound as " + range.words, Style::Faint}});
+      if (range.isZero)
+        out_.line(
+            {indent, {"Every byte of that range is zero: check its offset, and what should fill it.", Style::Warning}});
+    }
   }
 
   void printInput(const Branch& branch, const std::string& first, const std::string& indent) {
@@ -235,6 +257,12 @@ class Report {
                {input.name, Style::Strong},
                isNamedByPlace && !isKnown ? held : equalling(input.value),
                {notes.empty() ? "" : "  " + notes, Style::Faint}});
+    // A report that is kept short has no room to name the place twice.
+    if (isBrief(wanted_) && !branch.origin && input.place)
+      return out_.line({indent,
+                        {"Follow it: ", Style::Faint},
+                        wanted_.commandFor(*input.place),
+                        {input.doubt ? "  (approximate)" : "", Style::Faint}});
     const std::string from = input.title && !isNamedByPlace ? "From " + *input.title + held : "";
     if (!from.empty() || input.doubt)
       out_.line({indent, from, {input.doubt ? (from.empty() ? "" : "  ") + *input.doubt : "", Style::Warning}});

@@ -11,6 +11,12 @@ namespace vkscope::cli {
 // How far inputs are followed when all of them are listed.
 inline constexpr uint32_t kFullDepth = 3;
 
+// The range of a buffer through which a command read an input.
+struct BoundRange {
+  std::string words;
+  bool isZero = false;  // In every byte.
+};
+
 struct OriginReport {
   std::function<protocol::ValueOrigins(const protocol::ValuePlace&)> ask;
   // What the user types to follow an input that the report does not.
@@ -19,7 +25,11 @@ struct OriginReport {
   bool all = false;
   // How many shaders' invocations to show, when neither of those two is given. Without it, a screen or two.
   std::optional<size_t> invocations;
-  bool hostValues = false;  // Lists the inputs that the host wrote, where otherwise they are only named.
+  // With it, the inputs that the host wrote are listed, and not only named: all of the first command's, and of a later
+  // one's buffer when there are no more than this.
+  std::optional<size_t> hostValues;
+  // Of the inputs that a command took from one buffer. It may be null.
+  std::function<std::vector<BoundRange>(const std::string& node, const std::vector<protocol::OriginInput>&)> rangesOf;
 };
 
 void printOrigins(const Terminal& out, const protocol::ValuePlace& place, const OriginReport& wanted);

@@ -128,9 +128,9 @@ CommandGroup browsingCommands() {
        {"info [PLACE]", "Show arguments, bindings, properties and links", "", info, {}, true, {"i"}},
        {"find WORDS",
         "Find commands, resources and insights",
-        "It looks in labels and in pipelines' names; with --kind, also in the labels around a command. A quoted "
-        "phrase\n"
-        "is one word, and a leading minus excludes. Example: `find Lake --kind draw`",
+        "It looks in labels, and in the names of the pipeline, descriptor sets and resources that a command has; with\n"
+        "--kind, also in the labels around a command.\n"
+        "A quoted phrase is one word, and a leading minus excludes. Example: `find Lake --kind draw`",
         find,
         {{"--kind", "KIND", "draw, dispatch, transfer, pass, group, call, image, buffer, pipeline, shader, insight..."},
          {"--in", "PLACE", "Look only there"}},

@@ -1,10 +1,13 @@
 // The commands that say how a pixel or an element came to be, and what became of a draw.
+#include <algorithm>
 #include <cstdio>
+#include <set>
 
 #include "backend/cli/why_report.h"
 #include "backend/cli/wording.h"
 #include "backend/debug/contents.h"
 #include "protocol/members.h"
+#include "protocol/parts/buffers.h"
 #include "protocol/parts/pixel_history.h"
 #include "protocol/parts/textures.h"
 #include "protocol/parts/visibility.h"
@@ -15,6 +18,8 @@ namespace {
 
 constexpr uint64_t kPageDraws = 10;
 constexpr size_t kKernelsShown = 2;
+constexpr size_t kFragmentsShown = 4;
+constexpr size_t kNestedValues = 4;
 
 void history(Debugger& debugger, const Words& words) {
   const Subject subject = debugger.subjectOf(words);
@@ -64,6 +69,36 @@ protocol::ValueOrigins originsOf(Debugger& debugger, const Words& words, const p
   return debugger.link.call<protocol::GetValueOrigin>({.place = place, .depth = words.index("--depth").value_or(3)});
 }
 
+std::vector<cli::BoundRange> rangesOf(Debugger& debugger, const std::string& node,
+                                      const std::vector<protocol::OriginInput>& inputs) {
+  const std::string buffer = inputs.at(0).place.value_or(protocol::ValuePlace{}).resource;
+  std::vector<protocol::BoundItem> bound = debugger.link.call<protocol::ListBindings>({.at = node}).items;
+  std::erase_if(bound, [&](const protocol::BoundItem& each) {
+    return each.kind != protocol::BoundKind::Descriptor || each.resourceId != buffer || !each.stage;
+  });
+  // Contents are read after the command, so they tell nothing of a buffer that it may write.
+  const bool isKept =
+      std::ranges::all_of(bound, [](const auto& each) { return each.access == protocol::AccessMode::Read; });
+  std::set<std::string> slots;
+  std::vector<cli::BoundRange> ranges;
+  for (const protocol::BoundItem& each : bound) {
+    std::string values;
+    for (const protocol::OriginInput& input : inputs)
+      if (const auto at = input.place ? input.place->offset : std::nullopt;
+          at && each.offset && *at >= *each.offset && *at - *each.offset < each.size.value_or(0))
+        values += input.value + " ";
+    if (values.empty() || !slots.insert(each.slot).second) continue;
+    const protocol::BufferView bytes{.dtype = "uint8", .byteOffset = each.offset, .byteSize = each.size};
+    const bool isZero =
+        isKept && values.find_first_of("123456789") == std::string::npos &&
+        debugger.link.call<protocol::FindInBuffer>({.resource = buffer, .at = node, .view = bytes, .test = "!= 0"})
+            .matches.empty();
+    const BrowseItem binding = debugger.itemAt(text("/commands/{}/{}", node, each.slot));
+    ranges.push_back({text("{}: {}", binding.name, binding.summary), isZero});
+  }
+  return ranges;
+}
+
 void printOrigins(Debugger& debugger, const Words& words, const protocol::ValuePlace& place) {
   std::fflush(stdout);
   cli::printOrigins(
@@ -73,11 +108,28 @@ void printOrigins(Debugger& debugger, const Words& words, const protocol::ValueP
        .depth = words.index("--depth"),
        .all = words.has("--all"),
        // A pixel's way through the passes is of interest, but a kernel may read hundreds of numbers.
-       .invocations = place.offset ? std::optional(kKernelsShown) : std::nullopt,
-       .hostValues = true});
+       .invocations = place.offset ? kKernelsShown : kFragmentsShown,
+       .hostValues = place.offset ? SIZE_MAX : kNestedValues,
+       .rangesOf = [&](const auto& node, const auto& inputs) { return rangesOf(debugger, node, inputs); }});
 }
 
-void printVisibility(const Debugger& debugger, const protocol::DrawVisibility& found) {
+// What the stages that place a draw's vertices are given, which is where its transforms are.
+void printPlacing(Debugger& debugger, const BrowseItem& draw, const std::string& typed) {
+  for (const BrowseItem& stage : debugger.link.call<protocol::BrowseList>({.path = draw.path}).rows) {
+    if (stage.kind != "stage" || stage.stage == "fragment") continue;
+    const auto given = debugger.link.call<protocol::BrowseList>({.path = stage.path, .limit = kPageRows});
+    std::vector<Row> rows;
+    for (const BrowseItem& each : given.rows) rows.push_back({each.name, joined({each.label, each.summary}, ", ")});
+    if (given.total > rows.size()) rows.push_back(faint({text("and {} more", given.total - rows.size())}));
+    if (!rows.empty()) debugger.out.line({text("Its {} shader is given:", stage.name)});
+    debugger.out.table("ll", rows);
+    debugger.hint(text("`debug {}/{}` shows each line of that shader, with the values that it reads.",
+                       typed.empty() ? "." : typed, stage.name));
+  }
+}
+
+// `typed` names the draw in the commands that are suggested.
+void printVisibility(const Debugger& debugger, const protocol::DrawVisibility& found, const std::string& typed) {
   const cli::Terminal& out = debugger.out;
   out.line({{found.summary, found.visible ? Style::Good : Style::Bad}});
   if (found.advice) out.line({*found.advice});
@@ -90,35 +142,49 @@ void printVisibility(const Debugger& debugger, const protocol::DrawVisibility& f
   for (const protocol::VisibilityFact& fact : found.facts)
     rows.push_back({fact.name, fact.value, {fact.node ? "set by " + *fact.node : "", Style::Faint}});
   for (const protocol::VisibilityLink& link : found.links)
-    rows.push_back({link.role,
-                    link.label,
-                    {link.node    ? "go /" + *link.node
-                     : link.stage ? "source " + *link.stage
-                     : link.id    ? "info @" + *link.id
-                                  : "geometry",
-                     Style::Command}});
+    if (link.node || link.stage || link.id)
+      rows.push_back({link.role,
+                      link.label,
+                      {link.node    ? "go /" + *link.node
+                       : link.stage ? joined({"source", typed, "--stage", *link.stage})
+                                    : "info @" + link.id.value_or(""),
+                       Style::Command}});
   if (!found.visible) out.table("lll", rows);
 }
 
 void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
   const auto found = debugger.link.call<protocol::GetDrawVisibility>({.node = *draw.node});
   const auto pixel = found.visible ? pixelOfDraw(debugger, *draw.node) : std::nullopt;
-  const auto place = pixel ? std::optional(placeOf(debugger, words, {draw, pixel})) : std::nullopt;
+  auto place = pixel ? std::optional(placeOf(debugger, words, {draw, pixel})) : std::nullopt;
+  if (place) place->channels = words.text("--channels");
   debugger.warn(found.warnings);
   std::vector<std::pair<std::string, protocol::Json>> result{{"visibility", protocol::encode(found)}};
   if (debugger.json && place) result.emplace_back("value", protocol::encode(originsOf(debugger, words, *place)));
   debugger.answer(protocol::objectOf(result), [&] {
     debugger.printHeading(draw);
-    printVisibility(debugger, found);
-    if (!place) return debugger.hint("`info` shows all that the draw is given, and `geometry` where its vertices go.");
-    debugger.out.line({"This is one of its pixels:"});
+    const std::string typed = debugger.itemOf(words).path == draw.path ? joined(words.operands) : draw.path;
+    const std::string word = typed.empty() ? "" : quoted(typed);
+    printVisibility(debugger, found, word);
+    using enum protocol::InvisibleCause;
+    if (found.cause == Clipped || found.cause == Degenerate || found.cause == BetweenSamples)
+      printPlacing(debugger, draw, word);
+    if (!place)
+      return debugger.hint(text("`{}` shows all that the draw is given, and `{}` where its vertices go.",
+                                joined({"info", word}), joined({"geometry", word})));
+    const BrowseItem first = contentsOf(debugger, words, draw);
+    debugger.out.line({text("This is one of its pixels, in its first attachment, {}:", first.label)});
     printOrigins(debugger, words, *place);
-    debugger.hint("`debug` on the draw shows every line and value of that pixel's shader.");
+    const auto shown = std::ranges::find(found.links, "Attachment", &protocol::VisibilityLink::role);
+    if (shown != found.links.end() && shown->id && shown->id != first.resource)
+      debugger.hint(text("In {} the draw changes nothing, or nothing that lasts. `why @{} {} --at {}` traces {}.",
+                         first.label, *shown->id, spellPixel(*pixel), word.empty() ? "." : word, shown->label));
+    debugger.hint(text("`{}` shows every line and value of that pixel's shader.", joined({"debug", word})));
   });
 }
 
 // Each row is printed as it is known, since a draw takes several replays.
 void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
+  words.forbid({"--before", "--at"}, "a draw's fate; give a pixel as X,Y too");
   if (scope.kind == "draw") return whyDraw(debugger, words, scope);
   const auto draws = debugger.link.call<protocol::BrowseFind>({.kind = "draw",
                                                                .path = "/commands/" + scope.node.value_or(""),
@@ -139,11 +205,15 @@ void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
     debugger.warn(found.warnings);
     if (debugger.json) continue;
     std::string value;
+    bool isBlack = false;
     if (const auto pixel = found.visible ? pixelOfDraw(debugger, *draw.node) : std::nullopt) {
-      auto params = imageParams<protocol::GetTexelParams>(words, contentsOf(debugger, words, draw));
+      const BrowseItem first = contentsOf(debugger, words, draw);
+      auto params = imageParams<protocol::GetTexelParams>(words, first);
       params.pixel = *pixel;
-      value = text(" At {} it leaves {}.", spellPixel(*pixel),
-                   spell(debugger.link.call<protocol::GetTexel>(params).values));
+      const protocol::TexelValue texel = debugger.link.call<protocol::GetTexel>(params);
+      isBlack = joined(texel.channels, "").starts_with("RGB") && (spell(texel.values) + ",").starts_with("0, 0, 0,");
+      value = text(" At {} it leaves {} in {}{}.", spellPixel(*pixel), spell(texel.values), first.label,
+                   isBlack ? ", which is black" : "");
     }
     debugger.out.line(
         {{text("{:>4}  ", words.offset() + results.size()), Style::Faint},
@@ -151,7 +221,9 @@ void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
          {draw.within != joined({scope.within.value_or(""), scope.label}, " › ") ? "  in " + draw.within.value_or("")
                                                                                  : "",
           Style::Faint}});
-    debugger.out.line({"      ", {found.summary, found.visible ? Style::Plain : Style::Bad}, value});
+    debugger.out.line({"      ",
+                       {found.summary, found.visible ? Style::Plain : Style::Bad},
+                       {value, isBlack ? Style::Warning : Style::Plain}});
     std::fflush(stdout);
   }
   debugger.answer(
@@ -174,7 +246,9 @@ protocol::ValuePlace typedPlace(const Words& words) {
 
 void why(Debugger& debugger, const Words& words) {
   protocol::ValuePlace place;
+  if (!words.has("--of")) words.forbid({"--size", "--primitive", "--vertex", "--instance"}, "why without --of");
   if (words.has("--of")) {
+    words.forbid({"--dtype", "--shape", "--layout", "--packing", "--member"}, "--of, which takes a byte's offset");
     place = typedPlace(words);
   } else if (const Subject subject = debugger.subjectOf(words); subject.pixel || subject.element || subject.item.part) {
     place = placeOf(debugger, words, subject);

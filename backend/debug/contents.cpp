@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <tuple>
 
 #include "backend/cli/wording.h"
 #include "protocol/parts/attachments.h"
@@ -21,6 +22,7 @@ constexpr uint64_t kNumbersInLine = 8;
 constexpr uint64_t kPageNumbers = 128;
 constexpr uint32_t kPageColumns = 16;
 constexpr uint64_t kMostRowsAtOnce = 1024;
+constexpr uint64_t kMostMatchesAtOnce = 1000;
 
 // The first binding that a dispatch writes, or that the last one in a scope does. Without one, the item itself.
 BrowseItem outputOf(Debugger& debugger, const BrowseItem& item) {
@@ -154,14 +156,34 @@ void printImage(Debugger& debugger, const Words& words, const BrowseItem& item, 
   });
 }
 
+// At most so many, from the start.
+protocol::BufferMatches firstMatches(Debugger& debugger, const Words& words, const BrowseItem& item, uint64_t most) {
+  protocol::FindInBufferParams params{
+      .resource = item.resource.value_or(""), .at = item.node, .test = words.text("--where").value_or("")};
+  protocol::BufferView view = viewOf(words, item);
+  const auto placeOf = [](const protocol::BufferMatch& each) { return std::tie(each.slice, each.row, each.column); };
+  protocol::BufferMatches all;
+  while (all.matches.size() < most) {
+    params.view = view;
+    params.most = static_cast<uint32_t>(std::min(most - all.matches.size(), kMostMatchesAtOnce));
+    const protocol::BufferMatches page = debugger.link.call<protocol::FindInBuffer>(params);
+    all.warnings = page.warnings;
+    for (const protocol::BufferMatch& each : page.matches) {
+      // The search goes round to the start.
+      if (!all.matches.empty() && placeOf(each) <= placeOf(all.matches.back())) return all;
+      all.matches.push_back(each);
+    }
+    if (page.matches.size() < params.most) break;
+    const protocol::BufferMatch& last = all.matches.back();
+    params.after = std::vector{last.row, last.column};
+    if (!last.slice.empty()) view.slice = last.slice;
+  }
+  return all;
+}
+
 void printMatches(Debugger& debugger, const Words& words, const BrowseItem& item) {
-  const uint64_t end = words.offset() + words.limit(kPageRows).value_or(kMostRowsAtOnce);
-  protocol::BufferMatches found = debugger.link.call<protocol::FindInBuffer>(
-      {.resource = item.resource.value_or(""),
-       .at = item.node,
-       .view = viewOf(words, item),
-       .test = words.text("--where").value_or(""),
-       .most = static_cast<uint32_t>(std::min<uint64_t>(end + 1, UINT32_MAX))});
+  const uint64_t end = words.offset() + words.limit(kPageRows).value_or(INT64_MAX);
+  protocol::BufferMatches found = firstMatches(debugger, words, item, end + 1);
   const bool hasMore = found.matches.size() > end;
   if (hasMore) found.matches.pop_back();
   found.matches.erase(found.matches.begin(),
@@ -203,7 +225,21 @@ void printTable(const Debugger& debugger, const protocol::BufferPage& page, bool
   debugger.out.table((isFields ? "rrll" : "rr") + std::string(page.columns.size(), 'r'), rows);
 }
 
+// With no binding and no type given, a buffer is read as one of its users reads it, and that may be a part.
+void hintAtRest(Debugger& debugger, const BrowseItem& item, const protocol::BufferPage& page) {
+  const std::string id = item.resource.value_or("");
+  const protocol::BufferView bytes{.dtype = "uint8", .byteOffset = 0};
+  const uint64_t size =
+      debugger.link.call<protocol::GetBufferPage>({.resource = id, .at = item.node, .view = bytes, .rows = 1}).byteSize;
+  if (page.byteSize >= size) return;
+  debugger.hint(
+      text("These are {0} of the buffer's {1} bytes; --dtype float32 shows them all.\n"
+           "`list @{2}` numbers the commands that use it, and `print @{2} --at N` shows the part that one binds.",
+           grouped(page.byteSize), grouped(size), id));
+}
+
 void printBuffer(Debugger& debugger, const Words& words, const BrowseItem& item, const Subject& subject) {
+  if (subject.element) words.forbid({"--where", "--offset"}, "one element");
   if (words.has("--where")) return printMatches(debugger, words, item);
   const Element element = subject.element ? elementIn(*subject.element) : Element{words.offset()};
   protocol::GetBufferPageParams params{.resource = item.resource.value_or(""),
@@ -236,6 +272,9 @@ void printBuffer(Debugger& debugger, const Words& words, const BrowseItem& item,
     if (const uint64_t end = page.column + page.columns.size(); end < page.totalColumns)
       debugger.hint(text("and {} more: `--column {}` shows the next", counted(page.totalColumns - end, "column"), end));
     if (page.members.size() > 1) debugger.hint("--member chooses among its tables: " + joined(page.members, ", "));
+    const bool isTyped = words.has("--dtype") || words.has("--shape") || words.has("--layout");
+    if (!debugger.isGoingOn && !subject.element && !isTyped && item.path.starts_with("/resources"))
+      hintAtRest(debugger, item, page);
     if (!debugger.isGoingOn)
       debugger.hint(
           "With an element's [N] after the place, `why` and `debug` find what wrote it. --where '> 5' searches; "
@@ -266,6 +305,7 @@ std::string fileFor(const BrowseItem& item, std::string_view extension) {
 void fetch(Debugger& debugger, const Words& words) {
   BrowseItem item = debugger.itemOf(words);
   const bool isShader = item.kind == "stage" || item.kind == "shader";
+  if (isShader) forbidViewOptions(words, "a shader");
   if (!isShader) item = contentsOf(debugger, words, item);
   const protocol::BufferView view = viewOf(words, item);
   const bool isTyped = view.layout || view.dtype || view.shape || view.member;
@@ -325,6 +365,13 @@ BrowseItem contentsOf(Debugger& debugger, const Words& words, BrowseItem item) {
   }
   if (item.kind != "image" && item.kind != "buffer")
     Debugger::refuse(words, item, "an image, a buffer, or a command with an attachment or an output");
+  if (item.kind == "image") {
+    words.forbid({"--dtype", "--shape", "--layout", "--packing", "--member", "--where", "--column"},
+                 nameOf(item) + ", which is an image");
+  } else {
+    words.forbid({"--mip", "--layer", "--slice", "--sample", "--aspect", "--channels"},
+                 nameOf(item) + ", which is a buffer");
+  }
   if (const auto at = words.text("--at")) {
     const BrowseItem moment = debugger.itemAt(debugger.pathOf({*at}));
     if (!moment.node) Debugger::refuse(words, moment, "a command after --at");
@@ -386,6 +433,11 @@ protocol::ValuePlace placeOf(Debugger& debugger, const Words& words, const Subje
           .at = item.node,
           .offset = begin,
           .size = static_cast<uint32_t>(end - begin)};
+}
+
+void forbidViewOptions(const Words& words, std::string_view what) {
+  for (const Option& option : withViewOptions({}))
+    if (option.name != "--sample") words.forbid({std::string(option.name)}, what);
 }
 
 std::vector<Option> withViewOptions(std::vector<Option> own) {

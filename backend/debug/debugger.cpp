@@ -29,7 +29,7 @@ constexpr std::string_view kPlaces = R"(A PLACE is one of these. Without one, a 
 A POSITION is a pixel as X,Y from the top left, or a buffer's element as [N], [N].field or [ROW,COLUMN].)";
 
 constexpr std::string_view kRecipes = R"(To find out why
-  an object is missing   `find NAME`, then `why 1` says at which stage its draws are lost
+  an object is missing   `find NAME`, then `why 1` says at which stage its draws are lost. With no name, `why /`
   an object is black     `find NAME`, `why 1`, and `why` on a draw. Or `print` the picture, then `why X,Y`
   a pass is slow         `profile`, then `profile 1` for its draws and lines. `diff FILE` compares with an older trace
   a number is wrong      `find --kind buffer`, `print 1`, then `why 1 [N]` and `debug 1 [N]`)";
@@ -128,6 +128,26 @@ std::string actionsOf(const BrowseItem& item) {
   return joined(names);
 }
 
+// Reports print a position as "12, 34", which is typed as several words.
+void joinPosition(std::vector<std::string>& operands) {
+  while (operands.size() > 1) {
+    std::string& before = operands[operands.size() - 2];
+    if (!before.ends_with(',') || before.find_first_not_of("0123456789,[") != std::string::npos) return;
+    before += operands.back();
+    operands.pop_back();
+  }
+}
+
+// A method's refusal begins with its parameter's name, which the user knows as an option.
+std::string inTermsOf(const Words& words, const std::string& message) {
+  const size_t end = message.find('"', 1);
+  if (!message.starts_with('"') || end == std::string::npos) return message;
+  const size_t start = message.find_last_of("\".", end - 1) + 1;
+  const std::string option = "--" + message.substr(start, end - start);
+  return words.has(option) && message.substr(end + 1).starts_with(" must ") ? option + message.substr(end + 1)
+                                                                            : message;
+}
+
 size_t widthOf(const std::string& words) { return cli::lettersIn(cli::printable(words)); }
 
 }  // namespace
@@ -163,13 +183,18 @@ std::vector<Option> Command::allOptions() const {
 void Debugger::perform(const std::vector<std::string>& words) {
   const Command& command = commandNamed(words.at(0));
   if (words.size() == 2 && (words[1] == "--help" || words[1] == "-h")) return perform({"help", words[0]});
-  const Words parsed(words, command.allOptions());
+  Words parsed(words, command.allOptions());
+  if (command.usage.ends_with("[POSITION]") || command.usage.ends_with("X,Y")) joinPosition(parsed.operands);
   json = json || parsed.has("--json");
   const size_t blank = command.usage.find(' ');
   if (blank == std::string::npos && !parsed.operands.empty())
     fail(ErrorCode::InvalidParams, "{} takes nothing after it, and \"{}\" was given", command.name(),
          protocol::shortened(parsed.operands[0]));
-  command.run(*this, parsed);
+  try {
+    command.run(*this, parsed);
+  } catch (const Error& error) {
+    throw Error(error.code(), inTermsOf(parsed, error.what()));
+  }
 }
 
 bool Debugger::run(const std::string& line) {

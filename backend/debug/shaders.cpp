@@ -109,12 +109,24 @@ ShaderChoice writerOf(Debugger& debugger, protocol::ValuePlace place) {
 ShaderChoice choiceOf(Debugger& debugger, const Words& words) {
   if ((debugger.isGoingOn || words.has("--again")) && debugger.mark.invocation) return *debugger.mark.invocation;
   if (words.has("--again")) fail(ErrorCode::InvalidParams, "no invocation is being debugged yet");
-  const Subject subject = debugger.subjectOf(words);
+  Words place = words;
+  std::optional<std::string> ids = words.text("--invocation");
+  if (const std::string last = words.operands.empty() ? "" : words.operands.back();
+      std::ranges::count(last, ',') == 2 && last.find_first_not_of("0123456789,") == std::string::npos) {
+    words.forbid({"--invocation"}, "a position that is an invocation already");
+    ids = last;
+    place.operands.pop_back();
+  }
+  const Subject subject = debugger.subjectOf(place);
   const BrowseItem& item = subject.item;
   const bool runsShaders = item.kind == "draw" || item.kind == "dispatch" || item.kind == "stage";
-  if (subject.element || (subject.pixel && item.kind != "draw" && item.kind != "stage"))
+  if (subject.element || (subject.pixel && item.kind != "draw" && item.kind != "stage")) {
+    words.forbid({"--invocation", "--vertex", "--instance", "--primitive", "--stage", "--run"},
+                 "a position in an image or a buffer, whose writer is taken");
     return writerOf(debugger, placeOf(debugger, words, subject));
+  }
   if (!runsShaders) Debugger::refuse(words, item, "a draw, a dispatch, a stage, or a position in an image or a buffer");
+  forbidViewOptions(words, "a command's own invocation");
   ShaderChoice choice{.node = item.node.value_or(""),
                       .stage = words.text("--stage"),
                       .pixel = subject.pixel,
@@ -124,10 +136,21 @@ ShaderChoice choiceOf(Debugger& debugger, const Words& words) {
                       .instance = words.index("--instance"),
                       .run = words.index("--run")};
   if (item.kind == "stage" && !choice.stage) choice.stage = item.resource;
-  if (const auto ids = words.text("--invocation")) choice.invocation = numbersIn(*ids, "each of --invocation's X,Y,Z");
+  if (ids) choice.invocation = numbersIn(*ids, "each of an invocation's X,Y,Z");
   const bool isChosen =
       choice.pixel || choice.primitive || choice.vertex || choice.instance || choice.invocation || words.has("--stage");
   if (!isChosen && (item.kind == "draw" || item.stage == "fragment")) choice.pixel = pixelOfDraw(debugger, choice.node);
+  if (isChosen || item.kind != "draw" || choice.pixel) return choice;
+  // No fragment shows, but one that is discarded or fails a test is still worth seeing.
+  try {
+    debugger.link.call<protocol::DebugShader>({.node = choice.node, .limit = 0});
+  } catch (const Error& error) {
+    const std::vector<BrowseItem> rows = debugger.link.call<protocol::BrowseList>({.path = item.path}).rows;
+    const auto first = std::ranges::find(rows, "stage", &BrowseItem::kind);
+    if (error.code() != ErrorCode::InvalidParams || first == rows.end()) throw;
+    choice.stage = first->resource;
+    debugger.hint(text("This is the {} shader, since {}. `why` on the draw says where.", first->name, error.what()));
+  }
   return choice;
 }
 
@@ -348,60 +371,61 @@ void bounds(Debugger& debugger, const Words& words) {
 }  // namespace
 
 CommandGroup shaderCommands() {
-  return {"Shaders",
-          {{"debug [PLACE] [POSITION]", "List one invocation's lines, with what each read and wrote",
-            "On a draw it takes the fragment at X,Y, or else one that shows. On an image or a buffer it takes the "
-            "invocation\n"
-            "that wrote that position. Numbers are rounded to six digits; `values` and --json are exact.",
-            debug,
-            withViewOptions({{"--invocation", "X,Y,Z", "A compute, task or mesh thread, or a ray, by its global id"},
-                             {"--vertex", "N", "The vertex shader, for this VertexIndex"},
-                             {"--instance", "N", "With this InstanceIndex"},
-                             {"--primitive", "N", "The fragment or the patch of this primitive"},
-                             {"--stage", "NAME", "Another stage, such as geometry"},
-                             {"--run", "N", "Which of several invocations that fit"},
-                             {"--again", "", "The invocation that is being debugged"},
-                             {"--line", "N", "Only the steps on this line"},
-                             {"--file", "NAME", "Of that line, if it is in an included file"},
-                             {"--logs", "N", "Let the log fill so often, for a long run"}}),
-            true},
-           {"step [in|over|out|back]",
-            "Move through that invocation, and show its locals",
-            "`step forward` and `step reverse` run to its end and to its start.",
-            step,
-            {{"--to", "LINE", "Run until this line"},
-             {"--if", "TEST", "And this holds, such as 'i == 3'"},
-             {"--file", "NAME", "Of that line, if it is in an included file"}},
-            false,
-            {"s"}},
-           {"values [EXPRESSION]",
-            "Show its variables, or one such as lights[2].colour",
-            "They are as they were where `step` has stopped, or else at the end.",
-            values,
-            {{"--scope", "NAME", "locals, globals or reads"},
-             {"--step", "N", "Just before this step"},
-             {"--frame", "N", "Of the call stack, from 0 for the innermost"}},
-            true},
-           {"source [PLACE]",
-            "Show a shader's source, or its disassembly",
-            "A draw stands for its last stage.",
-            source,
-            {{"--stage", "NAME", "Such as vertex"},
-             {"--form", "NAME", "source, disassembly or decompiled"},
-             {"--file", "NAME", "An included file"}},
-            true},
-           {"geometry [PLACE]",
-            "List a draw's vertices as its shaders leave them",
-            "",
-            geometry,
-            {{"--inputs", "", "List its attributes instead"}, {"--only", "FAULT", "nonFinite or degenerate"}},
-            true},
-           {"nan", "Find the line that makes the first NaN", "", nan, {{"--infinities", "", "Count infinities too"}}},
-           {"bounds",
-            "Find shaders' accesses that are out of bounds",
-            "",
-            bounds,
-            {{"--commands", "N", "Stop after so many commands that have one"}}}}};
+  return {
+      "Shaders",
+      {{"debug [PLACE] [POSITION]", "List one invocation's lines, with what each read and wrote",
+        "On a draw it takes the fragment at X,Y, or else one that shows, or with none its first stage. On a dispatch,\n"
+        "X,Y,Z is a thread's global id. On an image or a buffer it takes the invocation\n"
+        "that wrote that position. Numbers are rounded to six digits; `values` and --json are exact.",
+        debug,
+        withViewOptions({{"--invocation", "X,Y,Z", "A compute, task or mesh thread, or a ray, by its global id"},
+                         {"--vertex", "N", "The vertex shader, for this VertexIndex"},
+                         {"--instance", "N", "With this InstanceIndex"},
+                         {"--primitive", "N", "The fragment or the patch of this primitive"},
+                         {"--stage", "NAME", "Another stage, such as geometry"},
+                         {"--run", "N", "Which of several invocations that fit"},
+                         {"--again", "", "The invocation that is being debugged"},
+                         {"--line", "N", "Only the steps on this line"},
+                         {"--file", "NAME", "Of that line, if it is in an included file"},
+                         {"--logs", "N", "Let the log fill so often, for a long run"}}),
+        true},
+       {"step [in|over|out|back]",
+        "Move through that invocation, and show its locals",
+        "`step forward` and `step reverse` run to its end and to its start.",
+        step,
+        {{"--to", "LINE", "Run until this line"},
+         {"--if", "TEST", "And this holds, such as 'i == 3'"},
+         {"--file", "NAME", "Of that line, if it is in an included file"}},
+        false,
+        {"s"}},
+       {"values [EXPRESSION]",
+        "Show its variables, or one such as lights[2].colour",
+        "They are as they were where `step` has stopped, or else at the end.",
+        values,
+        {{"--scope", "NAME", "locals, globals or reads"},
+         {"--step", "N", "Just before this step"},
+         {"--frame", "N", "Of the call stack, from 0 for the innermost"}},
+        true},
+       {"source [PLACE]",
+        "Show a shader's source, or its disassembly",
+        "A draw stands for its last stage.",
+        source,
+        {{"--stage", "NAME", "Such as vertex"},
+         {"--form", "NAME", "source, disassembly or decompiled"},
+         {"--file", "NAME", "An included file"}},
+        true},
+       {"geometry [PLACE]",
+        "List a draw's vertices as its shaders leave them",
+        "",
+        geometry,
+        {{"--inputs", "", "List its attributes instead"}, {"--only", "FAULT", "nonFinite or degenerate"}},
+        true},
+       {"nan", "Find the line that makes the first NaN", "", nan, {{"--infinities", "", "Count infinities too"}}},
+       {"bounds",
+        "Find shaders' accesses that are out of bounds",
+        "",
+        bounds,
+        {{"--commands", "N", "Stop after so many commands that have one"}}}}};
 }
 
 }  // namespace vkscope::debug

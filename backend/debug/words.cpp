@@ -116,6 +116,11 @@ std::optional<uint32_t> Words::index(const std::string& option) const {
   return word ? std::optional(static_cast<uint32_t>(numberIn(*word, option, UINT32_MAX))) : std::nullopt;
 }
 
+void Words::forbid(const std::vector<std::string>& options, std::string_view what) const {
+  for (const std::string& option : options)
+    if (has(option)) fail(ErrorCode::InvalidParams, "{} does not apply to {}", option, what);
+}
+
 std::optional<uint64_t> Words::limit(uint64_t usual) const {
   if (number("--limit") == 0U) fail(ErrorCode::InvalidParams, "--limit must be at least 1");
   return has("--all") ? std::nullopt : std::optional(number("--limit").value_or(usual));

@@ -44,6 +44,9 @@ class Words {
   std::optional<uint64_t> number(const std::string& option) const;
   std::optional<uint32_t> index(const std::string& option) const;
 
+  // Fails on the first of these options that was given, saying that it does not apply to `what`.
+  void forbid(const std::vector<std::string>& options, std::string_view what) const;
+
   // The page of a list that --offset, --limit and --all ask for.
   uint64_t offset() const { return number("--offset").value_or(0); }
   std::optional<uint64_t> limit(uint64_t usual) const;

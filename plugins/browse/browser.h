@@ -49,6 +49,7 @@ struct Bound {
   std::string name;
   std::string title;
   std::optional<protocol::BoundItem> item;
+  std::string set;  // The debug name of its descriptor set, if that has one.
   std::vector<Bound> children;
 };
 
@@ -67,6 +68,8 @@ class Browser {
   protocol::BrowseItem describe(const Spot& spot);
   protocol::BrowseItem describe(const Child& child);
   std::vector<Child> children(const Spot& spot);
+
+  // find.cpp
   std::vector<Child> find(const Spot& under, const std::string& filter, const std::optional<std::string>& kind);
 
   // facts.cpp
@@ -115,7 +118,7 @@ class Browser {
 // Those that are not empty.
 std::string joined(const std::vector<std::string>& parts, std::string_view between = ", ");
 // What is bound, in a line.
-std::string summaryOf(const protocol::BoundItem& item);
+std::string summaryOf(const protocol::BoundItem& item, const std::string& set);
 // Unique among a trace's insights, and the same in the next capture.
 std::string nameOfInsight(const protocol::Insight& insight);
 

@@ -51,7 +51,7 @@ void addBound(Facts& facts, const std::vector<Bound>& all) {
     if (const auto& item = each.item) {
       const bool isShader = item->kind == protocol::BoundKind::Shader;
       facts.add(isShader ? "shader" : each.name,
-                joined({item->resource.value_or(""), isShader ? item->name : summaryOf(*item)}));
+                joined({item->resource.value_or(""), isShader ? item->name : summaryOf(*item, each.set)}));
     }
     addBound(facts, each.children);
   }
@@ -162,6 +162,7 @@ std::vector<protocol::BrowseFact> Browser::facts(const Spot& spot) {
       addProperties(facts, context_, *bound->item->resourceId);
     } else if (bound->item && bound->item->kind != protocol::BoundKind::Shader) {
       addBinding(facts, *bound->item);
+      facts.add("Descriptor set", bound->set);
     } else {
       addBound(facts, {*bound});
     }

@@ -7,8 +7,8 @@
 #include "plugins/sdk/pipelines.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/parts/insights.h"
-#include "protocol/spelling.h"
 #include "replay/base/units.h"
+#include "replay/model/command_state.h"
 #include "replay/model/enclosing.h"
 #include "replay/state/labels.h"
 
@@ -109,7 +109,7 @@ std::string joined(const std::vector<std::string>& parts, std::string_view betwe
   return list;
 }
 
-std::string summaryOf(const protocol::BoundItem& item) {
+std::string summaryOf(const protocol::BoundItem& item, const std::string& set) {
   if (item.kind == BoundKind::State) return item.problem.value_or(item.value.value_or(""));
   if (!item.resourceId && item.value)
     return joined({text("{} = {}", item.type, *item.value), item.problem.value_or("")});
@@ -118,7 +118,8 @@ std::string summaryOf(const protocol::BoundItem& item) {
     range = text("{} at {}", humanBytes(*item.size), *item.offset);
   const bool isWritten = item.access == protocol::AccessMode::Write || item.access == protocol::AccessMode::ReadWrite;
   return joined({item.problem.value_or(""), item.type, isWritten && item.kind != BoundKind::Attachment ? "written" : "",
-                 range, item.subresource.value_or(""), item.value.value_or("")});
+                 range, item.subresource.value_or(""), item.value.value_or(""),
+                 set.empty() ? "" : text("set \"{}\"", set)});
 }
 
 std::string nameOfInsight(const protocol::Insight& insight) {
@@ -156,6 +157,14 @@ const std::vector<Bound>& Browser::boundAt(NodeIndex node) {
   const protocol::BoundList list = context_.call<protocol::ListBindings>({.at = tree_.path(node)});
   std::vector<Bound> all;
   std::set<std::string> taken;
+  std::optional<model::CommandState> state;
+  const auto setOf = [&](const protocol::BoundItem& item) -> std::string {
+    const NodeKind kind = tree_[node].kind;
+    if (!item.set || (kind != NodeKind::Draw && kind != NodeKind::Dispatch)) return "";
+    if (!state) state = model::commandStateAt(session_.model(), node);
+    const auto found = state->sets.find(*item.set);
+    return found == state->sets.end() ? "" : session_.model().debugName(found->second.set);
+  };
   auto next = list.items.begin();
   for (const protocol::BoundGroup& group : list.groups) {
     Bound folder{.title = group.title};
@@ -166,7 +175,7 @@ const std::vector<Bound>& Browser::boundAt(NodeIndex node) {
       if (item.kind == BoundKind::Shader && !folder.item) {
         folder.item = item;
       } else if (isGrouped(item.kind)) {
-        folder.children.push_back({claim(inFolder, {item.name, item.slot, kind}), group.title, item});
+        folder.children.push_back({claim(inFolder, {item.name, item.slot, kind}), group.title, item, setOf(item)});
       } else {
         all.push_back({claim(taken, {item.slot, item.name, kind}), group.title, item});
       }
@@ -304,7 +313,7 @@ void Browser::describeBound(const Spot& spot, BrowseItem& item) {
   }
 
   if (!own.slot.empty()) item.binding = own.slot;
-  item.summary = summaryOf(own);
+  item.summary = summaryOf(own, bound->set);
   if (own.resourceId)
     item.part = inspect(own.kind == BoundKind::Attachment ? own.slot : own.view.value_or(*own.resourceId), item.node);
   if (own.resourceId && !item.part) item.part = inspect(*own.resourceId);
@@ -520,61 +529,6 @@ std::vector<Child> Browser::children(const Spot& spot) {
         all.push_back({std::string(kSections.at(i)), {static_cast<Section>(i)}});
   }
   return all;
-}
-
-std::vector<Child> Browser::find(const Spot& under, const std::string& filter, const std::optional<std::string>& kind) {
-  constexpr std::array<std::string_view, 16> kKinds{
-      "frame", "submit", "commandBuffer", "group",     "pass",     "draw",    "dispatch", "transfer",
-      "call",  "image",  "buffer",        "structure", "pipeline", "sampler", "shader",   "insight"};
-  if (kind && !std::ranges::count(kKinds, *kind))
-    fail(ErrorCode::InvalidParams, "there is no kind \"{}\"{}", protocol::shortened(*kind),
-         protocol::suggestion(*kind, kKinds));
-  const Terms terms(filter, protocol::FilterMatch::All);
-  const auto matches = [&](const std::string& words) {
-    const std::string folded = fold(words);
-    return terms.hasIncluded(folded) && !terms.hasExcluded(folded);
-  };
-  const auto wants = [&](std::string_view own) { return !kind || own == *kind; };
-  const auto searches = [&](Section section) { return under.section == Section::Root || under.section == section; };
-
-  std::vector<Child> found;
-  std::vector<std::string> words;  // To suggest, if nothing is found.
-  const bool withCalls = under.section == Section::ApiCalls || kind == "call";
-  const bool hasNodes = under.hasNodes() || under.section == Section::Root;
-  for (NodeIndex node = under.node + 1; hasNodes && node < tree_[under.node].end; ++node) {
-    const std::string_view own = model::nameOf(tree_[node].kind);
-    if (!wants(own) || tree_[node].continued || (!withCalls && !isCommand(node))) continue;
-    const std::string label = tree_.label(node);
-    const Pipeline* pipeline = session_.state<Pipelines>().usedBy(node);
-    if (tree_[node].kind == NodeKind::Group) words.push_back(label);
-    // With a kind, the labels around a node tell it from its like.
-    if (!matches(joined({label, pipeline ? pipeline->node.label : "", kind ? within(node) : ""}, "\n"))) continue;
-    // A label around one pass is found once, as that pass.
-    if (tree_[node].kind == NodeKind::Pass && !found.empty() && found.back().spot.node == tree_[node].parent &&
-        tree_[tree_[node].parent].kind == NodeKind::Group && tree_.label(tree_[node].parent) == label)
-      found.pop_back();
-    const Spot spot{withCalls ? Section::ApiCalls : Section::Commands, node};
-    found.push_back({withCalls ? pathOf(spot) : tree_.path(node), spot});
-  }
-  if (searches(Section::Resources))
-    for (const protocol::Inspected& each : context_.call<protocol::ListInspected>({}).resources) {
-      const std::string folder(kFolders.at(static_cast<size_t>(each.kind)));
-      if (!wants(nameOf(each.kind)) || (!under.below.empty() && under.below[0] != folder)) continue;
-      words.push_back(each.name);
-      if (matches(joined({each.name, each.id, each.detail}, "\n")))
-        found.push_back({"@" + each.id, {Section::Resources, kRoot, {folder, each.id}}});
-    }
-  if (searches(Section::Insights) && wants("insight"))
-    for (const protocol::Insight& each : insights())
-      if (const Spot spot{Section::Insights, kRoot, {nameOfInsight(each)}}; matches(each.rule + "\n" + each.message))
-        found.push_back({pathOf(spot), spot});
-
-  if (found.empty()) {
-    const std::vector<std::string_view> valid(words.begin(), words.end());
-    const std::string_view nearest = protocol::nearestWord(filter, valid);
-    notes.push_back(nearest.empty() ? "Nothing matches." : text("Nothing matches; did you mean \"{}\"?", nearest));
-  }
-  return found;
 }
 
 }  // namespace vkscope::plugins::browse

@@ -181,7 +181,7 @@ void Choice::refuse(const engine::StepRuns& survey) const {
   const auto [a, b, c, d, e] = task.wanted;
   if (!endX)
     fail(ErrorCode::InvalidParams, "{} never runs its {} shader{}", node, stage.word,
-         model_.tree()[task.action].kind == model::NodeKind::Draw ? "; draw/visibility tells where it is lost" : "");
+         model_.tree()[task.action].kind == model::NodeKind::Draw ? ": the draw is lost before that stage" : "");
   switch (familyOf(stage.stage)) {
     case Family::Vertex:
       fail(ErrorCode::InvalidParams,

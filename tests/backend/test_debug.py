@@ -37,6 +37,13 @@ def slow(vkscope, programs, planted):
 
 
 @pytest.fixture(scope="module")
+def misbound(vkscope, programs, planted):
+    trace = planted.with_name("misbound.vkscope")
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-planted", "1", "misbound")
+    return trace
+
+
+@pytest.fixture(scope="module")
 def hostile(vkscope, programs, planted):
     trace = planted.with_name("hostile.vkscope")
     vkscope("capture", "-o", trace, "--", programs / "vkscope-named-passes", HOSTILE, "up/down", "plain name")
@@ -136,6 +143,66 @@ def test_a_wrong_element(script, results, planted):
     assert re.search(r"main  square.comp:10 .*\n(.*\n)*  uint  square  1369\n", shown)
 
 
+def test_a_thread_is_named_as_why_prints_it(results, planted):
+    for typed in ("9,0,0", "9, 0, 0"):
+        assert results(planted, f"debug Square/dispatch1 {typed}", "values square")[1]["whole"]["value"] == "81"
+
+
+def test_a_draw_without_fragments_is_debugged_at_its_vertices(script, planted):
+    shown = script(planted, "debug Crate/draw1").stdout
+    assert "This is the vertex shader, since" in shown
+    assert "object.height = -16" in shown
+
+
+def test_a_draw_of_no_size_shows_its_transform(script, misbound):
+    shown = script(misbound, "find Flat --kind draw", "why 1").stdout
+    assert re.search(r"Its vertex shader is given:\n.*left +float = 20\n.*height +float = 0\n`debug 1/vertex`", shown)
+    assert "object.height = 0" in script(misbound, "find Flat --kind draw", "debug 1/vertex").stdout
+
+
+def test_a_range_of_zeros_is_named_with_its_set(script, misbound):
+    commands = ("why Scene", "why Pillar", "why Wall")
+    survey, pillar, wall = re.split("> why (?:Pillar|Wall)", script(misbound, *commands).stdout)
+    assert re.findall(r"leaves (.*) in Screen(.*)", survey) == [
+        ("0.8, 0.4, 0, 1", "."),
+        ("0, 0, 0, 1", ", which is black."),
+    ]
+    assert re.search(r'32 B at 512, set "Marble set"\n.*Every byte of that range is zero', pillar)
+    assert '32 B at 0, set "Brick set"' in wall
+    assert "Every byte" not in wall
+
+
+def test_a_black_tint_is_not_a_range_of_zeros(script, planted):
+    assert "Every byte" not in script(planted, "why Lamp").stdout
+
+
+def test_a_part_of_a_buffer_says_so(script, results, misbound):
+    assert re.search(r"These are \d\d of the buffer's 8,192 bytes", script(misbound, "print @Materials --all").stdout)
+    pages = results(misbound, *(f"print @Materials --at {name}/draw1" for name in ("Wall", "Flat", "Pillar")))
+    assert [page["byteOffset"] for page in pages] == [0, 256, 512]
+
+
+@pytest.mark.parametrize("shape", ["", "--shape 4x8x64"])
+def test_every_match_is_listed_once(results, misbound, shape):
+    (found,) = results(misbound, f"print @Materials --dtype float32 {shape} --where '< 0.1' --all")
+    # Each of the two records has 1, 0.5, 0, 1 and 0.8.
+    others = {start + 4 * word for start in (0, 256) for word in (0, 1, 3, 4)}
+    assert [each["byteOffset"] for each in found["matches"]] == [at for at in range(0, 8192, 4) if at not in others]
+
+
+def test_find_knows_what_a_command_binds(script, results, misbound):
+    marble, materials = results(misbound, "find marble", "find materials")
+    assert [(row["within"], row["summary"]) for row in marble["rows"]] == [("Scene › Pillar", "with Marble set")]
+    assert [row["kind"] for row in materials["rows"]] == ["buffer", "draw", "draw", "draw"]
+    assert re.search("The labels are: .*Wall, Flat, Pillar", script(misbound, "find column").stdout)
+
+
+def test_a_pixels_way_through_many_passes_is_cut_short(script, demo):
+    shown = script(demo, "why / 64,50").stdout
+    assert len(shown.splitlines()) < 60
+    assert "Follow it: why --of" in shown
+
+
 def test_the_slow_pass_and_its_line(results, slow):
     passes, lines = results(slow, "profile", "profile 1 --lines")
     assert passes["rows"][0]["label"] == "Fog"
@@ -147,6 +214,15 @@ def test_a_pass_that_got_slower(results, planted, slow):
     assert [(each["a"], each["b"]) for each in report["changes"]["changes"]] == [("1", "1000")]
     assert report["output"]["first"]["resource"] == "Fog density"
     assert results(slow, f"diff {slow} --no-replay")[0]["verdict"] == "same"
+
+
+def test_a_change_in_time_is_noise_only_if_it_may_be_zero(script, planted):
+    shown = script(planted, f"diff {planted} --all").stdout
+    rows = re.findall(r"(within noise|unconfirmed).*\(([-+])(\S+) \S+ to ([-+])(\S+)", shown)
+    assert rows
+    for word, low, least, high, most in rows:
+        assert (word == "unconfirmed") == (low == high) or 0 in (float(least), float(most))
+    assert "the median of the pairs' differences" in shown
 
 
 def test_pixels_buffers_vertices_and_edges(results, planted):
@@ -216,6 +292,12 @@ def test_a_list_that_is_cut_off_says_how_to_go_on(script, results, demo):
         ("print /resources", "that takes: go info"),
         ("step", '"debug" chooses one'),
         ("more", "was not cut off"),
+        ("print @Screen --dtype float32", '--dtype does not apply to "Screen"'),
+        ("print @Result --mip 1", "which is a buffer"),
+        ("debug Wall/draw1 --layout 'int a;'", "--layout does not apply"),
+        ("why @Result [1] --size 8", "--size does not apply"),
+        ("why @Result [1] --depth 999 --json", "error: --depth must be"),
+        ("debug Crate/draw1 28,16", "never runs its fragment shader: the draw is lost before"),
     ],
 )
 def test_a_script_stops_at_an_error_that_says_what_to_type(script, planted, command, message):

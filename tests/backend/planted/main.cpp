@@ -1,9 +1,12 @@
 // One small frame with a bug of each common kind. "Crate" is wound backwards and culled, "Lamp" has a black tint, and
 // element 37 of the squares is one too great. The argument is how many rounds the pass "Fog" takes.
+// With a second argument the objects share a buffer: "Flat" has no height, and "Pillar" binds the zeros after the
+// records.
 #include <array>
 #include <cstring>
 #include <numeric>
 #include <string>
+#include <vector>
 
 #include "gpu/commands.h"
 #include "shaders.h"
@@ -11,6 +14,7 @@
 namespace {
 
 constexpr uint32_t kCount = 64;
+constexpr size_t kStride = 256;
 
 // A rectangle of 16×16 pixels, from this column.
 struct Object {
@@ -18,22 +22,38 @@ struct Object {
   std::array<float, 4> tint;
   float left;
   float height;
+  const char* set = nullptr;
 };
 
-void drawScene(gpu::Device& device, gpu::Commands& commands, gpu::DescriptorPool& pool) {
+void drawScene(gpu::Device& device, gpu::Commands& commands, gpu::DescriptorPool& pool, bool isMisbound) {
   gpu::Image screen = gpu::createImage(device, "Screen", VK_FORMAT_R8G8B8A8_UNORM, {64, 32},
                                        VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
   const gpu::RenderPass pass(commands, "Scene", {.colours = {{&screen, VK_ATTACHMENT_LOAD_OP_CLEAR}}});
   gpu::Pipeline pipeline;
-  for (const Object& object : {Object{"Wall", {1, 0.5F, 0, 1}, 0, 16}, Object{"Crate", {0, 1, 0, 1}, 20, -16},
-                               Object{"Lamp", {0, 0, 0, 1}, 40, 16}}) {
+  std::vector<Object> objects{
+      {"Wall", {1, 0.5F, 0, 1}, 0, 16}, {"Crate", {0, 1, 0, 1}, 20, -16}, {"Lamp", {0, 0, 0, 1}, 40, 16}};
+  const auto createMaterials = [&](const std::string& name, size_t size) {
+    const gpu::Buffer buffer =
+        gpu::createBuffer(device, name, size, VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, gpu::Memory::Upload);
+    std::memset(buffer.mapped, 0, size);
+    return buffer;
+  };
+  gpu::Buffer material;
+  if (isMisbound) {
+    const auto orange = objects[0].tint;
+    objects = {
+        {"Wall", orange, 0, 16, "Brick"}, {"Flat", orange, 20, 0, "Paper"}, {"Pillar", orange, 40, 16, "Marble"}};
+    material = createMaterials("Materials", 8192);
+  }
+  size_t offset = 0;
+  for (const Object& object : objects) {
     const gpu::Label label(commands, object.name);
-    const std::string name = std::string(object.name) + " material";
+    const std::string name = isMisbound ? object.set : std::string(object.name) + " material";
     const std::array<float, 8> values{object.tint[0], object.tint[1], object.tint[2], object.tint[3], 0.8F};
-    const gpu::Buffer material =
-        gpu::createBuffer(device, name, sizeof values, VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT, gpu::Memory::Upload);
-    std::memcpy(material.mapped, values.data(), sizeof values);
-    const gpu::DescriptorSet set = pool.createSet(name, {gpu::uniformBuffer(material)});
+    if (!isMisbound) material = createMaterials(name, sizeof values);
+    if (offset < 2 * kStride) std::memcpy(static_cast<char*>(material.mapped) + offset, values.data(), sizeof values);
+    const gpu::DescriptorSet set = pool.createSet(name, {gpu::uniformBuffer(material, offset, sizeof values)});
+    if (isMisbound) offset += kStride;
     if (!pipeline.handle)
       pipeline = gpu::createGraphicsPipeline(device, "Objects",
                                              {.vertex = shaders::object_vert,
@@ -85,7 +105,7 @@ int main(int count, char** arguments) {
     vkCmdCopyBuffer(commands.handle(), squares.handle, result.handle, 1, &region);
     commands.barrier(result, gpu::kTransferWrite, gpu::kHostRead);
   }
-  drawScene(device, commands, pool);
+  drawScene(device, commands, pool, count > 2);
   commands.end();
   commands.submit();
   commands.wait();
