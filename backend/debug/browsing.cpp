@@ -21,6 +21,7 @@ void printActions(const Debugger& debugger, const BrowseItem& item) {
 void showRows(Debugger& debugger, const Words& words, const protocol::BrowseRows& page,
               const std::vector<std::string>& with, bool isSearch) {
   std::vector<std::string> paths;
+  paths.reserve(page.rows.size());
   for (const BrowseItem& row : page.rows) paths.push_back(row.path);
   debugger.number(paths, words.offset());
   debugger.answer(protocol::encode(page), [&] {
@@ -94,6 +95,7 @@ void find(Debugger& debugger, const Words& words) {
   if (words.operands.empty() && !words.has("--kind"))
     fail(ErrorCode::InvalidParams, "find needs words to look for, or a kind, as in \"find --kind draw\"");
   std::vector<std::string> terms;
+  terms.reserve(words.operands.size());
   for (const std::string& word : words.operands)
     terms.push_back(word.find(' ') == std::string::npos ? word
                     : word.starts_with('-')             ? text("-\"{}\"", word.substr(1))

@@ -34,6 +34,7 @@ void history(Debugger& debugger, const Words& words) {
   params.latest = words.has("--all") ? UINT32_MAX : kPageRows;
   const protocol::PixelHistory found = debugger.link.call<protocol::GetPixelHistory>(params);
   std::vector<std::string> paths;
+  paths.reserve(found.events.size());
   for (const protocol::PixelEvent& event : found.events) paths.push_back("/" + event.node);
   debugger.number(paths, 0);
   debugger.warn(found.warnings);
@@ -119,6 +120,7 @@ void printPlacing(Debugger& debugger, const BrowseItem& draw, const std::string&
     if (stage.kind != "stage" || stage.stage == "fragment") continue;
     const auto given = debugger.link.call<protocol::BrowseList>({.path = stage.path, .limit = kPageRows});
     std::vector<Row> rows;
+    rows.reserve(given.rows.size());
     for (const BrowseItem& each : given.rows) rows.push_back({each.name, joined({each.label, each.summary}, ", ")});
     if (given.total > rows.size()) rows.push_back(faint({text("and {} more", given.total - rows.size())}));
     if (!rows.empty()) debugger.out.line({text("Its {} shader is given:", stage.name)});
@@ -195,6 +197,7 @@ void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
          scope.path);
   if (draws.total == 1 && !draws.rows.empty()) return whyDraw(debugger, words, debugger.itemAt(draws.rows[0].path));
   std::vector<std::string> paths;
+  paths.reserve(draws.rows.size());
   for (const BrowseItem& draw : draws.rows) paths.push_back(draw.path);
   debugger.number(paths, words.offset());
   if (!debugger.json && !debugger.isGoingOn) debugger.printHeading(scope);

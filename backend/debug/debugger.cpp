@@ -124,6 +124,7 @@ void help(Debugger& debugger, const Words& words) {
 
 std::string actionsOf(const BrowseItem& item) {
   std::vector<std::string> names;
+  names.reserve(item.actions.size());
   for (const protocol::BrowseAction action : item.actions) names.emplace_back(nameOf(action));
   return joined(names);
 }

@@ -22,7 +22,8 @@ class Link {
 
   // Asks about `trace`, unless the parameters name another. A fault is thrown, and so is Ctrl-C, as Cancelled.
   template <class Method>
-  typename Method::Result call(typename Method::Params params) {
+  typename Method::Result call(const typename Method::Params& given) {
+    typename Method::Params params = given;  // NOLINT(performance-unnecessary-copy-initialization): most have a trace.
     if constexpr (requires { params.trace; })
       if (!params.trace) params.trace = trace.trace;
     const protocol::Pending<Method> pending = client_.send<Method>(params);

@@ -67,11 +67,13 @@ void profile(Debugger& debugger, const Words& words) {
          .sortBy = "time",
          .limit = limit});
     std::vector<std::string> listed;
+    listed.reserve(table.rows.size());
     for (const protocol::CounterRow& row : table.rows) listed.push_back("/performance/" + row.path);
     debugger.number(listed, 0);
     return debugger.answer(protocol::encode(table), [&] { cli::printCounters(debugger.out, table); });
   }
   std::vector<std::string> paths;
+  paths.reserve(page.rows.size());
   for (const BrowseItem& row : page.rows) paths.push_back(row.path);
   debugger.number(paths, words.offset());
   const bool isFirst = !debugger.isGoingOn;

@@ -233,6 +233,7 @@ const ShaderChoice& debugged(const Debugger& debugger) {
 
 void printVariables(const Debugger& debugger, const std::vector<protocol::ShaderVariable>& variables) {
   std::vector<Row> rows;
+  rows.reserve(variables.size());
   for (const protocol::ShaderVariable& each : variables)
     rows.push_back({{each.type, Style::Faint}, each.name, each.value});
   debugger.out.table("lll", rows);

@@ -88,6 +88,7 @@ Words::Words(const std::vector<std::string>& words, const std::vector<Option>& k
     const auto option = std::ranges::find(known, name, &Option::name);
     if (option == known.end()) {
       std::vector<std::string_view> names;
+      names.reserve(known.size());
       for (const Option& each : known) names.push_back(each.name);
       fail(ErrorCode::InvalidParams, "{} has no option \"{}\"{}", command, protocol::shortened(name),
            protocol::suggestion(name, names));

@@ -54,7 +54,8 @@ void tidyUnder(Json& value, const std::string& place, const std::vector<std::str
     // These hold a shader's variables, under the program's own names.
     if (name != "values" && name != "reads") tidyUnder(member, place + name + "/", unwanted);
     // A result's first member is its subject, and that none was found is an answer.
-    if ((member.empty() || member == "") && !(place.empty() && kept.empty())) continue;
+    const bool isBlank = member.is_string() ? member.get_ref<const std::string&>().empty() : member.empty();
+    if (isBlank && !(place.empty() && kept.empty())) continue;
     if (member == false && isAmong(kRareFlags, name)) continue;
     if (isAmong(kTexelValues, name)) shortenFloats(member);
     if (member.is_number_float() && name.ends_with("Ns")) member = std::llround(member.get<double>());

@@ -65,7 +65,8 @@ const Action& actionOf(const Tool& tool, const Json& arguments) {
 // Every agent pays for each word of the list of tools.
 void dropObvious(Json& schema) {
   if (schema.value("minimum", Json()) == 0) schema.erase("minimum");
-  if (const Json value = schema.value("default", Json()); value == 0 || value == false || value == "")
+  const Json value = schema.value("default", Json());
+  if (value == 0 || value == false || (value.is_string() && value.get_ref<const std::string&>().empty()))
     schema.erase("default");
   if (schema.contains("items")) dropObvious(schema["items"]);
 }

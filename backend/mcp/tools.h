@@ -10,9 +10,9 @@ namespace vkscope::mcp {
 // One call of a tool, on that call's thread.
 struct Call {
   // A fault is thrown.
-  Json ask(std::string_view method, const Json& params) const;
+  Json ask(std::string_view name, const Json& given) const;
   // The same about the trace that the agent named, if it named one.
-  Json askOfTrace(std::string_view method, Json params) const;
+  Json askOfTrace(std::string_view name, Json given) const;
   // Moves a result's `picture`, if it has one, among the reply's images.
   void showPicture(Json& result);
 
