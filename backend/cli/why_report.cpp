@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <set>
@@ -53,10 +55,34 @@ bool isHosts(const ValueOrigin& origin) {
          (origin.kind == protocol::OriginKind::HostWrite || origin.kind == protocol::OriginKind::Start);
 }
 
+// Zero throughout, but for a texel's alpha, or else somewhere not finite.
+bool isSuspect(const OriginInput& input) {
+  size_t count = 0;
+  bool isZero = true;
+  for (const char* at = input.value.c_str(); *at; ++count) {
+    char* end = nullptr;
+    const double number = std::strtod(at, &end);
+    if (end == at) return false;
+    if (!std::isfinite(number)) return true;
+    isZero &= number == 0 || (count == 3 && input.kind == OriginInputKind::Texel);
+    at = *end == ',' ? end + 1 : end;
+  }
+  return count && isZero;
+}
+
+// Every suspect is among them, with its value.
 std::string namesOf(const std::vector<OriginInput>& inputs) {
   std::string names;
-  for (size_t i = 0; i < std::min(inputs.size(), kMostNames); ++i) names += (i ? ", " : "") + inputs[i].name;
-  return inputs.size() > kMostNames ? text("{} and {} more", names, inputs.size() - kMostNames) : names;
+  size_t named = 0;
+  const char* between = "";
+  for (const OriginInput& each : inputs) {
+    const bool hasValue = isSuspect(each);
+    if (!hasValue && named >= kMostNames) continue;
+    names += between + each.name + (hasValue ? equalling(each.value) : "");
+    between = hasValue ? "; " : ", ";
+    ++named;
+  }
+  return inputs.size() > named ? text("{} and {} more", names, inputs.size() - named) : names;
 }
 
 // An input, and what is shown below it.
@@ -64,12 +90,13 @@ struct Branch {
   OriginInput input;
   const ValueOrigin* origin = nullptr;  // Null when it is not followed.
   bool isRepeat = false;
+  bool isUrgent = false;  // It is a suspect, or on the way from one, and so is followed before the others.
   std::vector<Branch> inputs;
   std::vector<std::vector<OriginInput>> fromHost;  // By buffer.
   std::vector<OriginInput> others;
 };
 
-// Chooses what to follow, the nearest first, and asks for one origin at a time.
+// Chooses what to follow, the suspects and then the nearest first, and asks for one origin at a time.
 class Walk {
  public:
   explicit Walk(const OriginReport& wanted)
@@ -85,7 +112,7 @@ class Walk {
     Branch root{.origin = &originAt(place)};
     for (std::deque<std::pair<Branch*, uint32_t>> queue{{&root, 0}}; !queue.empty(); queue.pop_front()) {
       const auto [branch, depth] = queue.front();
-      grow(*branch, depth);
+      if (!branch->isUrgent) grow(*branch, depth);
       for (Branch& each : branch->inputs)
         if (each.origin && !each.isRepeat) queue.emplace_back(&each, depth + 1);
     }
@@ -125,15 +152,19 @@ class Walk {
 
   void grow(Branch& branch, uint32_t depth) {
     const bool follows = depth < depth_;
-    const std::vector<OriginInput>& inputs = branch.origin->inputs;
+    std::vector<OriginInput> inputs = branch.origin->inputs;
     const bool folds = !all_ && branch.origin->invocation;
+    if (folds) std::ranges::stable_partition(inputs, isSuspect);
     const bool readsImages = std::ranges::count(inputs, OriginInputKind::Texel, &OriginInput::kind) > 0;
     const bool showsVaryings = !readsImages && (!isBrief_ || depth == 0);
     std::set<std::string> resources;
     for (OriginInput input : inputs) {
       const std::string resource = input.place ? input.place->resource : "";
-      const bool isAside = input.place ? resources.contains(resource) || (input.place->location && !showsVaryings)
-                                       : input.kind == OriginInputKind::BuiltIn;
+      const bool isUrgent = !all_ && (isSuspect(input) || (branch.isUrgent && input.value.empty()));
+      const bool isAside = input.place && input.place->location
+                               ? !isUrgent && (resources.contains(resource) || !showsVaryings)
+                           : input.place ? resources.contains(resource)
+                                         : input.kind == OriginInputKind::BuiltIn;
       if (folds && isAside) {
         branch.others.push_back(input);
         continue;
@@ -153,12 +184,21 @@ class Walk {
         branch.others.push_back(input);
         continue;
       }
+      // Of a primitive's vertices that have one value, the first stands for all.
+      if (const ValueOrigin* first = branch.inputs.empty() ? nullptr : branch.inputs[0].origin;
+          isBrief_ && origin && first && origin->place.vertex && !origin->value.empty() &&
+          origin->value == first->value) {
+        input.value = origin->value;
+        branch.others.push_back(input);
+        continue;
+      }
       if (origin && !isRepeat && !origin->writes.empty()) {
         if (!invocationsLeft_) origin = nullptr;
         if (origin) --invocationsLeft_;
       }
       if (origin) shown_.insert(keyOf(*origin));
-      branch.inputs.push_back({input, origin, isRepeat});
+      branch.inputs.push_back({input, origin, isRepeat, isUrgent});
+      if (isUrgent && origin) grow(branch.inputs.back(), depth + 1);
     }
     // A lone input takes hardly more room in full.
     for (std::vector<OriginInput>& group : branch.fromHost)
@@ -207,6 +247,8 @@ class Report {
            placeOf(write.source) + "  ",
            {write.source.text.empty() ? write.name + equalling(write.value) : write.source.text, Style::Command}});
     for (const std::string& doubt : origin.doubts) out_.line({indent, {doubt, Style::Warning}});
+    if (const std::string later = wanted_.passedOver ? wanted_.passedOver(origin) : ""; !later.empty())
+      out_.line({indent, {later, Style::Warning}});
 
     size_t left = branch.inputs.size() + branch.fromHost.size() + (branch.others.empty() ? 0 : 1);
     const auto fork = [&] { return indent + (--left ? "├─ " : "└─ "); };
@@ -223,8 +265,9 @@ class Report {
           wanted_.hostValues && group.size() > 1 && (indent.empty() || group.size() <= *wanted_.hostValues);
       out_.line(
           {fork(),
-           isListed ? counted(group.size(), "value")
-                    : namesOf(group) + (group.size() == 1 ? equalling(group[0].value) : ""),
+           isListed            ? counted(group.size(), "value")
+           : group.size() == 1 ? group[0].name + equalling(group[0].value)
+                               : namesOf(group),
            {text("  in {}, from the host or the trace's start", title.substr(0, title.rfind(" byte"))), Style::Faint}});
       printRanges(origin, group, indent + (left ? "│  " : "   "), isListed || group.size() == 1);
       for (const OriginInput& each : group)
@@ -321,9 +364,13 @@ std::string argumentsFor(const ValuePlace& place) {
   return command;
 }
 
-void printOrigins(const Terminal& out, const ValuePlace& place, const OriginReport& wanted) {
+std::optional<ValueOrigin> printOrigins(const Terminal& out, const ValuePlace& place, const OriginReport& wanted) {
   Walk walk(wanted);
-  Report(out, wanted).print(walk.from(place));
+  const Branch root = walk.from(place);
+  Report(out, wanted).print(root);
+  const Branch* branch = &root;
+  while (branch->origin && !branch->origin->invocation && branch->inputs.size() == 1) branch = branch->inputs.data();
+  return branch->origin && branch->origin->invocation ? std::optional(*branch->origin) : std::nullopt;
 }
 
 }  // namespace vkscope::cli

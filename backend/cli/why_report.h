@@ -30,9 +30,13 @@ struct OriginReport {
   std::optional<size_t> hostValues;
   // Of the inputs that a command took from one buffer. It may be null.
   std::function<std::vector<BoundRange>(const std::string& node, const std::vector<protocol::OriginInput>&)> rangesOf;
+  // A sentence on the commands that could have written a value after its origin did, or none. It may be null.
+  std::function<std::string(const protocol::ValueOrigin&)> passedOver;
 };
 
-void printOrigins(const Terminal& out, const protocol::ValuePlace& place, const OriginReport& wanted);
+// Returns the origin at which a shader wrote the value, behind any copies, if the report has one.
+std::optional<protocol::ValueOrigin> printOrigins(const Terminal& out, const protocol::ValuePlace& place,
+                                                  const OriginReport& wanted);
 
 // "12,34" is a pixel, and "96" or "0x60" an offset, or the location of a vertex shader's output.
 void setPosition(const std::string& typed, protocol::ValuePlace& place);

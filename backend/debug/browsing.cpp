@@ -1,5 +1,6 @@
 // The commands that move through the tree and look at it. None needs a device.
 #include <algorithm>
+#include <set>
 
 #include "backend/cli/wording.h"
 #include "backend/debug/debugger.h"
@@ -12,10 +13,27 @@ constexpr uint64_t kPageFacts = 50;
 constexpr size_t kNameWidth = 40;
 
 void printActions(const Debugger& debugger, const BrowseItem& item) {
-  std::string line = "Here:";
+  using enum protocol::BrowseAction;
+  std::string line = item.path == debugger.mark.path ? "Here:" : text("After `go {}`:", quoted(item.path));
+  const std::string position = item.kind == "image" ? " X,Y" : item.kind == "buffer" ? " [N]" : "";
   for (const protocol::BrowseAction action : item.actions)
-    if (action != protocol::BrowseAction::Go) line += text(" `{}`", nameOf(action));
+    if (action != Go) line += text(" `{}{}`", nameOf(action), action == Why || action == History ? position : "");
   debugger.hint(line);
+}
+
+// An object is drawn for its shadow and its reflection before it is drawn to be seen.
+void hintAtPasses(const Debugger& debugger, const std::vector<BrowseItem>& rows, uint64_t offset) {
+  std::set<std::string> places;
+  size_t last = 0;
+  for (size_t at = 0; at < rows.size(); ++at)
+    if (const BrowseItem& row = rows[at]; row.kind == "group" && row.label == rows[0].label && row.within &&
+                                          std::ranges::count(row.actions, protocol::BrowseAction::Why) &&
+                                          places.insert(*row.within).second)
+      last = at;
+  if (places.size() > 1)
+    debugger.hint(
+        text("It is drawn in {} places, and early ones are often for shadows. `why {}` judges the last, in {}.",
+             places.size(), offset + last + 1, rows[last].within.value_or("")));
 }
 
 void showRows(Debugger& debugger, const Words& words, const protocol::BrowseRows& page,
@@ -28,6 +46,7 @@ void showRows(Debugger& debugger, const Words& words, const protocol::BrowseRows
     if (!isSearch && !debugger.isGoingOn) debugger.printHeading(page.item);
     debugger.printRows(page.rows, words.offset(), isSearch);
     for (const std::string& note : page.notes) debugger.hint(note);
+    if (isSearch) hintAtPasses(debugger, page.rows, words.offset());
     if (page.total == 0 && page.notes.empty()) debugger.hint("It holds nothing.");
     if (!isSearch && !debugger.isGoingOn && page.item.actions.size() > 2 && page.item.path != "/")
       printActions(debugger, page.item);
@@ -60,7 +79,9 @@ void info(Debugger& debugger, const Words& words) {
     }
     if (debugger.isGoingOn) return;
     for (const protocol::BrowseLink& link : details.links)
-      rows.push_back({{"go " + link.name, Style::Command}, {link.path, Style::Faint}});
+      rows.push_back(details.item.path == debugger.mark.path
+                         ? Row{{"go " + link.name, Style::Command}, {link.path, Style::Faint}}
+                         : Row{{link.name, Style::Faint}, {"go " + quoted(link.path), Style::Command}});
     if (!rows.empty()) debugger.out.line({{"Links", Style::Strong}});
     debugger.out.table("ll", rows);
     if (details.item.actions.size() > 1) printActions(debugger, details.item);

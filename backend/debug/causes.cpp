@@ -8,9 +8,11 @@
 #include "backend/debug/contents.h"
 #include "protocol/members.h"
 #include "protocol/parts/buffers.h"
+#include "protocol/parts/geometry.h"
 #include "protocol/parts/pixel_history.h"
 #include "protocol/parts/textures.h"
 #include "protocol/parts/visibility.h"
+#include "protocol/spelling.h"
 #include "replay/base/error.h"
 
 namespace vkscope::debug {
@@ -24,7 +26,11 @@ constexpr size_t kNestedValues = 4;
 void history(Debugger& debugger, const Words& words) {
   const Subject subject = debugger.subjectOf(words);
   const BrowseItem item = contentsOf(debugger, words, subject.item);
-  if (item.kind != "image") Debugger::refuse(words, item, "an image");
+  if (item.kind != "image")
+    fail(ErrorCode::InvalidParams,
+         "history needs an image, and {} is a buffer: `why {}` finds what wrote an element, and `list @{}` has every "
+         "command that uses it",
+         nameOf(item), sameView(words, subject, subject.element.value_or("[N]")), item.resource.value_or(""));
   const auto pixel =
       subject.pixel || subject.item.kind != "draw" ? subject.pixel : pixelOfDraw(debugger, *subject.item.node);
   if (!pixel)
@@ -100,9 +106,54 @@ std::vector<cli::BoundRange> rangesOf(Debugger& debugger, const std::string& nod
   return ranges;
 }
 
-void printOrigins(Debugger& debugger, const Words& words, const protocol::ValuePlace& place) {
+std::string labelOf(Debugger& debugger, const std::string& node, const std::string& label) {
+  const std::optional<std::string> within = debugger.itemAt("/api_calls/" + node).within;
+  return within ? text("{} in {}", label, *within) : label;
+}
+
+// The search for a buffer's last write has ruled out each shader that could store to it later.
+std::string passedOver(Debugger& debugger, const protocol::ValueOrigin& origin) {
+  const protocol::ValuePlace& place = origin.place;
+  if (!place.offset || origin.kind == protocol::OriginKind::Other) return "";
+  const auto found =
+      debugger.link.call<protocol::ListUses>({.resource = place.resource, .at = place.at, .writes = true});
+  const protocol::CommandUse* last = nullptr;
+  std::set<std::string> nodes;
+  bool isReached = !origin.node;
+  for (size_t at = std::min<size_t>(found.before, found.uses.size()); at-- > 0;) {
+    const protocol::CommandUse& use = found.uses[at];
+    if (use.node == origin.node) {
+      isReached = true;
+      break;
+    }
+    if (use.use != "storage" || (place.before == true && use.node == place.at)) continue;
+    if (!last) last = &use;
+    nodes.insert(use.node);
+  }
+  if (!last || !isReached) return "";
+  return text("Later, {} had this buffer bound for writing and did not write these bytes{}: `info /{}`",
+              labelOf(debugger, last->node, last->label),
+              nodes.size() > 1 ? text(", nor did {} before it", counted(nodes.size() - 1, "command")) : "", last->node);
+}
+
+std::string debugCommandFor(const protocol::ValueOrigin& origin) {
+  const protocol::ShaderInvocation who = origin.invocation.value_or(protocol::ShaderInvocation{});
+  std::string command = joined({"debug /" + origin.node.value_or(""), who.pixel ? spellPixel(*who.pixel) : ""});
+  if (const auto& ids = who.invocation) command += text(" --invocation {},{},{}", ids->at(0), ids->at(1), ids->at(2));
+  const auto add = [&](const char* name, const auto& value) {
+    if (value) command += text(" --{} {}", name, *value);
+  };
+  add("primitive", who.primitive);
+  add("vertex", who.vertex);
+  add("instance", who.instance);
+  add("stage", origin.shader);
+  return command;
+}
+
+std::optional<protocol::ValueOrigin> printOrigins(Debugger& debugger, const Words& words,
+                                                  const protocol::ValuePlace& place) {
   std::fflush(stdout);
-  cli::printOrigins(
+  return cli::printOrigins(
       debugger.out, place,
       {.ask = [&](const auto& each) { return debugger.link.call<protocol::GetValueOrigin>({.place = each}); },
        .commandFor = [](const auto& each) { return "why --of " + cli::argumentsFor(each); },
@@ -111,7 +162,8 @@ void printOrigins(Debugger& debugger, const Words& words, const protocol::ValueP
        // A pixel's way through the passes is of interest, but a kernel may read hundreds of numbers.
        .invocations = place.offset ? kKernelsShown : kFragmentsShown,
        .hostValues = place.offset ? SIZE_MAX : kNestedValues,
-       .rangesOf = [&](const auto& node, const auto& inputs) { return rangesOf(debugger, node, inputs); }});
+       .rangesOf = [&](const auto& node, const auto& inputs) { return rangesOf(debugger, node, inputs); },
+       .passedOver = [&](const auto& origin) { return passedOver(debugger, origin); }});
 }
 
 // What the stages that place a draw's vertices are given, which is where its transforms are.
@@ -131,7 +183,7 @@ void printPlacing(Debugger& debugger, const BrowseItem& draw, const std::string&
 }
 
 // `typed` names the draw in the commands that are suggested.
-void printVisibility(const Debugger& debugger, const protocol::DrawVisibility& found, const std::string& typed) {
+void printVisibility(Debugger& debugger, const protocol::DrawVisibility& found, const std::string& typed) {
   const cli::Terminal& out = debugger.out;
   out.line({{found.summary, found.visible ? Style::Good : Style::Bad}});
   if (found.advice) out.line({*found.advice});
@@ -146,7 +198,7 @@ void printVisibility(const Debugger& debugger, const protocol::DrawVisibility& f
   for (const protocol::VisibilityLink& link : found.links)
     if (link.node || link.stage || link.id)
       rows.push_back({link.role,
-                      link.label,
+                      link.node ? labelOf(debugger, *link.node, link.label) : link.label,
                       {link.node    ? "go /" + *link.node
                        : link.stage ? joined({"source", typed, "--stage", *link.stage})
                                     : "info @" + link.id.value_or(""),
@@ -168,7 +220,8 @@ void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
     const std::string word = typed.empty() ? "" : quoted(typed);
     printVisibility(debugger, found, word);
     using enum protocol::InvisibleCause;
-    if (found.cause == Clipped || found.cause == Degenerate || found.cause == BetweenSamples)
+    if (found.cause == Clipped || found.cause == Degenerate || found.cause == BetweenSamples ||
+        found.cause == Covered || found.cause == Depth)
       printPlacing(debugger, draw, word);
     if (!place)
       return debugger.hint(text("`{}` shows all that the draw is given, and `{}` where its vertices go.",
@@ -209,6 +262,9 @@ void whyDraws(Debugger& debugger, const Words& words, const BrowseItem& scope) {
     if (debugger.json) continue;
     std::string value;
     bool isBlack = false;
+    if (const auto cover = std::ranges::find(found.links, "Covered by", &protocol::VisibilityLink::role);
+        cover != found.links.end())
+      value = text(" The last is {}.", labelOf(debugger, cover->node.value_or(""), cover->label));
     if (const auto pixel = found.visible ? pixelOfDraw(debugger, *draw.node) : std::nullopt) {
       const BrowseItem first = contentsOf(debugger, words, draw);
       auto params = imageParams<protocol::GetTexelParams>(words, first);
@@ -247,10 +303,52 @@ protocol::ValuePlace typedPlace(const Words& words) {
   return place;
 }
 
+// The output of a draw's vertex shader that --of names, or else its position.
+protocol::ValuePlace vertexPlace(Debugger& debugger, const Words& words) {
+  forbidViewOptions(words, "a vertex of a draw");
+  words.forbid({"--size", "--primitive", "--before", "--sample"}, "a vertex of a draw");
+  const BrowseItem item = debugger.itemOf(words);
+  const BrowseItem draw = item.node ? debugger.itemAt("/" + *item.node) : item;
+  if (draw.kind != "draw") Debugger::refuse(words, item, "a draw before --vertex");
+  const std::vector<BrowseItem> rows = debugger.link.call<protocol::BrowseList>({.path = draw.path}).rows;
+  const auto stage =
+      std::ranges::find_if(rows, [](const auto& row) { return row.kind == "stage" && row.stage == "vertex"; });
+  if (stage == rows.end()) fail(ErrorCode::InvalidParams, "{} has no vertex shader", draw.path);
+  protocol::ValuePlace place{.resource = stage->resource.value_or(""),
+                             .at = draw.node,
+                             .vertex = words.index("--vertex"),
+                             .instance = words.index("--instance")};
+  const std::optional<std::string> output = words.text("--of");
+  if (!output) return place;
+  if (isNumber(*output)) {
+    place.location = words.index("--of");
+    return place;
+  }
+  const auto about = debugger.link.call<protocol::DescribeGeometry>(
+      {.node = draw.node.value_or(""), .side = protocol::GeometrySide::Outputs});
+  if (about.stage != "vertex")
+    fail(ErrorCode::InvalidParams,
+         "the outputs of this draw's vertex shader are not known by name; give --of a location");
+  std::vector<std::string> names;
+  for (const protocol::VertexColumn& column : about.columns) {
+    if (!column.location && column.name != about.position) continue;
+    names.push_back(column.name);
+    if (column.name != *output) continue;
+    place.location = column.location;
+    place.channels = std::string("RGBA").substr(0, column.components);
+    return place;
+  }
+  fail(ErrorCode::InvalidParams, "the vertex shader has no output \"{}\"; it has {}", protocol::shortened(*output),
+       joined(names, ", "));
+}
+
 void why(Debugger& debugger, const Words& words) {
   protocol::ValuePlace place;
-  if (!words.has("--of")) words.forbid({"--size", "--primitive", "--vertex", "--instance"}, "why without --of");
-  if (words.has("--of")) {
+  if (!words.has("--of")) words.forbid({"--size", "--primitive"}, "why without --of");
+  if (!words.has("--vertex")) words.forbid({"--instance"}, "why without --vertex");
+  if (words.has("--vertex") && !(words.has("--of") && words.has("--at"))) {
+    place = vertexPlace(debugger, words);
+  } else if (words.has("--of")) {
     words.forbid({"--dtype", "--shape", "--layout", "--packing", "--member"}, "--of, which takes a byte's offset");
     place = typedPlace(words);
   } else if (const Subject subject = debugger.subjectOf(words); subject.pixel || subject.element || subject.item.part) {
@@ -260,12 +358,11 @@ void why(Debugger& debugger, const Words& words) {
   } else {
     Debugger::refuse(words, subject.item, "a draw, what holds draws, an image or a buffer");
   }
-  place.channels = words.text("--channels");
+  if (words.has("--channels")) place.channels = words.text("--channels");
   if (words.has("--before")) place.before = true;
   debugger.answer(debugger.json ? protocol::encode(originsOf(debugger, words, place)) : protocol::Json{}, [&] {
-    printOrigins(debugger, words, place);
-    if (!words.has("--of"))
-      debugger.hint("`debug`, with the same place and position, shows every line of the shader that wrote it.");
+    if (const auto writer = printOrigins(debugger, words, place))
+      debugger.hint(text("`{}` shows every line of the shader that wrote it.", debugCommandFor(*writer)));
   });
 }
 
@@ -279,16 +376,24 @@ CommandGroup causeCommands() {
        {"why [PLACE] [POSITION]", "Explain a draw that does not show, or trace a value to its sources",
         "On a draw it names the stage at which the draw is lost; if it shows, one of its pixels is traced. On a pass "
         "or a\n"
-        "group it judges each draw. With a position it gives the command, the line and the inputs that made the value.",
+        "group it judges each draw. With a position it gives the command, the line and the inputs that made the "
+        "value.\n"
+        "Inputs that are zero, NaN or infinite come first.\n"
+        "  why DRAW --vertex 7               The position that the vertex shader gives that vertex\n"
+        "  why DRAW --vertex 7 --of normal   Another of its outputs, by the name that geometry lists or by its "
+        "location\n"
+        "  why --of buffer9 96 --size 8      Bytes at an offset, or with X,Y a pixel, as a \"Follow it\" line names "
+        "them",
         why,
-        withViewOptions({{"--depth", "N", "Follow inputs so many times over"},
-                         {"--channels", "RGBA", "Only these of a pixel"},
-                         {"--before", "", "The value that the command found"},
-                         {"--of", "ID", "Take the resource, the position and --at as `vkscope why` does"},
-                         {"--size", "N", "With --of: how many bytes"},
-                         {"--primitive", "N", "With --of: an output of a vertex shader, over this primitive"},
-                         {"--vertex", "N", "With --of: that of this vertex"},
-                         {"--instance", "N", "With --vertex"}}),
+        withViewOptions(
+            {{"--depth", "N", "Follow inputs so many times over"},
+             {"--channels", "RGBA", "Only these of a pixel"},
+             {"--before", "", "The value that the command found"},
+             {"--of", "NAME", "With --vertex, an output. Else a resource, with an offset or X,Y for the PLACE"},
+             {"--size", "N", "With --of: how many bytes"},
+             {"--primitive", "N", "With --of SHADER LOCATION --at DRAW: that output over this primitive"},
+             {"--vertex", "N", "Trace an output of the draw's vertex shader, for this VertexIndex"},
+             {"--instance", "N", "With --vertex: its InstanceIndex"}}),
         true}}};
 }
 

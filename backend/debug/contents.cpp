@@ -150,9 +150,9 @@ void printImage(Debugger& debugger, const Words& words, const BrowseItem& item, 
                       {grouped(each.infinities), each.infinities ? Style::Bad : Style::Plain}});
     out.table("lrrrrr", rows);
     debugger.hint(
-        text("A character is {}×{} pixels. With a pixel's X,Y after the place, `print` gives its value, `why` its "
-             "cause, and `history` all that touched it.",
-             tile.step, 2 * tile.step));
+        text("A character is {0}×{1} pixels. `print {2}` gives a pixel's value, `why {2}` its cause, and "
+             "`history {2}` all that touched it.",
+             tile.step, 2 * tile.step, sameView(words, subject, "X,Y")));
   });
 }
 
@@ -270,15 +270,15 @@ void printBuffer(Debugger& debugger, const Words& words, const BrowseItem& item,
          {"  " + momentOf(item), Style::Faint}});
     printTable(debugger, page, isList);
     if (const uint64_t end = page.column + page.columns.size(); end < page.totalColumns)
-      debugger.hint(text("and {} more: `--column {}` shows the next", counted(page.totalColumns - end, "column"), end));
+      debugger.hint(text("and {} more: --column {} shows the next", counted(page.totalColumns - end, "column"), end));
     if (page.members.size() > 1) debugger.hint("--member chooses among its tables: " + joined(page.members, ", "));
     const bool isTyped = words.has("--dtype") || words.has("--shape") || words.has("--layout");
     if (!debugger.isGoingOn && !subject.element && !isTyped && item.path.starts_with("/resources"))
       hintAtRest(debugger, item, page);
     if (!debugger.isGoingOn)
       debugger.hint(
-          "With an element's [N] after the place, `why` and `debug` find what wrote it. --where '> 5' searches; "
-          "--dtype and --layout give other types.");
+          text("`why {}` finds what wrote an element. --where '> 5' searches; --dtype and --layout give other types.",
+               sameView(words, subject, subject.element.value_or("[N]"))));
   });
   if (!subject.element) debugger.cutOff(words, {item.path}, page.row + page.rows.size(), page.totalRows);
 }
@@ -433,6 +433,17 @@ protocol::ValuePlace placeOf(Debugger& debugger, const Words& words, const Subje
           .at = item.node,
           .offset = begin,
           .size = static_cast<uint32_t>(end - begin)};
+}
+
+std::string sameView(const Words& words, const Subject& subject, const std::string& position) {
+  std::vector<std::string> parts{quoted(subject.pixel || subject.element ? subject.item.path
+                                        : words.operands.empty()         ? "."
+                                                                         : joined(words.operands)),
+                                 position};
+  for (const Option& option : withViewOptions({}))
+    if (const auto value = words.text(std::string(option.name)))
+      parts.push_back(text("{} {}", option.name, quoted(*value)));
+  return joined(parts);
 }
 
 void forbidViewOptions(const Words& words, std::string_view what) {

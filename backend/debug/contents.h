@@ -29,6 +29,8 @@ Params imageParams(const Words& words, const BrowseItem& item) {
 protocol::ValuePlace placeOf(Debugger& debugger, const Words& words, const Subject& subject);
 // A pixel at which a fragment of the draw passed every test, as near as may be to the middle of them all.
 std::optional<std::vector<uint32_t>> pixelOfDraw(Debugger& debugger, const std::string& node);
+// The place and the options that name the same contents in a command that is suggested.
+std::string sameView(const Words& words, const Subject& subject, const std::string& position);
 // Fails on any of the options that the next function adds, but for --sample.
 void forbidViewOptions(const Words& words, std::string_view what);
 // The options that choose a part of an image, and how to read a buffer, after a command's own.

@@ -50,7 +50,7 @@ int converse(Debugger& debugger) {
       const auto verified = debugger.link.call<protocol::GetLastReplay>({}).verification;
       if (const auto& failure = debugger.link.loadingFailure()) debugger.warn({"only browsing works: " + *failure});
       if (verified && verified->verdict == protocol::Verdict::Mismatch)
-        debugger.warn({"the replay is not what the program produced; `vkscope replay` says where"});
+        debugger.warn({"the replay is not what the program produced; `vkscope replay FILE` says where"});
     }
     const std::optional<std::string> line = editor.read(promptAt(debugger.mark.path));
     if (!line) break;

@@ -29,8 +29,8 @@ constexpr std::string_view kPlaces = R"(A PLACE is one of these. Without one, a 
 A POSITION is a pixel as X,Y from the top left, or a buffer's element as [N], [N].field or [ROW,COLUMN].)";
 
 constexpr std::string_view kRecipes = R"(To find out why
-  an object is missing   `find NAME`, then `why 1` says at which stage its draws are lost. With no name, `why /`
-  an object is black     `find NAME`, `why 1`, and `why` on a draw. Or `print` the picture, then `why X,Y`
+  an object is missing   `find NAME`, then `why N` on its row in the main pass says where it is lost. With no name, `why /`
+  an object is black     `find NAME`, `why N` on that row, then on a draw. Or `print` the picture, then `why X,Y`
   a pass is slow         `profile`, then `profile 1` for its draws and lines. `diff FILE` compares with an older trace
   a number is wrong      `find --kind buffer`, `print 1`, then `why 1 [N]` and `debug 1 [N]`)";
 

@@ -225,7 +225,7 @@ std::string verdictOf(const protocol::Verification& found) {
   switch (found.verdict) {
     case protocol::Verdict::Identical: return "identical to what the program produced";
     case protocol::Verdict::WithinTolerance: return "within the tolerance of what the program produced";
-    case protocol::Verdict::Mismatch: return "NOT what the program produced; `vkscope replay` says where";
+    case protocol::Verdict::Mismatch: return "NOT what the program produced; `vkscope replay FILE` says where";
     case protocol::Verdict::Unverified: return "nothing could be compared with what the program produced";
     default: return "the validation layer reported errors";
   }

@@ -149,7 +149,7 @@ ShaderChoice choiceOf(Debugger& debugger, const Words& words) {
     const auto first = std::ranges::find(rows, "stage", &BrowseItem::kind);
     if (error.code() != ErrorCode::InvalidParams || first == rows.end()) throw;
     choice.stage = first->resource;
-    debugger.hint(text("This is the {} shader, since {}. `why` on the draw says where.", first->name, error.what()));
+    debugger.hint(text("This is the {} shader, since {}. `why {}` says where.", first->name, error.what(), item.path));
   }
   return choice;
 }
@@ -338,8 +338,17 @@ void geometry(Debugger& debugger, const Words& words) {
         }
         debugger.out.table("rr" + std::string(about.columns.size(), 'l'), rows);
         for (const std::string& note : about.notes) debugger.hint(note);
-        if (!debugger.isGoingOn)
-          debugger.hint("`debug --vertex N` runs a vertex's shader, and --inputs shows the attributes.");
+        if (debugger.isGoingOn) return;
+        const std::string draw =
+            item.kind == "draw" && !words.operands.empty() ? quoted(joined(words.operands)) : "/" + *item.node;
+        if (const protocol::Vertex first = list.vertices.empty() ? protocol::Vertex{} : list.vertices[0];
+            first.vertex && about.stage.value_or("vertex") == "vertex")
+          debugger.hint(text(
+              "`debug {0} --vertex {1}{2}` runs a vertex's shader, and `why {0} --vertex {1}{2}` traces its position.",
+              draw, *first.vertex,
+              first.instance.value_or(0) ? text(" --instance {}", first.instance.value_or(0)) : ""));
+        if (about.stage && about.stage != "mesh")
+          debugger.hint(text("`geometry {} --inputs` shows the attributes.", draw));
       });
   debugger.cutOff(words, {item.path}, words.offset() + list.vertices.size(), list.total);
 }

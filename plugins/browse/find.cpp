@@ -50,7 +50,9 @@ std::string labelsUnder(const model::Tree& tree, NodeIndex scope) {
   for (NodeIndex node = scope + 1; node < tree[scope].end; ++node)
     if (tree[node].kind == NodeKind::Group && seen.insert(tree.label(node)).second && labels.size() < kMostLabels)
       labels.push_back(std::string(protocol::shortened(tree.label(node))));
-  return joined(labels) + (seen.size() > labels.size() ? text(" and {} more", seen.size() - labels.size()) : "");
+  return joined(labels) + (seen.size() > labels.size() ? text(" and {} more; `find --kind group --all` lists every one",
+                                                              seen.size() - labels.size())
+                                                       : "");
 }
 
 }  // namespace

@@ -21,6 +21,16 @@ std::array<uint32_t, 3> wholeCoordinatesOf(const TexelRequest& texel) {
   return whole;
 }
 
+// In an output, which may be the position itself or a block that has it.
+std::optional<uint64_t> offsetOfPosition(const Types& types, const ValueTypes& table, const MemoryPlace& place) {
+  if (types.decoration(place.variable, SpvDecorationBuiltIn) == uint32_t{SpvBuiltInPosition}) return 0;
+  const Instruction& block = types.definitionOf(types.typeOf(place.variable)[2]);
+  for (uint32_t member = 0; block.op == SpvOpTypeStruct && member + 1 < block.operands.size(); ++member)
+    if (types.decoration(block.result(), SpvDecorationBuiltIn, member) == uint32_t{SpvBuiltInPosition})
+      return innerOf(table, place.whole, member).offset;
+  return std::nullopt;
+}
+
 }  // namespace
 
 const std::vector<Leaf>& RunMemory::leaves(Shape shape) {
@@ -116,7 +126,11 @@ bool RunMemory::isWanted(const SliceTarget& target, const Cell& cell) {
   if (wanted.kind == WatchedPlace::Kind::Address) return !place.variable && overlaps;
   if (wanted.kind != WatchedPlace::Kind::None || place.storage != SpvStorageClassOutput) return false;
 
-  if (!target.location) return types_.decoration(place.variable, SpvDecorationBuiltIn) == uint32_t{SpvBuiltInFragDepth};
+  if (!target.location) {
+    if (types_.decoration(place.variable, SpvDecorationBuiltIn) == uint32_t{SpvBuiltInFragDepth}) return true;
+    const std::optional<uint64_t> position = offsetOfPosition(types_, table_, place);
+    return position && start >= *position && hasChannel((start - *position) / sizeof(float));
+  }
   const auto slot = slotOf(place, start);
   return slot && slot->first == target.location && hasChannel(slot->second);
 }

@@ -53,7 +53,7 @@ struct SliceInput {
 
 struct SliceTarget {
   WatchedPlace place;                // With no kind, an output of the stage.
-  std::optional<uint32_t> location;  // With none, a fragment's depth.
+  std::optional<uint32_t> location;  // With none, a fragment's depth or a vertex's position.
   uint32_t channels = 0xf;           // Of a texel or an output.
 };
 

@@ -44,6 +44,13 @@ def misbound(vkscope, programs, planted):
 
 
 @pytest.fixture(scope="module")
+def shore(vkscope, programs, planted):
+    trace = planted.with_name("shore.vkscope")
+    vkscope("capture", "-o", trace, "--", programs / "vkscope-planted", "1", "misbound", "shore")
+    return trace
+
+
+@pytest.fixture(scope="module")
 def hostile(vkscope, programs, planted):
     trace = planted.with_name("hostile.vkscope")
     vkscope("capture", "-o", trace, "--", programs / "vkscope-named-passes", HOSTILE, "up/down", "plain name")
@@ -195,6 +202,71 @@ def test_find_knows_what_a_command_binds(script, results, misbound):
     assert [(row["within"], row["summary"]) for row in marble["rows"]] == [("Scene › Pillar", "with Marble set")]
     assert [row["kind"] for row in materials["rows"]] == ["buffer", "draw", "draw", "draw"]
     assert re.search("The labels are: .*Wall, Flat, Pillar", script(misbound, "find column").stdout)
+
+
+def test_an_input_of_zero_is_followed_first(script, shore):
+    shown = script(shore, "why Column").stdout
+    assert re.search(r"colour = .*\n├─ vertexShade = 0 ", shown)
+    assert re.search(r"─ shade = 0 .*\n.*From Shades bytes 0 to 3", shown)
+    assert re.search(r"Also .* of vertex 1 = 0; .* of vertex 2 = 0\n", shown)
+
+
+def test_a_vertex_is_traced(script, shore):
+    commands = ("why Stone/draw1 --vertex 4", "why Stone/draw1 --vertex 4 --of vertexShade")
+    done = script(shore, *commands, "why Stone/draw1 --vertex 4 --of shade", status=2)
+    _, position, shade, _ = done.stdout.split("> why")
+    assert "position.xyzw of vertex 4 = 0.25, 0.5, 0, 1\n" in position
+    assert "object.left = 0.25" in position
+    assert "Shades" not in position
+    assert re.search(r"─ shade = 0.5 .*\n.*From Shades bytes 16 to 19", shade)
+    assert "it has gl_Position, tone, vertexShade" in done.stderr
+
+
+def test_a_dispatch_that_skips_an_element_is_named(script, shore):
+    done = script(shore, "why @Result [63]", "why @Result [62]", "history @Result [63]", status=2)
+    skipped, written = done.stdout.split("> why @Result [62]")
+    assert re.search(r"Later, vkCmdDispatch.* in Raise.* bound for writing and did not write these bytes: ", skipped)
+    assert "Later," not in written
+    assert re.search(r"`why \S+ \[63\]` finds what wrote an element", done.stderr)
+
+
+def test_a_covered_draw_names_its_cover_and_shows_its_transform(script, shore):
+    survey, stone = script(shore, "why Shore", "why Stone").stdout.split("> why Stone")
+    assert re.search(r"covers them all. The last is vkCmdDraw.* › Lake", survey)
+    assert re.search(r"Covered by +vkCmdDraw.* › Lake ", stone)
+    assert re.search(r"Its vertex shader is given:\n.*left +float = 0.25\n", stone)
+
+
+def test_no_shader_is_offered_for_what_the_host_wrote(script, shore):
+    assert "`debug" not in script(shore, "why @Numbers [3]").stdout
+
+
+def test_find_points_past_the_shadows_and_to_every_label(script, demo):
+    shown = script(demo, "find Lanterns", "find zzzzzz").stdout
+    row = re.search(r"`why (\d+)` judges the last", shown)[1]
+    assert re.search(r"\n +1 .*Shadows", shown)
+    assert re.search(rf"\n +{row} .*G-buffer", shown)
+    count, command = re.search(r"and (\d+) more; `(.*)` lists", shown).groups()
+    rows = json.loads(script(demo, f"{command} --json").stdout.splitlines()[-1])["result"]["rows"]
+    assert len({each["label"] for each in rows}) == 24 + int(count)
+
+
+def test_suggested_commands_work_as_printed(script, shore, tmp_path):
+    asked = ["geometry Stone/draw1", "geometry Stone/draw1 --inputs", "why Stone", "why Column", "why Shore"]
+    asked += ["why @Result [63]", "why @Result [63] --depth 0", "why @Shore 42,12", "why Stone/draw1 --vertex 4"]
+    asked += ["print @Shore", "print @Numbers --dtype uint16", "print @Result [5]", "debug Flat/draw1"]
+    asked += ["list Stone/draw1", "info @Result", "info Lake/draw1/color0", "history Lake/draw1"]
+    outputs = re.split(r"^vkscope \S+> .*\n", script(shore, *asked).stdout, flags=re.M)[1:]
+    commands = []
+    for command, shown in zip(asked, outputs, strict=True):
+        found = re.findall(r"`(.*?)`|Follow it: (.*?)(?:  |$)|  (go /\S+)$", shown, re.M)
+        assert found, command
+        row = "3" if command.startswith("history") else "1"  # That row of the history is a draw.
+        if command.startswith("history"):
+            found.reverse()  # Its `go` numbers other rows.
+        commands += ["go /", command]
+        commands += [re.sub(r"\bN\b", row, "".join(each)).replace("X,Y", "42,12") for each in found]
+    script(shore, *commands, cwd=tmp_path)
 
 
 def test_a_pixels_way_through_many_passes_is_cut_short(script, demo):

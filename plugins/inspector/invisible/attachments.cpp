@@ -212,8 +212,8 @@ void blameLoss(Inquiry& inquiry, const LastLoss& loss, uint64_t changed) {
   const std::string what = text("The draw changes {} of {}", counted(changed, "pixel"), loss.target->name());
   if (!loss.ending) {
     inquiry.blame(Cause::Covered, text("{}, but later work covers {}.", what, changed == 1 ? "it" : "them all"),
-                  "Check the order of the two, the later one's depth test, and whether a later pass clears in place of "
-                  "loading.");
+                  "If it should be in front, check where its transforms place it. Then check the order of the two, the "
+                  "later one's depth test, and whether a later pass clears in place of loading.");
     inquiry.linkNode("Covered by", loss.node);
   } else if (loss.ending == Ending::Kind::NotStored) {
     inquiry.blame(Cause::NotStored, text("{}, but a pass ends without storing that attachment.", what),

@@ -30,7 +30,7 @@ struct BytesPlace {
 struct OutputPlace {
   model::NodeIndex draw = model::kRoot;
   std::string shader;
-  uint32_t location = 0;
+  std::optional<uint32_t> location;  // With none, the position.
   uint32_t channels = 0xf;
   uint32_t primitive = 0;
   std::optional<uint32_t> vertex;

@@ -59,13 +59,14 @@ shaders::BytesPlace bytesOf(const model::Model& model, const model::Resource& bu
 
 shaders::OutputPlace outputOf(const protocol::ValuePlace& asked, const shaders::Moment& moment) {
   const std::string letters = asked.channels.value_or("RGBA");
-  if (!moment.at || !asked.location || asked.primitive.has_value() == asked.vertex.has_value())
-    fail(ErrorCode::InvalidParams, R"(a vertex shader's output needs "at", "location", and "primitive" or "vertex")");
+  if (!moment.at || (asked.primitive && !asked.location) || asked.primitive.has_value() == asked.vertex.has_value())
+    fail(ErrorCode::InvalidParams,
+         R"(a vertex shader's output needs "at", and "vertex" or else "primitive" and "location")");
   if (letters.empty() || letters.find_first_not_of("RGBA") != std::string::npos)
     fail(ErrorCode::InvalidParams, "an output has no channels \"{}\": it has RGBA", protocol::shortened(letters));
   return {*moment.at,
           asked.resource,
-          *asked.location,
+          asked.location,
           shaders::channelsOf(letters),
           asked.primitive.value_or(0),
           asked.vertex,

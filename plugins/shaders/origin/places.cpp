@@ -76,7 +76,7 @@ protocol::OriginInput inputAt(const model::Model& model, const OutputPlace& plac
     *asked.channels += "RGBA"[i];
     components += "xyzw"[i];
   }
-  std::string title = text("location {}.{} of ", place.location, components);
+  std::string title = text("{}.{} of ", place.location ? text("location {}", *place.location) : "position", components);
   if (place.vertex) {
     std::tie(asked.vertex, asked.instance) = std::pair(*place.vertex, place.instance);
     title += text("vertex {}", *place.vertex);

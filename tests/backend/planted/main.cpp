@@ -1,7 +1,8 @@
 // One small frame with a bug of each common kind. "Crate" is wound backwards and culled, "Lamp" has a black tint, and
 // element 37 of the squares is one too great. The argument is how many rounds the pass "Fog" takes.
 // With a second argument the objects share a buffer: "Flat" has no height, and "Pillar" binds the zeros after the
-// records.
+// records. With a third, "Column" has a vertex attribute of zero, "Lake" covers "Stone", and "Raise" skips the last of
+// the squares.
 #include <array>
 #include <cstring>
 #include <numeric>
@@ -68,6 +69,34 @@ void drawScene(gpu::Device& device, gpu::Commands& commands, gpu::DescriptorPool
   }
 }
 
+void drawShore(gpu::Device& device, gpu::Commands& commands) {
+  gpu::Image screen = gpu::createImage(device, "Shore", VK_FORMAT_R8G8B8A8_UNORM, {64, 32},
+                                       VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
+  // A triangle's shades for each object.
+  constexpr std::array<float, 9> kShades{0, 0, 0, 0.5F, 0.5F, 0.5F, 1, 1, 1};
+  const gpu::Buffer shades =
+      gpu::createBuffer(device, "Shades", sizeof kShades, VK_BUFFER_USAGE_VERTEX_BUFFER_BIT, gpu::Memory::Upload);
+  std::memcpy(shades.mapped, kShades.data(), sizeof kShades);
+  const gpu::RenderPass pass(commands, "Shore", {.colours = {{&screen, VK_ATTACHMENT_LOAD_OP_CLEAR}}});
+  commands.bind(gpu::createGraphicsPipeline(device, "Shaded",
+                                            {.vertex = shaders::shaded_vert,
+                                             .fragment = shaders::shaded_frag,
+                                             .pushBytes = 4,
+                                             .vertexStride = 4,
+                                             .attributes = {{0, 0, VK_FORMAT_R32_SFLOAT, 0}},
+                                             .colours = {screen.format}}),
+                {});
+  const VkDeviceSize start = 0;
+  vkCmdBindVertexBuffers(commands.handle(), 0, 1, &shades.handle, &start);
+  uint32_t first = 0;
+  for (const char* name : {"Column", "Stone", "Lake"}) {
+    const gpu::Label label(commands, name);
+    commands.push(first ? 0.25F : -0.75F);
+    vkCmdDraw(commands.handle(), 3, 1, first, 0);
+    first += 3;
+  }
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -98,6 +127,10 @@ int main(int count, char** arguments) {
   };
   dispatch("Square", shaders::square_comp, {gpu::storageBuffer(numbers), gpu::storageBuffer(squares)}, 1);
   dispatch("Fog", shaders::fog_comp, {gpu::storageBuffer(fog)}, kCount);
+  if (count > 3) {
+    commands.barrier(gpu::kComputeStorage, gpu::kComputeStorage);
+    dispatch("Raise", shaders::raise_comp, {gpu::storageBuffer(squares)}, 1);
+  }
   commands.barrier(gpu::kComputeStorage, gpu::kTransferRead);
   {
     const gpu::Label label(commands, "Read back");
@@ -106,6 +139,7 @@ int main(int count, char** arguments) {
     commands.barrier(result, gpu::kTransferWrite, gpu::kHostRead);
   }
   drawScene(device, commands, pool, count > 2);
+  if (count > 3) drawShore(device, commands);
   commands.end();
   commands.submit();
   commands.wait();
