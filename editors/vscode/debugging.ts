@@ -32,6 +32,14 @@ export const debugTrace = (trace: vscode.Uri): Thenable<boolean> =>
 /** The trace that each live session has open. */
 const sessionTraces = new Map<vscode.DebugSession, string>();
 
+const endedSessions = new Set<string>();
+
+/** VS Code can keep its focus on a session that ended just as it stopped, and then shows no toolbar for the next. */
+function isFocusLost(): boolean {
+  const active = vscode.debug.activeDebugSession;
+  return !active || endedSessions.has(active.id);
+}
+
 /** In the session that has the trace open, else in a new one. */
 export async function debugShader(trace: vscode.Uri, shader: ShaderChoice): Promise<void> {
   const [session] = [...sessionTraces].find(([, path]) => path === trace.fsPath) ?? [];
@@ -68,13 +76,14 @@ class SessionFollower implements vscode.DebugAdapterTracker {
       this.edited = body?.reason === "edit";
       if (!this.launching && !this.movedByView) this.showStep().catch(showFailure);
       void this.endLaunch();
-    } else if (command === "stackTrace" && this.movedByView) {
+    } else if (command === "stackTrace" && (this.movedByView || isFocusLost())) {
       clearTimeout(this.rest);
       this.rest = setTimeout(() => void this.selectTopFrame().catch(showFailure), restingTime);
     }
   }
 
   onWillStopSession(): void {
+    clearTimeout(this.rest);
     sessionTraces.delete(this.session);
     void this.endLaunch().then(() => void this.subscriptions?.dispose());
   }
@@ -138,7 +147,8 @@ class SessionFollower implements vscode.DebugAdapterTracker {
    * command selects the new top frame, and takes no focus. It does move the cursor, which after an edit is put back.
    */
   private async selectTopFrame() {
-    if (vscode.debug.activeDebugSession?.id !== this.session.id) return;
+    if (endedSessions.has(this.session.id)) return;
+    if (vscode.debug.activeDebugSession?.id !== this.session.id && !isFocusLost()) return;
     const editor = this.edited ? vscode.window.activeTextEditor : undefined;
     const selections = editor?.selections;
     await vscode.commands.executeCommand("workbench.action.debug.focusProcess");
@@ -175,6 +185,7 @@ export function registerDebugging(editors: TraceEditors): vscode.Disposable {
   };
   return vscode.Disposable.from(
     registerShaderValues(debugType),
+    vscode.debug.onDidTerminateDebugSession(({ id }) => void endedSessions.add(id)),
     vscode.debug.registerDebugConfigurationProvider(debugType, configurations),
     vscode.debug.registerDebugConfigurationProvider(
       debugType,
