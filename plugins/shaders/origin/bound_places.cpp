@@ -268,7 +268,7 @@ protocol::OriginInput BoundPlaces::ofStageInput(const spirv::SliceInput& input,
   if (!input.location || !reader.pixel || !reader.primitive || earlier.size() != 1)
     return unfollowed(protocol::OriginInputKind::StageInput, "The stage before is not followed.");
   protocol::OriginInput found =
-      inputAt(model_, OutputPlace{action_, earlier[0], *input.location, input.channels, *reader.primitive});
+      inputAt(model_, OutputPlace{action_, earlier[0], input.location, input.channels, *reader.primitive});
   if (input.isFlat) found.doubt = "It is flat, so only one of the primitive's vertices counts. All are listed.";
   return found;
 }
