@@ -30,6 +30,7 @@ dependencies:
   - fmt
   - graphviz
   - libboost-headers
+  - libedit
   - libpng
   - nlohmann_json
   - openexr
