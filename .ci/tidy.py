@@ -12,6 +12,7 @@ import itertools
 import json
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 import time
@@ -80,13 +81,26 @@ def joined(sources: Sequence[Path]) -> tuple[str, list[int]]:
     return "\n".join(lines), ends
 
 
+def members_of(entry: dict[str, str]) -> list[dict[str, str]]:
+    """An entry for each source of a unit that CMake has joined."""
+    unit = Path(entry["file"])
+    if unit.parent.name != "Unity":
+        return [entry]
+    flags = entry["command"].rpartition(" -o ")[0]
+    return [
+        {"directory": entry["directory"], "file": file, "command": f"{flags} -o source.o -c {shlex.quote(file)}"}
+        for file in re.findall(r'^#include "(.*)"', unit.read_text(), re.MULTILINE)
+    ]
+
+
 class Tidy:
     def __init__(self, build: Path) -> None:
         self.build = build.resolve()
         self.cache = build / "lint"
         self.cache.mkdir(exist_ok=True)
         entries = json.loads((build / "compile_commands.json").read_text())
-        self.commands = {Path(entry["file"]): entry for entry in entries}
+        self.commands = {Path(entry["file"]): entry for each in entries for entry in members_of(each)}
+        (self.cache / "compile_commands.json").write_text(json.dumps(list(self.commands.values())))
 
     def findings(self, sources: Sequence[Path]) -> Iterator[str]:
         alike: dict[str, list[Path]] = defaultdict(list)
@@ -107,7 +121,7 @@ class Tidy:
     def check(self, sources: Sequence[Path]) -> list[str]:
         if len(sources) > 1:
             return [finding for rest in self.clear_together(sources) for finding in self.check(rest)]
-        report = run_tidy(sources[0], self.build, sources, time.time_ns())
+        report = run_tidy(sources[0], self.cache, sources, time.time_ns())
         self.remember(sources[0], report)
         return report.findings
 

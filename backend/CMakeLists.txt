@@ -30,11 +30,7 @@ vkscope_library(backend_mcp
   PRIVATE nlohmann_json::nlohmann_json replay_launch)
 target_compile_options(backend_mcp PRIVATE -O0)
 
-# The terminal debugger only passes questions on and prints answers. It shares the command line's reports.
-set(debugger debug/browsing.cpp debug/causes.cpp debug/contents.cpp debug/debug.cpp debug/debugger.cpp
-             debug/line_editor.cpp debug/link.cpp debug/reports.cpp debug/shaders.cpp debug/words.cpp)
-set_source_files_properties(${debugger} PROPERTIES COMPILE_OPTIONS -O0)
-
+# The command line and the terminal debugger, which share their reports.
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/command_list.cpp cli/grammar.cpp cli/completions.cpp cli/manual.cpp
           cli/detached.cpp cli/diff.cpp cli/plugins.cpp cli/sessions.cpp
@@ -42,12 +38,14 @@ vkscope_library(backend_cli
           cli/edit.cpp cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp
           cli/replay.cpp cli/rpc.cpp cli/summary.cpp cli/terminal.cpp cli/trigger.cpp cli/view.cpp cli/wording.cpp
-          cli/why_report.cpp ${debugger}
+          cli/why_report.cpp
+          debug/browsing.cpp debug/causes.cpp debug/contents.cpp debug/debug.cpp debug/debugger.cpp
+          debug/line_editor.cpp debug/link.cpp debug/reports.cpp debug/shaders.cpp debug/words.cpp
   PUBLIC backend_host
   PRIVATE backend_dap backend_http backend_mcp replay_launch CLI11::CLI11 ${VKSCOPE_LIBEDIT})
 target_include_directories(backend_cli SYSTEM PRIVATE ${VKSCOPE_LIBEDIT_INCLUDE})
-# The parser runs once, and optimising its library would take most of this build.
-set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# They only pass questions on and print answers.
+target_compile_options(backend_cli PRIVATE -O0)
 set_source_files_properties(cli/command_list.cpp PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(vkscope main.cpp)

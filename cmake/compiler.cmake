@@ -13,6 +13,13 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 
+# Sources are compiled twelve to a unit, which more than halves a whole build. So a name that is private to a source must
+# be unique in its target. A source with options of its own is compiled alone.
+option(CMAKE_UNITY_BUILD "Compile several sources as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+# gcc takes the sources of a unit for headers, where a private type could not be a member.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+
 option(VKSCOPE_WERROR "Treat warnings as errors" ON)
 # Vulkan structures are written with designated initialisers that leave most members zero.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VKSCOPE_WERROR}>:-Werror>

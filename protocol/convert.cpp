@@ -76,6 +76,10 @@ Json quote(std::string_view text) { return {dump(text)}; }
 
 std::string indented(const Json& json) { return nlohmann::ordered_json::parse(json.text).dump(2); }
 
+void writeName(std::string& out, std::string_view name) {
+  out.append(out.back() == '{' ? "\"" : ",\"").append(name).append("\":");
+}
+
 void write(std::string& out, double value) { out += dump(value); }
 
 void write(std::string& out, const Binary& value) { out.append("\"").append(toBase64(value.bytes)).append("\""); }
@@ -149,11 +153,14 @@ std::vector<Source> Source::items() const {
   return items;
 }
 
-void Source::expectObject(std::span<const std::string_view> names) const {
+void Source::expectObject(std::span<const Field> fields) const {
   if (!value_->is_object()) return expected("an object");
-  for (const auto& item : value_->items())
-    if (std::ranges::find(names, item.key()) == names.end())
-      return refuse("unknown field \"" + shortened(placeOf(item.key())) + "\"" + suggestion(item.key(), names));
+  for (const auto& item : value_->items()) {
+    if (std::ranges::find(fields, item.key(), &Field::name) != fields.end()) continue;
+    std::vector<std::string_view> names;
+    for (const Field& field : fields) names.push_back(field.name);
+    return refuse("unknown field \"" + shortened(placeOf(item.key())) + "\"" + suggestion(item.key(), names));
+  }
 }
 
 std::optional<Source> Source::member(const Field& field) const {

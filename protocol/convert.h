@@ -1,6 +1,7 @@
 // What the generated conversions are made of. Only protocol/ includes this.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <limits>
 #include <nlohmann/json_fwd.hpp>
@@ -11,7 +12,7 @@
 
 namespace vkscope::protocol {
 
-// Generated for each type: an enum's `words`, or a struct's `fields`.
+// Generated for each type: an enum's `words`, or a struct's `fields` with its `read` and `write`.
 template <class T>
 struct Shape;
 
@@ -39,7 +40,7 @@ class Source {
   size_t word(std::span<const std::string_view> words) const;
   std::vector<Source> items() const;
   // Refuses anything but an object that has only these fields.
-  void expectObject(std::span<const std::string_view> names) const;
+  void expectObject(std::span<const Field> fields) const;
   // Nothing when it is absent, or optional and null.
   std::optional<Source> member(const Field& field) const;
 
@@ -58,6 +59,8 @@ std::optional<Fault> parseInto(nlohmann::json& into, std::string_view text);
 // Parses the text and gives its top to `read`.
 std::optional<Fault> readDocument(const Json& json, const std::function<void(const Source&)>& read);
 
+// Begins a member of the object that `out` ends in.
+void writeName(std::string& out, std::string_view name);
 void write(std::string& out, double value);
 void write(std::string& out, const Binary& value);
 void write(std::string& out, const Json& value);
@@ -75,6 +78,25 @@ template <class T>
 constexpr bool kIsVector = false;
 template <class T>
 constexpr bool kIsVector<std::vector<T>> = true;
+
+// Nothing below is inlined: there are thousands of fields, and each is then one call to compile.
+template <class T>
+[[gnu::noinline]] void read(const Source& source, const Field& field, T& into);
+template <class T>
+[[gnu::noinline]] void write(std::string& out, const T& value);
+
+template <class T>
+[[gnu::noinline]] void readMember(const Source& source, const Field& field, T& into) {
+  if (const std::optional<Source> found = source.member(field)) read(*found, field, into);
+}
+
+template <class T>
+[[gnu::noinline]] void writeMember(std::string& out, const Field& field, const T& member) {
+  if constexpr (kIsOptional<T>)
+    if (!member && !field.required) return;
+  writeName(out, field.name);
+  write(out, member);
+}
 
 template <class T>
 void read(const Source& source, const Field& field, T& into) {
@@ -94,12 +116,8 @@ void read(const Source& source, const Field& field, T& into) {
       into = static_cast<T>(source.unsignedInteger(std::max<int64_t>(field.minimum, 0), maximum));
   } else {
     // Unknown fields come first, since a misspelt name also looks like a missing one.
-    std::vector<std::string_view> names;
-    Shape<T>::fields(into, [&](const Field& inner, auto&) { names.push_back(inner.name); });
-    source.expectObject(names);
-    Shape<T>::fields(into, [&](const Field& inner, auto& member) {
-      if (const std::optional<Source> found = source.member(inner)) read(*found, inner, member);
-    });
+    source.expectObject(Shape<T>::fields);
+    Shape<T>::read(source, into);
   }
 }
 
@@ -127,12 +145,7 @@ void write(std::string& out, const T& value) {
     out += ']';
   } else {
     out += '{';
-    Shape<T>::fields(value, [&]<class Member>(const Field& field, const Member& member) {
-      if constexpr (kIsOptional<Member>)
-        if (!member && !field.required) return;
-      out.append(out.back() == '{' ? "\"" : ",\"").append(field.name).append("\":");
-      write(out, member);
-    });
+    Shape<T>::write(out, value);
     out += '}';
   }
 }

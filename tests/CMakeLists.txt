@@ -1,6 +1,8 @@
 # How tests are declared and the environment that they run in. Every folder below with a CMakeLists.txt is added.
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
+# A test is compiled alone, so that changing one is quick.
+set(CMAKE_UNITY_BUILD OFF)
 
 if(VKSCOPE_ENVIRONMENT)
   set(VKSCOPE_TEST_DRIVER ${VKSCOPE_PARTS}/lavapipe.json)

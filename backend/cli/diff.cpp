@@ -19,7 +19,7 @@ using Status = protocol::ComparedStatus;
 constexpr size_t kMostChanges = 30;
 constexpr size_t kMostLines = 24;
 constexpr size_t kMostRows = 8;
-constexpr uint32_t kLargestPicture = 16384;
+constexpr uint32_t kLargestDiffPicture = 16384;
 
 Piece markOf(Status status) {
   if (status == Status::Added) return {"+", Style::Good};
@@ -240,8 +240,8 @@ void replay(const CompareCalls& backend, const std::string& a, const std::string
                                                  .a = first->a,
                                                  .b = first->b,
                                                  .tolerance = wanted.tolerance,
-                                                 .width = kLargestPicture,
-                                                 .height = kLargestPicture};
+                                                 .width = kLargestDiffPicture,
+                                                 .height = kLargestDiffPicture};
     writeWholeFile(*wanted.difference, backend.call<protocol::ComparePicture>(picture).picture.data.bytes);
   } else if (wanted.difference) {
     report.notes.push_back(text("{} is not written: {}.", *wanted.difference,

@@ -29,7 +29,7 @@ struct EditOptions {
   bool nan = false;
 };
 
-constexpr uint32_t kLargestPicture = 1024;
+constexpr uint32_t kLargestEditPicture = 1024;
 // When one part in so many of the output changes, a NaN may be the cause.
 constexpr uint64_t kMuch = 10;
 
@@ -117,8 +117,8 @@ void measure(LocalBackend& backend, const EditOptions& wanted, protocol::EditRep
     const protocol::GetEditPictureParams picture{.show = protocol::EditSide::Difference,
                                                  .at = wanted.at,
                                                  .resource = wanted.resource,
-                                                 .width = kLargestPicture,
-                                                 .height = kLargestPicture};
+                                                 .width = kLargestEditPicture,
+                                                 .height = kLargestEditPicture};
     writeWholeFile(*wanted.difference, backend.call<protocol::GetEditPicture>(picture).picture.data.bytes);
   }
   if (wanted.nan) warn(report.firstNaN.emplace(backend.call<protocol::FindFirstNan>({})).warnings);

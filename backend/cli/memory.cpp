@@ -27,7 +27,7 @@ struct MemoryOptions {
   std::optional<std::string> csv;
 };
 
-constexpr uint32_t kDefaultRows = 15;
+constexpr uint32_t kDefaultResourceRows = 15;
 
 template <class Params>
 Params paramsOf(const MemoryOptions& wanted, std::optional<uint64_t> limit) {
@@ -66,7 +66,7 @@ int memory(const Options& options, const MemoryOptions& wanted) {
   }
 
   std::optional<uint64_t> limit = wanted.limit;
-  if (!limit && !wanted.all && !options.json) limit = kDefaultRows;
+  if (!limit && !wanted.all && !options.json) limit = kDefaultResourceRows;
   // In a grouped table the limit is for each group, so that all of them show.
   auto list = backend.call<protocol::ListMemoryResources>(
       paramsOf<protocol::ListMemoryResourcesParams>(wanted, wanted.group && !options.json ? std::nullopt : limit));

@@ -23,7 +23,7 @@ struct ProfileOptions {
   std::optional<std::string> perfetto;
 };
 
-constexpr uint32_t kDefaultRows = 10;
+constexpr uint32_t kDefaultProfileRows = 10;
 
 template <class Params>
 Params counterParams(const ProfileOptions& wanted) {
@@ -62,7 +62,8 @@ int profile(const Options& options, const ProfileOptions& wanted) {
   protocol::ListPassTimesParams first{.afresh = wanted.afresh, .sortBy = protocol::TimeOrder::Time};
   if (wanted.mode) first.mode = choose("--mode", *wanted.mode, protocol::TimingMode::Overlapped);
   auto table = counterParams<protocol::ListCountersParams>(wanted);
-  if (!wanted.all && (wanted.limit || !options.json)) first.limit = table.limit = wanted.limit.value_or(kDefaultRows);
+  if (!wanted.all && (wanted.limit || !options.json))
+    first.limit = table.limit = wanted.limit.value_or(kDefaultProfileRows);
   for (const auto& output : {wanted.csv, wanted.perfetto})
     if (output) checkTextTarget(*output, options.open.path);
 

@@ -32,7 +32,7 @@ void printNote(const Terminal& out, const std::string& note, Style style = Style
   for (const std::string& line : wrapped(note, widthOf(out) - 2)) out.line({"  ", {line, style}});
 }
 
-void heading(const Terminal& out, const std::string& title, const std::string& note) {
+void profileHeading(const Terminal& out, const std::string& title, const std::string& note) {
   out.line();
   out.line({{title, Style::Strong}, "  ", {note, Style::Faint}});
 }
@@ -126,7 +126,7 @@ void printProfileInfo(const Terminal& out, const protocol::ProfileInfo& info) {
 }
 
 void printPasses(const Terminal& out, const protocol::PassTimes& passes, bool hints) {
-  heading(out, "Passes", hints ? "measured; --pass PATH lists one's commands" : "the costliest, measured");
+  profileHeading(out, "Passes", hints ? "measured; --pass PATH lists one's commands" : "the costliest, measured");
   std::vector<Row> rows{headings({"Time", "Range", "Share", "Pass", "Path"})};
   for (const protocol::TimeRow& row : passes.rows)
     rows.push_back({timeText(row.timeNs, row.basis),
@@ -139,8 +139,8 @@ void printPasses(const Terminal& out, const protocol::PassTimes& passes, bool hi
 }
 
 void printCommands(const Terminal& out, const protocol::CommandTimes& commands) {
-  heading(out, commands.pass ? "Commands of " + commands.pass->label : "Commands",
-          commands.pass ? "the pass takes " + timeText(commands.pass->timeNs, commands.pass->basis) : "");
+  profileHeading(out, commands.pass ? "Commands of " + commands.pass->label : "Commands",
+                 commands.pass ? "the pass takes " + timeText(commands.pass->timeNs, commands.pass->basis) : "");
   std::vector<Row> rows{headings({"Time", "Range", "Share", "Node", "Pipeline", "Command"})};
   for (const protocol::TimeRow& row : commands.rows) {
     const bool inside = commands.pass && row.path.starts_with(commands.pass->path + "/");
@@ -161,7 +161,7 @@ void printCommands(const Terminal& out, const protocol::CommandTimes& commands) 
 
 void printPipelines(const Terminal& out, const protocol::PipelineTimes& pipelines) {
   const bool estimated = std::ranges::count(pipelines.rows, FigureBasis::Estimated, &protocol::PipelineTime::basis) > 0;
-  heading(out, "Pipelines", estimated ? "measured; ~ is estimated" : "measured");
+  profileHeading(out, "Pipelines", estimated ? "measured; ~ is estimated" : "measured");
   std::vector<Row> rows{headings({"Time", "Share", "Commands", "Pipeline", "Path"})};
   for (const protocol::PipelineTime& row : pipelines.rows)
     rows.push_back({timeText(row.timeNs, row.basis),
@@ -175,7 +175,7 @@ void printPipelines(const Terminal& out, const protocol::PipelineTimes& pipeline
 
 void printLines(const Terminal& out, const std::optional<protocol::LineCosts>& costs,
                 const std::vector<std::string>& notes) {
-  heading(out, "Shader lines", "shares are estimated, executions counted");
+  profileHeading(out, "Shader lines", "shares are estimated, executions counted");
   if (costs) {
     std::vector<Row> rows{headings({"Share", "Executions", "Line", "Code"})};
     for (const protocol::LineCost& line : costs->lines)
@@ -206,7 +206,7 @@ void printCounters(const Terminal& out, const protocol::CounterTable& table) {
   };
 
   std::string zeros;
-  heading(out, "Counters", "times are measured, ~ is estimated, the rest counted");
+  profileHeading(out, "Counters", "times are measured, ~ is estimated, the rest counted");
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const protocol::CounterColumn& column = table.columns[index];
     if (column.maximum == 0.0) zeros += (zeros.empty() ? "" : ", ") + column.id;

@@ -22,7 +22,7 @@ namespace vkscope::debug {
 namespace {
 
 constexpr int kHistoryLines = 1000;
-constexpr int kPatienceMs = 100;
+constexpr int kKeyPatienceMs = 100;
 constexpr size_t kMostChoices = 60;
 
 std::atomic<bool> resized = false;
@@ -128,7 +128,7 @@ int LineEditor::readLetter(wchar_t& letter) {
       el_set(editor_, EL_REFRESH);
     }
     std::array<pollfd, 2> inputs{{{STDIN_FILENO, POLLIN, 0}, {link_.descriptor(), POLLIN, 0}}};
-    if (poll(inputs.data(), inputs.size(), kPatienceMs) <= 0) continue;
+    if (poll(inputs.data(), inputs.size(), kKeyPatienceMs) <= 0) continue;
     if (inputs[1].revents) link_.listen();
     if (!inputs[0].revents) continue;
     char byte = 0;

@@ -123,7 +123,7 @@ std::vector<Insight> foldFindings(const Model& model, const Rule& rule, std::vec
   std::unordered_map<uint64_t, size_t> byFingerprint;
   for (Finding* finding : ordered) {
     const std::string words = likeness.of(*finding, rule);
-    const uint64_t fingerprint = trace::checksumOf(bytesOf(words.data(), words.size()));
+    const uint64_t fingerprint = trace::checksumOf(vkscope::bytesOf(words.data(), words.size()));
     const auto [known, added] = byFingerprint.try_emplace(fingerprint, insights.size());
     if (added)
       insights.push_back({.rule = &rule,

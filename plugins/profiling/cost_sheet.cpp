@@ -23,7 +23,7 @@ struct Group {
   std::optional<double> timeNs;
 };
 
-std::vector<NodeIndex> actionsAt(Session& session, const Place& place) {
+std::vector<NodeIndex> costedActionsAt(Session& session, const Place& place) {
   if (place.pipeline) return place.pipeline->actions;
   const model::Tree& tree = session.model().tree();
   const auto& pipelines = session.state<Pipelines>();
@@ -41,7 +41,7 @@ std::vector<Group> groupsAt(Session& session, const Place& place) {
   const auto& pipelines = session.state<Pipelines>();
   std::vector<Group> groups;
   std::map<std::pair<NodeIndex, const Pipeline*>, size_t> places;
-  for (const NodeIndex action : actionsAt(session, place)) {
+  for (const NodeIndex action : costedActionsAt(session, place)) {
     const Group group{passAround(session.model().tree(), action), pipelines.usedBy(action)};
     const auto [found, isNew] = places.try_emplace({group.pass, group.pipeline}, groups.size());
     if (isNew) groups.push_back(group);

@@ -51,7 +51,7 @@ HeatUnit describeUnit(HeatGrid::Unit unit) {
   return unit == HeatGrid::Unit::Invocation ? HeatUnit::Invocation : HeatUnit::Workgroup;
 }
 
-protocol::HeatCommand describeCommand(const model::Tree& tree, model::NodeIndex node) {
+protocol::HeatCommand describeHeatCommand(const model::Tree& tree, model::NodeIndex node) {
   return {.path = tree.path(node), .label = tree.label(node)};
 }
 
@@ -146,7 +146,7 @@ protocol::HeatPlace describePlace(const HeatGrid& grid, uint32_t cell) {
 protocol::HeatSubject getSubject(Session& session, const protocol::GetHeatSubjectParams& params) {
   const HeatSubject subject = findHeatSubject(session, params.node, params.pipeline);
   if (subject.actions.empty()) return {.reason = subject.reason};
-  return {.pass = describeCommand(session.model().tree(), subject.pass),
+  return {.pass = describeHeatCommand(session.model().tree(), subject.pass),
           .draws = subject.draws ? subject.actions.size() : 0,
           .dispatches = subject.draws ? 0 : subject.actions.size()};
 }
@@ -208,8 +208,8 @@ protocol::HeatValue getValue(Context& context, const protocol::GetHeatValueParam
                             .basis = basisOf(result.metric)};
   value.value = values.at(value.place.pixel[0], value.place.pixel[1]);
   if (value.value && result.metric == HeatMetric::LastAction)
-    value.command = describeCommand(question.session.model().tree(),
-                                    question.subject.actions.at(static_cast<size_t>(*value.value) - 1));
+    value.command = describeHeatCommand(question.session.model().tree(),
+                                        question.subject.actions.at(static_cast<size_t>(*value.value) - 1));
   return value;
 }
 

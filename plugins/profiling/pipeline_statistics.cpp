@@ -90,7 +90,7 @@ protocol::PipelineCommand describeCommand(const model::Tree& tree, model::NodeIn
   return {.path = tree.path(node), .label = tree.label(node), .pass = tree.path(pass), .passLabel = tree.label(pass)};
 }
 
-protocol::PipelineCommands listCommands(Context& context, const protocol::ListPipelineCommandsParams& params) {
+protocol::PipelineCommands listPipelineCommands(Context& context, const protocol::ListPipelineCommandsParams& params) {
   Session& session = context.session(params.trace);
   const model::Tree& tree = session.model().tree();
   const Pipeline& pipeline = pipelineAt(session, params.node);
@@ -168,7 +168,7 @@ protocol::Executables listExecutables(Context& context, const protocol::ListExec
 
 void addPipelineStatisticsMethods(Methods& methods) {
   methods.add<protocol::GetPipelineStatistics>(getStatistics);
-  methods.add<protocol::ListPipelineCommands>(listCommands);
+  methods.add<protocol::ListPipelineCommands>(listPipelineCommands);
   methods.add<protocol::ListExecutables>(listExecutables);
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 using spirv::TypeIndex;
 using spirv::ValueType;
-using Kind = ValueType::Kind;
+using TypeKind = ValueType::Kind;
 
 constexpr uint32_t kMostRows = 4;
 constexpr uint64_t kLongestListed = 64;
@@ -59,31 +59,31 @@ TypeIndex ValueShapes::typeOf(spirv::Scalar scalar, uint32_t rows) const {
 }
 
 uint64_t ValueShapes::countOf(const ValueType& type) const {
-  if (type.kind == Kind::Structure) return type.members.size();
-  if (type.kind == Kind::Array) return type.length.value_or(UINT64_MAX);
-  if (type.kind != Kind::Numbers) return 0;
+  if (type.kind == TypeKind::Structure) return type.members.size();
+  if (type.kind == TypeKind::Array) return type.length.value_or(UINT64_MAX);
+  if (type.kind != TypeKind::Numbers) return 0;
   if (type.columns > 1) return type.columns;
   return type.rows > 1 ? type.rows : 0;
 }
 
 bool ValueShapes::isSparse(const ValueType& type) const {
-  return countOf(type) == 0 || (type.kind == Kind::Array && countOf(type) > kLongestListed);
+  return countOf(type) == 0 || (type.kind == TypeKind::Array && countOf(type) > kLongestListed);
 }
 
 ValueShapes::Part ValueShapes::partAt(const ValueType& type, uint64_t index) const {
-  if (type.kind == Kind::Structure) return {{index, type.members[index].name}, type.members[index].type};
-  if (type.kind == Kind::Array) return {{index, text("[{}]", index)}, type.element};
+  if (type.kind == TypeKind::Structure) return {{index, type.members[index].name}, type.members[index].type};
+  if (type.kind == TypeKind::Array) return {{index, text("[{}]", index)}, type.element};
   if (type.columns > 1) return {{index, text("[{}]", index)}, typeOf(type.scalar, type.rows)};
   return {{index, index < kMostRows ? std::string(1, "xyzw"[index]) : text("[{}]", index)}, typeOf(type.scalar)};
 }
 
 ValueShapes::Part ValueShapes::partOf(TypeIndex whole, const std::string& name) const {
-  const ValueType& type = (*this)[(*this)[whole].kind == Kind::Pointer ? types_[whole].element : whole];
+  const ValueType& type = (*this)[(*this)[whole].kind == TypeKind::Pointer ? types_[whole].element : whole];
   std::optional<uint64_t> index = indexIn(name);
   const Part other{{index.value_or(0), name}};
-  if (type.kind == Kind::Structure)
+  if (type.kind == TypeKind::Structure)
     index = std::ranges::find(type.members, name, &ValueType::Member::name) - type.members.begin();
-  if (type.kind == Kind::Numbers && type.columns == 1 && name.size() == 1)
+  if (type.kind == TypeKind::Numbers && type.columns == 1 && name.size() == 1)
     if (const size_t letter = std::string_view("xyzwrgbastpq").find(name); letter != std::string_view::npos)
       index = letter % kMostRows;
   return index && *index < countOf(type) ? partAt(type, *index) : other;
@@ -137,7 +137,7 @@ void ValueShapes::spell(const ValueTree& value, std::string& line) const {
     return;
   }
   const std::vector<Part> parts = partsOf(value);
-  const bool isNamed = type.kind == Kind::Structure || parts.size() != countOf(type);
+  const bool isNamed = type.kind == TypeKind::Structure || parts.size() != countOf(type);
   line += isNamed ? "{" : "[";
   for (const Part& part : parts) {
     if (&part != parts.data()) line += ", ";

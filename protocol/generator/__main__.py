@@ -17,12 +17,13 @@ def main() -> None:
     schema = load(Path(__file__).parent.parent / "schema", arguments.version)
     files = {
         "fault_code.h": cpp.fault_codes(schema),
+        "conversions.cpp": cpp.source(schema),
         "methods.ts": typescript.module(schema),
         "methods.md": reference.page(schema),
         "openrpc.json": json.dumps(schema.document, indent=2) + "\n",
     }
     for part in set(schema.homes.values()):
-        files |= {f"parts/{part}.h": cpp.header(schema, part), f"parts/{part}.cpp": cpp.source(schema, part)}
+        files[f"parts/{part}.h"] = cpp.header(schema, part)
     (arguments.output / "parts").mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         file = arguments.output / name

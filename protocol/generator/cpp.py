@@ -1,6 +1,6 @@
-"""Writes each part of the schema as C++: structs and method tags in a header, and their conversions in a source file.
+"""Writes each part of the schema as C++: structs and method tags in a header, and all conversions in one source file.
 
-A change to one part then rebuilds only the code that uses it."""
+A change to one part then rebuilds only that file and the code that uses the part."""
 
 from __future__ import annotations
 
@@ -101,27 +101,28 @@ def rule(field: Field) -> str:
     return "{" + ", ".join(parts) + "}"
 
 
-def source(schema: Schema, part: str) -> str:
-    seen = parts_under(schema, part) | {part}
-    lines = [BANNER, f'#include "protocol/parts/{part}.h"', "", '#include "protocol/convert.h"', ""]
-    lines += ["namespace vkscope::protocol {", ""]
+def source(schema: Schema) -> str:
+    lines = [BANNER, '#include "protocol/convert.h"']
+    lines += [f'#include "protocol/parts/{part}.h"' for part in sorted(set(schema.homes.values()))]
+    lines += ["", "namespace vkscope::protocol {", ""]
     for enum in schema.enums:
-        if schema.homes[enum.name] in seen:
-            words = ", ".join(f'"{value}"' for value in enum.values)
-            lines += ["template <>", f"struct Shape<{enum.name}> {{"]
-            lines += [f"  static constexpr std::string_view words[] = {{{words}}};", "};"]
-        if schema.homes[enum.name] == part:
-            lines += [f"std::string_view nameOf({enum.name} value) {{ return wordOf(value); }}", ""]
+        words = ", ".join(f'"{value}"' for value in enum.values)
+        lines += ["template <>", f"struct Shape<{enum.name}> {{"]
+        lines += [f"  static constexpr std::string_view words[] = {{{words}}};", "};"]
+        lines += [f"std::string_view nameOf({enum.name} value) {{ return wordOf(value); }}", ""]
     for struct in all_structs(schema):
-        if schema.homes[struct.name] in seen:
-            lines += ["template <>", f"struct Shape<{struct.name}> {{"]
-            lines.append("  static void fields([[maybe_unused]] auto& value, [[maybe_unused]] auto visit) {")
-            lines += [f"    visit(Field{rule(field)}, value.{field.name});" for field in struct.fields]
-            lines += ["  }", "};"]
-        if schema.homes[struct.name] == part:
-            lines.append(f"template Json encode(const {struct.name}&);")
-            lines += [f"template Outcome<{struct.name}> decode(const Json&);", ""]
-    if part == "openrpc":
-        document = json.dumps(schema.document, separators=(",", ":"))
-        lines += [f'Json openRpcDocument() {{ return {{R"json({document})json"}}; }}', ""]
+        lines += ["template <>", f"struct Shape<{struct.name}> {{"]
+        rules = ", ".join(f"Field{rule(field)}" for field in struct.fields)
+        lines.append(f"  static constexpr std::array<Field, {len(struct.fields)}> fields{{{rules}}};")
+        for verb, stream, const in (("read", "const Source&", ""), ("write", "std::string&", "const ")):
+            arguments = f"[[maybe_unused]] {stream} json, [[maybe_unused]] {const}{struct.name}& value"
+            lines.append(f"  static void {verb}({arguments}) {{")
+            for index, field in enumerate(struct.fields):
+                lines.append(f"    {verb}Member(json, fields[{index}], value.{field.name});")
+            lines.append("  }")
+        lines.append("};")
+        lines.append(f"template Json encode(const {struct.name}&);")
+        lines += [f"template Outcome<{struct.name}> decode(const Json&);", ""]
+    document = json.dumps(schema.document, separators=(",", ":"))
+    lines += [f'Json openRpcDocument() {{ return {{R"json({document})json"}}; }}', ""]
     return "\n".join([*lines, "}  // namespace vkscope::protocol", ""])

@@ -141,7 +141,7 @@ uint64_t onBuild(const api::Record& call) {
   return onCommand(call);
 }
 
-uint64_t onCopy(const api::Record& call) {
+uint64_t onStructureCopy(const api::Record& call) {
   const VkCopyAccelerationStructureInfoKHR& info = *call.as<api::CmdCopyAccelerationStructureKHR>().pInfo;
   const StructureChange change{structureOf(deviceOf(call), info.dst), nullptr, structureOf(deviceOf(call), info.src)};
   if (CommandBuffer* commandBuffer = commandBufferOf(call); commandBuffer && change.target && change.source)
@@ -183,7 +183,7 @@ std::vector<NamedHook> addressHooks() {
       {CallId::GetRayTracingShaderGroupHandlesKHR, onGroupHandles},
       {CallId::CreateRayTracingPipelinesKHR, onCreatePipelines},
       {CallId::CmdBuildAccelerationStructuresKHR, onBuild},
-      {CallId::CmdCopyAccelerationStructureKHR, onCopy},
+      {CallId::CmdCopyAccelerationStructureKHR, onStructureCopy},
       {CallId::CmdCopyMemoryToAccelerationStructureKHR, onDeserialize},
       {CallId::CmdExecuteCommands, onExecute},
   };

@@ -2,19 +2,13 @@
 
 #include <cstring>
 
+#include "replay/capture/grains.h"
+
 namespace vkscope::capture {
 namespace {
 
 using state::endOf;
 using state::Range;
-
-// More than this of mapped GPU writes is kept as hashes alone.
-constexpr uint64_t kLargestStoredCheck = uint64_t{16} << 20;
-// Where the GPU has written, changes are kept word by word, so that a replay with an edited shader is not overwritten
-// with the old results. Elsewhere a coarser grain loses nothing and makes fewer ranges.
-constexpr uint64_t kWord = 4;
-constexpr uint64_t kLine = 64;
-constexpr uint64_t kPage = 4096;
 
 // Adds the parts of `range` where `now`, which holds that range, differs from the shadow of the whole allocation.
 void findChanges(const uint8_t* shadow, Range range, const uint8_t* now, uint64_t grain, std::vector<Range>& changes) {

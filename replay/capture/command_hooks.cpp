@@ -35,7 +35,7 @@ uint64_t onReset(const api::Record& call) {
   return deviceOf(call).next.invoke(call);
 }
 
-uint64_t onResetPool(const api::Record& call) {
+uint64_t onResetCommandPool(const api::Record& call) {
   Device& device = deviceOf(call);
   director().locked([&](Lock&) {
     logCall(device, call);
@@ -75,7 +75,7 @@ std::vector<NamedHook> commandHooks() {
       {CallId::BeginCommandBuffer, onBegin},
       {CallId::EndCommandBuffer, onEnd},
       {CallId::ResetCommandBuffer, onReset},
-      {CallId::ResetCommandPool, onResetPool},
+      {CallId::ResetCommandPool, onResetCommandPool},
   };
 }
 

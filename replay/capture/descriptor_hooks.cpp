@@ -106,7 +106,7 @@ uint64_t pushWithTemplate(const api::Record& call, const Arguments& given) {
   return onRewrittenCommand(call, api::Record::of(push, call.call));
 }
 
-uint64_t onResetPool(const api::Record& call) {
+uint64_t onResetDescriptorPool(const api::Record& call) {
   Device& device = deviceOf(call);
   director().locked([&](Lock&) {
     director().guard([&] { logCall(device, call); });
@@ -123,7 +123,7 @@ std::vector<NamedHook> descriptorHooks() {
   return {
       {CallId::UpdateDescriptorSets, onUpdate},
       {CallId::UpdateDescriptorSetWithTemplate, onUpdateWithTemplate},
-      {CallId::ResetDescriptorPool, onResetPool},
+      {CallId::ResetDescriptorPool, onResetDescriptorPool},
       {CallId::CmdPushDescriptorSetWithTemplateKHR,
        [](const api::Record& call) {
          return pushWithTemplate(call, call.as<api::CmdPushDescriptorSetWithTemplateKHR>());

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "replay/base/text.h"
+#include "replay/capture/grains.h"
 
 namespace vkscope::capture {
 namespace {
@@ -10,9 +11,6 @@ namespace {
 using state::Range;
 
 constexpr uint64_t kLargestSparse = uint64_t{1} << 30;
-constexpr uint64_t kLargestStoredCheck = uint64_t{16} << 20;
-constexpr uint64_t kWord = 4;
-constexpr uint64_t kPage = 4096;
 // The signal may be one that the program itself gives only after this submit.
 constexpr uint64_t kSignalPatienceNs = 200'000'000;
 

@@ -42,7 +42,7 @@ std::vector<HostAccess> accessesOf(const api::Record& call) {
 }
 
 // The lock is let go during the copy, so that the program's threads still copy side by side.
-uint64_t onCopy(const api::Record& call) {
+uint64_t onHostCopy(const api::Record& call) {
   Device& device = deviceOf(call);
   if (director().isCapturing()) {
     director().locked([&](Lock& lock) {
@@ -95,9 +95,9 @@ uint64_t onTransition(const api::Record& call) {
 }  // namespace
 
 std::vector<NamedHook> hostCopyHooks() {
-  return {{CallId::CopyMemoryToImageEXT, onCopy},
-          {CallId::CopyImageToMemoryEXT, onCopy},
-          {CallId::CopyImageToImageEXT, onCopy},
+  return {{CallId::CopyMemoryToImageEXT, onHostCopy},
+          {CallId::CopyImageToMemoryEXT, onHostCopy},
+          {CallId::CopyImageToImageEXT, onHostCopy},
           {CallId::TransitionImageLayoutEXT, onTransition}};
 }
 #else

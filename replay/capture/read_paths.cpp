@@ -5,7 +5,7 @@
 namespace vkscope::capture {
 namespace {
 
-constexpr std::chrono::seconds kQueuePatience{1};
+constexpr std::chrono::seconds kOtherQueuePatience{1};
 
 uint32_t familyOf(const Queue& queue) { return PinnedObjects().familyOfQueue(queue.id); }
 
@@ -59,7 +59,7 @@ void whileOwned(const Resource& resource, Queue& queue, const std::function<devi
   const std::vector<VkImageMemoryBarrier> releases = reversibleReleasesOf(resource);
   if (releases.empty() || releases[0].srcQueueFamilyIndex != familyOf(queue)) return read();
   Queue& taker = *freeQueueOf(*queue.device, releases[0].dstQueueFamilyIndex);
-  const std::unique_lock use(taker.use, kQueuePatience);
+  const std::unique_lock use(taker.use, kOtherQueuePatience);
   if (!use) return read();
 
   std::vector<VkImageMemoryBarrier> returns = releases;

@@ -14,7 +14,6 @@ namespace {
 // Half of the least range that a storage buffer may have.
 constexpr uint64_t kLargestBand = uint64_t{64} << 20;
 constexpr uint32_t kWord = 4;
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 
 struct Carrier {
   VkFormat format;
@@ -144,12 +143,12 @@ void SampleCarrier::copy(bool toImage) {
     const VkImageSubresourceLayers theirs{aspects, 0, subresource_.arrayLayer, 1};
     if (toImage) {
       const VkImageCopy region{ours, {}, theirs, {}, info_.extent};
-      objects_.vk.call<api::CmdCopyImage>(commands, own_, kGeneral, image_.handle, layout, 1U, &region);
+      objects_.vk.call<api::CmdCopyImage>(commands, own_, VK_IMAGE_LAYOUT_GENERAL, image_.handle, layout, 1U, &region);
     } else {
       const VkImageCopy region{theirs, {}, ours, {}, info_.extent};
       transfer_.transition(commands, own_, {api::aspectsOf(info_.format), 0, 1, 0, 1}, VK_IMAGE_LAYOUT_UNDEFINED,
-                           kGeneral);
-      objects_.vk.call<api::CmdCopyImage>(commands, image_.handle, layout, own_, kGeneral, 1U, &region);
+                           VK_IMAGE_LAYOUT_GENERAL);
+      objects_.vk.call<api::CmdCopyImage>(commands, image_.handle, layout, own_, VK_IMAGE_LAYOUT_GENERAL, 1U, &region);
     }
   };
   transfer_.runCopy(image_, subresource_, toImage, record);
@@ -164,8 +163,8 @@ double SampleCarrier::depthScaleInShaders() {
   transfer_.run([&](VkCommandBuffer commands) {
     const VkImageSubresourceRange whole{api::aspectsOf(info_.format), 0, 1, 0, 1};
     const VkClearDepthStencilValue value{static_cast<float>(kKnown / exact)};
-    transfer_.transition(commands, own_, whole, VK_IMAGE_LAYOUT_UNDEFINED, kGeneral);
-    objects_.vk.call<api::CmdClearDepthStencilImage>(commands, own_, kGeneral, &value, 1U, &whole);
+    transfer_.transition(commands, own_, whole, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+    objects_.vk.call<api::CmdClearDepthStencilImage>(commands, own_, VK_IMAGE_LAYOUT_GENERAL, &value, 1U, &whole);
     fullBarrier(objects_.vk, commands);
     pipeline_->record(commands, {1, 0, 1, 0, 1, packing_});
   });

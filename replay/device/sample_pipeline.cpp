@@ -14,8 +14,7 @@ namespace {
 
 using Code = std::span<const uint32_t>;
 
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
-constexpr uint32_t kGroupSide = 8;
+constexpr uint32_t kReadGroupSide = 8;
 constexpr uint32_t kEveryStencilBit = 0xff;
 
 Code fragmentShaderOf(const SamplePipeline::Subject& subject) {
@@ -67,7 +66,7 @@ void SamplePipeline::makeSet(VkImageView view) {
   require(objects_.vk.call<api::AllocateDescriptorSets>(objects_.device, &one, &set_), "allocating a descriptor set");
 
   const VkDescriptorBufferInfo buffer{subject_.buffer, 0, subject_.bufferBytes};
-  const VkDescriptorImageInfo image{VK_NULL_HANDLE, view, kGeneral};
+  const VkDescriptorImageInfo image{VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL};
   for (uint32_t i = 0; i < count; ++i) {
     const VkWriteDescriptorSet write{
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set_, i, 0, 1, bindings[i].descriptorType, &image, &buffer};
@@ -100,9 +99,9 @@ void SamplePipeline::makeRenderPass(VkImageView view) {
                                            .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
                                            .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_LOAD,
                                            .stencilStoreOp = VK_ATTACHMENT_STORE_OP_STORE,
-                                           .initialLayout = kGeneral,
-                                           .finalLayout = kGeneral};
-  const VkAttachmentReference only{0, kGeneral};
+                                           .initialLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                           .finalLayout = VK_IMAGE_LAYOUT_GENERAL};
+  const VkAttachmentReference only{0, VK_IMAGE_LAYOUT_GENERAL};
   const bool color = subject_.aspect == VK_IMAGE_ASPECT_COLOR_BIT;
   const VkSubpassDescription subpass{.colorAttachmentCount = color ? 1U : 0U,
                                      .pColorAttachments = &only,
@@ -173,8 +172,8 @@ void SamplePipeline::record(VkCommandBuffer commands, SampleBand band) const {
   vk.call<api::CmdBindDescriptorSets>(commands, point, layout_, 0U, 1U, &set_, 0U, nullptr);
   if (!subject_.writes) {
     push();
-    return vk.call<api::CmdDispatch>(commands, (band.width + kGroupSide - 1) / kGroupSide,
-                                     (band.rows + kGroupSide - 1) / kGroupSide, 1U);
+    return vk.call<api::CmdDispatch>(commands, (band.width + kReadGroupSide - 1) / kReadGroupSide,
+                                     (band.rows + kReadGroupSide - 1) / kReadGroupSide, 1U);
   }
 
   const VkRect2D area{{0, static_cast<int32_t>(band.top)}, {band.width, band.rows}};

@@ -12,10 +12,9 @@ namespace {
 
 using As = TexelDecoder::Decoded::As;
 
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 constexpr VkImageUsageFlags kUsage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
 constexpr VkShaderStageFlags kCompute = VK_SHADER_STAGE_COMPUTE_BIT;
-constexpr uint32_t kGroupSide = 8;
+constexpr uint32_t kDecodeGroupSide = 8;
 
 struct Constants {
   VkRect2D area;
@@ -157,7 +156,7 @@ TexelDecoder::Decoded TexelDecoder::decode(const api::Format& format, VkExtent2D
 
   const Functions& vk = on_.vk;
   const VkDescriptorBufferInfo buffer{output_->handle(), 0, words * sizeof(uint32_t)};
-  const VkDescriptorImageInfo image{VK_NULL_HANDLE, view_, kGeneral};
+  const VkDescriptorImageInfo image{VK_NULL_HANDLE, view_, VK_IMAGE_LAYOUT_GENERAL};
   constexpr VkStructureType kWrite = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET;
   const std::array<VkWriteDescriptorSet, 2> writes{
       {{kWrite, nullptr, set_, 0, 0, 1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, nullptr, &buffer},
@@ -165,16 +164,16 @@ TexelDecoder::Decoded TexelDecoder::decode(const api::Format& format, VkExtent2D
   vk.call<api::UpdateDescriptorSets>(on_.device, uint32_t{writes.size()}, writes.data(), 0U, nullptr);
 
   transfer_.run([&](VkCommandBuffer commands) {
-    transfer_.changeLayouts(commands, {image_, imageInfo_, {VK_IMAGE_LAYOUT_UNDEFINED}}, {kGeneral});
+    transfer_.changeLayouts(commands, {image_, imageInfo_, {VK_IMAGE_LAYOUT_UNDEFINED}}, {VK_IMAGE_LAYOUT_GENERAL});
     const VkBufferImageCopy region{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
                                    .imageExtent = {extent.width, extent.height, 1}};
-    vk.call<api::CmdCopyBufferToImage>(commands, input_->handle(), image_, kGeneral, 1U, &region);
+    vk.call<api::CmdCopyBufferToImage>(commands, input_->handle(), image_, VK_IMAGE_LAYOUT_GENERAL, 1U, &region);
     fullBarrier(vk, commands);
     vk.call<api::CmdBindPipeline>(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     vk.call<api::CmdBindDescriptorSets>(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0U, 1U, &set_, 0U, nullptr);
     vk.call<api::CmdPushConstants>(commands, layout_, kCompute, 0U, uint32_t{sizeof constants}, &constants);
-    vk.call<api::CmdDispatch>(commands, (cells.width + kGroupSide - 1) / kGroupSide,
-                              (cells.height + kGroupSide - 1) / kGroupSide, 1U);
+    vk.call<api::CmdDispatch>(commands, (cells.width + kDecodeGroupSide - 1) / kDecodeGroupSide,
+                              (cells.height + kDecodeGroupSide - 1) / kDecodeGroupSide, 1U);
   });
   return {step > 1 || constants.isDepth24 ? As::Float : fetchedAs(sampled),
           {reinterpret_cast<const uint32_t*>(output_->bytes().data()), words}};

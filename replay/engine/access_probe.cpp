@@ -36,7 +36,7 @@ Sighting::Array decodeArray(SetAndBinding place, ByteSpan bytes) {
 }
 
 // Every buffer's addresses begin and end at the start of a stretch.
-std::vector<uint64_t> stretchesOf(const state::Addresses& addresses) {
+std::vector<uint64_t> boundsOf(const state::Addresses& addresses) {
   std::set<uint64_t> starts{0};
   for (const auto& [buffer, range] : addresses.buffers()) {
     for (uint64_t offset = 0; offset < range.size; offset += AccessLog::kLongestStretch)
@@ -101,7 +101,7 @@ class AccessProbe::OnDevice {
   void begin(const model::Step& batch) {
     batch_ = batch.node;
     if (!followsAddresses_) return;
-    std::vector<uint64_t> starts = stretchesOf(context_.objects.addressesAt(batch_));
+    std::vector<uint64_t> starts = boundsOf(context_.objects.addressesAt(batch_));
     if (starts == starts_) return;
     starts_ = starts;
     starts.resize(stretches_, UINT64_MAX);

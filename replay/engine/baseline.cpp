@@ -7,7 +7,7 @@ namespace vkscope::engine {
 namespace {
 
 // Past this, an output is stable or unstable as a whole.
-constexpr uint64_t kMostKeptBytes = uint64_t{256} << 20;
+constexpr uint64_t kMostBaselineBytes = uint64_t{256} << 20;
 
 }  // namespace
 
@@ -16,7 +16,7 @@ bool Baseline::add(Key key, Bytes bytes) {
   const auto [place, isFirst] = outputs_.try_emplace(key, Output{hash, bytes.size()});
   Output& output = place->second;
   if (isFirst) {
-    if (!contents_.contains(hash) && keptBytes_ + bytes.size() <= kMostKeptBytes) {
+    if (!contents_.contains(hash) && keptBytes_ + bytes.size() <= kMostBaselineBytes) {
       keptBytes_ += bytes.size();
       contents_[hash] = std::move(bytes);
     }

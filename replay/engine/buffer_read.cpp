@@ -29,7 +29,7 @@ Bytes run(const TaskContext& context, const BufferReadTask& task) {
   return {bytes.begin(), bytes.end()};
 }
 
-const bool kKnown = registerTask<BufferReadTask>(run);
+const bool kBufferReadKnown = registerTask<BufferReadTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -47,7 +47,7 @@ DigestsTask::Result digest(const TaskContext& context, const DigestsTask& task) 
   return hashes;
 }
 
-const bool kKnown = registerTask<PartTask>(readPart) && registerTask<DigestsTask>(digest);
+const bool kPartKnown = registerTask<PartTask>(readPart) && registerTask<DigestsTask>(digest);
 
 }  // namespace
 }  // namespace vkscope::engine

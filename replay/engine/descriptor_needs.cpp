@@ -12,13 +12,13 @@ using api::idOf;
 using api::items;
 
 // What a type of descriptor is called in the names of limits and features.
-struct Kind {
+struct DescriptorKind {
   const char* counted = "";  // The limits that it counts against.
   const char* name = "";
   VkFormatFeatureFlags feature = 0;
 };
 
-Kind kindOf(VkDescriptorType type) {
+DescriptorKind kindOf(VkDescriptorType type) {
   switch (type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER: return {"Samplers", "SampledImage"};
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
@@ -41,7 +41,8 @@ Kind kindOf(VkDescriptorType type) {
   }
 }
 
-void addBuffer(Needs& needs, const state::Objects& objects, const Kind& kind, const VkDescriptorBufferInfo& info) {
+void addBuffer(Needs& needs, const state::Objects& objects, const DescriptorKind& kind,
+               const VkDescriptorBufferInfo& info) {
   const VkBufferCreateInfo* buffer = objects.buffer(idOf(info.buffer));
   if (!buffer) return needs.anyOf({"nullDescriptor"});
   needs.alignment(text("min{}OffsetAlignment", kind.name), info.offset);
@@ -49,7 +50,7 @@ void addBuffer(Needs& needs, const state::Objects& objects, const Kind& kind, co
               static_cast<double>(info.range == VK_WHOLE_SIZE ? buffer->size - info.offset : info.range));
 }
 
-void addImage(Needs& needs, const state::Objects& objects, const Kind& kind, VkImageView handle) {
+void addImage(Needs& needs, const state::Objects& objects, const DescriptorKind& kind, VkImageView handle) {
   const VkImageViewCreateInfo* view = objects.imageView(idOf(handle));
   const VkImageCreateInfo* image = view ? objects.image(idOf(view->image)) : nullptr;
   if (!image) return needs.anyOf({"nullDescriptor"});
@@ -57,7 +58,7 @@ void addImage(Needs& needs, const state::Objects& objects, const Kind& kind, VkI
   if (image->imageType == VK_IMAGE_TYPE_3D && view->viewType == VK_IMAGE_VIEW_TYPE_2D) needs.anyOf({"image2DViewOf3D"});
 }
 
-void addTexels(Needs& needs, const state::Objects& objects, const Kind& kind, VkBufferView handle) {
+void addTexels(Needs& needs, const state::Objects& objects, const DescriptorKind& kind, VkBufferView handle) {
   const auto* view = objects.infoOf<api::CreateBufferView>(handle);
   const VkBufferCreateInfo* buffer = view ? objects.buffer(idOf(view->buffer)) : nullptr;
   if (!buffer) return needs.anyOf({"nullDescriptor"});
@@ -71,7 +72,7 @@ void addTexels(Needs& needs, const state::Objects& objects, const Kind& kind, Vk
 }  // namespace
 
 void addWriteNeeds(Needs& needs, const state::Objects& objects, const VkWriteDescriptorSet& write) {
-  const Kind kind = kindOf(write.descriptorType);
+  const DescriptorKind kind = kindOf(write.descriptorType);
   for (const VkDescriptorBufferInfo& info : items(write.pBufferInfo, write.descriptorCount))
     addBuffer(needs, objects, kind, info);
   for (VkBufferView view : items(write.pTexelBufferView, write.descriptorCount)) addTexels(needs, objects, kind, view);

@@ -88,7 +88,7 @@ class Share {
 
 uint64_t run(const TaskContext& context, const DrawShareTask& task) { return Share(context, task).count(); }
 
-const bool kKnown = registerTask<DrawShareTask>(run);
+const bool kDrawShareKnown = registerTask<DrawShareTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -55,9 +55,9 @@ std::vector<Stretch> stretchesOf(const state::Addresses& addresses) {
 
 // Of one device. One replay finds the passes and dispatches with faults. The log cannot be read inside a render pass,
 // so such a pass is run again with probes in half its draws at a time.
-class Search final : public Probe {
+class FaultSearch final : public Probe {
  public:
-  Search(const TaskContext& context, const FaultTask& task, api::Id device, Faults& found)
+  FaultSearch(const TaskContext& context, const FaultTask& task, api::Id device, Faults& found)
       : context_(context),
         task_(task),
         device_(device),
@@ -317,12 +317,12 @@ Faults findFaults(const TaskContext& context, const FaultTask& task) {
   for (const model::CapturedDevice& device : context.model.devices())
     if (std::ranges::any_of(context.model.steps(),
                             [&](const model::Step& step) { return step.isBatch() && step.device == device.id; }))
-      Search(context, task, device.id, found).run();
+      FaultSearch(context, task, device.id, found).run();
   std::ranges::stable_sort(found.faults, {}, &Faults::Fault::action);
   return found;
 }
 
-const bool kKnown = registerTask<FaultTask>(findFaults);
+const bool kFaultKnown = registerTask<FaultTask>(findFaults);
 
 }  // namespace
 }  // namespace vkscope::engine

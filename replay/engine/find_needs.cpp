@@ -14,11 +14,11 @@ namespace {
 using api::CallId;
 
 // It notes what a record holds and follows its handles, as LiveObjects would.
-class Search : public api::Visitor {
+class NeedSearch : public api::Visitor {
  public:
   static constexpr bool kEveryMember = true;
 
-  Search(const model::Model& model, Needs& needs) : model_(model), needs_(needs), values_(needs) {}
+  NeedSearch(const model::Model& model, Needs& needs) : model_(model), needs_(needs), values_(needs) {}
 
   // A command buffer that is submitted again holds the same records.
   void add(const api::Record& record) {
@@ -97,7 +97,7 @@ class Search : public api::Visitor {
 Needs findNeeds(const model::Model& model, const model::AccessTable& table, const model::CapturedDevice& captured) {
   Needs needs(captured);
   needs.choices[{"VK_VERSION_1_1"}] = "vkscope";
-  Search search(model, needs);
+  NeedSearch search(model, needs);
   for (const model::Step& step : model.steps()) {
     if (step.device != captured.id) continue;
     if (!step.isBatch()) search.add(step.record);

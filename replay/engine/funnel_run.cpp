@@ -6,7 +6,7 @@
 namespace vkscope::engine {
 namespace {
 
-constexpr VkQueryPipelineStatisticFlags kStatistics =
+constexpr VkQueryPipelineStatisticFlags kFunnelStatistics =
     VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT | VK_QUERY_PIPELINE_STATISTIC_CLIPPING_INVOCATIONS_BIT;
 
 // Draws again just before the draw, once for each stage, and with no writes. Then it counts the draw itself.
@@ -44,7 +44,7 @@ class FunnelProbe final : public Probe {
     const bool meshes =
         std::string_view(api::nameOf(context.model.tree()[node].call)).find("Mesh") != std::string::npos;
     if (context.device.features.pipelineStatisticsQuery && !meshes)
-      statistics_.emplace(context.device, VK_QUERY_TYPE_PIPELINE_STATISTICS, kStatistics).begin(recording);
+      statistics_.emplace(context.device, VK_QUERY_TYPE_PIPELINE_STATISTICS, kFunnelStatistics).begin(recording);
     count(&Funnel::rasterised);
     if (statistics_) statistics_->end(recording);
     state.cullMode.reset();
@@ -91,7 +91,7 @@ Funnel run(const TaskContext& context, const FunnelTask& task) {
   return probe.read();
 }
 
-const bool kKnown = registerTask<FunnelTask>(run);
+const bool kFunnelKnown = registerTask<FunnelTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

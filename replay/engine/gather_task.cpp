@@ -16,7 +16,7 @@ Bytes run(const TaskContext& context, const GatherTask& task) {
   return all;
 }
 
-const bool kKnown = registerTask<GatherTask>(run);
+const bool kGatherKnown = registerTask<GatherTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -81,7 +81,7 @@ class Arguments {
 };
 
 // Primitive `i` is made from `span` vertices from `i * step`. Adjacent vertices are no corners.
-struct Pattern {
+struct AssemblyPattern {
   Assembly assembly = Assembly::Points;
   uint32_t corners = 1;
   uint32_t span = 1;
@@ -92,7 +92,7 @@ struct Pattern {
   bool fans = false;
 };
 
-Pattern patternOf(const model::FixedState& state) {
+AssemblyPattern patternOf(const model::FixedState& state) {
   const uint32_t points = std::max(state.patchControlPoints, 1U);
   switch (state.topology) {
     case VK_PRIMITIVE_TOPOLOGY_LINE_LIST: return {Assembly::Lines, 2, 2, 2};
@@ -110,7 +110,7 @@ Pattern patternOf(const model::FixedState& state) {
 }
 
 // Of the vertices from one restart to the next.
-void addPrimitives(const Pattern& pattern, uint32_t begin, uint32_t end, std::vector<uint32_t>& corners) {
+void addPrimitives(const AssemblyPattern& pattern, uint32_t begin, uint32_t end, std::vector<uint32_t>& corners) {
   for (uint64_t i = 0; begin + (i * pattern.step) + pattern.span <= end; ++i) {
     for (uint32_t corner = 0; corner < pattern.corners; ++corner)
       corners.push_back(begin + (uint32_t(i) * pattern.step) + pattern.first + (corner * pattern.apart));
@@ -120,17 +120,18 @@ void addPrimitives(const Pattern& pattern, uint32_t begin, uint32_t end, std::ve
 }
 
 // The instances of one draw that are listed, and how many of its vertices in all.
-struct Part {
+struct IndexPart {
   uint32_t drawIndex = 0;
   uint32_t firstInstance = 0;
   uint64_t vertices = 0;
 };
 
-std::vector<Part> chooseParts(const GeometryTask& task, const std::vector<SubDraw>& draws, GeometryResult& result) {
+std::vector<IndexPart> chooseParts(const GeometryTask& task, const std::vector<SubDraw>& draws,
+                                   GeometryResult& result) {
   if (task.drawIndex && *task.drawIndex >= draws.size())
     fail(ErrorCode::InvalidParams, "there is no draw index {}: the command makes {}, counted from 0", *task.drawIndex,
          counted(draws.size(), "draw"));
-  std::vector<Part> parts;
+  std::vector<IndexPart> parts;
   uint64_t total = 0;
   bool hasInstance = false;
   for (uint32_t index = 0; index < draws.size(); ++index) {
@@ -172,12 +173,12 @@ Bytes readBound(const TaskContext& context, model::NodeIndex draw, const model::
 std::vector<SubDraw> assembleVertices(const TaskContext& context, const GeometryTask& task,
                                       const model::CommandState& state, GeometryResult& result) {
   Arguments arguments(context, task.draw);
-  const std::vector<Part> parts = chooseParts(task, arguments.draws, result);
+  const std::vector<IndexPart> parts = chooseParts(task, arguments.draws, result);
   const uint32_t width = state.indexType == VK_INDEX_TYPE_UINT32 ? 4 : state.indexType == VK_INDEX_TYPE_UINT16 ? 2 : 1;
   const uint32_t restart = UINT32_MAX >> (32 - (8 * width));
   uint64_t low = UINT32_MAX;
   uint64_t high = 0;
-  for (const Part& part : parts) {
+  for (const IndexPart& part : parts) {
     const SubDraw& draw = arguments.draws[part.drawIndex];
     low = std::min<uint64_t>(low, draw.first);
     high = std::max(high, draw.first + std::min<uint64_t>(draw.count, part.vertices));
@@ -186,7 +187,7 @@ std::vector<SubDraw> assembleVertices(const TaskContext& context, const Geometry
                             ? readBound(context, task.draw, state.indexBuffer, {low * width, (high - low) * width})
                             : Bytes();
 
-  const Pattern pattern = patternOf(state.fixed);
+  const AssemblyPattern pattern = patternOf(state.fixed);
   std::vector<VertexOrigin> origins;
   std::vector<uint32_t> corners;
   uint32_t begin = 0;
@@ -195,7 +196,7 @@ std::vector<SubDraw> assembleVertices(const TaskContext& context, const Geometry
     begin = uint32_t(origins.size());
   };
   uint64_t outside = 0;
-  for (const Part& part : parts) {
+  for (const IndexPart& part : parts) {
     const SubDraw& draw = arguments.draws[part.drawIndex];
     for (uint64_t i = 0; i < part.vertices; ++i) {
       const auto element = uint32_t(i % draw.count);

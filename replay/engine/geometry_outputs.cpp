@@ -10,6 +10,7 @@
 #include "replay/model/last_stage.h"
 #include "replay/model/setters.h"
 #include "replay/model/stage_interface.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/output_probe.h"
 #include "replay/state/render_pass.h"
 
@@ -19,7 +20,7 @@ namespace {
 using model::NodeIndex;
 using spirv::Words;
 
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
+using spirv::kWordBytes;
 constexpr uint32_t kHeaderWords = sizeof(spirv::MeshHeader) / kWordBytes;
 constexpr uint64_t kKeysAt = 16;
 
@@ -341,7 +342,7 @@ class OutputRun {
   GeometryResult result_;
 };
 
-const bool kKnown = registerTask<GeometryTask>(geometryOf);
+const bool kGeometryKnown = registerTask<GeometryTask>(geometryOf);
 
 }  // namespace
 

@@ -30,7 +30,7 @@ T itemAt(ByteSpan bytes, size_t offset) {
 }
 
 // The fragment or compute shader of one tally.
-struct Shader {
+struct HeatShader {
   model::ShaderStage stage;
   spirv::EarlyTestsState tests;
   uint32_t blocksAt = 0;
@@ -39,7 +39,7 @@ struct Shader {
 };
 
 struct Action {
-  Shader* shader = nullptr;  // Null when it cannot be probed.
+  HeatShader* shader = nullptr;  // Null when it cannot be probed.
   uint32_t place = 0;
   bool announced = false;  // The log is told its place before it runs.
   uint32_t later = 0;      // Than the last one that is.
@@ -134,7 +134,7 @@ class HeatRun final : public Probe {
         !why.empty() && result_.metric == HeatMetric::Divergence)
       fail(ErrorCode::Unsupported, "divergence cannot be counted, because {}", why);
 
-    Shader& shader = shaders_.emplace_back();
+    HeatShader& shader = shaders_.emplace_back();
     shader.stage = *stage;
     shader.blocks = spirv::ControlFlow(*module).blocks.size();
     shader.blocksAt = static_cast<uint32_t>(recordBytes_);
@@ -173,7 +173,7 @@ class HeatRun final : public Probe {
       leftOut_["under transform feedback"].insert(node);
       return nullptr;
     }
-    Shader& shader = *action.shader;
+    HeatShader& shader = *action.shader;
     const spirv::HeatLog log{parameters_.address(), result_.metric, action.later,
                              request_.cell ? std::optional(shader.blocksAt) : std::nullopt};
     const auto rewrite = [&shader, log](spirv::Module& module, api::Id) {
@@ -204,7 +204,7 @@ class HeatRun final : public Probe {
   }
 
   void readCauses(ByteSpan bytes) {
-    std::set<const Shader*> listed;
+    std::set<const HeatShader*> listed;
     for (const auto& [node, action] : actions_) {
       const auto cause = itemAt<spirv::HeatCause>(bytes, action.place * sizeof(spirv::HeatCause));
       if (!cause.invocations || !action.shader) continue;
@@ -239,7 +239,7 @@ class HeatRun final : public Probe {
   HeatResult& result_;
   const BatchContext context_ = replayer_.contextOf(findDevice());
   ProbeLog parameters_{context_.device, sizeof(HeatParameters)};
-  std::list<Shader> shaders_;
+  std::list<HeatShader> shaders_;
   std::map<NodeIndex, Action> actions_;
   std::vector<NodeIndex> nodes_;
   const std::set<api::Id> copiedPools_ = copiedQueryPools(model_.tree());

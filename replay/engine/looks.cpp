@@ -29,9 +29,9 @@ std::vector<Look> looksAt(Why why, const model::Resource& resource, const state:
   return looks;
 }
 
-class Finder {
+class LookFinder {
  public:
-  Finder(const model::Model& model, const model::AccessTable& table) : model_(model), table_(table) {}
+  LookFinder(const model::Model& model, const model::AccessTable& table) : model_(model), table_(table) {}
 
   std::vector<Look> take() && {
     addChecks();
@@ -173,7 +173,7 @@ const char* momentOf(Why why) {
 }  // namespace
 
 std::vector<Look> findLooks(const model::Model& model, const model::AccessTable& table) {
-  return Finder(model, table).take();
+  return LookFinder(model, table).take();
 }
 
 std::vector<Look> looksOf(const model::Model& model, const Edited::Watch& watch) {

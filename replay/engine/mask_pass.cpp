@@ -13,8 +13,6 @@ using api::edit;
 using api::findChained;
 using api::items;
 
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
-
 template <class Description>
 Description kept(Description attachment) {
   attachment.loadOp = attachment.stencilLoadOp = VK_ATTACHMENT_LOAD_OP_LOAD;
@@ -66,7 +64,7 @@ void MaskPass::prepareRendering(const VkRenderingInfo& program) {
   makeMask({offset.x + extent.width, offset.y + extent.height}, program.layerCount);
   colors_.resize(target_.colors.size(), {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO});
   colors_.back().imageView = view_;
-  colors_.back().imageLayout = kGeneral;
+  colors_.back().imageLayout = VK_IMAGE_LAYOUT_GENERAL;
 
   VkRenderingInfo& info = edit(program);
   info.pNext = nullptr;
@@ -88,11 +86,11 @@ void MaskPass::makeRenderPass(const Call* program, uint32_t subpass) {
   auto& mask = attachments.emplace_back();
   mask.format = kFormat;
   mask.samples = info_.samples;
-  mask.initialLayout = mask.finalLayout = kGeneral;
+  mask.initialLayout = mask.finalLayout = VK_IMAGE_LAYOUT_GENERAL;
   std::vector<std::remove_cvref_t<decltype(*only.pColorAttachments)>> colors(target_.colors.size());
   for (auto& color : colors) {
     color.attachment = &color == &colors.back() ? info.attachmentCount : VK_ATTACHMENT_UNUSED;
-    color.layout = kGeneral;
+    color.layout = VK_IMAGE_LAYOUT_GENERAL;
   }
 
   const VkRenderPassMultiviewCreateInfo views{VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO, nullptr, 1,
@@ -172,10 +170,11 @@ void MaskPass::makeMask(VkExtent2D extent, uint32_t layers) {
 void MaskPass::record(VkCommandBuffer commands, const std::function<void()>& inside) const {
   const device::Functions& vk = objects_.vk;
   const state::Layouts fresh(info_.arrayLayers, VK_IMAGE_LAYOUT_UNDEFINED);
-  context_.device.transfer->changeLayouts(commands, {image_, info_, fresh}, state::Layouts(fresh.size(), kGeneral));
+  context_.device.transfer->changeLayouts(commands, {image_, info_, fresh},
+                                          state::Layouts(fresh.size(), VK_IMAGE_LAYOUT_GENERAL));
   const VkClearColorValue zeros{};
   const VkImageSubresourceRange whole{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, info_.arrayLayers};
-  vk.call<api::CmdClearColorImage>(commands, image_, kGeneral, &zeros, 1U, &whole);
+  vk.call<api::CmdClearColorImage>(commands, image_, VK_IMAGE_LAYOUT_GENERAL, &zeros, 1U, &whole);
   device::fullBarrier(vk, commands);
 
   if (!target_.renderPass) {
@@ -191,7 +190,7 @@ void MaskPass::record(VkCommandBuffer commands, const std::function<void()>& ins
 }
 
 Bytes MaskPass::read(uint32_t layer) const {
-  const state::Layouts layouts(info_.arrayLayers, kGeneral);
+  const state::Layouts layouts(info_.arrayLayers, VK_IMAGE_LAYOUT_GENERAL);
   return context_.device.transfer->read({image_, info_, layouts}, {VK_IMAGE_ASPECT_COLOR_BIT, 0, layer});
 }
 

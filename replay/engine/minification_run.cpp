@@ -22,7 +22,7 @@ using spirv::SetAndBinding;
 // Each split stores and loads the pass's attachments. Past the first number, draws of the same images share their
 // counts. Past the second, a draw that would need a split is not counted.
 constexpr size_t kMostSplitsForDraws = 512;
-constexpr size_t kMostSplits = 4096;
+constexpr size_t kMostSamplingSplits = 4096;
 
 struct Total : Minification {
   uint64_t inDraw = 0;  // The minified samples of `draw`.
@@ -31,7 +31,7 @@ using Totals = std::map<api::Id, Total>;
 using Textures = std::map<SetAndBinding, Total*>;
 
 // The fragment shader of one pipeline, or of one set of shader objects.
-struct Shader {
+struct SamplingShader {
   model::ShaderStage stage;
   std::optional<spirv::SampleSites> sites;  // Nothing when the trace does not have its SPIR-V.
   std::string missing;
@@ -41,7 +41,7 @@ struct Shader {
 };
 
 struct Draw {
-  Shader* shader = nullptr;
+  SamplingShader* shader = nullptr;
   Textures textures;
 };
 
@@ -74,7 +74,7 @@ class MinificationRun final : public Probe {
 
   // The log cannot be read inside a render pass, so the pass is split between draws.
   void beforePass(Recording&, NodeIndex pass) override {
-    splitting_ = splitPasses_.contains(pass) && splits_ < kMostSplits;
+    splitting_ = splitPasses_.contains(pass) && splits_ < kMostSamplingSplits;
     if (splitting_) obstacles_ = obstaclesToSplitting(model_, pass, copiedPools_);
   }
   bool takeCall(Recording& recording, NodeIndex call) override {
@@ -125,7 +125,7 @@ class MinificationRun final : public Probe {
   }
 
   void addTexture(Draw& draw, const state::How& how, Total& total) {
-    Shader& shader = *draw.shader;
+    SamplingShader& shader = *draw.shader;
     const SetAndBinding place{how.set, how.binding};
     const bool counts = shader.sites && !how.unproven && shader.sites->implicit.contains(place);
     if (!counts || shader.sites->otherwise.contains(place)) total.complete = false;
@@ -137,9 +137,9 @@ class MinificationRun final : public Probe {
     draw.textures[place] = &total;
   }
 
-  Shader& shaderOf(const std::vector<api::Id>& objects) {
+  SamplingShader& shaderOf(const std::vector<api::Id>& objects) {
     const auto [place, isNew] = shaders_.try_emplace(objects);
-    Shader& shader = place->second;
+    SamplingShader& shader = place->second;
     if (!isNew) return shader;
     for (const model::ShaderStage& stage : model::stagesOf(model_, objects)) {
       const auto module = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? spirv::Module::parse(stage.code) : std::nullopt;
@@ -155,7 +155,7 @@ class MinificationRun final : public Probe {
     return shader;
   }
 
-  ShaderVariant* makeVariant(Shader& shader) {
+  ShaderVariant* makeVariant(SamplingShader& shader) {
     std::map<size_t, uint64_t> counts;
     for (const auto& [binding, offset] : shader.countsAt)
       for (const size_t place : shader.sites ? shader.sites->implicit.at(binding) : std::vector<size_t>{})
@@ -172,7 +172,7 @@ class MinificationRun final : public Probe {
     const auto earlier = uncollected_.find(draw.shader);
     if (earlier == uncollected_.end()) return true;
     const bool canShare = draws_.at(earlier->second).textures == draw.textures;
-    if (!splitting_ || obstacles_.contains(node) || splits_ >= (canShare ? kMostSplitsForDraws : kMostSplits))
+    if (!splitting_ || obstacles_.contains(node) || splits_ >= (canShare ? kMostSplitsForDraws : kMostSamplingSplits))
       return canShare;
     ++splits_;
     splitter_.split(recording, [&] { collect(recording); });
@@ -213,9 +213,9 @@ class MinificationRun final : public Probe {
   state::ShaderUses uses_;
   uint64_t logBytes_ = 0;
   std::optional<ProbeLog> log_;
-  std::map<std::vector<api::Id>, Shader> shaders_;
+  std::map<std::vector<api::Id>, SamplingShader> shaders_;
   std::map<NodeIndex, Draw> draws_;
-  std::map<const Shader*, NodeIndex> uncollected_;  // The first draw whose counts are in the log.
+  std::map<const SamplingShader*, NodeIndex> uncollected_;  // The first draw whose counts are in the log.
   const std::set<api::Id> copiedPools_ = copiedQueryPools(model_.tree());
   PassSplitter splitter_{copiedPools_};
   std::set<NodeIndex> splitPasses_;

@@ -15,8 +15,8 @@ namespace {
 using api::CallId;
 
 // The draw, and what decides how it can be drawn again.
-struct Subject {
-  Subject(const model::Model& model, model::NodeIndex draw, OverlayKind kind)
+struct OverlaySubject {
+  OverlaySubject(const model::Model& model, model::NodeIndex draw, OverlayKind kind)
       : bound(model::commandStateAt(model, draw)),
         begin(model.tree()[model.tree().renderPassAround(draw) + 1].call),
         pass(state::describeRenderPass(model, begin)),
@@ -42,7 +42,7 @@ bool readsAttachments(const spirv::Module& module) {
   });
 }
 
-std::string whyUnavailable(const BatchContext& context, const Subject& subject, OverlayKind kind, bool hasRoom) {
+std::string whyUnavailable(const BatchContext& context, const OverlaySubject& subject, OverlayKind kind, bool hasRoom) {
   const VkPhysicalDeviceLimits& limits = context.device.properties.limits;
   const VkSampleCountFlagBits samples = subject.bound.fixed.samples;
   if (kind == OverlayKind::Wireframe && !context.device.features.fillModeNonSolid)
@@ -63,7 +63,7 @@ std::string whyUnavailable(const BatchContext& context, const Subject& subject, 
   return "";
 }
 
-std::vector<std::string> notesOn(const Subject& subject, OverlayKind kind) {
+std::vector<std::string> notesOn(const OverlaySubject& subject, OverlayKind kind) {
   const model::FixedState& fixed = subject.bound.fixed;
   if (fixed.rasterizerDiscard) return {"This draw discards its primitives before rasterisation."};
   if (kind == OverlayKind::DepthTest && !(subject.subpass.depth && (fixed.depthTest || fixed.depthBoundsTest)))
@@ -74,7 +74,7 @@ std::vector<std::string> notesOn(const Subject& subject, OverlayKind kind) {
 }
 
 // The mask's red says covered, and its green passed. Neither draw writes depth or stencil.
-std::vector<DrawState> statesOf(const Subject& subject, OverlayKind kind, const MaskPass& pass) {
+std::vector<DrawState> statesOf(const OverlaySubject& subject, OverlayKind kind, const MaskPass& pass) {
   DrawState passing;
   passing.withoutWrites();
   passing.target = pass.target();
@@ -133,7 +133,7 @@ OverlayMask run(const TaskContext& task, const OverlayTask& overlay) {
   const model::Step* batch = model::batchAround(task.model, overlay.draw);
   if (!batch || task.model.tree().renderPassAround(overlay.draw) == model::kRoot)
     fail(ErrorCode::InvalidParams, "{} is in no render pass", task.model.tree().path(overlay.draw));
-  const Subject subject(task.model, overlay.draw, overlay.kind);
+  const OverlaySubject subject(task.model, overlay.draw, overlay.kind);
   const VkSampleCountFlagBits samples = subject.bound.fixed.samples;
   if (overlay.sample >= uint32_t{samples})
     fail(ErrorCode::InvalidParams, "there is no sample {}: the draw has {}", *overlay.sample,
@@ -159,7 +159,7 @@ OverlayMask run(const TaskContext& task, const OverlayTask& overlay) {
       .notes = notesOn(subject, overlay.kind)};
 }
 
-const bool kKnown = registerTask<OverlayTask>(run);
+const bool kOverlayKnown = registerTask<OverlayTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -164,7 +164,7 @@ std::vector<PixelEvent> run(const TaskContext& context, const PixelHistoryTask& 
   return History(context, task).follow();
 }
 
-const bool kKnown = registerTask<PixelHistoryTask>(run);
+const bool kPixelHistoryKnown = registerTask<PixelHistoryTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -26,9 +26,9 @@ bool covers(const VkRect2D& area, const VkOffset3D& texel) {
   return within(texel.x, area.offset.x, area.extent.width) && within(texel.y, area.offset.y, area.extent.height);
 }
 
-class Finder {
+class SiteFinder {
  public:
-  Finder(const model::Model& model, const model::AccessTable& table, const PixelPlace& place, const Position& stop)
+  SiteFinder(const model::Model& model, const model::AccessTable& table, const PixelPlace& place, const Position& stop)
       : model_(model), table_(table), tree_(model.tree()), place_(place), stop_(stop) {}
 
   std::vector<PixelSite> find() {
@@ -291,7 +291,7 @@ class Finder {
 
 std::vector<PixelSite> sitesOf(const model::Model& model, const model::AccessTable& table, const PixelPlace& place,
                                const Position& stop) {
-  return Finder(model, table, place, stop).find();
+  return SiteFinder(model, table, place, stop).find();
 }
 
 }  // namespace vkscope::engine

@@ -8,7 +8,7 @@ namespace vkscope::engine {
 namespace {
 
 using model::NodeIndex;
-using Group = std::span<const PixelSite* const>;
+using SiteGroup = std::span<const PixelSite* const>;
 
 // A query costs far more than a small draw, so more draws than this are first asked in groups.
 constexpr size_t kMostAskedSingly = 128;
@@ -16,7 +16,8 @@ constexpr size_t kMostAskedSingly = 128;
 // One query around each group of draws.
 class Survey final : public Probe {
  public:
-  Survey(ReplayDevice& device, DrawVariants& variants, const PixelPlace& place, std::vector<Group> groups, bool runsAll)
+  Survey(ReplayDevice& device, DrawVariants& variants, const PixelPlace& place, std::vector<SiteGroup> groups,
+         bool runsAll)
       : variants_(variants),
         changes_(uncovering(device, place)),
         groups_(std::move(groups)),
@@ -68,7 +69,7 @@ class Survey final : public Probe {
 
   DrawVariants& variants_;
   DrawChanges changes_;
-  std::vector<Group> groups_;
+  std::vector<SiteGroup> groups_;
   SpanQueries queries_;
   bool runsAll_;
   size_t group_ = 0;
@@ -77,8 +78,8 @@ class Survey final : public Probe {
 };
 
 // A query cannot span two subpasses.
-std::vector<Group> groupsOf(Group draws, size_t most) {
-  std::vector<Group> groups;
+std::vector<SiteGroup> groupsOf(SiteGroup draws, size_t most) {
+  std::vector<SiteGroup> groups;
   while (!draws.empty()) {
     size_t size = 1;
     while (size < std::min(most, draws.size()) && draws[size]->subpass == draws[0]->subpass) ++size;

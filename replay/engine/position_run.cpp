@@ -17,10 +17,10 @@ using model::NodeIndex;
 using spirv::PositionCounts;
 
 // Each split stores and loads the pass's attachments. Past this many, draws share their counts.
-constexpr size_t kMostSplits = 2048;
+constexpr size_t kMostPositionSplits = 2048;
 
 // The last shader before rasterisation, of any number of pipelines.
-struct Shader {
+struct PositionShader {
   model::ShaderStage stage;
   size_t entry = 0;
   uint64_t countsAt = 0;
@@ -61,7 +61,7 @@ class PositionRun final : public Probe {
       leftOut_["under transform feedback"].insert(node);
       return nullptr;
     }
-    Shader& shader = *found->second;
+    PositionShader& shader = *found->second;
     if (splitsBefore_.contains(node)) splitter_.split(recording, [&] { collect(recording); });
     if (shader.uncollected.empty()) logging_.push_back(&shader);
     shader.uncollected.push_back(node);
@@ -97,7 +97,7 @@ class PositionRun final : public Probe {
     }
   }
 
-  Shader* shaderOf(const std::vector<api::Id>& objects) {
+  PositionShader* shaderOf(const std::vector<api::Id>& objects) {
     const std::optional<model::ShaderStage> stage = model::lastBeforeRasterisation(model::stagesOf(model_, objects));
     if (!stage) return nullptr;
     const auto key = std::tuple(stage->code.data(), stage->stage, stage->entryPoint);
@@ -109,14 +109,14 @@ class PositionRun final : public Probe {
     if (const std::string missing = featureMissingToLog(context_.device, *module); !missing.empty())
       fail(ErrorCode::Unsupported, "{} cannot check positions: it lacks {}. Try another device.",
            api::fixedText(context_.device.properties.deviceName), missing);
-    Shader& shader = shaders_[key];
+    PositionShader& shader = shaders_[key];
     shader.stage = *stage;
     shader.entry = *entry;
     shader.countsAt = (shaders_.size() - 1) * sizeof(PositionCounts);
     return &shader;
   }
 
-  ShaderVariant* makeVariant(Shader& shader) {
+  ShaderVariant* makeVariant(PositionShader& shader) {
     const uint64_t counts = log_->address() + shader.countsAt;
     return &shader.variant.emplace(context_.objects, [&shader, counts](spirv::Module& module, api::Id) {
       if (std::ranges::equal(module.words(), shader.stage.code)) spirv::probePositions(module, shader.entry, counts);
@@ -127,7 +127,7 @@ class PositionRun final : public Probe {
     if (logging_.empty()) return;
     std::vector<state::Range> ranges;
     std::vector<std::vector<NodeIndex>> groups;
-    for (Shader* shader : std::exchange(logging_, {})) {
+    for (PositionShader* shader : std::exchange(logging_, {})) {
       ranges.push_back({shader->countsAt, sizeof(PositionCounts)});
       groups.push_back(std::exchange(shader->uncollected, {}));
     }
@@ -160,7 +160,7 @@ class PositionRun final : public Probe {
 
   // The log cannot be read inside a render pass. False when no split would tell more draws apart.
   bool narrowToSuspects() {
-    std::map<NodeIndex, Shader*> kept;
+    std::map<NodeIndex, PositionShader*> kept;
     std::map<NodeIndex, std::string> obstacles;
     NodeIndex lastPass = model::kRoot;
     for (const std::vector<NodeIndex>& group : suspects_) {
@@ -169,7 +169,7 @@ class PositionRun final : public Probe {
       if (splits && std::exchange(lastPass, pass) != pass) obstacles = obstaclesToSplitting(model_, pass, copiedPools_);
       for (const NodeIndex draw : group) {
         kept[draw] = draws_.at(draw);
-        if (!splits || draw == group.front() || obstacles.contains(draw) || splitsBefore_.size() >= kMostSplits)
+        if (!splits || draw == group.front() || obstacles.contains(draw) || splitsBefore_.size() >= kMostPositionSplits)
           continue;
         splitsBefore_.insert(draw);
         splitPasses_.insert(pass);
@@ -183,10 +183,10 @@ class PositionRun final : public Probe {
   Replayer& replayer_;
   const BatchContext context_;
   std::optional<ProbeLog> log_;
-  std::map<std::tuple<const uint32_t*, VkShaderStageFlagBits, std::string_view>, Shader> shaders_;
-  std::map<std::vector<api::Id>, Shader*> byObjects_;  // Null for those that cannot be probed.
-  std::map<NodeIndex, Shader*> draws_;
-  std::vector<Shader*> logging_;  // Those with uncollected draws.
+  std::map<std::tuple<const uint32_t*, VkShaderStageFlagBits, std::string_view>, PositionShader> shaders_;
+  std::map<std::vector<api::Id>, PositionShader*> byObjects_;  // Null for those that cannot be probed.
+  std::map<NodeIndex, PositionShader*> draws_;
+  std::vector<PositionShader*> logging_;  // Those with uncollected draws.
   uint64_t probed_ = 0;
   std::vector<NonFinitePositions> found_;
   std::vector<std::vector<NodeIndex>> suspects_;  // The draws of each of those.

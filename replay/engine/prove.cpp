@@ -54,7 +54,7 @@ WholeRunTask::Result runWhole(const TaskContext& context, const WholeRunTask& ta
   return times.ns;
 }
 
-const bool kKnown = registerTask<WholeRunTask>(runWhole);
+const bool kWholeRunKnown = registerTask<WholeRunTask>(runWhole);
 
 }  // namespace
 

@@ -33,7 +33,7 @@ Bytes run(const TaskContext& context, const SamplerTask& task) {
                                     SamplerTask::kSide);
 }
 
-const bool kKnown = registerTask<SamplerTask>(run);
+const bool kSamplerKnown = registerTask<SamplerTask>(run);
 
 }  // namespace
 }  // namespace vkscope::engine

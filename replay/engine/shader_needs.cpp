@@ -164,7 +164,7 @@ ShaderLacksTask::Result findLacks(const TaskContext& context, const ShaderLacksT
   return found;
 }
 
-const bool kKnown = registerTask<ShaderLacksTask>(findLacks);
+const bool kShaderLacksKnown = registerTask<ShaderLacksTask>(findLacks);
 
 }  // namespace
 

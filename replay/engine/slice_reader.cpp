@@ -16,7 +16,6 @@ using device::TexelDecoder;
 
 // The most texels that are decoded at once, each way.
 constexpr uint32_t kPieceSide = 1024;
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 
 // Like the device, it lasts as long as the worker.
 TexelDecoder& decoderOf(ReplayDevice& device) {
@@ -206,7 +205,7 @@ Bytes SliceReader::readSamples(VkRect2D area) const {
   ReplayDevice& device = context_.device;
   device::OwnObjects objects(device.vk, device.handle);
   auto* const own = device::makeOwnImage(objects, device.memory, info);
-  const state::Layouts general(state::Subresources(info).count(), kGeneral);
+  const state::Layouts general(state::Subresources(info).count(), VK_IMAGE_LAYOUT_GENERAL);
 
   // Depth and stencil move together where they can, since some drivers copy both whichever is named.
   const VkImageAspectFlags other = api::aspectsOf(theirs.format) & ~aspect;
@@ -218,7 +217,7 @@ Bytes SliceReader::readSamples(VkRect2D area) const {
                            info.extent};
   runCopy(aspect, [&](VkCommandBuffer commands, VkImageLayout layout) {
     device.transfer->changeLayouts(commands, {own, info, state::Layouts(general.size())}, general);
-    device.vk.call<api::CmdCopyImage>(commands, handle_, layout, own, kGeneral, 1U, &region);
+    device.vk.call<api::CmdCopyImage>(commands, handle_, layout, own, VK_IMAGE_LAYOUT_GENERAL, 1U, &region);
   });
   return device.transfer->read({own, info, general}, {aspect, 0, 0});
 }
@@ -227,7 +226,8 @@ Bytes SliceReader::readSamples(VkRect2D area) const {
 void SliceReader::runCopy(VkImageAspectFlags aspect,
                           const std::function<void(VkCommandBuffer, VkImageLayout)>& copy) const {
   const VkImageLayout resting = layoutOf(aspect);
-  const VkImageLayout layout = resting == kGeneral ? kGeneral : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+  const VkImageLayout layout =
+      resting == VK_IMAGE_LAYOUT_GENERAL ? VK_IMAGE_LAYOUT_GENERAL : VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
   VkImageSubresourceRange everyAspect = state::rangeOf(slice_.subresource);
   everyAspect.aspectMask = api::aspectsOf(image_.image->format);
   state::Layouts during = layouts_;

@@ -85,7 +85,7 @@ void addBlit(Needs& needs, const state::Objects& objects, const Blit& blit) {
 }
 
 template <class Info>
-std::span<const uint32_t> codeOf(const Info& info) {
+std::span<const uint32_t> wordsOfModule(const Info& info) {
   return items(static_cast<const uint32_t*>(info.pCode), info.codeSize / sizeof(uint32_t));
 }
 
@@ -94,7 +94,7 @@ void addStage(Needs& needs, const state::Objects& objects, const VkPipelineShade
       stage.module ? objects.infoOf<api::CreateShaderModule>(stage.module)
                    : findChained<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   if (module)
-    addShaderNeeds(needs, {codeOf(*module), stage.stage, api::textOf(stage.pName), stage.pSpecializationInfo});
+    addShaderNeeds(needs, {wordsOfModule(*module), stage.stage, api::textOf(stage.pName), stage.pSpecializationInfo});
 }
 
 }  // namespace
@@ -131,7 +131,8 @@ void addStructureNeeds(Needs& needs, const state::Objects& objects, const api::F
 #ifdef VK_EXT_shader_object
     case VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT: {
       const auto& shader = frame.as<VkShaderCreateInfoEXT>();
-      addShaderNeeds(needs, {codeOf(shader), shader.stage, api::textOf(shader.pName), shader.pSpecializationInfo});
+      addShaderNeeds(needs,
+                     {wordsOfModule(shader), shader.stage, api::textOf(shader.pName), shader.pSpecializationInfo});
       return addLayoutNeeds(needs, objects, items(shader.pSetLayouts, shader.setLayoutCount),
                             items(shader.pPushConstantRanges, shader.pushConstantRangeCount));
     }

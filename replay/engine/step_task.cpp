@@ -7,6 +7,7 @@
 #include "replay/engine/kept_probes.h"
 #include "replay/engine/probed_action.h"
 #include "replay/model/stage_interface.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/step_staging.h"
 #include "replay/spirv/writer_probe.h"
 #include "replay/state/images.h"
@@ -16,7 +17,7 @@ namespace {
 
 using spirv::StepLog;
 
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
+using spirv::kWordBytes;
 constexpr uint32_t kLogWords = 1 << 22;
 // Copying a staged run takes a round of a loop for every four words, so this leaves the shader half of lavapipe's.
 constexpr uint32_t kFirstRoom = kLogWords / StepLog::kMostRuns;
@@ -40,8 +41,8 @@ void forbidContraction(spirv::Module& module) {
 }
 
 // The shader that a task names, and the probe that suits it and the device.
-struct Subject : ProbedAction {
-  Subject(const TaskContext& context, const StepTask& task)
+struct StepSubject : ProbedAction {
+  StepSubject(const TaskContext& context, const StepTask& task)
       : ProbedAction(context, task.action, task.owner, task.stage),
         probe{.model = identity.model, .primitives = identity.primitives, .multisampled = identity.multisampled},
         sites(module, entry, model::specialisationOf(stage), task.purpose) {
@@ -64,7 +65,7 @@ struct Subject : ProbedAction {
 
 class Stepper {
  public:
-  Stepper(const StepTask& task, const Subject& subject)
+  Stepper(const StepTask& task, const StepSubject& subject)
       : task_(task),
         subject_(subject),
         isPlaced_(spirv::isPlaced(subject.probe.model)),
@@ -179,13 +180,13 @@ class Stepper {
   }
 
   const StepTask& task_;
-  const Subject& subject_;
+  const StepSubject& subject_;
   bool isPlaced_;
   std::shared_ptr<KeptProbe> kept_;
   ProbeLog& log_ = kept_->log;
 };
 
-StepRuns logRuns(const StepTask& task, Subject& subject) {
+StepRuns logRuns(const StepTask& task, StepSubject& subject) {
   std::optional<StepRuns> found = Stepper(task, subject).find();
   if (!found) {
     subject.probe.staged = false;
@@ -197,7 +198,7 @@ StepRuns logRuns(const StepTask& task, Subject& subject) {
 }
 
 StepRuns findRuns(const TaskContext& context, const StepTask& task) {
-  Subject subject(context, task);
+  StepSubject subject(context, task);
   return logRuns(task, subject);
 }
 
@@ -221,7 +222,7 @@ std::map<api::Id, Bytes> readOutputs(const TaskContext& context, model::NodeInde
   return outputs;
 }
 
-ProbeCheckTask::Result compareOutputs(const TaskContext& context, const StepTask& task, Subject& subject) {
+ProbeCheckTask::Result compareOutputs(const TaskContext& context, const StepTask& task, StepSubject& subject) {
   ShaderVariant exact(subject.batch.objects, [&](spirv::Module& module, api::Id) {
     if (std::ranges::equal(module.words(), subject.stage.code)) forbidContraction(module);
   });
@@ -252,7 +253,7 @@ ProbeCheckTask::Result compareOutputs(const TaskContext& context, const StepTask
 }
 
 ProbeCheckTask::Result checkProbe(const TaskContext& context, const ProbeCheckTask& task) {
-  Subject subject(context, task.steps);
+  StepSubject subject(context, task.steps);
   ProbeCheckTask::Result result = compareOutputs(context, task.steps, subject);
   if (std::ranges::any_of(result.outputs, &ProbeCheckTask::Result::Output::changed)) {
     subject.isExact = true;
@@ -272,7 +273,7 @@ ProbeCheckTask::Result checkProbe(const TaskContext& context, const ProbeCheckTa
   return result;
 }
 
-const bool kKnown = registerTask<StepTask>(findRuns) && registerTask<ProbeCheckTask>(checkProbe);
+const bool kStepKnown = registerTask<StepTask>(findRuns) && registerTask<ProbeCheckTask>(checkProbe);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -23,7 +23,7 @@ struct TaskContext {
 using PackedRunner = std::function<Bytes(const TaskContext&, ByteSpan arguments)>;
 std::map<std::string, PackedRunner>& taskRunners();
 
-// For a constant at file scope: `const bool kKnown = registerTask<TileTask>(run);`
+// For a constant at file scope: `const bool kTileKnown = registerTask<TileTask>(run);`
 template <class Task>
 bool registerTask(typename Task::Result (*run)(const TaskContext&, const Task&)) {
   const auto packed = [run](const TaskContext& context, ByteSpan arguments) {

@@ -7,10 +7,9 @@ namespace {
 
 constexpr uint32_t kSlots = 256;
 constexpr uint32_t kSlotBytes = 96;  // A multiple of every texel's size.
-constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 
 state::Layouts allGeneral(const VkImageCreateInfo& image) {
-  state::Layouts layouts(state::Subresources(image).count(), kGeneral);
+  state::Layouts layouts(state::Subresources(image).count(), VK_IMAGE_LAYOUT_GENERAL);
   return layouts;
 }
 
@@ -22,7 +21,8 @@ void TexelLog::take(VkCommandBuffer commands, const PixelPlace& place, const sta
   inGeneralLayout(commands, place, layouts, [&](VkImage image) {
     if (info.samples == VK_SAMPLE_COUNT_1_BIT) {
       const auto [region, bytes] = nextSlot(place);
-      vk.call<api::CmdCopyImageToBuffer>(commands, image, kGeneral, buffers_.back().handle(), 1U, &region);
+      vk.call<api::CmdCopyImageToBuffer>(commands, image, VK_IMAGE_LAYOUT_GENERAL, buffers_.back().handle(), 1U,
+                                         &region);
       plain_.emplace_back(Taken{place, 0, &into}, bytes);
       return;
     }
@@ -34,7 +34,8 @@ void TexelLog::take(VkCommandBuffer commands, const PixelPlace& place, const sta
                              {aspects, 0, 0, 1},
                              {static_cast<int32_t>(slot), 0, 0},
                              {1, 1, 1}};
-    vk.call<api::CmdCopyImage>(commands, image, kGeneral, row.image, kGeneral, 1U, &region);
+    vk.call<api::CmdCopyImage>(commands, image, VK_IMAGE_LAYOUT_GENERAL, row.image, VK_IMAGE_LAYOUT_GENERAL, 1U,
+                               &region);
     row.taken.push_back({place, slot, &into});
   });
 }
@@ -43,8 +44,8 @@ void TexelLog::put(VkCommandBuffer commands, const PixelPlace& place, const stat
   inGeneralLayout(commands, place, layouts, [&](VkImage image) {
     const auto [region, bytes] = nextSlot(place);
     std::ranges::copy(texel, bytes.begin());
-    context_.device.vk.call<api::CmdCopyBufferToImage>(commands, buffers_.back().handle(), image, kGeneral, 1U,
-                                                       &region);
+    context_.device.vk.call<api::CmdCopyBufferToImage>(commands, buffers_.back().handle(), image,
+                                                       VK_IMAGE_LAYOUT_GENERAL, 1U, &region);
   });
 }
 
@@ -121,7 +122,7 @@ void TexelLog::inGeneralLayout(VkCommandBuffer commands, const PixelPlace& place
   VkImageSubresourceRange range = state::rangeOf(place.subresource);
   range.aspectMask = api::aspectsOf(info.format);
   state::Layouts during = layouts;
-  for (const size_t index : parts.indicesOf(range)) during[index] = kGeneral;
+  for (const size_t index : parts.indicesOf(range)) during[index] = VK_IMAGE_LAYOUT_GENERAL;
 
   auto* const image = context_.objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, place.image);
   device::fullBarrier(context_.device.vk, commands);

@@ -171,9 +171,9 @@ DecodeTask::Result decode(const TaskContext& context, const DecodeTask& task) {
   return decodeArea(context.replayer.contextOf(task.device), format, source, {{}, task.extent}, 1).numbers;
 }
 
-const bool kKnown = registerTask<TileTask>(readTile) && registerTask<TexelTask>(readTexel) &&
-                    registerTask<StatisticsTask>(gatherStatistics) && registerTask<SearchTask>(search) &&
-                    registerTask<DecodeTask>(decode) && registerTask<ValuesTask>(readValues);
+const bool kTileKnown = registerTask<TileTask>(readTile) && registerTask<TexelTask>(readTexel) &&
+                        registerTask<StatisticsTask>(gatherStatistics) && registerTask<SearchTask>(search) &&
+                        registerTask<DecodeTask>(decode) && registerTask<ValuesTask>(readValues);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -44,7 +44,7 @@ Threads findThreads(const TaskContext& context, const ThreadTask& task) {
   return found;
 }
 
-const bool kKnown = registerTask<ThreadTask>(findThreads);
+const bool kThreadKnown = registerTask<ThreadTask>(findThreads);
 
 }  // namespace
 }  // namespace vkscope::engine

@@ -17,7 +17,7 @@ using image::Likeness;
 constexpr double kMostFloatError = 0.001;
 constexpr double kMostHalfError = 0.004;
 // How many copies between buffers a picture is followed back through.
-constexpr unsigned kMostCopies = 3;
+constexpr unsigned kLongestCopyChain = 3;
 
 // Nothing says what a buffer's words are. Counts, indices and packed colours lie outside these sizes as floats.
 bool looksLikeFloat(float value) {
@@ -131,7 +131,7 @@ Tolerance::Tolerance(const model::Model& model, const model::AccessTable& table,
 void Tolerance::findPictures(api::Id buffer, state::Range range, uint64_t offset, model::Position before,
                              unsigned depth) {
   const auto usage = table_.resources().find(buffer);
-  if (usage == table_.resources().end() || depth > kMostCopies) return;
+  if (usage == table_.resources().end() || depth > kLongestCopyChain) return;
   const std::vector<model::PlacedAccess>& accesses = usage->second.accesses;
   const auto followCopy = [&](const auto& copy, model::Position position) {
     for (const auto& region : api::items(copy.pRegions, copy.regionCount))

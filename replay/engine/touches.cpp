@@ -31,7 +31,7 @@ Touches findTouches(const TaskContext& context, const TouchTask& task) {
   return touches;
 }
 
-const bool kKnown = registerTask<TouchTask>(findTouches);
+const bool kTouchKnown = registerTask<TouchTask>(findTouches);
 
 }  // namespace
 }  // namespace vkscope::engine

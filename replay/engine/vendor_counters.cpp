@@ -95,10 +95,10 @@ std::vector<Target> targetsOf(const model::Model& model, api::Id device, std::sp
 }
 
 // Counters of one scope, in the one pool that a command buffer may use. The profiling lock must outlive it.
-class CounterProbe final : public Probe {
+class VendorCounterProbe final : public Probe {
  public:
-  CounterProbe(ReplayDevice& device, const std::vector<uint32_t>& counters, VkPerformanceCounterScopeKHR scope,
-               std::vector<Target> targets)
+  VendorCounterProbe(ReplayDevice& device, const std::vector<uint32_t>& counters, VkPerformanceCounterScopeKHR scope,
+                     std::vector<Target> targets)
       : device_(device),
         targets_(std::move(targets)),
         needsWholeBuffer_(scope == VK_PERFORMANCE_COUNTER_SCOPE_COMMAND_BUFFER_KHR),
@@ -115,10 +115,10 @@ class CounterProbe final : public Probe {
     device.transfer->setEnvelope({&submit_, [this](VkCommandBuffer commands) { beginBuffer(commands); },
                                   [this](VkCommandBuffer commands) { endBuffer(commands); }});
   }
-  CounterProbe(const CounterProbe&) = delete;
-  CounterProbe& operator=(const CounterProbe&) = delete;
+  VendorCounterProbe(const VendorCounterProbe&) = delete;
+  VendorCounterProbe& operator=(const VendorCounterProbe&) = delete;
   // Destroying the pool also makes invalid a command buffer that a failure left half recorded.
-  ~CounterProbe() override {
+  ~VendorCounterProbe() override {
     device_.transfer->setEnvelope({});
     device_.vk.call<api::DestroyQueryPool>(device_.handle, pool_, nullptr);
   }
@@ -250,7 +250,7 @@ void measureScope(const model::Model& model, Replayer& replayer, const Replayer:
   std::vector<Target> targets = targetsOf(model, device.captured.id, question.nodes, scope);
   if (counters.empty() || targets.empty()) return;
 
-  CounterProbe probe(device, counters, scope, std::move(targets));
+  VendorCounterProbe probe(device, counters, scope, std::move(targets));
   answer.replays += probe.run(replayer, run);
   probe.read([&](NodeIndex node, size_t counter, std::span<const VkPerformanceCounterResultKHR> views) {
     double sum = 0;

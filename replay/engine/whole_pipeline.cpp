@@ -11,10 +11,10 @@ namespace {
 
 using Subsets = VkGraphicsPipelineLibraryFlagsEXT;
 constexpr Subsets kInput = VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT;
-constexpr Subsets kGeometry = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
+constexpr Subsets kPreRasterization = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT;
 constexpr Subsets kFragment = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT;
 constexpr Subsets kOutput = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
-constexpr Subsets kAll = kInput | kGeometry | kFragment | kOutput;
+constexpr Subsets kAll = kInput | kPreRasterization | kFragment | kOutput;
 
 constexpr VkFlags kLibraryFlags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR |
                                   VK_PIPELINE_CREATE_LINK_TIME_OPTIMIZATION_BIT_EXT |
@@ -44,7 +44,7 @@ Subsets subsetsWith(VkDynamicState state) {
     case VK_DYNAMIC_STATE_PATCH_CONTROL_POINTS_EXT:
     case VK_DYNAMIC_STATE_POLYGON_MODE_EXT:
     case VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT:
-    case VK_DYNAMIC_STATE_DEPTH_CLIP_ENABLE_EXT: return kGeometry;
+    case VK_DYNAMIC_STATE_DEPTH_CLIP_ENABLE_EXT: return kPreRasterization;
     case VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE:
     case VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE:
     case VK_DYNAMIC_STATE_DEPTH_COMPARE_OP:
@@ -137,14 +137,15 @@ void WholePipeline::take(const VkGraphicsPipelineCreateInfo& part, Subsets subse
   fill(&Info::pMultisampleState);
   fill(&Info::pDepthStencilState);
   fill(&Info::pColorBlendState);
-  if (subsets & (kGeometry | kFragment)) fill(&Info::layout);
+  if (subsets & (kPreRasterization | kFragment)) fill(&Info::layout);
   if (subsets & ~kInput) {
     fill(&Info::renderPass);
     fill(&Info::subpass);
   }
   info_.flags |= part.flags & ~kLibraryFlags;
   for (const VkPipelineShaderStageCreateInfo& stage : api::items(part.pStages, part.stageCount))
-    if (subsets & (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? kFragment : kGeometry)) stages_.push_back(stage);
+    if (subsets & (stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? kFragment : kPreRasterization))
+      stages_.push_back(stage);
   if (!part.pDynamicState) return;
   for (const VkDynamicState state :
        api::items(part.pDynamicState->pDynamicStates, part.pDynamicState->dynamicStateCount))

@@ -11,22 +11,23 @@ namespace {
 using api::CallId;
 
 // What a command sets, as far as it is cheap to tell. Two with the same slot set just the same things.
-using Slot = std::array<uint64_t, 5>;
+using SetterSlot = std::array<uint64_t, 5>;
 
 // Only the commands that programs repeat for each draw need one.
-std::optional<Slot> slotOf(const api::Record& record) {
+std::optional<SetterSlot> slotOf(const api::Record& record) {
   const auto call = static_cast<uint64_t>(record.call);
-  if (const auto* bind = record.get<api::CmdBindPipeline>()) return Slot{call, uint64_t(bind->pipelineBindPoint)};
+  if (const auto* bind = record.get<api::CmdBindPipeline>()) return SetterSlot{call, uint64_t(bind->pipelineBindPoint)};
   if (const auto* bind = record.get<api::CmdBindDescriptorSets>())
-    return Slot{call, uint64_t(bind->pipelineBindPoint), api::idOf(bind->layout), bind->firstSet,
-                bind->descriptorSetCount};
+    return SetterSlot{call, uint64_t(bind->pipelineBindPoint), api::idOf(bind->layout), bind->firstSet,
+                      bind->descriptorSetCount};
   if (const auto* push = record.get<api::CmdPushConstants>())
-    return Slot{call, push->stageFlags, api::idOf(push->layout), push->offset, push->size};
+    return SetterSlot{call, push->stageFlags, api::idOf(push->layout), push->offset, push->size};
   if (const auto* bind = record.get<api::CmdBindVertexBuffers>())
-    return Slot{call, bind->firstBinding, bind->bindingCount};
-  if (const auto* set = record.get<api::CmdSetViewport>()) return Slot{call, set->firstViewport, set->viewportCount};
-  if (const auto* set = record.get<api::CmdSetScissor>()) return Slot{call, set->firstScissor, set->scissorCount};
-  if (record.call == CallId::CmdBindIndexBuffer) return Slot{call};
+    return SetterSlot{call, bind->firstBinding, bind->bindingCount};
+  if (const auto* set = record.get<api::CmdSetViewport>())
+    return SetterSlot{call, set->firstViewport, set->viewportCount};
+  if (const auto* set = record.get<api::CmdSetScissor>()) return SetterSlot{call, set->firstScissor, set->scissorCount};
+  if (record.call == CallId::CmdBindIndexBuffer) return SetterSlot{call};
   return std::nullopt;
 }
 
@@ -50,7 +51,7 @@ bool setsState(CallId call) {
 std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIndex node,
                                      const std::function<bool(NodeIndex)>& isLeftOut) {
   std::vector<NodeIndex> setters;
-  std::set<Slot> replaced;
+  std::set<SetterSlot> replaced;
   bool conditionKnown = false;
   for (NodeIndex index = node; index-- > batch.node;) {
     const Node& each = tree[index];
@@ -61,7 +62,7 @@ std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIn
     if (begins || each.call.call == CallId::CmdEndConditionalRenderingEXT) {
       if (!std::exchange(conditionKnown, true) && begins) setters.push_back(index);
     } else if (setsState(each.call.call)) {
-      const std::optional<Slot> slot = slotOf(each.call);
+      const std::optional<SetterSlot> slot = slotOf(each.call);
       if (!slot || replaced.insert(*slot).second) setters.push_back(index);
     }
   }

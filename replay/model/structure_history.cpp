@@ -7,14 +7,14 @@
 namespace vkscope::model {
 
 using api::idOf;
-using Kind = StructureChange::Kind;
+using ChangeKind = StructureChange::Kind;
 
 StructureHistory::StructureHistory(const Model& model) {
   const auto add = [&](const StructureChange& change) { changes_[change.structure].push_back(change); };
   // The trace restores a structure where work first reaches it, but it has been so from the start.
   for (const Step& step : model.steps())
     if (const auto* restored = step.isBatch() ? nullptr : step.record.get<api::TraceStructureContents>())
-      add({Kind::Build, &step, kRoot, idOf(restored->structure), 0, state::buildsOf(step.record).at(0)});
+      add({ChangeKind::Build, &step, kRoot, idOf(restored->structure), 0, state::buildsOf(step.record).at(0)});
 
   for (const Step& step : model.steps()) {
     for (NodeIndex node = step.node; node < step.end; ++node) {
@@ -22,18 +22,19 @@ StructureHistory::StructureHistory(const Model& model) {
       const api::Record& call = model.tree()[node].call;
       for (const state::Build& build : state::buildsOf(call)) {
         const bool updates = build.info.mode == VK_BUILD_ACCELERATION_STRUCTURE_MODE_UPDATE_KHR;
-        add({updates ? Kind::Update : Kind::Build, &step, node, idOf(build.info.dstAccelerationStructure),
+        add({updates ? ChangeKind::Update : ChangeKind::Build, &step, node, idOf(build.info.dstAccelerationStructure),
              updates ? idOf(build.info.srcAccelerationStructure) : 0, build});
       }
       if (const auto* copy = call.get<api::CmdCopyAccelerationStructureKHR>())
-        add({copy->pInfo->mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_COMPACT_KHR ? Kind::Compaction : Kind::Copy,
+        add({copy->pInfo->mode == VK_COPY_ACCELERATION_STRUCTURE_MODE_COMPACT_KHR ? ChangeKind::Compaction
+                                                                                  : ChangeKind::Copy,
              &step, node, idOf(copy->pInfo->dst), idOf(copy->pInfo->src)});
       // These leave contents that the trace cannot tell, so an earlier build no longer does.
       if (const auto* loaded = call.get<api::CmdCopyMemoryToAccelerationStructureKHR>())
-        add({Kind::Copy, &step, node, idOf(loaded->pInfo->dst)});
+        add({ChangeKind::Copy, &step, node, idOf(loaded->pInfo->dst)});
       if (const auto* indirect = call.get<api::CmdBuildAccelerationStructuresIndirectKHR>())
         for (const auto& info : api::items(indirect->pInfos, indirect->infoCount))
-          add({Kind::Build, &step, node, idOf(info.dstAccelerationStructure)});
+          add({ChangeKind::Build, &step, node, idOf(info.dstAccelerationStructure)});
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <set>
 
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/pointers.h"
 
 namespace vkscope::spirv {
@@ -13,9 +14,6 @@ namespace {
 using Record = FaultLog::Record;
 // From its start, which is a variable or an address, to the pointer that is followed.
 using Chain = std::vector<const Instruction*>;
-
-// A malformed module may have a loop.
-constexpr size_t kDeepest = 64;
 
 bool steps(SpvOp op) { return op == SpvOpPtrAccessChain || op == SpvOpInBoundsPtrAccessChain; }
 bool derives(SpvOp op) {

@@ -8,7 +8,7 @@ namespace vkscope::spirv {
 namespace {
 
 // A malformed module may have a loop.
-constexpr uint32_t kDeepest = 256;
+constexpr uint32_t kDeepestScope = 256;
 // DXC inlines the user's entry point into a function of its own, which is no frame of the user's.
 constexpr std::string_view kDxcWrapper = "__dxc_setup";
 
@@ -30,7 +30,7 @@ class CallFinder {
   // The optimiser makes several DebugInlinedAt for one call, so a call is known by where it is and what it calls.
   uint32_t callOf(uint32_t scope, uint32_t inlinedAt, uint32_t depth) {
     const Instruction& at = types_.definitionOf(inlinedAt);
-    if (!debug_.is(at, Debug::InlinedAt) || depth > kDeepest) return 0;
+    if (!debug_.is(at, Debug::InlinedAt) || depth > kDeepestScope) return 0;
     if (debug_.nameOf(debug_.functionOf(at[5])) == kDxcWrapper) return 0;
     const uint32_t caller = callOf(at[5], at[6], depth + 1);
     const auto file = std::ranges::find(source_.files, debug_.fileOf(at[5]), &SourceFile::name);
@@ -77,7 +77,7 @@ std::string_view DebugInfo::fileOf(uint32_t scope) const {
 }
 
 uint32_t DebugInfo::functionOf(uint32_t scope) const {
-  for (uint32_t depth = 0; depth < kDeepest; ++depth) {
+  for (uint32_t depth = 0; depth < kDeepestScope; ++depth) {
     const Instruction& found = types_.definitionOf(scope);
     if (is(found, Debug::Function)) return scope;
     if (!is(found, Debug::LexicalBlock) && !is(found, Debug::LexicalBlockDiscriminator)) break;

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "replay/base/text.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/pointers.h"
 
 namespace vkscope::spirv {
 namespace {
 
 constexpr uint32_t kFirstExtensionOp = 4096;
-// Newer than some headers.
-constexpr uint32_t kOpUntypedVariable = 4418;
 
 bool isArray(const Instruction& type) { return type.op == SpvOpTypeArray || type.op == SpvOpTypeRuntimeArray; }
 

@@ -6,16 +6,16 @@
 
 #include "replay/spirv/built_ins.h"
 #include "replay/spirv/control_flow.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 namespace {
 
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
 using Numbers = LoggedFragment::Numbers;
 
-class Logger {
+class FragmentLogger {
  public:
-  Logger(Module& module, const FragmentProbe& probe) : original_(module), out_(module), probe_(probe) {}
+  FragmentLogger(Module& module, const FragmentProbe& probe) : original_(module), out_(module), probe_(probe) {}
 
   void apply(const ControlFlow& flow, const std::set<size_t>& entries) {
     std::multimap<size_t, uint32_t> calls;  // By the instruction that they come before.
@@ -201,7 +201,7 @@ void probeFragments(Module& module, const FragmentProbe& probe) {
   std::set<size_t> entries;
   for (const ControlFlow::EntryPoint& each : flow.entryPoints)
     if (each.model == SpvExecutionModelFragment) entries.insert(each.function);
-  if (!entries.empty()) Logger(module, probe).apply(flow, entries);
+  if (!entries.empty()) FragmentLogger(module, probe).apply(flow, entries);
 }
 
 }  // namespace vkscope::spirv

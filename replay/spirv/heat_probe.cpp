@@ -7,12 +7,12 @@
 #include "replay/spirv/control_flow.h"
 #include "replay/spirv/emitter.h"
 #include "replay/spirv/instruction_cost.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 namespace {
 
 constexpr uint32_t kNowhere = UINT32_MAX;
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
 
 class HeatProbe {
  public:

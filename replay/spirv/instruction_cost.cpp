@@ -6,21 +6,18 @@
 #include <array>
 
 #include "replay/spirv/control_flow.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 namespace {
 
-using Kind = InstructionKind;
-
-// Newer than some headers.
-constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
-constexpr uint32_t kOpCooperativeMatrixLoad = 4457, kOpCooperativeMatrixStore = 4458, kOpCooperativeMatrixMulAdd = 4459;
+using Cost = InstructionKind;
 
 // The operations from `first` to `last` weigh `fixed`, and `each` for every component.
 struct Weight {
   uint32_t first;
   uint32_t last;
-  Kind kind;
+  Cost kind;
   uint32_t fixed;
   uint32_t each;
   uint32_t shapedBy = 1;  // The operand whose type has those components. That is the result, unless it says otherwise.
@@ -28,70 +25,70 @@ struct Weight {
 
 // The first row that fits counts. What none fits is arithmetic, at one for each component.
 constexpr auto kCore = std::to_array<Weight>({
-    {SpvOpFunctionCall, SpvOpFunctionCall, Kind::Control, 0, 0},
-    {SpvOpImageTexelPointer, SpvOpImageTexelPointer, Kind::Move, 0, 0},
-    {SpvOpAccessChain, SpvOpInBoundsPtrAccessChain, Kind::Move, 0, 0},
-    {SpvOpVectorExtractDynamic, SpvOpSampledImage, Kind::Move, 0, 0},
-    {SpvOpImageFetch, SpvOpImageFetch, Kind::Image, 8, 0},
-    {SpvOpImageSampleImplicitLod, SpvOpImageDrefGather, Kind::Sample, 16, 0},
-    {SpvOpImageRead, SpvOpImageRead, Kind::Image, 8, 0},
-    {SpvOpImageWrite, SpvOpImageWrite, Kind::Image, 8, 0, 2},
-    {SpvOpImage, SpvOpImage, Kind::Move, 0, 0},
-    {SpvOpImageQueryFormat, SpvOpImageQuerySamples, Kind::Image, 2, 0},
-    {SpvOpConvertFToU, SpvOpQuantizeToF16, Kind::Conversion, 0, 1},
-    {SpvOpConvertPtrToU, SpvOpBitcast, Kind::Move, 0, 0},
-    {SpvOpUDiv, SpvOpFMod, Kind::Special, 0, 4},
-    {SpvOpVectorTimesMatrix, SpvOpVectorTimesMatrix, Kind::Arithmetic, 0, 1, 3},
-    {SpvOpMatrixTimesVector, SpvOpMatrixTimesVector, Kind::Arithmetic, 0, 1, 2},
-    {SpvOpMatrixTimesMatrix, SpvOpMatrixTimesMatrix, Kind::Arithmetic, 0, 4},
-    {SpvOpDot, SpvOpDot, Kind::Arithmetic, 0, 1, 2},
-    {SpvOpSelect, SpvOpSelect, Kind::Logic, 0, 1},
-    {SpvOpAny, SpvOpBitCount, Kind::Logic, 0, 1, 2},
-    {SpvOpDPdx, SpvOpFwidthCoarse, Kind::Derivative, 0, 2},
-    {SpvOpEmitVertex, SpvOpEndStreamPrimitive, Kind::Control, 4, 0},
-    {SpvOpControlBarrier, SpvOpMemoryBarrier, Kind::Barrier, 8, 0},
-    {SpvOpAtomicStore, SpvOpAtomicStore, Kind::Atomic, 16, 0, 3},
-    {SpvOpAtomicLoad, SpvOpAtomicXor, Kind::Atomic, 16, 0},
-    {SpvOpPhi, SpvOpPhi, Kind::Move, 0, 0},
-    {SpvOpBranchConditional, SpvOpSwitch, Kind::Control, 1, 0},
-    {SpvOpBranch, SpvOpBranch, Kind::Control, 0, 0},
-    {SpvOpReturn, SpvOpUnreachable, Kind::Control, 0, 0},
-    {SpvOpImageSparseFetch, SpvOpImageSparseFetch, Kind::Image, 8, 0},
-    {SpvOpImageSparseSampleImplicitLod, SpvOpImageSparseDrefGather, Kind::Sample, 16, 0},
-    {SpvOpImageSparseRead, SpvOpImageSparseRead, Kind::Image, 8, 0},
-    {SpvOpGroupNonUniformElect, SpvOpGroupNonUniformQuadSwap, Kind::Subgroup, 0, 4},
-    {SpvOpCopyLogical, SpvOpCopyLogical, Kind::Move, 0, 0},
-    {SpvOpSubgroupBallotKHR, SpvOpSubgroupReadInvocationKHR, Kind::Subgroup, 0, 4},
-    {SpvOpTraceRayKHR, SpvOpTraceRayKHR, Kind::Ray, 256, 0},
-    {SpvOpExecuteCallableKHR, SpvOpExecuteCallableKHR, Kind::Ray, 16, 0},
-    {kOpCooperativeMatrixLoad, kOpCooperativeMatrixStore, Kind::Memory, 32, 0},
-    {kOpCooperativeMatrixMulAdd, kOpCooperativeMatrixMulAdd, Kind::Arithmetic, 64, 0},
-    {SpvOpRayQueryProceedKHR, SpvOpRayQueryProceedKHR, Kind::Ray, 128, 0},
-    {SpvOpRayQueryInitializeKHR, SpvOpRayQueryGetIntersectionTypeKHR, Kind::Ray, 1, 0},
-    {SpvOpRayQueryGetRayTMinKHR, SpvOpRayQueryGetIntersectionWorldToObjectKHR, Kind::Ray, 1, 0},
-    {SpvOpBeginInvocationInterlockEXT, SpvOpEndInvocationInterlockEXT, Kind::Barrier, 8, 0},
-    {SpvOpAtomicFMinEXT, SpvOpAtomicFMaxEXT, Kind::Atomic, 16, 0},
-    {SpvOpAtomicFAddEXT, SpvOpAtomicFAddEXT, Kind::Atomic, 16, 0},
+    {SpvOpFunctionCall, SpvOpFunctionCall, Cost::Control, 0, 0},
+    {SpvOpImageTexelPointer, SpvOpImageTexelPointer, Cost::Move, 0, 0},
+    {SpvOpAccessChain, SpvOpInBoundsPtrAccessChain, Cost::Move, 0, 0},
+    {SpvOpVectorExtractDynamic, SpvOpSampledImage, Cost::Move, 0, 0},
+    {SpvOpImageFetch, SpvOpImageFetch, Cost::Image, 8, 0},
+    {SpvOpImageSampleImplicitLod, SpvOpImageDrefGather, Cost::Sample, 16, 0},
+    {SpvOpImageRead, SpvOpImageRead, Cost::Image, 8, 0},
+    {SpvOpImageWrite, SpvOpImageWrite, Cost::Image, 8, 0, 2},
+    {SpvOpImage, SpvOpImage, Cost::Move, 0, 0},
+    {SpvOpImageQueryFormat, SpvOpImageQuerySamples, Cost::Image, 2, 0},
+    {SpvOpConvertFToU, SpvOpQuantizeToF16, Cost::Conversion, 0, 1},
+    {SpvOpConvertPtrToU, SpvOpBitcast, Cost::Move, 0, 0},
+    {SpvOpUDiv, SpvOpFMod, Cost::Special, 0, 4},
+    {SpvOpVectorTimesMatrix, SpvOpVectorTimesMatrix, Cost::Arithmetic, 0, 1, 3},
+    {SpvOpMatrixTimesVector, SpvOpMatrixTimesVector, Cost::Arithmetic, 0, 1, 2},
+    {SpvOpMatrixTimesMatrix, SpvOpMatrixTimesMatrix, Cost::Arithmetic, 0, 4},
+    {SpvOpDot, SpvOpDot, Cost::Arithmetic, 0, 1, 2},
+    {SpvOpSelect, SpvOpSelect, Cost::Logic, 0, 1},
+    {SpvOpAny, SpvOpBitCount, Cost::Logic, 0, 1, 2},
+    {SpvOpDPdx, SpvOpFwidthCoarse, Cost::Derivative, 0, 2},
+    {SpvOpEmitVertex, SpvOpEndStreamPrimitive, Cost::Control, 4, 0},
+    {SpvOpControlBarrier, SpvOpMemoryBarrier, Cost::Barrier, 8, 0},
+    {SpvOpAtomicStore, SpvOpAtomicStore, Cost::Atomic, 16, 0, 3},
+    {SpvOpAtomicLoad, SpvOpAtomicXor, Cost::Atomic, 16, 0},
+    {SpvOpPhi, SpvOpPhi, Cost::Move, 0, 0},
+    {SpvOpBranchConditional, SpvOpSwitch, Cost::Control, 1, 0},
+    {SpvOpBranch, SpvOpBranch, Cost::Control, 0, 0},
+    {SpvOpReturn, SpvOpUnreachable, Cost::Control, 0, 0},
+    {SpvOpImageSparseFetch, SpvOpImageSparseFetch, Cost::Image, 8, 0},
+    {SpvOpImageSparseSampleImplicitLod, SpvOpImageSparseDrefGather, Cost::Sample, 16, 0},
+    {SpvOpImageSparseRead, SpvOpImageSparseRead, Cost::Image, 8, 0},
+    {SpvOpGroupNonUniformElect, SpvOpGroupNonUniformQuadSwap, Cost::Subgroup, 0, 4},
+    {SpvOpCopyLogical, SpvOpCopyLogical, Cost::Move, 0, 0},
+    {SpvOpSubgroupBallotKHR, SpvOpSubgroupReadInvocationKHR, Cost::Subgroup, 0, 4},
+    {SpvOpTraceRayKHR, SpvOpTraceRayKHR, Cost::Ray, 256, 0},
+    {SpvOpExecuteCallableKHR, SpvOpExecuteCallableKHR, Cost::Ray, 16, 0},
+    {kOpCooperativeMatrixLoad, kOpCooperativeMatrixStore, Cost::Memory, 32, 0},
+    {kOpCooperativeMatrixMulAdd, kOpCooperativeMatrixMulAdd, Cost::Arithmetic, 64, 0},
+    {SpvOpRayQueryProceedKHR, SpvOpRayQueryProceedKHR, Cost::Ray, 128, 0},
+    {SpvOpRayQueryInitializeKHR, SpvOpRayQueryGetIntersectionTypeKHR, Cost::Ray, 1, 0},
+    {SpvOpRayQueryGetRayTMinKHR, SpvOpRayQueryGetIntersectionWorldToObjectKHR, Cost::Ray, 1, 0},
+    {SpvOpBeginInvocationInterlockEXT, SpvOpEndInvocationInterlockEXT, Cost::Barrier, 8, 0},
+    {SpvOpAtomicFMinEXT, SpvOpAtomicFMaxEXT, Cost::Atomic, 16, 0},
+    {SpvOpAtomicFAddEXT, SpvOpAtomicFAddEXT, Cost::Atomic, 16, 0},
 });
 
 constexpr auto kStandard = std::to_array<Weight>({
-    {GLSLstd450Sin, GLSLstd450Cos, Kind::Special, 0, 4},
-    {GLSLstd450Tan, GLSLstd450Atan2, Kind::Special, 0, 12},
-    {GLSLstd450Pow, GLSLstd450Pow, Kind::Special, 0, 8},
-    {GLSLstd450Exp, GLSLstd450InverseSqrt, Kind::Special, 0, 4},
-    {GLSLstd450Determinant, GLSLstd450MatrixInverse, Kind::Arithmetic, 0, 6, 4},
-    {GLSLstd450FClamp, GLSLstd450IMix, Kind::Arithmetic, 0, 2},
-    {GLSLstd450SmoothStep, GLSLstd450SmoothStep, Kind::Special, 0, 8},
-    {GLSLstd450PackSnorm4x8, GLSLstd450UnpackDouble2x32, Kind::Conversion, 4, 0},
-    {GLSLstd450Cross, GLSLstd450Cross, Kind::Arithmetic, 0, 2},
-    {GLSLstd450Length, GLSLstd450Normalize, Kind::Special, 4, 2, 4},
-    {GLSLstd450FaceForward, GLSLstd450Reflect, Kind::Arithmetic, 0, 2},
-    {GLSLstd450Refract, GLSLstd450Refract, Kind::Special, 4, 4},
+    {GLSLstd450Sin, GLSLstd450Cos, Cost::Special, 0, 4},
+    {GLSLstd450Tan, GLSLstd450Atan2, Cost::Special, 0, 12},
+    {GLSLstd450Pow, GLSLstd450Pow, Cost::Special, 0, 8},
+    {GLSLstd450Exp, GLSLstd450InverseSqrt, Cost::Special, 0, 4},
+    {GLSLstd450Determinant, GLSLstd450MatrixInverse, Cost::Arithmetic, 0, 6, 4},
+    {GLSLstd450FClamp, GLSLstd450IMix, Cost::Arithmetic, 0, 2},
+    {GLSLstd450SmoothStep, GLSLstd450SmoothStep, Cost::Special, 0, 8},
+    {GLSLstd450PackSnorm4x8, GLSLstd450UnpackDouble2x32, Cost::Conversion, 4, 0},
+    {GLSLstd450Cross, GLSLstd450Cross, Cost::Arithmetic, 0, 2},
+    {GLSLstd450Length, GLSLstd450Normalize, Cost::Special, 4, 2, 4},
+    {GLSLstd450FaceForward, GLSLstd450Reflect, Cost::Arithmetic, 0, 2},
+    {GLSLstd450Refract, GLSLstd450Refract, Cost::Special, 4, 4},
 });
 
 Weight rowFor(std::span<const Weight> table, uint32_t op) {
   const auto row = std::ranges::find_if(table, [&](const Weight& each) { return each.first <= op && op <= each.last; });
-  return row == table.end() ? Weight{op, op, Kind::Arithmetic, 0, 1} : *row;
+  return row == table.end() ? Weight{op, op, Cost::Arithmetic, 0, 1} : *row;
 }
 
 // Before SPIR-V 1.3 a storage buffer is told from a uniform one by its structure.
@@ -122,18 +119,18 @@ DataType integerOf(uint32_t bits) {
   return bits == 64 ? DataType::Int64 : DataType::Int32;
 }
 
-struct Shape {
+struct DataShape {
   DataType type = DataType::None;  // A structure's is that of its first member.
   uint32_t components = 1;
 };
 
 // The budget ends the walk over a type that is huge, or that holds itself.
-Shape shapeOf(const Types& types, const Instruction& type, int& budget) {
+DataShape shapeOf(const Types& types, const Instruction& type, int& budget) {
   constexpr uint64_t kMost = 1024;
   if (--budget < 0) return {};
   const auto repeated = [&](uint64_t count) {
-    const Shape inner = shapeOf(types, types.definitionOf(type[1]), budget);
-    return Shape{inner.type, uint32_t(std::clamp<uint64_t>(inner.components * count, 1, kMost))};
+    const DataShape inner = shapeOf(types, types.definitionOf(type[1]), budget);
+    return DataShape{inner.type, uint32_t(std::clamp<uint64_t>(inner.components * count, 1, kMost))};
   };
   switch (type.op) {
     case SpvOpTypeBool: return {DataType::Bool};
@@ -145,7 +142,7 @@ Shape shapeOf(const Types& types, const Instruction& type, int& budget) {
     case SpvOpTypeMatrix: return repeated(type[2]);
     case SpvOpTypeArray: return repeated(types.definitionOf(type[2])[2]);
     case SpvOpTypeStruct: {
-      Shape shape = repeated(1);
+      DataShape shape = repeated(1);
       for (size_t i = 2; i < type.operands.size() && budget > 0; ++i)
         shape.components += shapeOf(types, types.definitionOf(type[i]), budget).components;
       return shape;
@@ -200,7 +197,7 @@ InstructionCosts::InstructionCosts(const Module& module) : types_(module) {
 std::optional<InstructionCost> InstructionCosts::of(const Instruction& instruction) const {
   const SpvOp op = instruction.op;
   if (!runs(op) || (op == SpvOpExtInst && std::ranges::count(debugSets_, instruction[2]))) return std::nullopt;
-  if (mayEndInvocation(op)) return InstructionCost{Kind::Control, DataType::None, 1};
+  if (mayEndInvocation(op)) return InstructionCost{Cost::Control, DataType::None, 1};
 
   const bool isStandard = op == SpvOpExtInst && instruction[2] == standardSet_;
   Weight weight = isStandard ? rowFor(kStandard, instruction[3]) : rowFor(kCore, op);
@@ -209,12 +206,12 @@ std::optional<InstructionCost> InstructionCosts::of(const Instruction& instructi
     const uint32_t pointer = instruction[op == SpvOpLoad ? 2 : 0];
     weight.each = weightOfAccess(types_, pointer);
     if (op == SpvOpCopyMemory) weight.each += weightOfAccess(types_, instruction[1]);
-    weight.kind = weight.each ? Kind::Memory : Kind::Move;
+    weight.kind = weight.each ? Cost::Memory : Cost::Move;
     type = &types_.definitionOf(types_.typeOf(pointer)[2]);
   }
   int budget = 256;
-  const bool hasData = weight.kind != Kind::Control && weight.kind != Kind::Barrier && weight.kind != Kind::Ray;
-  const Shape shape = hasData ? shapeOf(types_, *type, budget) : Shape{};
+  const bool hasData = weight.kind != Cost::Control && weight.kind != Cost::Barrier && weight.kind != Cost::Ray;
+  const DataShape shape = hasData ? shapeOf(types_, *type, budget) : DataShape{};
   InstructionCost cost{weight.kind, shape.type, weight.fixed + (weight.each * shape.components)};
   if (shape.type == DataType::Int64 || shape.type == DataType::Float64) cost.weight *= 2;
   return cost;

@@ -41,9 +41,9 @@ std::set<uint32_t> namedBy(const Module& module, uint32_t entryFunction) {
   return named;
 }
 
-class Reflector {
+class InterfaceReader {
  public:
-  Reflector(const Module& module, const Instruction& entry, const Specialisation& specialisation)
+  InterfaceReader(const Module& module, const Instruction& entry, const Specialisation& specialisation)
       : module_(module),
         entry_(entry),
         specialisation_(specialisation),
@@ -178,7 +178,7 @@ std::optional<Interface> reflectInterface(const Module& module, SpvExecutionMode
                                           const Specialisation& specialisation) {
   for (const Instruction& each : module.declarations)
     if (each.op == SpvOpEntryPoint && each[0] == uint32_t(model) && stringAt(each, 2) == entryPoint)
-      return Reflector(module, each, specialisation).reflect();
+      return InterfaceReader(module, each, specialisation).reflect();
   return std::nullopt;
 }
 

@@ -5,13 +5,13 @@
 #include <cstring>
 #include <set>
 
+#include "replay/spirv/numbers.h"
+
 namespace vkscope::spirv {
 namespace {
 
 constexpr size_t kHeaderWords = 5;
 constexpr uint32_t kVersion13 = 0x10300;
-// Newer than some headers.
-constexpr uint32_t kOpExtInstWithForwardRefs = 4433;
 
 std::pair<bool, bool> hasResultAndType(SpvOp op) {
   std::pair has{false, false};

@@ -5,14 +5,13 @@
 
 #include "replay/spirv/built_ins.h"
 #include "replay/spirv/nan_tags.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 namespace {
 
 using Record = FaultLog::Record;
 
-// A malformed module may have a loop.
-constexpr uint32_t kDeepest = 64;
 // Of GLSL.std.450.
 constexpr uint32_t kDeterminant = 33, kInverse = 34, kPackHalf = 58, kLength = 66, kRefract = 72;
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr uint32_t kLongestArray = 64;
 // A malformed module may have a loop.
-constexpr uint32_t kDeepest = 32;
+constexpr uint32_t kDeepestTag = 32;
 
 }  // namespace
 
@@ -129,7 +129,7 @@ uint32_t NanTags::assemble(uint32_t type, std::span<const uint32_t>& leaves) {
 
 bool NanTags::isNanConstant(uint32_t id, uint32_t depth) const {
   const Instruction& constant = definitionOf(id);
-  if (constant.op == SpvOpConstantComposite && depth < kDeepest)
+  if (constant.op == SpvOpConstantComposite && depth < kDeepestTag)
     for (size_t i = 2; i < constant.operands.size(); ++i)
       if (isNanConstant(constant[i], depth + 1)) return true;
   const Instruction& type = definitionOf(constant[0]);

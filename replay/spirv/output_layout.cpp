@@ -9,7 +9,7 @@
 namespace vkscope::spirv {
 namespace {
 
-using Kind = ValueType::Kind;
+using TypeKind = ValueType::Kind;
 
 // Far more than any device has, so only a damaged module comes to it.
 constexpr uint32_t kMostWords = 4096;
@@ -25,7 +25,7 @@ uint32_t wordsIn(const ValueType& numbers) { return numbers.rows * sizeOf(logged
 // A field is at least a word, so a list that is cut off already has too many.
 std::vector<Field> numbersIn(const ValueTypes& types, TypeIndex index, const std::string& name) {
   std::vector<Field> fields = fieldsOf(types, index, name, UINT64_MAX, kMostWords + 1);
-  std::erase_if(fields, [&](const Field& each) { return types[each.type].kind != Kind::Numbers; });
+  std::erase_if(fields, [&](const Field& each) { return types[each.type].kind != TypeKind::Numbers; });
   return fields;
 }
 

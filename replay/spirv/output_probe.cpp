@@ -6,15 +6,15 @@
 #include <set>
 
 #include "replay/spirv/built_ins.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/vertex_outputs.h"
 
 namespace vkscope::spirv {
 namespace {
 
-using Kind = ValueType::Kind;
+using TypeKind = ValueType::Kind;
 
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
-constexpr uint32_t kHeaderWords = sizeof(MeshHeader) / kWordBytes;
+constexpr uint32_t kMeshHeaderWords = sizeof(MeshHeader) / kWordBytes;
 
 class OutputProbe {
  public:
@@ -89,25 +89,26 @@ class OutputProbe {
       longer.push_back(index);
       flatten(whole, longer, inner, words);
     };
-    if (type.kind == Kind::Numbers && type.rows * type.columns == 1) return addScalar(whole, path, type.scalar, words);
-    const uint64_t count = type.kind == Kind::Structure ? type.members.size()
-                           : type.kind == Kind::Array   ? type.length.value_or(0)
-                           : type.kind != Kind::Numbers ? 0
-                           : type.columns > 1           ? type.columns
-                                                        : type.rows;
+    if (type.kind == TypeKind::Numbers && type.rows * type.columns == 1)
+      return addScalar(whole, path, type.scalar, words);
+    const uint64_t count = type.kind == TypeKind::Structure ? type.members.size()
+                           : type.kind == TypeKind::Array   ? type.length.value_or(0)
+                           : type.kind != TypeKind::Numbers ? 0
+                           : type.columns > 1               ? type.columns
+                                                            : type.rows;
     for (uint32_t i = 0; i < count; ++i) part(i, partOf(type, i));
   }
 
   ValueType partOf(const ValueType& type, uint32_t index) const {
-    if (type.kind == Kind::Structure)
+    if (type.kind == TypeKind::Structure)
       return index < type.members.size() ? layout_.types[type.members[index].type] : ValueType{};
-    if (type.kind == Kind::Array) return layout_.types[type.element];
+    if (type.kind == TypeKind::Array) return layout_.types[type.element];
     return numbersType(type.scalar, type.columns > 1 ? type.rows : 1);
   }
 
   uint32_t wordsOf(const ValueType& type) const {
-    if (type.kind == Kind::Numbers) return type.rows * type.columns * (sizeOf(type.scalar) > kWordBytes ? 2 : 1);
-    if (type.kind == Kind::Array) return uint32_t(type.length.value_or(0)) * layout_.wordsOf(type.element);
+    if (type.kind == TypeKind::Numbers) return type.rows * type.columns * (sizeOf(type.scalar) > kWordBytes ? 2 : 1);
+    if (type.kind == TypeKind::Array) return uint32_t(type.length.value_or(0)) * layout_.wordsOf(type.element);
     uint32_t sum = 0;
     for (const ValueType::Member& member : type.members) sum += layout_.wordsOf(member.type);
     return sum;
@@ -291,7 +292,7 @@ class OutputProbe {
     if (member && indices.size() > 1 && types_.definitionOf(indices[1])[2] != *member) return;
     const uint32_t stride = output.perPrimitive ? layout_.primitiveWords : layout_.vertexWords;
     const uint32_t start =
-        kHeaderWords + output.offset + (output.perPrimitive ? log_.meshVertices * layout_.vertexWords : 0);
+        kMeshHeaderWords + output.offset + (output.perPrimitive ? log_.meshVertices * layout_.vertexWords : 0);
     ValueType type = layout_.types[output.varying.type];
     const auto putAll = [&](uint32_t offset, Words path) {
       if (member && indices.size() <= 1) path.push_back(*member);
@@ -306,7 +307,7 @@ class OutputProbe {
     }
     uint32_t offset = compute(SpvOpIAdd, number(start), compute(SpvOpIMul, asWord(indices[0]), number(stride)));
     for (size_t i = member ? 2 : 1; i < indices.size(); ++i) {
-      const bool isMember = type.kind == Kind::Structure;
+      const bool isMember = type.kind == TypeKind::Structure;
       const uint32_t index = isMember ? types_.definitionOf(indices[i])[2] : 0;
       uint32_t before = 0;
       for (uint32_t each = 0; each < index && each < type.members.size(); ++each) before += wordsOf(partOf(type, each));

@@ -2,13 +2,10 @@
 
 #include <set>
 
+#include "replay/spirv/numbers.h"
+
 namespace vkscope::spirv {
 namespace {
-
-// Newer than some headers.
-constexpr uint32_t kOpTypeUntypedPointer = 4417;
-constexpr uint32_t kOpCooperativeMatrixLoad = 4457;
-constexpr uint32_t kOpCooperativeMatrixStore = 4458;
 
 using Dereferences = std::vector<Dereference>;
 

@@ -3,13 +3,11 @@
 #include <bit>
 #include <set>
 
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/pointers.h"
 
 namespace vkscope::spirv {
 namespace {
-
-// Newer than some headers.
-constexpr uint32_t kOpTypeUntypedPointer = 4417;
 
 std::set<uint32_t> pointersToMemory(const Module& module) {
   const std::set<uint32_t> memory{SpvStorageClassUniform, SpvStorageClassStorageBuffer,

@@ -6,7 +6,7 @@
 namespace vkscope::spirv {
 namespace {
 
-using Kind = SliceInput::Kind;
+using InputKind = SliceInput::Kind;
 
 constexpr uint32_t kChannels = 4;
 
@@ -148,16 +148,16 @@ std::optional<std::pair<uint32_t, uint32_t>> RunMemory::slotOf(const MemoryPlace
   return std::nullopt;
 }
 
-Kind RunMemory::kindOf(const MemoryPlace& place) const {
-  if (place.texel) return Kind::Texel;
-  if (holdsDescriptors(place.storage)) return Kind::Bytes;
+InputKind RunMemory::kindOf(const MemoryPlace& place) const {
+  if (place.texel) return InputKind::Texel;
+  if (holdsDescriptors(place.storage)) return InputKind::Bytes;
   switch (place.storage) {
-    case SpvStorageClassPhysicalStorageBuffer: return Kind::Address;
-    case SpvStorageClassPushConstant: return Kind::PushConstant;
-    case SpvStorageClassWorkgroup: return Kind::Shared;
+    case SpvStorageClassPhysicalStorageBuffer: return InputKind::Address;
+    case SpvStorageClassPushConstant: return InputKind::PushConstant;
+    case SpvStorageClassWorkgroup: return InputKind::Shared;
     case SpvStorageClassInput:
-      return types_.decoration(place.variable, SpvDecorationBuiltIn) ? Kind::BuiltIn : Kind::StageInput;
-    default: return Kind::Other;
+      return types_.decoration(place.variable, SpvDecorationBuiltIn) ? InputKind::BuiltIn : InputKind::StageInput;
+    default: return InputKind::Other;
   }
 }
 
@@ -190,8 +190,8 @@ void RunMemory::addInputs(const Access& read, std::span<const Influence> influen
         open->start = read.place.offset + leaf.offset;
       }
       open->size += sizeOf(leaf.scalar);
-      if (const auto slot =
-              open->kind == Kind::StageInput ? slotOf(read.place, read.place.offset + leaf.offset) : std::nullopt) {
+      if (const auto slot = open->kind == InputKind::StageInput ? slotOf(read.place, read.place.offset + leaf.offset)
+                                                                : std::nullopt) {
         open->location = slot->first;
         open->channels |= 1U << (slot->second % kChannels);
         open->isFlat = types_.decoration(read.place.variable, SpvDecorationFlat).has_value();
@@ -234,7 +234,7 @@ Slice RunMemory::slice(const SliceTarget& target) {
   std::map<std::tuple<std::string, std::optional<BoundAt>, uint64_t, uint32_t, size_t>, size_t> listed;
   for (SliceInput& each : inputs) {
     // The name of a texel lacks its level and its offset.
-    const size_t site = each.kind == Kind::Texel ? each.instruction : 0;
+    const size_t site = each.kind == InputKind::Texel ? each.instruction : 0;
     const auto [known, isNew] =
         listed.try_emplace({each.name, each.descriptor, each.start, each.texel.sample, site}, found.inputs.size());
     if (isNew || found.inputs[known->second].texel != each.texel) {

@@ -7,6 +7,7 @@
 #include "replay/base/text.h"
 #include "replay/spirv/branches.h"
 #include "replay/spirv/flow_operands.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/run_memory.h"
 #include "replay/spirv/step_reader.h"
 #include "replay/spirv/value_names.h"
@@ -18,10 +19,6 @@ using Node = Dependences::Node;
 using Nodes = std::vector<Node>;
 
 constexpr size_t kMostNodes = size_t{1} << 24;
-// A malformed module may have a loop.
-constexpr uint32_t kDeepest = 64;
-// Of GLSL.std.450. They write through their second operand.
-constexpr uint32_t kModf = 35, kFrexp = 51;
 // These read an input through their first.
 constexpr uint32_t kInterpolateAtCentroid = 76, kInterpolateAtOffset = 78;
 

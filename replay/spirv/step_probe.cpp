@@ -5,18 +5,18 @@
 #include <optional>
 
 #include "replay/spirv/identity.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/step_staging.h"
 #include "replay/spirv/value_words.h"
 
 namespace vkscope::spirv {
 namespace {
 
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
 constexpr uint32_t kMixer = 0x9E3779B1;  // Odd, so a checksum that differs goes on differing.
 
-class Logger {
+class StepLogger {
  public:
-  Logger(Module& module, const StepSites& sites, const StepProbe& probe)
+  StepLogger(Module& module, const StepSites& sites, const StepProbe& probe)
       : original_(module), out_(module), sites_(sites), probe_(probe) {
     if (probe.staged) addStaging();
   }
@@ -296,7 +296,7 @@ Instruction notUnrolled(Instruction instruction) {
 }
 
 void probeSteps(Module& module, const StepSites& sites, const StepProbe& probe) {
-  Logger(module, sites, probe).apply();
+  StepLogger(module, sites, probe).apply();
 }
 
 }  // namespace vkscope::spirv

@@ -9,7 +9,7 @@
 namespace vkscope::spirv {
 namespace {
 
-using Kind = StepSite::Kind;
+using SiteKind = StepSite::Kind;
 using WordSpan = std::span<const uint32_t>;
 
 class Reader {
@@ -48,40 +48,40 @@ class Reader {
   void follow(const StepSite& site, WordSpan words) {
     Frame& frame = frames_.back();
     switch (site.kind) {
-      case Kind::Line:
+      case SiteKind::Line:
         if (line_ != lines_[site.instruction] || inlinedAt(site) != frame.inlined) begin(site);
         break;
-      case Kind::Loop:
-      case Kind::LoopEnd: {
+      case SiteKind::Loop:
+      case SiteKind::LoopEnd: {
         const size_t depth = std::ranges::find(frame.loops, site.subject) - frame.loops.begin();
         const uint32_t iteration = depth < frame.loops.size() ? frame.iterations[depth] + 1 : 0;
         frame.loops.resize(depth);
         frame.iterations.resize(depth);
         line_.reset();
-        if (site.kind == Kind::LoopEnd) break;
+        if (site.kind == SiteKind::LoopEnd) break;
         frame.loops.push_back(site.subject);
         frame.iterations.push_back(iteration);
         break;
       }
-      case Kind::Argument: arguments_.emplace_back(&site, words); break;
-      case Kind::Call:
+      case SiteKind::Argument: arguments_.emplace_back(&site, words); break;
+      case SiteKind::Call:
         if (!line_) begin(site);
         frames_.push_back({site.subject, begun_ - 1, frame.innermost() + 1, numberOf(site)});
         passed_ = std::exchange(arguments_, {});
         line_.reset();
         break;
-      case Kind::Return:
+      case SiteKind::Return:
         frames_.pop_back();
         passed_.clear();
         line_.reset();
         break;
-      case Kind::Discard:
+      case SiteKind::Discard:
         page_.discards = true;
         if (Step* step = present(site)) step->discards = true;
         break;
-      case Kind::Read:
-      case Kind::Write:
-        if (Step* step = present(site)) add(site.kind == Kind::Read ? step->reads : step->writes, site, words);
+      case SiteKind::Read:
+      case SiteKind::Write:
+        if (Step* step = present(site)) add(site.kind == SiteKind::Read ? step->reads : step->writes, site, words);
         break;
     }
   }

@@ -3,17 +3,16 @@
 #include <algorithm>
 
 #include "replay/spirv/flow_operands.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/value_names.h"
 
 namespace vkscope::spirv {
 namespace {
 
-using Kind = StepSite::Kind;
+using SiteKind = StepSite::Kind;
 
 // A malformed module may have a loop.
-constexpr uint32_t kDeepest = 32;
-// Of GLSL.std.450. They write through their second operand.
-constexpr uint32_t kModf = 35, kFrexp = 51;
+constexpr uint32_t kDeepestSite = 32;
 
 bool isMerge(SpvOp op) { return op == SpvOpLoopMerge || op == SpvOpSelectionMerge; }
 bool isDiscard(SpvOp op) {
@@ -39,11 +38,11 @@ class Finder {
 
   void addBlock(size_t number) {
     const ControlFlow::Block& block = found_.flow.blocks[number];
-    const auto mark = [&](Kind kind, size_t loop) {
+    const auto mark = [&](SiteKind kind, size_t loop) {
       found_.sites.push_back({.kind = kind, .instruction = block.first, .before = block.body, .subject = loop});
     };
-    if (loopEnds_.contains(number)) mark(Kind::LoopEnd, number);
-    if (block.isLoopHeader && block.merge) mark(Kind::Loop, *block.merge);
+    if (loopEnds_.contains(number)) mark(SiteKind::LoopEnd, number);
+    if (block.isLoopHeader && block.merge) mark(SiteKind::Loop, *block.merge);
     SourceLine last;
     uint32_t lastCall = 0;
     bool hasOwnLine = false;
@@ -60,7 +59,7 @@ class Finder {
       const uint32_t call = found_.inlined.of[at_];
       if ((givesValue || isStep(each, hasOwnLine)) &&
           (!found_.source || last != found_.source->lines[at_] || lastCall != call)) {
-        add(Kind::Line, before_);
+        add(SiteKind::Line, before_);
         lastCall = call;
         if (found_.source) last = found_.source->lines[at_];
       }
@@ -72,12 +71,12 @@ class Finder {
   void addFlow(size_t number) {
     const ControlFlow::Block& block = found_.flow.blocks[number];
     at_ = block.first;
-    add(Kind::Line, block.body).subject = number;
+    add(SiteKind::Line, block.body).subject = number;
     for (at_ = block.body; at_ < block.end; ++at_) {
       const Instruction& each = code_[at_];
-      for (const uint32_t id : flowOperandsOf(each, types_)) addValue(Kind::Read, at_, {}, valueOf(id));
-      if (readsOutside(each, types_)) addValue(Kind::Read, at_ + 1, {}, valueOf(each.result()));
-      if (isDiscard(each.op)) add(Kind::Discard, at_);
+      for (const uint32_t id : flowOperandsOf(each, types_)) addValue(SiteKind::Read, at_, {}, valueOf(id));
+      if (readsOutside(each, types_)) addValue(SiteKind::Read, at_ + 1, {}, valueOf(each.result()));
+      if (isDiscard(each.op)) add(SiteKind::Discard, at_);
     }
   }
 
@@ -94,7 +93,9 @@ class Finder {
 
   std::optional<uint32_t> wordsOf(const Instruction& type, uint32_t depth = 0) {
     if (const auto known = words_.find(type.result()); known != words_.end()) return known->second;
-    const auto inner = [&](uint32_t id) { return depth < kDeepest ? wordsOf(types_.definitionOf(id), depth + 1) : 0; };
+    const auto inner = [&](uint32_t id) {
+      return depth < kDeepestSite ? wordsOf(types_.definitionOf(id), depth + 1) : 0;
+    };
     uint64_t words = 0;
     switch (type.op) {
       case SpvOpTypeBool: words = 1; break;
@@ -125,11 +126,11 @@ class Finder {
     return {id, type.result(), reader_.read(type.result()), *words, isPointed};
   }
 
-  StepSite& add(Kind kind, size_t before) {
+  StepSite& add(SiteKind kind, size_t before) {
     return found_.sites.emplace_back(StepSite{.kind = kind, .instruction = at_, .before = before});
   }
 
-  void addValue(Kind kind, size_t before, const ValueNames::Name& name, const LoggedValue& value) {
+  void addValue(SiteKind kind, size_t before, const ValueNames::Name& name, const LoggedValue& value) {
     if (!value.id || (name.isTemporary && found_.source)) return;
     StepSite& site = add(kind, before);
     site.value = value;
@@ -157,35 +158,36 @@ class Finder {
       const bool isPointed = types_.typeOf(argument).op == SpvOpTypePointer && isOwn(argument);
       // A temporary that nothing has stored to is for a parameter that is only `out`.
       if (isPointed && names_.ofPlace(argument).isTemporary && !stored_.contains(argument)) continue;
-      addValue(Kind::Argument, before_, {{{names_.ofId(parameters[i])}}}, valueOf(argument, isPointed));
+      addValue(SiteKind::Argument, before_, {{{names_.ofId(parameters[i])}}}, valueOf(argument, isPointed));
     }
-    add(Kind::Call, before_).subject = *callee;
+    add(SiteKind::Call, before_).subject = *callee;
   }
 
   void addEffects(const Instruction& each) {
     const uint32_t result = each.result();
-    if (each.op == SpvOpStore) addValue(Kind::Write, before_, names_.ofPlace(each[0]), valueOf(each[1]));
-    if (each.op == SpvOpVariable && each[3]) addValue(Kind::Write, after_, names_.ofPlace(result), valueOf(each[3]));
+    if (each.op == SpvOpStore) addValue(SiteKind::Write, before_, names_.ofPlace(each[0]), valueOf(each[1]));
+    if (each.op == SpvOpVariable && each[3])
+      addValue(SiteKind::Write, after_, names_.ofPlace(result), valueOf(each[3]));
     if (each.op == SpvOpCopyMemory && storageOf(each[1]) != SpvStorageClassPhysicalStorageBuffer)
-      addValue(Kind::Write, before_, names_.ofPlace(each[0]), valueOf(each[1], true));
-    if (each.op == SpvOpImageWrite) addValue(Kind::Write, before_, texelName(each[0], each[1]), valueOf(each[2]));
+      addValue(SiteKind::Write, before_, names_.ofPlace(each[0]), valueOf(each[1], true));
+    if (each.op == SpvOpImageWrite) addValue(SiteKind::Write, before_, texelName(each[0], each[1]), valueOf(each[2]));
     if (each.op == SpvOpFunctionCall) addCall(each);
-    if (each.op == SpvOpReturnValue) addValue(Kind::Write, before_, {{{"return"}}}, valueOf(each[0]));
-    if (each.op == SpvOpReturn || each.op == SpvOpReturnValue) add(Kind::Return, before_);
-    if (isDiscard(each.op)) add(Kind::Discard, before_);
+    if (each.op == SpvOpReturnValue) addValue(SiteKind::Write, before_, {{{"return"}}}, valueOf(each[0]));
+    if (each.op == SpvOpReturn || each.op == SpvOpReturnValue) add(SiteKind::Return, before_);
+    if (isDiscard(each.op)) add(SiteKind::Discard, before_);
     if (const auto name = names_.ofDebugValue(each); name && found_.source)
-      addValue(Kind::Write, after_, *name, valueOf(each[5]));
+      addValue(SiteKind::Write, after_, *name, valueOf(each[5]));
     if (!result || each.op == SpvOpLabel || names_.isNonSemantic(each)) return;
 
     if (each.op == SpvOpExtInst && (each[3] == kModf || each[3] == kFrexp) && isOwn(each[5]))
-      addValue(Kind::Write, after_, names_.ofPlace(each[5]), valueOf(each[5], true));
+      addValue(SiteKind::Write, after_, names_.ofPlace(each[5]), valueOf(each[5], true));
     const bool isAtomic = each.op == SpvOpAtomicLoad || (each.op >= SpvOpAtomicExchange && each.op <= SpvOpAtomicXor);
-    if (readsTexel(each.op)) addValue(Kind::Read, after_, texelName(each[2], each[3]), valueOf(result));
+    if (readsTexel(each.op)) addValue(SiteKind::Read, after_, texelName(each[2], each[3]), valueOf(result));
     if (isAtomic || (each.op == SpvOpLoad && !isOwn(each[2])))
-      addValue(Kind::Read, after_, names_.ofPlace(each[2]), valueOf(result));
+      addValue(SiteKind::Read, after_, names_.ofPlace(each[2]), valueOf(result));
     if (!found_.source || names_.isNamed(result)) {
-      if (!found_.source && each.op == SpvOpFunctionCall && valueOf(result).id) add(Kind::Line, after_);
-      addValue(Kind::Write, after_, {{{names_.ofId(result)}}}, valueOf(result));
+      if (!found_.source && each.op == SpvOpFunctionCall && valueOf(result).id) add(SiteKind::Line, after_);
+      addValue(SiteKind::Write, after_, {{{names_.ofId(result)}}}, valueOf(result));
     }
   }
 

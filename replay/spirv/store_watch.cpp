@@ -1,15 +1,13 @@
 #include "replay/spirv/store_watch.h"
 
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/pointers.h"
 #include "replay/spirv/shapes.h"
 
 namespace vkscope::spirv {
 namespace {
 
-using Kind = WatchedPlace::Kind;
-
-// A malformed module may have a loop.
-constexpr uint32_t kDeepest = 64;
+using PlaceKind = WatchedPlace::Kind;
 
 uint32_t both(Emitter& out, uint32_t a, uint32_t b) { return a ? out.value(SpvOpLogicalAnd, out.truth, {a, b}) : b; }
 
@@ -65,7 +63,7 @@ uint32_t StoreWatch::loadPosition(Emitter& out, uint32_t part) const {
 
 uint32_t StoreWatch::testBytes(Emitter& out, uint32_t pointer) {
   Words indices;
-  const Instruction* variable = place_.kind == Kind::Bytes ? rootOf(pointer, indices) : nullptr;
+  const Instruction* variable = place_.kind == PlaceKind::Bytes ? rootOf(pointer, indices) : nullptr;
   const std::optional<uint64_t> span = types_.spanOf(pointer);
   if (!variable || !span) return 0;
   Shape shape{reader_.read(types_.definitionOf(variable->resultType())[2])};
@@ -92,7 +90,7 @@ uint32_t StoreWatch::testBytes(Emitter& out, uint32_t pointer) {
 
 uint32_t StoreWatch::testAddress(Emitter& out, uint32_t pointer) const {
   const std::optional<uint64_t> span = types_.spanOf(pointer);
-  if (place_.kind != Kind::Address || !span) return 0;
+  if (place_.kind != PlaceKind::Address || !span) return 0;
   out.module.requireAddresses();
   const Emitter::Address first = out.unpack(out.value(SpvOpBitcast, out.pair, {pointer}));
   const Emitter::Address distance = out.subtract({loadPosition(out, 0), loadPosition(out, 1)}, first);
@@ -101,7 +99,7 @@ uint32_t StoreWatch::testAddress(Emitter& out, uint32_t pointer) const {
 
 uint32_t StoreWatch::testTexel(Emitter& out, uint32_t image, uint32_t coordinates) const {
   Words indices;
-  if (place_.kind != Kind::Texel || !rootOf(image, indices)) return 0;
+  if (place_.kind != PlaceKind::Texel || !rootOf(image, indices)) return 0;
   uint32_t all = indices.empty() ? 0 : equals(out, indices[0], place_.element);
   const Instruction& type = types_.typeOf(coordinates);
   if (type.op != SpvOpTypeVector)

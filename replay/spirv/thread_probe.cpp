@@ -6,15 +6,14 @@
 #include <map>
 
 #include "replay/spirv/control_flow.h"
+#include "replay/spirv/numbers.h"
 #include "replay/spirv/type_reader.h"
 #include "replay/spirv/value_words.h"
 
 namespace vkscope::spirv {
 namespace {
 
-using Record = ThreadLog::Record;
-
-constexpr uint32_t kWordBytes = sizeof(uint32_t);
+using ThreadRecord = ThreadLog::Record;
 
 // Each invocation counts the iterations of the site's loops, and how many of the site's calls it is in. No function
 // calls itself, so one variable serves each loop.
@@ -43,7 +42,7 @@ class Watcher {
     at(site_.before, [&] { report(); });
     for (size_t depth = 0; depth < site_.calls.size(); ++depth)
       at(site_.calls[depth], [this, depth] { set(depth_, select(isThere(depth), number(depth + 1), get(depth_))); });
-    const uint32_t discard = defineStore(offsetof(Record, discards), 1);
+    const uint32_t discard = defineStore(offsetof(ThreadRecord, discards), 1);
 
     for (size_t i = 0; i < original_.functions.size(); ++i) {
       for (auto [each, end] = additions_.equal_range(i); each != end; ++each) each->second();
@@ -98,7 +97,7 @@ class Watcher {
     out_.when(isInside, [&] {
       const uint32_t record = out_.atomic(SpvOpAtomicIAdd, out_.constant(log_ + offsetof(ThreadLog, count)), number(1));
       out_.when(test(SpvOpULessThan, record, parameter(offsetof(ThreadLog, room))), [&] {
-        store(record, offsetof(Record, identity), parts);
+        store(record, offsetof(ThreadRecord, identity), parts);
         set(record_, out_.value(SpvOpIAdd, out_.word, {record, number(1)}));
       });
     });
@@ -114,7 +113,7 @@ class Watcher {
       out_.when(test(SpvOpLogicalAnd, hasRecord, test(SpvOpINotEqual, words[0], number(0))), [&] {
         const uint32_t record = out_.value(SpvOpISub, out_.word, {claimed, number(1)});
         store(record, flag, {words[0]});
-        store(record, sizeof(Record), {words.begin() + 1, words.end()});
+        store(record, sizeof(ThreadRecord), {words.begin() + 1, words.end()});
       });
       return 0U;
     });
@@ -164,7 +163,7 @@ class Watcher {
   }
 
   void report() {
-    Words call{defineStore(offsetof(Record, ran), size_t{site_.words} + 1),
+    Words call{defineStore(offsetof(ThreadRecord, ran), size_t{site_.words} + 1),
                select(isThere(site_.calls.size()), number(1), number(0))};
     if (site_.value)
       for (const uint32_t word : valueWords()) call.push_back(word);

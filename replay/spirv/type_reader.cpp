@@ -5,12 +5,11 @@
 #include <bit>
 
 #include "replay/base/text.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 namespace {
 
-// A malformed module may have a loop.
-constexpr uint32_t kDeepest = 64;
 constexpr uint32_t kWidestVector = 16;
 constexpr uint32_t kWidestMatrix = 4;
 constexpr size_t kLongestName = 256;

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
+#include "replay/spirv/numbers.h"
+
 namespace vkscope::spirv {
-namespace {
-
-// A malformed module may have a loop.
-constexpr uint32_t kDeepest = 64;
-
-}  // namespace
 
 Types::Types(const Module& module) {
   for (const auto* section : {&module.declarations, &module.functions}) {

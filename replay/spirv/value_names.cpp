@@ -1,14 +1,13 @@
 #include "replay/spirv/value_names.h"
 
 #include "replay/base/text.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 namespace {
 
 // Slang stores a variable's values in a copy whose name begins so.
 constexpr std::string_view kMirror = "_dbgvar_";
-// A malformed module may have a loop.
-constexpr uint32_t kDeepest = 64;
 
 void append(ValueNames::Name& name, const std::string& words) {
   if (name.parts.back().index) name.parts.emplace_back();

@@ -3,12 +3,12 @@
 #include <cstddef>
 
 #include "replay/spirv/identity.h"
+#include "replay/spirv/numbers.h"
 
 namespace vkscope::spirv {
 
 void probeWriters(Module& module, uint32_t entry, const Specialisation& specialisation, const WatchedPlace& place,
                   const StepProbe& probe) {
-  constexpr uint32_t kWordBytes = sizeof(uint32_t);
   const Module original = module;
   const Types types(original);
   Emitter out(module);

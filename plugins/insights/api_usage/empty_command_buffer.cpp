@@ -22,7 +22,7 @@ bool mayEndLabel(const model::Tree& tree, NodeIndex commandBuffer) {
   return false;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkEmptyCommandBuffer(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   const model::Tree& tree = model.tree();
   for (NodeIndex index = kRoot; index < tree.size(); ++index) {
@@ -46,7 +46,7 @@ extern const Rule kEmptyCommandBuffer{
     .severity = Severity::Note,
     .problem = "A command buffer holds nothing, or only binds and state, and still costs the driver's time.",
     .advice = "Leave it out. A submit can wait for and signal semaphores and fences with no command buffer.",
-    .check = check,
+    .check = checkEmptyCommandBuffer,
 };
 
 }  // namespace vkscope::plugins::insights

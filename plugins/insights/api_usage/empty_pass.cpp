@@ -8,7 +8,7 @@
 namespace vkscope::plugins::insights {
 namespace {
 
-bool holdsWork(const model::Tree& tree, NodeIndex pass) {
+bool passHoldsWork(const model::Tree& tree, NodeIndex pass) {
   for (NodeIndex index = pass + 1; index < tree[pass].end; ++index) {
     if (!tree[index].isLeaf()) continue;
     const api::CallId call = tree[index].call.call;
@@ -32,12 +32,13 @@ bool hasDependencies(const Model& model, const api::Record& begin) {
   return second && second->dependencyCount > 0;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkEmptyPass(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   const model::Tree& tree = model.tree();
   for (NodeIndex index = kRoot; index < tree.size(); ++index) {
     const model::Node& node = tree[index];
-    if (node.pass != model::PassKind::Render || node.continued || node.continuation != kRoot || holdsWork(tree, index))
+    if (node.pass != model::PassKind::Render || node.continued || node.continuation != kRoot ||
+        passHoldsWork(tree, index))
       continue;
     const api::Record& begin = tree[index + 1].call;
     const state::RenderPass pass = state::describeRenderPass(model, begin);
@@ -68,7 +69,7 @@ extern const Rule kEmptyPass{
         "may still load and store its attachments.",
     .advice = "Begin the pass only once there is something to draw.",
     .proof = "The pass is left out, unless it has subpass dependencies.",
-    .check = check,
+    .check = checkEmptyPass,
 };
 
 }  // namespace vkscope::plugins::insights

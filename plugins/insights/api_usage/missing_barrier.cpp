@@ -73,7 +73,7 @@ std::string messageOf(const Model& model, const model::Hazard& hazard) {
   return message;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkMissingBarrier(const Analysis& analysis, Findings& findings) {
   for (const model::Hazard& hazard : analysis.synchronisation().hazards) {
     if (isLikelyFalse(analysis, hazard)) continue;
     Finding finding{.node = hazard.second.command,
@@ -100,7 +100,7 @@ extern const Rule kMissingBarrier{
     .advice =
         "Supply what the finding says is missing. On one queue, that is a barrier between the two commands with the "
         "stages and accesses that it names. Between queues, and around a present, it is a semaphore.",
-    .check = check,
+    .check = checkMissingBarrier,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -44,7 +44,7 @@ std::string describe(const engine::NonFinitePositions& found, const model::Shade
               found.first);
 }
 
-void check(const Analysis& analysis, Device& device, Findings& findings) {
+void checkNonFinitePosition(const Analysis& analysis, Device& device, Findings& findings) {
   const Model& model = analysis.model();
   if (!model.counts().draws) return;
   const engine::PositionsResult result = device.run({.positions = true}).positions;
@@ -82,7 +82,7 @@ extern const Rule kNonFinitePosition{
     .advice =
         "Look for a division by zero, a normalised zero vector or an unset matrix. To cull a vertex on purpose, put it "
         "outside the clip volume.",
-    .checkOnDevice = check,
+    .checkOnDevice = checkNonFinitePosition,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -3,7 +3,7 @@
 namespace vkscope::plugins::insights {
 namespace {
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkRedundantBind(const Analysis& analysis, Findings& findings) {
   analysis.derived<WastedBinds>().report(Bind::Fate::Redundant, "in one pass set what is already set",
                                          "sets what is already set", findings);
 }
@@ -18,7 +18,7 @@ extern const Rule kRedundantBind{
         "already has. Fewer than 100 in a pass are a note.",
     .advice = "Remember what is bound while you record, and sort draws by their state.",
     .proof = "Those commands are left out.",
-    .check = check,
+    .check = checkRedundantBind,
 };
 
 }  // namespace vkscope::plugins::insights

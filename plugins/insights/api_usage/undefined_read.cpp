@@ -159,7 +159,7 @@ class Search {
   std::vector<const PlacedAccess*> discards_;
 };
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkUndefinedRead(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   Search search(analysis, findings);
   for (const auto& [id, usage] : analysis.accesses().resources())
@@ -178,7 +178,7 @@ extern const Rule kUndefinedRead{
         "or a change from VK_IMAGE_LAYOUT_UNDEFINED. A descriptor counts only if every invocation reads it. A copy, or "
         "a vertex buffer, is a note.",
     .advice = "Write or clear it first. Where it was discarded, store it, and give barriers its real old layout.",
-    .check = check,
+    .check = checkUndefinedRead,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -3,7 +3,7 @@
 namespace vkscope::plugins::insights {
 namespace {
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkUnusedBind(const Analysis& analysis, Findings& findings) {
   analysis.derived<WastedBinds>().report(Bind::Fate::Unused, "set what no draw or dispatch uses",
                                          "sets what no draw or dispatch uses", findings);
 }
@@ -19,7 +19,7 @@ extern const Rule kUnusedBind{
         "dynamic. Fewer than 100 in a pass are a note.",
     .advice = "Bind just before the draw or dispatch, and only what its pipeline needs.",
     .proof = "Those commands are left out.",
-    .check = check,
+    .check = checkUnusedBind,
 };
 
 }  // namespace vkscope::plugins::insights

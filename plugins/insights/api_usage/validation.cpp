@@ -42,7 +42,7 @@ std::optional<NodeIndex> causeOf(const model::Tree& tree, const engine::Validati
   return std::nullopt;
 }
 
-void check(const Analysis& analysis, Device& device, Findings& findings) {
+void checkValidation(const Analysis& analysis, Device& device, Findings& findings) {
   const Model& model = analysis.model();
   engine::Worker validating(&model,
                             {.device = device.session.device(), .validate = true, .edits = &device.session.edits()});
@@ -73,7 +73,7 @@ extern const Rule kValidation{
         "message is at the first command that gave it, and the layer's warnings are notes. Calls that a replay does "
         "not repeat, such as allocations and presents, are not checked. Without the layer the rule is not run.",
     .advice = "Follow the rule of the specification that the message quotes.",
-    .checkOnDevice = check,
+    .checkOnDevice = checkValidation,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -9,7 +9,7 @@ namespace vkscope::plugins::insights {
 namespace {
 
 // A bind costs well under a microsecond, so fewer than this in a pass are only a note.
-constexpr size_t kMany = 100;
+constexpr size_t kManyBinds = 100;
 
 // "2 of vkCmdBindPipeline, 1 of vkCmdSetScissor"
 std::string tally(const model::Tree& tree, const std::vector<Bind>& binds) {
@@ -70,7 +70,7 @@ void WastedBinds::report(Bind::Fate fate, std::string_view ofMany, std::string_v
     finding.message = text("{} {} {}: {}{}.", grouped(binds.size()), binds.size() == 1 ? "command" : "commands",
                            binds.size() == 1 ? ofOne : ofMany, tally(model_.tree(), binds),
                            finding.resource ? " with " + mention(model_, finding.resource) : "");
-    if (binds.size() < kMany) finding.severity = Severity::Note;
+    if (binds.size() < kManyBinds) finding.severity = Severity::Note;
     for (const Bind& bind : binds) finding.fix.emplace_back(engine::DropCall{bind.node});
     findings.add(std::move(finding));
   }

@@ -41,7 +41,7 @@ NodeIndex clearBefore(const Analysis& analysis, const PassInstance& pass, const 
   return fits ? last->position.node : kRoot;
 }
 
-struct Load {
+struct ClearedLoad {
   const PassInstance* pass;
   uint32_t index;
 
@@ -49,8 +49,8 @@ struct Load {
 };
 
 // The command can go only if load ops take over all that it clears.
-void reportImageClear(const Model& model, NodeIndex node, const ImageClear& clear, const std::vector<Load>& loads,
-                      Findings& findings) {
+void reportImageClear(const Model& model, NodeIndex node, const ImageClear& clear,
+                      const std::vector<ClearedLoad>& loads, Findings& findings) {
   const Id image = loads[0].attachment().image;
   const state::Subresources subresources(*model.image(image));
   std::set<size_t> left;
@@ -58,7 +58,7 @@ void reportImageClear(const Model& model, NodeIndex node, const ImageClear& clea
     for (const size_t index : subresources.indicesOf(range)) left.insert(index);
 
   Finding finding{.node = node, .resource = image, .estimated = true, .fix = {engine::Skip{node}}};
-  for (const Load& load : loads) {
+  for (const ClearedLoad& load : loads) {
     for (const size_t index : subresources.indicesOf(load.attachment().range)) left.erase(index);
     // The command's write, and the load.
     finding.savedBytes += 2 * bytesOf(model, *load.pass, load.attachment());
@@ -74,7 +74,7 @@ void reportImageClear(const Model& model, NodeIndex node, const ImageClear& clea
 void checkImageClears(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   const auto& passes = analysis.derived<RenderPasses>();
-  std::map<NodeIndex, std::vector<Load>> byClear;
+  std::map<NodeIndex, std::vector<ClearedLoad>> byClear;
   std::vector<bool> needed(passes.siteSizes().size());
   for (const PassInstance& pass : passes.all()) {
     for (uint32_t index = 0; index < pass.attachments.size(); ++index) {
@@ -92,7 +92,7 @@ void checkImageClears(const Analysis& analysis, Findings& findings) {
   }
   for (const auto& [node, loads] : byClear) {
     // One that gives an image its first contents is no waste if later frames load what earlier ones drew.
-    const auto keepsHistory = [&, clear = node](const Load& load) {
+    const auto keepsHistory = [&, clear = node](const ClearedLoad& load) {
       const uint32_t site = load.pass->sites[load.index];
       return needed[site] || (passes.siteSizes()[site] == 1 && isFirstUse(analysis, load.attachment().image, clear));
     };
@@ -179,7 +179,7 @@ void checkAttachmentClears(const Analysis& analysis, Findings& findings) {
   }
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkClearCouldBeLoadOp(const Analysis& analysis, Findings& findings) {
   checkImageClears(analysis, findings);
   checkAttachmentClears(analysis, findings);
 }
@@ -194,7 +194,7 @@ extern const Rule kClearCouldBeLoadOp{
         "first draw.",
     .advice = "Remove the command, and use VK_ATTACHMENT_LOAD_OP_CLEAR with its value.",
     .proof = "The command is left out, and the load op clears to its value.",
-    .check = check,
+    .check = checkClearCouldBeLoadOp,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -142,7 +142,7 @@ class Run {
   uint64_t bytes_ = 0;
 };
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkMergeablePasses(const Analysis& analysis, Findings& findings) {
   const std::vector<PassInstance>& passes = analysis.derived<RenderPasses>().all();
   for (size_t next = 0; next < passes.size();) {
     Run run(analysis, passes[next++]);
@@ -162,7 +162,7 @@ extern const Rule kMergeablePasses{
         "the other writes in any other way.",
     .advice = "Record their draws in one render pass, and move the barriers between them before it.",
     .proof = "The later passes' commands go on in the first.",
-    .check = check,
+    .check = checkMergeablePasses,
 };
 
 }  // namespace vkscope::plugins::insights

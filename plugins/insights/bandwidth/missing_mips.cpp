@@ -48,9 +48,9 @@ struct Sampling {
   VkExtent2D largestArea{};
 };
 
-class Judge {
+class MipJudge {
  public:
-  explicit Judge(const Analysis& analysis) : analysis_(analysis) {}
+  explicit MipJudge(const Analysis& analysis) : analysis_(analysis) {}
 
   // Of a candidate. Nothing unless only opaque draws sample it, since atlases are blended.
   std::optional<Sampling> samplingOf(Id image) {
@@ -119,7 +119,7 @@ Finding findingAbout(const Model& model, Id image, NodeIndex draw, const std::st
           .fold = Fold::LikeResources};
 }
 
-void guessFromSizes(const Model& model, Judge& judge, Id image, Findings& findings) {
+void guessFromSizes(const Model& model, MipJudge& judge, Id image, Findings& findings) {
   const std::optional<Sampling> sampling = judge.samplingOf(image);
   if (!sampling) return;
   const VkExtent3D size = model.image(image)->extent;
@@ -131,15 +131,15 @@ void guessFromSizes(const Model& model, Judge& judge, Id image, Findings& findin
                                  area.width, area.height)));
 }
 
-void check(const Analysis& analysis, Findings& findings) {
-  Judge judge(analysis);
+void checkMissingMips(const Analysis& analysis, Findings& findings) {
+  MipJudge judge(analysis);
   for (const Id image : findCandidates(analysis)) guessFromSizes(analysis.model(), judge, image, findings);
 }
 
-void checkOnDevice(const Analysis& analysis, Device& device, Findings& findings) {
+void checkMissingMipsOnDevice(const Analysis& analysis, Device& device, Findings& findings) {
   const std::vector<Id> candidates = findCandidates(analysis);
   if (candidates.empty()) return;
-  Judge judge(analysis);
+  MipJudge judge(analysis);
   const engine::PlanResult result = device.run({.minification = candidates});
   for (const engine::Minification& each : result.minification) {
     const uint64_t percent = each.samples ? each.minified * 100 / each.samples : 0;
@@ -168,8 +168,8 @@ extern const Rule kMissingMips{
         "least four times as wide and as high as every pass that samples it. Render targets, tables, video, and "
         "atlases that are filled piece by piece are left out.",
     .advice = "Give it a mip chain and a sampler that may use it, or make it smaller.",
-    .check = check,
-    .checkOnDevice = checkOnDevice,
+    .check = checkMissingMips,
+    .checkOnDevice = checkMissingMipsOnDevice,
 };
 
 }  // namespace vkscope::plugins::insights

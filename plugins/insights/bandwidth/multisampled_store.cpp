@@ -3,7 +3,7 @@
 namespace vkscope::plugins::insights {
 namespace {
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkMultisampledStore(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (!store.resolved) continue;
     Finding finding = store.finding(analysis.model().tree());
@@ -25,7 +25,7 @@ extern const Rule kMultisampledStore{
     .advice =
         "Use VK_ATTACHMENT_STORE_OP_DONT_CARE for the multisampled attachment. The resolve does not need the store.",
     .proof = "The store op becomes DONT_CARE, and the samples are poisoned after the pass.",
-    .check = check,
+    .check = checkMultisampledStore,
 };
 
 }  // namespace vkscope::plugins::insights

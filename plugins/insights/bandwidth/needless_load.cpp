@@ -39,9 +39,9 @@ bool mayDiscard(const Model& model, Id shader) {
   return false;
 }
 
-class Judge {
+class LoadJudge {
  public:
-  explicit Judge(const Analysis& analysis) : analysis_(analysis), model_(analysis.model()) {}
+  explicit LoadJudge(const Analysis& analysis) : analysis_(analysis), model_(analysis.model()) {}
 
   Load loadOf(const PassInstance& pass, uint32_t index, bool alone) {
     const state::Attachment& attachment = pass.attachments[index];
@@ -114,10 +114,10 @@ bool isJudged(const Model& model, const PassInstance& pass, const state::Attachm
          (attachment.resolved || (pass.acts && !clearsFirst));
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkNeedlessLoad(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   const auto& passes = analysis.derived<RenderPasses>();
-  Judge judge(analysis);
+  LoadJudge judge(analysis);
   std::vector<bool> needed(passes.siteSizes().size());
   std::vector<bool> doubted(needed.size());
   std::vector<std::vector<Load>> loads;
@@ -168,7 +168,7 @@ extern const Rule kNeedlessLoad{
         "can tell that opaque draws cover every pixel, so those findings are shown only once they are proved.",
     .advice = "Use VK_ATTACHMENT_LOAD_OP_DONT_CARE if the pass writes every pixel, else VK_ATTACHMENT_LOAD_OP_CLEAR.",
     .proof = "The load op becomes DONT_CARE, and the render area is poisoned before the pass.",
-    .check = check,
+    .check = checkNeedlessLoad,
 };
 
 }  // namespace vkscope::plugins::insights

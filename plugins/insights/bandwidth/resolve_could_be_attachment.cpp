@@ -85,7 +85,7 @@ void checkAttachment(const Analysis& analysis, const PassInstance& pass, uint32_
   findings.add(std::move(finding));
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkResolveCouldBeAttachment(const Analysis& analysis, Findings& findings) {
   for (const PassInstance& pass : analysis.derived<RenderPasses>().all())
     for (const state::Subpass::Slot& color : pass.subpasses.back().colors)
       if (color) checkAttachment(analysis, pass, static_cast<uint32_t>(*color), findings);
@@ -102,7 +102,7 @@ extern const Rule kResolveCouldBeAttachment{
         "Make the target a resolve attachment of the pass. If nothing else reads the samples, use "
         "VK_ATTACHMENT_STORE_OP_DONT_CARE for them.",
     .proof = "The command is left out, and the pass resolves. Samples that nothing else reads are poisoned after it.",
-    .check = check,
+    .check = checkResolveCouldBeAttachment,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -11,7 +11,7 @@ const char* wordsOf(model::Fate::Kind fate) {
   }
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkUnreadStore(const Analysis& analysis, Findings& findings) {
   for (const WastedStore& store : analysis.derived<WastedStores>().all()) {
     if (store.resolved) continue;
     Finding finding = store.finding(analysis.model().tree());
@@ -32,7 +32,7 @@ extern const Rule kUnreadStore{
         "other aspect of a depth and stencil image is needed, since many GPUs store the two together.",
     .advice = "Use VK_ATTACHMENT_STORE_OP_DONT_CARE, or leave the attachment out if the pass has no use for it.",
     .proof = "The store op becomes DONT_CARE, and the attachment is poisoned after the pass.",
-    .check = check,
+    .check = checkUnreadStore,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -29,7 +29,7 @@ bool isMutableAtACost(const VkImageCreateInfo& image) {
          (!list || list->viewFormatCount == 0);
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkUnusedUsage(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   // It is render targets that GPUs compress as they go.
   std::map<Id, NodeIndex> targets;
@@ -79,7 +79,7 @@ extern const Rule kUnusedUsage{
         "Create it without VK_IMAGE_USAGE_STORAGE_BIT or VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT. Where other formats are "
         "needed, name them in a VkImageFormatListCreateInfo.",
     .proof = "The image is created without that usage or flag.",
-    .check = check,
+    .check = checkUnusedUsage,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -12,7 +12,7 @@ using model::PassSpan;
 using model::PlacedAccess;
 using model::Resident;
 
-constexpr uint64_t kLeastBytes = 256 * kKiB;
+constexpr uint64_t kLeastAliasedBytes = 256 * kKiB;
 // Keeps the search linear where thousands of resources are live at once.
 constexpr size_t kMostSlotsTried = 64;
 
@@ -38,8 +38,9 @@ std::optional<uint32_t> queueFamilyOf(const Model& model, std::span<const Placed
 
 bool isScratch(const Analysis& analysis, const Holdings& holdings, const Lifetime& lifetime) {
   const Resident& resident = *lifetime.resident;
-  if (lifetime.retention != model::Retention::WithinFrame || lifetime.live.empty() || resident.bytes < kLeastBytes ||
-      resident.places.size() != 1 || resident.kind == model::MemoryKind::Transient || holdings.isOutput(resident))
+  if (lifetime.retention != model::Retention::WithinFrame || lifetime.live.empty() ||
+      resident.bytes < kLeastAliasedBytes || resident.places.size() != 1 ||
+      resident.kind == model::MemoryKind::Transient || holdings.isOutput(resident))
     return false;
   const VkImageCreateInfo* image = resident.resource->image;
   if (image && (image->usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT)) return false;
@@ -93,7 +94,7 @@ Finding findingOf(const Analysis& analysis, const Holdings& holdings, const Life
   return finding;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkCouldAlias(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
@@ -143,7 +144,7 @@ extern const Rule kCouldAlias{
         "Bind them at the same place, with a barrier where one takes over, and from VK_IMAGE_LAYOUT_UNDEFINED for an "
         "image. Their passes can then no longer overlap.",
     .proof = "Each is poisoned wherever the other begins to need the memory. The new barriers are not tried.",
-    .check = check,
+    .check = checkCouldAlias,
 };
 
 }  // namespace vkscope::plugins::insights

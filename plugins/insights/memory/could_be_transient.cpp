@@ -11,7 +11,7 @@ using model::PlacedAccess;
 using state::Use;
 using Kind = state::Access::Kind;
 
-constexpr uint64_t kLeastBytes = 64 * kKiB;
+constexpr uint64_t kLeastTransientBytes = 64 * kKiB;
 // All that a transient image may have.
 constexpr VkImageUsageFlags kAllowedUsage =
     VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT |
@@ -64,7 +64,7 @@ std::vector<engine::Edit> poisonAfterPasses(std::span<const PlacedAccess> access
   return edits;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkCouldBeTransient(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
@@ -101,7 +101,7 @@ void check(const Analysis& analysis, Findings& findings) {
 bool livesInsidePasses(const Analysis& analysis, const model::Lifetime& lifetime) {
   const Holdings& holdings = analysis.derived<Holdings>();
   const model::Resident& resident = *lifetime.resident;
-  if (resident.resource->type != model::Resource::Type::Attachment || resident.bytes < kLeastBytes ||
+  if (resident.resource->type != model::Resource::Type::Attachment || resident.bytes < kLeastTransientBytes ||
       resident.resource->image->tiling != VK_IMAGE_TILING_OPTIMAL || lifetime.uses.empty() ||
       holdings.isOutput(resident))
     return false;
@@ -131,7 +131,7 @@ extern const Rule kCouldBeTransient{
         "Create it with VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT, do not store it, and bind it to memory with "
         "VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT where the device has that.",
     .proof = "The attachment is poisoned after each render pass that uses it.",
-    .check = check,
+    .check = checkCouldBeTransient,
 };
 
 }  // namespace vkscope::plugins::insights

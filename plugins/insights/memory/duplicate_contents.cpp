@@ -11,7 +11,7 @@ namespace {
 using model::Lifetime;
 using model::Resident;
 
-constexpr uint64_t kLeastBytes = 64 * kKiB;
+constexpr uint64_t kLeastDuplicateBytes = 64 * kKiB;
 
 // The hashes of one range of a buffer, or of one subresource.
 struct Piece {
@@ -29,7 +29,7 @@ struct Hashed {
   Pieces last;   // What its commands leave.
 };
 
-uint64_t placeOf(const model::Resource& resource, const VkImageSubresource& subresource, uint64_t offset = 0) {
+uint64_t pieceKeyOf(const model::Resource& resource, const VkImageSubresource& subresource, uint64_t offset = 0) {
   return resource.image ? state::Subresources(*resource.image).indexOf(subresource) : offset;
 }
 
@@ -40,10 +40,10 @@ void readHashes(const Model& model, const api::Record& record, const model::Reso
   if (const auto* bytes = record.get<api::TraceBufferContents>(); bytes && bytes->rangeCount == 1) {
     hashed.first[bytes->pRanges[0].offset] = pieceOf(bytes->content);
   } else if (const auto* texels = record.get<api::TraceImageContents>()) {
-    hashed.first[placeOf(resource, texels->subresource)] = pieceOf(texels->content);
+    hashed.first[pieceKeyOf(resource, texels->subresource)] = pieceOf(texels->content);
   } else if (const auto* check = record.get<api::TraceCheck>()) {
     const auto blocks = api::items(check->pBlockHashes, check->blockCount);
-    hashed.last[placeOf(resource, check->subresource, check->range.offset)] =
+    hashed.last[pieceKeyOf(resource, check->subresource, check->range.offset)] =
         check->pContent ? pieceOf(*check->pContent) : Piece{check->range.size, true, {blocks.begin(), blocks.end()}};
   }
 }
@@ -68,7 +68,7 @@ bool areZeros(const Pieces& pieces) {
 }
 
 bool isSettled(const Holdings& holdings, const Resident& resident) {
-  if (resident.bytes < kLeastBytes || resident.external || resident.resource->lacksContents) return false;
+  if (resident.bytes < kLeastDuplicateBytes || resident.external || resident.resource->lacksContents) return false;
   if (mayBeMapped(resident) && !holdings.seesWholeLife(resident.existence)) return false;
   return holdings.isReadOnly(resident);
 }
@@ -100,7 +100,7 @@ bool canSubstitute(const Holdings& holdings, const Resident& original, const Res
   });
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkDuplicateContents(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
@@ -171,7 +171,7 @@ extern const Rule kDuplicateContents{
         "part of a run, or in mapped memory, this is a note: the program may yet change one.",
     .advice = "Load the contents once, and use that resource in both places.",
     .proof = "Whatever reads the copy reads the original instead.",
-    .check = check,
+    .check = checkDuplicateContents,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -8,7 +8,7 @@ namespace {
 
 using model::Allocation;
 
-constexpr uint64_t kLeastBytes = 8 * kMiB;
+constexpr uint64_t kLeastEmptyBytes = 8 * kMiB;
 
 // Where no resource is ever bound.
 uint64_t emptyBytesOf(const Allocation& allocation) {
@@ -29,7 +29,7 @@ std::set<Id> roomToGrow(const std::map<Id, Allocation>& allocations) {
   std::set<Id> spare;
   std::map<uint32_t, const Allocation*> filled;  // By memory type: a full block that none has yet followed.
   for (const auto& [id, allocation] : allocations) {
-    if (allocation.dedicated || allocation.bytes < kLeastBytes / 2) continue;
+    if (allocation.dedicated || allocation.bytes < kLeastEmptyBytes / 2) continue;
     const Allocation*& before = filled[allocation.memoryType];
     if (!isMostlyEmpty(allocation)) {
       if (allocation.tenants.size() > 1) before = &allocation;
@@ -41,7 +41,7 @@ std::set<Id> roomToGrow(const std::map<Id, Allocation>& allocations) {
   return spare;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkMostlyEmptyAllocation(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   if (std::ranges::any_of(model.resources(), isSparse))
     fail(ErrorCode::Unsupported, "the trace does not say which memory its sparse resources take");
@@ -49,7 +49,7 @@ void check(const Analysis& analysis, Findings& findings) {
   const std::set<Id> spare = roomToGrow(analysis.memory().allocations());
   HeldFindings held(model);
   for (const auto& [id, allocation] : analysis.memory().allocations()) {
-    if (allocation.bytes < kLeastBytes || !isMostlyEmpty(allocation) || spare.contains(id)) continue;
+    if (allocation.bytes < kLeastEmptyBytes || !isMostlyEmpty(allocation) || spare.contains(id)) continue;
     if (allocation.imported || allocation.exported || allocation.kind == model::MemoryKind::Transient) continue;
     // A few submits, or a block that has only just been allocated, say nothing of how full it gets.
     const bool wholeLife = holdings.seesWholeLife(allocation.existence);
@@ -79,7 +79,7 @@ extern const Rule kMostlyEmptyAllocation{
         "Over three quarters of an allocation of 8 MiB or more never holds a resource. The one block that follows a "
         "full block is room to grow, and is not reported.",
     .advice = "Allocate what is needed, give the allocator a smaller block size, or defragment and free the block.",
-    .check = check,
+    .check = checkMostlyEmptyAllocation,
 };
 
 }  // namespace vkscope::plugins::insights

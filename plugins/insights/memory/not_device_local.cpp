@@ -8,7 +8,7 @@ namespace {
 using model::CpuAccess;
 using state::Use;
 
-constexpr uint64_t kLeastBytes = 64 * kKiB;
+constexpr uint64_t kLeastMisplacedBytes = 64 * kKiB;
 
 // Allocators fall back to the system's memory well before the device's is full.
 constexpr uint64_t kFullPercent = 80;
@@ -29,14 +29,14 @@ bool isMoreThanStaging(const model::PlacedAccess& access) {
   return access.how.stages && use != Use::Transfer && use != Use::Query && use != Use::Restore && !access.how.unproven;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkNotDeviceLocal(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
   const uint64_t allocated = analysis.memory().peakAllocated();
   HeldFindings held(model);
   for (const model::Lifetime& lifetime : holdings.lifetimes().resources) {
     const model::Resident& resident = *lifetime.resident;
-    if (resident.bytes < kLeastBytes || resident.external) continue;
+    if (resident.bytes < kLeastMisplacedBytes || resident.external) continue;
     const model::Allocation* allocation = analysis.memory().findAllocation(resident.places[0].space);
     if (!allocation || (allocation->properties & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)) continue;
     if (mayBeMapped(resident)) continue;
@@ -66,7 +66,7 @@ extern const Rule kNotDeviceLocal{
         "Shaders or draws use a resource of 64 KiB or more across the bus, though the program never maps it and its "
         "allocations take under 80% of the device's memory. In part of a run this is a note, if it could be mapped.",
     .advice = "Bind it to memory with VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT.",
-    .check = check,
+    .check = checkNotDeviceLocal,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -8,7 +8,7 @@ namespace {
 using model::Allocation;
 
 constexpr uint64_t kTinyBytes = 256 * kKiB;
-constexpr size_t kMany = 32;
+constexpr size_t kManyAllocations = 32;
 // The least that any driver gives an allocation.
 constexpr uint64_t kPageBytes = 4 * kKiB;
 
@@ -32,7 +32,7 @@ std::vector<const Allocation*> atPeak(std::vector<const Allocation*> allocations
   return allocations;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkTinyAllocations(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   for (const model::CapturedDevice& device : model.devices()) {
     std::vector<const Allocation*> tiny;
@@ -43,7 +43,7 @@ void check(const Analysis& analysis, Findings& findings) {
         tiny.push_back(&allocation);
     }
     tiny = atPeak(std::move(tiny));
-    if (tiny.size() < kMany) continue;
+    if (tiny.size() < kManyAllocations) continue;
 
     uint64_t bytes = 0;
     uint64_t padding = 0;
@@ -79,7 +79,7 @@ extern const Rule kTinyAllocations{
         "32 or more allocations of under 256 KiB exist at once, beside dedicated and shared ones. Each takes whole "
         "pages and a call into the kernel. This is a note until they are a quarter of maxMemoryAllocationCount.",
     .advice = "Allocate large blocks and bind many resources to each, as the Vulkan Memory Allocator does.",
-    .check = check,
+    .check = checkTinyAllocations,
 };
 
 }  // namespace vkscope::plugins::insights

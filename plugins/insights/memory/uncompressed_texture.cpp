@@ -45,7 +45,7 @@ bool isDrawnWith(const PlacedAccess& access) {
   return access.how.use == Use::Sampled && (access.how.stages & ~VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT);
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkUncompressedTexture(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   const Model& model = analysis.model();
   const Holdings& holdings = analysis.derived<Holdings>();
@@ -101,7 +101,7 @@ extern const Rule kUncompressedTexture{
     .advice =
         "Store it as BC7, or as ASTC or ETC2 on phones, if it can bear a small loss. Text, pixel art and tables of "
         "numbers often cannot.",
-    .check = check,
+    .check = checkUncompressedTexture,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -13,7 +13,7 @@ using model::PlacedAccess;
 using model::Resident;
 using state::Use;
 
-constexpr uint64_t kLeastBytes = 64 * kKiB;
+constexpr uint64_t kLeastUnusedBytes = 64 * kKiB;
 // As a rule, a program can free nothing sooner than this after its use.
 constexpr uint32_t kFramesInFlight = 3;
 // More than any program has in flight.
@@ -48,7 +48,7 @@ std::set<std::string> shapesInFlight(const Holdings& holdings) {
       const bool uploads = access.how.use == Use::Transfer && resident.existence.from != kRoot;
       return access.writes() && access.how.use != Use::Restore && !uploads;
     };
-    if (resident.bytes >= kLeastBytes && !isUsedFrameAfterFrame(holdings, lifetime) &&
+    if (resident.bytes >= kLeastUnusedBytes && !isUsedFrameAfterFrame(holdings, lifetime) &&
         std::ranges::any_of(holdings.accessesOf(resident), changes))
       shapes.insert(shapeOf(*resident.resource));
   }
@@ -62,16 +62,16 @@ bool isStaging(const Resident& resident) {
 
 bool canJudge(const Holdings& holdings, const Lifetime& lifetime) {
   const Resident& resident = *lifetime.resident;
-  if (resident.bytes < kLeastBytes || !lifetime.exists || holdings.isOutput(resident)) return false;
+  if (resident.bytes < kLeastUnusedBytes || !lifetime.exists || holdings.isOutput(resident)) return false;
   if (resident.kind == model::MemoryKind::Transient) return false;
   // What the last pass writes counts as read.
   if (!lifetime.uses.empty() && lifetime.uses.back().pass + 1 == holdings.lifetimes().passes.size()) return false;
   return !resident.resource->buffer || !(state::usageOf(*resident.resource->buffer) & kIndirectUsage);
 }
 
-class Judge {
+class UseJudge {
  public:
-  explicit Judge(const Analysis& analysis)
+  explicit UseJudge(const Analysis& analysis)
       : model_(analysis.model()), holdings_(analysis.derived<Holdings>()), inFlight_(shapesInFlight(holdings_)) {}
 
   // A finding with no place or saving.
@@ -120,10 +120,10 @@ class Judge {
   std::set<std::string> inFlight_;
 };
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkUnusedResource(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   const Holdings& holdings = analysis.derived<Holdings>();
-  const Judge judge(analysis);
+  const UseJudge judge(analysis);
   HeldFindings held(analysis.model());
   for (const Lifetime& lifetime : holdings.lifetimes().resources) {
     std::optional<Finding> finding = canJudge(holdings, lifetime) ? judge.judge(lifetime) : std::nullopt;
@@ -146,7 +146,7 @@ extern const Rule kUnusedResource{
         "frames, or since the program's first frame. Memory that is mapped or shared counts as used. Staging buffers "
         "are the exception: one that is kept idle for as long after its last upload gets a note.",
     .advice = "Destroy it, or create it when it is first needed.",
-    .check = check,
+    .check = checkUnusedResource,
 };
 
 }  // namespace vkscope::plugins::insights

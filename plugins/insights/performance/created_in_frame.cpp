@@ -61,7 +61,7 @@ bool isShared(const state::Object& memory) {
                                                             VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkCreatedInFrame(const Analysis& analysis, Findings& findings) {
   constexpr uint32_t kFramesInFlight = 3;
   const Model& model = analysis.model();
   const model::Tree& tree = model.tree();
@@ -101,7 +101,7 @@ extern const Rule kCreatedInFrame{
         "A pipeline is compiled, or memory is allocated, inside a frame. The first frame, those around a new "
         "swapchain, and quick links of pipeline libraries are not judged.",
     .advice = "Create pipelines ahead of time or on another thread, and take memory from a pool that outlasts frames.",
-    .check = check,
+    .check = checkCreatedInFrame,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -101,7 +101,7 @@ void checkDispatches(const Analysis& analysis, Findings& findings) {
   }
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkDeadPass(const Analysis& analysis, Findings& findings) {
   requireKnownAccesses(analysis);
   checkPasses(analysis, findings);
   checkDispatches(analysis, findings);
@@ -117,7 +117,7 @@ extern const Rule kDeadPass{
         "query, a frame's last pass or a later frame. Copies are judged only in frames after the first.",
     .advice = "Leave the work out, or run it only in the frames that use its result.",
     .proof = "The pass or the dispatch is left out.",
-    .check = check,
+    .check = checkDeadPass,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -42,7 +42,7 @@ void checkPipeline(const Model& model, Device& device, const protocol::PipelineT
                 .fold = Fold::SameKey});
 }
 
-void check(const Analysis& analysis, Device& device, Findings& findings) {
+void checkDominantLine(const Analysis& analysis, Device& device, Findings& findings) {
   const Model& model = analysis.model();
   if (model.counts().draws + model.counts().dispatches == 0) return;
   const auto passes = device.call<protocol::ListPassTimes>({.limit = 1});
@@ -65,7 +65,7 @@ extern const Rule kDominantLine{
     .advice =
         "Start optimising here: run the line less often, move what does not change out of its loop, or compute "
         "it ahead of time. A software device's times do not predict a GPU's.",
-    .checkOnDevice = check,
+    .checkOnDevice = checkDominantLine,
 };
 
 }  // namespace vkscope::plugins::insights

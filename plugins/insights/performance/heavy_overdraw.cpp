@@ -26,7 +26,7 @@ Id firstColorOf(const state::RenderPass& pass) {
   return 0;
 }
 
-void check(const Analysis& analysis, Device& device, Findings& findings) {
+void checkHeavyOverdraw(const Analysis& analysis, Device& device, Findings& findings) {
   const Model& model = analysis.model();
   if (model.counts().draws == 0) return;
   const Counted counted(device, protocol::CounterRows::Passes);
@@ -59,7 +59,7 @@ extern const Rule kHeavyOverdraw{
     .advice =
         "Draw opaque things front to back or after a depth pass, and trim blended ones to what they show, or "
         "draw them at a lower resolution. The overdraw heat map shows where.",
-    .checkOnDevice = check,
+    .checkOnDevice = checkHeavyOverdraw,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -11,7 +11,7 @@ struct Fed {
   bool shades = false;
 };
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkIdleInFrame(const Analysis& analysis, Findings& findings) {
   const model::Tree& tree = analysis.model().tree();
   const auto& pacing = analysis.derived<Pacing>();
   std::map<std::pair<NodeIndex, Id>, Fed> fed;
@@ -51,7 +51,7 @@ extern const Rule kIdleInFrame{
         "The program waits for all of a queue's work between two submits of one frame. The first frame, and "
         "those around a new swapchain, are not judged.",
     .advice = "Order the work with a barrier or a semaphore, and read results back a frame or two later.",
-    .check = check,
+    .check = checkIdleInFrame,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -71,7 +71,7 @@ std::string causeOf(const Counted& counted, const protocol::CounterRow& row) {
               vkscope::counted(static_cast<uint64_t>(*vertices), "vertex", "vertices"));
 }
 
-void check(const Analysis& analysis, Device& device, Findings& findings) {
+void checkInvisibleDraw(const Analysis& analysis, Device& device, Findings& findings) {
   const model::Tree& tree = analysis.model().tree();
   const auto& pipelines = analysis.session().state<Pipelines>();
   const std::set<NodeIndex> draws = drawsWithNoSideEffect(analysis, pipelines);
@@ -106,7 +106,7 @@ extern const Rule kInvisibleDraw{
         "vertices, change stencil on failure, or run inside a query or a condition are not judged.",
     .advice = "Cull the draw before recording it. Another view of the scene may still need it.",
     .proof = "The draw is left out.",
-    .checkOnDevice = check,
+    .checkOnDevice = checkInvisibleDraw,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -25,7 +25,7 @@ bool leavesReady(const model::AccessTable& table, NodeIndex call, const model::s
   return last.writes() && last.position.node < call;
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkNeedlessBarrier(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   const model::Tree& tree = model.tree();
   const auto& barriers = analysis.derived<Barriers>();
@@ -68,7 +68,7 @@ extern const Rule kNeedlessBarrier{
     .advice =
         "Remove the barrier, then run synchronisation validation. The work on its two sides can overlap only if no "
         "other barrier still orders it.",
-    .check = check,
+    .check = checkNeedlessBarrier,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -10,7 +10,7 @@
 namespace vkscope::plugins::insights {
 namespace {
 
-using Kind = SpillFigure::Kind;
+using FigureKind = SpillFigure::Kind;
 
 // The source file that the executable's shaders spend most on; empty when the device cannot count.
 std::string fileOf(Device& device, const protocol::Executable& executable) {
@@ -31,9 +31,9 @@ bool checkExecutable(const Model& model, Device& device, const Pipeline& pipelin
   bool told = false;
   for (const protocol::ExecutableStatistic& statistic : executable.statistics) {
     const SpillFigure figure = readSpillStatistic(statistic.name, statistic.value.value_or(0));
-    told |= figure.kind != Kind::None;
+    told |= figure.kind != FigureKind::None;
     // Ray tracing shaders keep their call stacks in private memory.
-    if (figure.amount == 0 || (figure.kind == Kind::PrivateMemory && tracesRays)) continue;
+    if (figure.amount == 0 || (figure.kind == FigureKind::PrivateMemory && tracesRays)) continue;
     const std::string file = fileOf(device, executable);
     findings.add(
         {.node = pipeline.actions.front(),
@@ -41,11 +41,11 @@ bool checkExecutable(const Model& model, Device& device, const Pipeline& pipelin
          .message =
              text("In the pipeline {}, \"{}\"{} {}: the driver reports \"{}\" as {}.{}",
                   mention(model, pipeline.objects.front()), executable.name, file.empty() ? "" : text(" ({})", file),
-                  figure.kind == Kind::Spills ? "spills registers to memory"
-                                              : "keeps spilled registers or indexed arrays in memory",
+                  figure.kind == FigureKind::Spills ? "spills registers to memory"
+                                                    : "keeps spilled registers or indexed arrays in memory",
                   statistic.name, statistic.text == "true" ? statistic.text : grouped(figure.amount),
                   changed ? " That may be due to the code that a replay adds for device addresses." : ""),
-         .severity = figure.kind == Kind::Spills && !changed ? Severity::Warning : Severity::Note,
+         .severity = figure.kind == FigureKind::Spills && !changed ? Severity::Warning : Severity::Note,
          .file = file,
          .key = executable.name});
     break;
@@ -53,7 +53,7 @@ bool checkExecutable(const Model& model, Device& device, const Pipeline& pipelin
   return told;
 }
 
-void check(const Analysis& analysis, Device& device, Findings& findings) {
+void checkRegisterSpills(const Analysis& analysis, Device& device, Findings& findings) {
   const std::vector<Pipeline>& pipelines = analysis.session().state<Pipelines>().all();
   std::string reason = "the driver's statistics of compiled shaders say nothing of spills";
   bool told = pipelines.empty();
@@ -78,7 +78,7 @@ extern const Rule kRegisterSpills{
     .advice =
         "Keep fewer values alive at once: shrink local arrays, unroll less, use 16-bit types, or split the "
         "shader.",
-    .checkOnDevice = check,
+    .checkOnDevice = checkRegisterSpills,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -52,7 +52,7 @@ void checkRows(const model::Tree& tree, const Pacing& pacing, Findings& findings
   endRow();
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkTinySubmits(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   (model.counts().frames ? checkFrames : checkRows)(model.tree(), analysis.derived<Pacing>(), findings);
 }
@@ -67,7 +67,7 @@ extern const Rule kTinySubmits{
         "A frame after the first makes 8 or more submits to one queue with at most 4 draws, dispatches or "
         "transfers each. With no frames, it takes 32 in a row that nothing waits for.",
     .advice = "Gather the command buffers, and give them to one vkQueueSubmit.",
-    .check = check,
+    .check = checkTinySubmits,
 };
 
 }  // namespace vkscope::plugins::insights

@@ -93,7 +93,7 @@ void report(const Model& model, const Barriers::Call& call, const Needed& needed
                 .fold = Fold::SameKey});
 }
 
-void check(const Analysis& analysis, Findings& findings) {
+void checkWideBarrier(const Analysis& analysis, Findings& findings) {
   const Model& model = analysis.model();
   std::optional<Guards> repeated;
   for (const Barriers::Site& site : analysis.derived<Barriers>().sites) {
@@ -125,7 +125,7 @@ extern const Rule kWideBarrier{
     .advice =
         "Give the barrier the stages that the finding names, and drop any access flag that those stages do not "
         "support. Then run synchronisation validation.",
-    .check = check,
+    .check = checkWideBarrier,
 };
 
 }  // namespace vkscope::plugins::insights

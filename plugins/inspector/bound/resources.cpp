@@ -31,7 +31,8 @@ struct Catalogue {
   explicit Catalogue(const model::Model& model) {
     std::map<std::pair<protocol::InspectedKind, api::Id>, protocol::Inspected> sorted;
     for (const auto& [id, object] : model.objects())
-      if (const std::optional<protocol::Inspected> about = describe(model, id)) sorted[{about->kind, id}] = *about;
+      if (const std::optional<protocol::Inspected> about = bound::describe(model, id))
+        sorted[{about->kind, id}] = *about;
     for (auto& [place, about] : sorted) all.push_back(std::move(about));
   }
 

@@ -118,7 +118,7 @@ image::Picture paint(const OverlayMask& mask, uint32_t left, uint32_t top,
   return picture;
 }
 
-protocol::OverlayTile getTile(Context& context, const protocol::GetOverlayTileParams& params) {
+protocol::OverlayTile getOverlayTile(Context& context, const protocol::GetOverlayTileParams& params) {
   Session& session = context.session(params.trace);
   const model::NodeIndex draw = session.model().tree().find(params.node);
   if (session.model().tree()[draw].kind != model::NodeKind::Draw)
@@ -146,6 +146,6 @@ protocol::OverlayTile getTile(Context& context, const protocol::GetOverlayTilePa
 
 }  // namespace
 
-void addOverlayMethods(Methods& methods) { methods.add<protocol::GetOverlayTile>(getTile); }
+void addOverlayMethods(Methods& methods) { methods.add<protocol::GetOverlayTile>(getOverlayTile); }
 
 }  // namespace vkscope::plugins::inspector

@@ -10,7 +10,7 @@
 namespace vkscope::plugins::shaders {
 namespace {
 
-using Kind = spirv::SliceInput::Kind;
+using InputKind = spirv::SliceInput::Kind;
 using Watched = spirv::WatchedPlace;
 
 protocol::OriginInput unfollowed(protocol::OriginInputKind kind, std::string why) {
@@ -277,19 +277,19 @@ protocol::OriginInput BoundPlaces::describe(const spirv::SliceInput& input, VkSh
                                             const protocol::ShaderInvocation& reader) {
   using Told = protocol::OriginInputKind;
   switch (input.kind) {
-    case Kind::Texel: return ofTexel(input, reader);
-    case Kind::Bytes: {
+    case InputKind::Texel: return ofTexel(input, reader);
+    case InputKind::Bytes: {
       const Bound* bound = find(input.descriptor);
       if (!bound) return unfollowed(Told::Buffer, "No buffer is bound there. It may be an inline uniform block.");
       if (state::endOf({input.start, input.size}) > bound->descriptor.size) return ofBytes(0, {});
       return ofBytes(bound->descriptor.target, {bound->descriptor.offset + input.start, input.size});
     }
-    case Kind::Address: {
+    case InputKind::Address: {
       const std::optional<state::Addresses::Place> found = addresses().find(input.start);
       if (!found) return unfollowed(Told::Buffer, "No buffer has that address.");
       return ofBytes(found->buffer, {found->bytes.offset, input.size});
     }
-    case Kind::PushConstant: {
+    case InputKind::PushConstant: {
       protocol::OriginInput pushed{.kind = Told::PushConstant};
       for (const model::Push& each : state_.pushes)
         if ((each.stages & stage) &&
@@ -297,10 +297,11 @@ protocol::OriginInput BoundPlaces::describe(const spirv::SliceInput& input, VkSh
           pushed.node = model_.tree().path(each.node);
       return pushed;
     }
-    case Kind::BuiltIn: return {.kind = Told::BuiltIn};
-    case Kind::StageInput: return ofStageInput(input, reader);
-    case Kind::Shared: return unfollowed(Told::Shared, "Shared memory is not followed past a barrier or an atomic.");
-    case Kind::Other: break;
+    case InputKind::BuiltIn: return {.kind = Told::BuiltIn};
+    case InputKind::StageInput: return ofStageInput(input, reader);
+    case InputKind::Shared:
+      return unfollowed(Told::Shared, "Shared memory is not followed past a barrier or an atomic.");
+    case InputKind::Other: break;
   }
   return unfollowed(Told::Other, "It comes from another shader, or nothing has written it.");
 }

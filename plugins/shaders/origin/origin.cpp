@@ -39,8 +39,8 @@ shaders::TexelPlace texelOf(const model::Model& model, model::NamedResource name
   return place;
 }
 
-shaders::BytesPlace bytesOf(const model::Model& model, const model::Resource& buffer,
-                            const protocol::ValuePlace& asked) {
+shaders::BytesPlace bytesPlaceOf(const model::Model& model, const model::Resource& buffer,
+                                 const protocol::ValuePlace& asked) {
   const std::string name = model.nameOf(buffer.id);
   if (!asked.offset || asked.pixel || asked.mip || asked.layer || asked.aspect || asked.slice || asked.sample ||
       asked.channels)
@@ -82,7 +82,7 @@ protocol::ValueOrigin explain(Inquiry& inquiry, const protocol::ValuePlace& aske
   if (asked.location || asked.primitive || asked.vertex || asked.instance)
     return originOf(inquiry, outputOf(asked, moment));
   const model::NamedResource named = resourceNamed(model, asked.resource, moment.at);
-  if (!named.resource->image) return originOf(inquiry, bytesOf(model, *named.resource, asked), moment);
+  if (!named.resource->image) return originOf(inquiry, bytesPlaceOf(model, *named.resource, asked), moment);
   const shaders::TexelPlace place = texelOf(model, named, asked);
   protocol::ValueOrigin origin = originOf(inquiry, place, moment);
   // Shaders read and write such a texel as linear light, so their numbers are others.
