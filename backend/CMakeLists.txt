@@ -1,5 +1,5 @@
 vkscope_library(backend_host
-  SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp
+  SOURCES connection.cpp host.cpp lane.cpp named_socket.cpp requests.cpp
           external/channel.cpp external/manifest.cpp external/plugin_process.cpp external/roster.cpp
           external/setup.cpp external/table.cpp
   PUBLIC plugin_sdk

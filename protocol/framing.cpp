@@ -101,8 +101,11 @@ bool FrameReader::fill() {
 }
 
 bool writeFrame(int descriptor, std::string_view body) {
-  const std::string frame = ("Content-Length: " + std::to_string(body.size()) + "\r\n\r\n").append(body);
-  for (std::string_view rest = frame; !rest.empty();) {
+  return writeText(descriptor, ("Content-Length: " + std::to_string(body.size()) + "\r\n\r\n").append(body));
+}
+
+bool writeText(int descriptor, std::string_view text) {
+  for (std::string_view rest = text; !rest.empty();) {
     const ssize_t put = write(descriptor, rest.data(), rest.size());
     if (put >= 0)
       rest.remove_prefix(put);

@@ -33,5 +33,7 @@ class FrameReader {
 
 // False when the peer has gone. Callers that share a descriptor must take turns.
 bool writeFrame(int descriptor, std::string_view body);
+// The same with no header.
+bool writeText(int descriptor, std::string_view text);
 
 }  // namespace vkscope::protocol

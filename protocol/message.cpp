@@ -16,8 +16,9 @@ Malformed invalid(Json id, const std::string& problem) {
 }
 
 Message responseFrom(json& message, Json id) {
-  if (message.contains("result")) return Response{std::move(id), Json{message["result"].dump()}};
+  // Writers of JSON-RPC 1.0 give both members, and one is null.
   json& error = message["error"];
+  if (error.is_null() && message.contains("result")) return Response{std::move(id), Json{message["result"].dump()}};
   if (!error.is_object() || !error["code"].is_number_integer() || !error["message"].is_string())
     return invalid(std::move(id), R"("error" must have a "code" and a "message")");
   return Response{std::move(id), Fault{FaultCode{error["code"].get<int>()}, error["message"].get<std::string>()}};
@@ -78,12 +79,6 @@ std::string toText(const Response& response) {
   const Fault& fault = response.outcome.fault();
   return start + R"(,"error":{"code":)" + std::to_string(static_cast<int>(fault.code)) + R"(,"message":)" +
          quote(fault.message).text + "}}";
-}
-
-std::string toText(const std::vector<Response>& batch) {
-  std::string text = "[";
-  for (const Response& response : batch) text.append(text.size() > 1 ? "," : "").append(toText(response));
-  return text + "]";
 }
 
 }  // namespace vkscope::protocol

@@ -34,7 +34,6 @@ Packet parsePacket(std::string_view text);
 
 std::string toText(const Request& request);
 std::string toText(const Response& response);
-std::string toText(const std::vector<Response>& batch);
 
 // The text of an event, or of another request that wants no answer.
 template <class Method>

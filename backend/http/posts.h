@@ -1,11 +1,9 @@
 // Answers the JSON-RPC in the bodies of POSTs. Each is on its own thread, so they have no order among themselves.
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "backend/host.h"
 #include "backend/http/event_log.h"
+#include "backend/requests.h"
 #include "protocol/message.h"
 
 namespace vkscope::http {
@@ -19,13 +17,9 @@ class Posts {
   std::string answer(const protocol::Packet& packet, const std::function<bool()>& abandoned);
 
  private:
-  protocol::Outcome<protocol::Json> cancel(const protocol::Request& request);
-  protocol::Outcome<protocol::Json> run(const protocol::Request& request, const std::function<bool()>& abandoned);
-
   backend::Host& host_;
   EventLog& events_;
-  std::mutex mutex_;
-  std::multimap<std::string, bool> cancelled_;  // By the text of a running request's id.
+  backend::Cancellations cancellations_;
 };
 
 }  // namespace vkscope::http

@@ -7,11 +7,13 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <functional>
 #include <memory>
 #include <utility>
 
 #include "backend/lane.h"
 #include "backend/mcp/toolbox.h"
+#include "backend/requests.h"
 #include "protocol/framing.h"
 #include "protocol/message.h"
 #include "protocol/spelling.h"
@@ -27,6 +29,7 @@ constexpr std::array<std::string_view, 4> kWithHandshake{"2025-11-25", "2025-06-
 constexpr FaultCode kUnsupportedVersion{-32022};
 constexpr const char* kVersionKey = "io.modelcontextprotocol/protocolVersion";
 constexpr const char* kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
+constexpr const char* kSubscriptionKey = "io.modelcontextprotocol/subscriptionId";
 
 // A JSON-RPC error. A tool's own failure is a result, so that the model sees it.
 struct Refusal : std::runtime_error {
@@ -41,6 +44,29 @@ Json supportedVersions() {
   Json versions = kWithHandshake;
   versions.insert(versions.begin(), Json(kNewest));
   return versions;
+}
+
+// An id is never null here: an error for a message whose id cannot be read has none.
+std::string errorText(const Json& id, FaultCode code, const std::string& message, const Json& data = {}) {
+  Json response{{"jsonrpc", "2.0"}, {"id", id}, {"error", {{"code", static_cast<int>(code)}, {"message", message}}}};
+  if (id.is_null()) response.erase("id");
+  if (!data.is_null()) response["error"]["data"] = data;
+  return toText(response);
+}
+
+// Whether a request is of the newest revision. One that says nothing of that is served as the earlier ones are.
+bool isStateless(const std::string& method, const Json& meta) {
+  const Json version = memberOf(meta, kVersionKey);
+  const bool isNewMethod = method == "server/discover" || method == "subscriptions/listen";
+  if (method == "initialize" || (!isNewMethod && version.is_null() && !meta.contains(kCapabilitiesKey))) return false;
+  if (!version.is_string())
+    throw Refusal(FaultCode::InvalidParams, text("\"_meta\" must have the string \"{}\"", kVersionKey));
+  const Json supported = supportedVersions();
+  if (std::find(supported.begin(), supported.end(), version) == supported.end())
+    throw Refusal(kUnsupportedVersion, "Unsupported protocol version");
+  if (version == kNewest && !memberOf(meta, kCapabilitiesKey).is_object())
+    throw Refusal(FaultCode::InvalidParams, text("\"_meta\" must have the object \"{}\"", kCapabilitiesKey));
+  return version == kNewest || isNewMethod;
 }
 
 // A line that is too long is given as far as the limit, so that it is refused as text that is not JSON.
@@ -68,7 +94,7 @@ void readLines(int input, const std::function<bool()>& stopping, const std::func
 class Server {
  public:
   Server(backend::Host& host, const Settings& settings, int output, const std::function<bool()>& stopping)
-      : toolbox_(host, settings), output_(output), stopping_(stopping) {}
+      : toolbox_(host, settings), output_(output, backend::Output::Framing::Lines), stopping_(stopping) {}
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server() { inputEnded_ = true; }
@@ -76,108 +102,91 @@ class Server {
   void accept(std::string_view line) {
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) return;
     const protocol::Packet packet = protocol::parsePacket(line);
-    const auto answers = std::make_shared<Answers>(*this, packet.batch);
+    const auto reply = std::make_shared<backend::Reply>(packet, std::bind_front(&backend::Output::send, &output_));
     for (const protocol::Message& message : packet.messages) {
-      if (const auto* malformed = std::get_if<protocol::Malformed>(&message))
-        answers->add(protocol::toText(malformed->answer));
+      if (const auto* malformed = std::get_if<protocol::Malformed>(&message)) {
+        const protocol::Fault& fault = malformed->answer.outcome.fault();
+        reply->add(errorText(Json::parse(malformed->answer.id.text), fault.code, fault.message));
+      }
       const auto* request = std::get_if<protocol::Request>(&message);
       if (!request) continue;
       const Json params = Json::parse(request->params.text);
       if (request->id)
-        start(answers, Json::parse(request->id->text), request->method, params);
+        start({reply, Json::parse(request->id->text)}, *request, params);
       else if (request->method == "notifications/cancelled")
         cancel(memberOf(params, "requestId"));
     }
   }
 
- private:
-  // Gathers the responses to one line, and sends them when the last request lets go. Only 2025-03-26 has batches.
-  class Answers {
-   public:
-    Answers(Server& server, bool batch) : server_(server), batch_(batch) {}
-    Answers(const Answers&) = delete;
-    Answers& operator=(const Answers&) = delete;
-    ~Answers() {
-      if (!text_.empty()) server_.send(batch_ ? "[" + text_ + "]" : text_);
-    }
-
-    void add(const std::string& response) {
-      const std::scoped_lock lock(mutex_);
-      text_ += (text_.empty() ? "" : ",") + response;
-    }
-
-   private:
-    Server& server_;
-    bool batch_;
-    std::mutex mutex_;
-    std::string text_;
-  };
-
-  // By the text of a request's id.
-  using CancelFlags = std::multimap<std::string, std::atomic<bool>>;
-
-  void send(const std::string& message) {
-    const std::scoped_lock lock(writing_);
-    const std::string line = message + "\n";
-    for (std::string_view rest = line; !rest.empty() && !broken_;) {
-      const ssize_t put = write(output_, rest.data(), rest.size());
-      pollfd state{output_, POLLOUT, 0};
-      if (put >= 0)
-        rest.remove_prefix(put);
-      else if (errno == EAGAIN)
-        poll(&state, 1, -1);
-      else
-        broken_ = errno != EINTR;
+  void endSubscriptions() {
+    for (const Asked& each : std::exchange(subscriptions_, {})) {
+      const Json meta{{kSubscriptionKey, each.id}};
+      notify("notifications/cancelled", {{"_meta", meta}, {"requestId", each.id}});
+      respond(each, {{"_meta", meta}});
     }
   }
 
-  bool abandoned() const {
-    pollfd state{output_, 0, 0};  // With no events asked for, only a hang-up or an error is reported.
-    return broken_ || stopping_() || poll(&state, 1, 0) > 0;
+ private:
+  // A request that is owed a response.
+  struct Asked {
+    std::shared_ptr<backend::Reply> reply;
+    Json id;
+    bool stateless = false;
+  };
+
+  void notify(const char* method, const Json& params) {
+    output_.send(toText({{"jsonrpc", "2.0"}, {"method", method}, {"params", params}}));
   }
 
   void cancel(const Json& id) {
-    const std::scoped_lock lock(mutex_);
-    for (auto [flag, end] = cancelled_.equal_range(id.dump()); flag != end; ++flag) flag->second = true;
+    cancellations_.cancel({id.dump()});
+    const auto subscription = std::ranges::find(subscriptions_, id, &Asked::id);
+    if (subscription == subscriptions_.end()) return;
+    subscription->reply->leaveOut();
+    subscriptions_.erase(subscription);
   }
 
   Json identity() const { return {{"name", "vkscope"}, {"version", toolbox_.version()}}; }
 
-  std::string response(const Json& id, Json result, bool stateless) const {
-    if (stateless) {
+  void respond(const Asked& asked, Json result) const {
+    if (asked.stateless) {
       result["resultType"] = "complete";
-      result["_meta"] = {{"io.modelcontextprotocol/serverInfo", identity()}};
+      result["_meta"]["io.modelcontextprotocol/serverInfo"] = identity();
     }
-    return toText({{"jsonrpc", "2.0"}, {"id", id}, {"result", std::move(result)}});
+    asked.reply->add(toText({{"jsonrpc", "2.0"}, {"id", asked.id}, {"result", std::move(result)}}));
   }
 
-  void start(const std::shared_ptr<Answers>& answers, const Json& id, const std::string& method, const Json& params) {
+  void start(Asked asked, const protocol::Request& request, const Json& params) {
     const Json meta = memberOf(params, "_meta");
-    const Json version = memberOf(meta, kVersionKey);
-    const bool stateless = version == kNewest || method == "server/discover";
-    Json error;
     try {
-      const Json supported = supportedVersions();
-      if (!version.is_null() && std::find(supported.begin(), supported.end(), version) == supported.end())
-        throw Refusal(kUnsupportedVersion, "Unsupported protocol version");
-      if (version == kNewest && !memberOf(meta, kCapabilitiesKey).is_object())
-        throw Refusal(FaultCode::InvalidParams, text("\"_meta\" must have \"{}\"", kCapabilitiesKey));
-      if (method == "tools/call") return startTool(answers, id, params, stateless);
-      return answers->add(response(id, answerAtOnce(method, params, stateless), stateless));
+      if (asked.id.is_null()) throw Refusal(FaultCode::InvalidRequest, R"("id" must be a string or an integer)");
+      asked.stateless = isStateless(request.method, meta);
+      if (request.method == "tools/call") return startTool(asked, request, params);
+      if (request.method == "subscriptions/listen") return subscribe(asked);
+      respond(asked, answerAtOnce(request.method, params, asked.stateless));
     } catch (const Refusal& refusal) {
-      error = {{"code", static_cast<int>(refusal.code)}, {"message", refusal.what()}};
+      Json data;
       if (refusal.code == kUnsupportedVersion)
-        error["data"] = {{"supported", supportedVersions()}, {"requested", version}};
+        data = {{"supported", supportedVersions()}, {"requested", memberOf(meta, kVersionKey)}};
+      asked.reply->add(errorText(asked.id, refusal.code, refusal.what(), data));
     } catch (const std::exception& problem) {
-      error = {{"code", static_cast<int>(FaultCode::Internal)}, {"message", problem.what()}};
+      asked.reply->add(errorText(asked.id, FaultCode::Internal, problem.what()));
     }
-    answers->add(toText({{"jsonrpc", "2.0"}, {"id", id}, {"error", error}}));
+  }
+
+  // The tools never change, so there is nothing to hear.
+  void subscribe(const Asked& asked) {
+    notify("notifications/subscriptions/acknowledged",
+           {{"_meta", {{kSubscriptionKey, asked.id}}}, {"notifications", Json::object()}});
+    subscriptions_.push_back(asked);
   }
 
   Json answerAtOnce(const std::string& method, const Json& params, bool stateless) const {
-    if (method == "ping") return Json::object();
+    if (method == "ping" && !stateless) return Json::object();
     Json result;
     if (method == "tools/list") {
+      if (!memberOf(params, "cursor").is_null())
+        throw Refusal(FaultCode::InvalidParams, "the tools are one page, so there is no such \"cursor\"");
       result["tools"] = toolbox_.describe();
     } else if (method == "initialize" || method == "server/discover") {
       result = {{"capabilities", {{"tools", Json::object()}}}, {"instructions", toolbox_.instructions()}};
@@ -207,22 +216,14 @@ class Server {
                   text("there is no tool \"{}\"{}", protocol::shortened(wanted), protocol::suggestion(wanted, names)));
   }
 
-  void startTool(const std::shared_ptr<Answers>& answers, const Json& id, const Json& params, bool stateless) {
+  void startTool(const Asked& asked, const protocol::Request& request, const Json& params) {
     const Tool* tool = &toolNamed(memberOf(params, "name"));
     if (const Json arguments = memberOf(params, "arguments"); !arguments.is_object() && !arguments.is_null())
       throw Refusal(FaultCode::InvalidParams, "\"arguments\" must be an object");
-    const std::scoped_lock lock(mutex_);
-    const auto flag = cancelled_.emplace(id.dump(), false);
-    // The job lets go of the answers itself, since the lane would do that under its lock.
-    auto held = std::make_shared<std::shared_ptr<Answers>>(answers);
-    lane_.post([this, held, id, params, stateless, tool, flag](const backend::Lane::StepAside& stepAside) {
-      const std::shared_ptr<Answers> mine = std::move(*held);
-      if (!flag->second) {
-        Json result = runTool(*tool, params, flag->second, stepAside);
-        if (!flag->second) mine->add(response(id, std::move(result), stateless));
-      }
-      const std::scoped_lock erasing(mutex_);
-      cancelled_.erase(flag);
+    const backend::Cancellations::Flag cancelled = cancellations_.enter(request);
+    lane_.post([this, asked, params, tool, cancelled](const backend::Lane::StepAside& stepAside) {
+      Json result = *cancelled ? Json() : runTool(*tool, params, *cancelled, stepAside);
+      *cancelled ? asked.reply->leaveOut() : respond(asked, std::move(result));
     });
   }
 
@@ -236,26 +237,22 @@ class Server {
     caller.monitor.progress = [&](const std::string& message, double fraction) {
       std::string line =
           text("{} ({}%)", protocol::shortened(message), static_cast<int>(std::clamp(fraction, 0.0, 1.0) * 20) * 5);
-      if (token.is_null() || cancelled || line == last) return;
+      if (!(token.is_string() || token.is_number()) || cancelled || line == last) return;
       last = std::move(line);
-      send(toText({{"jsonrpc", "2.0"},
-                   {"method", "notifications/progress"},
-                   {"params", {{"progressToken", token}, {"progress", ++reports}, {"message", last}}}}));
+      notify("notifications/progress", {{"progressToken", token}, {"progress", ++reports}, {"message", last}});
     };
-    caller.monitor.cancelled = [&] { return cancelled || abandoned(); };
+    caller.monitor.cancelled = [&] { return cancelled || stopping_() || output_.abandoned(); };
     // A call that changes the session keeps its place, so that those behind it see what it did.
     if (tool.effect != Effect::Session && tool.effect != Effect::NewFile) caller.longWorkBegins = stepAside;
     return toolbox_.call(tool, memberOf(params, "arguments"), caller, [this] { return inputEnded_.load(); });
   }
 
   Toolbox toolbox_;
-  int output_;
+  backend::Output output_;
   const std::function<bool()>& stopping_;
-  std::atomic<bool> broken_ = false;
   std::atomic<bool> inputEnded_ = false;
-  std::mutex writing_;
-  std::mutex mutex_;
-  CancelFlags cancelled_;
+  backend::Cancellations cancellations_;
+  std::vector<Asked> subscriptions_;
   backend::Lane lane_;  // After what its jobs use, so that they end first.
 };
 
@@ -265,6 +262,7 @@ void serveAgent(backend::Host& host, const Settings& settings, int input, int ou
                 const std::function<bool()>& stopping) {
   Server server(host, settings, output, stopping);
   readLines(input, stopping, [&](std::string_view line) { server.accept(line); });
+  server.endSubscriptions();
 }
 
 }  // namespace vkscope::mcp

@@ -1,6 +1,7 @@
 #include "backend/mcp/toolbox.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "protocol/parts/openrpc.h"
 #include "protocol/spelling.h"
@@ -69,6 +70,15 @@ void dropObvious(Json& schema) {
   if (value == 0 || value == false || (value.is_string() && value.get_ref<const std::string&>().empty()))
     schema.erase("default");
   if (schema.contains("items")) dropObvious(schema["items"]);
+}
+
+// JSON Schema counts 3.0 as an integer, and some models write them so.
+void makeWhole(Json& value) {
+  if (value.is_structured())
+    for (Json& item : value) makeWhole(item);
+  if (!value.is_number_float()) return;
+  const auto number = value.get<double>();
+  if (!std::signbit(number) && number < 0x1p53 && number == std::floor(number)) value = static_cast<uint64_t>(number);
 }
 
 // As much of JSON Schema as the tools' own arguments use. Methods check their parameters themselves.
@@ -321,6 +331,7 @@ Json Toolbox::answer(const Tool& tool, Call& call) {
 Json Toolbox::call(const Tool& tool, Json arguments, const plugins::Caller& caller,
                    const std::function<bool()>& agentHasLeft) {
   Call call{host_, settings_, cuts_, caller, agentHasLeft, {}, Json::object()};
+  makeWhole(arguments);
   // Some clients fill every optional argument with null.
   for (const auto& given : arguments.items())
     if (!given.value().is_null()) call.arguments[given.key()] = std::move(given.value());
