@@ -70,8 +70,8 @@ Json captureProgram(Call& call) {
   const std::string program = given["program"];
   const std::string name = std::filesystem::path(program).filename();
   Launch wanted{.limit = std::chrono::seconds(given["timeout"].get<int>())};
-  if (given.contains("cwd")) wanted.folder = given["cwd"].get<std::string>();
   launch::Request& request = wanted.request;
+  request.folder = given.value("cwd", "");
   request.program = given.value("args", std::vector<std::string>());
   request.program.insert(request.program.begin(), program);
   request.output = call.settings.newFile(

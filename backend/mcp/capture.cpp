@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <filesystem>
 #include <mutex>
 #include <thread>
 
+#include "backend/external/plugin_process.h"
 #include "replay/base/error.h"
 #include "replay/base/file.h"
-#include "replay/launch/processes.h"
+#include "replay/launch/descendants.h"
 #include "replay/launch/supervisor.h"
 
 namespace vkscope::mcp {
@@ -24,7 +24,6 @@ constexpr std::chrono::milliseconds kPollInterval{10};
 // For a program whose trace is ready to end by itself. Most would run until their window is closed.
 constexpr std::chrono::seconds kGrace{2};
 constexpr size_t kKeptOutput = 2000;
-constexpr const char* kMarkVariable = "VKSCOPE_LAUNCHED_BY";
 
 // Keeps the end of what a program prints.
 class Tail {
@@ -55,23 +54,6 @@ class Tail {
   std::string kept_;
 };
 
-// The supervisor knows only the processes that use Vulkan. The others are found by a variable that they inherit.
-class Descendants {
- public:
-  explicit Descendants(launch::Request& request)
-      : mark_(text("{}-{}", getpid(), Clock::now().time_since_epoch().count())) {
-    request.environment[kMarkVariable] = mark_;
-  }
-  Descendants(const Descendants&) = delete;
-  Descendants& operator=(const Descendants&) = delete;
-  ~Descendants() {
-    for (const int process : launch::processesWith(text("{}={}", kMarkVariable, mark_))) kill(process, SIGKILL);
-  }
-
- private:
-  std::string mark_;
-};
-
 // Holds a trace's name with an empty file, so that no other call or server takes it while the program runs.
 class Reservation {
  public:
@@ -89,29 +71,19 @@ class Reservation {
   fs::path path_;
 };
 
-// posix_spawn takes a working folder only from glibc 2.29.
-class InFolder {
- public:
-  explicit InFolder(const std::optional<std::string>& folder) {
-    if (!folder) return;
-    previous_ = fs::current_path();
-    if (chdir(folder->c_str()) != 0)
-      fail(ErrorCode::InvalidParams, "cannot enter {}: {}; correct \"cwd\"", *folder, systemReason());
-  }
-  InFolder(const InFolder&) = delete;
-  InFolder& operator=(const InFolder&) = delete;
-  ~InFolder() {
-    std::error_code gone;
-    if (!previous_.empty()) fs::current_path(previous_, gone);
-  }
-
- private:
-  fs::path previous_;
-};
+// The shell that enters the folder would give only an exit status.
+void checkFolder(const launch::Request& request) {
+  if (request.folder.empty()) return;
+  if (access((request.folder + "/.").c_str(), X_OK) != 0)
+    fail(ErrorCode::InvalidParams, "cannot enter {}: {}; correct \"cwd\"", request.folder, systemReason());
+  if (const auto obstacle = backend::external::obstacleToStarting(request.program.front(), request.folder))
+    fail(ErrorCode::Io, "cannot start the program: {}", *obstacle);
+}
 
 }  // namespace
 
 Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<void()>& started) {
+  checkFolder(wanted.request);
   const Reservation reservation(wanted.request.output);
   static std::timed_mutex oneAtATime;
   // One that was just cancelled needs a moment to end.
@@ -131,14 +103,10 @@ Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<v
   };
   request.stopping = [&] { return !whyStopped.empty(); };
 
-  const Descendants descendants(request);
-  std::optional<launch::Supervisor> supervisor;
-  {
-    const InFolder inFolder(wanted.folder);
-    supervisor.emplace(request, launch::Supervisor::Signals::Kept);
-  }
+  const launch::Descendants descendants(request);
+  launch::Supervisor supervisor(request, launch::Supervisor::Signals::Kept);
   started();
-  for (; supervisor->step(); std::this_thread::sleep_for(kPollInterval)) {
+  for (; supervisor.step(); std::this_thread::sleep_for(kPollInterval)) {
     output.collect();
     const std::chrono::duration<double> taken = Clock::now() - began;
     monitor.progress("Running the program", taken / wanted.limit);
@@ -154,7 +122,7 @@ Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<v
 
   const std::string printed = output.collect();
   try {
-    const launch::Result result = supervisor->finish();
+    const launch::Result result = supervisor.finish();
     return {result.traces, result.warnings, whyStopped.empty() ? result.program.describe() : whyStopped, printed};
   } catch (const Error& error) {
     fail(error.code(), "{}.{}{}", error.what(), whyStopped.empty() ? "" : text(" It {}.", whyStopped),

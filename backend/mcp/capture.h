@@ -10,7 +10,6 @@ namespace vkscope::mcp {
 
 struct Launch {
   launch::Request request;
-  std::optional<std::string> folder;  // The program's working folder.
   std::chrono::seconds limit;
 };
 
@@ -21,8 +20,8 @@ struct Launched {
   std::string output;  // The end of what it printed.
 };
 
-// `started` is called once the program runs; until then, the working folder may be the program's. On every way out, the
-// program and what it started have been ended. Fails when there is no trace, or another program is running.
+// `started` is called once the program runs. On every way out, the program and what it started have been ended. Fails
+// when there is no trace, or another program is running.
 Launched runProgram(Launch wanted, const Monitor& monitor, const std::function<void()>& started);
 
 }  // namespace vkscope::mcp

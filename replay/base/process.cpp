@@ -40,6 +40,10 @@ std::string ExitStatus::describe() const {
 
 Process::Process(const Command& command) {
   std::vector<std::string> arguments = command.arguments;
+  // posix_spawn takes a working folder only from glibc 2.29, and ours belongs to all our threads.
+  if (!command.folder.empty())
+    arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"(cd -P "$0" && exec "$@")",
+                                         (command.folder.starts_with('/') ? "" : "./") + command.folder});
   std::vector<std::string> environment = environmentOf(command);
 
   // Each descriptor first moves above all the child's numbers, so that placing one cannot overwrite another.

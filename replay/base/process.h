@@ -13,6 +13,8 @@ struct Command {
   std::map<std::string, std::optional<std::string>> environment;  // Changes to ours; nullopt removes a variable.
   std::map<int, int> descriptors;                                 // The child's number, and ours.
   std::optional<int> group;  // The process group to join in place of ours; zero for one that it leads.
+  // Its working folder, if not ours. A shell then starts the program, so one that cannot start shows as an exit status.
+  std::string folder;
 };
 
 struct ExitStatus {

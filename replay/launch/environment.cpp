@@ -69,6 +69,7 @@ Command commandUnderLayer(const Request& request, const std::string& tracePath, 
   offerEmbeddedDriver(command);
   command.environment.insert(request.environment.begin(), request.environment.end());
   command.descriptors = request.descriptors;
+  command.folder = request.folder;
   return command;
 }
 

@@ -22,6 +22,8 @@ struct Request {
   bool noHide = false;
   // Changes to the program's environment; nullopt removes a variable. The layer's own settings cannot be changed.
   decltype(Command::environment) environment;
+  // As in Command. The output's path does not start from it.
+  std::string folder;
   // Told when the capture begins and ends, while the program runs.
   std::function<void(const std::string& message)> announce = [](const std::string&) {};
   // Told of each trace once it is in its place: as soon as its capture has ended, unless that is of the whole run.
