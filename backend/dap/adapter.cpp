@@ -58,29 +58,19 @@ class Adapter {
 
   void answer(const Json& request) {
     const auto command = request.at("command").get<std::string>();
-    Json response{{"type", "response"}, {"request_seq", request.at("seq")}, {"command", command}, {"success", true}};
-    const auto refuse = [&](const std::string& message) {
-      response["success"] = false;
-      response["message"] = message;
-      // As a variable, since braces in the format itself would be interpreted.
-      response["body"]["error"] = {
-          {"id", 1}, {"format", "{_text}"}, {"variables", {{"_text", message}}}, {"showUser", command == "launch"}};
-    };
     try {
+      if (link_.wasCancelled()) fail(ErrorCode::Cancelled, "the request was cancelled before it began");
       const Json arguments = request.value("arguments", Json());
-      response["body"] = handle(command, arguments.is_null() ? Json::object() : arguments);
+      const Json body = handle(command, arguments.is_null() ? Json::object() : arguments);
+      link_.respond({{"success", true}, {"body", body}});
     } catch (const Json::exception& problem) {
-      refuse(text("the arguments of \"{}\" do not fit the Debug Adapter Protocol: {}", command, problem.what()));
+      refuse(command, ErrorCode::InvalidParams,
+             text("the arguments of \"{}\" do not fit the Debug Adapter Protocol: {}", command, problem.what()));
     } catch (const Error& problem) {
-      refuse(problem.what());
-      if (problem.code() == ErrorCode::Cancelled) {
-        response["message"] = "cancelled";
-        response["body"]["error"]["showUser"] = false;
-      }
+      refuse(command, problem.code(), problem.what());
     } catch (const std::exception& problem) {
-      refuse(problem.what());
+      refuse(command, ErrorCode::Internal, problem.what());
     }
-    link_.send(std::move(response));
     sendEvents();
   }
 
@@ -146,6 +136,22 @@ class Adapter {
     size_t reference = 0;  // Of a source that is the trace's own.
   };
 
+  void refuse(const std::string& command, ErrorCode code, const std::string& message) {
+    // The editor has been told that a run is under way.
+    if (!link_.owesResponse()) {
+      link_.say("The run failed: " + message);
+      return position_ ? announceStop({{"reason", "pause"}}) : link_.announce("terminated", Json::object());
+    }
+    const bool isCancelled = code == ErrorCode::Cancelled;
+    // As a variable, since braces in the format itself would be interpreted. A name that began with an underscore would
+    // mark the user's text as fit for telemetry.
+    const Json error{{"id", static_cast<int>(code) + 1},
+                     {"format", "{text}"},
+                     {"variables", {{"text", message}}},
+                     {"showUser", command == "launch" && !isCancelled}};
+    link_.respond({{"success", false}, {"message", isCancelled ? "cancelled" : message}, {"body", {{"error", error}}}});
+  }
+
   void sendEvents() {
     for (const auto& [event, body] : std::exchange(events_, {})) link_.announce(event, body);
   }
@@ -182,8 +188,11 @@ class Adapter {
       disconnected_ = true;
     } else if (command == "attach") {
       fail(ErrorCode::Unsupported, R"(vkscope cannot attach; use "request": "launch" with "trace" or "program")");
-    } else if (command != "pause" && command != "cancel" && command != "setExceptionBreakpoints") {
-      // Those need nothing: the link has seen the first two while the run lasted, and a trace has no exceptions.
+    } else if (command == "pause") {
+      // A run that it could stop has taken it already.
+      requireTrace();
+    } else if (command != "cancel" && command != "setExceptionBreakpoints") {
+      // Those need nothing: the link has seen the first as it came, and a trace has no exceptions.
       fail(ErrorCode::Unsupported, "vkscope does not support the request \"{}\"", command);
     }
     return Json::object();
@@ -271,7 +280,10 @@ class Adapter {
     const size_t reference = arguments.at("source").value("sourceReference", size_t{0});
     const std::string file = reference ? text("#{}", reference) : arguments.at("source").value("path", "");
     std::vector<Breakpoint> wanted;
-    for (const Json& each : arguments.value("breakpoints", Json::array())) {
+    // The protocol's first version had only `lines`.
+    Json lines = Json::array();
+    for (const Json& line : arguments.value("lines", Json::array())) lines.push_back({{"line", line}});
+    for (const Json& each : arguments.value("breakpoints", lines)) {
       const protocol::SourceLine line{file, each.at("line").get<uint32_t>() + 1 - editor_.firstLine};
       wanted.push_back({.where = {.source = line}, .condition = conditionOf(each), .reference = reference});
     }
@@ -423,11 +435,15 @@ class Adapter {
   // False if no shader stops before the first of `active`.
   bool runThroughShaders(Motion motion, const std::vector<protocol::Breakpoint>& active) {
     if (shader_.pipelines().empty()) return false;
+    // An editor offers to pause only once it has the response.
+    link_.respond({{"success", true}, {"body", Json::object()}});
+    sendEvents();
     std::optional<std::string> reached = position_;
     try {
       if (!findStopInShaders(motion, active, reached)) return false;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::Cancelled) throw;
+      link_.acceptPauses();
       if (!reached) reached = runInTrace(Motion::In, {}).node.path;
       reached == position_ ? announceStop({{"reason", "pause"}}) : stopAt(*reached, {{"reason", "pause"}});
       return true;

@@ -205,10 +205,16 @@ Json Inspection::variables(const Json& arguments) {
     return shaderVariables(*inShader, arguments);
   const Json parent = std::get<Json>(values_[reference - 1]);
   Json rows = Json::array();
+  // None is announced as indexed.
+  if (arguments.value("filter", "") == "indexed") return {{"variables", rows}};
+  const size_t start = arguments.value("start", size_t{0});
+  const size_t count = arguments.value("count", size_t{0});
+  size_t index = 0;
   for (const auto& item : parent.items())
-    rows.push_back({{"name", parent.is_array() ? "[" + item.key() + "]" : item.key()},
-                    {"value", previewOf(item.value())},
-                    {"variablesReference", referenceTo(item.value())}});
+    if (index++ >= start && (count == 0 || rows.size() < count))
+      rows.push_back({{"name", parent.is_array() ? "[" + item.key() + "]" : item.key()},
+                      {"value", previewOf(item.value())},
+                      {"variablesReference", referenceTo(item.value())}});
   return {{"variables", rows}};
 }
 

@@ -96,11 +96,12 @@ void openAndReplay(Link& link, const std::string& trace, const Launched& launche
     const Link::Activity activity(link, "Replaying");
     report(link, link.call<protocol::VerifyReplay>({}));
   } catch (const Error& error) {
-    if (link.ending() || (device && (error.code() == ErrorCode::InvalidParams || error.code() == ErrorCode::Device))) {
+    if (link.abandoned() ||
+        (device && (error.code() == ErrorCode::InvalidParams || error.code() == ErrorCode::Device))) {
       // The views may share this trace.
       if (device) link.call<protocol::UseDevice>({.device = opened.device});
       link.close();
-      if (link.ending()) fail(ErrorCode::Cancelled, "the launch was stopped");
+      if (link.abandoned()) fail(ErrorCode::Cancelled, "the launch was stopped");
       throw Error(error.code(), advised(error, kChangeDevice));
     }
     link.say(text("Could not replay: {}", error.what()));

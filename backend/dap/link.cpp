@@ -1,6 +1,7 @@
 #include "backend/dap/link.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "protocol/parts/plugins.h"
 #include "protocol/parts/shader_edit.h"
@@ -10,8 +11,6 @@ namespace {
 
 // A signal may be taken by another thread, so no wait is longer than this.
 constexpr int kPatienceMs = 100;
-
-bool isPause(const Json& request) { return request["command"] == "pause"; }
 
 }  // namespace
 
@@ -75,7 +74,7 @@ void Link::sayOfPlugin(const std::string& problem) {
 std::variant<Json, protocol::Position, Link::Ended, Link::Nothing> Link::next() {
   for (bool waited = false;; waited = true) {
     if (!requests_.empty()) {
-      Json request = std::move(requests_.front());
+      const Json& request = owed_.emplace(std::move(requests_.front())).request;
       requests_.pop_front();
       return request;
     }
@@ -95,9 +94,31 @@ std::variant<Json, protocol::Position, Link::Ended, Link::Nothing> Link::next() 
   }
 }
 
-bool Link::ending() {
+bool Link::abandoned() {
   readEditor();
-  return ending_;
+  return ending_ || wasCancelled();
+}
+
+void Link::respond(const Json& fields) {
+  if (const std::optional<Asked> owed = std::exchange(owed_, std::nullopt)) respondTo(owed->request, fields);
+}
+
+void Link::acceptPauses() {
+  for (const Asked& each : requests_)
+    if (each.isPause()) respondTo(each.request, {{"success", true}});
+  std::erase_if(requests_, std::mem_fn(&Asked::isPause));
+}
+
+void Link::respondTo(const Json& request, const Json& fields) {
+  Json response{{"type", "response"}, {"request_seq", request["seq"]}, {"command", request["command"]}};
+  response.update(fields);
+  send(std::move(response));
+  for (Json& event : std::exchange(heldEvents_, {})) send(std::move(event));
+}
+
+void Link::announce(const char* event, const Json& body) {
+  Json message{{"type", "event"}, {"event", event}, {"body", body}};
+  sent_ == 0 ? heldEvents_.push_back(std::move(message)) : send(std::move(message));
 }
 
 void Link::send(Json message) {
@@ -108,7 +129,7 @@ void Link::send(Json message) {
 void Link::await(const protocol::Json& id) {
   // Other calls are short, and a request that was sent before a disconnect still gets its answer.
   for (bool told = false; activity_ && !backend_.hasAnswered(id);) {
-    if (!told && (ending() || cancelled_)) {
+    if (!told && (abandoned() || cancelled_)) {
       backend_.cancel(id);
       told = true;
     }
@@ -129,22 +150,29 @@ void Link::readEditor() {
     // The protocol's own parser limits the nesting.
     const protocol::Outcome<protocol::Json> checked = protocol::parseJson(*body);
     Json message = checked ? Json::parse(checked.value().text) : Json();
-    if (!message.contains("seq") || !message.contains("command") || !message["command"].is_string()) {
+    if (!message.is_object() || message.value("type", Json("request")) != "request" || !message["seq"].is_number() ||
+        !message["command"].is_string()) {
       say("Ignored a message: " + (checked ? "it is no Debug Adapter Protocol request" : checked.fault().message));
       continue;
     }
     ending_ |= message["command"] == "disconnect";
-    if (activity_ && message["command"] == "cancel" && message["arguments"].contains("progressId"))
-      cancelled_ |= message["arguments"]["progressId"] == *activity_;
-    cancelled_ |= activity_ && pauses_ && isPause(message);
-    requests_.push_back(std::move(message));
+    if (message["command"] == "cancel" && message["arguments"].is_object()) takeCancellation(message["arguments"]);
+    const Asked& asked = requests_.emplace_back(Asked{std::move(message)});
+    cancelled_ |= activity_ && pauses_ && asked.isPause();
   }
+}
+
+void Link::takeCancellation(const Json& arguments) {
+  if (activity_) cancelled_ |= arguments.value("progressId", Json()) == *activity_;
+  const Json id = arguments.value("requestId", Json());
+  if (owed_) owed_->cancelled |= owed_->request["seq"] == id;
+  for (Asked& each : requests_) each.cancelled |= each.request["seq"] == id && each.request["command"] != "disconnect";
 }
 
 Link::Activity::Activity(Link& link, const std::string& title, bool pauses) : link_(link) {
   const std::string& id = link.activity_.emplace(text("vkscope-{}", link.sent_));
   link.pauses_ = pauses;
-  link.cancelled_ = pauses && std::ranges::any_of(link.requests_, isPause);
+  link.cancelled_ = pauses && std::ranges::any_of(link.requests_, &Asked::isPause);
   if (link.showsProgress) link.announce("progressStart", {{"progressId", id}, {"title", title}, {"cancellable", true}});
 }
 

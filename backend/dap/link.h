@@ -52,12 +52,19 @@ class Link {
   // Whether any client has edited the trace's shaders since this was last asked.
   bool takeEdited() { return std::exchange(edited_, false); }
 
-  // Whether the editor has asked to end the session, or has gone. Long work asks now and then.
-  bool ending();
+  // Whether the editor has cancelled the request that is owed a response, has asked to end the session, or has gone.
+  // Long work asks now and then.
+  bool abandoned();
 
-  // An editor that has gone is noticed at the end of the input.
-  void send(Json message);
-  void announce(const char* event, const Json& body) { send({{"type", "event"}, {"event", event}, {"body", body}}); }
+  // These are about the request that `next` gave last. It gets only the first response.
+  bool owesResponse() const { return owed_.has_value(); }
+  bool wasCancelled() const { return owed_ && owed_->cancelled; }
+  void respond(const Json& fields);
+  // Answers the requests to pause that wait their turn, since their responses must come before the stop.
+  void acceptPauses();
+
+  // It is held back until the first response, which is to `initialize`.
+  void announce(const char* event, const Json& body);
   // A line in the editor's debug console.
   void say(const std::string& line) { announce("output", {{"category", "console"}, {"output", line + "\n"}}); }
   // A notification. Editors make links of its markup, so it holds only our own fixed words.
@@ -72,7 +79,7 @@ class Link {
     Activity& operator=(const Activity&) = delete;
     ~Activity();
 
-    bool cancelled() const { return link_.ending() || link_.cancelled_; }
+    bool cancelled() const { return link_.abandoned() || link_.cancelled_; }
 
    private:
     Link& link_;
@@ -82,6 +89,17 @@ class Link {
   std::function<bool(const protocol::ProfileStatus&)> onProfile;
 
  private:
+  struct Asked {
+    Json request;
+    bool cancelled = false;
+
+    bool isPause() const { return request["command"] == "pause"; }
+  };
+
+  // An editor that has gone is noticed at the end of the input.
+  void send(Json message);
+  void respondTo(const Json& request, const Json& fields);
+  void takeCancellation(const Json& arguments);
   static ErrorCode codeOf(const protocol::Fault& fault);
   void await(const protocol::Json& id);
   void readEditor();
@@ -92,7 +110,9 @@ class Link {
   int toEditor_;
   uint64_t sent_ = 0;
   std::optional<std::string> trace_;
-  std::deque<Json> requests_;
+  std::deque<Asked> requests_;
+  std::optional<Asked> owed_;
+  std::vector<Json> heldEvents_;
   std::optional<protocol::Position> moved_;
   std::optional<protocol::Fault> broken_;
   std::optional<std::set<std::string>> lostPlugins_;  // What has been said. Nothing until they are followed.

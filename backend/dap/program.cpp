@@ -69,6 +69,7 @@ Program::Program(Link& link, const Json& attributes)
     warned_ += warnings.size();
     link_.say(text("Captured {}to {}", waits() ? "" : scope_.describe() + " ", traces_.back()));
   };
+  descendants_.emplace(request);
   try {
     supervisor_.emplace(std::move(request));
   } catch (const Error& error) {
@@ -95,6 +96,8 @@ void Program::step() {
     const bool running = supervisor_->step();
     showOutput(!running);
     if (running) return;
+    // What a program leaves behind when it ends by itself, such as a compiler's server, is its own affair.
+    if (descendants_ && !stopping_) descendants_->spare();
     const launch::Result result = supervisor_->finish();
     supervisor_.reset();
     for (size_t index = warned_; index < result.warnings.size(); ++index)
@@ -117,7 +120,7 @@ std::optional<std::string> Program::poll() {
 std::string Program::awaitTrace() {
   const Link::Activity activity(link_, "Capturing " + scope_.describe());
   for (;; std::this_thread::sleep_for(kPollInterval)) {
-    if (link_.ending()) fail(ErrorCode::Cancelled, "the launch was stopped");
+    if (link_.abandoned()) fail(ErrorCode::Cancelled, "the launch was stopped");
     stopping_ |= activity.cancelled();
     if (const std::optional<std::string> trace = poll()) return *trace;
   }

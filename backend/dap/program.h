@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/dap/link.h"
+#include "replay/launch/descendants.h"
 #include "replay/launch/supervisor.h"
 
 namespace vkscope::dap {
@@ -12,7 +13,7 @@ class Program {
   Program(Link& link, const Json& attributes);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
-  // Ends it, and keeps what it has captured.
+  // Ends it and what it has started, and keeps what it has captured.
   ~Program();
 
   // For triggers.
@@ -37,6 +38,7 @@ class Program {
   bool stopping_ = false;
   size_t warned_ = 0;
   std::deque<std::string> traces_;
+  std::optional<launch::Descendants> descendants_;
   std::optional<launch::Supervisor> supervisor_;
 };
 
