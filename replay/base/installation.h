@@ -22,5 +22,8 @@ std::optional<std::string> validationLayerFolder();
 std::optional<std::string> shaderCompiler();
 // The folder that holds the web views; nothing in a build that was made without them.
 std::optional<std::string> viewsFolder();
+// The system's libstdc++ and libgcc_s, as a list for LD_PRELOAD, if they are newer than the bundled ones. A process has
+// only one of each, and the system's drivers may need all that those have.
+std::optional<std::string> newerCxxRuntime();
 
 }  // namespace vkscope::installation

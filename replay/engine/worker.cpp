@@ -50,6 +50,7 @@ Command workerCommand(const model::Model* model) {
   if (const auto driver = installation::embeddedDriver()) addToList(command, "VK_ADD_DRIVER_FILES", *driver);
   if (const auto layers = installation::validationLayerFolder())
     addToList(command, environmentVariable("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", *layers);
+  if (const auto runtime = installation::newerCxxRuntime()) addToList(command, "LD_PRELOAD", *runtime);
   return command;
 }
 
