@@ -27,6 +27,14 @@ VkImageAspectFlags barrierAspects(const Image& image, VkImageSubresource subreso
   return together ? all : subresource.aspectMask;
 }
 
+// With maintenance9, a barrier's one layer of a 3D image can mean only its first slice.
+VkImageSubresourceRange barrierRange(const Image& image, const VkImageSubresource& subresource) {
+  VkImageSubresourceRange range = state::rangeOf(subresource);
+  range.aspectMask = barrierAspects(image, subresource);
+  if (image.info.imageType == VK_IMAGE_TYPE_3D) range.layerCount = VK_REMAINING_ARRAY_LAYERS;
+  return range;
+}
+
 }  // namespace
 
 Transfer::~Transfer() {
@@ -199,8 +207,7 @@ void Transfer::runCopy(const Image& image, const VkImageSubresource& subresource
   const bool changesOwner =
       image.owner != VK_QUEUE_FAMILY_IGNORED && image.info.sharingMode == VK_SHARING_MODE_EXCLUSIVE;
   const uint32_t ours = changesOwner ? target_.family : VK_QUEUE_FAMILY_IGNORED;
-  VkImageSubresourceRange range = state::rangeOf(subresource);
-  range.aspectMask = barrierAspects(image, subresource);
+  const VkImageSubresourceRange range = barrierRange(image, subresource);
   run([&](VkCommandBuffer commands) {
     transition(commands, image.handle, range, resting, during, image.owner, ours);
     copy(commands, during, range.aspectMask);
@@ -214,8 +221,8 @@ void Transfer::changeLayouts(VkCommandBuffer commands, const Image& image, const
   for (size_t i = 0; i < parts.count(); ++i) {
     if (to[i] == VK_IMAGE_LAYOUT_UNDEFINED || to[i] == image.layouts[i]) continue;
     const VkImageSubresource subresource = parts.at(i);
-    VkImageSubresourceRange range = state::rangeOf(subresource);
-    range.aspectMask = barrierAspects(image, subresource) & barrierAspects(changed, subresource);
+    VkImageSubresourceRange range = barrierRange(image, subresource);
+    range.aspectMask &= barrierAspects(changed, subresource);
     // Aspects that change together do so with the first of them.
     if (range.aspectMask == subresource.aspectMask || subresource.aspectMask == parts.at(0).aspectMask)
       transition(commands, image.handle, range, image.layouts[i], to[i]);

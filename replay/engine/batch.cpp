@@ -285,6 +285,16 @@ class Recorder final : public Recording {
       case CallId::CmdEndConditionalRenderingEXT: conditional_ = false; break;
       case CallId::CmdBeginTransformFeedbackEXT: feedback_ = true; break;
       case CallId::CmdEndTransformFeedbackEXT: feedback_ = false; break;
+      // The program's barriers may name only its own buffer, and the structure is in one of ours.
+      case CallId::CmdCopyAccelerationStructureKHR:
+        vk_.invoke(copy_.record());
+        device::fullBarrier(vk_, commands_);
+        return false;
+      case CallId::CmdWriteTimestamp:
+      case CallId::CmdWriteTimestamp2:
+        if (!context_.device.offer.timestampBits) return false;
+        followQueries(original);
+        break;
       case CallId::CmdCopyQueryPoolResults:
         recordQueryCopy(vk_, copy_.as<api::CmdCopyQueryPoolResults>(),
                         idOf(original.as<api::CmdCopyQueryPoolResults>().queryPool), context_.state.queries);
@@ -297,7 +307,15 @@ class Recorder final : public Recording {
   // With one queue there is no owner to change. A transfer's release does its change of layout, and its acquire none.
   template <class Barriers>
   void adaptBarriers(const Barriers& barriers) const {
-    const auto disown = [](auto& barrier) {
+    const auto disown = [&](auto& barrier) {
+      // The other family's half of a transfer is ignored, so its accesses need not suit the stages. These suit any.
+      if (barrier.srcQueueFamilyIndex != barrier.dstQueueFamilyIndex) {
+        if (barrier.srcQueueFamilyIndex != family_ && barrier.srcAccessMask)
+          barrier.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
+        if (barrier.dstQueueFamilyIndex != family_ && barrier.dstAccessMask)
+          barrier.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+      }
+      api::unlinkIf(&barrier, isLeftOut);
       barrier.srcQueueFamilyIndex = barrier.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
     };
     for (auto& barrier : editItems(barriers.pBufferMemoryBarriers, barriers.bufferMemoryBarrierCount)) disown(barrier);

@@ -1,5 +1,6 @@
 #include "replay/engine/checkpoints.h"
 
+#include "replay/device/image_limits.h"
 #include "replay/state/transfer_usage.h"
 
 namespace vkscope::engine {
@@ -65,6 +66,7 @@ bool Checkpoints::create(Copy& copy) {
     vk.call<api::GetBufferMemoryRequirements>(device.handle, copy.buffer, &needs);
   } else {
     const VkImageCreateInfo info = plainImageLike(*copy.of->image);
+    if (!device::allowsImage(device.instanceVk, device.physical, info)) return false;
     if (vk.call<api::CreateImage>(device.handle, &info, nullptr, &copy.image) != VK_SUCCESS) return false;
     vk.call<api::GetImageMemoryRequirements>(device.handle, copy.image, &needs);
   }

@@ -40,6 +40,7 @@ MemoryPool::Lease MemoryPool::take(VkMemoryRequirements needs, bool addressed,
 MemoryPool::Block* MemoryPool::allocate(uint64_t size, uint32_t type, bool addressed,
                                         const VkMemoryDedicatedAllocateInfo* dedicated) {
   const device::Functions& vk = device_.vk;
+  if (size > device_.memory.memoryHeaps[device_.memory.memoryTypes[type].heapIndex].size) return nullptr;
   Block block{.type = type, .addressed = addressed};
   const VkBufferCreateInfo whole{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                  .size = size,

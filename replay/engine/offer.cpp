@@ -44,7 +44,7 @@ bool isOfUse(std::string_view name) {
   return extension && (extension->covered || !extension->hasCommands) && !extension->forPresentation &&
          std::ranges::none_of(
              std::array{"_external_", "_drm", "_foreign", "_debug_marker", "_tooling_info", "_calibrated_timestamps",
-                        "_memory_budget", "_validation_cache", "_frame_boundary"},
+                        "_memory_budget", "_validation_cache", "_frame_boundary", "_binding_report"},
              isAbout);
 }
 
@@ -165,7 +165,7 @@ Offer::Offer(const Instance& instance, VkPhysicalDevice physical, const model::C
                api::fixedText(properties.deviceName) == captured.name;
   sameDriver = properties.driverVersion == original.driverVersion &&
                (captured.driver.empty() || captured.driver == device::driverOf(vk_, physical));
-  unchanged = sameDevice && sameDriver && std::ranges::includes(enabled_, program) &&
+  unchanged = sameDevice && sameDriver && enables("VK_VERSION_1_1") && std::ranges::includes(enabled_, program) &&
               std::ranges::includes(limits, limitsOf(captured));
 }
 

@@ -17,6 +17,38 @@ void keepContents(VkAttachmentLoadOp& load, VkAttachmentStoreOp& store, bool loa
   if (loading) load = VK_ATTACHMENT_LOAD_OP_LOAD;
 }
 
+// The layouts in which the subpasses first use an attachment. Stencil has one only where it is given apart.
+struct FirstLayouts {
+  VkImageLayout own;
+  std::optional<VkImageLayout> stencil;
+};
+
+template <class Info>
+std::optional<FirstLayouts> firstLayoutsOf(const Info& info, uint32_t slot) {
+  std::optional<FirstLayouts> first;
+  const auto look = [&](const auto* references, uint32_t count) {
+    for (const auto& each : items(references, count)) {
+      if (first || each.attachment != slot) continue;
+      first = {offscreenLayout(each.layout)};
+      if constexpr (requires { each.pNext; })
+        if (const auto* stencil = api::findChained<VkAttachmentReferenceStencilLayout>(
+                each.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_REFERENCE_STENCIL_LAYOUT))
+          first->stencil = stencil->stencilLayout;
+    }
+  };
+  for (const auto& subpass : items(info.pSubpasses, info.subpassCount)) {
+    look(subpass.pColorAttachments, subpass.colorAttachmentCount);
+    look(subpass.pResolveAttachments, subpass.colorAttachmentCount);
+    look(subpass.pDepthStencilAttachment, 1);
+    look(subpass.pInputAttachments, subpass.inputAttachmentCount);
+    if constexpr (requires { subpass.pNext; })
+      if (const auto* depth = api::findChained<VkSubpassDescriptionDepthStencilResolve>(
+              subpass.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE))
+        look(depth->pDepthStencilResolveAttachment, 1);
+  }
+  return first;
+}
+
 // Operations and layouts are all that change, so the program's pipelines and framebuffers still fit.
 template <class Call>
 void keepContents(const Call* call, bool loading) {
@@ -25,12 +57,43 @@ void keepContents(const Call* call, bool loading) {
     keepContents(attachment.loadOp, attachment.storeOp, loading);
     keepContents(attachment.stencilLoadOp, attachment.stencilStoreOp, loading);
     if (!loading) continue;
-    attachment.initialLayout = attachment.finalLayout;
+    const VkAttachmentDescriptionStencilLayout* stencil = nullptr;
     if constexpr (requires { attachment.pNext; })
-      if (const auto* stencil = api::findChained<VkAttachmentDescriptionStencilLayout>(
-              attachment.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_STENCIL_LAYOUT))
-        edit(stencil->stencilInitialLayout) = stencil->stencilFinalLayout;
+      stencil = api::findChained<VkAttachmentDescriptionStencilLayout>(
+          attachment.pNext, VK_STRUCTURE_TYPE_ATTACHMENT_DESCRIPTION_STENCIL_LAYOUT);
+    auto first = firstLayoutsOf(*call->pCreateInfo, &attachment - call->pCreateInfo->pAttachments);
+    if (first && first->stencil.has_value() != (stencil != nullptr)) first.reset();
+    attachment.initialLayout = first ? first->own : attachment.finalLayout;
+    if (stencil)
+      edit(stencil->stencilInitialLayout) = first && first->stencil ? *first->stencil : stencil->stencilFinalLayout;
   }
+}
+
+// The program's dependencies cannot be changed, and where it clears, they need not put a load after the pass's own
+// change of layout. So barriers take the attachments from where the last part left them to where the next begins.
+void changeToInitialLayouts(const Recording& recording, const state::RenderPass& instance,
+                            const state::RenderPass& variant) {
+  const BatchContext& context = recording.context();
+  std::map<api::Id, std::pair<state::Layouts, state::Layouts>> changes;
+  for (size_t i = 0; i < instance.attachments.size(); ++i) {
+    const state::Attachment& attachment = instance.attachments[i];
+    const state::Attachment& loaded = variant.attachments.at(i);
+    if (!attachment.image || !loaded.initialLayout || !loaded.finalLayout || loaded.initialLayout == loaded.finalLayout)
+      continue;
+    const state::Subresources parts(*context.model.image(attachment.image));
+    auto& [from, to] = changes[attachment.image];
+    from.resize(parts.count());
+    to.resize(parts.count());
+    for (const size_t index : parts.indicesOf(attachment.range)) {
+      from[index] = *loaded.finalLayout;
+      to[index] = *loaded.initialLayout;
+    }
+  }
+  for (const auto& [id, layouts] : changes)
+    context.device.transfer->changeLayouts(
+        recording.commands(),
+        {context.objects.get<VkImage>(VK_OBJECT_TYPE_IMAGE, id), *context.model.image(id), layouts.first},
+        layouts.second);
 }
 
 constexpr const char* kSamplesNotKept = "its samples are not kept in memory";
@@ -191,8 +254,9 @@ void PassSplitter::begin(Recording& recording, Start start, bool resolving) {
       }
     }
   } else {
-    edit(state::beginInfoOf(copy.record())->renderPass) =
-        variantOf(context, api::idOf(state::beginInfoOf(begin_)->renderPass), start);
+    const Variant& variant = variantOf(context, api::idOf(state::beginInfoOf(begin_)->renderPass), start);
+    edit(state::beginInfoOf(copy.record())->renderPass) = variant.handle;
+    if (start == Start::Loading) changeToInitialLayouts(recording, pass_, variant.description);
     if (const auto* first = copy.record().get<api::CmdBeginRenderPass>())
       edit(first->contents) = VK_SUBPASS_CONTENTS_INLINE;
     if (const auto* second = copy.record().get<api::CmdBeginRenderPass2>())
@@ -202,16 +266,15 @@ void PassSplitter::begin(Recording& recording, Start start, bool resolving) {
   context.device.vk.invoke(copy.record());
 }
 
-VkRenderPass PassSplitter::variantOf(const BatchContext& context, api::Id renderPass, Start start) {
-  if (const auto found = variants_.find({renderPass, start}); found != variants_.end()) return found->second.handle;
+const PassSplitter::Variant& PassSplitter::variantOf(const BatchContext& context, api::Id renderPass, Start start) {
+  if (const auto found = variants_.find({renderPass, start}); found != variants_.end()) return found->second;
   api::RecordCopy call(context.model.find(renderPass)->creation, context.objects);
   adaptCreation(call, context.device);
   keepContents(call.record().get<api::CreateRenderPass>(), start == Start::Loading);
   keepContents(call.record().get<api::CreateRenderPass2>(), start == Start::Loading);
   device::require(static_cast<VkResult>(context.device.vk.invoke(call.record())), "creating a render pass");
   auto* const handle = api::handleOf<VkRenderPass>(api::outputsOf(call.record()).handles[0]);
-  variants_[{renderPass, start}] = {&context.device, handle};
-  return handle;
+  return variants_[{renderPass, start}] = {&context.device, handle, state::describeRenderPassObject(call.record())};
 }
 
 }  // namespace vkscope::engine

@@ -29,10 +29,11 @@ class PassSplitter {
   struct Variant {
     const ReplayDevice* device = nullptr;
     VkRenderPass handle = VK_NULL_HANDLE;
+    state::RenderPass description;
   };
 
   void begin(Recording& recording, Start start, bool resolving = false);
-  VkRenderPass variantOf(const BatchContext& context, api::Id renderPass, Start start);
+  const Variant& variantOf(const BatchContext& context, api::Id renderPass, Start start);
 
   std::set<api::Id> copiedPools_;
   std::map<std::pair<api::Id, Start>, Variant> variants_;

@@ -141,6 +141,8 @@ void RayCommands::build(const std::vector<state::Build>& builds, const Source& s
   for (state::BuildInfo& info : infos) info.scratchData.deviceAddress += scratch;
   device_.vk.call<api::CmdBuildAccelerationStructuresKHR>(commands_, uint32_t(infos.size()), infos.data(),
                                                           ranges.data());
+  // The program's barriers may name only its own buffers, and the structures are in ours.
+  device::fullBarrier(device_.vk, commands_);
 }
 
 // An instance of a structure that has gone becomes inactive.

@@ -9,24 +9,33 @@ using api::idOf;
 VkAccelerationStructureKHR Structures::create(api::Id structure) {
   // For one that is never built.
   constexpr uint64_t kLeastBytes = 4096;
+  // Many share one, since a scene can have more structures than a device allows allocations.
+  constexpr uint64_t kBufferBytes = uint64_t{16} << 20;
+  constexpr uint64_t kOffsetAlignment = 256;
   const auto* original = model_.infoOf<api::CreateAccelerationStructureKHR>(structure);
   if (!original) model_.reader().damaged("it uses an acceleration structure that it never creates");
   if (!device_.vk.has(api::CallId::CreateAccelerationStructureKHR))
     fail(ErrorCode::Device, "the device has no acceleration structures");
   if (buffers_.empty()) findSizes();
 
-  const uint64_t size = std::max(sizes_[structure], kLeastBytes);
-  const device::OwnBuffer& buffer = buffers_.emplace_back(
-      device_.on(), size,
-      VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
-      device::OwnBuffer::Place::Device);
+  const uint64_t size = alignUp(std::max(sizes_[structure], kLeastBytes), kOffsetAlignment);
+  if (size > vacant_.size) {
+    const uint64_t room = std::max(size, kBufferBytes);
+    buffers_.emplace_back(
+        device_.on(), room,
+        VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+        device::OwnBuffer::Place::Device);
+    vacant_ = {0, room};
+  }
   const VkAccelerationStructureCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR,
-                                                  .buffer = buffer.handle(),
+                                                  .buffer = buffers_.back().handle(),
+                                                  .offset = vacant_.offset,
                                                   .size = size,
                                                   .type = original->type};
   VkAccelerationStructureKHR handle = VK_NULL_HANDLE;
   device::require(device_.vk.call<api::CreateAccelerationStructureKHR>(device_.handle, &info, nullptr, &handle),
                   text("creating {}", model_.nameOf(structure)));
+  vacant_ = {vacant_.offset + size, vacant_.size - size};
   return handle;
 }
 

@@ -1,5 +1,5 @@
-// Creates a replay's acceleration structures. Their size is the driver's own affair, so each gets a buffer of its own
-// that holds the largest thing that the trace builds in it or copies to it.
+// Creates a replay's acceleration structures. Their size is the driver's own affair, so each gets room in a buffer of
+// ours for the largest thing that the trace builds in it or copies to it.
 #pragma once
 
 #include <list>
@@ -21,6 +21,7 @@ class Structures {
   ReplayDevice& device_;
   std::unordered_map<api::Id, uint64_t> sizes_;
   std::list<device::OwnBuffer> buffers_;
+  state::Range vacant_{};  // In the last of them.
 };
 
 }  // namespace vkscope::engine
