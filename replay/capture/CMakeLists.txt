@@ -15,4 +15,8 @@ set_target_properties(vkscope_layer PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${VKSCOPE_PARTS}/capture
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 configure_file(vkscope.h ${PROJECT_BINARY_DIR}/include/vkscope.h COPYONLY)
+# As kOwn, in shown_device.cpp.
+if(Vulkan_VERSION VERSION_GREATER_EQUAL 1.3.264)
+  set(OWN_EXTENSIONS [[{"name": "VK_EXT_frame_boundary", "spec_version": "1"}]])
+endif()
 configure_file(manifest.json.in ${VKSCOPE_PARTS}/capture/VkLayer_vkscope.json @ONLY)

@@ -43,6 +43,14 @@ void endAddresses(Object& object) {
   }
 }
 
+// A call that makes several pipelines or shaders gives those that it could, even when it fails for the others.
+bool succeedsInPart(VkObjectType type) {
+#ifdef VK_EXT_shader_object
+  if (type == VK_OBJECT_TYPE_SHADER_EXT) return true;
+#endif
+  return type == VK_OBJECT_TYPE_PIPELINE;
+}
+
 uint64_t onCreate(const api::Record& call) { return createPatched(call, call, {}); }
 
 // What a call destroys is its last argument of a handle's type.
@@ -57,7 +65,8 @@ uint64_t onDestroy(const api::Record& call) {
       if (director().settled(lock)) logged.emplace(device, call);
     });
     api::visitHandles(call, [&](VkObjectType type, uint64_t handle, const api::Member& member) {
-      if (const ObjectRef object = &member == target ? registry().find(device, type, handle) : nullptr)
+      if (const ObjectRef object =
+              &member == target ? registry().find(device, type, handle, Registry::Among::Newest) : nullptr)
         release(*object);
     });
     // After the last checks of what it destroys, since a replay frees memory here too.
@@ -178,8 +187,14 @@ void adoptCreated(Device& device, const api::Record& call, const std::function<v
 uint64_t createPatched(const api::Record& call, const api::Record& patched,
                        const std::function<void(Object&)>& prepare) {
   Device& device = deviceOf(call);
+  const api::Outputs outputs = api::outputsOf(call);
+  const auto partial =
+      api::editItems(outputs.handles.data(), succeedsInPart(outputs.type) ? outputs.handles.size() : 0);
+  // A layer that refuses the call may leave them as they were.
+  std::ranges::fill(partial, 0);
   const uint64_t result = device.next.invoke(patched);
-  if (succeeded(call, result)) director().locked([&](Lock&) { adoptCreated(device, call, prepare); });
+  if (succeeded(call, result) || std::ranges::any_of(partial, std::identity()))
+    director().locked([&](Lock&) { adoptCreated(device, call, prepare); });
   return result;
 }
 

@@ -203,7 +203,7 @@ void ImageContents::check(Tracked& tracked, size_t index, api::TraceEvidence evi
   const auto written = tracked.unchecked.extract(index);
   const Rank rank = written ? written.mapped() : Rank{};
   const bool overwritten = image.placement && !tenants_[image.memoryId()].without(*image.placement, image.id).empty();
-  if ((overwritten && !image.swapchain) || image.layouts[index] == VK_IMAGE_LAYOUT_UNDEFINED) return;
+  if ((image.swapchain ? !image.acquired : overwritten) || image.layouts[index] == VK_IMAGE_LAYOUT_UNDEFINED) return;
 
   const VkImageSubresource subresource = state::Subresources(image.imageInfo()).at(index);
   const std::optional<Bytes> texels = read(tracked, index, hostLayout);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "replay/base/error.h"
+#include "replay/device/transfer.h"
 
 namespace vkscope::capture {
 namespace {
@@ -20,6 +21,34 @@ constexpr uint64_t kStallSeconds = 2;
   fail(ErrorCode::Device, "the device did not finish its work in {} seconds", kLongestWorkSeconds);
 }
 
+// A fence alone does not make the device's writes visible to the host, even in coherent memory, and the program may
+// put its own barrier in a later submit. Null for a queue that takes no barriers.
+VkCommandBuffer hostBarrierFor(const Queue& queue) {
+  Device& device = *queue.device;
+  const uint32_t family = PinnedObjects().familyOfQueue(queue.id);
+  if (!(device.families[family].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)))
+    return VK_NULL_HANDLE;
+  if (const auto found = device.hostBarriers.find(family); found != device.hostBarriers.end()) return found->second;
+
+  const device::Functions& vk = device.next;
+  auto* const handle = device.as<VkDevice>();
+  const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, family};
+  VkCommandPool pool = VK_NULL_HANDLE;
+  device::require(vk.call<api::CreateCommandPool>(handle, &info, nullptr, &pool), "creating a command pool");
+  device.ownPools.push_back(pool);
+  const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool,
+                                        VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  device::require(vk.call<api::AllocateCommandBuffers>(handle, &one, &commands), "allocating a command buffer");
+  device::require(device.adopt(handle, commands), "registering a command buffer");
+  const VkCommandBufferBeginInfo often{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                       VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
+  device::require(vk.call<api::BeginCommandBuffer>(commands, &often), "beginning a command buffer");
+  device::fullBarrier(vk, commands);
+  device::require(vk.call<api::EndCommandBuffer>(commands), "recording commands");
+  return device.hostBarriers[family] = commands;
+}
+
 }  // namespace
 
 bool isReached(const Point& wait) {
@@ -32,10 +61,13 @@ bool isReached(const Point& wait) {
 }
 
 Fence::Fence(Queue& queue) : device_(*queue.device) {
+  auto* const barrier = hostBarrierFor(queue);
+  const VkSubmitInfo submit{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &barrier};
   const VkFenceCreateInfo info{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
   device::require(device_.next.call<api::CreateFence>(device_.as<VkDevice>(), &info, nullptr, &fence_),
                   "creating a fence");
-  const VkResult result = device_.next.call<api::QueueSubmit>(queue.as<VkQueue>(), 0U, nullptr, fence_);
+  const VkResult result = device_.next.call<api::QueueSubmit>(queue.as<VkQueue>(), barrier ? 1U : 0U, &submit, fence_);
   if (result != VK_SUCCESS) device_.strayFences.push_back(fence_);
   device::require(result, "submitting a fence");
 }

@@ -13,7 +13,8 @@ using Lock = std::unique_lock<std::mutex>;
 // Whether a timeline semaphore has the value by now. True of any other wait.
 bool isReached(const state::Batch::Point& wait);
 
-// Signalled once all that is on the queue now is complete. The caller holds the queue.
+// Signalled once all that is on the queue now is complete, and the host can see what it wrote. The caller holds the
+// queue and the layer's lock.
 class Fence {
  public:
   explicit Fence(Queue& queue);

@@ -136,6 +136,7 @@ VKAPI_ATTR void VKAPI_CALL destroyDevice(VkDevice handle, const VkAllocationCall
     // A fence of ours can still be pending after the program's own work is complete.
     if (!device.strayFences.empty()) device.next.call<api::DeviceWaitIdle>(handle);
     for (VkFence fence : device.strayFences) device.next.call<api::DestroyFence>(handle, fence, nullptr);
+    for (VkCommandPool pool : device.ownPools) device.next.call<api::DestroyCommandPool>(handle, pool, nullptr);
   });
   device.next.call<api::DestroyDevice>(handle, allocator);
 }

@@ -41,10 +41,14 @@ void Registry::erase(Object& object) {
   object.alive = false;
 }
 
-ObjectRef Registry::find(const Device& device, VkObjectType type, uint64_t handle) const {
+ObjectRef Registry::find(const Device& device, VkObjectType type, uint64_t handle, Among which) const {
   const std::shared_lock lock(mutex_);
-  const auto found = byHandle_.find(Key{&device, type, handle});
-  return found == byHandle_.end() ? nullptr : found->second;
+  const auto [first, end] = byHandle_.equal_range(Key{&device, type, handle});
+  if (first == end) return nullptr;
+  const auto [oldest, newest] =
+      std::ranges::minmax_element(first, end, {}, [](const auto& entry) { return entry.second->id; });
+  // An image's handle comes twice only when a swapchain has taken it over from the one that it replaces.
+  return (which == Among::Newest || type == VK_OBJECT_TYPE_IMAGE ? newest : oldest)->second;
 }
 
 ObjectRef Registry::find(Id id) const {

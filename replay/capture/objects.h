@@ -88,6 +88,9 @@ struct Device : Object {
   // Those being filled. Instances are built anew each frame, so they are kept apart from geometry, which stays.
   std::array<std::weak_ptr<InputBlock>, 2> inputBlocks;
   std::vector<VkFence> strayFences;  // Ours, and still pending when we stopped waiting for them.
+  // By queue family: a command buffer of ours that lets the host see what earlier work wrote.
+  std::map<uint32_t, VkCommandBuffer> hostBarriers;
+  std::vector<VkCommandPool> ownPools;
 };
 
 struct Queue : Object {
@@ -150,7 +153,10 @@ class Registry {
   void insert(const ObjectRef& object);
   void erase(Object& object);
 
-  ObjectRef find(const Device& device, VkObjectType type, uint64_t handle) const;
+  // A driver may give equal objects one handle, which is good until it has been destroyed as often as it was created.
+  // So it names the oldest of them, and destroying it takes the newest.
+  enum class Among : bool { Oldest, Newest };
+  ObjectRef find(const Device& device, VkObjectType type, uint64_t handle, Among which = Among::Oldest) const;
   template <class T, class Handle>
   std::shared_ptr<T> get(const Device& device, VkObjectType type, Handle handle) const {
     return std::static_pointer_cast<T>(find(device, type, api::idOf(handle)));
@@ -176,7 +182,6 @@ class Registry {
   };
 
   mutable std::shared_mutex mutex_;
-  // A driver may give equal objects the same handle.
   std::unordered_multimap<Key, ObjectRef, Key> byHandle_;
   std::unordered_map<Id, std::weak_ptr<Object>> byId_;
   std::unordered_map<void*, Device*> devices_;

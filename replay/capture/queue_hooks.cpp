@@ -144,6 +144,17 @@ uint64_t acquire(const api::Record& call, VkSwapchainKHR swapchain, const uint32
   return result;
 }
 
+uint64_t onReleaseImages(const api::Record& call) {
+  Device& device = deviceOf(call);
+  const auto& info = *call.as<api::ReleaseSwapchainImagesEXT>().pReleaseInfo;
+  director().locked([&](Lock&) {
+    for (const uint32_t index : api::items(info.pImageIndices, info.imageIndexCount))
+      setAcquired(device, info.swapchain, index, false);
+    logCall(device, call);
+  });
+  return device.next.invoke(call);
+}
+
 uint64_t onPresent(const api::Record& call) {
   director().locked([&](Lock& lock) {
     const std::shared_ptr<Queue> queue = queueOf(call);
@@ -218,7 +229,11 @@ uint64_t onSignal(const api::Record& call) {
 }
 
 uint64_t onGetQueue(const api::Record& call) {
-  return createPatched(call, call, [](Object& queue) { queue.device->queues.push_back(static_cast<Queue*>(&queue)); });
+  return createPatched(call, call, [](Object& queue) {
+    // Another thread may use it for a capture before the loader has seen it, and the loader never sees a layer's own.
+    device::require(queue.device->adopt(queue.device->as<VkDevice>(), queue.as<VkQueue>()), "registering a queue");
+    queue.device->queues.push_back(static_cast<Queue*>(&queue));
+  });
 }
 
 }  // namespace
@@ -240,6 +255,7 @@ std::vector<NamedHook> queueHooks() {
          return acquire(call, given.pAcquireInfo->swapchain, given.pImageIndex);
        }},
       {CallId::QueuePresentKHR, onPresent},
+      {CallId::ReleaseSwapchainImagesEXT, onReleaseImages},
       {CallId::QueueBeginDebugUtilsLabelEXT, onQueueLabel},
       {CallId::QueueInsertDebugUtilsLabelEXT, onQueueLabel},
       {CallId::QueueEndDebugUtilsLabelEXT, onQueueLabel},

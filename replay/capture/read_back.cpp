@@ -99,6 +99,16 @@ std::optional<Bytes> readByHostCopy([[maybe_unused]] const Resource& image,
 #endif
 }
 
+// Why the queue's family cannot copy from the resource, to follow "because"; empty when it can.
+const char* whyFamilyCannotCopy(const Queue& queue, const Resource& resource) {
+  const VkQueueFlags abilities = queue.device->families[PinnedObjects().familyOfQueue(queue.id)].queueFlags;
+  if (abilities & VK_QUEUE_GRAPHICS_BIT) return "";
+  if (resource.type == VK_OBJECT_TYPE_IMAGE &&
+      (api::aspectsOf(resource.imageInfo().format) & (VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT)))
+    return "it holds depth or stencil, and no graphics queue is free";
+  return abilities & (VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT) ? "" : "no queue that can copy is free";
+}
+
 }  // namespace
 
 device::Transfer& ReadBack::transferOn(Queue& queue) {
@@ -124,6 +134,7 @@ bool ReadBack::onQueue(const Resource& resource, Queue& user, const std::functio
   std::unique_lock use(queue.use, std::defer_lock);
   if (obstacle.empty() && (queue.blocked || !use.try_lock_for(kQueuePatience)))
     obstacle = "its queue was waiting for the program";
+  if (obstacle.empty()) obstacle = whyFamilyCannotCopy(queue, resource);
   if (!obstacle.empty()) {
     stream_.note(text("The contents of {} could not be read, because {}.", nameForNote(resource), obstacle));
     return false;

@@ -18,7 +18,9 @@ constexpr std::array kUnreplayable{// The driver's own bytes or addresses end up
                                    // The program gives no SPIR-V.
                                    "_pipeline_binary", "_shader_module_identifier",
                                    // They need a queue or counters that only that device has.
-                                   "_video_", "_performance_query"};
+                                   "_video_", "_performance_query",
+                                   // The layer does not follow the images of swapchains that are made together.
+                                   "_display_swapchain"};
 
 // Extensions outside the tables that add no command, and no structure that the program fills in.
 constexpr std::array<std::string_view, 21> kHarmless{"VK_AMD_gcn_shader",

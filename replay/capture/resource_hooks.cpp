@@ -1,6 +1,7 @@
 // Hooks for buffers, images, swapchains and memory. Each resource is made so that the layer can copy from it.
 
 #include "replay/capture/host_copy_hooks.h"
+#include "replay/device/image_limits.h"
 #include "replay/state/transfer_usage.h"
 
 namespace vkscope::capture {
@@ -35,13 +36,15 @@ class Patched {
 
 void patchBuffer(VkBufferCreateInfo& info) { state::addTransferUsage(info); }
 
+bool allowsUsage(const Device& device, VkImageCreateInfo image, VkImageUsageFlags added) {
+  image.usage |= added;
+  return device::allowsImage(device.instance->next, device.physical, image);
+}
+
 Patched<VkImageCreateInfo> patchImage(const Device& device, const VkImageCreateInfo& original) {
-  VkImageFormatProperties limits{};
   const bool allowed = original.tiling != VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT &&
                        !(original.usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT) &&
-                       device.instance->next.call<api::GetPhysicalDeviceImageFormatProperties>(
-                           device.physical, original.format, original.imageType, original.tiling,
-                           original.usage | state::kTransferUsage, original.flags, &limits) == VK_SUCCESS;
+                       allowsUsage(device, original, state::kTransferUsage);
   return {original, [&](VkImageCreateInfo& info) {
             if (allowed) state::addTransferUsage(info, Transient::Keep);
           }};
@@ -59,7 +62,7 @@ void prepareImage(Object& object, VkImageUsageFlags usage) {
   const VkImageCreateInfo& info = image.imageInfo();
   image.usage = usage;
   image.readable = (usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) && api::findFormat(info.format) &&
-                   !(info.flags & VK_IMAGE_CREATE_PROTECTED_BIT);
+                   !(info.flags & (VK_IMAGE_CREATE_PROTECTED_BIT | VK_IMAGE_CREATE_SUBSAMPLED_BIT_EXT));
   const bool preinitialized = info.initialLayout == VK_IMAGE_LAYOUT_PREINITIALIZED;
   image.layouts.assign(state::Subresources(info).count(),
                        preinitialized ? info.initialLayout : VK_IMAGE_LAYOUT_UNDEFINED);
@@ -123,6 +126,19 @@ uint64_t onImageRequirements(const api::Record& call) {
   return askAbout<Call>(call, patchImage(deviceOf(call), *call.as<Call>().pInfo->pCreateInfo).info);
 }
 
+VkImageCreateInfo imageImpliedBy(const VkSwapchainCreateInfoKHR& swapchain) {
+  const bool isMutable = swapchain.flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR;
+  return {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+          .flags = isMutable ? VkFlags{VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT} : 0,
+          .imageType = VK_IMAGE_TYPE_2D,
+          .format = swapchain.imageFormat,
+          .extent = {swapchain.imageExtent.width, swapchain.imageExtent.height, 1},
+          .mipLevels = 1,
+          .arrayLayers = swapchain.imageArrayLayers,
+          .samples = VK_SAMPLE_COUNT_1_BIT,
+          .usage = swapchain.imageUsage};
+}
+
 // To the trace, a swapchain's images are plain images that it owns.
 void adoptImages(Device& device, VkSwapchainKHR handle, const VkSwapchainCreateInfoKHR& original,
                  VkImageUsageFlags usage) {
@@ -137,18 +153,8 @@ void adoptImages(Device& device, VkSwapchainKHR handle, const VkSwapchainCreateI
       findChained<VkImageFormatListCreateInfo>(original.pNext, VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO);
   VkImageFormatListCreateInfo list = formats ? *formats : VkImageFormatListCreateInfo{};
   list.pNext = nullptr;
-  const bool isMutable = original.flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR;
-  const VkImageCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-      .pNext = formats ? &list : nullptr,
-      .flags = isMutable ? VkFlags{VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT} : 0,
-      .imageType = VK_IMAGE_TYPE_2D,
-      .format = original.imageFormat,
-      .extent = {original.imageExtent.width, original.imageExtent.height, 1},
-      .mipLevels = 1,
-      .arrayLayers = original.imageArrayLayers,
-      .samples = VK_SAMPLE_COUNT_1_BIT,
-      .usage = original.imageUsage};
+  VkImageCreateInfo info = imageImpliedBy(original);
+  info.pNext = formats ? &list : nullptr;
   for (uint32_t index = 0; index < count; ++index) {
     const api::CreateImage creation{device.as<VkDevice>(), &info, nullptr, &handles[index]};
     adoptCreated(device, api::Record::of(creation, CallId::TraceSetup), [&](Object& object) {
@@ -168,7 +174,11 @@ uint64_t onCreateSwapchain(const api::Record& call) {
   VkSwapchainCreateInfoKHR info = *given.pCreateInfo;
   VkSurfaceCapabilitiesKHR surface{};
   device.instance->next.call<api::GetPhysicalDeviceSurfaceCapabilitiesKHR>(device.physical, info.surface, &surface);
-  info.imageUsage |= surface.supportedUsageFlags & state::kTransferUsage;
+  const VkImageUsageFlags added = surface.supportedUsageFlags & state::kTransferUsage;
+  // Those capabilities do not hold for an image that is shared with the presentation engine.
+  const bool shared = info.presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||
+                      info.presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR;
+  if (!shared && allowsUsage(device, imageImpliedBy(info), added)) info.imageUsage |= added;
   const uint64_t result = createWith<api::CreateSwapchainKHR>(call, info);
   if (succeeded(call, result))
     director().locked([&](Lock&) { adoptImages(device, *given.pSwapchain, *given.pCreateInfo, info.imageUsage); });

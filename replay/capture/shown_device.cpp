@@ -108,9 +108,11 @@ VKAPI_ATTR VkResult VKAPI_CALL createShaders(VkDevice device, uint32_t count, co
 
 VkResult enumerateDeviceExtensionProperties(const Instance& instance, VkPhysicalDevice physical, const char* layer,
                                             uint32_t* count, VkExtensionProperties* extensions) {
-  if (layer && *layer)
+  const std::string_view asked = api::textOf(layer);
+  if (!asked.empty() && asked != kLayerName)
     return instance.next.call<api::EnumerateDeviceExtensionProperties>(physical, layer, count, extensions);
-  std::vector<VkExtensionProperties> shown = extensionsOf(instance.next, physical);
+  std::vector<VkExtensionProperties> shown;
+  if (asked.empty()) shown = extensionsOf(instance.next, physical);
   for (const OwnExtension& own : ownNotAmong(shown)) shown.push_back(own.properties);
   if (isHiding()) std::erase_if(shown, [](const auto& each) { return !canReplayExtension(each.extensionName); });
   *count = extensions ? std::min<size_t>(*count, shown.size()) : shown.size();
