@@ -122,12 +122,31 @@ const Words& compileGlsl(VkShaderStageFlagBits stage, const std::string& source)
   return code;
 }
 
-VkShaderModule shaderModule(Device& device, VkShaderStageFlagBits stage, const std::string& source) {
-  const Words& code = compileGlsl(stage, source);
+namespace {
+
+VkShaderModule moduleOf(Device& device, const Words& code) {
   return device.create(vkCreateShaderModule, vkDestroyShaderModule,
                        {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                         .codeSize = code.size() * sizeof(uint32_t),
                         .pCode = code.data()});
+}
+
+VkPipeline makeComputePipeline(Device& device, const Words& code, VkPipelineLayout layout) {
+  const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
+                                                   VK_SHADER_STAGE_COMPUTE_BIT, moduleOf(device, code), "main"},
+                                         .layout = layout};
+  VkPipeline pipeline = VK_NULL_HANDLE;
+  require(vkCreateComputePipelines(device.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+          "vkCreateComputePipelines");
+  device.destroy(info.stage.module);
+  return device.own(pipeline, vkDestroyPipeline);
+}
+
+}  // namespace
+
+VkShaderModule shaderModule(Device& device, VkShaderStageFlagBits stage, const std::string& source) {
+  return moduleOf(device, compileGlsl(stage, source));
 }
 
 void Pipeline::bind(VkCommandBuffer commands, VkDescriptorSet set, const Words& constants,
@@ -143,16 +162,14 @@ void Pipeline::bind(VkCommandBuffer commands, VkDescriptorSet set, const Words& 
 Pipeline computePipeline(Device& device, const std::string& source, VkDescriptorSetLayout set) {
   VkPipelineLayout layout = pipelineLayout(device, set);
   VkPipeline handle = device.shared(text("compute {} {}", static_cast<void*>(layout), source), [&] {
-    const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                           .stage = stageOf(device, VK_SHADER_STAGE_COMPUTE_BIT, source),
-                                           .layout = layout};
-    VkPipeline pipeline = VK_NULL_HANDLE;
-    require(vkCreateComputePipelines(device.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
-            "vkCreateComputePipelines");
-    device.destroy(info.stage.module);
-    return device.own(pipeline, vkDestroyPipeline);
+    return makeComputePipeline(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, source), layout);
   });
   return {handle, VK_PIPELINE_BIND_POINT_COMPUTE, layout};
+}
+
+Pipeline computePipeline(Device& device, const Words& code, VkDescriptorSetLayout set) {
+  VkPipelineLayout layout = pipelineLayout(device, set);
+  return {makeComputePipeline(device, code, layout), VK_PIPELINE_BIND_POINT_COMPUTE, layout};
 }
 
 Pipeline graphicsPipeline(Device& device, const std::string& vertex, const std::string& fragment,

@@ -21,6 +21,8 @@ struct Pipeline {
 
 // The shader module is destroyed as soon as the pipeline is made, as most programs do.
 Pipeline computePipeline(Device& device, const std::string& source, VkDescriptorSetLayout set);
+// For code that is not from GLSL, or that a test has rewritten.
+Pipeline computePipeline(Device& device, const Words& code, VkDescriptorSetLayout set);
 
 // The fixed state of a graphics pipeline, for a test to change before it is made.
 struct GraphicsState {

@@ -5,6 +5,16 @@
 
 namespace vkscope::scenes {
 
+// For a scene with task and mesh shaders.
+inline Options withMeshShaders() {
+  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
+                                               VK_TRUE, VK_TRUE};
+  return {.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [meshes](Features& features) mutable {
+            features.vulkan13.maintenance4 = VK_TRUE;
+            features.vulkan13.pNext = &meshes;
+          }};
+}
+
 // Puts these stages before the fragment shader, and after the vertex shader unless one is a mesh shader.
 inline std::function<void(GraphicsState&)> withStages(const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
   return [stages, all = stages](GraphicsState& state) mutable {

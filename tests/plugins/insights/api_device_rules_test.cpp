@@ -1,5 +1,6 @@
 // The rules of API usage that replay the trace: positions, and the validation layer's messages.
 #include "tests/plugins/insights/found.h"
+#include "tests/scenes/stages.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -122,12 +123,7 @@ TEST_CASE("only the last stage's positions count: a geometry shader's or a tesse
 
 TEST_CASE("a mesh shader's stores of a position or of one component are checked, and its other outputs are not") {
   SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
-  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
-                                               VK_FALSE, VK_TRUE};
-  Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
-                 features.vulkan13.maintenance4 = VK_TRUE;
-                 features.vulkan13.pNext = &meshes;
-               }});
+  Scene scene(withMeshShaders());
   const Image target = scene.colorImage("target");
   const Draw mesh{.fragment = kWhiteShader,
                   .adjust = withStages({shaderStage(scene, VK_SHADER_STAGE_MESH_BIT_EXT, R"(

@@ -542,12 +542,7 @@ TEST_CASE("geometry: 64-bit outputs are exact, under the program's own transform
 
 TEST_CASE("geometry: a mesh shader's vertices and primitives are logged by workgroup, under a task shader too") {
   SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
-  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
-                                               VK_TRUE, VK_TRUE};
-  Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
-                 features.vulkan13.maintenance4 = VK_TRUE;
-                 features.vulkan13.pNext = &meshes;
-               }});
+  Scene scene(withMeshShaders());
   const Image target = scene.colorImage("target");
   const auto mesh = shaderStage(scene, VK_SHADER_STAGE_MESH_BIT_EXT, R"(
       #extension GL_EXT_mesh_shader : require

@@ -408,17 +408,7 @@ TEST_CASE("a probed module is valid, has few counters, and carries past 32 bits"
   const Outcome validation = run({SPIRV_VAL, "--target-env", "vulkan1.2", folder / "probed.spv"});
   REQUIRE_MESSAGE(validation.status == 0, validation.errors);
 
-  Pipeline pipeline{.layout = pipelineLayout(scene, setLayout(scene, {}))};
-  const VkComputePipelineCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                scene.create(vkCreateShaderModule, vkDestroyShaderModule,
-                             {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size() * 4, code.data()}),
-                "main"},
-      .layout = pipeline.layout};
-  require(vkCreateComputePipelines(scene.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle), "a pipeline");
-  scene.own(pipeline.handle, vkDestroyPipeline);
-  scene.dispatch(pipeline, VK_NULL_HANDLE);
+  scene.dispatch(computePipeline(scene, code, setLayout(scene, {})), VK_NULL_HANDLE);
   const Words entry{UINT32_MAX - 99 + 64, 7}, body{640 - 100, 8}, branch{256 - 100, 8};
   CHECK(scene.read(log) == joined({entry, entry, body, body, branch, branch}));
 }

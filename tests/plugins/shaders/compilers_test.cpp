@@ -223,17 +223,7 @@ OpFunctionEnd)");
 void dispatch(Scene& scene, const Words& code, const std::string& buffer) {
   const std::vector<Binding> bindings{storage(scene.bufferOf(buffer, {5, 0}))};
   VkDescriptorSetLayout set = setLayoutFor(scene, bindings);
-  Pipeline pipeline{.layout = pipelineLayout(scene, set)};
-  const VkComputePipelineCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                scene.create(vkCreateShaderModule, vkDestroyShaderModule,
-                             {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size() * 4, code.data()}),
-                "main"},
-      .layout = pipeline.layout};
-  require(vkCreateComputePipelines(scene.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle), "a pipeline");
-  scene.own(pipeline.handle, vkDestroyPipeline);
-  scene.dispatch(pipeline, descriptorSet(scene, set, bindings));
+  scene.dispatch(computePipeline(scene, code, set), descriptorSet(scene, set, bindings));
 }
 
 // "main:15 add:7 VALUES" for each step.

@@ -243,12 +243,7 @@ TEST_CASE("a NaN is found in a task shader, and in the one of two like mesh work
   SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
   for (const bool inTask : {true, false}) {
     CAPTURE(inTask);
-    VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
-                                                 VK_TRUE, VK_TRUE};
-    Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
-                   features.vulkan13.maintenance4 = VK_TRUE;
-                   features.vulkan13.pNext = &meshes;
-                 }});
+    Scene scene(withMeshShaders());
     const Image target = floatImage(scene, "target");
     const std::string head = "\n#extension GL_EXT_mesh_shader : require\ntaskPayloadSharedEXT float given;";
     const auto task = shaderStage(scene, VK_SHADER_STAGE_TASK_BIT_EXT,

@@ -180,12 +180,7 @@ void main() { gl_Position = vec4(gl_in[2].gl_Position.x, 0, 0, sumTo(gl_Invocati
 
 TEST_CASE("task and mesh shaders are chosen by their invocation") {
   SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
-  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
-                                               VK_TRUE, VK_TRUE};
-  Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
-                 features.vulkan13.maintenance4 = VK_TRUE;
-                 features.vulkan13.pNext = &meshes;
-               }});
+  Scene scene(withMeshShaders());
   const Image target = scene.colorImage("target");
   const auto task = shaderStage(scene, VK_SHADER_STAGE_TASK_BIT_EXT,
                                 withSum(R"(

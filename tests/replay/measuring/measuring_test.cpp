@@ -4,6 +4,7 @@
 
 #include "replay/engine/worker.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/stages.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -305,12 +306,7 @@ TEST_CASE("a condition outlasts a split, and transform feedback forbids one") {
 
 TEST_CASE("task and mesh invocations are counted beside vertices in one pass") {
   SKIP_WITHOUT(VK_EXT_MESH_SHADER_EXTENSION_NAME);
-  VkPhysicalDeviceMeshShaderFeaturesEXT meshes{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT, nullptr,
-                                               VK_TRUE, VK_TRUE};
-  Scene scene({.extensions = {VK_EXT_MESH_SHADER_EXTENSION_NAME}, .features = [&](Features& features) {
-                 features.vulkan13.maintenance4 = VK_TRUE;
-                 features.vulkan13.pNext = &meshes;
-               }});
+  Scene scene(withMeshShaders());
   const Image target = scene.colorImage("target");
   std::array<VkPipelineShaderStageCreateInfo, 3> stages{shaderStage(scene, VK_SHADER_STAGE_TASK_BIT_EXT, R"(
       #extension GL_EXT_mesh_shader : require

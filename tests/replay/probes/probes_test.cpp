@@ -80,20 +80,6 @@ std::vector<Binding> numberedBuffers(Scene& scene, uint32_t count, const std::st
   return buffers;
 }
 
-Pipeline pipelineOf(Scene& scene, const Words& code, VkDescriptorSetLayout set) {
-  Pipeline pipeline{.layout = pipelineLayout(scene, set)};
-  const VkComputePipelineCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, kCompute,
-                scene.create(vkCreateShaderModule, vkDestroyShaderModule,
-                             {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size() * 4, code.data()}),
-                "main"},
-      .layout = pipeline.layout};
-  require(vkCreateComputePipelines(scene.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle), "a pipeline");
-  scene.own(pipeline.handle, vkDestroyPipeline);
-  return pipeline;
-}
-
 // Runs a tool that turns the source into SPIR-V.
 Words translated(Strings command, const std::string& name, const std::string& source) {
   const test::TemporaryFolder folder;
@@ -339,7 +325,7 @@ TEST_CASE("pointers are followed through copies, selects and phis, and one in a 
   for (const bool throughVariable : {false, true}) {
     const Words code =
         translated({SPIRV_AS, "--target-env", "vulkan1.1"}, "in.spvasm", pointerChoices(throughVariable));
-    scene.dispatch(pipelineOf(scene, code, arrays.layout), arrays.set);
+    scene.dispatch(computePipeline(scene, code, arrays.layout), arrays.set);
   }
 
   Probed probed(scene);
