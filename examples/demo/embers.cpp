@@ -9,23 +9,30 @@ namespace {
 constexpr uint32_t kGroupSize = 64;
 constexpr uint32_t kCount = 48 * kGroupSize;
 constexpr VkDeviceSize kEmberBytes = 32;  // The struct in ember.glsl.
+constexpr uint32_t kEmbersPerHalo = 4;    // As in halos.vert.
+
+gpu::Pipeline createSprites(const Setup& setup, const char* name, const gpu::Shader& vertex,
+                            const gpu::DescriptorSet& state) {
+  return gpu::createGraphicsPipeline(setup.device, name,
+                                     {.vertex = vertex,
+                                      .fragment = shaders::embers_frag,
+                                      .sets = {setup.frameLayout, state.layout},
+                                      .colours = {setup.targets.hdr.format},
+                                      .depth = setup.targets.depth.format,
+                                      .additive = true});
+}
 
 }  // namespace
 
-Embers::Embers(const Setup& setup)
+Embers::Embers(const Setup& setup, bool halos)
     : targets_(setup.targets),
       state_(gpu::createBuffer(setup.device, "Embers", kCount * kEmberBytes,
                                VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)),
       stateSet_(setup.pool.createSet("Embers", {gpu::storageBuffer(state_)})),
       simulation_(gpu::createComputePipeline(setup.device, "Move embers", shaders::embers_comp, {stateSet_.layout},
                                              sizeof kFrameSeconds)),
-      sprites_(gpu::createGraphicsPipeline(setup.device, "Embers",
-                                           {.vertex = shaders::embers_vert,
-                                            .fragment = shaders::embers_frag,
-                                            .sets = {setup.frameLayout, stateSet_.layout},
-                                            .colours = {targets_.hdr.format},
-                                            .depth = targets_.depth.format,
-                                            .additive = true})) {
+      sprites_(createSprites(setup, "Embers", shaders::embers_vert, stateSet_)) {
+  if (halos) halos_ = createSprites(setup, "Halos", shaders::halos_vert, stateSet_);
   vkCmdFillBuffer(setup.upload.handle(), state_.handle, 0, VK_WHOLE_SIZE, 0);
 }
 
@@ -49,6 +56,9 @@ void Embers::draw(gpu::Commands& commands, const gpu::DescriptorSet& frame) {
                               .depth = {&targets_.depth, VK_ATTACHMENT_LOAD_OP_LOAD}});
   commands.bind(sprites_, {frame, stateSet_});
   vkCmdDraw(commands.handle(), 6 * kCount, 1, 0, 0);
+  if (!halos_) return;
+  commands.bind(*halos_, {frame, stateSet_});
+  vkCmdDraw(commands.handle(), 6, kCount / kEmbersPerHalo, 0, 0);
 }
 
 }  // namespace demo

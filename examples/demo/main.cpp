@@ -25,7 +25,7 @@ void writeRaw(const std::string& path, std::span<const std::byte> pixels) {
 
 void run(const demo::Options& options) {
   gpu::Device device("vkscope-demo");
-  demo::Renderer renderer(device, options.size, options.debris);
+  demo::Renderer renderer(device, options.size, options.debris, options.halos);
   const bool saves = !options.png.empty() || !options.raw.empty();
   for (uint32_t frame = 1; frame <= options.frames; ++frame) renderer.render(saves && frame == options.frames);
   const std::span<const std::byte> pixels = renderer.finish();

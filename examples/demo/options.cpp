@@ -19,6 +19,7 @@ Renders an animated scene with Vulkan, without a window.
   --stress            Add debris, up to 40 render passes and 10,000 draws a frame
   --passes N          Set the render passes in a frame, with or without --stress
   --draws N           Set the draws in a frame, with or without --stress
+  --halos             Add halos to the embers, which have the tutorial's bug
   --timing            Print the time spent recording commands
   --help              Show this text
 
@@ -37,13 +38,14 @@ VkExtent2D parseSize(std::string_view value) {
 }  // namespace
 
 std::optional<Options> parseOptions(int argc, char** argv) {
-  const std::array<option, 10> flags{{{"frames", required_argument, nullptr, 'f'},
+  const std::array<option, 11> flags{{{"frames", required_argument, nullptr, 'f'},
                                       {"size", required_argument, nullptr, 's'},
                                       {"output", required_argument, nullptr, 'o'},
                                       {"raw", required_argument, nullptr, 'r'},
                                       {"stress", no_argument, nullptr, 'S'},
                                       {"passes", required_argument, nullptr, 'p'},
                                       {"draws", required_argument, nullptr, 'd'},
+                                      {"halos", no_argument, nullptr, 'H'},
                                       {"timing", no_argument, nullptr, 't'},
                                       {"help", no_argument, nullptr, 'h'}}};
   constexpr uint32_t kMost = 1'000'000;
@@ -60,6 +62,7 @@ std::optional<Options> parseOptions(int argc, char** argv) {
       case 'S': stress = true; break;
       case 'p': passes = optarg; break;
       case 'd': draws = optarg; break;
+      case 'H': options.halos = true; break;
       case 't': options.timing = true; break;
       case 'h': std::cout << kUsage; return std::nullopt;
       default: throw std::runtime_error("see --help for the options");

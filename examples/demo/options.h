@@ -14,6 +14,7 @@ struct Options {
   Debris debris;
   std::string png;
   std::string raw;
+  bool halos = false;
   bool timing = false;
 };
 

@@ -28,7 +28,7 @@ uint32_t plainDraws() {
   return static_cast<uint32_t>(draws);
 }
 
-Renderer::Renderer(gpu::Device& device, VkExtent2D size, Debris debris)
+Renderer::Renderer(gpu::Device& device, VkExtent2D size, Debris debris, bool halos)
     : device_(device),
       debris_(debris),
       pool_(device),
@@ -38,7 +38,7 @@ Renderer::Renderer(gpu::Device& device, VkExtent2D size, Debris debris)
       setup_{device, pool_, upload_, targets_, slots_[0].set.layout},
       geometry_(setup_),
       lighting_(setup_),
-      embers_(setup_),
+      embers_(setup_, halos),
       post_(setup_) {
   upload_.barrier(gpu::kTransferWrite, gpu::kAnyUse);
   upload_.end();

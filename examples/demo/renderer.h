@@ -22,7 +22,7 @@ uint32_t plainDraws();
 
 class Renderer {
  public:
-  Renderer(gpu::Device& device, VkExtent2D size, Debris debris);
+  Renderer(gpu::Device& device, VkExtent2D size, Debris debris, bool halos);
 
   // Submits the next frame. With `readBack`, the frame also copies its final image to the host.
   void render(bool readBack);
