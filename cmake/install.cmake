@@ -10,7 +10,8 @@ install(FILES LICENSE DESTINATION share/doc/vkscope)
 # An earlier installation's driver, libraries and views would otherwise stay in use, or pile up.
 install(CODE [[
   set(parts "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/vkscope")
-  file(REMOVE_RECURSE "${parts}/libraries" "${parts}/validation" "${parts}/lavapipe.json" "${parts}/views")
+  file(REMOVE_RECURSE "${parts}/libraries" "${parts}/validation" "${parts}/lavapipe.json" "${parts}/views"
+       "${parts}/libstdc++.version")
 ]])
 if(TARGET vkscope_views)
   install(DIRECTORY ${VKSCOPE_PARTS}/views DESTINATION ${parts})
@@ -26,6 +27,7 @@ install(DIRECTORY ${VKSCOPE_PARTS}/fonts DESTINATION ${parts})
 set_target_properties(vkscope vkscope_layout vkscope_worker PROPERTIES INSTALL_RPATH $ORIGIN/../lib/vkscope/libraries)
 install(CODE "
   set(CMAKE_OBJDUMP [[${CMAKE_OBJDUMP}]])
+  set(python [[${Python3_EXECUTABLE}]])
   set(environment [[${VKSCOPE_ENVIRONMENT}]])
   set(built_programs [[$<TARGET_FILE:vkscope>]] [[$<TARGET_FILE:vkscope_layout>]] [[$<TARGET_FILE:vkscope_worker>]])
   set(loaded_libraries [[${VKSCOPE_DRIVER_LIBRARY}]] [[${VKSCOPE_VALIDATION_LIBRARY}]] [[${VKSCOPE_SHADER_COMPILER}]])

@@ -14,11 +14,12 @@ function(vkscope_write_manifest from section library to)
 endfunction()
 
 # Each manifest is written twice: for the build tree it names the environment's library by its full path, since a bare
-# name may find the system's older one; for an installation it names the copy in lib/vkscope/libraries.
+# name may find the system's older one; for an installation it names the copy in lib/vkscope/libraries, as relocate.py
+# renames that.
 set(VKSCOPE_DRIVER_LIBRARY ${VKSCOPE_ENVIRONMENT}/lib/libvulkan_lvp.so)
 set(from ${VKSCOPE_ENVIRONMENT}/share/vulkan/icd.d/lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json)
 vkscope_write_manifest(${from} ICD ${VKSCOPE_DRIVER_LIBRARY} ${VKSCOPE_PARTS}/lavapipe.json)
-vkscope_write_manifest(${from} ICD ./libraries/libvulkan_lvp.so ${PROJECT_BINARY_DIR}/manifests/lavapipe.json)
+vkscope_write_manifest(${from} ICD ./libraries/vksvulkan_lvp.so ${PROJECT_BINARY_DIR}/manifests/lavapipe.json)
 
 # For edited shaders. An installation has it among the libraries, where its run path finds those that it needs.
 set(VKSCOPE_SHADER_COMPILER ${VKSCOPE_ENVIRONMENT}/bin/glslang)
@@ -29,5 +30,5 @@ set(VKSCOPE_VALIDATION_LIBRARY ${VKSCOPE_ENVIRONMENT}/lib/libVkLayer_khronos_val
 set(name VkLayer_khronos_validation.json)
 set(from ${VKSCOPE_ENVIRONMENT}/share/vulkan/explicit_layer.d/${name})
 vkscope_write_manifest(${from} layer ${VKSCOPE_VALIDATION_LIBRARY} ${VKSCOPE_PARTS}/validation/${name})
-vkscope_write_manifest(${from} layer ../libraries/libVkLayer_khronos_validation.so
+vkscope_write_manifest(${from} layer ../libraries/vksVkLayer_khronos_validation.so
                        ${PROJECT_BINARY_DIR}/manifests/validation/${name})

@@ -31,3 +31,13 @@ file(RPATH_SET FILE "${parts}/vkscope-layout" NEW_RPATH "$ORIGIN/libraries")
 file(RPATH_SET FILE "${parts}/vkscope-worker" NEW_RPATH "$ORIGIN/libraries")
 file(RPATH_REMOVE FILE "${parts}/capture/${layer}")
 file(RPATH_REMOVE FILE "${parts}/vkscope-probe")
+
+# Such as libstdc++.so.6.0.36, for installation::newerCxxRuntime.
+file(REAL_PATH "${environment}/lib/libstdc++.so.6" runtime)
+cmake_path(GET runtime FILENAME runtime)
+file(WRITE "${parts}/libstdc++.version" "${runtime}\n")
+
+execute_process(
+  COMMAND "${python}" -B "${CMAKE_CURRENT_LIST_DIR}/relocate.py" "${environment}" "${parts}/libraries"
+          "${parts}/../../bin/vkscope" "${parts}/vkscope-layout" "${parts}/vkscope-worker"
+  COMMAND_ERROR_IS_FATAL ANY)
