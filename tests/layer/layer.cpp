@@ -85,6 +85,12 @@ Settings readSettings() {
       fail(ErrorCode::InvalidParams, "VKSCOPE_TEST_LACKS takes timestamps, statistics and samples, not {}", word);
     settings.lacks.insert(word);
   }
+  for (const std::string& word : listIn("VKSCOPE_TEST_QUIRKS", "")) {
+    if (word != "samplers" && word != "pipelines" && word != "usage" && word != "writeback")
+      fail(ErrorCode::InvalidParams, "VKSCOPE_TEST_QUIRKS takes samplers, pipelines, usage and writeback, not {}",
+           word);
+    settings.quirks.insert(word);
+  }
   return settings;
 }
 
@@ -184,6 +190,7 @@ PFN_vkVoidFunction intercept(const char* name, PFN_vkVoidFunction next) {
     addMemoryHooks(*all);
     addOwnExtensionHooks(*all);
     addQueueHooks(*all);
+    addQuirkHooks(*all);
     return all;
   }();
   const std::optional<api::CallId> call = api::findCall(name);

@@ -29,6 +29,7 @@ struct Settings {
   bool lockIsTaken = false;  // By another program.
   bool executables = false;
   std::set<std::string> lacks;
+  std::set<std::string> quirks;
 };
 
 // One instance at a time is served, with any number of devices.
@@ -58,6 +59,8 @@ void addExecutableHooks(Hooks& hooks);
 void addFaultHooks(Hooks& hooks);
 void addMemoryHooks(Hooks& hooks);
 void addQueueHooks(Hooks& hooks);
+// Last, since these go round the others.
+void addQuirkHooks(Hooks& hooks);
 
 // The extensions that the layer itself implements, as far as the settings ask for them.
 std::vector<std::string> ownExtensions();
@@ -81,6 +84,8 @@ VkResult countBatch(const void* submitChain, std::span<const VkCommandBuffer> co
 void makeQueues(VkDevice device);
 void dropQueues(VkDevice device);
 void dropMemory(VkDevice device);
+// Flushes all cached memory, and then may invalidate it.
+void writeBackCaches(bool invalidate);
 
 enum class Fate : uint8_t { Runs, Hangs, Lost };
 // Counts the submit, and crashes if this is the one.

@@ -90,6 +90,8 @@ void showTypes(VkPhysicalDeviceMemoryProperties& memory) {
             .memoryHeapCount = 2,
             .memoryHeaps = {{size, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {size, 0}}};
   std::ranges::copy(kTypes, memory.memoryTypes);
+  if (layer().settings.quirks.contains("writeback"))
+    memory.memoryTypes[kNonCoherent].propertyFlags |= VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 }
 
 void showLimits(VkPhysicalDeviceProperties& properties) {
@@ -165,6 +167,18 @@ void unmap(VkDevice device, VkDeviceMemory handle) {
 }
 
 // As in a cache, a flush writes back each whole line that the host has changed, and an invalidation drops them.
+void synchroniseLines(Allocation& memory, uint64_t start, uint64_t end, bool flush) {
+  for (uint64_t line = start; memory.cache && line < end; line += kAtom) {
+    const uint64_t size = std::min(kAtom, end - line);
+    if (!flush) {
+      std::memcpy(memory.cache + line, memory.real + line, size);
+    } else if (std::memcmp(memory.cache + line, &memory.clean[line], size) != 0) {
+      std::memcpy(memory.real + line, memory.cache + line, size);
+    }
+    std::memcpy(&memory.clean[line], memory.cache + line, size);
+  }
+}
+
 template <bool kFlush>
 VkResult synchronise(VkDevice, uint32_t count, const VkMappedMemoryRange* ranges) {
   const std::lock_guard lock(layer().mutex);
@@ -175,15 +189,7 @@ VkResult synchronise(VkDevice, uint32_t count, const VkMappedMemoryRange* ranges
     if (given.offset < memory.window->offset || end > state::endOf(*memory.window) || given.offset % kAtom ||
         (end % kAtom && end != memory.size))
       return refuse(text("bytes {} to {} are not whole atoms of the mapping", given.offset, end));
-    for (uint64_t line = given.offset; memory.cache && line < end; line += kAtom) {
-      const uint64_t size = std::min(kAtom, end - line);
-      if (!kFlush) {
-        std::memcpy(memory.cache + line, memory.real + line, size);
-      } else if (std::memcmp(memory.cache + line, &memory.clean[line], size) != 0) {
-        std::memcpy(memory.real + line, memory.cache + line, size);
-      }
-      std::memcpy(&memory.clean[line], memory.cache + line, size);
-    }
+    synchroniseLines(memory, given.offset, end, kFlush);
   }
   return VK_SUCCESS;
 }
@@ -231,6 +237,13 @@ VkResult bind2(VkDevice device, uint32_t count, const Info* infos) {
 }
 
 }  // namespace
+
+void writeBackCaches(bool invalidate) {
+  for (auto& [handle, memory] : memories().allocations) {
+    synchroniseLines(memory, 0, memory.size, true);
+    if (invalidate) synchroniseLines(memory, 0, memory.size, false);
+  }
+}
 
 void dropMemory(VkDevice device) {
   const auto isOnDevice = [&](const auto& entry) { return entry.second.device == device; };

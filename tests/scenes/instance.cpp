@@ -105,6 +105,9 @@ Instance::Instance(const Options& options) {
   std::vector<const char*> extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME};
   if (canPresent())
     extensions.insert(extensions.end(), {VK_KHR_SURFACE_EXTENSION_NAME, VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME});
+  if (std::ranges::count(options.extensions, std::string_view(VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME)))
+    extensions.insert(extensions.end(),
+                      {VK_KHR_GET_SURFACE_CAPABILITIES_2_EXTENSION_NAME, VK_EXT_SURFACE_MAINTENANCE_1_EXTENSION_NAME});
   const bool validate = options.validation != Validation::Off;
   if (validate) {
     layers.push_back("VK_LAYER_KHRONOS_validation");
