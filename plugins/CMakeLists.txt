@@ -3,6 +3,7 @@ vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/filter_program.cpp
           sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/pixel_changes.cpp
           sdk/resource_names.cpp sdk/session.cpp sdk/shader_names.cpp sdk/terms.cpp
+          sdk/cache_budgets.cpp sdk/picture_cache.cpp sdk/quantity.cpp
   PUBLIC protocol replay_engine replay_image replay_model)
 
 vkscope_library(plugin_browse SOURCES browse/browse.cpp browse/facts.cpp browse/find.cpp browse/paths.cpp browse/rows.cpp PUBLIC plugin_sdk)
@@ -31,7 +32,7 @@ file(GLOB profiling CONFIGURE_DEPENDS profiling/*.cpp)
 vkscope_library(plugin_profiling SOURCES ${profiling} PUBLIC plugin_sdk replay_disassembly)
 set_source_files_properties(profiling/profile_cache.cpp
   PROPERTIES COMPILE_DEFINITIONS VKSCOPE_VERSION="${PROJECT_VERSION}")
-vkscope_library(plugin_replay SOURCES replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)
+vkscope_library(plugin_replay SOURCES replay/cache_methods.cpp replay/replay.cpp replay/verification.cpp PUBLIC plugin_sdk)
 file(GLOB_RECURSE shaders CONFIGURE_DEPENDS shaders/*.cpp)
 vkscope_library(plugin_shaders SOURCES ${shaders} PUBLIC plugin_sdk replay_disassembly)
 vkscope_library(plugin_summary SOURCES summary/summary.cpp PUBLIC plugin_sdk)

@@ -98,7 +98,7 @@ class Subject {
   }
 
   std::shared_ptr<const ReadImage> read() const {
-    return session_.state<ReadBacks>().read(session_, at_, image_, context_.beginLongWork());
+    return readBackImage(session_, at_, image_, context_.beginLongWork());
   }
 
   protocol::ImageSource describe() const {

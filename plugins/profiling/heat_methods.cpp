@@ -85,9 +85,9 @@ class Question {
     return *monitor_;
   }
   std::shared_ptr<const MadeHeatMap> map(std::optional<protocol::HeatMetric> metric) {
-    return session.state<HeatMaps>().get(session, subject, unit_, metricOf(metric), monitor());
+    return heatMapOf(session, subject, unit_, metricOf(metric), monitor());
   }
-  HeatGrid grid() { return session.state<HeatMaps>().gridOf(session, subject, unit_, monitor()); }
+  HeatGrid grid() { return heatGridOf(session, subject, unit_, monitor()); }
 
   // In a folded dispatch's last row it may be past the last.
   uint32_t cellIn(const HeatGrid& grid) const {
@@ -129,7 +129,7 @@ class Question {
 
   Context& context_;
   const Monitor* monitor_ = nullptr;
-  HeatMaps::Unit unit_;
+  WantedHeatUnit unit_;
   Numbers place_;
 };
 

@@ -1,5 +1,6 @@
 #include "plugins/replay/replay.h"
 
+#include "plugins/replay/cache_methods.h"
 #include "plugins/replay/verification.h"
 #include "plugins/sdk/methods.h"
 #include "protocol/parts/profiling.h"
@@ -100,6 +101,7 @@ void addReplayMethods(Methods& methods) {
   methods.add<protocol::ListDevices>(listDevices);
   methods.add<protocol::VerifyReplay>(verifyReplay);
   methods.add<protocol::GetLastReplay>(lastReplay);
+  addCacheMethods(methods);
 }
 
 }  // namespace vkscope::plugins

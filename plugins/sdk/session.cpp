@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "plugins/sdk/cache_budgets.h"
 #include "replay/base/error.h"
 #include "replay/engine/worker.h"
 
@@ -13,6 +14,7 @@ namespace vkscope::plugins {
 Session::Session(std::string id, File file, const std::string& device)
     : id_(std::move(id)), path_(file.name()), model_(std::move(file)) {
   useDevice(device);
+  cacheBudgetsOf(*this);  // A bad one is refused now, not at the first replay.
 }
 
 // It reads the very file that the other opened, whatever has happened to its path.
@@ -54,10 +56,12 @@ void Session::useDevice(const std::string& device) {
 }
 
 std::shared_ptr<engine::Worker> Session::worker() const {
+  const CacheBudgets& budgets = cacheBudgetsOf(*this);
   const std::scoped_lock lock(unedited_->mutex_);
   if (!worker_ || device_ != unedited_->device_) {
     device_ = unedited_->device_;
-    worker_ = std::make_shared<engine::Worker>(&model_, engine::WorkerOptions{.device = device_, .edits = &edits_});
+    worker_ = std::make_shared<engine::Worker>(
+        &model_, engine::WorkerOptions{.device = device_, .edits = &edits_, .checkpointBudget = &budgets.checkpoints});
   }
   return worker_;
 }

@@ -1,5 +1,10 @@
 #include "replay/engine/checkpoints.h"
 
+#include <algorithm>
+#include <bit>
+#include <tuple>
+#include <utility>
+
 #include "replay/device/image_limits.h"
 #include "replay/state/transfer_usage.h"
 
@@ -8,6 +13,8 @@ namespace {
 
 // Devices limit the number of allocations, to as few as 4,096.
 constexpr size_t kMostCopies = 1024;
+// In passes run.
+constexpr uint64_t kShortestLifetime = 32;
 
 VkImageCreateInfo plainImageLike(const VkImageCreateInfo& like) {
   return {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
@@ -22,17 +29,57 @@ VkImageCreateInfo plainImageLike(const VkImageCreateInfo& like) {
 
 }  // namespace
 
-bool Checkpoints::save(const model::Resource& resource, model::Version version) {
-  if (has({resource.id, version})) return true;
-  Copy copy{&resource};
-  if (!makeRoom(resource.bytes)) return false;
-  if (!create(copy)) {
+Checkpoints::Checkpoints(const model::AccessTable& table, Replayer& replayer) : replayer_(replayer) {
+  const auto isFromPass = [&](const model::Unit::Use& use) {
+    return use.needsContents && use.before != model::kUnwritten && depths_[use.before] > 0;
+  };
+  for (const model::Unit& unit : table.units()) {
+    uint32_t depth = 0;
+    for (const model::Unit::Use& use : unit.uses)
+      if (isFromPass(use)) depth = std::max(depth, depths_[use.before]);
+    depths_.push_back(unit.pass == model::kRoot ? depth : depth + 1);
+    for (const model::Unit::Use& use : unit.uses) {
+      if (!isFromPass(use)) continue;
+      uint32_t& deepest = deepestNeed_[{use.resource->id, use.before}];
+      deepest = std::max(deepest, depths_.back());
+    }
+  }
+}
+
+// A cut after some depth takes every version that is written up to there and needed beyond, so a version has the rank
+// of the best cut that it belongs to: the most trailing zeros of any depth from `first` to `last`.
+uint64_t Checkpoints::lifetimeOf(const Key& key) const {
+  const auto need = deepestNeed_.find(key);
+  if (need == deepestNeed_.end()) return kShortestLifetime;
+  const uint32_t first = depths_[key.second];
+  const uint32_t last = std::max(first, need->second - 1);
+  return kShortestLifetime * std::bit_floor((first - 1) ^ last);
+}
+
+void Checkpoints::setBudget(uint64_t bytes) {
+  if (std::exchange(budget_, bytes) == bytes) return;
+  unpinAll();
+  while (held_ > budget_) drop(nextToGo({}));
+  peak_ = held_;
+}
+
+bool Checkpoints::save(const model::Resource& resource, model::Version version, Wish wish) {
+  const Key key{resource.id, version};
+  if (has(key)) return true;
+  Copy copy{&resource, lifetimeOf(key)};
+  if (budget_ == 0 || !create(copy) || !makeRoom(copy, wish) || !giveMemory(copy)) {
     destroy(copy);
     return false;
   }
-  move(copy, false);
-  held_ += resource.bytes;
-  saved_.emplace(Key{resource.id, version}, copy);
+  try {
+    move(copy, false);
+  } catch (const Error&) {
+    destroy(copy);
+    throw;
+  }
+  held_ += copy.needs.size;
+  peak_ = std::max(peak_, held_);
+  saved_.emplace(key, copy);
   return true;
 }
 
@@ -40,41 +87,64 @@ void Checkpoints::restore(const model::Resource& resource, model::Version versio
   move(saved_.at({resource.id, version}), true);
 }
 
-bool Checkpoints::makeRoom(uint64_t bytes) {
-  if (bytes > budget_) return false;
-  while (held_ + bytes > budget_ || saved_.size() >= kMostCopies) {
-    const auto age = [&](const auto& entry) { return std::pair(pinned_.contains(entry.first), entry.second.usedAt); };
-    const auto oldest = std::ranges::min_element(saved_, {}, age);
-    if (pinned_.contains(oldest->first)) return false;
-    destroy(oldest->second);
-    held_ -= oldest->second.of->bytes;
-    saved_.erase(oldest);
+// What one pass wrote is of little use apart, so it goes together; first any that can hand its memory on.
+Checkpoints::Saved::iterator Checkpoints::nextToGo(const Copy& coming) {
+  return std::ranges::min_element(saved_, {}, [&](const Saved::value_type& each) {
+    const auto& [key, copy] = each;
+    return std::tuple(pinned_.contains(key), copy.expiry, key.second, copy.needs.size != coming.needs.size);
+  });
+}
+
+bool Checkpoints::makeRoom(Copy& coming, Wish wish) {
+  if (coming.needs.size > budget_) return false;
+  while (held_ + coming.needs.size > budget_ || saved_.size() >= kMostCopies) {
+    const auto next = nextToGo(coming);
+    Copy& going = next->second;
+    if (pinned_.contains(next->first)) return false;
+    if (wish == Wish::InPassing && going.expiry >= clock_ + (coming.lifetime / 2)) return false;
+    // New memory costs several times what the copy does, since each of its pages must be cleared.
+    if (!coming.memory && going.of->device == coming.of->device && going.needs.size == coming.needs.size &&
+        going.needs.memoryTypeBits == coming.needs.memoryTypeBits)
+      std::swap(going.memory, coming.memory);
+    drop(next);
   }
   return true;
 }
 
-// A device that is short of memory is no error: the contents can be computed again.
+void Checkpoints::drop(Saved::iterator saved) {
+  destroy(saved->second);
+  held_ -= saved->second.needs.size;
+  saved_.erase(saved);
+}
+
 bool Checkpoints::create(Copy& copy) {
   const ReplayDevice& device = replayer_.contextOf(copy.of->device).device;
   const device::Functions& vk = device.vk;
-  VkMemoryRequirements needs{};
   if (copy.of->buffer) {
     const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .size = copy.of->buffer->size,
                                   .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     if (vk.call<api::CreateBuffer>(device.handle, &info, nullptr, &copy.buffer) != VK_SUCCESS) return false;
-    vk.call<api::GetBufferMemoryRequirements>(device.handle, copy.buffer, &needs);
+    vk.call<api::GetBufferMemoryRequirements>(device.handle, copy.buffer, &copy.needs);
   } else {
     const VkImageCreateInfo info = plainImageLike(*copy.of->image);
     if (!device::allowsImage(device.instanceVk, device.physical, info)) return false;
     if (vk.call<api::CreateImage>(device.handle, &info, nullptr, &copy.image) != VK_SUCCESS) return false;
-    vk.call<api::GetImageMemoryRequirements>(device.handle, copy.image, &needs);
+    vk.call<api::GetImageMemoryRequirements>(device.handle, copy.image, &copy.needs);
   }
-  const auto type =
-      device::chooseMemoryType(device.memory, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type.value_or(0)};
-  if (!type || vk.call<api::AllocateMemory>(device.handle, &allocation, nullptr, &copy.memory) != VK_SUCCESS)
-    return false;
+  return true;
+}
+
+// A device that is short of memory is no error: the contents can be computed again.
+bool Checkpoints::giveMemory(Copy& copy) {
+  const ReplayDevice& device = replayer_.contextOf(copy.of->device).device;
+  const device::Functions& vk = device.vk;
+  if (!copy.memory) {
+    const auto type =
+        device::chooseMemoryType(device.memory, copy.needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    const VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, copy.needs.size, type.value_or(0)};
+    if (!type || vk.call<api::AllocateMemory>(device.handle, &info, nullptr, &copy.memory) != VK_SUCCESS) return false;
+  }
   return VK_SUCCESS == (copy.buffer ? vk.call<api::BindBufferMemory>(device.handle, copy.buffer, copy.memory, 0U)
                                     : vk.call<api::BindImageMemory>(device.handle, copy.image, copy.memory, 0U));
 }
@@ -90,7 +160,7 @@ void Checkpoints::move(Copy& copy, bool toResource) {
   const model::Resource& resource = *copy.of;
   const BatchContext context = replayer_.contextOf(resource.device);
   const device::Functions& vk = context.device.vk;
-  copy.usedAt = ++clock_;
+  copy.expiry = clock_ + copy.lifetime;
   context.device.transfer->run([&](VkCommandBuffer commands) {
     if (resource.buffer) {
       auto* const own = context.objects.get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, resource.id);

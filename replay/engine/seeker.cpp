@@ -1,5 +1,7 @@
 #include "replay/engine/seeker.h"
 
+#include <utility>
+
 #include "replay/engine/probe.h"
 
 namespace vkscope::engine {
@@ -106,7 +108,7 @@ std::optional<std::set<Version>> Seeker::slice(const model::Resource* resource, 
         const Version present = held_[use.resource->id].version;
         if (version > present || !reliedOn.erase(use.resource)) continue;
         checkpoints_.pin({use.resource->id, present});
-        if (!checkpoints_.save(*use.resource, present)) distrusted.insert(use.resource->id);
+        if (!checkpoints_.save(*use.resource, present, Checkpoints::Wish::Needed)) distrusted.insert(use.resource->id);
       }
     }
     if (distrusted.size() == before) return units;
@@ -142,10 +144,15 @@ bool Seeker::needsContents(const Unit& unit, const Unit::Use& use, model::NodeIn
 void Seeker::run(Version version, model::NodeIndex cut, std::optional<model::NodeIndex> stop, const Changes& changes) {
   const Unit& unit = table_.units()[version];
   const model::Step& step = model_.steps()[unit.step];
+  // Whoever stops in one pass twice is stepping through it, and will want what it starts from again.
+  const bool isStepping = cut != kRoot && std::exchange(lastCut_, version) == version;
   for (const Unit::Use& use : unit.uses) {
-    if (needsContents(unit, use, cut)) bring(*use.resource, {use.before});
-    if (use.writes) saveBeforeLoss(*use.resource);
+    const bool needed = needsContents(unit, use, cut);
+    if (needed) bring(*use.resource, {use.before});
+    if (use.writes)
+      saveBeforeLoss(*use.resource, needed && isStepping ? Checkpoints::Wish::Needed : Checkpoints::Wish::InPassing);
   }
+  if (unit.pass != kRoot) checkpoints_.countPass();
   if (step.isBatch()) updateDescriptors(unit.step);
   record(unit, stop, changes);
   if (!step.isBatch()) replayer_.apply(step);
@@ -179,10 +186,10 @@ void Seeker::bring(const model::Resource& resource, Held wanted) {
 }
 
 // What the host wrote is in the trace, and costs little to write again.
-void Seeker::saveBeforeLoss(const model::Resource& resource) {
+void Seeker::saveBeforeLoss(const model::Resource& resource, Checkpoints::Wish wish) {
   const Held held = held_[resource.id];
   if (held.version != kUnwritten && held.cut == kRoot && table_.units()[held.version].pass != kRoot)
-    checkpoints_.save(resource, held.version);
+    checkpoints_.save(resource, held.version, wish);
 }
 
 // An update cannot be undone, so going back past one means making them all again.

@@ -11,9 +11,10 @@ namespace vkscope::engine {
 // runs.
 class Seeker {
  public:
-  Seeker(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Activity& activity,
-         uint64_t budget)
-      : model_(model), table_(table), replayer_(replayer), activity_(activity), checkpoints_(replayer, budget) {}
+  Seeker(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Activity& activity)
+      : model_(model), table_(table), replayer_(replayer), activity_(activity), checkpoints_(table, replayer) {}
+
+  Checkpoints& checkpoints() { return checkpoints_; }
 
   // Afterwards the replayer reads the resource as a whole replay would have left it there. Gives the passes run.
   uint64_t seek(const model::Resource& resource, const model::Position& stop);
@@ -52,7 +53,7 @@ class Seeker {
   void run(model::Version version, model::NodeIndex cut, std::optional<model::NodeIndex> stop = {},
            const Changes& changes = {});
   void bring(const model::Resource& resource, Held wanted);
-  void saveBeforeLoss(const model::Resource& resource);
+  void saveBeforeLoss(const model::Resource& resource, Checkpoints::Wish wish = Checkpoints::Wish::InPassing);
   void updateDescriptors(size_t step);
 
   const model::Model& model_;
@@ -62,8 +63,9 @@ class Seeker {
   Checkpoints checkpoints_;
   bool known_ = false;  // `held_` tells what is on the device.
   std::unordered_map<api::Id, Held> held_;
-  size_t updatedTo_ = 0;                       // Descriptor sets are as they were before this step.
-  std::optional<model::Position> replayedTo_;  // Everything on the device is as it was there.
+  model::Version lastCut_ = model::kUnwritten;  // The last unit that ran in part, or with changes.
+  size_t updatedTo_ = 0;                        // Descriptor sets are as they were before this step.
+  std::optional<model::Position> replayedTo_;   // Everything on the device is as it was there.
 };
 
 }  // namespace vkscope::engine

@@ -107,7 +107,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verification, device, replays, resourcesWritt
                                    unchecked, warnings, validation, tolerance, tolerated, inconclusive,
                                    resultsInconclusive)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, device, validate, checkpointBytes, plan)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, message, devices, result, verification)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckpointUse, count, bytes, peakBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, message, devices, result, verification, checkpoints)
 
 namespace {
 

@@ -37,12 +37,19 @@ struct Request {
   Plan plan;
 };
 
+struct CheckpointUse {
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  uint64_t peakBytes = 0;  // Since the budget last changed.
+};
+
 struct Reply {
   std::optional<ErrorCode> error;
   std::string message;
   std::vector<DeviceInfo> devices;
   PlanResult result;
   Verification verification;
+  CheckpointUse checkpoints;
 };
 
 // False, or nothing, when the other end has gone.

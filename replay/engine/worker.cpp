@@ -114,6 +114,22 @@ PlanResult Worker::run(const Plan& plan, const Monitor& monitor) {
 
 Verification Worker::verify(const Monitor& monitor) { return ask({Request::Kind::Verify}, monitor).verification; }
 
+CheckpointUse Worker::checkpointUse() const {
+  const std::scoped_lock lock(useMutex_);
+  return checkpoints_;
+}
+
+void Worker::noteCheckpoints(const CheckpointUse& use) {
+  const std::scoped_lock lock(useMutex_);
+  checkpoints_ = use;
+}
+
+// An empty plan carries the budget and replays nothing. A request that is under way still has the old one.
+void Worker::trimCheckpoints(const Monitor& monitor) {
+  const bool isIdle = std::unique_lock(turn_, std::try_to_lock).owns_lock();
+  if (!isIdle || checkpointUse().peakBytes > 0) run({}, monitor);
+}
+
 Reply Worker::ask(Request request, const Monitor& monitor) {
   std::unique_lock turn(turn_, std::defer_lock);
   if (!monitor.cancelled() && !turn.try_lock()) {
@@ -133,18 +149,20 @@ Reply Worker::ask(Request request, const Monitor& monitor) {
   activity.cancel = false;
   request.device = options_.device;
   request.validate = options_.validate;
-  request.checkpointBytes = uint64_t{numberFrom("VKSCOPE_CHECKPOINT_MIB", 512, 0)} << 20;
+  request.checkpointBytes = options_.checkpointBudget ? options_.checkpointBudget->load() : 0;
 
   std::optional<Reply> reply;
   if (send(child_->socket, request)) {
     try {
       await(request.kind, monitor);
     } catch (...) {
+      noteCheckpoints({});
       child_.reset();  // Its reply would be taken for that of the next request.
       throw;
     }
     reply = receiveReply(child_->socket);
   }
+  noteCheckpoints(reply && reply->error != ErrorCode::WorkerLost ? reply->checkpoints : CheckpointUse());
   if (!reply) lose(text("the replay worker {}", child_->process->wait().describe()));
   if (reply->error == ErrorCode::WorkerLost) lose(reply->message);
   if (const std::optional<ErrorCode> code = reply->error) throw Error(*code, reply->message);

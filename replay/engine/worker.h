@@ -18,6 +18,8 @@ struct WorkerOptions {
   std::string device;  // An id, or a part of a name. Empty chooses the best fit.
   bool validate = false;
   const model::CodeEdits* edits = nullptr;  // Those that the model has.
+  // In bytes; each request takes it anew. With none, no checkpoint is kept.
+  const std::atomic<uint64_t>* checkpointBudget = nullptr;
 };
 
 // The process starts with the first request. When it crashes, hangs or is cancelled, that request fails (with an
@@ -38,6 +40,11 @@ class Worker {
   PlanResult run(const Plan& plan, const Monitor& monitor);
   Verification verify(const Monitor& monitor);
 
+  // As the last request left them. It never waits.
+  CheckpointUse checkpointUse() const;
+  // After a change of the budget, so that the memory is free before the next request.
+  void trimCheckpoints(const Monitor& monitor);
+
   // A request is waiting for its turn, so work that can wait should give way.
   bool wanted() const { return waiting_ > 0; }
 
@@ -46,6 +53,7 @@ class Worker {
 
   Reply ask(Request request, const Monitor& monitor);
   void await(Request::Kind kind, const Monitor& monitor);
+  void noteCheckpoints(const CheckpointUse& use);
   [[noreturn]] void lose(const std::string& how);
 
   const model::Model* model_;
@@ -53,6 +61,8 @@ class Worker {
   std::timed_mutex turn_;
   std::atomic<uint32_t> waiting_ = 0;
   std::unique_ptr<Child> child_;
+  mutable std::mutex useMutex_;
+  CheckpointUse checkpoints_;
 };
 
 }  // namespace vkscope::engine

@@ -56,9 +56,10 @@ class Engine {
       device_ = chooseDevice(rankDevices(*instance_, model_.get(), table_.get()), request.device);
       replayer_ =
           std::make_unique<Replayer>(*model_, *instance_, instance_->devices()[std::stoul(device_.id)], activity_);
-      seeker_ = std::make_unique<Seeker>(*model_, *table_, *replayer_, activity_, request.checkpointBytes);
+      seeker_ = std::make_unique<Seeker>(*model_, *table_, *replayer_, activity_);
       prover_ = std::make_unique<Prover>(*model_, *table_, *replayer_);
     }
+    seeker_->checkpoints().setBudget(request.checkpointBytes);
     if (request.kind == Request::Kind::Run) {
       reply.result = runPlan(*model_, *table_, *replayer_, *seeker_, *prover_, request.plan);
       // Edited shaders are meant to differ.
@@ -74,6 +75,8 @@ class Engine {
     reply.verification.validation = std::move(messages);
     return reply;
   }
+
+  CheckpointUse checkpointUse() const { return seeker_ ? seeker_->checkpoints().use() : CheckpointUse(); }
 
  private:
   // The program's own, since it decides what shaders and calls mean; our own calls need 1.1.
@@ -118,6 +121,7 @@ class Engine {
     } catch (const std::exception& error) {
       reply = {ErrorCode::WorkerLost, text("the replay worker failed ({})", error.what())};
     }
+    reply.checkpoints = engine.checkpointUse();
     send(socket, reply);
   }
   _exit(0);

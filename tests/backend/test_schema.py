@@ -66,6 +66,8 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
         "devices/list": {"limit": 1},
         "replay/verify": {"validate": True, "workDoneToken": "verify"},
         "replay/last": {},
+        "cache/get": {},
+        "cache/setBudgets": {"checkpoints": "1g", "thumbnails": "default"},
         "resource/save": {"resource": "depth", "at": draw, "file": str(tmp_path / "depth.png"), "workDoneToken": 2},
         "summary/get": {},
         "summary/preview": {"maxWidth": 32},

@@ -36,6 +36,7 @@ const deviceMethods: Record<Exclude<LongMethod, "rpc.discover" | "insights/rules
   "browse/step": false,
   "buffers/find": true,
   "buffers/page": true,
+  "cache/setBudgets": false,
   "check/run": true,
   "compare/changes": false,
   "compare/locate": false,

@@ -1,6 +1,7 @@
 // The navigator's pictures: a thumbnail on each render pass, and a preview of the draw under the pointer.
 import * as vscode from "vscode";
 import type { Node } from "../../generated/methods";
+import { KeptPictures, thumbnailBudget } from "../../views/client/kept_pictures";
 import { describeImage, pictureUrl } from "../../views/controls/wording";
 import { escaped, messageOf } from "../text";
 import type { Trace } from "../trace";
@@ -13,7 +14,9 @@ const longestPicture = 90_000;
 
 export class Previews {
   /** By path; null when there is none to be had. */
-  private readonly thumbnails = new Map<string, vscode.Uri | null>();
+  private readonly thumbnails = new KeptPictures<vscode.Uri | null>();
+  /** Each until its row has taken it, whatever the budget. */
+  private readonly arrivals = new Map<string, vscode.Uri>();
   private readonly waiting = new Map<string, () => void>();
   private filling = false;
   private hover: vscode.CancellationTokenSource | undefined;
@@ -22,16 +25,19 @@ export class Previews {
 
   /** Gives the thumbnail if it is known, and otherwise calls `arrived` once it is. */
   thumbnail(at: string, arrived: () => void): vscode.Uri | undefined {
-    if (!this.thumbnails.has(at)) {
+    const known = this.arrivals.get(at) ?? this.thumbnails.get(at);
+    this.arrivals.delete(at);
+    if (known === undefined) {
       this.waiting.set(at, arrived);
       if (!this.filling) void this.fill();
     }
-    return this.thumbnails.get(at) ?? undefined;
+    return known ?? undefined;
   }
 
   /** The rows that asked for thumbnails are gone. */
   forgetRows(): void {
     this.waiting.clear();
+    this.arrivals.clear();
   }
 
   /** Undefined when the pointer has moved on, which cancels the replay. */
@@ -63,15 +69,19 @@ export class Previews {
   private async fill() {
     this.filling = true;
     for (const [at] of this.waiting) {
+      const budget = await thumbnailBudget(this.trace.call("cache/get", {}));
       // A failure leaves the icon; the tooltip gives the reason.
-      const uri = await this.trace
+      const url = await this.trace
         .call("attachments/thumbnail", { at, maxWidth: thumbnailSize, maxHeight: thumbnailSize })
-        .then(({ picture }) => vscode.Uri.parse(pictureUrl(picture)))
-        .catch(() => null);
-      this.thumbnails.set(at, uri);
+        .then(({ picture }) => pictureUrl(picture))
+        .catch(() => "");
+      const uri = url ? vscode.Uri.parse(url) : null;
+      this.thumbnails.keep(at, uri, url.length, budget);
       const arrived = this.waiting.get(at);
       this.waiting.delete(at);
-      if (uri) arrived?.();
+      if (!uri || !arrived) continue;
+      this.arrivals.set(at, uri);
+      arrived();
     }
     this.filling = false;
   }

@@ -1,6 +1,6 @@
 # The check is a plugin of its own: it reaches the rules through their methods.
 vkscope_library(plugin_check
-  SOURCES baseline.cpp budgets.cpp check.cpp config.cpp json_file.cpp project.cpp quantity.cpp sarif.cpp
+  SOURCES baseline.cpp budgets.cpp check.cpp config.cpp json_file.cpp project.cpp sarif.cpp
           suppressions.cpp
   PUBLIC plugin_sdk
   PRIVATE nlohmann_json::nlohmann_json)

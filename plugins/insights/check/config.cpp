@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "plugins/insights/check/json_file.h"
-#include "plugins/insights/check/quantity.h"
+#include "plugins/sdk/quantity.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
 #include "replay/base/text.h"

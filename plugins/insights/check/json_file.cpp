@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "plugins/insights/check/quantity.h"
+#include "plugins/sdk/quantity.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"

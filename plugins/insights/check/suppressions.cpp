@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "plugins/insights/check/quantity.h"
+#include "plugins/sdk/quantity.h"
 #include "replay/base/text.h"
 #include "replay/model/enclosing.h"
 

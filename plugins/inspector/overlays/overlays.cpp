@@ -1,11 +1,11 @@
 // Cuts tiles from the mask of a draw, which is kept so that panning replays nothing.
 #include <algorithm>
 #include <array>
-#include <list>
 
 #include "plugins/inspector/inspector.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/picture_cache.h"
 #include "plugins/sdk/pictures.h"
 #include "protocol/parts/overlays.h"
 #include "replay/engine/overlay.h"
@@ -18,13 +18,13 @@ using engine::OverlayKind;
 using engine::OverlayMask;
 
 struct Drawn {
-  std::string device;
-  engine::OverlayTask task;
   OverlayMask mask;
   std::vector<std::string> warnings;
   uint64_t passed = 0;
   uint64_t failed = 0;
   std::optional<std::vector<uint32_t>> middle;
+
+  uint64_t bytes() const { return mask.pixels.size(); }
 };
 
 std::optional<std::vector<uint32_t>> middleOf(const OverlayMask& mask, uint64_t passed) {
@@ -48,38 +48,15 @@ std::optional<std::vector<uint32_t>> middleOf(const OverlayMask& mask, uint64_t 
   return nearest;
 }
 
-class Masks {
- public:
-  std::shared_ptr<const Drawn> get(Session& session, const engine::OverlayTask& task, const Monitor& monitor) {
-    const auto drawn = std::make_shared<Drawn>(Drawn{session.device(), task});
-    if (auto known = recall(*drawn)) return known;
-    std::vector<std::string> warnings;
-    drawn->mask = engine::runTask(*session.worker(), task, monitor, &warnings);
-    drawn->warnings = allWarnings(session.model(), warnings);
-    for (const uint8_t pixel : drawn->mask.pixels)
-      if (pixel) ++(pixel & OverlayMask::kPassed ? drawn->passed : drawn->failed);
-    drawn->middle = middleOf(drawn->mask, drawn->passed);
-    // If the device was changed meanwhile, it is not known which one this came from.
-    if (drawn->device != session.device()) return drawn;
-    const std::scoped_lock lock(mutex_);
-    kept_.push_front(drawn);
-    if (kept_.size() > kMostKept) kept_.pop_back();
-    return drawn;
-  }
-
- private:
-  static constexpr size_t kMostKept = 4;
-
-  std::shared_ptr<const Drawn> recall(const Drawn& wanted) {
-    const std::scoped_lock lock(mutex_);
-    for (const auto& each : kept_)
-      if (each->device == wanted.device && each->task == wanted.task) return each;
-    return nullptr;
-  }
-
-  std::mutex mutex_;
-  std::list<std::shared_ptr<const Drawn>> kept_;
-};
+Drawn drawMask(Session& session, const engine::OverlayTask& task, const Monitor& monitor) {
+  std::vector<std::string> warnings;
+  Drawn drawn{engine::runTask(*session.worker(), task, monitor, &warnings)};
+  drawn.warnings = allWarnings(session.model(), warnings);
+  for (const uint8_t pixel : drawn.mask.pixels)
+    if (pixel) ++(pixel & OverlayMask::kPassed ? drawn.passed : drawn.failed);
+  drawn.middle = middleOf(drawn.mask, drawn.passed);
+  return drawn;
+}
 
 using Color = std::array<uint8_t, 4>;
 
@@ -128,7 +105,9 @@ protocol::OverlayTile getOverlayTile(Context& context, const protocol::GetOverla
     fail(ErrorCode::InvalidParams, "\"pixel\" must be [x, y], not {}", counted(pixel.size(), "number"));
 
   const engine::OverlayTask task{draw, styleOf(params.overlay).kind, params.layer.value_or(0), params.sample};
-  const auto drawn = session.state<Masks>().get(session, task, context.beginLongWork());
+  const Monitor& monitor = context.beginLongWork();
+  const auto drawn = session.state<PictureCache>().get<Drawn>(session, task, monitor,
+                                                              [&] { return drawMask(session, task, monitor); });
   const OverlayMask& mask = drawn->mask;
   if (!mask.unavailable.empty()) return {.unavailable = mask.unavailable};
   if (pixel[0] >= mask.width || pixel[1] >= mask.height)

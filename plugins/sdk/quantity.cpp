@@ -1,4 +1,4 @@
-#include "plugins/insights/check/quantity.h"
+#include "plugins/sdk/quantity.h"
 
 #include <algorithm>
 #include <array>
@@ -9,44 +9,47 @@
 #include "plugins/sdk/terms.h"
 #include "replay/base/text.h"
 
-namespace vkscope::plugins::check {
+namespace vkscope::plugins {
 namespace {
 
 constexpr size_t kNowhere = std::string::npos;
 
-struct Unit {
+struct TypedUnit {
   Dimension dimension;
   std::string_view name;  // In lower case.
   double scale;
   bool large = false;  // A budget in it is as likely to have three decimals as to be in the thousands.
 };
 
-using enum Dimension;
-constexpr auto kUnits = std::to_array<Unit>({
-    {Count, "", 1},
-    {Count, "k", 1e3, true},
-    {Bytes, "b", 1},
-    {Bytes, "bytes", 1},
-    {Bytes, "kib", 0x1p10},
-    {Bytes, "mib", 0x1p20},
-    {Bytes, "gib", 0x1p30, true},
-    {Bytes, "tib", 0x1p40, true},
-    {Bytes, "kb", 1e3},
-    {Bytes, "mb", 1e6},
-    {Bytes, "gb", 1e9, true},
-    {Bytes, "tb", 1e12, true},
-    {Nanoseconds, "ns", 1},
-    {Nanoseconds, "us", 1e3},
-    {Nanoseconds, "\u00b5s", 1e3},
-    {Nanoseconds, "\u03bcs", 1e3},
-    {Nanoseconds, "ms", 1e6, true},
-    {Nanoseconds, "s", 1e9, true},
+constexpr auto kTypedUnits = std::to_array<TypedUnit>({
+    {Dimension::Count, "", 1},
+    {Dimension::Count, "k", 1e3, true},
+    {Dimension::Bytes, "b", 1},
+    {Dimension::Bytes, "bytes", 1},
+    {Dimension::Bytes, "kib", 0x1p10},
+    {Dimension::Bytes, "mib", 0x1p20},
+    {Dimension::Bytes, "gib", 0x1p30, true},
+    {Dimension::Bytes, "tib", 0x1p40, true},
+    {Dimension::Bytes, "k", 0x1p10},
+    {Dimension::Bytes, "m", 0x1p20},
+    {Dimension::Bytes, "g", 0x1p30, true},
+    {Dimension::Bytes, "t", 0x1p40, true},
+    {Dimension::Bytes, "kb", 1e3},
+    {Dimension::Bytes, "mb", 1e6},
+    {Dimension::Bytes, "gb", 1e9, true},
+    {Dimension::Bytes, "tb", 1e12, true},
+    {Dimension::Nanoseconds, "ns", 1},
+    {Dimension::Nanoseconds, "us", 1e3},
+    {Dimension::Nanoseconds, "\u00b5s", 1e3},
+    {Dimension::Nanoseconds, "\u03bcs", 1e3},
+    {Dimension::Nanoseconds, "ms", 1e6, true},
+    {Dimension::Nanoseconds, "s", 1e9, true},
 });
 
 std::string_view exampleOf(Dimension dimension) {
-  if (dimension == Count) return R"(500 or "10,000")";
-  return dimension == Bytes ? R"("256 MiB" (the units are B, KiB, MiB, GiB, kB, MB and GB))"
-                            : R"("16.6 ms" (the units are ns, us, ms and s))";
+  if (dimension == Dimension::Count) return R"(500 or "10,000")";
+  return dimension == Dimension::Bytes ? R"("256 MiB" (the units are B, KiB, MiB, GiB, kB, MB and GB))"
+                                       : R"("16.6 ms" (the units are ns, us, ms and s))";
 }
 
 std::optional<double> plainNumber(const std::string& digits) {
@@ -89,12 +92,13 @@ Quantity readQuantity(std::string_view typed, Dimension dimension) {
   const std::string name = words.substr(split);
   if (words.starts_with('-')) return refuse("is negative");
   if (digits.empty()) return refuse("is not a number");
+  if (words == "0") return {};  // It is the same in any unit.
 
-  const auto* const unit =
-      std::ranges::find_if(kUnits, [&](const Unit& each) { return each.dimension == dimension && each.name == name; });
-  if (unit == kUnits.end()) {
+  const auto* const unit = std::ranges::find_if(
+      kTypedUnits, [&](const TypedUnit& each) { return each.dimension == dimension && each.name == name; });
+  if (unit == kTypedUnits.end()) {
     if (name.empty()) return refuse("has no unit");
-    return refuse(dimension == Count ? "is not a whole number" : "has an unknown unit");
+    return refuse(dimension == Dimension::Count ? "is not a whole number" : "has an unknown unit");
   }
 
   const bool indivisible = unit->scale == 1;
@@ -112,4 +116,4 @@ Quantity readQuantity(std::string_view typed, Dimension dimension) {
   return {.value = static_cast<uint64_t>(value)};
 }
 
-}  // namespace vkscope::plugins::check
+}  // namespace vkscope::plugins

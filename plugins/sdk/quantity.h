@@ -1,11 +1,11 @@
-// Reads counts, sizes and times as people type them: "10,000", "256 MiB", "16.6ms".
+// Reads counts, sizes and times as people type them: "10,000", "256 MiB", "1g", "16.6ms".
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-namespace vkscope::plugins::check {
+namespace vkscope::plugins {
 
 enum class Dimension : uint8_t { Count, Bytes, Nanoseconds };
 
@@ -20,4 +20,4 @@ Quantity readQuantity(std::string_view typed, Dimension dimension);
 // Without the spaces at its ends, and with plain spaces for those that word processors put in.
 std::string trimmed(std::string_view typed);
 
-}  // namespace vkscope::plugins::check
+}  // namespace vkscope::plugins
