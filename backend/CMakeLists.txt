@@ -33,7 +33,7 @@ target_compile_options(backend_mcp PRIVATE -O0)
 # The command line and the terminal debugger, which share their reports.
 vkscope_library(backend_cli
   SOURCES cli/arguments.cpp cli/command_list.cpp cli/grammar.cpp cli/completions.cpp cli/manual.cpp
-          cli/detached.cpp cli/diff.cpp cli/plugins.cpp cli/sessions.cpp
+          cli/cache_options.cpp cli/detached.cpp cli/diff.cpp cli/plugins.cpp cli/sessions.cpp
           cli/capture.cpp cli/check.cpp cli/check_report.cpp cli/doctor.cpp cli/graph.cpp
           cli/edit.cpp cli/faults.cpp cli/interrupt.cpp cli/keyboard.cpp cli/local_backend.cpp
           cli/memory.cpp cli/memory_report.cpp cli/profile.cpp cli/profile_report.cpp cli/why.cpp cli/written_text.cpp

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backend/cli/cache_options.h"
 #include "backend/cli/plugins.h"
 
 namespace vkscope::cli {
@@ -35,6 +36,7 @@ std::vector<Syntax> allCommands() {
   commands.reserve(kCommands.size());
   for (const auto make : kCommands) {
     Syntax& command = commands.emplace_back(make());
+    addCacheOptions(command);
     if (command.startsBackend) addPluginOptions(command);
   }
   return commands;

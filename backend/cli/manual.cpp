@@ -79,6 +79,9 @@ Turns colour off.
 .B VK_DRIVER_FILES
 The Vulkan drivers to replay on, in place of the system's.
 .TP
+.BR VKSCOPE_CHECKPOINT_BUDGET ", " VKSCOPE_THUMBNAIL_BUDGET
+Sizes, as the options of those names take them.
+.TP
 .B VKSCOPE_NO_PLUGINS
 When it is set, the plugins of the user's configuration do not start.
 .TP

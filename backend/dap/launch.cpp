@@ -90,6 +90,12 @@ void openAndReplay(Link& link, const std::string& trace, const Launched& launche
     throw Error(error.code(),
                 advised(error, R"(Set "trace" to a file from `vkscope capture`, or give "program" to capture one.)"));
   }
+  try {
+    link.call<protocol::SetCacheBudgets>(launched.budgets);
+  } catch (const Error& error) {
+    link.close();
+    throw Error(error.code(), advised(error, R"(Correct "checkpointBudget" or "thumbnailBudget".)"));
+  }
   if (device) link.call<protocol::UseDevice>({.device = device});
   link.announce("vkscope/traceOpened", {{"trace", opened.trace}, {"path", trace}});
   try {
@@ -115,7 +121,9 @@ Launched launchTrace(Link& link, const Json& attributes) {
   Launched launched{.stopOnEntry = flag(attributes, "stopOnEntry"),
                     .noDebug = flag(attributes, "noDebug"),
                     .profile = flag(attributes, "profile"),
-                    .device = word(attributes, "device")};
+                    .device = word(attributes, "device"),
+                    .budgets = {.checkpoints = word(attributes, "checkpointBudget"),
+                                .thumbnails = word(attributes, "thumbnailBudget")}};
   const std::optional<std::string> trace = path(attributes, "trace");
   const std::optional<std::string> program = word(attributes, "program");
   if (trace.has_value() == program.has_value())

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/dap/program.h"
+#include "protocol/parts/cache.h"
 
 namespace vkscope::dap {
 
@@ -12,6 +13,7 @@ struct Launched {
   bool noDebug = false;
   bool profile = false;
   std::optional<std::string> device;
+  protocol::SetCacheBudgetsParams budgets;
   std::unique_ptr<Program> program;  // Until it is over.
 };
 

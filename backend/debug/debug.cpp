@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "backend/cli/cache_options.h"
 #include "backend/cli/command_list.h"
 #include "backend/cli/interrupt.h"
 #include "backend/cli/plugins.h"
@@ -100,6 +101,8 @@ int debug(const cli::Options& options, const DebugOptions& wanted) {
     cli::deferInterrupts();
     Link link(std::move(joined.socket));
     link.trace = joined.trace;
+    if (const auto& budgets = cli::wantedCacheBudgets(); budgets.checkpoints || budgets.thumbnails)
+      link.call<protocol::SetCacheBudgets>(budgets);
     return runOn(link, options, wanted);
   }
 

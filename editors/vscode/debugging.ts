@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { ShaderChoice } from "../generated/methods";
+import { launchedWith } from "./budgets";
 import { tabOf, type TraceEditors } from "./editors";
 import { workingFolder } from "./settings";
 import { registerShaderValues } from "./shaders/values";
@@ -66,7 +67,9 @@ class SessionFollower implements vscode.DebugAdapterTracker {
 
   onDidSendMessage({ event, command, body }: AdapterMessage): void {
     if (event === "vkscope/traceOpened" && body?.path) {
+      launchedWith.delete(this.trace ?? "");
       this.trace = body.trace;
+      launchedWith.set(this.trace ?? "", this.session.configuration);
       if (!this.session.configuration.noDebug) sessionTraces.set(this.session, body.path);
       this.opening = this.open(vscode.Uri.file(body.path)).catch(showFailure);
       // No stop will come, and the program may run on for long.
@@ -85,6 +88,7 @@ class SessionFollower implements vscode.DebugAdapterTracker {
   onWillStopSession(): void {
     clearTimeout(this.rest);
     sessionTraces.delete(this.session);
+    launchedWith.delete(this.trace ?? "");
     void this.endLaunch().then(() => void this.subscriptions?.dispose());
   }
 

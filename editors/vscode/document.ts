@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { BackendLost, type Backend } from "./backend";
+import { applyBudgets } from "./budgets";
 import type { Problem } from "./page/messages";
 import { messageOf } from "./text";
 import { Trace } from "./trace";
@@ -25,6 +26,9 @@ export class TraceDocument implements vscode.CustomDocument {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
   private readonly watcher;
+  private readonly settings = vscode.workspace.onDidChangeConfiguration(
+    (change) => this.trace && applyBudgets(this.trace, change),
+  );
   private loads = Promise.resolve();
   private disposed = false;
 
@@ -55,6 +59,7 @@ export class TraceDocument implements vscode.CustomDocument {
   dispose(): void {
     this.disposed = true;
     this.watcher.dispose();
+    this.settings.dispose();
     this.trace?.close();
   }
 
@@ -74,6 +79,7 @@ export class TraceDocument implements vscode.CustomDocument {
     if (this.disposed) return;
     this.trace?.close();
     this.trace = trace;
+    if (trace) applyBudgets(trace);
     this.problem = problem;
     this.changes.fire();
   }
