@@ -63,8 +63,11 @@ Outcome<std::optional<size_t>> FrameReader::readHeaders() {
   std::optional<size_t> length;
   size_t headerBytes = 0;
   while (true) {
+    // All at once, since each erasure moves the rest.
+    if (headerBytes == 0) buffer_.erase(0, buffer_.find_first_not_of("\r\n"));
     const size_t end = buffer_.find('\n');
-    if (headerBytes + std::min(end, buffer_.size()) > kMaxHeaderBytes) return badFrame("the headers are too long");
+    if (headerBytes + std::min(end, buffer_.size()) > kMaxHeaderBytes)
+      return badFrame("the headers are over the limit of " + std::to_string(kMaxHeaderBytes) + " bytes");
     if (end == std::string::npos) {
       if (fill()) continue;
       if (headerBytes == 0 && trimmed(buffer_).empty()) return length;

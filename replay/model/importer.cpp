@@ -1,7 +1,9 @@
 #include "replay/model/importer.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "replay/model/limits.h"
 #include "replay/state/images.h"
 #include "replay/state/labels.h"
 #include "replay/state/ranges.h"
@@ -11,15 +13,6 @@ namespace {
 
 using api::CallId;
 using api::idOf;
-
-constexpr unsigned kMaxNesting = 16;
-
-// Well above any device's limits, and low enough that no size computed from them overflows.
-bool isPlausible(const VkImageCreateInfo& info) {
-  const auto within = [](uint32_t value, uint32_t most) { return value >= 1 && value <= most; };
-  return within(info.extent.width, 1 << 20) && within(info.extent.height, 1 << 20) &&
-         within(info.extent.depth, 1 << 16) && within(info.mipLevels, 32) && within(info.arrayLayers, 1 << 16);
-}
 
 bool tellsOfMemory(CallId call) {
   return call == CallId::TraceBegin || call == CallId::TraceDevice || call == CallId::TracePlanePlacement ||
@@ -35,12 +28,15 @@ void Importer::run() {
   const std::vector<api::Record> events = model_.reader_.events(model_.storage_);
   if (events.empty() || events[0].call != CallId::TraceBegin) model_.reader_.damaged("it ends before its first event");
   model_.cutShort_ = !model_.reader_.isWhole();
+  checkLimits(model_, events, [&](const trace::Hash& content) -> auto& { return recordingOf(content); });
   for (const api::Record& event : events) define(event);
   attachCallSites(events);
 
   Schedule schedule(model_, events, [&](Submit& submit, const auto& batches) { runBatches(submit, batches); });
   for (const api::Record& event : events) follow(event, schedule);
   builder_.finish();
+  if (builder_.droppedLabels())
+    addNote(text("The tree has a limit of {} levels, so debug labels that nest deeper have no group.", kMaxDepth));
   if (schedule.waiting())
     addNote(text("{} still waited for a semaphore when the capture ended, and will not be replayed.",
                  counted(schedule.waiting(), "submit")));
@@ -75,8 +71,7 @@ void Importer::define(const api::Record& record) {
   } else if (const auto* groups = record.get<api::TraceGroupHandles>()) {
     model_.groupHandles_[idOf(groups->pipeline)] = api::items(groups->pBytes, groups->byteCount);
   } else if (const auto* hidden = record.get<api::TraceHidden>()) {
-    if (std::ranges::find(model_.hidden_, api::textOf(hidden->pName)) == model_.hidden_.end())
-      model_.hidden_.emplace_back(api::textOf(hidden->pName));
+    if (hidden_.insert(api::textOf(hidden->pName)).second) model_.hidden_.emplace_back(api::textOf(hidden->pName));
   } else if (record.call == CallId::TraceFrameEnd) {
     ++frameEndsLeft_;
   }
@@ -87,6 +82,16 @@ void Importer::attachCallSites(std::span<const api::Record> records) {
     if (const auto* site = records[i].get<api::TraceCallSite>()) model_.callSites_[records[i + 1].arguments] = site;
 }
 
+const std::vector<api::Record>& Importer::recordingOf(const trace::Hash& content) {
+  const auto [place, isNew] = recordings_.try_emplace(content);
+  if (isNew) {
+    place->second = model_.reader_.recording(content, model_.storage_);
+    attachCallSites(place->second);
+    std::erase_if(place->second, [](const api::Record& each) { return each.call == CallId::TraceCallSite; });
+  }
+  return place->second;
+}
+
 void Importer::defineResource(const state::Object& object) {
   constexpr VkImageUsageFlags kAttachment =
       VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
@@ -95,10 +100,7 @@ void Importer::defineResource(const state::Object& object) {
                  .buffer = model_.buffer(object.id),
                  .image = model_.image(object.id)};
   if (!added.buffer && !added.image) return;
-  if (added.image) {
-    if (!isPlausible(*added.image)) model_.reader_.damaged("an image has an impossible size");
-    added.type = added.image->usage & kAttachment ? Resource::Type::Attachment : Resource::Type::Texture;
-  }
+  if (added.image) added.type = added.image->usage & kAttachment ? Resource::Type::Attachment : Resource::Type::Texture;
   model_.resourceIndex_[added.id] = model_.resources_.size();
   model_.resources_.push_back(added);
 }
@@ -142,7 +144,7 @@ void Importer::followLifetimes(const api::Record& record) {
   if (const auto* call = record.get<api::DestroyAccelerationStructureKHR>())
     endAddress(idOf(call->accelerationStructure));
   if (const auto* call = record.get<api::FreeMemory>())
-    for (const Id bound : boundTo_[idOf(call->memory)]) mark(bound, &Resource::destroyed);
+    for (const Id bound : std::exchange(boundTo_[idOf(call->memory)], {})) mark(bound, &Resource::destroyed);
 }
 
 void Importer::followEvent(const api::Record& event) {
@@ -155,13 +157,7 @@ void Importer::followEvent(const api::Record& event) {
     builder_.useQueue(idOf(label->queue));
     builder_.reopenLabel(!label->inCommandBuffer, api::textOf(label->pName));
   } else if (const auto* recording = event.get<api::TraceRecording>()) {
-    const auto [place, isNew] = recordings_.try_emplace(recording->content);
-    if (isNew) {
-      place->second = model_.reader_.recording(recording->content, model_.storage_);
-      attachCallSites(place->second);
-      std::erase_if(place->second, [](const api::Record& each) { return each.call == CallId::TraceCallSite; });
-    }
-    held_[idOf(recording->commandBuffer)] = &place->second;
+    held_[idOf(recording->commandBuffer)] = &recordingOf(recording->content);
   } else if (const auto* end = event.get<api::TraceFrameEnd>()) {
     if (std::exchange(inFrame_, false)) builder_.endFrame();
     nextFrame_ = end->frame + 1;
@@ -226,7 +222,7 @@ void Importer::checkContents(const api::Record& event) {
   if (const auto* bytes = event.get<api::TraceBufferContents>()) {
     const auto ranges = api::items(bytes->pRanges, bytes->rangeCount);
     uint64_t size = 0;
-    for (const state::Range range : ranges) size += range.size;
+    for (const state::Range range : ranges) size = state::endOf({size, range.size});
     sound = subject.buffer && std::ranges::all_of(ranges, inBuffer) && holds(bytes->content, size);
   } else if (const auto* layouts = event.get<api::TraceImageLayouts>()) {
     sound = subject.image && layouts->layoutCount == state::Subresources(*subject.image).count();
@@ -234,7 +230,7 @@ void Importer::checkContents(const api::Record& event) {
     sound = sizeOf(texels->subresource) == model_.reader_.contentSize(texels->content);
   } else if (const auto* check = event.get<api::TraceCheck>()) {
     const uint64_t size = check->range.size;
-    const uint64_t blocks = alignUp(size, trace::kCheckBlockBytes) / trace::kCheckBlockBytes;
+    const uint64_t blocks = (size / trace::kCheckBlockBytes) + (size % trace::kCheckBlockBytes != 0);
     sound = (inBuffer(check->range) || sizeOf(check->subresource) == size) &&
             (check->pContent ? holds(*check->pContent, size) : check->blockCount == blocks);
   }
@@ -281,7 +277,7 @@ void Importer::addStep(Id device, const api::Record& record) {
 }
 
 void Importer::addNote(std::string note) {
-  if (std::ranges::find(model_.notes_, note) == model_.notes_.end()) model_.notes_.push_back(std::move(note));
+  if (noted_.insert(note).second) model_.notes_.push_back(std::move(note));
 }
 
 void Importer::useDevice(Id device) {

@@ -1,6 +1,8 @@
 // Fills a model from its trace's events, checking that they agree with one another.
 #pragma once
 
+#include <set>
+
 #include "replay/model/schedule.h"
 #include "replay/model/tree_builder.h"
 
@@ -14,6 +16,7 @@ class Importer {
  private:
   void define(const api::Record& record);
   void attachCallSites(std::span<const api::Record> records);
+  const std::vector<api::Record>& recordingOf(const trace::Hash& content);
   void defineResource(const state::Object& object);
   void follow(const api::Record& record, Schedule& schedule);
   void followLifetimes(const api::Record& record);
@@ -36,6 +39,8 @@ class Importer {
   std::unordered_map<Id, const std::vector<api::Record>*> held_;  // By each command buffer.
   std::unordered_map<Id, std::vector<Id>> boundTo_;               // Each allocation.
   std::unordered_map<Id, Id> addressed_;  // Each object that has an address now, and its device.
+  std::set<std::string> noted_;
+  std::set<std::string_view> hidden_;
   uint32_t nextFrame_ = 1;
   uint32_t nextSubmit_ = 1;
   size_t frameEndsLeft_ = 0;

@@ -25,7 +25,13 @@ std::string wordFor(VkObjectType objectType) {
 
 }  // namespace
 
-Model::Model(File file) : reader_(std::move(file)) { Importer(*this).run(); }
+Model::Model(File file) : reader_(std::move(file)) {
+  try {
+    Importer(*this).run();
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::Unsupported, "there is not enough memory to open {}", reader_.file().name());
+  }
+}
 
 const Resource* Model::findResource(Id id) const {
   const auto found = resourceIndex_.find(id);

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 
+#include "replay/model/limits.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
 
 namespace vkscope::model {
-namespace {
-
-constexpr size_t kMaxNodes = 200'000'000;
-// A program that begins a label in every frame and never ends one would otherwise nest without limit.
-constexpr size_t kMaxDepth = 128;
-
-}  // namespace
 
 TreeBuilder::TreeBuilder(Tree& tree, Counts& counts, std::function<std::string(Id)> nameOf)
     : tree_(tree), counts_(counts), stack_(1) {
@@ -32,7 +26,8 @@ std::optional<size_t> TreeBuilder::openRenderPass() const {
 }
 
 NodeIndex TreeBuilder::append(Node node, Scope& parent) {
-  if (tree_.nodes_.size() >= kMaxNodes) fail(ErrorCode::Unsupported, "the trace has over {} commands", kMaxNodes);
+  if (tree_.nodes_.size() >= kMaxNodes)
+    fail(ErrorCode::Unsupported, "the tree is over the limit of {} nodes", kMaxNodes);
   const NodeIndex index = tree_.size();
   node.parent = parent.index;
   node.end = index + 1;
@@ -114,6 +109,7 @@ void TreeBuilder::useQueue(Id queue) {
 
 void TreeBuilder::reopenLabel(bool onQueue, std::string_view name) {
   std::vector<Scope>& scopes = onQueue ? stack_ : labels_[queue_].inCommands;
+  droppedLabels_ |= scopes.size() >= kMaxDepth;
   if (scopes.size() < kMaxDepth) scopes.push_back({{.kind = NodeKind::Group}, std::string(name), onQueue});
 }
 
@@ -188,6 +184,8 @@ void TreeBuilder::add(const api::Record& record) {
       close(innermost([&](const Scope& scope) { return scope.isLabel(label->onQueue); }));
     } else if (stack_.size() < kMaxDepth) {
       open({{.kind = NodeKind::Group, .call = record}, std::string(label->name), label->onQueue});
+    } else {
+      droppedLabels_ = true;
     }
   } else if (role == api::Role::Draw) {
     ++counts_.draws;

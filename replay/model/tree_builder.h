@@ -30,6 +30,8 @@ class TreeBuilder {
   // A call on the host, or a command.
   void add(const api::Record& record);
   void finish();
+  // Some were nested too deeply to have a group.
+  bool droppedLabels() const { return droppedLabels_; }
 
  private:
   struct Scope {
@@ -69,6 +71,7 @@ class TreeBuilder {
   std::map<Id, Labels> labels_;
   Id queue_ = 0;
   bool suspends_ = false;
+  bool droppedLabels_ = false;
 };
 
 }  // namespace vkscope::model

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "replay/base/error.h"
+#include "replay/base/units.h"
 #include "replay/spirv/debug_info.h"
 
 namespace vkscope::spirv {
@@ -12,6 +14,8 @@ namespace {
 
 // The most empty lines that #line directives can add to a module's texts.
 constexpr size_t kMostPadding = 1'000'000;
+// Debug information names strings, and so can repeat a long one any number of times.
+constexpr size_t kMostSourceBytes = size_t{64} << 20;
 
 std::string languageNumbered(uint32_t number) {
   constexpr uint32_t kWgsl = 10, kSlang = 11;  // Newer than some headers.
@@ -124,8 +128,15 @@ class Mapper {
     if (debug_.is(each, Debug::SourceContinued)) continueText(string(each[4]));
   }
 
+  void countText(std::string_view text) {
+    textBytes_ += text.size();
+    if (textBytes_ > kMostSourceBytes)
+      fail(ErrorCode::Unsupported, "a shader's embedded source is over the limit of {}", humanBytes(kMostSourceBytes));
+  }
+
   // A file may be embedded twice, once in each form.
   void beginText(std::string_view name, std::string_view text) {
+    countText(text);
     const uint32_t file = files_.named(name);
     continued_.reset();
     if (text.empty() || files_.all[file].text) return;
@@ -134,6 +145,7 @@ class Mapper {
   }
 
   void continueText(std::string_view text) {
+    countText(text);
     if (!continued_) return;
     if (std::optional<std::string>& whole = files_.all[*continued_].text) *whole += text;
   }
@@ -197,6 +209,7 @@ class Mapper {
   Files files_;
   std::string language_;
   std::optional<uint32_t> continued_;
+  size_t textBytes_ = 0;
 };
 
 }  // namespace

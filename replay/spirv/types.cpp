@@ -29,7 +29,8 @@ std::optional<uint32_t> Types::decoration(uint32_t id, SpvDecoration which, uint
 
 std::optional<uint64_t> Types::spanOf(uint32_t pointer) const {
   const Instruction& type = typeOf(pointer);
-  return type.op == SpvOpTypePointer ? spanOf(definitionOf(type[2]), memberAround(pointer, 0), 0) : std::nullopt;
+  Spans known;
+  return type.op == SpvOpTypePointer ? spanOf(definitionOf(type[2]), memberAround(pointer, 0), 0, known) : std::nullopt;
 }
 
 Types::Member Types::memberAround(uint32_t pointer, uint32_t depth) const {
@@ -47,10 +48,10 @@ Types::Member Types::memberAround(uint32_t pointer, uint32_t depth) const {
   return member;
 }
 
-std::optional<uint64_t> Types::spanOf(const Instruction& type, Member member, uint32_t depth) const {
+std::optional<uint64_t> Types::spanOf(const Instruction& type, Member member, uint32_t depth, Spans& known) const {
   using Span = std::optional<uint64_t>;
   if (depth > kDeepest) return std::nullopt;
-  const auto inner = [&](const Instruction& of) { return spanOf(definitionOf(of[1]), member, depth + 1); };
+  const auto inner = [&](const Instruction& of) { return spanOf(definitionOf(of[1]), member, depth + 1, known); };
   const auto repeated = [](uint64_t count, Span stride, Span each) {
     return stride && each ? Span(((count - 1) * *stride) + *each) : std::nullopt;
   };
@@ -60,22 +61,31 @@ std::optional<uint64_t> Types::spanOf(const Instruction& type, Member member, ui
     case SpvOpTypeInt:
     case SpvOpTypeFloat: return type[1] / 8;
     case SpvOpTypePointer: return sizeof(uint64_t);
-    case SpvOpTypeVector: return repeated(type[2], rowMajor ? matrixStride : inner(type), inner(type));
-    case SpvOpTypeMatrix: return repeated(type[2], rowMajor ? inner(definitionOf(type[1])) : matrixStride, inner(type));
+    case SpvOpTypeVector: {
+      const Span each = inner(type);
+      return repeated(type[2], rowMajor ? matrixStride : each, each);
+    }
+    case SpvOpTypeMatrix: {
+      const Instruction& column = definitionOf(type[1]);
+      const SpvOp number = definitionOf(column[1]).op;
+      if (column.op != SpvOpTypeVector || (number != SpvOpTypeFloat && number != SpvOpTypeInt)) return std::nullopt;
+      return repeated(type[2], rowMajor ? inner(column) : matrixStride, inner(type));
+    }
     case SpvOpTypeArray: {
       const Instruction& length = definitionOf(type[2]);
       if (length.op != SpvOpConstant) return std::nullopt;
       return repeated(length[2], decoration(type[0], SpvDecorationArrayStride), inner(type));
     }
     case SpvOpTypeStruct: {
+      if (const auto [found, isNew] = known.try_emplace(type[0]); !isNew) return found->second;
       uint64_t end = 0;
       for (uint32_t i = 0; i + 1 < type.operands.size(); ++i) {
         const Span offset = decoration(type[0], SpvDecorationOffset, i);
-        const Span size = spanOf(definitionOf(type[i + 1]), {type[0], i}, depth + 1);
+        const Span size = spanOf(definitionOf(type[i + 1]), {type[0], i}, depth + 1, known);
         if (!offset || !size) return std::nullopt;
         end = std::max(end, *offset + *size);
       }
-      return end;
+      return known[type[0]] = end;
     }
     default: return std::nullopt;
   }

@@ -32,7 +32,9 @@ class Types {
   };
 
   Member memberAround(uint32_t pointer, uint32_t depth) const;
-  std::optional<uint64_t> spanOf(const Instruction& type, Member member, uint32_t depth) const;
+  // By the id of a structure. Without them, structures that each hold two of the last would take exponential time.
+  using Spans = std::unordered_map<uint32_t, std::optional<uint64_t>>;
+  std::optional<uint64_t> spanOf(const Instruction& type, Member member, uint32_t depth, Spans& known) const;
 
   std::unordered_map<uint32_t, const Instruction*> definitions_;
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> decorations_;  // By id, member and decoration.

@@ -4,6 +4,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/base/error.h"
+#include "replay/base/units.h"
 
 namespace vkscope::state {
 namespace {
@@ -17,7 +18,8 @@ constexpr uint64_t kMaxElements = uint64_t{1} << 24;
 
 template <class T>
 T& grownTo(std::vector<T>& items, uint64_t index) {
-  if (index >= kMaxElements) fail(ErrorCode::Unsupported, "a descriptor array has over {} elements", kMaxElements);
+  if (index >= kMaxElements)
+    fail(ErrorCode::Unsupported, "a descriptor array is over the limit of {} elements", grouped(kMaxElements));
   if (index >= items.size()) items.resize(index + 1);
   return items[index];
 }

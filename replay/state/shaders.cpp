@@ -62,18 +62,21 @@ ShaderUse useOfCode(const void* code, size_t bytes) {
   return {reflection.value_or(spirv::Reflection{}), !reflection};
 }
 
-}  // namespace
-
-const ShaderUse& ShaderUses::of(const Objects& objects, Id pipelineOrShader) {
+const ShaderUse& findUse(const Objects& objects, std::unordered_map<Id, ShaderUse>& uses, Id pipelineOrShader,
+                         unsigned depth) {
+  constexpr unsigned kDeepestLibrary = 64;
   // The empty entry also ends the recursion, should a damaged trace make a pipeline its own library.
-  const auto [place, isNew] = uses_.try_emplace(pipelineOrShader);
+  const auto [place, isNew] = uses.try_emplace(pipelineOrShader);
   ShaderUse& entry = place->second;
   const Object* object = isNew ? objects.find(pipelineOrShader) : nullptr;
   if (!object) return entry;
 
   ShaderUse use;
-  // What an object is made of is older than it, which bounds the depth.
-  const auto useOf = [&](Id part) { return part < pipelineOrShader ? of(objects, part) : ShaderUse{}; };
+  // What an object is made of is older than it.
+  const auto useOf = [&](Id part) {
+    if (depth >= kDeepestLibrary) return ShaderUse{.unknown = true};
+    return part < pipelineOrShader ? findUse(objects, uses, part, depth + 1) : ShaderUse{};
+  };
   const auto addStages = [&](std::span<const VkPipelineShaderStageCreateInfo> stages) {
     for (const VkPipelineShaderStageCreateInfo& stage : stages) {
       const auto* code =
@@ -115,6 +118,12 @@ const ShaderUse& ShaderUses::of(const Objects& objects, Id pipelineOrShader) {
   std::ranges::sort(use.bindings);
   use.bindings.erase(std::unique(use.bindings.begin(), use.bindings.end()), use.bindings.end());
   return entry = std::move(use);
+}
+
+}  // namespace
+
+const ShaderUse& ShaderUses::of(const Objects& objects, Id pipelineOrShader) {
+  return findUse(objects, uses_, pipelineOrShader, 0);
 }
 
 }  // namespace vkscope::state

@@ -53,7 +53,7 @@ TEST_CASE("broken framing is a fault that names the cause") {
   CHECK(framesIn("Content-Type: x\r\n\r\n{}") == Texts{"a message has no Content-Length"});
   CHECK(framesIn("Content-Length: 2\r\n") == Texts{"the input ended inside a message's headers"});
   CHECK(framesIn("Content-Length: 5\r\n\r\n{}") == Texts{"the input ended after 2 of a message's 5 bytes"});
-  CHECK(framesIn(std::string(9000, 'a')) == Texts{"the headers are too long"});
+  CHECK(framesIn(std::string(9000, 'a')) == Texts{"the headers are over the limit of 8192 bytes"});
   for (const std::string length : {"101", "-1", "2x", "", "99999999999999999999999"})
     CHECK(framesIn("Content-Length: " + length + "\r\n\r\n") ==
           Texts{"Content-Length must be a number up to 100, not \"" + length + "\""});

@@ -15,6 +15,11 @@ TemporaryFolder::TemporaryFolder() : path_(std::filesystem::temp_directory_path(
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
+  // `./dev fuzz` takes its seeds from the tests' scenes.
+  if (const char* kept = std::getenv("VKSCOPE_KEEP_TRACES"))
+    for (const auto& entry : std::filesystem::directory_iterator(path_, ignored))
+      if (const std::filesystem::path& file = entry.path(); file.extension() == ".vkscope")
+        std::filesystem::copy_file(file, kept / file.parent_path().filename() += file.filename(), ignored);
   std::filesystem::remove_all(path_, ignored);
 }
 

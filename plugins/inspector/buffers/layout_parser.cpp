@@ -12,6 +12,7 @@ namespace vkscope::plugins::buffers {
 namespace {
 
 constexpr uint32_t kDeepest = 32;
+constexpr size_t kMostMembers = 4096;
 constexpr const char* kOneBlock = "a layout describes one block; remove the other declarations";
 
 constexpr std::string_view kIgnoredQualifiers[]{"highp",    "mediump",  "lowp",      "precise",  "coherent",
@@ -74,7 +75,7 @@ class Parser {
   }
 
   int64_t operand(uint32_t depth) {
-    if (depth > kDeepest) failAt(next().place, "this is nested too deeply");
+    if (depth > kDeepest) failAt(next().place, text("this is nested deeper than the limit of {}", kDeepest));
     if (accept("-")) return -operand(depth + 1);
     if (accept("(")) {
       const int64_t value = expression(0, depth + 1);
@@ -308,8 +309,9 @@ class Parser {
       member.lengths.insert(member.lengths.begin(), outer.begin(), outer.end());
       if (accept(":")) name("a semantic");
       const size_t depth = member.lengths.size() + (member.structure ? found_.structures[*member.structure].depth : 0);
-      if (depth >= kDeepest) failAt(member.place, "types are nested too deeply");
-      if (into.members.size() >= 4096) failAt(member.place, "there are too many members");
+      if (depth >= kDeepest) failAt(member.place, text("types are nested deeper than the limit of {}", kDeepest));
+      if (into.members.size() >= kMostMembers)
+        failAt(member.place, text("there are more members than the limit of {}", kMostMembers));
       into.depth = std::max(into.depth, uint32_t(depth + 1));
       into.members.push_back(std::move(member));
       type.offset.reset();

@@ -20,6 +20,10 @@ constexpr size_t kMostTokens = 1 << 20;
 bool isWordByte(unsigned char byte) { return std::isalnum(byte) || byte == '_'; }
 bool continuesCharacter(unsigned char byte) { return (byte & 0xc0) == 0x80; }
 
+[[noreturn]] void refuseLength(TextPlace place) {
+  failAt(place, text("the layout is longer than the limit of {} words and signs", kMostTokens));
+}
+
 // The bytes of the blank, the comment or the joint of two lines that the text begins with.
 size_t gapAt(std::string_view rest, TextPlace place) {
   if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
@@ -44,7 +48,8 @@ std::vector<Token> cut(std::string_view rest) {
     } else {
       const auto goesOn = isWordByte(rest[0]) ? isWordByte : continuesCharacter;
       while (length < rest.size() && goesOn(rest[length])) ++length;
-      if (length > kLongestWord) failAt(place, "this word is too long");
+      if (length > kLongestWord) failAt(place, text("this word is longer than the limit of {} bytes", kLongestWord));
+      if (tokens.size() == kMostTokens) refuseLength(place);
       tokens.push_back({rest.substr(0, length), place, std::exchange(beginsLine, false)});
     }
     for (; length > 0; --length, rest.remove_prefix(1)) {
@@ -92,7 +97,7 @@ class Preprocessor {
   }
 
   void add(std::string_view word, TextPlace place, uint32_t depth) {
-    if (++steps_ > kMostTokens) failAt(place, "the layout is too long");
+    if (++steps_ > kMostTokens) refuseLength(place);
     const auto macro = macros_.find(word);
     if (macro == macros_.end()) {
       tokens_.push_back({word, place});
