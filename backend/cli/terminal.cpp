@@ -11,6 +11,7 @@
 
 #include "replay/base/process.h"
 #include "replay/base/text.h"
+#include "replay/base/utf8.h"
 
 namespace vkscope::cli {
 namespace {
@@ -22,26 +23,14 @@ struct Shown {
   size_t width = 0;
 };
 
-bool commandsTerminal(wchar_t letter) {
-  return letter < 0x20 || (letter >= 0x7f && letter < 0xa0) || (letter >= 0x2028 && letter <= 0x202e) ||
-         (letter >= 0x2066 && letter <= 0x2069);
-}
-
 Shown show(std::string_view source, size_t maxWidth = SIZE_MAX) {
   static auto* const kUtf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   auto* const previous = uselocale(kUtf8);
   Shown shown;
   while (!source.empty()) {
-    wchar_t letter = 0;
-    std::mbstate_t state{};
-    size_t length = std::max<size_t>(1, std::mbrtowc(&letter, source.data(), source.size(), &state));
-    Shown next{std::string(source.substr(0, length)), static_cast<size_t>(std::abs(wcwidth(letter)))};
-    if (length > source.size() || letter > 0x10ffff) {
-      length = 1;
-      next = {"\uFFFD", 1};
-    } else if (commandsTerminal(letter)) {
-      next = {text("\\u{:04x}", static_cast<int>(letter)), 6};
-    }
+    const auto [letter, length] = firstLetter(source);
+    Shown next{spellOutControls(source.substr(0, length))};
+    next.width = commandsTerminal(letter) ? next.text.size() : std::abs(wcwidth(static_cast<wchar_t>(letter)));
     if (shown.width + next.width > maxWidth) break;
     shown.text += next.text;
     shown.width += next.width;
@@ -88,7 +77,7 @@ std::string colourOf(const uint8_t* pixel, bool trueColour) {
 
 }  // namespace
 
-std::string printable(std::string_view text) { return show(text).text; }
+std::string printable(std::string_view text) { return spellOutControls(text); }
 
 Terminal::Terminal(std::FILE* stream)
     : stream_(stream),

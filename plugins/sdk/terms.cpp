@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "replay/base/utf8.h"
+
 namespace vkscope::plugins {
 
 std::string fold(std::string_view words) {
-  std::string folded(words);
+  std::string folded = validUtf8(words);
   for (char& letter : folded)
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   return folded;

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "replay/base/error.h"
+#include "replay/base/utf8.h"
 
 namespace vkscope {
 namespace {
@@ -46,8 +47,9 @@ File::~File() {
 }
 
 File File::openToRead(const std::string& path) {
+  const std::string found = pathOnDisk(path);
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  File file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), path);
+  File file(open(found.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), found);
   struct stat status{};
   if (!file.isOpen() || fstat(file.descriptor_, &status) != 0)
     fail(ErrorCode::Io, "cannot open {}: {}", path, systemReason());
@@ -98,16 +100,25 @@ void writeWholeFile(const std::string& path, ByteSpan bytes) {
   std::error_code unresolved;
   std::filesystem::path target = std::filesystem::canonical(path, unresolved);
   if (unresolved) target = path;
-  const bool inPlace = !unresolved && !std::filesystem::is_regular_file(target, unresolved);
+  struct stat earlier{};
+  const bool exists = !unresolved && stat(target.c_str(), &earlier) == 0;
+  const bool inPlace = exists && !S_ISREG(earlier.st_mode);
+  const auto require = [&](bool done) {
+    if (!done) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+  };
+  require(!exists || access(target.c_str(), W_OK) == 0);
 
   static std::atomic<unsigned> serial;
   const std::string written = inPlace ? target : target.parent_path() / text(".vkscope-{}-{}", getpid(), serial++);
   const File file(open(written.c_str(), O_WRONLY | O_CLOEXEC | (inPlace ? 0 : O_CREAT | O_EXCL), 0666), path);
-  if (!file.isOpen()) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+  require(file.isOpen());
   if (inPlace) return file.write(bytes);
   try {
+    if (exists) fchmod(file.descriptor(), earlier.st_mode & ACCESSPERMS);  // Some file systems have no permissions.
     file.write(bytes);
-    if (rename(written.c_str(), target.c_str()) != 0) fail(ErrorCode::Io, "cannot write {}: {}", path, systemReason());
+    // A network file system tells of a full disk only at a close.
+    require(close(fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0)) == 0);
+    require(rename(written.c_str(), target.c_str()) == 0);
   } catch (...) {
     unlink(written.c_str());
     throw;

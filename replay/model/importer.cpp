@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "replay/base/utf8.h"
 #include "replay/model/limits.h"
 #include "replay/state/images.h"
 #include "replay/state/labels.h"
@@ -52,7 +53,7 @@ void Importer::define(const api::Record& record) {
       if (object.id && model_.objects_.emplace(object.id, object).second) defineResource(object);
     }
   } else if (const auto named = state::objectNameOf(record)) {
-    model_.names_[named->object] = named->name;
+    model_.names_[named->object] = validUtf8(named->name);
   } else if (const auto* device = record.get<api::TraceDevice>()) {
     descriptions_[idOf(device->device)] = device;
   } else if (const auto* placement = record.get<api::TracePlacement>()) {

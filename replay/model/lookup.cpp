@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "replay/base/utf8.h"
 #include "replay/state/render_pass.h"
 
 namespace vkscope::model {
@@ -84,11 +85,12 @@ std::vector<Slot> slotsAt(const Model& model, NodeIndex at) {
 }
 
 NamedResource lookUpResource(const Model& model, std::string_view name, std::optional<NodeIndex> at) {
+  const std::string shown = validUtf8(name);
   std::vector<const Resource*> named;
   std::vector<const Resource*> used;
   const Resource* byId = nullptr;
   for (const Resource& resource : model.resources()) {
-    if (!name.empty() && model.debugName(resource.id) == name) named.push_back(&resource);
+    if (!name.empty() && model.debugName(resource.id) == shown) named.push_back(&resource);
     if (model.idText(resource.id) == name || std::to_string(resource.id) == name) byId = &resource;
     if (resource.used) used.push_back(&resource);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "replay/base/utf8.h"
 #include "replay/model/limits.h"
 #include "replay/state/effects.h"
 #include "replay/state/labels.h"
@@ -110,7 +111,7 @@ void TreeBuilder::useQueue(Id queue) {
 void TreeBuilder::reopenLabel(bool onQueue, std::string_view name) {
   std::vector<Scope>& scopes = onQueue ? stack_ : labels_[queue_].inCommands;
   droppedLabels_ |= scopes.size() >= kMaxDepth;
-  if (scopes.size() < kMaxDepth) scopes.push_back({{.kind = NodeKind::Group}, std::string(name), onQueue});
+  if (scopes.size() < kMaxDepth) scopes.push_back({{.kind = NodeKind::Group}, validUtf8(name), onQueue});
 }
 
 NodeIndex TreeBuilder::beginSubmit(const api::Record& call, uint32_t number, NodeIndex previous) {
@@ -183,7 +184,7 @@ void TreeBuilder::add(const api::Record& record) {
     if (label->kind == state::Label::Kind::End) {
       close(innermost([&](const Scope& scope) { return scope.isLabel(label->onQueue); }));
     } else if (stack_.size() < kMaxDepth) {
-      open({{.kind = NodeKind::Group, .call = record}, std::string(label->name), label->onQueue});
+      open({{.kind = NodeKind::Group, .call = record}, validUtf8(label->name), label->onQueue});
     } else {
       droppedLabels_ = true;
     }

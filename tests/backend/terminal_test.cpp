@@ -14,7 +14,7 @@ TEST_CASE("text is kept, and what could command a terminal is spelt out") {
   CHECK(printable("a\x1b[2J\r\n\x7f") == R"(a\u001b[2J\u000d\u000a\u007f)");
   CHECK(printable("\u009b31m") == "\\u009b31m");
   CHECK(printable("\u202eab\u202c") == "\\u202eab\\u202c");
-  CHECK(printable("\x9b\xff a\xe5\xbd") == "\uFFFD\uFFFD a\uFFFD\uFFFD");
+  CHECK(printable("\x9b\xff a\xe5\xbd") == "\uFFFD\uFFFD a\uFFFD");
 }
 
 TEST_CASE("columns line up around wide and escaped characters") {

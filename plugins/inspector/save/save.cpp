@@ -7,6 +7,7 @@
 #include "plugins/inspector/save/saved_resource.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "replay/base/utf8.h"
 
 namespace vkscope::plugins::inspector {
 namespace {
@@ -56,10 +57,13 @@ protocol::SavedFile saveResource(Context& context, const protocol::SaveResourceP
     fail(ErrorCode::InvalidParams, "a layout or a tensor is for a buffer that is saved as .npy or .csv");
   if (format.of != Of::Buffer && (params.source || params.byteOffset || params.byteSize))
     fail(ErrorCode::InvalidParams, "a binding, an offset and a size are for a buffer");
-  refuseTraceItself(session, params.file);
+  // Only the folder, since the file's own name may be meant for a new one.
+  const std::filesystem::path given = params.file;
+  const std::string file = std::filesystem::path(pathOnDisk(given.parent_path())) / given.filename();
+  refuseTraceItself(session, file);
 
   Saving saving = format.make(context, params);
-  writeWholeFile(params.file, saving.contents);
+  writeWholeFile(file, saving.contents);
   saving.saved.file = params.file;
   saving.saved.bytes = saving.contents.size();
   return std::move(saving.saved);
