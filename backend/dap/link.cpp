@@ -1,5 +1,7 @@
 #include "backend/dap/link.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -128,8 +130,9 @@ void Link::send(Json message) {
 
 void Link::await(const protocol::Json& id) {
   // Other calls are short, and a request that was sent before a disconnect still gets its answer.
-  for (bool told = false; activity_ && !backend_.hasAnswered(id);) {
-    if (!told && (abandoned() || cancelled_)) {
+  for (bool told = false; !backend_.hasAnswered(id);) {
+    pollfd hungUp{toEditor_, 0, 0};  // An editor that has died waits for nothing.
+    if (!told && ((activity_ && (abandoned() || cancelled_)) || poll(&hungUp, 1, 0) > 0)) {
       backend_.cancel(id);
       told = true;
     }

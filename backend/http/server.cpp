@@ -55,6 +55,9 @@ Routing admit(const Guard& guard, const Request& request, Response& response) {
     response.set_content(*refusal + "\n", kPlainText);
     return Routing::Handled;
   }
+  // A body is JSON whatever its client calls it. The library would parse a form, as curl's default is, and refuse a
+  // long one.
+  const_cast<Request&>(request).headers.erase("Content-Type");
   if (request.path != guard.root()) return Routing::Unhandled;
   response.set_redirect(guard.root() + "/");
   return Routing::Handled;

@@ -17,6 +17,11 @@ fs::path defaultOutput() {
   fail(ErrorCode::InvalidParams, "HOME is not set, so there is no default output folder; give one with --output");
 }
 
+[[noreturn]] void refuseOutputFolder(const fs::path& folder, const std::error_code& problem) {
+  fail(ErrorCode::Io, "cannot use {} as the output folder: {}; give another with --output", folder.string(),
+       problem.message());
+}
+
 // A link counts, even one that leads nowhere.
 bool isTaken(const fs::path& path) {
   std::error_code absent;
@@ -30,17 +35,17 @@ Settings::Settings(const std::optional<std::string>& output, bool mayLaunch) : m
   std::error_code problem;
   fs::create_directories(wanted, problem);
   if (!problem) output_ = fs::canonical(wanted, problem);
-  const fs::path cache = output_ / ".cache";
+  const fs::path cache = (problem ? wanted : output_) / ".cache";
   if (!problem) fs::create_directory(cache, problem);
-  if (problem)
-    fail(ErrorCode::Io, "cannot use {} as the output folder: {}; give another with --output", wanted.string(),
-         problem.message());
+  if (problem && output) refuseOutputFolder(wanted, problem);
+  // With a home that is read-only, an agent can still do all that writes no file.
+  if (problem) output_ = wanted;
   if (fs::is_symlink(cache))
     fail(ErrorCode::Io, "{} is a link, and could lead out of the output folder; remove it", cache.string());
 
   for (const char* name : {"TMPDIR", "XDG_CACHE_HOME", "VKSCOPE_PROFILE_CACHE"}) {
     usersEnvironment_[name] = environmentVariable(name);
-    setenv(name, cache.c_str(), 1);
+    if (!problem || std::string_view(name) != "TMPDIR") setenv(name, cache.c_str(), 1);
   }
 }
 
@@ -52,6 +57,8 @@ std::string Settings::newFile(const std::string& name) const {
     fail(ErrorCode::InvalidParams,
          "\"{}\" is no plain name in the output folder, {}; give one with no slash, and no dot at its start",
          protocol::shortened(name), output_.string());
+  if (std::error_code problem; !fs::create_directories(output_, problem) && problem)
+    refuseOutputFolder(output_, problem);
   if (isTaken(path))
     fail(ErrorCode::InvalidParams, "{} exists, and nothing is replaced; give another name, such as \"{}\"",
          path.string(), freeName(path.stem(), path.extension()));

@@ -34,6 +34,10 @@ bool hasEnded(const std::string& trace) {
   return file.isOpen() && file.size() > 0 && !lockHolderOf(file);
 }
 
+std::vector<int> processesUnder(const Destination& destination) {
+  return processesWith(text("{}={}", capture::kStatusVariable, destination.statusPath()));
+}
+
 }  // namespace
 
 Supervisor::Supervisor(Request request, Signals signals)
@@ -68,7 +72,12 @@ bool Supervisor::step() {
   const Progress before = std::exchange(run_.progress, page_.read());
   announceProgress(before);
   if (run_.progress.capturesBegun > before.capturesBegun) findStaged();
-  if (!running) return false;
+  if (!running) {
+    // Whoever stopped the run means all of it, and a script does not pass a signal on.
+    if (stoppedAt_)
+      for (const int process : processesUnder(destination_)) kill(process, SIGKILL);
+    return false;
+  }
 
   if (!request_.scope.isWholeRun()) publishEnded();
   // At the end, the verdict says it.
@@ -97,11 +106,10 @@ bool Supervisor::othersRemain() {
     return true;
   }
   if (interrupted_ || page_.read().capturesBegun > 0 || Clock::now() - *exitedAt_ > kToStartVulkan) return false;
-  const std::string setting = text("{}={}", capture::kStatusVariable, destination_.statusPath());
-  if (!processesWith(setting).empty()) return true;
+  if (!processesUnder(destination_).empty()) return true;
   // For a moment in exec, a process has no environment.
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  return !processesWith(setting).empty();
+  return !processesUnder(destination_).empty();
 }
 
 void Supervisor::announceProgress(const Progress& before) {

@@ -75,8 +75,8 @@ bool isCompiled(EditLanguage language) { return language != EditLanguage::Assemb
 // Requests that depend on the edits take their turns in the order in which they came.
 class Turn {
  public:
-  Turn(Context& context, const std::optional<std::string>& trace)
-      : queue_(context.session(trace).unedited().state<Queue>()) {
+  Turn(Context& context, const std::optional<std::string>& trace, bool isEdit = false)
+      : queue_(context.session(trace).unedited().state<Queue>()), isEdit_(isEdit) {
     std::unique_lock lock(queue_.mutex);
     queue_.turns.push_back(this);
     lock.unlock();
@@ -93,6 +93,13 @@ class Turn {
   ~Turn() { leave(); }
 
   const std::shared_ptr<Session>& session() const { return session_; }
+
+  // The trace is closed, and no request waits to see what the edits do.
+  bool isInVain(const Sessions& sessions) const {
+    if (std::ranges::count(sessions.all(), session_->id(), &Session::id) > 0) return false;
+    const std::scoped_lock lock(queue_.mutex);
+    return std::ranges::all_of(queue_.turns, &Turn::isEdit_);
+  }
 
  private:
   struct Queue {
@@ -114,6 +121,7 @@ class Turn {
   }
 
   Queue& queue_;
+  bool isEdit_;
   std::shared_ptr<Session> session_;
 };
 
@@ -433,8 +441,9 @@ std::string giveText(Edit& edit, std::string name, const std::string& contents,
 
 protocol::EditOutcome editShader(Context& context, const protocol::EditShaderParams& params) {
   if (!params.text && !params.file) fail(ErrorCode::InvalidParams, R"(give the new "text", or a "file" that holds it)");
-  const Turn turn(context, params.trace);
-  const Monitor& monitor = context.beginLongWork();
+  const Turn turn(context, params.trace, true);
+  const Monitor& request = context.beginLongWork();
+  const Monitor monitor{request.progress, [&] { return request.cancelled() || turn.isInVain(context.sessions()); }};
   Session& session = *turn.session();
   const Shaders& shaders = session.unedited().state<Shaders>();
   const Finder finder(context, session);

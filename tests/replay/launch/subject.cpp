@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <vulkan/vulkan_core.h>
 
+#include <clocale>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -133,6 +134,7 @@ int main(int argc, char** argv) {
     if (word.starts_with("group=")) submit(value.c_str(), false);
     if (word.starts_with("begin=")) EXTENSION(vkQueueBeginDebugUtilsLabelEXT)(queue, &label);
     if (word == "end") EXTENSION(vkQueueEndDebugUtilsLabelEXT)(queue);
+    if (word == "locale" && setlocale(LC_ALL, "")) printf("%'.1f\n", 1000.5);
     if (word == "disk-full") fillDisk();
     if (word == "crash") crash();
     if (word == "kill") raise(SIGKILL);
