@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "replay/spirv/emitter.h"
 #include "replay/spirv/pointers.h"
+#include "replay/spirv/rewriter.h"
 
 namespace vkscope::spirv {
 namespace {
 
 // Beside each id that carries a descriptor goes its shadow: a pair of its slot and its array's last. Shadows take the
 // same way as their carriers, through phis and parameters, so an element is logged only where it is really used.
-class AccessProbe {
+class AccessProbe : Rewriter {
  public:
   AccessProbe(Module& module, const AccessLog& log)
-      : original_(module), flow_(original_, types_, log.singles), out_(module), log_(log) {}
+      : Rewriter(module), flow_(original_, types_, log.singles), log_(log) {}
 
   void apply() {
     const bool withArrays = flow_.obstacle().empty() && !flow_.variables().empty();
@@ -31,8 +31,6 @@ class AccessProbe {
   }
 
  private:
-  uint32_t number(uint32_t value) { return out_.module.constant(value); }
-
   void declareShadows() {
     const auto declare = [&](AccessLog::Slots slots) {
       Instruction constant{SpvOpConstantComposite,
@@ -109,7 +107,7 @@ class AccessProbe {
       });
     }
     const uint32_t bits = (use.reads ? AccessLog::kRead : 0) | (use.writes ? AccessLog::kWritten : 0);
-    out_.value(SpvOpFunctionCall, nothing_, {noteElement_, shadowOf(use.carrier), number(bits)});
+    call({noteElement_, shadowOf(use.carrier), number(bits)});
   }
 
   void noteAddress(const Instruction& instruction, const Dereference& followed) {
@@ -122,8 +120,8 @@ class AccessProbe {
     const uint64_t span = goesOn ? 0 : types_.spanOf(pointer).value_or(0);
     const uint32_t size = number(span < AccessLog::kLongestStretch ? span : 0);
     const uint32_t address = out_.value(SpvOpBitcast, out_.pair, {pointer});
-    if (followed.reads()) out_.value(SpvOpFunctionCall, nothing_, {noteAddress_, address, size, number(0)});
-    if (followed.writes) out_.value(SpvOpFunctionCall, nothing_, {noteAddress_, address, size, number(2)});
+    if (followed.reads()) call({noteAddress_, address, size, number(0)});
+    if (followed.writes) call({noteAddress_, address, size, number(2)});
   }
 
   // `void note(uvec2 address, uint sizeOrZero, uint wordOfExtent)`. The search is unrolled, as translation's is.
@@ -153,13 +151,9 @@ class AccessProbe {
     });
   }
 
-  const Module original_;
-  const Types types_{original_};
   const DescriptorFlow flow_;
   const PhysicalPointers pointers_{original_};
-  Emitter out_;
   const AccessLog& log_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   std::unordered_map<uint32_t, uint32_t> shadows_;
   uint32_t noShadow_ = 0;
   uint32_t noteElement_ = 0;

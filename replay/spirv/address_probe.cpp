@@ -39,11 +39,6 @@ uint32_t defineRebase(Emitter& out, const AddressTable& table) {
   });
 }
 
-bool derivesPointer(SpvOp op) {
-  return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain || op == SpvOpPtrAccessChain ||
-         op == SpvOpInBoundsPtrAccessChain || op == SpvOpCopyObject;
-}
-
 // A matrix has its stride and order from the structure that it is in, so a pointer cannot just be cast. The start of
 // its chain is moved, and the chain is followed again. The start itself may lie outside any buffer.
 uint32_t translatePointer(Emitter& out, const PhysicalPointers& pointers, uint32_t rebase, uint32_t pointer) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "replay/spirv/built_ins.h"
 #include "replay/spirv/emitter.h"
 
 namespace vkscope::spirv {
@@ -153,11 +154,8 @@ class BlockProbe {
     for (const Instruction& each : module_.declarations)
       if (each.op == SpvOpDecorate && each[1] == SpvDecorationBuiltIn && each[2] == SpvBuiltInHelperInvocation)
         declared.push_back(each[0]);
-    for (const Instruction& each : module_.declarations) {
-      if (each.op != SpvOpEntryPoint || each[1] != function) continue;
-      for (size_t i = 3 + (stringAt(each, 2).size() / sizeof(uint32_t)); i < each.operands.size(); ++i)
-        if (std::ranges::count(declared, each[i])) return each[i];
-    }
+    for (const uint32_t listed : interfaceOf(module_, function))
+      if (std::ranges::count(declared, listed)) return listed;
     const uint32_t added = module_.addVariable(out_.truth, SpvStorageClassInput, function);
     module_.annotate({SpvOpDecorate, {added, SpvDecorationBuiltIn, SpvBuiltInHelperInvocation}});
     return added;

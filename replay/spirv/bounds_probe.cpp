@@ -15,11 +15,6 @@ using Record = FaultLog::Record;
 // From its start, which is a variable or an address, to the pointer that is followed.
 using Chain = std::vector<const Instruction*>;
 
-bool steps(SpvOp op) { return op == SpvOpPtrAccessChain || op == SpvOpInBoundsPtrAccessChain; }
-bool derives(SpvOp op) {
-  return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain || op == SpvOpCopyObject || steps(op);
-}
-
 class Checker {
  public:
   Checker(Module& module, const FaultProbe& probe, const BoundsProbe& bounds) : w_(module, probe), bounds_(bounds) {
@@ -54,7 +49,7 @@ class Checker {
                           type[1] == SpvStorageClassPushConstant || isAddress(pointer);
     if (type.op != SpvOpTypePointer || !isBuffer) return;
     Chain chain{&types_.definitionOf(pointer)};
-    while (derives(chain.front()->op) && chain.size() < kDeepest)
+    while (derivesPointer(chain.front()->op) && chain.size() < kDeepest)
       chain.insert(chain.begin(), &types_.definitionOf((*chain.front())[2]));
 
     const uint32_t never = w_.zeroOf(out_.truth);
@@ -100,7 +95,7 @@ class Checker {
     const Instruction* outer = nullptr;
     for (const Instruction* link : std::span(chain).subspan(1)) {
       const Instruction* type = &types_.definitionOf(types_.typeOf((*link)[2])[2]);
-      for (size_t i = steps(link->op) ? 4 : 3; i < link->operands.size(); ++i) {
+      for (size_t i = stepsPointer(link->op) ? 4 : 3; i < link->operands.size(); ++i) {
         const uint32_t index = (*link)[i];
         const Instruction& constant = types_.definitionOf(index);
         const bool isFixed = constant.op == SpvOpConstant;

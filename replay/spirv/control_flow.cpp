@@ -145,4 +145,18 @@ std::vector<size_t> ControlFlow::reachedFrom(size_t function) const {
   return order;
 }
 
+std::vector<size_t> ControlFlow::instructionsFrom(size_t function) const {
+  std::vector<size_t> all;
+  for (const size_t reached : reachedFrom(function))
+    for (size_t block = functions[reached].firstBlock; block < functions[reached].endBlock; ++block)
+      for (size_t index = blocks[block].first; index < blocks[block].end; ++index) all.push_back(index);
+  return all;
+}
+
+std::optional<size_t> ControlFlow::entryOf(SpvExecutionModel model, std::string_view name) const {
+  for (const EntryPoint& each : entryPoints)
+    if (each.model == model && each.name == name) return each.function;
+  return std::nullopt;
+}
+
 }  // namespace vkscope::spirv

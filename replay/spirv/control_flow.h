@@ -37,8 +37,12 @@ struct ControlFlow {
   explicit ControlFlow(const Module& module);
 
   std::optional<size_t> functionWithId(uint32_t id) const;
+  // The function of that entry point.
+  std::optional<size_t> entryOf(SpvExecutionModel model, std::string_view name) const;
   // It and all that it can call, each after its callees.
   std::vector<size_t> reachedFrom(size_t function) const;
+  // Those of all these functions, in that order.
+  std::vector<size_t> instructionsFrom(size_t function) const;
 
   std::vector<Block> blocks;
   std::vector<Function> functions;

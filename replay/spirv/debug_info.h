@@ -28,10 +28,9 @@ enum class Debug : uint8_t {
   Declare = 28,
   Value = 29,
   Source = 35,
-  FunctionDefinition = 101,
   SourceContinued = 102,
   Line = 103,
-  TypeMatrix = 108,
+  EntryPoint = 107,
 };
 
 // The types must outlive it. An instruction's own operands begin at its fifth.

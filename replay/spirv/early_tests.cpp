@@ -20,20 +20,17 @@ struct Behaviour {
 Behaviour behaviourOf(const Module& module, const ControlFlow& flow, size_t entry) {
   const Types types(module);
   Behaviour behaviour;
-  for (const size_t function : flow.reachedFrom(entry)) {
-    const size_t end = flow.blocks[flow.functions[function].endBlock - 1].end;
-    for (size_t index = flow.blocks[flow.functions[function].firstBlock].first; index < end; ++index) {
-      const Instruction& each = module.functions[index];
-      behaviour.discards |= mayEndInvocation(each.op);
-      behaviour.stores |= each.op == SpvOpImageWrite;
-      for (const Dereference& followed : pointersFollowedBy(each.op)) {
-        const Instruction& type = types.typeOf(each[followed.operand]);
-        // Few extended instructions take a pointer there.
-        if (each.op == SpvOpExtInst && type.op != SpvOpTypePointer) continue;
-        const uint32_t storage = type[1];
-        behaviour.stores |= followed.writes && storage != SpvStorageClassFunction &&
-                            storage != SpvStorageClassPrivate && storage != SpvStorageClassOutput;
-      }
+  for (const size_t index : flow.instructionsFrom(entry)) {
+    const Instruction& each = module.functions[index];
+    behaviour.discards |= mayEndInvocation(each.op);
+    behaviour.stores |= each.op == SpvOpImageWrite;
+    for (const Dereference& followed : pointersFollowedBy(each.op)) {
+      const Instruction& type = types.typeOf(each[followed.operand]);
+      // Few extended instructions take a pointer there.
+      if (each.op == SpvOpExtInst && type.op != SpvOpTypePointer) continue;
+      const uint32_t storage = type[1];
+      behaviour.stores |= followed.writes && storage != SpvStorageClassFunction && storage != SpvStorageClassPrivate &&
+                          storage != SpvStorageClassOutput;
     }
   }
   return behaviour;
@@ -55,11 +52,9 @@ bool meddlesWithTests(const Module& module, EarlyTestsState state) {
 
 bool keepEarlyTests(Module& module, std::string_view entryPoint, EarlyTestsState state) {
   const ControlFlow flow(module);
-  const auto entry = std::ranges::find_if(flow.entryPoints, [&](const ControlFlow::EntryPoint& each) {
-    return each.model == SpvExecutionModelFragment && each.name == entryPoint;
-  });
-  if (!state.tests || entry == flow.entryPoints.end()) return true;
-  const uint32_t id = flow.functions[entry->function].id;
+  const std::optional<size_t> entry = flow.entryOf(SpvExecutionModelFragment, entryPoint);
+  if (!state.tests || !entry) return true;
+  const uint32_t id = flow.functions[*entry].id;
   const auto has = [&](uint32_t mode) {
     return std::ranges::any_of(module.declarations, [&](const Instruction& each) {
       return each.op == SpvOpExecutionMode && each[0] == id && each[1] == mode;
@@ -67,7 +62,7 @@ bool keepEarlyTests(Module& module, std::string_view entryPoint, EarlyTestsState
   };
   if (has(SpvExecutionModeEarlyFragmentTests)) return true;
   // With either of the next two the program's own tests are late, unless it promises which way depth goes.
-  const Behaviour behaviour = behaviourOf(module, flow, entry->function);
+  const Behaviour behaviour = behaviourOf(module, flow, *entry);
   if (behaviour.stores) return true;
   if (has(SpvExecutionModeDepthReplacing) || has(SpvExecutionModeStencilRefReplacingEXT))
     return !has(SpvExecutionModeDepthGreater) && !has(SpvExecutionModeDepthLess) &&

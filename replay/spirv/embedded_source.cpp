@@ -10,8 +10,6 @@
 namespace vkscope::spirv {
 namespace {
 
-constexpr Debug kEntryPoint{107};
-
 // For SPIR-V 1.0 glslang puts its options before the text.
 void takeOptions(std::string& text, std::vector<std::string>& processes) {
   constexpr std::string_view kStart = "// OpModuleProcessed ";
@@ -66,7 +64,7 @@ EmbeddedSource embeddedSource(const Module& module) {
   // A command line has lost its quotes, so it is the last resort.
   const auto isMacro = [](const std::string& each) { return each.starts_with("define-macro "); };
   for (const Instruction& each : module.declarations)
-    if (debug.is(each, kEntryPoint) && std::ranges::none_of(source.processes, isMacro))
+    if (debug.is(each, Debug::EntryPoint) && std::ranges::none_of(source.processes, isMacro))
       takeMacros(debug.string(each[7]), debug.string(each[6]) == "glslang", source.processes);
   if (source.main.empty() && !source.files.empty()) source.main = source.files[0].name;
   return source;

@@ -15,10 +15,10 @@ bool canReportFaults(const Module& module) {
   });
 }
 
-FaultWriter::FaultWriter(Module& module, const FaultProbe& probe) : original(module), out(module), probe_(probe) {
-  for (size_t i = 0; i < std::tuple_size_v<Identity>; ++i) identity_.push_back(addState(out.word));
-  model_ = addState(out.word);
-  notKey_ = addState(out.word);
+FaultWriter::FaultWriter(Module& module, const FaultProbe& probe) : Rewriter(module), probe_(probe) {
+  for (size_t i = 0; i < std::tuple_size_v<Identity>; ++i) identity_.push_back(addWord());
+  model_ = addWord();
+  notKey_ = addWord();
 }
 
 void FaultWriter::beginEntryAt(size_t instruction) {
@@ -42,12 +42,6 @@ void FaultWriter::beginEntryAt(size_t instruction) {
   out.statement(SpvOpStore, {notKey_, out.value(SpvOpNot, out.word, {key})});
 }
 
-uint32_t FaultWriter::number(size_t value) {
-  const auto [place, isNew] = numbers_.try_emplace(static_cast<uint32_t>(value));
-  if (isNew) place->second = out.module.constant(place->first);
-  return place->second;
-}
-
 uint32_t FaultWriter::zeroOf(uint32_t type) {
   if (type == out.word) return number(0);
   const auto [place, isNew] = zeros_.try_emplace(type);
@@ -66,7 +60,7 @@ uint32_t FaultWriter::addState(uint32_t type) {
 }
 
 uint32_t FaultWriter::countVisit() {
-  const uint32_t state = addState(out.word);
+  const uint32_t state = addWord();
   const uint32_t visits = compute(SpvOpIAdd, get(state), number(1));
   out.statement(SpvOpStore, {state, visits});
   return visits;

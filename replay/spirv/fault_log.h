@@ -5,6 +5,7 @@
 
 #include "replay/spirv/control_flow.h"
 #include "replay/spirv/identity.h"
+#include "replay/spirv/rewriter.h"
 
 namespace vkscope::spirv {
 
@@ -56,25 +57,18 @@ struct FaultProbe {
 bool canReportFaults(const Module& module);
 
 // It probes all the entry points of a module at once. Values and types are ids.
-class FaultWriter {
+class FaultWriter : public Rewriter {
  public:
   FaultWriter(Module& module, const FaultProbe& probe);
 
   // Call it before each of the original's instructions is copied.
   void beginEntryAt(size_t instruction);
 
-  uint32_t number(size_t value);
   uint32_t zeroOf(uint32_t type);
-  uint32_t compute(SpvOp op, uint32_t a, uint32_t b) { return out.value(op, out.word, {a, b}); }
-  uint32_t test(SpvOp op, uint32_t a, uint32_t b) { return out.value(op, out.truth, {a, b}); }
-  uint32_t choose(uint32_t condition, uint32_t a, uint32_t b) {
-    return out.value(SpvOpSelect, out.word, {condition, a, b});
-  }
   // A private variable, which starts as zero.
   uint32_t addState(uint32_t type);
   // Counts the invocation's visits to this place, from 1.
   uint32_t countVisit();
-  uint32_t get(uint32_t state) { return out.value(SpvOpLoad, out.word, {state}); }
 
   Emitter::Address header(size_t offset) { return out.constant(probe_.log + offset); }
   Emitter::Address field(uint32_t record, size_t offset);
@@ -83,15 +77,14 @@ class FaultWriter {
   void report(uint32_t record, const std::function<void()>& claimed);
   uint32_t isInvocationOf(const FaultLog::Record& record);
 
-  const Module original;
-  const Types types{original};
+  const Module& original = original_;
+  const Types& types = types_;
   const ControlFlow flow{original};
-  Emitter out;
-  const uint32_t nothing = out.module.type(SpvOpTypeVoid);
+  Emitter& out = out_;
+  const uint32_t nothing = nothing_;
 
  private:
   FaultProbe probe_;
-  std::map<uint32_t, uint32_t> numbers_;
   std::map<uint32_t, uint32_t> zeros_;
   Words identity_;
   uint32_t model_ = 0;

@@ -7,41 +7,31 @@
 #include "replay/spirv/built_ins.h"
 #include "replay/spirv/control_flow.h"
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/rewriter.h"
 
 namespace vkscope::spirv {
 namespace {
 
 using Numbers = LoggedFragment::Numbers;
 
-class FragmentLogger {
+class FragmentLogger : Rewriter {
  public:
-  FragmentLogger(Module& module, const FragmentProbe& probe) : original_(module), out_(module), probe_(probe) {}
+  FragmentLogger(Module& module, const FragmentProbe& probe) : Rewriter(module), probe_(probe) {}
 
   void apply(const ControlFlow& flow, const std::set<size_t>& entries) {
-    std::multimap<size_t, uint32_t> calls;  // By the instruction that they come before.
     for (const size_t entry : entries) {
       const ControlFlow::Function& main = flow.functions[entry];
       if (main.firstBlock == main.endBlock) continue;
       main_ = main.id;
-      calls.emplace(flow.blocks[main.firstBlock].body,
-                    out_.define(nothing_, {}, [&](const Words&) { return begin(); }));
-      const uint32_t finish = out_.define(nothing_, {}, [&](const Words&) { return end(); });
+      callAt(flow.blocks[main.firstBlock].body, {out_.define(nothing_, {}, [&](const Words&) { return begin(); })});
+      const uint32_t atEnd = out_.define(nothing_, {}, [&](const Words&) { return end(); });
       for (size_t i = flow.blocks[main.firstBlock].first; i < flow.blocks[main.endBlock - 1].end; ++i)
-        if (original_.functions[i].op == SpvOpReturn) calls.emplace(i, finish);
+        if (original_.functions[i].op == SpvOpReturn) callAt(i, {atEnd});
     }
-    auto call = calls.begin();
-    for (size_t i = 0; i < original_.functions.size(); ++i) {
-      for (; call != calls.end() && call->first == i; ++call) out_.value(SpvOpFunctionCall, nothing_, {call->second});
-      out_.code.push_back(original_.functions[i]);
-    }
-    out_.module.functions = std::move(out_.code);
+    finish();
   }
 
  private:
-  uint32_t number(size_t value) { return out_.module.constant(static_cast<uint32_t>(value)); }
-  uint32_t asWord(uint32_t value, uint32_t type) {
-    return type == out_.word ? value : out_.value(SpvOpBitcast, out_.word, {value});
-  }
   uint32_t parameter(size_t offset) { return out_.load(out_.word, out_.constant(probe_.log + offset), kWordBytes); }
   uint32_t hasRoom(uint32_t slot) {
     return out_.value(SpvOpULessThan, out_.truth, {slot, number(FragmentLog::kCapacity)});
@@ -109,11 +99,11 @@ class FragmentLogger {
         {offsetof(LoggedFragment, slopeX), asWord(out_.value(SpvOpDPdx, real, {along(2)}), real)},
         {offsetof(LoggedFragment, slopeY), asWord(out_.value(SpvOpDPdy, real, {along(2)}), real)}};
 
-    out_.statement(SpvOpStore, {slot_, number(FragmentLog::kCapacity)});
+    set(slot_, number(FragmentLog::kCapacity));
     out_.when(isWanted(), [&] {
       const uint32_t slot =
           out_.atomic(SpvOpAtomicIAdd, out_.constant(probe_.log + offsetof(FragmentLog, count)), number(1));
-      out_.statement(SpvOpStore, {slot_, slot});
+      set(slot_, slot);
       out_.when(hasRoom(slot), [&] {
         for (const auto& [offset, word] : words) write(slot, offset, word);
       });
@@ -122,7 +112,7 @@ class FragmentLogger {
   }
 
   uint32_t end() {
-    const uint32_t slot = out_.value(SpvOpLoad, out_.word, {slot_});
+    const uint32_t slot = get(slot_);
     out_.when(hasRoom(slot), [&] {
       write(slot, offsetof(LoggedFragment, kept), number(1));
       uint32_t channels = 0;
@@ -185,11 +175,7 @@ class FragmentLogger {
     return asWord(out_.value(SpvOpFConvert, real, {value}), real);
   }
 
-  const Module original_;
-  const Types types_{original_};
-  Emitter out_;
   const FragmentProbe& probe_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   const uint32_t slot_ = out_.module.addVariable(out_.word, SpvStorageClassPrivate);
   uint32_t main_ = 0;
 };

@@ -5,57 +5,49 @@
 
 #include "replay/spirv/built_ins.h"
 #include "replay/spirv/control_flow.h"
-#include "replay/spirv/emitter.h"
 #include "replay/spirv/instruction_cost.h"
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/rewriter.h"
 
 namespace vkscope::spirv {
 namespace {
 
 constexpr uint32_t kNowhere = UINT32_MAX;
 
-class HeatProbe {
+class HeatProbe : Rewriter {
  public:
   HeatProbe(Module& module, SpvExecutionModel model, std::string_view entryPoint, const HeatLog& log)
-      : original_(module), out_(module), model_(model), entryPoint_(entryPoint), log_(log) {}
+      : Rewriter(module), model_(model), entryPoint_(entryPoint), log_(log) {}
 
   void apply() {
-    const auto entry = std::ranges::find_if(flow_.entryPoints, [&](const ControlFlow::EntryPoint& each) {
-      return each.model == model_ && each.name == entryPoint_;
-    });
-    if (entry == flow_.entryPoints.end()) return;
-    const ControlFlow::Function& main = flow_.functions[entry->function];
+    const std::optional<size_t> entry = flow_.entryOf(model_, entryPoint_);
+    if (!entry) return;
+    const ControlFlow::Function& main = flow_.functions[*entry];
     if (main.firstBlock == main.endBlock) return;
     main_ = main.id;
     const uint32_t begin = out_.define(nothing_, {}, [&](const Words&) { return this->begin(); });
-    const uint32_t finish = out_.define(nothing_, {}, [&](const Words&) { return end(true); });
+    const uint32_t keep = out_.define(nothing_, {}, [&](const Words&) { return end(true); });
     const uint32_t discard = out_.define(nothing_, {}, [&](const Words&) { return end(false); });
     const bool counts = log_.blocksAt || is(HeatMetric::Weight) || is(HeatMetric::Instructions) || isDivergence();
     const uint32_t count =
         counts ? out_.define(nothing_, Words(3, out_.word), [&](const Words& given) { return this->count(given); }) : 0;
 
-    // By the instruction that they come before: functions with their arguments.
-    std::multimap<size_t, Words> calls{{flow_.blocks[main.firstBlock].body, {begin}}};
-    for (const size_t function : flow_.reachedFrom(entry->function)) {
+    callAt(flow_.blocks[main.firstBlock].body, {begin});
+    for (const size_t function : flow_.reachedFrom(*entry)) {
       for (size_t index = flow_.functions[function].firstBlock; index < flow_.functions[function].endBlock; ++index) {
         const ControlFlow::Block& block = flow_.blocks[index];
         if (count) {
           const auto [instructions, weight] = sizeOf(block);
-          calls.emplace(block.body, Words{count, number(instructions), number(weight), number(index)});
+          callAt(block.body, {count, number(instructions), number(weight), number(index)});
         }
         for (size_t i = block.body; i < block.end; ++i) {
           const SpvOp op = original_.functions[i].op;
-          if (mayEndInvocation(op)) calls.emplace(i, Words{discard});
-          if (op == SpvOpReturn && function == entry->function) calls.emplace(i, Words{finish});
+          if (mayEndInvocation(op)) callAt(i, {discard});
+          if (op == SpvOpReturn && function == *entry) callAt(i, {keep});
         }
       }
     }
-    auto call = calls.begin();
-    for (size_t i = 0; i < original_.functions.size(); ++i) {
-      for (; call != calls.end() && call->first == i; ++call) out_.value(SpvOpFunctionCall, nothing_, call->second);
-      out_.code.push_back(original_.functions[i]);
-    }
-    out_.module.functions = std::move(out_.code);
+    finish();
   }
 
  private:
@@ -71,22 +63,6 @@ class HeatProbe {
     return size;
   }
 
-  uint32_t number(size_t value) { return out_.module.constant(static_cast<uint32_t>(value)); }
-  uint32_t compute(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.word, {a, b}); }
-  uint32_t test(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.truth, {a, b}); }
-  uint32_t choose(uint32_t condition, uint32_t a, uint32_t b) {
-    return out_.value(SpvOpSelect, out_.word, {condition, a, b});
-  }
-
-  // With a first value, since another entry point may call the same functions.
-  uint32_t variable(uint32_t first) {
-    const uint32_t initial = number(first);
-    const uint32_t id = out_.module.addVariable(out_.word, SpvStorageClassPrivate);
-    out_.module.declarations.back().operands.push_back(initial);
-    return id;
-  }
-  uint32_t get(uint32_t variable) { return out_.value(SpvOpLoad, out_.word, {variable}); }
-  void set(uint32_t variable, uint32_t value) { out_.statement(SpvOpStore, {variable, value}); }
   void increase(uint32_t variable, uint32_t by) { set(variable, compute(SpvOpIAdd, get(variable), by)); }
   uint32_t isLogging() { return test(SpvOpINotEqual, get(cell_), number(kNowhere)); }
 
@@ -226,21 +202,17 @@ class HeatProbe {
     return 0;
   }
 
-  const Module original_;
   const ControlFlow flow_{original_};
-  const Types types_{original_};
   const InstructionCosts costs_{original_};
-  Emitter out_;
   const SpvExecutionModel model_;
   const std::string_view entryPoint_;
   const HeatLog& log_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   uint32_t main_ = 0;
   // The invocation's variables.
-  const uint32_t cell_ = variable(kNowhere);
-  const uint32_t atStart_ = variable(0);  // The clock, or the lanes of its subgroup.
-  const uint32_t first_ = variable(0);
-  const uint32_t second_ = variable(0);
+  const uint32_t cell_ = addWord(kNowhere);
+  const uint32_t atStart_ = addWord();  // The clock, or the lanes of its subgroup.
+  const uint32_t first_ = addWord();
+  const uint32_t second_ = addWord();
 };
 
 }  // namespace

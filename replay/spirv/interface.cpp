@@ -34,10 +34,8 @@ std::set<uint32_t> namedBy(const Module& module, uint32_t entryFunction) {
   const std::optional<size_t> entry = flow.functionWithId(entryFunction);
   std::set<uint32_t> named;
   if (!entry) return named;
-  for (const size_t reached : flow.reachedFrom(*entry))
-    for (size_t block = flow.functions[reached].firstBlock; block < flow.functions[reached].endBlock; ++block)
-      for (size_t i = flow.blocks[block].first; i < flow.blocks[block].end; ++i)
-        for (const uint32_t id : possiblePointers(module.functions[i])) named.insert(id);
+  for (const size_t i : flow.instructionsFrom(*entry))
+    for (const uint32_t id : possiblePointers(module.functions[i])) named.insert(id);
   return named;
 }
 

@@ -2,15 +2,14 @@
 
 #include <cstddef>
 
-#include "replay/spirv/emitter.h"
-#include "replay/spirv/types.h"
+#include "replay/spirv/rewriter.h"
 
 namespace vkscope::spirv {
 namespace {
 
-class MinificationProbe {
+class MinificationProbe : Rewriter {
  public:
-  explicit MinificationProbe(Module& module) : original_(module), out_(module) {}
+  explicit MinificationProbe(Module& module) : Rewriter(module) {}
 
   void apply(const std::map<size_t, uint64_t>& countsByPlace) {
     out_.module.requireCapability(SpvCapabilityImageQuery);
@@ -18,19 +17,14 @@ class MinificationProbe {
       this->count(given[0], given[1], out_.unpack(given[2]));
       return 0U;
     });
-    for (size_t i = 0; i < original_.functions.size(); ++i) {
-      const Instruction& each = original_.functions[i];
-      if (const auto counts = countsByPlace.find(i); counts != countsByPlace.end())
-        out_.value(SpvOpFunctionCall, nothing_,
-                   {count, coordinatesOf(each), sizeOf(each[2]), out_.pack(out_.constant(counts->second))});
-      out_.code.push_back(each);
-    }
-    out_.module.functions = std::move(out_.code);
+    for (const auto& [place, counts] : countsByPlace)
+      insertAt(place, [this, count, &each = original_.functions[place], counts = counts] {
+        call({count, coordinatesOf(each), sizeOf(each[2]), out_.pack(out_.constant(counts))});
+      });
+    finish();
   }
 
  private:
-  uint32_t number(uint32_t value) { return out_.module.constant(value); }
-
   uint32_t coordinatesOf(const Instruction& sample) {
     const auto pick = [&](uint32_t first, uint32_t second) {
       return out_.value(SpvOpVectorShuffle, point_, {sample[3], sample[3], first, second});
@@ -64,10 +58,6 @@ class MinificationProbe {
     out_.addToLong(out_.add(counts, {offset, number(0)}), number(1));
   }
 
-  const Module original_;
-  const Types types_{original_};
-  Emitter out_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   const uint32_t real_ = out_.module.type(SpvOpTypeFloat, {32});
   const uint32_t point_ = out_.module.type(SpvOpTypeVector, {real_, 2});
 };

@@ -7,6 +7,7 @@
 
 #include "replay/spirv/built_ins.h"
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/rewriter.h"
 #include "replay/spirv/vertex_outputs.h"
 
 namespace vkscope::spirv {
@@ -16,10 +17,10 @@ using TypeKind = ValueType::Kind;
 
 constexpr uint32_t kMeshHeaderWords = sizeof(MeshHeader) / kWordBytes;
 
-class OutputProbe {
+class OutputProbe : Rewriter {
  public:
   OutputProbe(Module& module, size_t function, const OutputLayout& layout, const OutputLog& log)
-      : original_(module), out_(module), layout_(layout), log_(log), function_(function) {}
+      : Rewriter(module), layout_(layout), log_(log), function_(function) {}
 
   void apply() {
     const auto entry = std::ranges::find(flow_.entryPoints, function_, &ControlFlow::EntryPoint::function);
@@ -31,32 +32,15 @@ class OutputProbe {
         entry->model == SpvExecutionModelVertex ? logByKey() : logInTurn();
         return 0U;
       });
-      for (const size_t exit : VertexOutputs(original_, types_, flow_, *entry).exits)
-        additions_.emplace(exit, [this, done] { call({done}); });
+      for (const size_t exit : VertexOutputs(original_, types_, flow_, *entry).exits) callAt(exit, {done});
     }
-    auto addition = additions_.begin();
-    for (size_t i = 0; i < original_.functions.size(); ++i) {
-      for (; addition != additions_.end() && addition->first == i; ++addition) addition->second();
-      out_.code.push_back(original_.functions[i]);
-    }
-    out_.module.functions = std::move(out_.code);
+    finish();
   }
 
  private:
-  uint32_t number(uint32_t value) { return out_.module.constant(value); }
-  uint32_t compute(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.word, {a, b}); }
-  uint32_t test(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.truth, {a, b}); }
-  uint32_t choose(uint32_t condition, uint32_t a, uint32_t b) {
-    return out_.value(SpvOpSelect, out_.word, {condition, a, b});
-  }
-  void call(const Words& operands) { out_.value(SpvOpFunctionCall, nothing_, operands); }
   uint32_t entryId() const { return flow_.functions[function_].id; }
 
-  uint32_t asWord(uint32_t integer, uint32_t type) {
-    if (type == out_.word) return integer;
-    return out_.value(types_.definitionOf(type)[1] == 32 ? SpvOpBitcast : SpvOpUConvert, out_.word, {integer});
-  }
-  uint32_t asWord(uint32_t integer) { return asWord(integer, types_.typeOf(integer)[0]); }
+  uint32_t indexOf(uint32_t integer) { return asWord(integer, types_.typeOf(integer)[0]); }
 
   uint32_t builtIn(SpvBuiltIn which) {
     const auto [value, type] = loadBuiltIn(out_, original_, types_, entryId(), which, out_.word);
@@ -222,17 +206,12 @@ class OutputProbe {
       return 0U;
     });
     const uint32_t begin = defineBeginning(record);
-    additions_.emplace(flow_.blocks[flow_.functions[function_].firstBlock].body, [this, begin] { call({begin}); });
+    callAt(flow_.blocks[flow_.functions[function_].firstBlock].body, {begin});
 
     std::map<uint32_t, Words> pointers;  // Each as its variable and then its indices.
     for (const OutputLayout::Output& output : layout_.outputs)
       pointers[output.varying.variable] = {output.varying.variable};
-    for (const size_t function : flow_.reachedFrom(function_)) {
-      const ControlFlow::Function& blocks = flow_.functions[function];
-      for (size_t block = blocks.firstBlock; block < blocks.endBlock; ++block)
-        for (size_t place = flow_.blocks[block].first; place < flow_.blocks[block].end; ++place)
-          follow(place, pointers);
-    }
+    for (const size_t place : flow_.instructionsFrom(function_)) follow(place, pointers);
   }
 
   void follow(size_t place, std::map<uint32_t, Words>& pointers) {
@@ -243,14 +222,14 @@ class OutputProbe {
       for (size_t i = 3; i < each.operands.size(); ++i) chain.push_back(each[i]);
       pointers[each[1]] = std::move(chain);
     } else if (each.op == SpvOpStore && pointers.contains(each[0])) {
-      additions_.emplace(place, [this, &each, chain = pointers.at(each[0])] {
+      insertAt(place, [this, &each, chain = pointers.at(each[0])] {
         for (const OutputLayout::Output& output : layout_.outputs)
           if (output.varying.variable == chain[0]) mirror(output, std::span(chain).subspan(1), each[1]);
       });
     } else if (each.op == SpvOpSetMeshOutputsEXT) {
-      additions_.emplace(place, [this, &each] {
-        putAt(offsetof(MeshHeader, vertices), asWord(each[0]));
-        putAt(offsetof(MeshHeader, primitives), asWord(each[1]));
+      insertAt(place, [this, &each] {
+        putAt(offsetof(MeshHeader, vertices), indexOf(each[0]));
+        putAt(offsetof(MeshHeader, primitives), indexOf(each[1]));
       });
     }
   }
@@ -305,7 +284,7 @@ class OutputProbe {
         putAll(number(start + (i * stride)), {i});
       return;
     }
-    uint32_t offset = compute(SpvOpIAdd, number(start), compute(SpvOpIMul, asWord(indices[0]), number(stride)));
+    uint32_t offset = compute(SpvOpIAdd, number(start), compute(SpvOpIMul, indexOf(indices[0]), number(stride)));
     for (size_t i = member ? 2 : 1; i < indices.size(); ++i) {
       const bool isMember = type.kind == TypeKind::Structure;
       const uint32_t index = isMember ? types_.definitionOf(indices[i])[2] : 0;
@@ -313,21 +292,16 @@ class OutputProbe {
       for (uint32_t each = 0; each < index && each < type.members.size(); ++each) before += wordsOf(partOf(type, each));
       type = partOf(type, index);
       offset = compute(SpvOpIAdd, offset,
-                       isMember ? number(before) : compute(SpvOpIMul, asWord(indices[i]), number(wordsOf(type))));
+                       isMember ? number(before) : compute(SpvOpIMul, indexOf(indices[i]), number(wordsOf(type))));
     }
     putAll(offset, {});
   }
 
-  const Module original_;
-  const Types types_{original_};
   const ControlFlow flow_{original_};
-  Emitter out_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   const OutputLayout& layout_;
   const OutputLog& log_;
   size_t function_;
-  std::multimap<size_t, std::function<void()>> additions_;  // By the instruction that they come before.
-  uint32_t put_ = 0;                                        // A mesh shader's function of an offset and a word.
+  uint32_t put_ = 0;  // A mesh shader's function of an offset and a word.
 };
 
 }  // namespace

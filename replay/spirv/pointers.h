@@ -15,6 +15,14 @@ struct Dereference {
   bool reads() const { return !writes || operand == 2; }
 };
 
+// An access chain whose first index steps over whole objects.
+inline bool stepsPointer(SpvOp op) { return op == SpvOpPtrAccessChain || op == SpvOpInBoundsPtrAccessChain; }
+inline bool isAccessChain(SpvOp op) {
+  return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain || stepsPointer(op);
+}
+// Its result comes from the pointer that is its third operand.
+inline bool derivesPointer(SpvOp op) { return isAccessChain(op) || op == SpvOpCopyObject; }
+
 // Whatever their storage class.
 std::vector<Dereference> pointersFollowedBy(uint32_t op);
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "replay/spirv/built_ins.h"
+#include "replay/spirv/rewriter.h"
 #include "replay/spirv/vertex_outputs.h"
 
 namespace vkscope::spirv {
@@ -13,9 +14,9 @@ constexpr uint32_t kMagnitude = 0x7FFFFFFF;
 constexpr uint32_t kInfinity = 0x7F800000;
 constexpr uint32_t kComponents = 4;
 
-class PositionProbe {
+class PositionProbe : Rewriter {
  public:
-  PositionProbe(Module& module, uint64_t counts) : original_(module), out_(module), counts_(counts) {}
+  PositionProbe(Module& module, uint64_t counts) : Rewriter(module), counts_(counts) {}
 
   void apply(size_t function) {
     const auto entry = std::ranges::find(flow_.entryPoints, function, &ControlFlow::EntryPoint::function);
@@ -28,34 +29,18 @@ class PositionProbe {
       return 0U;
     });
 
-    // By the instruction that they come before.
-    std::multimap<size_t, std::function<void()>> additions;
     if (entry->model == SpvExecutionModelMeshEXT) {
       for (const VertexOutputs::Store& store : outputs.positionStores)
-        additions.emplace(store.place, [this, &store] { checkStore(store); });
+        insertAt(store.place, [this, &store] { checkStore(store); });
     } else {
       const uint32_t check = defineCheck(*entry);
-      additions.emplace(flow_.blocks[flow_.functions[function].firstBlock].body, [&] { clearPosition(); });
-      for (const size_t exit : outputs.exits)
-        additions.emplace(exit, [this, check] { out_.value(SpvOpFunctionCall, nothing_, {check}); });
+      insertAt(flow_.blocks[flow_.functions[function].firstBlock].body, [&] { clearPosition(); });
+      for (const size_t exit : outputs.exits) callAt(exit, {check});
     }
-    auto addition = additions.begin();
-    for (size_t i = 0; i < original_.functions.size(); ++i) {
-      for (; addition != additions.end() && addition->first == i; ++addition) addition->second();
-      out_.code.push_back(original_.functions[i]);
-    }
-    out_.module.functions = std::move(out_.code);
+    finish();
   }
 
  private:
-  uint32_t number(uint32_t value) { return out_.module.constant(value); }
-
-  uint32_t asWord(uint32_t integer, uint32_t type) {
-    const Instruction& declared = types_.definitionOf(type);
-    if (type == out_.word) return integer;
-    return out_.value(declared[1] == 32 ? SpvOpBitcast : SpvOpUConvert, out_.word, {integer});
-  }
-
   // Bits are compared, since a driver may assume that no float is NaN, and fold OpIsNan away.
   uint32_t magnitudeOf(uint32_t real) {
     return out_.value(SpvOpBitwiseAnd, out_.word, {out_.value(SpvOpBitcast, out_.word, {real}), number(kMagnitude)});
@@ -104,7 +89,7 @@ class PositionProbe {
       const auto [index, type] =
           loadBuiltIn(out_, original_, types_, flow_.functions[entry.function].id, which, out_.word);
       const uint32_t magnitude = largestMagnitudeIn(out_.value(SpvOpLoad, position_.type, {pointerToPosition()}));
-      out_.value(SpvOpFunctionCall, nothing_, {count_, magnitude, asWord(index, type)});
+      call({count_, magnitude, asWord(index, type)});
       return 0U;
     });
   }
@@ -118,14 +103,10 @@ class PositionProbe {
       value = out_.value(SpvOpCompositeExtract, position_.type, {value, position_.member.value_or(0)});
     const uint32_t magnitude = store.indices.size() > depth ? magnitudeOf(value) : largestMagnitudeIn(value);
     const uint32_t vertex = store.indices[0];
-    out_.value(SpvOpFunctionCall, nothing_, {count_, magnitude, asWord(vertex, types_.typeOf(vertex)[0])});
+    call({count_, magnitude, asWord(vertex, types_.typeOf(vertex)[0])});
   }
 
-  const Module original_;
-  const Types types_{original_};
   const ControlFlow flow_{original_};
-  Emitter out_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
   uint64_t counts_;
   VertexOutputs::BuiltIn position_;
   uint32_t count_ = 0;

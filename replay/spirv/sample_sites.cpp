@@ -71,18 +71,14 @@ Origin originOf(uint32_t image, const Types& types, const std::multimap<uint32_t
 SampleSites::SampleSites(const Module& module, const ControlFlow& flow, size_t entryFunction) {
   const Types types(module);
   const std::multimap<uint32_t, uint32_t> arguments = argumentsOf(module);
-  for (const size_t function : flow.reachedFrom(entryFunction)) {
-    for (size_t block = flow.functions[function].firstBlock; block < flow.functions[function].endBlock; ++block) {
-      for (size_t place = flow.blocks[block].body; place < flow.blocks[block].end; ++place) {
-        const Instruction& each = module.functions[place];
-        if (!samples(each.op)) continue;
-        const Origin origin = originOf(each[2], types, arguments);
-        if (origin.exact && origin.bindings.size() == 1 && hasPlainFootprint(each, types)) {
-          implicit[*origin.bindings.begin()].push_back(place);
-        } else {
-          otherwise.insert(origin.bindings.begin(), origin.bindings.end());
-        }
-      }
+  for (const size_t place : flow.instructionsFrom(entryFunction)) {
+    const Instruction& each = module.functions[place];
+    if (!samples(each.op)) continue;
+    const Origin origin = originOf(each[2], types, arguments);
+    if (origin.exact && origin.bindings.size() == 1 && hasPlainFootprint(each, types)) {
+      implicit[*origin.bindings.begin()].push_back(place);
+    } else {
+      otherwise.insert(origin.bindings.begin(), origin.bindings.end());
     }
   }
 }

@@ -36,11 +36,6 @@ inline constexpr size_t kMostLeaves = 4096;
 // In the order of a log, and no more than kMostLeaves.
 std::vector<Leaf> leavesOf(const ValueTypes& types, Shape shape);
 
-inline bool isAccessChain(SpvOp op) {
-  return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain || op == SpvOpPtrAccessChain ||
-         op == SpvOpInBoundsPtrAccessChain;
-}
-
 // Whether the first index into a variable of this storage class, if it is an array, chooses a descriptor.
 inline bool holdsDescriptors(uint32_t storage) {
   return storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer ||

@@ -8,6 +8,7 @@
 #include "replay/spirv/branches.h"
 #include "replay/spirv/flow_operands.h"
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/pointers.h"
 #include "replay/spirv/run_memory.h"
 #include "replay/spirv/step_reader.h"
 #include "replay/spirv/value_names.h"

@@ -6,6 +6,7 @@
 
 #include "replay/spirv/identity.h"
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/rewriter.h"
 #include "replay/spirv/step_staging.h"
 #include "replay/spirv/value_words.h"
 
@@ -14,10 +15,10 @@ namespace {
 
 constexpr uint32_t kMixer = 0x9E3779B1;  // Odd, so a checksum that differs goes on differing.
 
-class StepLogger {
+class StepLogger : Rewriter {
  public:
   StepLogger(Module& module, const StepSites& sites, const StepProbe& probe)
-      : original_(module), out_(module), sites_(sites), probe_(probe) {
+      : Rewriter(module), sites_(sites), probe_(probe) {
     if (probe.staged) addStaging();
   }
 
@@ -26,7 +27,7 @@ class StepLogger {
     const size_t start = sites_.flow.blocks[sites_.flow.functions[sites_.entry].firstBlock].body;
     size_t next = 0;
     for (size_t i = 0; i < original_.functions.size(); ++i) {
-      if (i == start) out_.value(SpvOpFunctionCall, nothing_, {begin});
+      if (i == start) call({begin});
       if (staging_) stageAhead(i);
       for (; next < sites_.sites.size() && sites_.sites[next].before == i; ++next) log(next);
       if (staging_) stageAfter(i);
@@ -36,31 +37,12 @@ class StepLogger {
   }
 
  private:
-  // Module::constant searches every declaration, and each site needs one of its own.
-  uint32_t number(size_t value) {
-    const auto [place, isNew] = numbers_.try_emplace(static_cast<uint32_t>(value));
-    if (isNew) place->second = out_.module.constant(place->first);
-    return place->second;
-  }
-  uint32_t compute(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.word, {a, b}); }
-  uint32_t test(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.truth, {a, b}); }
-  uint32_t get(uint32_t state) { return out_.value(SpvOpLoad, out_.word, {state}); }
-  void set(uint32_t state, uint32_t value) { out_.statement(SpvOpStore, {state, value}); }
-  uint32_t choose(uint32_t truth, uint32_t a, uint32_t b) { return out_.value(SpvOpSelect, out_.word, {truth, a, b}); }
   Emitter::Address header(size_t offset) { return out_.constant(probe_.log + offset); }
   uint32_t parameter(size_t offset) { return out_.load(out_.word, header(offset), kWordBytes); }
   // `offset` is a value.
   Emitter::Address ofRun(uint32_t run, uint32_t offset) {
     return out_.element(probe_.log + offsetof(StepLog, runs),
                         compute(SpvOpIAdd, compute(SpvOpIMul, run, number(sizeof(StepLog::Run))), offset), 1);
-  }
-
-  // It starts as zero also under another entry point that shares a function.
-  uint32_t addState() {
-    const uint32_t zero = number(0);
-    const uint32_t variable = out_.module.addVariable(out_.word, SpvStorageClassPrivate);
-    out_.module.declarations.back().operands.push_back(zero);
-    return variable;
   }
 
   void survey(const Words& parts) {
@@ -177,8 +159,8 @@ class StepLogger {
     const uint32_t type = out_.module.newId();
     out_.module.declarations.push_back({SpvOpTypeArray, {type, quad_, length}});
     array_ = out_.module.addVariable(type, SpvStorageClassPrivate);
-    last_ = addState();
-    passedShift_ = addState();
+    last_ = addWord();
+    passedShift_ = addWord();
     copier_ = out_.define(nothing_, {}, [&](const Words&) { return copyStaged(); });
     for (const size_t function : staging_->shiftedFunctions)
       shiftedStarts_.insert(sites_.flow.blocks[sites_.flow.functions[function].firstBlock].body);
@@ -220,7 +202,7 @@ class StepLogger {
     out_.statement(SpvOpLabel, {after});
   }
 
-  void copy() { out_.value(SpvOpFunctionCall, nothing_, {copier_}); }
+  void copy() { call({copier_}); }
   uint32_t shifted(uint32_t place) { return shift_ ? compute(SpvOpIAdd, shift_, number(place)) : number(place); }
 
   void stageAhead(size_t instruction) {
@@ -252,18 +234,15 @@ class StepLogger {
     }
     if (site + 1 < record.endSite) return;
     waiting_.resize(record.words, number(0));
-    Words call{appender(record.words / StepRecord::kAlignment)};
+    Words operands{appender(record.words / StepRecord::kAlignment)};
     for (auto next = waiting_.begin(); next != waiting_.end(); next += StepRecord::kAlignment)
-      call.push_back(out_.value(SpvOpCompositeConstruct, quad_, {next, next + StepRecord::kAlignment}));
+      operands.push_back(out_.value(SpvOpCompositeConstruct, quad_, {next, next + StepRecord::kAlignment}));
     if (staging_ && staging_->records[record_].copiesFirst) copy();
-    if (staging_) call.push_back(shifted(staging_->records[record_].place));
-    out_.value(SpvOpFunctionCall, nothing_, call);
+    if (staging_) operands.push_back(shifted(staging_->records[record_].place));
+    call(operands);
     ++record_;
   }
 
-  const Module original_;
-  const Types types_{original_};
-  Emitter out_;
   const StepSites& sites_;
   const StepProbe& probe_;
   const std::vector<StepRecord> records_ = findRecords(original_, sites_);
@@ -271,13 +250,11 @@ class StepLogger {
   size_t value_ = 0;   // Its next.
   Words waiting_;      // Its words so far.
   const uint32_t quad_ = out_.module.type(SpvOpTypeVector, {out_.word, StepRecord::kAlignment});
-  std::map<uint32_t, uint32_t> numbers_;
   std::map<size_t, uint32_t> appenders_;
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
-  const uint32_t run_ = addState();
-  const uint32_t room_ = addState();  // Zero in an invocation that is not logged.
-  const uint32_t used_ = addState();  // Negative while words are skipped.
-  const uint32_t checksum_ = addState();
+  const uint32_t run_ = addWord();
+  const uint32_t room_ = addWord();  // Zero in an invocation that is not logged.
+  const uint32_t used_ = addWord();  // Negative while words are skipped.
+  const uint32_t checksum_ = addWord();
   std::optional<StepStaging> staging_;
   std::set<size_t> shiftedStarts_;
   uint32_t array_ = 0;

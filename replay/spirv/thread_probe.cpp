@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
-#include <map>
 
 #include "replay/spirv/control_flow.h"
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/rewriter.h"
 #include "replay/spirv/type_reader.h"
 #include "replay/spirv/value_words.h"
 
@@ -17,62 +16,41 @@ using ThreadRecord = ThreadLog::Record;
 
 // Each invocation counts the iterations of the site's loops, and how many of the site's calls it is in. No function
 // calls itself, so one variable serves each loop.
-class Watcher {
+class Watcher : Rewriter {
  public:
   Watcher(Module& module, const Specialisation& specialisation, const IdentitySource& source, const ThreadSite& site,
           uint64_t log)
-      : original_(module),
+      : Rewriter(module),
         reader_(original_, types_, specialisation, shapes_),
-        out_(module),
         source_(source),
         site_(site),
         log_(log) {}
 
   void apply() {
     const uint32_t begin = out_.define(nothing_, {}, [&](const Words&) { return claimRecord(); });
-    at(startOf(flow_.functionWithId(source_.entry).value_or(0)),
-       [&] { out_.value(SpvOpFunctionCall, nothing_, {begin}); });
+    callAt(startOf(flow_.functionWithId(source_.entry).value_or(0)), {begin});
     // A call's result may be the site, so it is left before anything else happens there.
     for (size_t depth = 0; depth < site_.calls.size(); ++depth)
-      at(site_.calls[depth] + 1, [this, depth] {
+      insertAt(site_.calls[depth] + 1, [this, depth] {
         const uint32_t now = get(depth_);
-        set(depth_, select(test(SpvOpUGreaterThan, now, number(depth)), number(depth), now));
+        set(depth_, choose(test(SpvOpUGreaterThan, now, number(depth)), number(depth), now));
       });
     countLoops();
-    at(site_.before, [&] { report(); });
+    insertAt(site_.before, [&] { report(); });
     for (size_t depth = 0; depth < site_.calls.size(); ++depth)
-      at(site_.calls[depth], [this, depth] { set(depth_, select(isThere(depth), number(depth + 1), get(depth_))); });
+      insertAt(site_.calls[depth],
+               [this, depth] { set(depth_, choose(isThere(depth), number(depth + 1), get(depth_))); });
     const uint32_t discard = defineStore(offsetof(ThreadRecord, discards), 1);
 
-    for (size_t i = 0; i < original_.functions.size(); ++i) {
-      for (auto [each, end] = additions_.equal_range(i); each != end; ++each) each->second();
+    for (size_t i = 0; i < original_.functions.size(); ++i)
       if (source_.model == SpvExecutionModelFragment && mayEndInvocation(original_.functions[i].op))
-        out_.value(SpvOpFunctionCall, nothing_, {discard, number(1)});
-      out_.code.push_back(original_.functions[i]);
-    }
-    out_.module.functions = std::move(out_.code);
+        callAt(i, {discard, number(1)});
+    finish();
   }
 
  private:
-  uint32_t number(size_t value) { return out_.module.constant(static_cast<uint32_t>(value)); }
-  uint32_t test(SpvOp op, uint32_t a, uint32_t b) { return out_.value(op, out_.truth, {a, b}); }
-  uint32_t select(uint32_t condition, uint32_t a, uint32_t b) {
-    return out_.value(SpvOpSelect, out_.word, {condition, a, b});
-  }
-  uint32_t get(uint32_t variable) { return out_.value(SpvOpLoad, out_.word, {variable}); }
-  void set(uint32_t variable, uint32_t value) { out_.statement(SpvOpStore, {variable, value}); }
   uint32_t parameter(size_t offset) { return out_.load(out_.word, out_.constant(log_ + offset), kWordBytes); }
   size_t startOf(size_t function) const { return flow_.blocks.at(flow_.functions.at(function).firstBlock).body; }
-  // Code at one instruction is written in the order in which it was added.
-  void at(size_t instruction, std::function<void()> write) { additions_.emplace(instruction, std::move(write)); }
-
-  // It starts as zero also under another entry point that shares a function.
-  uint32_t addState() {
-    const uint32_t zero = number(0);
-    const uint32_t variable = out_.module.addVariable(out_.word, SpvStorageClassPrivate);
-    out_.module.declarations.back().operands.push_back(zero);
-    return variable;
-  }
 
   void store(uint32_t record, size_t offset, const Words& words) {
     for (size_t i = 0; i < words.size(); ++i)
@@ -86,7 +64,7 @@ class Watcher {
     const Words parts = loadIdentity(out_, original_, types_, source_);
     // Here, since an address in one of the program's own functions would be translated.
     for (size_t i = 0; i < site_.loops.size(); ++i)
-      set(wanted_.emplace_back(addState()), parameter(sizeof(ThreadLog) + (i * kWordBytes)));
+      set(wanted_.emplace_back(addWord()), parameter(sizeof(ThreadLog) + (i * kWordBytes)));
     uint32_t isInside = 0;
     for (size_t i = 0; i < std::tuple_size_v<decltype(ThreadLog::first)>; ++i) {
       const uint32_t first = parameter(offsetof(ThreadLog, first) + (i * kWordBytes));
@@ -122,14 +100,14 @@ class Watcher {
   // A counter is zero outside its loop, which is left by its merge block or by a return.
   void countLoops() {
     for (const ThreadSite::Loop& loop : site_.loops) {
-      const uint32_t counter = counters_.emplace_back(addState());
+      const uint32_t counter = counters_.emplace_back(addWord());
       const ControlFlow::Block& merge = flow_.blocks.at(loop.merge);
       for (const size_t outside : {startOf(merge.function), merge.body})
-        at(outside, [this, counter] { set(counter, number(0)); });
+        insertAt(outside, [this, counter] { set(counter, number(0)); });
       for (const ControlFlow::Block& block : flow_.blocks)
         if (block.isLoopHeader && block.merge == loop.merge)
-          at(block.body,
-             [this, counter] { set(counter, out_.value(SpvOpIAdd, out_.word, {get(counter), number(1)})); });
+          insertAt(block.body,
+                   [this, counter] { set(counter, out_.value(SpvOpIAdd, out_.word, {get(counter), number(1)})); });
     }
   }
 
@@ -163,26 +141,21 @@ class Watcher {
   }
 
   void report() {
-    Words call{defineStore(offsetof(ThreadRecord, ran), size_t{site_.words} + 1),
-               select(isThere(site_.calls.size()), number(1), number(0))};
+    Words operands{defineStore(offsetof(ThreadRecord, ran), size_t{site_.words} + 1),
+                   choose(isThere(site_.calls.size()), number(1), number(0))};
     if (site_.value)
-      for (const uint32_t word : valueWords()) call.push_back(word);
-    out_.value(SpvOpFunctionCall, nothing_, call);
+      for (const uint32_t word : valueWords()) operands.push_back(word);
+    call(operands);
   }
 
-  const Module original_;
-  const Types types_{original_};
   const ControlFlow flow_{original_};
   ValueTypes shapes_;
   TypeReader reader_;
-  Emitter out_;
   const IdentitySource& source_;
   const ThreadSite& site_;
   uint64_t log_;
-  std::multimap<size_t, std::function<void()>> additions_;  // By the instruction that they come before.
-  const uint32_t nothing_ = out_.module.type(SpvOpTypeVoid);
-  const uint32_t record_ = addState();  // One more than its number. Zero in an invocation that is not logged.
-  const uint32_t depth_ = addState();
+  const uint32_t record_ = addWord();  // One more than its number. Zero in an invocation that is not logged.
+  const uint32_t depth_ = addWord();
   Words counters_;  // Of each loop.
   Words wanted_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "replay/spirv/numbers.h"
+#include "replay/spirv/pointers.h"
 
 namespace vkscope::spirv {
 
@@ -35,12 +36,10 @@ std::optional<uint64_t> Types::spanOf(uint32_t pointer) const {
 
 Types::Member Types::memberAround(uint32_t pointer, uint32_t depth) const {
   const Instruction& chain = definitionOf(pointer);
-  const bool plain = chain.op == SpvOpAccessChain || chain.op == SpvOpInBoundsAccessChain;
-  const bool steps = chain.op == SpvOpPtrAccessChain || chain.op == SpvOpInBoundsPtrAccessChain;
-  if (depth > kDeepest || !(plain || steps || chain.op == SpvOpCopyObject)) return {};
+  if (depth > kDeepest || !derivesPointer(chain.op)) return {};
   Member member = memberAround(chain[2], depth + 1);
   const Instruction* type = &definitionOf(typeOf(chain[2])[2]);
-  for (size_t i = steps ? 4 : 3; i < chain.operands.size(); ++i) {
+  for (size_t i = stepsPointer(chain.op) ? 4 : 3; i < chain.operands.size(); ++i) {
     const bool isStructure = type->op == SpvOpTypeStruct;
     if (isStructure) member = {type->result(), definitionOf(chain[i])[2]};
     type = &definitionOf((*type)[isStructure ? size_t{member.index} + 1 : 1]);

@@ -36,10 +36,7 @@ void probeWriters(Module& module, uint32_t entry, const Specialisation& speciali
 
   const ControlFlow flow(original);
   std::vector<bool> isReached(original.functions.size());
-  for (const size_t function : flow.reachedFrom(flow.functionWithId(entry).value_or(0)))
-    for (size_t i = flow.blocks[flow.functions[function].firstBlock].first;
-         i < flow.blocks[flow.functions[function].endBlock - 1].end; ++i)
-      isReached[i] = true;
+  for (const size_t i : flow.instructionsFrom(flow.functionWithId(entry).value_or(0))) isReached[i] = true;
   StoreWatch watch(original, specialisation, place, probe.log + offsetof(StepLog, wanted));
   for (size_t i = 0; i < original.functions.size(); ++i) {
     if (const uint32_t writes = isReached[i] ? watch.test(out, original.functions[i]) : 0)
