@@ -6,25 +6,14 @@
 #include "backend/cli/local_backend.h"
 #include "backend/cli/sessions.h"
 #include "backend/cli/terminal.h"
+#include "backend/cli/wording.h"
 #include "protocol/spelling.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-// Both shells read this alike.
-std::string inQuotes(std::string_view word) {
-  std::string result = "'";
-  for (const char letter : word) result += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return result + "'";
-}
-
-std::string joined(const Words& words) {
-  std::string result;
-  for (const std::string& word : words) result += (result.empty() ? "" : " ") + word;
-  return result;
-}
 
 Words namesOf(const Argument& option) {
   return option.letter.empty() ? Words{option.name} : Words{option.letter, option.name};
@@ -110,7 +99,7 @@ std::string bashKindOf(const Argument& argument) {
     case Value::Program: return "program";
     case Value::Device: return "devices";
     case Value::Session: return "sessions";
-    case Value::Word: return "words " + joined(argument.words);
+    case Value::Word: return "words " + joined(argument.words, " ");
     case Value::Text: break;
   }
   return "text";
@@ -133,7 +122,7 @@ std::string bashCaseOf(const Syntax& command) {
       values.push_back(text("[{}]={}", name, inQuotes(text("{} {}", each.valueCount, bashKindOf(each)))));
   }
   return text("    {})\n      options={}\n      values=({})\n      positionals=({}){}\n      ;;\n", command.name(),
-              inQuotes(joined(options)), joined(values), joined(positionals), more);
+              inQuotes(joined(options, " ")), joined(values, " "), joined(positionals, " "), more);
 }
 
 std::string bashScript() {
@@ -152,7 +141,7 @@ _vkscope_syntax() {{
 {}  esac
 }}
 {})",
-              inQuotes(joined(names)), cases, kBash);
+              inQuotes(joined(names, " ")), cases, kBash);
 }
 
 // For a description inside one of _arguments' specifications.
@@ -173,7 +162,7 @@ std::string zshActionOf(const Argument& argument) {
     case Value::Program: return "{_vkscope_program}";
     case Value::Device: return "{_vkscope_list devices}";
     case Value::Session: return "{_vkscope_list sessions}";
-    case Value::Word: return text("({})", joined(argument.words));
+    case Value::Word: return text("({})", joined(argument.words, " "));
     case Value::Text: break;
   }
   return " ";
@@ -196,7 +185,7 @@ Words zshSpecificationsOf(const Argument& argument, const Syntax& command) {
   std::string values;
   for (int count = 0; !argument.isFlag() && count < argument.valueCount; ++count)
     values += text(":{}:{}", zshText(argument.valueName), zshActionOf(argument));
-  const std::string ruledOut = joined(ruledOutBy(argument, command));
+  const std::string ruledOut = joined(ruledOutBy(argument, command), " ");
   Words specifications;
   for (const std::string& name : namesOf(argument)) {
     const char* attached = name == argument.letter ? "+" : "=";

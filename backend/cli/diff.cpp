@@ -1,12 +1,12 @@
 #include "backend/cli/diff.h"
 
 #include <cmath>
-#include <filesystem>
 
 #include "backend/cli/command_list.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
+#include "backend/cli/written_text.h"
 #include "protocol/parts/compare.h"
 #include "replay/base/error.h"
 #include "replay/base/file.h"
@@ -163,13 +163,13 @@ class Printer {
   }
 
   void printTimes(const protocol::ComparedTimes& times) const {
-    const auto change = [](double ns) { return (ns < 0 ? "-" : "+") + humanTime(std::abs(ns)); };
     const auto verdictOf = [](const protocol::ComparedTime& time) {
       if (time.verdict != "withinNoise") return time.verdict;
       return std::string(time.lowNs > 0 || time.highNs < 0 ? "unconfirmed" : "within noise");
     };
     const auto interval = [&](const protocol::ComparedTime& time) {
-      return text("{} ({} to {})", change(time.changeNs), change(time.lowNs), change(time.highNs));
+      return text("{} ({} to {})", describeChange(time.changeNs), describeChange(time.lowNs),
+                  describeChange(time.highNs));
     };
     heading("Time", text("{} in all: {} over {} of replays; the sides' medians are {} and {}", verdictOf(times.whole),
                          interval(times.whole), counted(times.pairs, "pair"), humanTime(times.whole.aNs),
@@ -210,11 +210,8 @@ void checkOptions(const Options& options, const DiffOptions& wanted) {
   if (!std::isfinite(wanted.tolerance) || wanted.tolerance < 0)
     fail(ErrorCode::InvalidParams, "--tolerance must be a number from 0 up, not {}", wanted.tolerance);
   if (!wanted.difference) return;
-  if (!wanted.difference->ends_with(".png"))
-    fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", *wanted.difference);
   for (const std::string& trace : {options.open.path, wanted.other.value_or("")})
-    if (std::error_code unknown; std::filesystem::equivalent(*wanted.difference, trace, unknown))
-      fail(ErrorCode::InvalidParams, "--difference names the trace itself");
+    checkDifferenceTarget(*wanted.difference, trace);
 }
 
 void replay(const CompareCalls& backend, const std::string& a, const std::string& b, const DiffOptions& wanted,

@@ -1,12 +1,11 @@
-#include <cmath>
 #include <cstdlib>
-#include <filesystem>
 
 #include "backend/cli/command_list.h"
 #include "backend/cli/faults.h"
 #include "backend/cli/local_backend.h"
 #include "backend/cli/terminal.h"
 #include "backend/cli/wording.h"
+#include "backend/cli/written_text.h"
 #include "protocol/parts/shader_edit.h"
 #include "replay/base/error.h"
 #include "replay/base/file.h"
@@ -64,10 +63,10 @@ std::string describeDifference(const protocol::EditDifference& found) {
 }
 
 std::string describeTime(const protocol::EditTime& time) {
-  const auto change = [](double ns) { return (ns < 0 ? "-" : "+") + humanTime(std::abs(ns)); };
   return text("{}: {} on {} ({} to {} over {} of replays)",
-              time.verdict == "withinNoise" ? "within noise" : time.verdict, change(time.changeNs),
-              humanTime(time.beforeNs), change(time.lowNs), change(time.highNs), counted(time.pairs, "pair"));
+              time.verdict == "withinNoise" ? "within noise" : time.verdict, describeChange(time.changeNs),
+              humanTime(time.beforeNs), describeChange(time.lowNs), describeChange(time.highNs),
+              counted(time.pairs, "pair"));
 }
 
 void printNan(const Terminal& out, const protocol::FirstNan& edited, const protocol::FirstNan& unedited) {
@@ -132,11 +131,7 @@ void measure(LocalBackend& backend, const EditOptions& wanted, protocol::EditRep
 }
 
 int edit(const Options& options, const EditOptions& wanted) {
-  if (wanted.difference && !wanted.difference->ends_with(".png"))
-    fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", *wanted.difference);
-  if (std::error_code unknown;
-      wanted.difference && std::filesystem::equivalent(*wanted.difference, options.open.path, unknown))
-    fail(ErrorCode::InvalidParams, "--difference names the trace itself");
+  if (wanted.difference) checkDifferenceTarget(*wanted.difference, options.open.path);
   const std::optional<protocol::EditLanguage> language = languageNamed(wanted.language);
   // No request may name a program, so the backend, which is in this process, takes it from the environment.
   if (wanted.compiler) setenv("VKSCOPE_SHADER_COMPILER", wanted.compiler->c_str(), 1);

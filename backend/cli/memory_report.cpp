@@ -48,11 +48,6 @@ class Strip {
   uint64_t whole_;
 };
 
-void heading(const Terminal& out, const std::string& title, const std::string& note = "") {
-  out.line();
-  out.line({{title, Style::Strong}, "  ", {note, Style::Faint}});
-}
-
 void printRest(const Terminal& out, uint64_t count) {
   if (count) out.line({{text("  and {} more (--all lists them)", grouped(count)), Style::Faint}});
 }
@@ -165,7 +160,7 @@ std::vector<Column> columnsThatFit(const std::vector<const protocol::MemoryResou
 
 void printResources(const Terminal& out, const protocol::MemoryReport& report, const ReportedCounts& counts,
                     std::vector<Column> columns) {
-  heading(out, "Resources", text("{}, {}", grouped(counts.kept.count), humanBytes(counts.kept.bytes)));
+  out.heading("Resources", text("{}, {}", grouped(counts.kept.count), humanBytes(counts.kept.bytes)));
   if (report.total == 0) return out.line({"  No resource matches."});
   const std::vector<protocol::MemoryGroup> whole{{.count = report.resources.size()}};
   const std::vector<protocol::MemoryGroup>& groups = report.groups.empty() ? whole : report.groups;
@@ -207,9 +202,8 @@ void printResources(const Terminal& out, const protocol::MemoryReport& report, c
 
 void printAllocations(const Terminal& out, const protocol::MemoryReport& report, uint64_t count, size_t width) {
   if (count == 0) return;
-  heading(out, "Allocations",
-          text("█ bound   ▒ overlap ({})   · gap ({})", humanBytes(report.totals.overlapBytes),
-               humanBytes(report.totals.gapBytes)));
+  out.heading("Allocations", text("█ bound   ▒ overlap ({})   · gap ({})", humanBytes(report.totals.overlapBytes),
+                                  humanBytes(report.totals.gapBytes)));
   std::vector<Row> rows;
   std::array<size_t, 5> widths{};
   for (const protocol::MemoryAllocation& allocation : report.allocations) {
@@ -234,11 +228,11 @@ void printLifetimes(const Terminal& out, const protocol::MemoryReport& report, u
   const std::vector<protocol::MemoryPass>& passes = report.timeline.passes;
   const std::optional<protocol::MemoryPeak>& peak = report.timeline.peak;
   if (!peak) {
-    heading(out, "Lifetimes");
+    out.heading("Lifetimes");
     return out.line({"  This trace has no passes."});
   }
-  heading(out, "Lifetimes",
-          text("over {}   █ written   ▒ read   ─ live   · idle", counted(passes.size(), "pass", "passes")));
+  out.heading("Lifetimes",
+              text("over {}   █ written   ▒ read   ─ live   · idle", counted(passes.size(), "pass", "passes")));
   std::vector<Row> rows;
   for (const protocol::MemoryLifetime& lifetime : report.lifetimes) {
     Strip strip(width - kNameWidth - 4, passes.size(), " ");

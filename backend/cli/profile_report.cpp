@@ -32,11 +32,6 @@ void printNote(const Terminal& out, const std::string& note, Style style = Style
   for (const std::string& line : wrapped(note, widthOf(out) - 2)) out.line({"  ", {line, style}});
 }
 
-void profileHeading(const Terminal& out, const std::string& title, const std::string& note) {
-  out.line();
-  out.line({{title, Style::Strong}, "  ", {note, Style::Faint}});
-}
-
 void printRest(const Terminal& out, uint64_t total, uint64_t shown) {
   if (total > shown) printNote(out, text("and {} more (--all lists them)", grouped(total - shown)));
   if (total == 0) printNote(out, "None.");
@@ -57,12 +52,6 @@ std::string spreadText(const protocol::TimeRow& row) {
     return text("{:.{}f}", amount, amount < 9.95 && unit > 1 ? 1 : 0);
   };
   return text("{}–{}", end(row.lowNs), end(row.highNs));
-}
-
-Row headings(const std::vector<std::string>& titles) {
-  Row row;
-  for (const std::string& title : titles) row.emplace_back(title, Style::Faint);
-  return row;
 }
 
 // One column gives way, so that the table fits the terminal where it can.
@@ -126,8 +115,8 @@ void printProfileInfo(const Terminal& out, const protocol::ProfileInfo& info) {
 }
 
 void printPasses(const Terminal& out, const protocol::PassTimes& passes, bool hints) {
-  profileHeading(out, "Passes", hints ? "measured; --pass PATH lists one's commands" : "the costliest, measured");
-  std::vector<Row> rows{headings({"Time", "Range", "Share", "Pass", "Path"})};
+  out.heading("Passes", hints ? "measured; --pass PATH lists one's commands" : "the costliest, measured");
+  std::vector<Row> rows{faint({"Time", "Range", "Share", "Pass", "Path"})};
   for (const protocol::TimeRow& row : passes.rows)
     rows.push_back({timeText(row.timeNs, row.basis),
                     {spreadText(row), Style::Faint},
@@ -139,9 +128,9 @@ void printPasses(const Terminal& out, const protocol::PassTimes& passes, bool hi
 }
 
 void printCommands(const Terminal& out, const protocol::CommandTimes& commands) {
-  profileHeading(out, commands.pass ? "Commands of " + commands.pass->label : "Commands",
-                 commands.pass ? "the pass takes " + timeText(commands.pass->timeNs, commands.pass->basis) : "");
-  std::vector<Row> rows{headings({"Time", "Range", "Share", "Node", "Pipeline", "Command"})};
+  out.heading(commands.pass ? "Commands of " + commands.pass->label : "Commands",
+              commands.pass ? "the pass takes " + timeText(commands.pass->timeNs, commands.pass->basis) : "");
+  std::vector<Row> rows{faint({"Time", "Range", "Share", "Node", "Pipeline", "Command"})};
   for (const protocol::TimeRow& row : commands.rows) {
     const bool inside = commands.pass && row.path.starts_with(commands.pass->path + "/");
     rows.push_back({timeText(row.timeNs, row.basis),
@@ -161,8 +150,8 @@ void printCommands(const Terminal& out, const protocol::CommandTimes& commands) 
 
 void printPipelines(const Terminal& out, const protocol::PipelineTimes& pipelines) {
   const bool estimated = std::ranges::count(pipelines.rows, FigureBasis::Estimated, &protocol::PipelineTime::basis) > 0;
-  profileHeading(out, "Pipelines", estimated ? "measured; ~ is estimated" : "measured");
-  std::vector<Row> rows{headings({"Time", "Share", "Commands", "Pipeline", "Path"})};
+  out.heading("Pipelines", estimated ? "measured; ~ is estimated" : "measured");
+  std::vector<Row> rows{faint({"Time", "Share", "Commands", "Pipeline", "Path"})};
   for (const protocol::PipelineTime& row : pipelines.rows)
     rows.push_back({timeText(row.timeNs, row.basis),
                     percent(row.share),
@@ -175,9 +164,9 @@ void printPipelines(const Terminal& out, const protocol::PipelineTimes& pipeline
 
 void printLines(const Terminal& out, const std::optional<protocol::LineCosts>& costs,
                 const std::vector<std::string>& notes) {
-  profileHeading(out, "Shader lines", "shares are estimated, executions counted");
+  out.heading("Shader lines", "shares are estimated, executions counted");
   if (costs) {
-    std::vector<Row> rows{headings({"Share", "Executions", "Line", "Code"})};
+    std::vector<Row> rows{faint({"Share", "Executions", "Line", "Code"})};
     for (const protocol::LineCost& line : costs->lines)
       rows.push_back({percent(line.share),
                       grouped(line.executions),
@@ -191,7 +180,7 @@ void printLines(const Terminal& out, const std::optional<protocol::LineCosts>& c
 
 void printCounters(const Terminal& out, const protocol::CounterTable& table) {
   // Columns that do not fit go on in another table of the same rows.
-  std::vector<Row> names{headings({"", ""})};
+  std::vector<Row> names{faint({"", ""})};
   for (const protocol::CounterRow& row : table.rows)
     names.push_back({{std::to_string(names.size()), Style::Faint}, shortName(titleOf(row), kShortName)});
   std::vector<Row> rows = names;
@@ -206,7 +195,7 @@ void printCounters(const Terminal& out, const protocol::CounterTable& table) {
   };
 
   std::string zeros;
-  profileHeading(out, "Counters", "times are measured, ~ is estimated, the rest counted");
+  out.heading("Counters", "times are measured, ~ is estimated, the rest counted");
   for (size_t index = 0; index < table.columns.size(); ++index) {
     const protocol::CounterColumn& column = table.columns[index];
     if (column.maximum == 0.0) zeros += (zeros.empty() ? "" : ", ") + column.id;

@@ -77,6 +77,12 @@ std::string colourOf(const uint8_t* pixel, bool trueColour) {
 
 }  // namespace
 
+Row faint(const std::vector<std::string>& titles) {
+  Row row;
+  for (const std::string& title : titles) row.emplace_back(title, Style::Faint);
+  return row;
+}
+
 std::string printable(std::string_view text) { return spellOutControls(text); }
 
 Terminal::Terminal(std::FILE* stream)
@@ -98,6 +104,11 @@ void Terminal::line(const Row& pieces) const {
   }
   out.erase(out.find_last_not_of(' ') + 1);
   put(out + "\n");
+}
+
+void Terminal::heading(const std::string& title, const std::string& note) const {
+  line();
+  line({{title, Style::Strong}, "  ", {note, Style::Faint}});
 }
 
 void Terminal::table(std::string_view alignment, const std::vector<Row>& rows) const {

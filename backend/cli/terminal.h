@@ -19,6 +19,8 @@ struct Piece {
   Style style;
 };
 using Row = std::vector<Piece>;
+// As for a table's headings.
+Row faint(const std::vector<std::string>& titles);
 
 // Control characters, and those that reorder a line, become `\u001b` and the like, which is also right inside a JSON
 // string. Bytes that are not UTF-8 become U+FFFD.
@@ -34,6 +36,8 @@ class Terminal {
   uint32_t columns() const;
 
   void line(const Row& pieces = {}) const;
+  // After an empty line.
+  void heading(const std::string& title, const std::string& note = "") const;
   // Indented, in columns. `alignment` has an 'l' or an 'r' for each.
   void table(std::string_view alignment, const std::vector<Row>& rows) const;
   void json(const protocol::Json& value) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "backend/cli/terminal.h"
 #include "replay/base/text.h"
@@ -47,16 +48,21 @@ std::string describeSaved(const protocol::SavedFile& saved) {
               saved.image ? describeImage(*saved.image) + ", " : "", humanBytes(saved.bytes));
 }
 
+std::string describeChange(double ns) { return (ns < 0 ? "-" : "+") + humanTime(std::abs(ns)); }
+
+std::string inQuotes(std::string_view word) {
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
 std::string shellPath(const std::string& path) {
   std::string word = path.starts_with('-') ? "./" + path : path;
   const auto plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) ||
            std::string_view("./_-+").find(letter) != std::string::npos;
   };
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
+  return std::ranges::all_of(word, plain) ? word : inQuotes(word);
 }
 
 }  // namespace vkscope::cli

@@ -26,6 +26,11 @@ std::string describeResource(const std::string& name, const std::string& id,
 // `Saved "shadow map" (image12) to map.png: 1024×1024 D32_SFLOAT, 88.1 KiB`
 std::string describeSaved(const protocol::SavedFile& saved);
 
+// "+1.25 ms", "-850 ns"
+std::string describeChange(double ns);
+
+// In quotes that bash and zsh read alike.
+std::string inQuotes(std::string_view word);
 // A path as it must be typed in a shell.
 std::string shellPath(const std::string& path);
 

@@ -5,6 +5,7 @@
 #include "backend/cli/wording.h"
 #include "backend/debug/debugger.h"
 #include "replay/base/error.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::debug {
 namespace {
@@ -105,7 +106,7 @@ void go(Debugger& debugger, const Words& words) {
 
 void step(Debugger& debugger, const Words& words, int64_t direction) {
   const auto count =
-      static_cast<int64_t>(words.operands.empty() ? 1 : numberIn(joined(words.operands), "N", INT32_MAX));
+      static_cast<int64_t>(words.operands.empty() ? 1 : numberIn(joined(words.operands, " "), "N", INT32_MAX));
   const BrowseItem item =
       debugger.link.call<protocol::BrowseStep>({.from = debugger.mark.path, .by = direction * count});
   arrive(debugger, item, false);
@@ -122,7 +123,7 @@ void find(Debugger& debugger, const Words& words) {
                     : word.starts_with('-')             ? text("-\"{}\"", word.substr(1))
                                                         : text("\"{}\"", word));
   const auto page =
-      debugger.link.call<protocol::BrowseFind>({.filter = joined(terms),
+      debugger.link.call<protocol::BrowseFind>({.filter = joined(terms, " "),
                                                 .kind = words.text("--kind"),
                                                 .path = debugger.pathOf({words.text("--in").value_or("/")}),
                                                 .from = debugger.mark.path,

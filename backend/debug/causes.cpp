@@ -14,6 +14,7 @@
 #include "protocol/parts/visibility.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::debug {
 namespace {
@@ -49,7 +50,7 @@ void history(Debugger& debugger, const Words& words) {
                        {item.node ? "  up to " + *item.node : "", Style::Faint}});
     if (found.total > found.events.size())
       debugger.hint(text("{} came before these: --all shows them", grouped(found.total - found.events.size())));
-    std::vector<Row> rows{faint({"", "Command", "Pass", joined(found.channels, "") + " after"})};
+    std::vector<Row> rows{cli::faint({"", "Command", "Pass", joined(found.channels, "") + " after"})};
     for (const protocol::PixelEvent& event : found.events) {
       const std::string rejection =
           event.rejectedBy ? text("rejected: {}", protocol::nameOf(*event.rejectedBy)) : "rejected";
@@ -138,7 +139,7 @@ std::string passedOver(Debugger& debugger, const protocol::ValueOrigin& origin) 
 
 std::string debugCommandFor(const protocol::ValueOrigin& origin) {
   const protocol::ShaderInvocation who = origin.invocation.value_or(protocol::ShaderInvocation{});
-  std::string command = joined({"debug /" + origin.node.value_or(""), who.pixel ? spellPixel(*who.pixel) : ""});
+  std::string command = joined({"debug /" + origin.node.value_or(""), who.pixel ? spellPixel(*who.pixel) : ""}, " ");
   if (const auto& ids = who.invocation) command += text(" --invocation {},{},{}", ids->at(0), ids->at(1), ids->at(2));
   const auto add = [&](const char* name, const auto& value) {
     if (value) command += text(" --{} {}", name, *value);
@@ -173,8 +174,8 @@ void printPlacing(Debugger& debugger, const BrowseItem& draw, const std::string&
     const auto given = debugger.link.call<protocol::BrowseList>({.path = stage.path, .limit = kPageRows});
     std::vector<Row> rows;
     rows.reserve(given.rows.size());
-    for (const BrowseItem& each : given.rows) rows.push_back({each.name, joined({each.label, each.summary}, ", ")});
-    if (given.total > rows.size()) rows.push_back(faint({text("and {} more", given.total - rows.size())}));
+    for (const BrowseItem& each : given.rows) rows.push_back({each.name, joined({each.label, each.summary})});
+    if (given.total > rows.size()) rows.push_back(cli::faint({text("and {} more", given.total - rows.size())}));
     if (!rows.empty()) debugger.out.line({text("Its {} shader is given:", stage.name)});
     debugger.out.table("ll", rows);
     debugger.hint(text("`debug {}/{}` shows each line of that shader, with the values that it reads.",
@@ -200,7 +201,7 @@ void printVisibility(Debugger& debugger, const protocol::DrawVisibility& found, 
       rows.push_back({link.role,
                       link.node ? labelOf(debugger, *link.node, link.label) : link.label,
                       {link.node    ? "go /" + *link.node
-                       : link.stage ? joined({"source", typed, "--stage", *link.stage})
+                       : link.stage ? joined({"source", typed, "--stage", *link.stage}, " ")
                                     : "info @" + link.id.value_or(""),
                        Style::Command}});
   if (!found.visible) out.table("lll", rows);
@@ -216,7 +217,7 @@ void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
   if (debugger.json && place) result.emplace_back("value", protocol::encode(originsOf(debugger, words, *place)));
   debugger.answer(protocol::objectOf(result), [&] {
     debugger.printHeading(draw);
-    const std::string typed = debugger.itemOf(words).path == draw.path ? joined(words.operands) : draw.path;
+    const std::string typed = debugger.itemOf(words).path == draw.path ? joined(words.operands, " ") : draw.path;
     const std::string word = typed.empty() ? "" : quoted(typed);
     printVisibility(debugger, found, word);
     using enum protocol::InvisibleCause;
@@ -225,7 +226,7 @@ void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
       printPlacing(debugger, draw, word);
     if (!place)
       return debugger.hint(text("`{}` shows all that the draw is given, and `{}` where its vertices go.",
-                                joined({"info", word}), joined({"geometry", word})));
+                                joined({"info", word}, " "), joined({"geometry", word}, " ")));
     const BrowseItem first = contentsOf(debugger, words, draw);
     debugger.out.line({text("This is one of its pixels, in its first attachment, {}:", first.label)});
     printOrigins(debugger, words, *place);
@@ -233,7 +234,7 @@ void whyDraw(Debugger& debugger, const Words& words, const BrowseItem& draw) {
     if (shown != found.links.end() && shown->id && shown->id != first.resource)
       debugger.hint(text("In {} the draw changes nothing, or nothing that lasts. `why @{} {} --at {}` traces {}.",
                          first.label, *shown->id, spellPixel(*pixel), word.empty() ? "." : word, shown->label));
-    debugger.hint(text("`{}` shows every line and value of that pixel's shader.", joined({"debug", word})));
+    debugger.hint(text("`{}` shows every line and value of that pixel's shader.", joined({"debug", word}, " ")));
   });
 }
 
@@ -339,7 +340,7 @@ protocol::ValuePlace vertexPlace(Debugger& debugger, const Words& words) {
     return place;
   }
   fail(ErrorCode::InvalidParams, "the vertex shader has no output \"{}\"; it has {}", protocol::shortened(*output),
-       joined(names, ", "));
+       joined(names));
 }
 
 void why(Debugger& debugger, const Words& words) {

@@ -12,6 +12,7 @@
 #include "protocol/parts/textures.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::debug {
 namespace {
@@ -139,7 +140,7 @@ void printImage(Debugger& debugger, const Words& words, const BrowseItem& item, 
     if (statistics.source.aspect == "depth" || statistics.source.aspect == "stencil") params.range = statistics.fit;
     const protocol::TextureTile tile = debugger.link.call<protocol::GetTextureTile>(params);
     printPicture(out, tile);
-    std::vector<Row> rows{faint({"", "Least", "Mean", "Greatest", "NaNs", "Infinities"})};
+    std::vector<Row> rows{cli::faint({"", "Least", "Mean", "Greatest", "NaNs", "Infinities"})};
     const auto number = [](std::optional<double> value) { return value ? text("{:.6g}", *value) : "-"; };
     for (const protocol::ChannelStatistics& each : statistics.channels)
       rows.push_back({each.name,
@@ -190,7 +191,7 @@ void printMatches(Debugger& debugger, const Words& words, const BrowseItem& item
                       found.matches.begin() + static_cast<ptrdiff_t>(std::min(words.offset(), found.matches.size())));
   debugger.warn(found.warnings);
   debugger.answer(protocol::encode(found), [&] {
-    std::vector<Row> rows{faint({"Element", "Byte", "Value"})};
+    std::vector<Row> rows{cli::faint({"Element", "Byte", "Value"})};
     for (const protocol::BufferMatch& each : found.matches)
       rows.push_back({each.column ? text("[{},{}]", each.row, each.column) : text("[{}]", each.row),
                       {std::to_string(each.byteOffset), Style::Faint},
@@ -213,12 +214,12 @@ void printTable(const Debugger& debugger, const protocol::BufferPage& page, bool
     return debugger.out.table(std::string(kNumbersInLine + 1, 'r'), rows);
   }
   const bool isFields = !page.rows.empty() && page.rows[0].name;
-  if (!isFields) rows.push_back(faint({"", "Byte"}));
+  if (!isFields) rows.push_back(cli::faint({"", "Byte"}));
   for (const protocol::BufferColumn& column : page.columns)
     if (!isFields) rows[0].emplace_back(column.name, Style::Faint);
   for (size_t at = 0; at < page.rows.size(); ++at) {
     const protocol::BufferRow& row = page.rows[at];
-    rows.push_back(faint({text("[{}]", page.row + at), std::to_string(row.byteOffset)}));
+    rows.push_back(cli::faint({text("[{}]", page.row + at), std::to_string(row.byteOffset)}));
     if (isFields) rows.back().insert(rows.back().end(), {{row.type.value_or(""), Style::Faint}, row.name.value_or("")});
     rows.back().insert(rows.back().end(), row.texts.begin(), row.texts.end());
   }
@@ -265,13 +266,13 @@ void printBuffer(Debugger& debugger, const Words& words, const BrowseItem& item,
     debugger.out.line(
         {{nameOf(item), Style::Strong},
          text("  {}, from byte {}",
-              joined({page.member.value_or(""), counted(page.totalRows, isList ? "number" : "row"), type}, ", "),
+              joined({page.member.value_or(""), counted(page.totalRows, isList ? "number" : "row"), type}),
               page.byteOffset),
          {"  " + momentOf(item), Style::Faint}});
     printTable(debugger, page, isList);
     if (const uint64_t end = page.column + page.columns.size(); end < page.totalColumns)
       debugger.hint(text("and {} more: --column {} shows the next", counted(page.totalColumns - end, "column"), end));
-    if (page.members.size() > 1) debugger.hint("--member chooses among its tables: " + joined(page.members, ", "));
+    if (page.members.size() > 1) debugger.hint("--member chooses among its tables: " + joined(page.members));
     const bool isTyped = words.has("--dtype") || words.has("--shape") || words.has("--layout");
     if (!debugger.isGoingOn && !subject.element && !isTyped && item.path.starts_with("/resources"))
       hintAtRest(debugger, item, page);
@@ -438,12 +439,12 @@ protocol::ValuePlace placeOf(Debugger& debugger, const Words& words, const Subje
 std::string sameView(const Words& words, const Subject& subject, const std::string& position) {
   std::vector<std::string> parts{quoted(subject.pixel || subject.element ? subject.item.path
                                         : words.operands.empty()         ? "."
-                                                                         : joined(words.operands)),
+                                                                         : joined(words.operands, " ")),
                                  position};
   for (const Option& option : withViewOptions({}))
     if (const auto value = words.text(std::string(option.name)))
       parts.push_back(text("{} {}", option.name, quoted(*value)));
-  return joined(parts);
+  return joined(parts, " ");
 }
 
 void forbidViewOptions(const Words& words, std::string_view what) {

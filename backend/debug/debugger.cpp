@@ -8,6 +8,7 @@
 #include "protocol/members.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::debug {
 namespace {
@@ -126,7 +127,7 @@ std::string actionsOf(const BrowseItem& item) {
   std::vector<std::string> names;
   names.reserve(item.actions.size());
   for (const protocol::BrowseAction action : item.actions) names.emplace_back(nameOf(action));
-  return joined(names);
+  return joined(names, " ");
 }
 
 // Reports print a position as "12, 34", which is typed as several words.
@@ -153,12 +154,6 @@ size_t widthOf(const std::string& words) { return cli::lettersIn(cli::printable(
 
 }  // namespace
 
-Row faint(const std::vector<std::string>& titles) {
-  Row row;
-  for (const std::string& title : titles) row.emplace_back(title, Style::Faint);
-  return row;
-}
-
 std::string spell(const std::vector<protocol::Json>& values) {
   std::vector<std::string> texts;
   for (const protocol::Json& value : values) {
@@ -166,7 +161,7 @@ std::string spell(const std::vector<protocol::Json>& values) {
     texts.push_back(isFraction ? text("{:.6g}", std::strtod(value.text.c_str(), nullptr)) : value.text);
     std::erase(texts.back(), '"');
   }
-  return texts.empty() ? "undefined" : joined(texts, ", ");
+  return texts.empty() ? "undefined" : joined(texts);
 }
 
 std::string spellPixel(const std::vector<uint32_t>& pixel) { return text("{},{}", pixel.at(0), pixel.at(1)); }
@@ -257,7 +252,7 @@ std::vector<std::string> Debugger::choices(const std::vector<std::string>& befor
 }
 
 std::string Debugger::pathOf(const std::vector<std::string>& operands) const {
-  std::string path = joined(operands);
+  std::string path = joined(operands, " ");
   if (path.empty()) return ".";
   if (path == "-") return mark.previous;
   const std::string first = path.substr(0, path.find('/'));
@@ -343,7 +338,7 @@ void Debugger::printRows(const std::vector<BrowseItem>& rows, uint64_t offset, b
     cells.push_back({{std::to_string(offset + cells.size() + 1), Style::Faint},
                      {item.name, Style::Strong},
                      cli::shortName(item.label, kLabelWidth),
-                     joined({item.summary, place}, ", "),
+                     joined({item.summary, place}),
                      {actionsOf(item), Style::Command}});
     for (size_t column = 0; column < widths.size(); ++column)
       widths[column] = std::max(widths[column], widthOf(cells.back()[column].text));

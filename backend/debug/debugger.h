@@ -95,7 +95,6 @@ class Debugger {
   std::string line_;
 };
 
-Row faint(const std::vector<std::string>& titles);
 std::string spell(const std::vector<protocol::Json>& values);
 std::string spellPixel(const std::vector<uint32_t>& pixel);
 

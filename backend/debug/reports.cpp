@@ -14,6 +14,7 @@
 #include "protocol/parts/dependencies.h"
 #include "protocol/parts/insights.h"
 #include "replay/base/error.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::debug {
 namespace {
@@ -118,7 +119,7 @@ void dependencies(Debugger& debugger, const Words& words) {
   }
   std::vector<std::string> paths;
   std::vector<std::string> encoded;
-  std::vector<Row> rows{faint({"", "From", "To", "Kind", "Through"})};
+  std::vector<Row> rows{cli::faint({"", "From", "To", "Kind", "Through"})};
   for (uint64_t at = begin; at < end; ++at) {
     const protocol::DependencyEdge& edge = edges[at];
     const bool isHazard = edge.kind == protocol::DependencyKind::Hazard;
@@ -141,7 +142,7 @@ void dependencies(Debugger& debugger, const Words& words) {
         edges.empty() ? debugger.out.line({"No data passes between it and another pass."})
                       : debugger.out.table("rllll", rows);
         if (debugger.isGoingOn) return;
-        if (!idle.empty()) debugger.out.line({{"Reaches no output: " + joined(idle, ", "), Style::Warning}});
+        if (!idle.empty()) debugger.out.line({{"Reaches no output: " + joined(idle), Style::Warning}});
         if (!paths.empty()) debugger.hint("`go N` goes to a row's other pass, or else to its first.");
       });
   debugger.cutOff(words, {item.path}, end, edges.size());
@@ -150,7 +151,7 @@ void dependencies(Debugger& debugger, const Words& words) {
 void memory(Debugger& debugger, const Words& words) {
   Link& link = debugger.link;
   const std::optional<uint64_t> limit = words.has("--all") ? std::nullopt : std::optional(kFewRows);
-  const std::string filter = joined(words.operands);
+  const std::string filter = joined(words.operands, " ");
   const std::optional<bool> used = words.has("--unused") ? std::optional(false) : std::nullopt;
   auto list = link.call<protocol::ListMemoryResources>({.filter = filter, .used = used, .limit = limit});
   auto allocations = link.call<protocol::ListMemoryAllocations>({.filter = filter, .used = used, .limit = limit});
@@ -208,14 +209,15 @@ void diff(Debugger& debugger, const Words& words) {
   Link& link = debugger.link;
   // As it is shared, it is closed when this client leaves, and until then another comparison finds it open.
   const std::string other =
-      link.call<protocol::OpenTrace>(
-              {.path = std::filesystem::absolute(joined(words.operands)), .device = link.trace.device, .shared = true})
+      link.call<protocol::OpenTrace>({.path = std::filesystem::absolute(joined(words.operands, " ")),
+                                      .device = link.trace.device,
+                                      .shared = true})
           .trace;
   const protocol::ComparisonReport report =
       cli::compareTraces(cli::CompareCalls(link), other, link.trace.trace, wanted);
   debugger.hasFound |= report.verdict != "same";
   debugger.answer(protocol::encode(report), [&] {
-    debugger.hint(text("A is {}, and B is this trace. `go` takes B's paths.", joined(words.operands)));
+    debugger.hint(text("A is {}, and B is this trace. `go` takes B's paths.", joined(words.operands, " ")));
     cli::printComparison(report, wanted);
   });
   debugger.warn(report.notes);

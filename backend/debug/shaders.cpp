@@ -10,6 +10,7 @@
 #include "protocol/parts/geometry.h"
 #include "protocol/parts/pipeline_objects.h"
 #include "replay/base/error.h"
+#include "replay/base/joined.h"
 
 namespace vkscope::debug {
 namespace {
@@ -79,7 +80,7 @@ void source(Debugger& debugger, const Words& words) {
     debugger.out.line({{code.shader.label, Style::Strong}, "  " + code.file.value_or(std::string(nameOf(code.form)))});
     for (size_t at = 0; at < lines.size(); ++at)
       debugger.out.line({{text("{:>5}  ", params.offset + at + 1), Style::Faint}, lines[at]});
-    if (code.files.size() > 1) debugger.hint("--file chooses among: " + joined(code.files, ", "));
+    if (code.files.size() > 1) debugger.hint("--file chooses among: " + joined(code.files));
     if (code.shaders.size() > 1 && !debugger.isGoingOn)
       debugger.hint("--stage chooses another stage, as in --stage vertex");
   });
@@ -243,7 +244,7 @@ void step(Debugger& debugger, const Words& words) {
   protocol::RunShaderParams params{
       .choice = debugged(debugger), .from = debugger.mark.step, .motion = protocol::Motion::Over};
   if (!words.operands.empty())
-    params.motion = cli::choose("the way", joined(words.operands), protocol::Motion::Reverse);
+    params.motion = cli::choose("the way", joined(words.operands, " "), protocol::Motion::Reverse);
   if (words.has("--if") && !words.has("--to")) fail(ErrorCode::InvalidParams, "--if needs --to LINE");
   if (const auto line = words.index("--to")) {
     if (words.operands.empty()) params.motion = protocol::Motion::Forward;
@@ -286,7 +287,7 @@ void values(Debugger& debugger, const Words& words) {
       step ? *step
            : debugger.link.call<protocol::RunShader>({.choice = params.choice, .motion = protocol::Motion::Forward})
                  .step;
-  if (!words.operands.empty()) params.expression = joined(words.operands);
+  if (!words.operands.empty()) params.expression = joined(words.operands, " ");
   if (const auto scope = words.text("--scope"))
     params.scope = cli::choose("--scope", *scope, protocol::ShaderScope::Reads);
   const protocol::ShaderVariables found = debugger.link.call<protocol::ListShaderVariables>(params);
@@ -330,17 +331,17 @@ void geometry(Debugger& debugger, const Words& words) {
                   grouped(about.primitives), nameOf(about.assembly)),
              {text("{} not finite, {} degenerate", about.nonFinite, about.degenerate),
               about.nonFinite ? Style::Bad : Style::Plain}});
-        std::vector<Row> rows{faint({"Row", "Vertex"})};
+        std::vector<Row> rows{cli::faint({"Row", "Vertex"})};
         for (const protocol::VertexColumn& column : about.columns) rows[0].emplace_back(column.name, Style::Faint);
         for (const protocol::Vertex& vertex : list.vertices) {
-          rows.push_back(faint({std::to_string(vertex.row), vertex.vertex ? std::to_string(*vertex.vertex) : ""}));
+          rows.push_back(cli::faint({std::to_string(vertex.row), vertex.vertex ? std::to_string(*vertex.vertex) : ""}));
           for (const std::vector<protocol::Json>& value : vertex.values) rows.back().emplace_back(spell(value));
         }
         debugger.out.table("rr" + std::string(about.columns.size(), 'l'), rows);
         for (const std::string& note : about.notes) debugger.hint(note);
         if (debugger.isGoingOn) return;
         const std::string draw =
-            item.kind == "draw" && !words.operands.empty() ? quoted(joined(words.operands)) : "/" + *item.node;
+            item.kind == "draw" && !words.operands.empty() ? quoted(joined(words.operands, " ")) : "/" + *item.node;
         if (const protocol::Vertex first = list.vertices.empty() ? protocol::Vertex{} : list.vertices[0];
             first.vertex && about.stage.value_or("vertex") == "vertex")
           debugger.hint(text(

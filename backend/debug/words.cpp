@@ -46,13 +46,6 @@ std::string quoted(const std::string& word) {
   return '"' + inside + '"';
 }
 
-std::string joined(const std::vector<std::string>& words, std::string_view between) {
-  std::string line;
-  for (const std::string& word : words)
-    if (!word.empty()) line.append(line.empty() ? "" : between).append(word);
-  return line;
-}
-
 bool isNumber(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string::npos;
 }

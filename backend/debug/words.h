@@ -20,7 +20,6 @@ struct Split {
 Split split(std::string_view line);
 // So that `split` gives it back.
 std::string quoted(const std::string& word);
-std::string joined(const std::vector<std::string>& words, std::string_view between = " ");
 
 // These fail with InvalidParams, naming `what`.
 uint64_t numberIn(std::string_view word, std::string_view what, uint64_t most = UINT64_MAX);

@@ -115,8 +115,6 @@ class Browser {
   std::map<std::string, std::string> timeTexts_;  // By a node's path.
 };
 
-// Those that are not empty.
-std::string joined(const std::vector<std::string>& parts, std::string_view between = ", ");
 // What is bound, in a line.
 std::string summaryOf(const protocol::BoundItem& item, const std::string& set);
 // Unique among a trace's insights, and the same in the next capture.

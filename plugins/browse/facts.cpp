@@ -5,6 +5,7 @@
 #include "protocol/members.h"
 #include "protocol/parts/insights.h"
 #include "protocol/parts/pipeline_objects.h"
+#include "replay/base/joined.h"
 #include "replay/base/units.h"
 
 namespace vkscope::plugins::browse {

@@ -6,6 +6,7 @@
 #include "plugins/sdk/pipelines.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
+#include "replay/base/joined.h"
 #include "replay/model/command_state.h"
 
 namespace vkscope::plugins::browse {

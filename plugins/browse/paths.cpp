@@ -5,6 +5,7 @@
 #include "plugins/browse/browser.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
+#include "replay/base/joined.h"
 #include "replay/model/enclosing.h"
 
 namespace vkscope::plugins::browse {

@@ -7,6 +7,7 @@
 #include "plugins/sdk/pipelines.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/parts/insights.h"
+#include "replay/base/joined.h"
 #include "replay/base/units.h"
 #include "replay/model/command_state.h"
 #include "replay/model/enclosing.h"
@@ -101,13 +102,6 @@ bool hasOwnLabel(const model::Tree& tree, NodeIndex pass) {
 std::string lastStepOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace
-
-std::string joined(const std::vector<std::string>& parts, std::string_view between) {
-  std::string list;
-  for (const std::string& part : parts)
-    if (!part.empty()) list.append(list.empty() ? "" : between).append(part);
-  return list;
-}
 
 std::string summaryOf(const protocol::BoundItem& item, const std::string& set) {
   if (item.kind == BoundKind::State) return item.problem.value_or(item.value.value_or(""));

@@ -6,6 +6,7 @@
 #include "plugins/compare/reading.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/pixel_changes.h"
+#include "replay/api/aspects.h"
 #include "replay/base/units.h"
 #include "replay/engine/comparing_tasks.h"
 #include "replay/engine/task.h"
@@ -82,12 +83,6 @@ std::vector<std::vector<Part>> partsLeftBy(const Work& work, const Item& pass) {
     if (!parts.empty()) all.push_back(std::move(parts));
   }
   return all;
-}
-
-std::string aspectName(VkImageAspectFlags aspect) {
-  if (aspect >= VK_IMAGE_ASPECT_PLANE_0_BIT)
-    return text("plane{}", std::countr_zero(aspect / VK_IMAGE_ASPECT_PLANE_0_BIT));
-  return std::array{"color", "depth", "stencil"}.at(std::countr_zero(aspect));
 }
 
 class Search {
@@ -418,7 +413,7 @@ class Search {
     if (!model.image(part.resource)) return contents;
     contents.mip = part.subresource.mipLevel;
     contents.layer = part.subresource.arrayLayer;
-    contents.aspect = aspectName(part.subresource.aspectMask);
+    contents.aspect = api::aspectNames(part.subresource.aspectMask);
     return contents;
   }
 

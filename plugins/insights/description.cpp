@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/insights/program_lines.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins::insights {
 namespace {
@@ -31,8 +32,7 @@ protocol::InsightPlace describePlace(const Model& model, const Finding& finding)
 
 void addDetails(const Model& model, const Finding& finding, protocol::Insight& described) {
   const model::Tree& tree = model.tree();
-  NodeIndex pass = finding.node;
-  while (pass != kRoot && tree[pass].kind != model::NodeKind::Pass) pass = tree[pass].parent;
+  const NodeIndex pass = model::enclosing(tree, finding.node, model::NodeKind::Pass);
   if (pass != kRoot) {
     described.pass = tree.path(pass);
     described.passLabel = tree.label(pass);

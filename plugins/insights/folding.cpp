@@ -62,7 +62,7 @@ class Likeness {
  private:
   const std::string& labelAround(NodeIndex node) {
     const model::Tree& tree = model_.tree();
-    while (node != kRoot && tree[node].kind != model::NodeKind::Group) node = tree[node].parent;
+    node = model::enclosing(tree, node, model::NodeKind::Group);
     const auto [known, added] = labels_.try_emplace(node);
     if (added) known->second = withoutCounters(tree.label(node));
     return known->second;

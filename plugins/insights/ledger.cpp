@@ -1,20 +1,12 @@
 #include "plugins/insights/ledger.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "plugins/insights/device.h"
+#include "plugins/sdk/turn.h"
 
 namespace vkscope::plugins::insights {
 namespace {
-
-std::unique_lock<std::timed_mutex> awaitTurn(std::timed_mutex& mutex, const Monitor& monitor) {
-  std::unique_lock turn(mutex, std::defer_lock);
-  do {
-    if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
-  } while (!turn.try_lock_for(std::chrono::milliseconds(50)));
-  return turn;
-}
 
 std::optional<Error> failureOf(const std::function<void()>& work) {
   try {

@@ -74,11 +74,8 @@ class Subject {
  public:
   template <class Params>
   Subject(Context& context, const Params& params) : context_(context), session_(context.session(params.trace)) {
-    const Place place = findPlace(session_, params.at);
-    if (place.pipeline)
-      fail(ErrorCode::InvalidParams, "{} is no moment of the trace; choose a draw that uses the pipeline", params.at);
-    if (place.node == model::kRoot) fail(ErrorCode::InvalidParams, "the node's path in \"at\" is empty");
-    at_ = place.node;
+    at_ = momentAt(session_, params.at);
+    if (at_ == model::kRoot) fail(ErrorCode::InvalidParams, "the node's path in \"at\" is empty");
     choose(params.resource);
     if constexpr (requires { params.mip; }) choosePart(params.mip, params.layer);
     layout_ = model::texelLayout(*image_.resource, image_.subresource);

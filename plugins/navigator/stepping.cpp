@@ -16,13 +16,6 @@ namespace {
 using model::NodeIndex;
 using protocol::Motion;
 
-NodeIndex findMoment(Session& session, const std::string& path) {
-  const Place place = findPlace(session, path);
-  if (place.pipeline)
-    fail(ErrorCode::InvalidParams, "{} is no moment of the trace; choose a draw that uses the pipeline", path);
-  return place.node;
-}
-
 // The root stands for what is before the first node, and the tree's size for what is after the last.
 NodeIndex targetOf(const model::Tree& tree, NodeIndex from, Motion motion) {
   switch (motion) {
@@ -43,7 +36,7 @@ protocol::Stop runFrom(Context& context, const protocol::RunFromParams& params) 
   Session& session = context.session(params.trace);
   const model::Tree& tree = session.model().tree();
   if (tree.size() < 2) fail(ErrorCode::InvalidParams, "the trace has no commands to step through");
-  const NodeIndex from = findMoment(session, params.from.value_or(""));
+  const NodeIndex from = momentAt(session, params.from.value_or(""));
   NodeIndex target = targetOf(tree, from, params.motion);
   const bool forward = target > from;
   while (target != model::kRoot && target < tree.size() && isPlainCall(tree[target]))
@@ -101,7 +94,7 @@ std::vector<protocol::ResourceUse> usesOf(const model::Model& model, const state
 protocol::CommandState getState(Context& context, const protocol::GetStateParams& params) {
   Session& session = context.session(params.trace);
   const model::Model& model = session.model();
-  const NodeIndex node = findMoment(session, params.node);
+  const NodeIndex node = momentAt(session, params.node);
   state::DescriptorSets sets;
   for (const model::Step& step : model.steps()) {
     if (!step.isBatch()) {

@@ -6,6 +6,7 @@
 #include "plugins/profiling/profile.h"
 #include "plugins/sdk/methods.h"
 #include "protocol/parts/shader_cost.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins {
 namespace {
@@ -136,8 +137,7 @@ Bar rootBar(const model::Tree& tree, const Place& place, std::map<NodeIndex, Bar
 
   std::map<NodeIndex, Bar> tops;  // Frames, and the passes that are in none.
   for (auto& [pass, bar] : passes) {
-    NodeIndex frame = pass;
-    while (frame != kRoot && tree[frame].kind != model::NodeKind::Frame) frame = tree[frame].parent;
+    const NodeIndex frame = model::enclosing(tree, pass, model::NodeKind::Frame);
     if (frame == kRoot) {
       tops[pass] = std::move(bar);
     } else {

@@ -1,11 +1,11 @@
 #include "plugins/profiling/cost_sheet.h"
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 #include <set>
 
 #include "plugins/profiling/profile.h"
+#include "plugins/sdk/turn.h"
 #include "replay/engine/worker.h"
 
 namespace vkscope::plugins {
@@ -23,25 +23,11 @@ struct Group {
   std::optional<double> timeNs;
 };
 
-std::vector<NodeIndex> costedActionsAt(Session& session, const Place& place) {
-  if (place.pipeline) return place.pipeline->actions;
-  const model::Tree& tree = session.model().tree();
-  const auto& pipelines = session.state<Pipelines>();
-  std::vector<NodeIndex> actions;
-  NodeIndex part = place.node;
-  do {
-    for (NodeIndex node = part; node < tree[part].end; ++node)
-      if (pipelines.usedBy(node)) actions.push_back(node);
-    part = tree[part].continuation;
-  } while (part != kRoot);
-  return actions;
-}
-
 std::vector<Group> groupsAt(Session& session, const Place& place) {
   const auto& pipelines = session.state<Pipelines>();
   std::vector<Group> groups;
   std::map<std::pair<NodeIndex, const Pipeline*>, size_t> places;
-  for (const NodeIndex action : costedActionsAt(session, place)) {
+  for (const NodeIndex action : actionsAt(session, place)) {
     const Group group{passAround(session.model().tree(), action), pipelines.usedBy(action)};
     const auto [found, isNew] = places.try_emplace({group.pass, group.pipeline}, groups.size());
     if (isNew) groups.push_back(group);
@@ -85,9 +71,7 @@ class KeptCounts {
       worker = session.worker();
       device = session.device();
     }
-    std::unique_lock turn(running_, std::defer_lock);
-    while (!turn.try_lock_for(std::chrono::milliseconds(50)))
-      if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
+    const auto turn = awaitTurn(running_, monitor);
 
     OnDevice& kept = byDevice_[device];
     const auto keyOf = [](const auto& each) { return std::pair(each.actions.front(), each.actions.back()); };

@@ -15,20 +15,6 @@ namespace {
 using model::NodeIndex;
 using spirv::HeatGrid;
 
-std::vector<NodeIndex> actionsAt(Session& session, const Place& place) {
-  if (place.pipeline) return place.pipeline->actions;
-  const model::Tree& tree = session.model().tree();
-  const Pipelines& pipelines = session.state<Pipelines>();
-  std::vector<NodeIndex> actions;
-  NodeIndex part = place.node;
-  do {
-    for (NodeIndex index = part; index < tree[part].end; ++index)
-      if (pipelines.usedBy(index)) actions.push_back(index);
-    part = tree[part].continuation;
-  } while (part != model::kRoot);
-  return actions;
-}
-
 }  // namespace
 
 HeatSubject findHeatSubject(Session& session, const std::string& node, const std::optional<std::string>& pipeline) {

@@ -2,6 +2,7 @@
 
 #include "plugins/profiling/profiler.h"
 #include "plugins/profiling/shares.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins {
 namespace {
@@ -18,7 +19,7 @@ std::vector<NodeTime> timesOf(const Profile& profile, const std::vector<engine::
 }  // namespace
 
 NodeIndex passAround(const model::Tree& tree, NodeIndex node) {
-  while (node != model::kRoot && tree[node].kind != model::NodeKind::Pass) node = tree[node].parent;
+  node = model::enclosing(tree, node, model::NodeKind::Pass);
   for (NodeIndex earlier = node; node != model::kRoot && tree[node].continued && earlier-- > 0;)
     if (tree[earlier].continuation == node) node = earlier;
   return node;

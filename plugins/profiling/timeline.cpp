@@ -7,6 +7,7 @@
 #include "plugins/profiling/shares.h"
 #include "plugins/profiling/trace_events.h"
 #include "plugins/sdk/methods.h"
+#include "replay/model/enclosing.h"
 
 namespace vkscope::plugins {
 namespace {
@@ -41,8 +42,7 @@ void addQueueTracks(const model::Model& model, const std::vector<PlacedPass>& pa
 void addFrames(const model::Tree& tree, const std::vector<PlacedPass>& passes, protocol::ProfileTimeline& timeline) {
   NodeIndex last = model::kRoot;
   for (const PlacedPass& pass : passes) {
-    NodeIndex frame = pass.row->node;
-    while (frame != model::kRoot && tree[frame].kind != model::NodeKind::Frame) frame = tree[frame].parent;
+    const NodeIndex frame = model::enclosing(tree, pass.row->node, model::NodeKind::Frame);
     if (frame == model::kRoot) continue;
     if (frame != std::exchange(last, frame))
       timeline.frames.push_back({tree.path(frame), tree.label(frame), pass.startNs});

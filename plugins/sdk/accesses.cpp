@@ -1,8 +1,8 @@
 #include "plugins/sdk/accesses.h"
 
 #include <algorithm>
-#include <chrono>
 
+#include "plugins/sdk/turn.h"
 #include "replay/engine/worker.h"
 
 namespace vkscope::plugins {
@@ -47,11 +47,7 @@ Accesses observeAccesses(Session& session, const Monitor& monitor) {
     worker = session.worker();
     device = session.device();
   }
-  std::unique_lock turn(all.running, std::defer_lock);
-  do {
-    if (const std::optional<Accesses> known = all.on(device)) return *known;
-    if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
-  } while (!turn.try_lock_for(std::chrono::milliseconds(50)));
+  const auto turn = awaitTurn(all.running, monitor, [&] { return all.on(device).has_value(); });
   if (const std::optional<Accesses> known = all.on(device)) return *known;
 
   Accesses made = unnarrowed(session);

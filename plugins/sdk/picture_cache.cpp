@@ -1,16 +1,15 @@
 #include "plugins/sdk/picture_cache.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "plugins/sdk/cache_budgets.h"
+#include "plugins/sdk/turn.h"
 
 namespace vkscope::plugins {
 namespace {
 
 // So that scrolling past many thumbnails fills neither the budget nor the place of a heat map, which costs far more.
 constexpr size_t kMostPicturesOfAKind = 32;
-constexpr std::chrono::milliseconds kPictureCancelTick{10};
 
 }  // namespace
 
@@ -26,13 +25,9 @@ std::shared_ptr<const void> PictureCache::recall(const Session& session, const M
 
 std::shared_ptr<const void> PictureCache::recallOrMake(const Session& session, const Matcher& matches,
                                                        const Monitor& monitor, const std::function<Entry()>& make) {
-  std::unique_lock turn(turn_, std::defer_lock);
-  while (true) {
-    if (auto known = recall(session, matches)) return known;
-    if (turn) break;
-    if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
-    std::ignore = turn.try_lock_for(kPictureCancelTick);
-  }
+  std::shared_ptr<const void> known;
+  const auto turn = awaitTurn(turn_, monitor, [&] { return (known = recall(session, matches)) != nullptr; });
+  if (known) return known;
 
   const std::string device = session.device();
   Entry entry = make();

@@ -4,6 +4,9 @@
 
 #include "replay/api/structures.h"
 #include "replay/base/error.h"
+#include "replay/model/enclosing.h"
+#include "replay/state/bindings.h"
+#include "replay/state/shader_binds.h"
 
 namespace vkscope::plugins {
 namespace {
@@ -31,55 +34,19 @@ Pipeline describePipeline(const model::Model& model, const std::vector<Id>& obje
   return pipeline;
 }
 
-// At one bind point. A pipeline and shader objects take each other's place.
-struct Bound {
-  Id pipeline = 0;
-  std::map<VkShaderStageFlagBits, Id> shaders;
-
-  std::vector<Id> objects() const {
-    if (pipeline) return {pipeline};
-    std::vector<Id> ids;
-    for (const auto& [stage, id] : shaders)
-      if (id) ids.push_back(id);
-    return ids;
-  }
-};
-using BindPoints = std::map<VkPipelineBindPoint, Bound>;
-
-void follow(const api::Record& call, BindPoints& points) {
-  if (const auto* bind = call.get<api::CmdBindPipeline>())
-    points[bind->pipelineBindPoint] = {.pipeline = api::idOf(bind->pipeline)};
-#ifdef VK_EXT_shader_object
-  if (const auto* bind = call.get<api::CmdBindShadersEXT>()) {
-    for (uint32_t i = 0; i < bind->stageCount; ++i) {
-      const bool computes = bind->pStages[i] == VK_SHADER_STAGE_COMPUTE_BIT;
-      Bound& bound = points[computes ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS];
-      bound.pipeline = 0;
-      bound.shaders[bind->pStages[i]] = bind->pShaders ? api::idOf(bind->pShaders[i]) : 0;
-    }
-  }
-#endif
-}
-
-VkPipelineBindPoint bindPointOf(const model::Node& action) {
-  if (action.kind == model::NodeKind::Draw) return VK_PIPELINE_BIND_POINT_GRAPHICS;
-  const bool tracesRays = std::string_view(api::nameOf(action.call)).starts_with("vkCmdTraceRays");
-  return tracesRays ? VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR : VK_PIPELINE_BIND_POINT_COMPUTE;
-}
-
 }  // namespace
 
 Pipelines::Pipelines(const model::Model& model) {
   const model::Tree& tree = model.tree();
   std::map<std::vector<Id>, size_t> places;
-  BindPoints points;
+  std::map<VkPipelineBindPoint, state::ShaderBinds> points;
   for (model::NodeIndex index = 0; index < tree.size(); ++index) {
     const model::Node& node = tree[index];
-    if (node.kind == model::NodeKind::CommandBuffer && !node.secondary && !node.continued) points.clear();
-    if (node.kind == model::NodeKind::Call) follow(node.call, points);
+    if (model::beginsPrimary(node)) points.clear();
+    if (node.kind == model::NodeKind::Call) state::followShaderBinds(node.call, points);
     if (node.kind != model::NodeKind::Draw && node.kind != model::NodeKind::Dispatch) continue;
 
-    const Bound& bound = points[bindPointOf(node)];
+    const state::ShaderBinds& bound = points[state::bindPointOf(node.call.call)];
     const std::vector<Id> objects = bound.objects();
     if (objects.empty()) continue;
     const auto [place, isNew] = places.try_emplace(objects, all_.size());
@@ -112,6 +79,27 @@ Place findPlace(Session& session, std::string_view path) {
   }
   fail(ErrorCode::InvalidParams,
        "there is no node \"{}\": the captured work uses no such pipeline; group by \"pipeline\" to list them", path);
+}
+
+std::vector<model::NodeIndex> actionsAt(Session& session, const Place& place) {
+  if (place.pipeline) return place.pipeline->actions;
+  const model::Tree& tree = session.model().tree();
+  const Pipelines& pipelines = session.state<Pipelines>();
+  std::vector<model::NodeIndex> actions;
+  model::NodeIndex part = place.node;
+  do {
+    for (model::NodeIndex index = part; index < tree[part].end; ++index)
+      if (pipelines.usedBy(index)) actions.push_back(index);
+    part = tree[part].continuation;
+  } while (part != model::kRoot);
+  return actions;
+}
+
+model::NodeIndex momentAt(Session& session, const std::string& path) {
+  const Place place = findPlace(session, path);
+  if (place.pipeline)
+    fail(ErrorCode::InvalidParams, "{} is no moment of the trace; choose a draw that uses the pipeline", path);
+  return place.node;
 }
 
 }  // namespace vkscope::plugins

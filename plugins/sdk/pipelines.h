@@ -39,5 +39,9 @@ struct Place {
 };
 // Fails with InvalidParams.
 Place findPlace(Session& session, std::string_view path);
+// The same, and it also refuses a pipeline.
+model::NodeIndex momentAt(Session& session, const std::string& path);
+// The draws and dispatches that run shaders, in all the parts of that scope or with that pipeline.
+std::vector<model::NodeIndex> actionsAt(Session& session, const Place& place);
 
 }  // namespace vkscope::plugins

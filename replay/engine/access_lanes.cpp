@@ -2,6 +2,7 @@
 
 #include "replay/engine/probe_log.h"
 #include "replay/engine/shader_code.h"
+#include "replay/model/shader_stages.h"
 #include "replay/state/bindings.h"
 
 namespace vkscope::engine {
@@ -27,8 +28,8 @@ class Surveyor {
       const auto doubt = [&](const std::string& why) {
         all.doubt = text("A shader of {} was not probed: {}.", model_.nameOf(object), why);
       };
-      for (const std::span<const uint32_t> code : codeOf(model_, object)) {
-        const auto& [reflection, survey, missing] = of(code);
+      for (const model::ShaderStage& stage : model::stagesOf(model_, {object})) {
+        const auto& [reflection, survey, missing] = of(stage.code);
         if (!reflection) {
           doubt("the trace does not have its SPIR-V");
           return {.doubt = all.doubt};

@@ -3,20 +3,10 @@
 namespace vkscope::engine {
 
 void BoundShaders::follow(const api::Record& command) {
-  if (const auto* bind = command.get<api::CmdBindPipeline>())
-    points_[bind->pipelineBindPoint] = {api::idOf(bind->pipeline)};
-#ifdef VK_EXT_shader_object
-  if (const auto* bind = command.get<api::CmdBindShadersEXT>()) {
-    for (uint32_t i = 0; i < bind->stageCount; ++i) {
-      const VkShaderStageFlagBits stage = bind->pStages[i];
-      Point& point = points_[stage == VK_SHADER_STAGE_COMPUTE_BIT ? VK_PIPELINE_BIND_POINT_COMPUTE
-                                                                  : VK_PIPELINE_BIND_POINT_GRAPHICS];
-      point.pipeline = 0;
-      point.shaders[stage] = bind->pShaders ? api::idOf(bind->pShaders[i]) : 0;
-      point.mixed = point.variant != nullptr;
-    }
-  }
-#endif
+  state::followShaderBinds(command, points_, [](Point& point) {
+    if (point.pipeline) point.variant = nullptr;
+    point.mixed = point.variant != nullptr;
+  });
 }
 
 // A variant has the same layout and dynamic state, so all else that is bound or set stays.

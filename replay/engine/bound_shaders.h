@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/engine/live_objects.h"
+#include "replay/state/shader_binds.h"
 
 namespace vkscope::engine {
 
@@ -16,9 +17,7 @@ class BoundShaders {
   void use(VkPipelineBindPoint bindPoint, ShaderVariant* variant);
 
  private:
-  struct Point {
-    api::Id pipeline = 0;
-    std::map<VkShaderStageFlagBits, api::Id> shaders;
+  struct Point : state::ShaderBinds {
     ShaderVariant* variant = nullptr;
     bool mixed = false;  // The program has bound some stages since the variant was.
   };

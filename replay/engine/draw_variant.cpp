@@ -3,9 +3,11 @@
 #include "replay/api/structures.h"
 #include "replay/engine/changed_state.h"
 #include "replay/engine/whole_pipeline.h"
+#include "replay/model/enclosing.h"
 #include "replay/model/setters.h"
 #include "replay/spirv/fragment_mark.h"
 #include "replay/spirv/redraw.h"
+#include "replay/state/shader_binds.h"
 
 namespace vkscope::engine {
 namespace {
@@ -20,13 +22,12 @@ class ProgramState {
   void moveTo(const model::Tree& tree, NodeIndex node) {
     if (node < next_ || next_ == model::kRoot) {
       *this = {};
-      for (next_ = node; next_ > model::kRoot && !beginsPrimary(tree[next_]);) --next_;
+      for (next_ = node; next_ > model::kRoot && !model::beginsPrimary(tree[next_]);) --next_;
     }
     for (; next_ < node; ++next_) {
       const model::Node& each = tree[next_];
-      if (beginsPrimary(each)) {
-        pipeline = 0;
-        shaders.clear();
+      if (model::beginsPrimary(each)) {
+        points_.clear();
         setters_.clear();
       }
       if (each.kind == model::NodeKind::Call && model::setsState(each.call.call)) follow(each.call);
@@ -41,15 +42,10 @@ class ProgramState {
     return found;
   }
 
-  api::Id pipeline = 0;
-  std::map<VkShaderStageFlagBits, api::Id> shaders;
+  const state::ShaderBinds& bound() { return points_[VK_PIPELINE_BIND_POINT_GRAPHICS]; }
 
  private:
   using Slot = std::tuple<CallId, uint32_t, uint32_t>;
-
-  static bool beginsPrimary(const model::Node& node) {
-    return node.kind == model::NodeKind::CommandBuffer && !node.secondary && !node.continued;
-  }
 
   template <class... Calls>
   static Slot slotOf(const api::Record& command) {
@@ -69,26 +65,14 @@ class ProgramState {
   }
 
   void follow(const api::Record& command) {
-    const auto* bind = command.get<api::CmdBindPipeline>();
-    if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
-      pipeline = api::idOf(bind->pipeline);
-      shaders.clear();
-    }
-#ifdef VK_EXT_shader_object
-    if (const auto* objects = command.get<api::CmdBindShadersEXT>()) {
-      for (uint32_t i = 0; i < objects->stageCount; ++i) {
-        if (objects->pStages[i] == VK_SHADER_STAGE_COMPUTE_BIT) continue;
-        pipeline = 0;
-        shaders[objects->pStages[i]] = objects->pShaders ? api::idOf(objects->pShaders[i]) : 0;
-      }
-    }
-#endif
+    state::followShaderBinds(command, points_);
     setters_[slotOf<api::CmdSetScissor, api::CmdSetStencilOp, api::CmdSetStencilCompareMask,
                     api::CmdSetStencilWriteMask, api::CmdSetStencilReference, api::CmdSetColorWriteMaskEXT,
                     api::CmdSetColorBlendEnableEXT, api::CmdSetColorBlendEquationEXT>(command)] = next_;
   }
 
   NodeIndex next_ = model::kRoot;
+  std::map<VkPipelineBindPoint, state::ShaderBinds> points_;
   std::map<Slot, NodeIndex> setters_;
 };
 
@@ -244,9 +228,9 @@ class DrawVariants::Cache {
         variants_[withScissor].try_emplace(changes.state, context_, changes.state, withScissor).first->second;
     bindShaders(commands, &variant);
     bound_ = true;
+    const api::Id pipeline = program_.bound().pipeline;
     const WholePipeline* whole =
-        program_.pipeline ? &pipelines_.try_emplace(program_.pipeline, context_.model, program_.pipeline).first->second
-                          : nullptr;
+        pipeline ? &pipelines_.try_emplace(pipeline, context_.model, pipeline).first->second : nullptr;
     changed_ = setDynamicChanges(context_.device, commands, changes,
                                  [&](VkDynamicState state) { return !whole || whole->isDynamic(state); });
     if (changes.scissor) setScissors(commands, whole, *changes.scissor, changes.withinOwnScissor);
@@ -273,19 +257,20 @@ class DrawVariants::Cache {
   void bindShaders(VkCommandBuffer commands, Variant* variant) {
     LiveObjects& objects = context_.objects;
     const LiveObjects::Using scope(objects, variant ? &variant->shaders() : nullptr);
-    if (program_.pipeline)
+    const state::ShaderBinds& own = program_.bound();
+    if (own.pipeline)
       return vk_.call<api::CmdBindPipeline>(commands, VK_PIPELINE_BIND_POINT_GRAPHICS,
-                                            objects.get<VkPipeline>(VK_OBJECT_TYPE_PIPELINE, program_.pipeline));
+                                            objects.get<VkPipeline>(VK_OBJECT_TYPE_PIPELINE, own.pipeline));
 #ifdef VK_EXT_shader_object
     std::map<VkShaderStageFlagBits, VkShaderEXT> shaders{{VK_SHADER_STAGE_FRAGMENT_BIT, VK_NULL_HANDLE}};
     const bool replaces = variant && variant->replacesFragment();
-    for (const auto& [stage, id] : program_.shaders) {
+    for (const auto& [stage, id] : own.shaders) {
       if (!id || (replaces && stage == VK_SHADER_STAGE_FRAGMENT_BIT)) continue;
       shaders[stage] = objects.get<VkShaderEXT>(VK_OBJECT_TYPE_SHADER_EXT, id);
       if (replaces && (stage == VK_SHADER_STAGE_VERTEX_BIT || stage == VK_SHADER_STAGE_MESH_BIT_EXT))
         shaders[VK_SHADER_STAGE_FRAGMENT_BIT] = variant->fragmentBeside(id);
     }
-    if (program_.shaders.empty()) context_.model.reader().damaged("a draw has no shaders");
+    if (own.shaders.empty()) context_.model.reader().damaged("a draw has no shaders");
     for (const auto& [stage, shader] : shaders) vk_.call<api::CmdBindShadersEXT>(commands, 1U, &stage, &shader);
 #else
     context_.model.reader().damaged("a draw has no shaders");

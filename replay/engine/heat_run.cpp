@@ -7,6 +7,7 @@
 #include "replay/engine/probe_conditions.h"
 #include "replay/engine/probe_log.h"
 #include "replay/engine/reach.h"
+#include "replay/model/command_state.h"
 #include "replay/model/shader_stages.h"
 #include "replay/spirv/control_flow.h"
 #include "replay/spirv/heat_probe.h"
@@ -45,11 +46,16 @@ struct Action {
   uint32_t later = 0;      // Than the last one that is.
 };
 
-class HeatRun final : public Probe {
+class HeatRun final : public SplittingProbe {
  public:
   HeatRun(const model::Model& model, const model::AccessTable& table, Replayer& replayer, const HeatRequest& request,
           HeatResult& result)
-      : model_(model), table_(table), replayer_(replayer), request_(request), result_(result) {
+      : SplittingProbe(model.tree()),
+        model_(model),
+        table_(table),
+        replayer_(replayer),
+        request_(request),
+        result_(result) {
     result.metric = request.metric;
     if (!request.cell && request.metric == HeatMetric::Clock && !hasClock()) {
       result.metric = HeatMetric::Weight;
@@ -90,9 +96,6 @@ class HeatRun final : public Probe {
 
   void beforePass(Recording&, NodeIndex pass) override { splitting_ = splitPasses_.contains(pass); }
   void afterPass(Recording&, NodeIndex) override { splitting_ = false; }
-  bool takeCall(Recording& recording, NodeIndex call) override {
-    return splitting_ && splitter_.takeCall(recording, model_.tree()[call].call);
-  }
 
   ShaderVariant* beforeAction(Recording& recording, NodeIndex node) override {
     const auto found = actions_.find(node);
@@ -106,8 +109,7 @@ class HeatRun final : public Probe {
  private:
   api::Id findDevice() const {
     const NodeIndex first = request_.tallies.at(0).actions.at(0);
-    for (const model::Step& step : model_.steps())
-      if (step.isBatch() && step.node <= first && first < step.end) return step.device;
+    if (const model::Step* batch = model::batchAround(model_, first)) return batch->device;
     fail(ErrorCode::InvalidParams, "{} never runs", model_.tree().path(first));
   }
 
@@ -242,10 +244,7 @@ class HeatRun final : public Probe {
   std::list<HeatShader> shaders_;
   std::map<NodeIndex, Action> actions_;
   std::vector<NodeIndex> nodes_;
-  const std::set<api::Id> copiedPools_ = copiedQueryPools(model_.tree());
-  PassSplitter splitter_{copiedPools_};
   std::set<NodeIndex> splitPasses_;
-  bool splitting_ = false;    // The pass that is being recorded.
   uint64_t recordBytes_ = 0;  // For one cell's causes.
   std::map<std::string, std::set<NodeIndex>> leftOut_;
 };

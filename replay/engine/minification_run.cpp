@@ -46,10 +46,14 @@ struct Draw {
 };
 
 // Of one device's draws.
-class MinificationRun final : public Probe {
+class MinificationRun final : public SplittingProbe {
  public:
   MinificationRun(const model::Model& model, Replayer& replayer, api::Id device, Totals& totals)
-      : model_(model), replayer_(replayer), context_(replayer.contextOf(device)), totals_(totals) {
+      : SplittingProbe(model.tree()),
+        model_(model),
+        replayer_(replayer),
+        context_(replayer.contextOf(device)),
+        totals_(totals) {
     state::DescriptorSets sets;
     for (const model::Step& step : model.steps()) {
       if (step.device != device) continue;
@@ -76,9 +80,6 @@ class MinificationRun final : public Probe {
   void beforePass(Recording&, NodeIndex pass) override {
     splitting_ = splitPasses_.contains(pass) && splits_ < kMostSamplingSplits;
     if (splitting_) obstacles_ = obstaclesToSplitting(model_, pass, copiedPools_);
-  }
-  bool takeCall(Recording& recording, NodeIndex call) override {
-    return splitting_ && splitter_.takeCall(recording, model_.tree()[call].call);
   }
 
   ShaderVariant* beforeAction(Recording& recording, NodeIndex node) override {
@@ -216,12 +217,9 @@ class MinificationRun final : public Probe {
   std::map<std::vector<api::Id>, SamplingShader> shaders_;
   std::map<NodeIndex, Draw> draws_;
   std::map<const SamplingShader*, NodeIndex> uncollected_;  // The first draw whose counts are in the log.
-  const std::set<api::Id> copiedPools_ = copiedQueryPools(model_.tree());
-  PassSplitter splitter_{copiedPools_};
   std::set<NodeIndex> splitPasses_;
   size_t splits_ = 0;
   // Of the pass that is being recorded.
-  bool splitting_ = false;
   std::map<NodeIndex, std::string> obstacles_;
 };
 

@@ -45,4 +45,20 @@ class PassSplitter {
   std::map<api::CallId, api::Record> mappings_;
 };
 
+// A probe that splits the passes for which it sets `splitting_`, from `beforePass` to `afterPass`.
+class SplittingProbe : public Probe {
+ public:
+  explicit SplittingProbe(const model::Tree& tree) : tree_(tree) {}
+
+  bool takeCall(Recording& recording, model::NodeIndex call) final {
+    return splitting_ && splitter_.takeCall(recording, tree_[call].call);
+  }
+
+ protected:
+  const model::Tree& tree_;
+  const std::set<api::Id> copiedPools_ = copiedQueryPools(tree_);
+  PassSplitter splitter_{copiedPools_};
+  bool splitting_ = false;
+};
+
 }  // namespace vkscope::engine

@@ -29,10 +29,10 @@ struct PositionShader {
 };
 
 // Of one device's draws.
-class PositionRun final : public Probe {
+class PositionRun final : public SplittingProbe {
  public:
   PositionRun(const model::Model& model, Replayer& replayer, api::Id device)
-      : model_(model), replayer_(replayer), context_(replayer.contextOf(device)) {
+      : SplittingProbe(model.tree()), model_(model), replayer_(replayer), context_(replayer.contextOf(device)) {
     for (const model::Step& step : model.steps())
       if (step.isBatch() && step.device == device) survey(step);
   }
@@ -50,9 +50,6 @@ class PositionRun final : public Probe {
   }
 
   void beforePass(Recording&, NodeIndex pass) override { splitting_ = splitPasses_.contains(pass); }
-  bool takeCall(Recording& recording, NodeIndex call) override {
-    return splitting_ && splitter_.takeCall(recording, model_.tree()[call].call);
-  }
 
   ShaderVariant* beforeAction(Recording& recording, NodeIndex node) override {
     const auto found = draws_.find(node);
@@ -190,11 +187,8 @@ class PositionRun final : public Probe {
   uint64_t probed_ = 0;
   std::vector<NonFinitePositions> found_;
   std::vector<std::vector<NodeIndex>> suspects_;  // The draws of each of those.
-  const std::set<api::Id> copiedPools_ = copiedQueryPools(model_.tree());
-  PassSplitter splitter_{copiedPools_};
   std::set<NodeIndex> splitsBefore_;
   std::set<NodeIndex> splitPasses_;
-  bool splitting_ = false;  // The pass that is being recorded.
   std::map<std::string, std::set<NodeIndex>> leftOut_;
 };
 

@@ -2,20 +2,10 @@
 
 #include "replay/api/structures.h"
 #include "replay/model/shader_stages.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::engine {
 namespace {
-
-// With its libraries. A library is older than its pipeline, which bounds the depth in a damaged trace.
-void gatherParts(const model::Model& model, api::Id id, std::map<api::Id, const VkGraphicsPipelineCreateInfo*>& parts) {
-  const auto* call = model.creationOf<api::CreateGraphicsPipelines>(id);
-  if (!call || parts.contains(id)) return;
-  const VkGraphicsPipelineCreateInfo* info = parts[id] = &call->pCreateInfos[model.find(id)->index];
-  if (const auto* linked = api::findChained<VkPipelineLibraryCreateInfoKHR>(
-          info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      if (api::idOf(library) < id) gatherParts(model, api::idOf(library), parts);
-}
 
 bool everSetsAlphaToCoverage(const model::Tree& tree) {
   for (model::NodeIndex node = 0; node < tree.size(); ++node) {
@@ -50,12 +40,11 @@ std::string whyNoSubgroups(const ReplayDevice& device, VkShaderStageFlagBits sta
 }
 
 spirv::EarlyTestsState earlyTestsStateOf(const model::Model& model, const std::vector<api::Id>& objects) {
-  std::map<api::Id, const VkGraphicsPipelineCreateInfo*> parts;
-  for (const api::Id id : objects) gatherParts(model, id, parts);
+  const std::vector<const VkGraphicsPipelineCreateInfo*> parts = state::graphicsPartsOf(model, objects);
   // All the state of shader objects is dynamic.
   const auto isDynamic = [&](VkDynamicState state) {
-    return parts.empty() || std::ranges::any_of(parts, [&](const auto& part) {
-             const VkPipelineDynamicStateCreateInfo* dynamic = part.second->pDynamicState;
+    return parts.empty() || std::ranges::any_of(parts, [&](const auto* part) {
+             const VkPipelineDynamicStateCreateInfo* dynamic = part->pDynamicState;
              return dynamic &&
                     std::ranges::count(api::items(dynamic->pDynamicStates, dynamic->dynamicStateCount), state);
            });
@@ -67,7 +56,7 @@ spirv::EarlyTestsState earlyTestsStateOf(const model::Model& model, const std::v
       .writes = stencil || isDynamic(VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE),
       .allowed = !mayLoopDepth(model) &&
                  !(isDynamic(VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT) && everSetsAlphaToCoverage(model.tree()))};
-  for (const auto& [id, info] : parts) {
+  for (const VkGraphicsPipelineCreateInfo* info : parts) {
     if (const VkPipelineDepthStencilStateCreateInfo* tests = info->pDepthStencilState) {
       state.tests |= tests->depthTestEnable || tests->depthBoundsTestEnable || tests->stencilTestEnable;
       state.writes |= tests->depthWriteEnable || tests->stencilTestEnable;

@@ -3,6 +3,7 @@
 #include "replay/engine/access_probe.h"
 #include "replay/engine/block_probe.h"
 #include "replay/engine/comparison.h"
+#include "replay/engine/contents_at.h"
 #include "replay/engine/executables.h"
 #include "replay/engine/heat_run.h"
 #include "replay/engine/measure.h"
@@ -34,7 +35,8 @@ class Reading {
         isAsProduced_(!at && !edited),
         stop_(usage_.lastChange()) {
     if (at) {
-      stopAt(model.tree().lastOf(*at));
+      // Before the first step there is nothing to run, and that step is never a batch that writes this resource.
+      stop_ = positionAfter(model, model.tree().lastOf(*at));
       requireAlive(*at);
     } else if (usage_.aliased && resource_.buffer) {
       followAliases(table);
@@ -116,12 +118,6 @@ class Reading {
     if (resource_.destroyed != kRoot && stop_.node >= resource_.destroyed)
       fail(ErrorCode::InvalidParams, "{} no longer exists after {}: it is destroyed at {}", name, tree.path(at),
            tree.path(resource_.destroyed));
-  }
-
-  // Before the first step there is nothing to run, and that step is never a batch that writes this resource.
-  void stopAt(NodeIndex node) {
-    const auto after = std::ranges::upper_bound(model_.steps(), node, {}, &model::Step::node);
-    stop_ = {static_cast<size_t>(std::max<ptrdiff_t>(after - model_.steps().begin() - 1, 0)), node};
   }
 
   // A pass that is cut short still goes through its later subpasses, which would clear or resolve into their own

@@ -27,10 +27,6 @@ void SectionProbe::afterAction(Recording& recording, NodeIndex action) {
   if (open_ && sections_[next_].last == action) advance(recording);
 }
 
-bool SectionProbe::takeCall(Recording& recording, NodeIndex call) {
-  return splitting_ && splitter_.takeCall(recording, tree_[call].call);
-}
-
 void SectionProbe::arrive(Recording& recording, NodeIndex node) {
   while (next_ < sections_.size() && sections_[next_].first == node && (!open_ || sections_[next_].last == kRoot))
     advance(recording);

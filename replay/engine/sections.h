@@ -13,17 +13,16 @@ struct Section {
 
 // For one run. To get outside a render pass it ends the pass, storing every attachment, and begins it again. So a
 // section must not begin or end at an action that `obstaclesToSplitting` (pass_splitter.h) names.
-class SectionProbe : public Probe {
+class SectionProbe : public SplittingProbe {
  public:
   // The sections are in execution order, and do not overlap.
   SectionProbe(const model::Tree& tree, std::vector<Section> sections)
-      : tree_(tree), sections_(std::move(sections)), splitter_(copiedQueryPools(tree)) {}
+      : SplittingProbe(tree), sections_(std::move(sections)) {}
 
   void beforePass(Recording& recording, model::NodeIndex pass) final;
   void afterPass(Recording& recording, model::NodeIndex pass) final;
   ShaderVariant* beforeAction(Recording& recording, model::NodeIndex action) final;
   void afterAction(Recording& recording, model::NodeIndex action) final;
-  bool takeCall(Recording& recording, model::NodeIndex call) final;
 
  protected:
   // A section with a ray tracing command in it spans command buffers: see `Probe::endCommands`.
@@ -35,12 +34,9 @@ class SectionProbe : public Probe {
   void advance(Recording& recording);
   bool followsDirectly(size_t section) const;
 
-  const model::Tree& tree_;
   std::vector<Section> sections_;
   size_t next_ = 0;  // The one that is open, if any is.
   bool open_ = false;
-  PassSplitter splitter_;
-  bool splitting_ = false;  // The pass that is being recorded.
 };
 
 }  // namespace vkscope::engine

@@ -55,45 +55,4 @@ std::list<spirv::Words> rewriteShaders(api::RecordCopy& creation, AddressTable& 
   return rewritten;
 }
 
-std::vector<std::span<const uint32_t>> codeOf(const state::Objects& objects, api::Id pipelineOrShader) {
-  std::vector<std::span<const uint32_t>> all;
-  const auto add = [&](const auto* info) {
-    all.push_back(info ? api::items(static_cast<const uint32_t*>(info->pCode), info->codeSize / sizeof(uint32_t))
-                       : std::span<const uint32_t>());
-  };
-  const auto addStages = [&](std::span<const VkPipelineShaderStageCreateInfo> stages) {
-    for (const VkPipelineShaderStageCreateInfo& stage : stages)
-      add(stage.module
-              ? objects.infoOf<api::CreateShaderModule>(stage.module)
-              : api::findChained<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO));
-  };
-  // A library is older than its pipeline, which bounds the depth in a damaged trace.
-  const auto addLibraries = [&](const VkPipelineLibraryCreateInfoKHR* linked) {
-    if (!linked) return;
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      if (api::idOf(library) < pipelineOrShader)
-        std::ranges::copy(codeOf(objects, api::idOf(library)), std::back_inserter(all));
-  };
-
-  const state::Object* object = objects.find(pipelineOrShader);
-  if (!object) return all;
-  if (const auto* compute = object->creation.get<api::CreateComputePipelines>()) {
-    addStages({&compute->pCreateInfos[object->index].stage, 1});
-  } else if (const auto* graphics = object->creation.get<api::CreateGraphicsPipelines>()) {
-    const VkGraphicsPipelineCreateInfo& info = graphics->pCreateInfos[object->index];
-    addStages(api::items(info.pStages, info.stageCount));
-    addLibraries(api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
-                                                                  VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
-  } else if (const auto* rays = object->creation.get<api::CreateRayTracingPipelinesKHR>()) {
-    const VkRayTracingPipelineCreateInfoKHR& info = rays->pCreateInfos[object->index];
-    addStages(api::items(info.pStages, info.stageCount));
-    addLibraries(info.pLibraryInfo);
-#ifdef VK_EXT_shader_object
-  } else if (const auto* shaders = object->creation.get<api::CreateShadersEXT>()) {
-    add(&shaders->pCreateInfos[object->index]);
-#endif
-  }
-  return all;
-}
-
 }  // namespace vkscope::engine

@@ -16,9 +16,6 @@ using Rewrite = std::function<void(spirv::Module&, api::Id)>;
 [[nodiscard]] std::list<spirv::Words> rewriteShaders(api::RecordCopy& creation, AddressTable& addresses,
                                                      const std::function<void(spirv::Module&)>& probe);
 
-// That of every stage of a pipeline and of its libraries, or of a shader object. Empty for a stage with no SPIR-V.
-std::vector<std::span<const uint32_t>> codeOf(const state::Objects& objects, api::Id pipelineOrShader);
-
 inline bool runsShaders(api::CallId call) {
   const api::Role role = api::callOf(call).role;
   return role == api::Role::Draw || role == api::Role::Dispatch;

@@ -5,6 +5,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/base/error.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::engine {
 namespace {
@@ -117,10 +118,8 @@ void WholePipeline::gather(const state::Objects& objects, api::Id pipeline) {
   one.pCreateInfos += objects.find(pipeline)->index;
   api::Translator same;
   parts_.emplace_back(api::Record::of(one), same);
-  if (const auto* linked = api::findChained<VkPipelineLibraryCreateInfoKHR>(
-          one.pCreateInfos->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      if (api::idOf(library) < pipeline) gather(objects, api::idOf(library));
+  for (VkPipeline library : state::librariesOf(*objects.find(pipeline)))
+    if (api::idOf(library) < pipeline) gather(objects, api::idOf(library));
 }
 
 // A record holds none of the state that its subsets ignore.

@@ -4,8 +4,10 @@
 
 #include "replay/api/structures.h"
 #include "replay/model/dynamic_state.h"
+#include "replay/model/enclosing.h"
 #include "replay/state/bindings.h"
 #include "replay/state/set_binds.h"
+#include "replay/state/shader_binds.h"
 
 namespace vkscope::model {
 namespace {
@@ -17,9 +19,7 @@ using api::items;
 // Past any device's limit, so only a damaged trace reaches it.
 constexpr uint64_t kMostPushed = 1 << 16;
 
-struct BindPoint {
-  Id pipeline = 0;
-  std::map<VkShaderStageFlagBits, Id> shaders;
+struct BindPoint : state::ShaderBinds {
   NodeIndex node = kRoot;
   std::map<uint32_t, BoundSet> sets;
 };
@@ -31,7 +31,7 @@ class Recorded {
 
   void apply(NodeIndex node, const api::Record& command) {
     node_ = node;
-    applyShaders(command);
+    state::followShaderBinds(command, points, [&](BindPoint& point) { point.node = node; });
     applyDescriptors(command);
     applyBuffers(command);
     applyDynamic(command, common.fixed);
@@ -46,25 +46,6 @@ class Recorded {
   bool feedbackActive = false;
 
  private:
-  void applyShaders(const api::Record& command) {
-    if (const auto* bind = command.get<api::CmdBindPipeline>()) {
-      BindPoint& point = points[bind->pipelineBindPoint];
-      point.pipeline = idOf(bind->pipeline);
-      point.shaders.clear();
-      point.node = node_;
-    }
-#ifdef VK_EXT_shader_object
-    const auto* bind = command.get<api::CmdBindShadersEXT>();
-    for (uint32_t i = 0; bind && i < bind->stageCount; ++i) {
-      for (const VkPipelineBindPoint each : state::bindPointsOf(bind->pStages[i])) {
-        points[each].pipeline = 0;
-        points[each].shaders[bind->pStages[i]] = bind->pShaders ? idOf(bind->pShaders[i]) : 0;
-        points[each].node = node_;
-      }
-    }
-#endif
-  }
-
   template <class Arguments>
   void bindSets(VkPipelineBindPoint point, const Arguments& arguments) {
     state::forEachBoundSet(*model_, arguments, [&](uint32_t number, Id set, std::span<const uint32_t> offsets) {
@@ -142,10 +123,6 @@ class Recorded {
   const Model* model_;
   NodeIndex node_ = kRoot;
 };
-
-bool beginsPrimary(const Node& node) {
-  return node.kind == NodeKind::CommandBuffer && !node.secondary && !node.continued;
-}
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "replay/api/structures.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::model {
 namespace {
@@ -49,14 +50,11 @@ VkDynamicState twinOf(VkDynamicState state) {
 }
 
 std::optional<std::span<const VkDynamicState>> dynamicStatesOf(const state::Objects& objects, api::Id pipeline) {
-  const auto* call = objects.creationOf<api::CreateGraphicsPipelines>(pipeline);
-  if (!call) return std::nullopt;
-  const VkGraphicsPipelineCreateInfo& info = call->pCreateInfos[objects.find(pipeline)->index];
-  const auto* linked =
-      api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
-  if (linked && linked->libraryCount) return std::nullopt;
-  if (!info.pDynamicState) return std::span<const VkDynamicState>();
-  return api::items(info.pDynamicState->pDynamicStates, info.pDynamicState->dynamicStateCount);
+  const state::Object* object = objects.find(pipeline);
+  const VkGraphicsPipelineCreateInfo* info = object ? state::graphicsInfoOf(*object) : nullptr;
+  if (!info || !state::librariesOf(*object).empty()) return std::nullopt;
+  if (!info->pDynamicState) return std::span<const VkDynamicState>();
+  return api::items(info->pDynamicState->pDynamicStates, info->pDynamicState->dynamicStateCount);
 }
 
 }  // namespace vkscope::model

@@ -1,4 +1,4 @@
-// Finds the scope of some kind that a node is, or is inside.
+// Finds the scope of some kind that a node is, or is inside, and what follows from that.
 #pragma once
 
 #include "replay/model/tree.h"
@@ -12,5 +12,16 @@ inline NodeIndex enclosing(const Tree& tree, NodeIndex node, NodeKind kind) {
 }
 
 inline NodeIndex frameAround(const Tree& tree, NodeIndex node) { return enclosing(tree, node, NodeKind::Frame); }
+
+// Zero outside any submit.
+inline api::Id queueOf(const Tree& tree, NodeIndex node) {
+  const NodeIndex submit = enclosing(tree, node, NodeKind::Submit);
+  return submit == kRoot ? 0 : api::firstHandleOf(tree[submit].call);
+}
+
+// Nothing that was bound or set before it holds after it.
+inline bool beginsPrimary(const Node& node) {
+  return node.kind == NodeKind::CommandBuffer && !node.secondary && !node.continued;
+}
 
 }  // namespace vkscope::model

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "replay/api/structures.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::model {
 namespace {
@@ -237,29 +238,21 @@ void forEachSimpleState(Visit visit) {
 PipelineState stateOfPipeline(const state::Objects& objects, api::Id pipeline) {
   PipelineState state;
   std::set<VkDynamicState> dynamic;
-  std::set<api::Id> seen;
-  for (std::vector<api::Id> parts = {pipeline}; !parts.empty();) {
-    const api::Id part = parts.back();
-    parts.pop_back();
-    const auto* call = objects.creationOf<api::CreateGraphicsPipelines>(part);
-    if (!call || !seen.insert(part).second) continue;
+  for (const state::Object* part : state::withLibraries(objects, {pipeline})) {
+    if (!state::graphicsInfoOf(*part)) continue;
     // A trace has none of the state that the pipeline ignores.
-    const VkGraphicsPipelineCreateInfo& info = call->pCreateInfos[objects.find(part)->index];
+    const VkGraphicsPipelineCreateInfo& info = *state::graphicsInfoOf(*part);
     takeInputs(info, state.fixed);
     takeRasterization(info, state.fixed);
     takeFragments(info, state.fixed);
 
-    const auto* linked =
-        findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const auto* library = findChained<VkGraphicsPipelineLibraryCreateInfoEXT>(
         info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
-    VkFlags holds = linked && linked->libraryCount ? 0 : ~0U;
+    VkFlags holds = state::librariesOf(*part).empty() ? ~0U : 0;
     if (library) holds = library->flags;
     if (const auto* list = info.pDynamicState)
       for (const VkDynamicState each : items(list->pDynamicStates, list->dynamicStateCount))
         if (subsetsOf(each) & holds) dynamic.insert(each);
-    if (linked)
-      for (VkPipeline each : items(linked->pLibraries, linked->libraryCount)) parts.push_back(api::idOf(each));
   }
   state.dynamic.assign(dynamic.begin(), dynamic.end());
   return state;

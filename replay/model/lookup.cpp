@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "replay/api/aspects.h"
 #include "replay/base/utf8.h"
 #include "replay/state/render_pass.h"
 
@@ -10,22 +11,6 @@ namespace vkscope::model {
 namespace {
 
 constexpr size_t kListed = 30;
-
-constexpr std::array<std::pair<std::string_view, VkImageAspectFlags>, 6> kAspects = {{
-    {"color", VK_IMAGE_ASPECT_COLOR_BIT},
-    {"depth", VK_IMAGE_ASPECT_DEPTH_BIT},
-    {"stencil", VK_IMAGE_ASPECT_STENCIL_BIT},
-    {"plane0", VK_IMAGE_ASPECT_PLANE_0_BIT},
-    {"plane1", VK_IMAGE_ASPECT_PLANE_1_BIT},
-    {"plane2", VK_IMAGE_ASPECT_PLANE_2_BIT},
-}};
-
-std::string aspectNames(VkImageAspectFlags aspects) {
-  std::string names;
-  for (const auto& [name, bit] : kAspects)
-    if (aspects & bit) names += text("{}{}", names.empty() ? "" : ", ", name);
-  return names;
-}
 
 NamedResource whole(const Resource& resource) {
   return {&resource, resource.image ? state::Subresources(*resource.image).at(0) : VkImageSubresource{}};
@@ -127,9 +112,9 @@ void chooseSubresource(const Model& model, NamedResource& named, std::optional<u
   if (!aspect) return;
 
   const VkImageAspectFlags has = api::aspectsOf(image->format);
-  const auto* found = std::ranges::find(kAspects, *aspect, [](const auto& pair) { return pair.first; });
-  if (found == kAspects.end() || !(found->second & has))
-    fail(ErrorCode::InvalidParams, "{} has no aspect \"{}\": it has {}", name, *aspect, aspectNames(has));
+  const auto* found = std::ranges::find(api::kAspects, *aspect, [](const auto& pair) { return pair.first; });
+  if (found == api::kAspects.end() || !(found->second & has))
+    fail(ErrorCode::InvalidParams, "{} has no aspect \"{}\": it has {}", name, *aspect, api::aspectNames(has));
   named.subresource.aspectMask = found->second;
 }
 
@@ -137,7 +122,7 @@ std::string describeSubresource(const Resource& resource, const VkImageSubresour
   if (!resource.image) return "";
   std::string parts;
   const auto add = [&](const std::string& part) { parts += (parts.empty() ? "" : ", ") + part; };
-  if (api::aspectsOf(resource.image->format) != subresource.aspectMask) add(aspectNames(subresource.aspectMask));
+  if (api::aspectsOf(resource.image->format) != subresource.aspectMask) add(api::aspectNames(subresource.aspectMask));
   if (resource.image->mipLevels > 1) add(text("mip {}", subresource.mipLevel));
   if (resource.image->arrayLayers > 1) add(text("layer {}", subresource.arrayLayer));
   return parts;

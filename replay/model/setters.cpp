@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "replay/model/enclosing.h"
+
 namespace vkscope::model {
 namespace {
 
@@ -56,7 +58,7 @@ std::vector<NodeIndex> settersBefore(const Tree& tree, const Step& batch, NodeIn
   for (NodeIndex index = node; index-- > batch.node;) {
     const Node& each = tree[index];
     // A primary command buffer starts with no state.
-    if (each.kind == NodeKind::CommandBuffer && !each.secondary && !each.continued) break;
+    if (beginsPrimary(each)) break;
     if (each.kind != NodeKind::Call || (isLeftOut && isLeftOut(index))) continue;
     const bool begins = each.call.call == CallId::CmdBeginConditionalRenderingEXT;
     if (begins || each.call.call == CallId::CmdEndConditionalRenderingEXT) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "replay/api/structures.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::model {
 namespace {
@@ -46,9 +46,7 @@ std::span<const uint32_t> codeIn(const Info* info) {
 
 std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id> objects) {
   std::vector<ShaderStage> stages;
-  std::set<api::Id> seen;
-  const auto add = [&](std::span<const VkPipelineShaderStageCreateInfo> infos,
-                       const VkPipelineLibraryCreateInfoKHR* linked) {
+  const auto add = [&](std::span<const VkPipelineShaderStageCreateInfo> infos) {
     for (const auto& info : infos) {
       const auto* code = info.module ? all.infoOf<api::CreateShaderModule>(info.module)
                                      : api::findChained<VkShaderModuleCreateInfo>(
@@ -61,23 +59,15 @@ std::vector<ShaderStage> stagesOf(const state::Objects& all, std::vector<api::Id
                         codeIn(code),
                         info.pSpecializationInfo});
     }
-    if (!linked) return;
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      objects.push_back(api::idOf(library));
   };
-  for (size_t next = 0; next < objects.size();) {
-    const state::Object* object = all.find(objects[next++]);
-    if (!object || !seen.insert(object->id).second) continue;
+  for (const state::Object* object : state::withLibraries(all, std::move(objects))) {
     if (const auto* compute = object->creation.get<api::CreateComputePipelines>()) {
-      add({&compute->pCreateInfos[object->index].stage, 1}, nullptr);
-    } else if (const auto* graphics = object->creation.get<api::CreateGraphicsPipelines>()) {
-      const VkGraphicsPipelineCreateInfo& info = graphics->pCreateInfos[object->index];
-      add(api::items(info.pStages, info.stageCount),
-          api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
-                                                           VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
+      add({&compute->pCreateInfos[object->index].stage, 1});
+    } else if (const VkGraphicsPipelineCreateInfo* graphics = state::graphicsInfoOf(*object)) {
+      add(api::items(graphics->pStages, graphics->stageCount));
     } else if (const auto* rays = object->creation.get<api::CreateRayTracingPipelinesKHR>()) {
       const VkRayTracingPipelineCreateInfoKHR& info = rays->pCreateInfos[object->index];
-      add(api::items(info.pStages, info.stageCount), info.pLibraryInfo);
+      add(api::items(info.pStages, info.stageCount));
 #ifdef VK_EXT_shader_object
     } else if (const auto* shaders = object->creation.get<api::CreateShadersEXT>()) {
       const VkShaderCreateInfoEXT& info = shaders->pCreateInfos[object->index];
@@ -110,9 +100,8 @@ std::optional<SpvExecutionModel> executionModelOf(VkShaderStageFlagBits stage) {
 }
 
 std::optional<size_t> entryOf(const ShaderStage& stage, const spirv::ControlFlow& flow) {
-  for (const spirv::ControlFlow::EntryPoint& entry : flow.entryPoints)
-    if (entry.model == executionModelOf(stage.stage) && entry.name == stage.entryPoint) return entry.function;
-  return std::nullopt;
+  const std::optional<SpvExecutionModel> model = executionModelOf(stage.stage);
+  return model ? flow.entryOf(*model, stage.entryPoint) : std::nullopt;
 }
 
 }  // namespace vkscope::model

@@ -11,11 +11,6 @@ using api::items;
 
 constexpr size_t kLargeArray = 16;
 
-bool isStorage(VkDescriptorType type) {
-  return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
-         type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
-}
-
 void describeDescriptor(VkDescriptorType type, const spirv::BindingUse& use, How& how) {
   if (isStorage(type)) {
     how.use = Use::Storage;
@@ -39,6 +34,11 @@ void describeDescriptor(VkDescriptorType type, const spirv::BindingUse& use, How
 }
 
 }  // namespace
+
+bool isStorage(VkDescriptorType type) {
+  return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
+         type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+}
 
 VkPipelineBindPoint bindPointOf(api::CallId action) {
   const api::Call& call = api::callOf(action);

@@ -14,6 +14,8 @@
 namespace vkscope::state {
 
 VkPipelineBindPoint bindPointOf(api::CallId action);
+// A shader can write through it.
+bool isStorage(VkDescriptorType type);
 
 // Its arguments must outlive it.
 class Bindings {

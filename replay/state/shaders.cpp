@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "replay/api/structures.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::state {
 namespace {
@@ -88,11 +89,6 @@ const ShaderUse& findUse(const Objects& objects, std::unordered_map<Id, ShaderUs
       }
     }
   };
-  const auto addLibraries = [&](const VkPipelineLibraryCreateInfoKHR* linked) {
-    if (!linked) return;
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      merge(use, useOf(api::idOf(library)));
-  };
 
   const api::Record& creation = object->creation;
   if (const auto* module = creation.get<api::CreateShaderModule>()) {
@@ -103,18 +99,16 @@ const ShaderUse& findUse(const Objects& objects, std::unordered_map<Id, ShaderUs
     const VkGraphicsPipelineCreateInfo& info = graphics->pCreateInfos[object->index];
     addStages(api::items(info.pStages, info.stageCount));
     use.vertexBindings = vertexBindingsOf(info);
-    addLibraries(api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext,
-                                                                  VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR));
   } else if (const auto* rays = creation.get<api::CreateRayTracingPipelinesKHR>()) {
     const VkRayTracingPipelineCreateInfoKHR& info = rays->pCreateInfos[object->index];
     addStages(api::items(info.pStages, info.stageCount));
-    addLibraries(info.pLibraryInfo);
 #ifdef VK_EXT_shader_object
   } else if (const auto* shaders = creation.get<api::CreateShadersEXT>()) {
     const VkShaderCreateInfoEXT& info = shaders->pCreateInfos[object->index];
     use = inStage(useOfCode(info.pCode, info.codeSize), info.stage);
 #endif
   }
+  for (VkPipeline library : librariesOf(*object)) merge(use, useOf(api::idOf(library)));
   std::ranges::sort(use.bindings);
   use.bindings.erase(std::unique(use.bindings.begin(), use.bindings.end()), use.bindings.end());
   return entry = std::move(use);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "replay/api/structures.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::plugins::insights {
 namespace {
@@ -17,11 +18,7 @@ struct Settings {
   std::optional<bool> stencilTest;
 };
 
-void addPipeline(const Model& model, Id pipeline, Settings& fixed) {
-  const state::Object* object = model.find(pipeline);
-  const auto* call = object ? object->creation.get<api::CreateGraphicsPipelines>() : nullptr;
-  if (!call) return;
-  const VkGraphicsPipelineCreateInfo& info = call->pCreateInfos[object->index];
+void addPart(const VkGraphicsPipelineCreateInfo& info, Settings& fixed) {
   const auto isFixed = [&](VkDynamicState state) {
     const VkPipelineDynamicStateCreateInfo* dynamic = info.pDynamicState;
     return !dynamic || std::ranges::count(api::items(dynamic->pDynamicStates, dynamic->dynamicStateCount), state) == 0;
@@ -41,12 +38,6 @@ void addPipeline(const Model& model, Id pipeline, Settings& fixed) {
     if (isFixed(VK_DYNAMIC_STATE_DEPTH_COMPARE_OP)) fixed.depthOp = tests->depthCompareOp;
     if (isFixed(VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE)) fixed.stencilTest = tests->stencilTestEnable != VK_FALSE;
   }
-  const auto* linked =
-      api::findChained<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
-  if (!linked) return;
-  // A library is older than what links it, which bounds the depth.
-  for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-    if (api::idOf(library) < pipeline) addPipeline(model, api::idOf(library), fixed);
 }
 
 void follow(const api::Record& command, Settings& set) {
@@ -102,7 +93,9 @@ DrawStates::DrawStates(const Analysis& analysis) {
     if (bind && bind->pipelineBindPoint == VK_PIPELINE_BIND_POINT_GRAPHICS) {
       shader = api::idOf(bind->pipeline);
       const auto [place, isNew] = pipelines.try_emplace(shader);
-      if (isNew) addPipeline(model, shader, place->second);
+      if (isNew)
+        for (const VkGraphicsPipelineCreateInfo* part : state::graphicsPartsOf(model, {shader}))
+          addPart(*part, place->second);
       fixed = place->second;
     }
 #ifdef VK_EXT_shader_object

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "plugins/insights/performance/pacing.h"
+#include "replay/model/enclosing.h"
 #include "replay/model/setters.h"
 
 namespace vkscope::plugins::insights {
@@ -65,7 +66,7 @@ void listCalls(const model::Tree& tree, const model::Step& batch, std::vector<Ca
       calls.back().echoes.push_back(index);
     } else {
       calls.push_back(
-          {.node = index, .queue = queueOf(tree, index), .parts = std::move(parts), .passBefore = lastPass});
+          {.node = index, .queue = model::queueOf(tree, index), .parts = std::move(parts), .passBefore = lastPass});
     }
     adjoins = true;
   }
@@ -219,11 +220,6 @@ std::vector<std::pair<NodeIndex, const model::Conflict*>> protectedBy(const Barr
     std::ranges::for_each(call->echoes, take);
   }
   return all;
-}
-
-Id queueOf(const model::Tree& tree, NodeIndex command) {
-  while (command != kRoot && tree[command].kind != NodeKind::Submit) command = tree[command].parent;
-  return command == kRoot ? 0 : api::firstHandleOf(tree[command].call);
 }
 
 std::string placeOf(const model::Tree& tree, const Call& call) {

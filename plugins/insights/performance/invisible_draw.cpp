@@ -3,6 +3,7 @@
 #include "plugins/insights/performance/counted.h"
 #include "plugins/sdk/pipelines.h"
 #include "replay/api/structures.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::plugins::insights {
 namespace {
@@ -11,20 +12,14 @@ bool actsOnFailure(VkStencilOp stencilFails, VkStencilOp depthFails) {
   return stencilFails != VK_STENCIL_OP_KEEP || depthFails != VK_STENCIL_OP_KEEP;
 }
 
-// With its libraries. A library is older than its pipeline, which bounds the search in a damaged trace.
 bool stencilActsOnFailure(const Model& model, Id pipeline, std::map<Id, bool>& known) {
   if (const auto found = known.find(pipeline); found != known.end()) return found->second;
-  const auto* call = model.creationOf<api::CreateGraphicsPipelines>(pipeline);
-  if (!call) return false;
-  const VkGraphicsPipelineCreateInfo& info = call->pCreateInfos[model.find(pipeline)->index];
-  const VkPipelineDepthStencilStateCreateInfo* tests = info.pDepthStencilState;
-  bool acts = tests && (actsOnFailure(tests->front.failOp, tests->front.depthFailOp) ||
-                        actsOnFailure(tests->back.failOp, tests->back.depthFailOp));
-  if (const auto* linked = api::findChained<VkPipelineLibraryCreateInfoKHR>(
-          info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR))
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      acts |= api::idOf(library) < pipeline && stencilActsOnFailure(model, api::idOf(library), known);
-  return known[pipeline] = acts;
+  const auto acts = [](const VkGraphicsPipelineCreateInfo* part) {
+    const VkPipelineDepthStencilStateCreateInfo* tests = part->pDepthStencilState;
+    return tests && (actsOnFailure(tests->front.failOp, tests->front.depthFailOp) ||
+                     actsOnFailure(tests->back.failOp, tests->back.depthFailOp));
+  };
+  return known[pipeline] = std::ranges::any_of(state::graphicsPartsOf(model, {pipeline}), acts);
 }
 
 int scopesOpenedBy(api::CallId call) {

@@ -4,6 +4,7 @@
 
 #include "plugins/inspector/bound/listing.h"
 #include "plugins/inspector/bound/wording.h"
+#include "replay/state/bindings.h"
 
 namespace vkscope::plugins::inspector::bound {
 namespace {
@@ -14,11 +15,6 @@ using Touch = engine::Touches::Element;
 // A longer array is a group of its own, which a view can fold.
 constexpr size_t kLongestInStage = 16;
 constexpr size_t kMostFields = 4096;
-
-bool isStorage(VkDescriptorType type) {
-  return type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC ||
-         type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
-}
 
 std::string typeName(VkDescriptorType type) { return plainName("VkDescriptorType", type, "VK_DESCRIPTOR_TYPE_"); }
 
@@ -217,7 +213,7 @@ void addBinding(Listing& listing, const std::string& group, Item item, uint32_t 
       return one;
     }
     one.type = typeName(held.type);
-    if (one.access && one.access != protocol::AccessMode::None && !isStorage(held.type))
+    if (one.access && one.access != protocol::AccessMode::None && !state::isStorage(held.type))
       one.access = protocol::AccessMode::Read;
     describeTarget(listing, held, source.bound->dynamicOffset(*source.contents, of.number, element), one);
     return one;

@@ -8,6 +8,7 @@
 #include "replay/api/structures.h"
 #include "replay/base/units.h"
 #include "replay/state/effects.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::plugins::inspector::bound {
 namespace {
@@ -193,20 +194,7 @@ class AccessFinder {
 // The pipeline or shader object itself, the libraries that it links, and their modules.
 std::set<Id> partsOf(const model::Model& model, Id shaders) {
   std::set<Id> parts;
-  for (std::vector<Id> open = {shaders}; !open.empty();) {
-    const state::Object* object = model.find(open.back());
-    open.pop_back();
-    if (!object || !parts.insert(object->id).second) continue;
-    const VkPipelineLibraryCreateInfoKHR* linked = nullptr;
-    if (const auto* rays = object->creation.get<api::CreateRayTracingPipelinesKHR>())
-      linked = rays->pCreateInfos[object->index].pLibraryInfo;
-    if (const auto* graphics = object->creation.get<api::CreateGraphicsPipelines>())
-      linked = api::findChained<VkPipelineLibraryCreateInfoKHR>(graphics->pCreateInfos[object->index].pNext,
-                                                                VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
-    if (linked)
-      for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-        open.push_back(api::idOf(library));
-  }
+  for (const state::Object* part : state::withLibraries(model, {shaders})) parts.insert(part->id);
   for (const model::ShaderStage& stage : model::stagesOf(model, {shaders})) parts.insert(stage.module);
   return parts;
 }

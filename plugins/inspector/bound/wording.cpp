@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plugins/sdk/terms.h"
+#include "replay/api/aspects.h"
 #include "replay/base/text.h"
 #include "replay/state/images.h"
 
@@ -20,12 +21,7 @@ std::string describeRange(const VkImageCreateInfo& image, const VkImageSubresour
   std::string words;
   const VkImageAspectFlags has = api::aspectsOf(image.format);
   if (const VkImageAspectFlags aspects = range.aspectMask & has; aspects && aspects != has)
-    for (const auto& [bit, name] : {std::pair{VK_IMAGE_ASPECT_DEPTH_BIT, "depth"},
-                                    {VK_IMAGE_ASPECT_STENCIL_BIT, "stencil"},
-                                    {VK_IMAGE_ASPECT_PLANE_0_BIT, "plane0"},
-                                    {VK_IMAGE_ASPECT_PLANE_1_BIT, "plane1"},
-                                    {VK_IMAGE_ASPECT_PLANE_2_BIT, "plane2"}})
-      if (aspects & bit) append(words, name);
+    words = api::aspectNames(aspects);
   const auto span = [&](const char* noun, uint32_t first, uint32_t count, uint32_t all) {
     if (all <= 1 || first >= all) return;
     count = std::min(count, all - first);

@@ -1,12 +1,12 @@
 #include "plugins/inspector/geometry/draw_geometry.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <list>
 
 #include "plugins/sdk/contents.h"
+#include "plugins/sdk/turn.h"
 #include "replay/api/formats.h"
 #include "replay/engine/task.h"
 
@@ -15,7 +15,6 @@ namespace {
 
 constexpr size_t kMostKept = 4;
 constexpr size_t kMostKeptVertices = size_t{1} << 21U;
-constexpr std::chrono::milliseconds kCancelTick{10};
 // The sine of an angle that the rounding of 32-bit floats can give to three points in one line.
 constexpr double kLeastSine = 1e-7;
 
@@ -123,9 +122,7 @@ std::shared_ptr<const DrawGeometry> readGeometry(Context& context, Session& sess
 
   const Monitor& monitor = context.beginLongWork();
   Kept& kept = session.state<Kept>();
-  std::unique_lock turn(kept.turn, std::defer_lock);
-  while (!turn.try_lock_for(kCancelTick))
-    if (monitor.cancelled()) fail(ErrorCode::Cancelled, "cancelled");
+  const auto turn = awaitTurn(kept.turn, monitor);
   const std::string device = session.device();
   const auto known = std::ranges::find_if(kept.entries, [&](const Kept::Entry& each) {
     return each.device == device && each.task == task && each.position == position;

@@ -5,6 +5,7 @@
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/exact_number.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pictures.h"
 #include "plugins/sdk/resource_names.h"
 #include "protocol/parts/pixel_history.h"
 #include "replay/engine/task.h"
@@ -106,11 +107,8 @@ class Describer {
   }
 
   std::vector<protocol::Json> valuesOf(ByteSpan texel) const {
-    std::vector<protocol::Json> values;
-    if (texel.empty()) return values;
-    for (const image::Texel::Channel& each : channelsOf(texel))
-      values.push_back(std::visit([](auto value) { return exactNumber(value); }, each.value));
-    return values;
+    if (texel.empty()) return {};
+    return describeValues(image::texelAt(format_.format, {1, 1, 1}, texel, 0, 0));
   }
 
   std::optional<std::string> colorOf(ByteSpan texel) const {

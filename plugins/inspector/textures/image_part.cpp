@@ -29,12 +29,10 @@ const VkSamplerYcbcrConversionCreateInfo* conversionOf(const model::Model& model
 
 std::optional<model::NodeIndex> findMoment(Session& session, const std::optional<std::string>& at) {
   if (!at) return std::nullopt;
-  const Place place = findPlace(session, *at);
-  if (place.pipeline)
-    fail(ErrorCode::InvalidParams, "{} is no moment of the trace; choose a draw that uses the pipeline", *at);
-  if (place.node == model::kRoot)
+  const model::NodeIndex node = momentAt(session, *at);
+  if (node == model::kRoot)
     fail(ErrorCode::InvalidParams, "the node's path is empty; leave \"at\" out for the resource's last contents");
-  return place.node;
+  return node;
 }
 
 bool hasRgbAspect(const model::Resource& resource) {

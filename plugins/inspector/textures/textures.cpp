@@ -2,7 +2,6 @@
 #include "protocol/parts/textures.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "plugins/inspector/inspector.h"
 #include "plugins/inspector/textures/image_part.h"
@@ -12,6 +11,7 @@
 #include "plugins/sdk/methods.h"
 #include "plugins/sdk/pictures.h"
 #include "plugins/sdk/resource_names.h"
+#include "replay/api/aspects.h"
 #include "replay/engine/task.h"
 #include "replay/engine/texel_tasks.h"
 #include "replay/state/images.h"
@@ -21,15 +21,6 @@ namespace {
 
 // That of the schema.
 constexpr uint32_t kLargestStep = 1024;
-
-std::string aspectName(VkImageAspectFlags aspect) {
-  switch (aspect) {
-    case VK_IMAGE_ASPECT_COLOR_BIT: return "color";
-    case VK_IMAGE_ASPECT_DEPTH_BIT: return "depth";
-    case VK_IMAGE_ASPECT_STENCIL_BIT: return "stencil";
-    default: return text("plane{}", std::countr_zero(aspect / VK_IMAGE_ASPECT_PLANE_0_BIT));
-  }
-}
 
 const char* numbersName(api::Numeric numeric) {
   return std::array{"unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "ufloat", "sfloat", "srgb", "other"}.at(
@@ -53,7 +44,8 @@ model::NamedResource lookUpImage(const model::Model& model, const std::string& n
 
 // What is read when no aspect is asked for.
 std::string firstAspectOf(const model::NamedResource& named) {
-  return hasRgbAspect(*named.resource) && !named.slotLayers ? kRgbAspect : aspectName(named.subresource.aspectMask);
+  return hasRgbAspect(*named.resource) && !named.slotLayers ? kRgbAspect
+                                                            : api::aspectNames(named.subresource.aspectMask);
 }
 
 // The slice that a request is about. What can be refused is refused on construction, before any replay is spent.
@@ -95,17 +87,18 @@ class Subject {
  private:
   protocol::TextureSource describe(const engine::PlanResult& ran, bool undefined) const {
     const model::Model& model = session_.model();
-    protocol::TextureSource source{.resource = model.nameOf(slice_.image),
-                                   .resourceId = model.idText(slice_.image),
-                                   .image = describeLayout(part_.layout),
-                                   .mip = slice_.subresource.mipLevel,
-                                   .layer = slice_.subresource.arrayLayer,
-                                   .aspect = slice_.ycbcr ? kRgbAspect : aspectName(slice_.subresource.aspectMask),
-                                   .slice = slice_.z,
-                                   .sample = slice_.sample,
-                                   .undefined = undefined,
-                                   .warnings = allWarnings(model, ran.warnings),
-                                   .passesRun = ran.passesRun};
+    protocol::TextureSource source{
+        .resource = model.nameOf(slice_.image),
+        .resourceId = model.idText(slice_.image),
+        .image = describeLayout(part_.layout),
+        .mip = slice_.subresource.mipLevel,
+        .layer = slice_.subresource.arrayLayer,
+        .aspect = slice_.ycbcr ? kRgbAspect : api::aspectNames(slice_.subresource.aspectMask),
+        .slice = slice_.z,
+        .sample = slice_.sample,
+        .undefined = undefined,
+        .warnings = allWarnings(model, ran.warnings),
+        .passesRun = ran.passesRun};
     source.warnings.insert(source.warnings.end(), part_.warnings.begin(), part_.warnings.end());
     if (!undefined && isInPassThatDiscardedIt())
       source.warnings.push_back(
@@ -161,7 +154,8 @@ protocol::Texture describeTexture(Session& session, const protocol::DescribeText
                                .range = {range.low, range.high}});
   };
   if (hasRgbAspect(*named.resource)) add(kRgbAspect);
-  for (VkImageAspectFlags left = api::aspectsOf(info.format); left; left &= left - 1) add(aspectName(left & -left));
+  for (VkImageAspectFlags left = api::aspectsOf(info.format); left; left &= left - 1)
+    add(api::aspectNames(left & -left));
   return texture;
 }
 

@@ -9,6 +9,7 @@
 #include "replay/model/command_state.h"
 #include "replay/model/stage_interface.h"
 #include "replay/spirv/types.h"
+#include "replay/state/pipeline_parts.h"
 
 namespace vkscope::plugins::shaders {
 namespace {
@@ -35,29 +36,23 @@ struct Layout {
     std::ranges::copy(api::items(info->pPushConstantRanges, info->pushConstantRangeCount), std::back_inserter(ranges));
   }
 
-  // Libraries may each have some of the sets. They are older than their pipeline, which bounds the depth.
+  // Libraries may each have some of the sets.
   void addObject(const model::Model& model, api::Id id) {
-    const state::Object* object = model.find(id);
-    if (!object) return;
-    VkPipelineLayout layout = VK_NULL_HANDLE;
-    const VkPipelineLibraryCreateInfoKHR* linked = nullptr;
-    if (const auto* compute = object->creation.get<api::CreateComputePipelines>()) {
-      layout = compute->pCreateInfos[object->index].layout;
-    } else if (const auto* rays = object->creation.get<api::CreateRayTracingPipelinesKHR>()) {
-      layout = rays->pCreateInfos[object->index].layout;
-    } else if (const auto* graphics = object->creation.get<api::CreateGraphicsPipelines>()) {
-      layout = graphics->pCreateInfos[object->index].layout;
-      linked = api::findChained<VkPipelineLibraryCreateInfoKHR>(graphics->pCreateInfos[object->index].pNext,
-                                                                VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+    for (const state::Object* part : state::withLibraries(model, {id})) {
+      VkPipelineLayout layout = VK_NULL_HANDLE;
+      if (const auto* compute = part->creation.get<api::CreateComputePipelines>()) {
+        layout = compute->pCreateInfos[part->index].layout;
+      } else if (const auto* rays = part->creation.get<api::CreateRayTracingPipelinesKHR>()) {
+        layout = rays->pCreateInfos[part->index].layout;
+      } else if (const VkGraphicsPipelineCreateInfo* graphics = state::graphicsInfoOf(*part)) {
+        layout = graphics->layout;
 #ifdef VK_EXT_shader_object
-    } else if (const auto* shaders = object->creation.get<api::CreateShadersEXT>()) {
-      add(model, &shaders->pCreateInfos[object->index]);
+      } else if (const auto* shaders = part->creation.get<api::CreateShadersEXT>()) {
+        add(model, &shaders->pCreateInfos[part->index]);
 #endif
+      }
+      add(model, model.infoOf<api::CreatePipelineLayout>(layout));
     }
-    add(model, model.infoOf<api::CreatePipelineLayout>(layout));
-    if (!linked) return;
-    for (VkPipeline library : api::items(linked->pLibraries, linked->libraryCount))
-      if (api::idOf(library) < id) addObject(model, api::idOf(library));
   }
 };
 

@@ -1,1 +1,1 @@
-vkscope_test(state_test SOURCES ranges_test.cpp LINK replay_state rapidcheck)
+vkscope_test(state_test SOURCES pipeline_parts_test.cpp ranges_test.cpp LINK replay_state rapidcheck)
