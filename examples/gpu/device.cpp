@@ -28,7 +28,7 @@ void check(VkResult result, const std::string& what) {
   if (result < 0) throw std::runtime_error("could not " + what + " (VkResult " + std::to_string(result) + ")");
 }
 
-Device::Device(const char* application) {
+Device::Device(const char* application, void* features) {
   const VkApplicationInfo about{
       .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = application, .apiVersion = VK_API_VERSION_1_2};
   const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
@@ -48,7 +48,7 @@ Device::Device(const char* application) {
   load(instance_, "vkQueueEndDebugUtilsLabelEXT", extensions_.endQueueLabel);
   try {
     choosePhysicalDevice();
-    createDevice();
+    createDevice(features);
   } catch (...) {
     vkDestroyInstance(instance_, nullptr);
     throw;
@@ -89,7 +89,7 @@ void Device::choosePhysicalDevice() {
   if (physical_ == VK_NULL_HANDLE) throw std::runtime_error("no device has Vulkan 1.2 and a graphics queue");
 }
 
-void Device::createDevice() {
+void Device::createDevice(void* moreFeatures) {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = queueFamily_,
@@ -98,7 +98,7 @@ void Device::createDevice() {
   // As extensions, not as Vulkan 1.3, since some capture tools offer a program no more than 1.2.
   const std::array extensions{VK_KHR_DYNAMIC_RENDERING_EXTENSION_NAME, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME};
   VkPhysicalDeviceSynchronization2Features barriers{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SYNCHRONIZATION_2_FEATURES,
-                                                    nullptr, VK_TRUE};
+                                                    moreFeatures, VK_TRUE};
   const VkPhysicalDeviceDynamicRenderingFeatures features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES,
                                                           &barriers, VK_TRUE};
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,

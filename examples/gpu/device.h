@@ -28,8 +28,8 @@ struct ExtensionFunctions {
 
 class Device {
  public:
-  // Prefers a discrete GPU, then an integrated one, then any other.
-  explicit Device(const char* application);
+  // Prefers a discrete GPU, then an integrated one, then any other. `features` is a chain of more to enable.
+  explicit Device(const char* application, void* features = nullptr);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
@@ -70,7 +70,7 @@ class Device {
 
  private:
   void choosePhysicalDevice();
-  void createDevice();
+  void createDevice(void* moreFeatures);
 
   VkInstance instance_ = VK_NULL_HANDLE;
   VkPhysicalDevice physical_ = VK_NULL_HANDLE;

@@ -10,3 +10,8 @@ example_shaders(vkscope_loops shaders)
 add_executable(vkscope_large_texture large_texture.cpp)
 set_target_properties(vkscope_large_texture PROPERTIES OUTPUT_NAME vkscope-large-texture)
 target_link_libraries(vkscope_large_texture PRIVATE example_gpu)
+
+add_executable(vkscope_scale scale.cpp)
+set_target_properties(vkscope_scale PROPERTIES OUTPUT_NAME vkscope-scale)
+target_link_libraries(vkscope_scale PRIVATE example_gpu)
+example_shaders(vkscope_scale scale_shaders)

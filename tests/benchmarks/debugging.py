@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from running import children_of
 from serving import serve
 
 STEPS = 50
@@ -27,10 +28,6 @@ class Debugging:
     # Processor time of the worker, which does all replaying.
     start_worker_seconds: float
     steps_worker_seconds: float
-
-
-def children_of(process: int) -> list[int]:
-    return [int(word) for file in Path(f"/proc/{process}/task").glob("*/children") for word in file.read_text().split()]
 
 
 def worker_seconds() -> float:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import random
 import shutil
 import statistics
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import histories
+import scaling
 import seeking
 from debugging import STEPS, time_debugging
 from laying_out import time_view
@@ -35,6 +37,7 @@ class Sample:
     value: float
     baseline: float
     baseline_name: str
+    dimension: str = ""  # Of a sample that sets a large trace beside a usual one.
 
 
 @dataclass(frozen=True)
@@ -275,7 +278,51 @@ def debugger(bench: Bench, _: int) -> Iterator[Sample]:
         yield Sample(name, f"Replaying for {STEPS} steps in {shader}", "ms", *worker, "for the start")
 
 
+@functools.cache
+def scale_costs(bench: Bench, sizes: scaling.Sizes, _round: int) -> dict[str, scaling.Cost]:
+    """Several dimensions have the same usual size, which each round measures once."""
+    return scaling.costs_at(bench.build, sizes, bench.folder)
+
+
+def scale_of(dimension: scaling.Dimension) -> Callable[[Bench, int], Iterator[Sample]]:
+    def group(bench: Bench, number: int) -> Iterator[Sample]:
+        scale_costs(bench, scaling.WARM_UP, 0)
+        usual, large = (scale_costs(bench, sizes, number) for sizes in (dimension.usual, dimension.large))
+        for step in usual:
+            for unit, value, baseline in (
+                ("s", large[step].processor_seconds, usual[step].processor_seconds),
+                ("MiB", large[step].peak_mib, usual[step].peak_mib),
+            ):
+                yield Sample(bench.vkscope.name, step, unit, value, baseline, "usual size", dimension.title)
+
+    group.__doc__ = f"One dimension of scale: {dimension.title}."
+    return group
+
+
+PARTS = {f"scale-{name}": scale_of(dimension) for name, dimension in scaling.DIMENSIONS.items()}
+
+
+def scale(bench: Bench, number: int) -> Iterator[Sample]:
+    """How processor time and memory grow when one dimension of a trace grows tenfold."""
+    for part in PARTS.values():
+        yield from part(bench, number)
+
+
 GROUPS = {
     group.__name__: group
-    for group in (recording, size, seeks, history, costs, growth, layout, tiles, pages, charges, profile, debugger)
+    for group in (
+        recording,
+        size,
+        seeks,
+        history,
+        costs,
+        growth,
+        layout,
+        tiles,
+        pages,
+        charges,
+        profile,
+        debugger,
+        scale,
+    )
 }

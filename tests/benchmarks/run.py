@@ -9,12 +9,15 @@ import statistics
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from groups import GROUPS, Bench, Sample
+from groups import GROUPS, PARTS, Bench, Sample
 from running import Invocation, measure
 from tools import GfxReconstruct, RenderDoc, Vkscope
+
+NAMED = GROUPS | PARTS
 
 
 def print_table(samples: list[Sample]) -> None:
@@ -43,8 +46,29 @@ def print_table(samples: list[Sample]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
 
 
+def print_growth(samples: list[Sample], unit: str, heading: str) -> None:
+    """In Markdown: a row for each step, and a column for each dimension."""
+    series: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+    for sample in samples:
+        if sample.unit == unit:
+            series[sample.measure][sample.dimension].append(sample)
+
+    def figure(values: Iterable[float]) -> str:
+        median = statistics.median(values)
+        return f"{median:,.0f}" if median >= 10 else f"{median:#.2g}"
+
+    def cell(rounds: list[Sample]) -> str:
+        ratio = statistics.median(each.value / each.baseline for each in rounds)
+        return f"{figure(each.baseline for each in rounds)} → {figure(each.value for each in rounds)}, **{ratio:.1f}**"
+
+    dimensions = list(next(iter(series.values())))
+    print(f"| {heading}, {unit} | {' | '.join(dimensions)} |\n|{'---|' * (len(dimensions) + 1)}")
+    for step, cells in series.items():
+        print(f"| {step.capitalize()} | {' | '.join(map(cell, cells.values()))} |")
+
+
 def parse_arguments() -> argparse.Namespace:
-    listing = "\n".join(f"  {name:10} {group.__doc__}" for name, group in GROUPS.items())
+    listing = "\n".join(f"  {name:17} {group.__doc__}" for name, group in NAMED.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
@@ -62,8 +86,8 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.rounds < 1 or arguments.frames < 2 or arguments.churn_frames < 10:
         parser.error("--rounds must be at least 1, --frames at least 2, and --churn-frames at least 10")
     for name in arguments.groups:
-        if name not in GROUPS:
-            parser.error(f'there is no group "{name}"; the groups are {", ".join(GROUPS)}')
+        if name not in NAMED:
+            parser.error(f'there is no group "{name}"; the groups are {", ".join(NAMED)}')
     return arguments
 
 
@@ -89,14 +113,20 @@ def main() -> None:
         for number in range(1, arguments.rounds + 1):
             print(f"Round {number} of {arguments.rounds}", file=sys.stderr)
             for name in dict.fromkeys(arguments.groups or GROUPS):
-                samples += GROUPS[name](bench, number)
+                samples += NAMED[name](bench, number)
 
     cores = len(os.sched_getaffinity(0))
     if arguments.json:
         print(json.dumps({"device": device, "cores": cores, "samples": list(map(asdict, samples))}, indent=2))
-    else:
+        return
+    if plain := [sample for sample in samples if not sample.dimension]:
         print(f"{bench.frames} frames of {bench.draws:,} draws on {device}, {cores} cores\n")
-        print_table(samples)
+        print_table(plain)
+    if scaled := [sample for sample in samples if sample.dimension]:
+        print(f"\nUsual → large, and their ratio, on {device}, {cores} cores")
+        for unit, heading in (("s", "Processor time"), ("MiB", "Peak memory")):
+            print()
+            print_growth(scaled, unit, heading)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Runs a program to its end, and measures its time and memory."""
+"""Measures the time and memory of programs: of one that is run to its end, and of those that are still running."""
 
 from __future__ import annotations
 
+import ctypes
 import os
 import re
 import shlex
@@ -28,6 +29,7 @@ class Run:
     seconds: float
     peak_mib: float  # Of the largest process.
     output: str
+    processor_seconds: float  # Of every process.
 
     def find(self, pattern: str) -> str:
         match = re.search(pattern, self.output)
@@ -48,4 +50,32 @@ def measure(invocation: Invocation) -> Run:
         output = log.read()
     if child.returncode != invocation.status or invocation.says not in output:
         sys.exit(f"{shlex.join(map(str, invocation.arguments))} ended with status {child.returncode}:\n{output}")
-    return Run(seconds, usage.ru_maxrss / 1024, output)
+    return Run(seconds, usage.ru_maxrss / 1024, output, usage.ru_utime + usage.ru_stime)
+
+
+def children_of(process: int) -> list[int]:
+    return [int(word) for file in Path(f"/proc/{process}/task").glob("*/children") for word in file.read_text().split()]
+
+
+def descendants_of(process: int) -> list[int]:
+    return [each for child in children_of(process) for each in (child, *descendants_of(child))]
+
+
+def processor_seconds_of(process: int) -> float:
+    """User and system time, with that of the children that it has waited for."""
+    clock = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(process, ctypes.byref(clock)) != 0:
+        sys.exit(f"the kernel does not tell the processor time of process {process}")
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return time.clock_gettime(clock.value) + (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def processor_seconds_of_children() -> float:
+    """Of all that this process has started and that still run, such as a backend and its worker."""
+    return sum(map(processor_seconds_of, descendants_of(os.getpid())))
+
+
+def peak_mib_of_children() -> float:
+    """The sum of their peaks."""
+    statuses = "".join(Path(f"/proc/{process}/status").read_text() for process in descendants_of(os.getpid()))
+    return sum(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) / 1024
