@@ -38,9 +38,6 @@ struct Barriers {
 std::vector<std::pair<NodeIndex, const model::Conflict*>> protectedBy(const Barriers::Site& site,
                                                                       const std::map<NodeIndex, model::Guard>& guards);
 
-// Of the submit that holds the command.
-Id queueOf(const model::Tree& tree, NodeIndex command);
-
 // For a fingerprint: the labels of the passes around it, less their numbers.
 std::string placeOf(const model::Tree& tree, const Barriers::Call& call);
 

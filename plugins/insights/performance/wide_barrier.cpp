@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "plugins/insights/performance/barriers.h"
+#include "replay/model/enclosing.h"
 #include "replay/model/repeated_guards.h"
 
 namespace vkscope::plugins::insights {
@@ -55,7 +56,7 @@ std::optional<Needed> neededBy(const Analysis& analysis, const Barriers::Site& s
     const auto& [kind, first, second] = *conflict;
     // The barrier then has to meet the stages of a semaphore's wait.
     if (first.role == Role::Presentation || second.role == Role::Presentation ||
-        queueOf(model.tree(), first.command) != queueOf(model.tree(), second.command))
+        model::queueOf(model.tree(), first.command) != model::queueOf(model.tree(), second.command))
       return std::nullopt;
     needed.source |= first.stages;
     needed.destination |= second.stages;
