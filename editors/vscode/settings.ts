@@ -1,4 +1,5 @@
 // What the user has configured: the backend's command, and launch configurations.
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
@@ -23,6 +24,12 @@ export function workingFolder(): string {
   return vscode.workspace.isTrusted && folder?.scheme === "file" ? folder.fsPath : homedir();
 }
 
+/** The backend that `./dev package` puts in the extension, else the one on the PATH. */
+function defaultProgram(): string {
+  const carried = resolve(__dirname, "backend/bin/vkscope");
+  return existsSync(carried) ? carried : "vkscope";
+}
+
 function backendCommand(): { program: string; args: string[]; cwd: string } {
   const cwd = workingFolder();
   const [program = "", ...args] = [
@@ -30,7 +37,7 @@ function backendCommand(): { program: string; args: string[]; cwd: string } {
   ]
     .flat()
     .map((word) => String(word).replaceAll("${workspaceFolder}", () => cwd));
-  const path = expandHome(program.trim()) || "vkscope";
+  const path = expandHome(program.trim()) || defaultProgram();
   return { program: path.includes("/") ? resolve(cwd, path) : path, args, cwd };
 }
 

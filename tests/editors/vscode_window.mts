@@ -7,6 +7,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
 const patience = 120_000;
+const builtExtension = join(process.env.VKSCOPE_BUILD, "share/vkscope/vkscope.vsix");
 
 export const onPath = (name) =>
   process.env.PATH.split(":")
@@ -33,14 +34,14 @@ const quietSettings = {
   "workbench.startupEditor": "none",
 };
 
-async function startServer(home, password, onEnd) {
+async function startServer(home, extension, password, onEnd) {
   // The paths are relative, since conda's wrapper of code-server splits its arguments at spaces.
   const options = ["--user-data-dir", "data", "--extensions-dir", "extensions", "--config", "config.yaml"];
   const env = { ...process.env, HOME: home, XDG_DATA_HOME: home, EXTENSIONS_GALLERY: "{}", PASSWORD: password };
   // In a terminal of VS Code, these would hand the command to that window.
   for (const name of Object.keys(env))
     if (/^(VSCODE|CODE_SERVER)_|^(PORT|HASHED_PASSWORD)$/.test(name)) delete env[name];
-  copyFileSync(join(process.env.VKSCOPE_BUILD, "share/vkscope/vkscope.vsix"), join(home, "vkscope.vsix"));
+  copyFileSync(extension, join(home, "vkscope.vsix"));
   execFileSync("code-server", [...options, "--install-extension", "vkscope.vsix"], { cwd: home, env });
 
   options.push("--bind-addr", "127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy");
@@ -63,11 +64,11 @@ async function startServer(home, password, onEnd) {
 }
 
 /** Opens `workspace`, which is not trusted yet. `onEnd` takes what must run afterwards, last first. */
-export async function openWindow({ home, workspace, machineSettings, onEnd }) {
+export async function openWindow({ home, workspace, extension = builtExtension, machineSettings, onEnd }) {
   writeJson(join(home, "data/User/settings.json"), quietSettings);
   writeJson(join(home, "data/Machine/settings.json"), machineSettings);
   const password = randomUUID();
-  const { server, address } = await startServer(home, password, onEnd);
+  const { server, address } = await startServer(home, extension, password, onEnd);
 
   const { chromium } = createRequire(new URL("../../editors/", import.meta.url))("playwright-core");
   const browser = await chromium.launch({
