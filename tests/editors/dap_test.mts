@@ -203,6 +203,7 @@ test("a bad launch says what to do, and the session can launch again", async (t)
     [{ trace: join(folder, "missing.vkscope") }, /missing\.vkscope.*vkscope capture/],
     [{ trace: join(folder, "notes.txt") }, /notes\.txt.*vkscope capture/],
     [{ trace, device: "no such device" }, /no such device.*Change "device"/s],
+    [{ trace, thumbnailBudget: 512 }, /"512", which has no unit.*"thumbnailBudget"/],
     [{ trace, profile: "yes" }, /"profile".*true or false/],
     [{ trace, stopOnEntry: "yes" }, /"stopOnEntry".*true or false/],
     [{ program, args: "--count 3" }, /"args".*list of strings/],
@@ -358,8 +359,9 @@ test("the adapter shares a named backend's trace, verdict and position", async (
   const session = await connect(t, {}, ["--backend", "editor"]);
   const [[opened]] = await Promise.all([
     session.event("vkscope/traceOpened"),
-    session.launch({ trace: "sum.vkscope", cwd: folder, stopOnEntry: true }),
+    session.launch({ trace: "sum.vkscope", cwd: folder, stopOnEntry: true, checkpointBudget: "1g" }),
   ]);
+  assert.equal((await call("cache/get")).checkpoints.budget, 2 ** 30);
   assert.deepEqual(opened.body, { trace: mine.trace, path: trace });
   assert.equal((await call("replay/last")).verification.verdict, "identical");
   const entry = await session.move("configurationDone");
