@@ -18,6 +18,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
 import { samplePlugin } from "./sample_plugin.mts";
@@ -38,11 +39,19 @@ const args = ["--count", "5000"];
 const trace = join(folder, "sum.vkscope");
 execFileSync(vkscope, ["capture", "-o", trace, "--", program, ...args]);
 
+const messagesIn = (stream) =>
+  stream
+    .split(/Content-Length: \d+\r\n\r\n/)
+    .filter(Boolean)
+    .map((message) => JSON.parse(message));
+
 async function connect(t, client = {}, options = [], cwd = folder, variables = {}) {
   const env = { ...process.env, ...variables };
   const adapter = spawn(vkscope, ["dap", ...options], { cwd, env, stdio: ["pipe", "pipe", "inherit"] });
   t.after(() => adapter.kill("SIGKILL"));
   const editor = new DebugClient("", "", "vkscope");
+  let heard = "";
+  adapter.stdout.on("data", (data) => (heard += data));
   editor.connect(adapter.stdout, adapter.stdin);
   let output = "";
   editor.on("output", (event) => (output += event.body.output));
@@ -61,6 +70,7 @@ async function connect(t, client = {}, options = [], cwd = folder, variables = {
     ask,
     rows,
     output: () => output,
+    messages: () => messagesIn(heard),
     event: (name) => once(editor, name),
     async printed(pattern) {
       while (!pattern.test(output)) await once(editor, "output");
@@ -155,6 +165,11 @@ test("breakpoints, steps and variables", async (t) => {
   assert.match(copy.Bindings["Running totals"].value, /^read/);
   const region = await session.rows((await session.rows(copy.Arguments.pRegions))["[0]"]);
   assert.equal(region.size.value, String(5000 * 4));
+  const { variablesReference } = (await session.rows(copy.Arguments.pRegions))["[0]"];
+  const page = async (part) =>
+    (await session.ask("variables", { variablesReference, ...part })).variables.map(({ name }) => name);
+  assert.deepEqual(await page({ filter: "named", start: 1, count: 1 }), [Object.keys(region)[1]]);
+  assert.deepEqual([await page({ start: 3 }), await page({ filter: "indexed" })], [[], []]);
 
   assert.equal((await session.move("reverseContinue")).path, totals.path);
   assert.equal((await session.move("reverseContinue")).path, group.path);
@@ -179,6 +194,8 @@ for (const first of [1, 0]) {
     assert.match(session.output(), /Captured submit 2 to .*vkscope-compute\.vkscope/);
     await session.printed(/Summed 5000 numbers[^]*The program exited with status 0/);
     const line = lineOf("vkCmdDispatch") - 1 + first;
+    const { breakpoints } = await session.ask("setBreakpoints", { source: { path: source }, lines: [line] });
+    assert.deepEqual([breakpoints[0].verified, breakpoints[0].line], [true, line]);
     const [dispatch, comment] = await session.breakAt(line, lineOf("// The values in a block"));
     assert.deepEqual([dispatch.verified, comment.verified], [true, false]);
 
@@ -217,6 +234,7 @@ test("a bad launch says what to do, and the session can launch again", async (t)
   ])
     await assert.rejects(session.ask("launch", attributes), { message });
   await assert.rejects(session.ask("next", thread), /launch first/);
+  await assert.rejects(session.ask("pause", thread), /launch first/);
   await assert.rejects(session.ask("vkscope/trigger"), /"wait": true/);
   await assert.rejects(session.ask("evaluate", { expression: "1" }), /does not support/);
 
@@ -272,6 +290,42 @@ test("stopping a launch ends its program", async (t) => {
   const [, pid] = await session.printed(/pid (\d+)/);
   await Promise.all([refused, session.ask("disconnect"), once(session.adapter, "exit")]);
   assert.throws(() => process.kill(Number(pid), 0), { code: "ESRCH" });
+});
+
+test("cancelling the request to launch ends the program and what it started, and the session goes on", async (t) => {
+  const session = await connect(t);
+  const parent = { program: "sh", args: ["-c", 'sleep 600 & echo "pid $!"; wait'], cwd: folder };
+  const refused = assert.rejects(session.ask("launch", parent), { message: "cancelled" });
+  const [, pid] = await session.printed(/pid (\d+)/);
+  // The first was `initialize`. The third waits behind the launch.
+  const waiting = assert.rejects(session.ask("threads"), { message: "cancelled" });
+  await Promise.all([refused, waiting, ...[3, 2].map((requestId) => session.ask("cancel", { requestId }))]);
+  const runs = () => /^\d+ \(.*\) [^Z]/.test(spawnSync("cat", [`/proc/${pid}/stat`], { encoding: "utf8" }).stdout);
+  while (runs()) await pause(10);
+  await session.launch({ trace });
+  assert.match(session.output(), /identical/);
+});
+
+test("nothing comes before the answer to initialize, only requests are answered, and errors are told apart", () => {
+  const input = [
+    { seq: 1, type: "response", command: "runInTerminal" },
+    { seq: 2, type: "request", command: "initialize", arguments: { adapterID: "vkscope" } },
+    { seq: 3, type: "request", command: "launch", arguments: { trace: "private {name}" } },
+    { seq: 4, type: "request", command: "readMemory" },
+  ]
+    .map((message) => JSON.stringify(message))
+    .map((body) => `Content-Length: ${body.length}\r\n\r\n${body}`)
+    .join("");
+  const messages = messagesIn(execFileSync(vkscope, ["dap"], { input, encoding: "utf8" }));
+  assert.deepEqual(
+    messages.map(({ seq, command, event }) => `${seq} ${command ?? event}`),
+    ["1 initialize", "2 output", "3 launch", "4 readMemory"],
+  );
+  const [launch, unknown] = messages.slice(2).map(({ body }) => body.error);
+  assert.notEqual(launch.id, unknown.id);
+  // An underscore would tell the editor that it holds nothing of the user's.
+  assert.equal(launch.format, "{text}");
+  assert.match(launch.variables.text, /private \{name\}/);
 });
 
 test("a scope opens as soon as it has ended, and the program ends with the session", async (t) => {
@@ -339,8 +393,7 @@ async function serve(t, name) {
     const body = JSON.stringify({ jsonrpc: "2.0", id: ++id, method, params });
     backend.stdin.write(`Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
     for (; ; await once(backend.stdout, "data")) {
-      const messages = heard.split(/Content-Length: \d+\r\n\r\n/).filter(Boolean);
-      const answer = messages.map((message) => JSON.parse(message)).find((message) => message.id === id);
+      const answer = messagesIn(heard).find((message) => message.id === id);
       if (answer) return answer.result ?? assert.fail(answer.error.message);
     }
   }
@@ -578,10 +631,11 @@ for (const how of ["cancel", "pause"]) {
     const [worker] = workersOf(session);
     process.kill(Number(worker), "SIGSTOP");
     const started = session.event("progressStart");
-    const run = session.move("continue");
-    const [{ body }] = await started;
-    await session.ask(how, { ...thread, progressId: body.progressId });
-    assert.equal((await run).reason, "pause");
+    // An editor offers to pause only once the run's request is answered.
+    const [[{ body }]] = await Promise.all([started, session.ask("continue", thread)]);
+    assert.equal((await session.move(how, { ...thread, progressId: body.progressId })).reason, "pause");
+    const order = session.messages().map(({ command, event }) => command ?? event);
+    if (how === "pause") assert.ok(order.indexOf("pause") < order.lastIndexOf("stopped"));
     if (workersOf(session).includes(worker)) process.kill(Number(worker), "SIGCONT");
     const stop = await session.move("continue");
     assert.deepEqual([stop.path, stop.reason, stop.Locals.stride.value], [scanBlocks.path, "breakpoint", "4"]);

@@ -460,12 +460,18 @@ test("a program is kept from the protocol, and ends at its limit, on cancellatio
 });
 
 // The official client speaks only its own revision, and sends nothing malformed.
+const request = (id, method, params) => JSON.stringify({ jsonrpc: "2.0", id, method, params });
+const meta = (version) => ({
+  _meta: { "io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {} },
+});
+const converse = (lines) =>
+  execFileSync(vkscope, ["mcp", "-o", join(folder, "raw")], { input: lines.join("\r\n"), encoding: "utf8" })
+    .trimEnd()
+    .split("\n")
+    .map(JSON.parse);
+
 test("older and newer revisions are served, and a bad line is answered", () => {
-  const request = (id, method, params) => JSON.stringify({ jsonrpc: "2.0", id, method, params });
-  const meta = (version) => ({
-    _meta: { "io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {} },
-  });
-  const input = [
+  const messages = converse([
     request("old", "initialize", { protocolVersion: "2024-11-05" }),
     request("unknown", "initialize", { protocolVersion: "1999-01-01" }),
     request("discover", "server/discover", meta("2026-07-28")),
@@ -477,15 +483,75 @@ test("older and newer revisions are served, and a bad line is answered", () => {
     request(undefined, "notifications/cancelled", [1]),
     `[${request("batch", "ping")},${request(2, "tools/call", { name: "open", arguments: { path: sum } })}]`,
     request("call", "tools/call", { name: "inspect", arguments: { what: "memory" }, ...meta("2026-07-28") }),
-  ].join("\r\n");
-  const printed = execFileSync(vkscope, ["mcp", "-o", join(folder, "raw")], { input, encoding: "utf8" });
-  const messages = printed.trimEnd().split("\n").map(JSON.parse);
+  ]);
   assert.equal(messages.length, 9);
   assert.equal(messages.find(Array.isArray).length, 2);
-  const by = Object.fromEntries(messages.flat().map(({ id, result, error }) => [id, result ?? error]));
+  const by = Object.fromEntries(messages.flat().map(({ id = "none", result, error }) => [id, result ?? error]));
   assert.deepEqual([by.old.protocolVersion, by.unknown.protocolVersion], ["2024-11-05", "2025-11-25"]);
   assert.deepEqual([by.discover.supportedVersions[0], by.discover.cacheScope], ["2026-07-28", "private"]);
   assert.deepEqual(by.future.data, { supported: by.discover.supportedVersions, requested: "2999-01-01" });
-  assert.deepEqual([by.future.code, by.null.code, by.absent.code, by.arguments.code], [-32022, -32700, -32601, -32602]);
+  assert.deepEqual([by.future.code, by.none.code, by.absent.code, by.arguments.code], [-32022, -32700, -32601, -32602]);
   assert.deepEqual([by.call.resultType, by.call.isError], ["complete", false]);
+});
+
+test("what the specification calls malformed or withdrawn is refused with its code", () => {
+  const cases = [
+    [-32600, request(null, "ping")],
+    [-32602, request(1, "server/discover")],
+    [-32602, request(2, "tools/list", meta(undefined))],
+    [-32602, request(3, "tools/list", meta(2026))],
+    [-32602, request(4, "tools/list", { cursor: "" })],
+    [-32601, request(5, "ping", meta("2026-07-28"))],
+  ];
+  assert.deepEqual(
+    converse(cases.map(([, line]) => line)).map(({ id, error }) => [id, error?.code]),
+    cases.map(([code], index) => [index || undefined, code]),
+  );
+});
+
+test("a subscription is acknowledged with nothing to hear, and lasts until it is cancelled or the server ends", () => {
+  const listen = (id) =>
+    request(id, "subscriptions/listen", { notifications: { toolsListChanged: true }, ...meta("2026-07-28") });
+  const messages = converse([listen(1), listen(2), request(undefined, "notifications/cancelled", { requestId: 1 })]);
+  assert.deepEqual(
+    messages.map(({ method, params, result }) => [
+      method ?? result.resultType,
+      (params ?? result)._meta["io.modelcontextprotocol/subscriptionId"],
+    ]),
+    [
+      ["notifications/subscriptions/acknowledged", 1],
+      ["notifications/subscriptions/acknowledged", 2],
+      ["notifications/cancelled", 2],
+      ["complete", 2],
+    ],
+  );
+  assert.deepEqual(messages[0].params.notifications, {});
+});
+
+test("3.0 is an integer, and a progress token of no legal type is not repeated", () => {
+  const call = (id, name, given, _meta) => request(id, "tools/call", { name, arguments: given, _meta });
+  const verify = (progressToken) => call(3, "open", { what: "verify" }, { progressToken });
+  const more = call(2, "more", { cursor: 77 }).replace("77", "77.0");
+  const messages = converse([call(1, "open", { path: sum }), more, verify({}), verify("legal")]);
+  const { error } = JSON.parse(messages.find(({ id }) => id === 2).result.content[0].text);
+  assert.match(error, /77/);
+  const tokens = messages.filter(({ method }) => method).map(({ params }) => params.progressToken);
+  assert.deepEqual(new Set(tokens), new Set(["legal"]));
+});
+
+test("a program runs in its own folder, and the server never leaves its own", async (t) => {
+  // The server could not come back to a folder that has been removed.
+  const [gone, own] = ["gone-", "own -"].map((name) => mkdtempSync(join(folder, name)));
+  const client = new Client({ name: "test", version: "1" });
+  const args = ["mcp", "--allow-launch", "--output", mkdtempSync(join(folder, "output-"))];
+  await client.connect(new StdioClientTransport({ command: vkscope, args, env, cwd: gone }));
+  t.after(() => client.close());
+  rmSync(gone, { recursive: true });
+  symlinkSync(built("vkscope-compute"), join(own, "sum"));
+  const capture = async (given) => (await client.callTool({ name: "capture", arguments: given })).content[0].text;
+  const given = { program: "./sum", args: ["--count", `${count}`, "--output", "totals.bin"], cwd: own };
+  assert.match(await capture(given), /exited with status 0/);
+  assert.deepEqual(wordsIn(join(own, "totals.bin")), totals);
+  assert.match(await capture({ ...given, program: "./absent" }), /cannot start.*absent/);
+  assert.match(await capture({ ...given, cwd: join(own, "totals.bin") }), /cannot enter.*Not a directory/);
 });

@@ -59,6 +59,12 @@ TEST_CASE("what is not a request gets the specification's error, with its id whe
   }
 }
 
+TEST_CASE("a response with both a result and an error is the one that is not null") {
+  const std::string start = R"({"jsonrpc": "2.0", "id": 1, )";
+  CHECK(only<Response>(start + R"("result": 3, "error": null})").outcome.value().text == "3");
+  CHECK_FALSE(only<Response>(start + R"("result": null, "error": {"code": 1, "message": "no"}})").outcome);
+}
+
 TEST_CASE("a batch too large to answer is refused as a whole") {
   std::string text = "[1";
   for (int i = 0; i < 10000; ++i) text += ",1";
