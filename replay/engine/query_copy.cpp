@@ -33,10 +33,10 @@ void recordQueryCopy(const device::Functions& vk, const api::CmdCopyQueryPoolRes
     }
     const bool written = queries.isWritten(pool, query);
     while (next < end && queries.isWritten(pool, next) == written && !queries.olderResult(pool, next)) ++next;
-    // With one queue, a wait for a query that nothing has written yet would never end.
-    const VkQueryResultFlags flags = written ? live.flags : live.flags & ~VkFlags{VK_QUERY_RESULT_WAIT_BIT};
+    // With one queue, a wait for a query that nothing has written yet would never end, and there is nothing to copy.
+    if (!written && (live.flags & VK_QUERY_RESULT_WAIT_BIT)) continue;
     vk.call<api::CmdCopyQueryPoolResults>(live.commandBuffer, live.queryPool, uint32_t(query), uint32_t(next - query),
-                                          live.dstBuffer, offset, live.stride, flags);
+                                          live.dstBuffer, offset, live.stride, live.flags);
   }
   if (updated) device::fullBarrier(vk, live.commandBuffer);
 }
