@@ -65,6 +65,8 @@ void Checkpoints::setBudget(uint64_t bytes) {
 
 bool Checkpoints::save(const model::Resource& resource, model::Version version, Wish wish) {
   const Key key{resource.id, version};
+  // Or what one pass needs would take one another's places.
+  if (wish == Wish::Needed) pin(key);
   if (has(key)) return true;
   Copy copy{&resource, lifetimeOf(key)};
   if (budget_ == 0 || !create(copy) || !makeRoom(copy, wish) || !giveMemory(copy)) {

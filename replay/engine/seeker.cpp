@@ -107,7 +107,6 @@ std::optional<std::set<Version>> Seeker::slice(const model::Resource* resource, 
       for (const Unit::Use& use : table_.units()[version].uses) {
         const Version present = held_[use.resource->id].version;
         if (version > present || !reliedOn.erase(use.resource)) continue;
-        checkpoints_.pin({use.resource->id, present});
         if (!checkpoints_.save(*use.resource, present, Checkpoints::Wish::Needed)) distrusted.insert(use.resource->id);
       }
     }
