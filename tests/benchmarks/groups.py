@@ -15,6 +15,7 @@ from pathlib import Path
 import histories
 import scaling
 import seeking
+from browsing import browse
 from debugging import STEPS, time_debugging
 from laying_out import time_view
 from paging import time_pages
@@ -113,8 +114,19 @@ def seeks(bench: Bench, number: int) -> Iterator[Sample]:
     name, peer = bench.vkscope.name, bench.renderdoc.name
     medians = (statistics.median(each.seconds) * 1000 for each in (ours, theirs.seeks))
     yield Sample(name, "Seek to a draw and read its attachment", "ms", next(medians), next(medians), peer)
+    yield Sample(name, "Peak memory while seeking", "MiB", ours.peak_mib, theirs.seeks.peak_mib, peer)
     summary = measure(bench.vkscope.summary(bench.trace)).seconds
     yield Sample(name, "Summary, against opening", "ms", summary * 1000, theirs.open_seconds * 1000, peer)
+
+
+def browsing(bench: Bench, _: int) -> Iterator[Sample]:
+    """The memory that browsing a trace of 2 GiB takes, and how much of the file it reads."""
+    trace = bench.folder / "browsed.vkscope"
+    if not trace.exists():
+        scaling.capture(bench.build, scaling.Sizes(mib=2048), trace)
+    found, whole = browse(bench.vkscope.program, trace), trace.stat().st_size / MIB
+    yield Sample(bench.vkscope.name, "Peak memory while browsing", "MiB", found.peak_mib, whole, "the trace")
+    yield Sample(bench.vkscope.name, "Read while browsing", "MiB", found.read_mib, whole, "the trace")
 
 
 def history(bench: Bench, number: int) -> Iterator[Sample]:
@@ -314,6 +326,7 @@ GROUPS = {
         recording,
         size,
         seeks,
+        browsing,
         history,
         costs,
         growth,

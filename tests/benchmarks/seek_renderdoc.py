@@ -4,12 +4,21 @@ the module. Usage: seek_renderdoc.py FOLDER FRAME DRAW,DRAW,... PROGRAM [ARGUMEN
 import importlib
 import json
 import os
+import re
 import shlex
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+
+def peak_mib() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024
+
+
+# What Python itself takes is not held against RenderDoc.
+PYTHON_MIB = peak_mib()
 rd: Any = importlib.import_module("renderdoc")
 
 
@@ -58,7 +67,7 @@ def main() -> None:
         sizes.append(len(controller.GetTextureData(attachment, rd.Subresource())))
         seeks.append(time.perf_counter() - began)
     report = {"bytes": os.path.getsize(path), "draws": len(draws), "open": opening, "seeks": seeks, "sizes": sizes}
-    print(json.dumps(report))
+    print(json.dumps(report | {"peak": peak_mib() - PYTHON_MIB}))
     controller.Shutdown()
     rd.ShutdownReplay()
 

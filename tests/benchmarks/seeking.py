@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from running import peak_mib_of_children
 from serving import serve
 from tools import SYSTEM_PYTHON, RenderDoc
 
@@ -19,6 +20,7 @@ class Seeks:
     seconds: list[float]
     sizes: list[int]  # Of what each read, by which two tools are seen to have done the same work.
     draws: int
+    peak_mib: float  # Of every process of the tool, added up.
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def with_vkscope(program: Path, trace: Path, draws: Sequence[int]) -> Seeks:
             call("resource/save", resource=slot, at=path, file=str(output))
             seconds.append(time.perf_counter() - began)
             sizes.append(output.stat().st_size)
-        return Seeks(seconds, sizes, len(paths))
+        return Seeks(seconds, sizes, len(paths), peak_mib_of_children())
 
 
 def with_renderdoc(program: Sequence[str], frame: int, draws: Sequence[int], folder: Path) -> RenderDocRun:
@@ -52,4 +54,5 @@ def with_renderdoc(program: Sequence[str], frame: int, draws: Sequence[int], fol
     if done.returncode != 0:
         sys.exit(f"RenderDoc's run failed:\n{done.stdout}{done.stderr}")
     report = json.loads(done.stdout.splitlines()[-1])
-    return RenderDocRun(report["bytes"], report["open"], Seeks(report["seeks"], report["sizes"], report["draws"]))
+    seeks = Seeks(report["seeks"], report["sizes"], report["draws"], report["peak"])
+    return RenderDocRun(report["bytes"], report["open"], seeks)
