@@ -5,16 +5,23 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from mounts import Mounts
+from peers import Family
 
 BIN = Path(os.environ["VKSCOPE_BUILD"]) / "bin"
 
 
-def run(*arguments, status=0, env=None, **options):
+def run(*arguments, status=0, env=None, prefix=(), **options):
+    """With no status, any will do. The prefix is a command that runs the rest."""
     options.setdefault("stdout", subprocess.PIPE)
     done = subprocess.run(
-        [BIN / "vkscope", *arguments], stderr=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}, **options
+        [*prefix, BIN / "vkscope", *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        env={**os.environ, **(env or {})},
+        **options,
     )
-    assert done.returncode == status, f"{done.stdout}\n{done.stderr}"
+    assert status in (None, done.returncode), f"{done.stdout}\n{done.stderr}"
     return done
 
 
@@ -45,3 +52,39 @@ def compute(tmp_path_factory):
         "capture", "-o", trace, "--", BIN / "vkscope-compute", "--count", "3000", "--output", trace.with_name("own.bin")
     )
     return trace
+
+
+@pytest.fixture(scope="session")
+def test_layer():
+    """The variables that put the test layer under a program or a worker, where it can play a driver that fails."""
+    return {"VK_ADD_LAYER_PATH": str(BIN.parent / "tests/layer"), "VK_INSTANCE_LAYERS": "VK_LAYER_VKSCOPE_test"}
+
+
+@pytest.fixture
+def mounts():
+    made = Mounts()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def family(tmp_path):
+    made = Family(tmp_path)
+    yield made
+    made.end()
+
+
+@pytest.fixture
+def spawn(family):
+    """Starts a command with pipes to its input and from its output. All that it starts ends with the test."""
+    processes = []
+
+    def start(*command, env=None, **options):
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, **options}
+        processes.append(subprocess.Popen(command, env={**os.environ, **family.environment, **(env or {})}, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()

@@ -1,7 +1,6 @@
 """`serve --http` and `view`: their guards, requests and events, against servers that these tests start."""
 
 import contextlib
-import http.client
 import json
 import os
 import re
@@ -9,37 +8,9 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
-
-PATIENCE = 120
-
-
-class Server:
-    def __init__(self, process):
-        self.process = process
-        self.address = process.stdout.readline().strip()
-        assert self.address.startswith("http://127.0.0.1:"), process.stderr.read()
-        self.port = urlsplit(self.address).port
-        self.root = urlsplit(self.address).path
-
-    def send(self, path, body=None, headers=None):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
-        connection.request("GET" if body is None else "POST", path, body, headers or {})
-        return connection.getresponse()
-
-    def begin(self, method, id=1, **params):
-        return self.send(
-            self.root + "rpc", json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
-        )
-
-    def call(self, method, **params):
-        return json.load(self.begin(method, **params))["result"]
-
-    def events(self):
-        stream = self.send(self.root + "events")
-        return (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+from peers import PATIENCE, Server
 
 
 @contextlib.contextmanager

@@ -3,16 +3,16 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator
+from peers import Client, until
+from peers import sample_plugin as sample
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/plugin/texture_budget.py"
@@ -23,10 +23,6 @@ CHECK = ("--no-config", "--fail-on", "error")
 
 def command(**wanted):
     return [sys.executable, str(SAMPLE), json.dumps(wanted)]
-
-
-def sample(**wanted):
-    return "--plugin", shlex.join(command(**wanted))
 
 
 def block(page, language):
@@ -45,11 +41,6 @@ def states(done):
     return {plugin["name"]: plugin["state"] for plugin in json.loads(done.stdout)["plugins"]}
 
 
-def until(holds):
-    while not holds():
-        time.sleep(0.01)
-
-
 def has_ended(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
@@ -57,40 +48,10 @@ def has_ended(pid):
         return True
 
 
-class Backend:
+class Backend(Client):
     def __init__(self, program, arguments):
         self.process = subprocess.Popen([program, "serve", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.responses = {}
-        self.events = []
-        self.sent = 0
-
-    def send(self, name, /, **params):
-        self.sent += 1
-        body = json.dumps({"jsonrpc": "2.0", "id": self.sent, "method": name, "params": params}).encode()
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
-        return self.sent
-
-    def hear(self):
-        length = int(self.process.stdout.readline().split(b":")[1])
-        message = json.loads(self.process.stdout.read(length + 2))
-        if "id" in message:
-            self.responses[message["id"]] = message
-        else:
-            self.events.append(message)
-
-    def response(self, id):
-        while id not in self.responses:
-            self.hear()
-        return self.responses[id]
-
-    def call(self, name, /, **params):
-        response = self.response(self.send(name, **params))
-        assert "result" in response, response
-        return response["result"]
-
-    def error(self, name, /, **params):
-        return self.response(self.send(name, **params))["error"]["message"]
+        super().__init__(self.process.stdout, self.process.stdin)
 
 
 @pytest.fixture

@@ -321,7 +321,8 @@ TEST_CASE("edit: requests that overlap an edit, and the timing mode") {
   host.call<protocol::ListInsights>(check, {});
   CHECK(insightEvents == 1);
 
-  CHECK(host.call<EditShader>(edit, interrupting([&] { host.call<protocol::CloseTrace>({}, {}); })).applied);
+  const plugins::Caller closing = interrupting([&] { host.call<protocol::CloseTrace>({}, {}); });
+  CHECK_THROWS_WITH(host.call<EditShader>(edit, closing), "cancelled");
   CHECK(host.call<protocol::ListTraces>({}, {}).total == 0);
 }
 
