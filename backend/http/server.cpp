@@ -34,6 +34,10 @@ void configure(httplib::Server& server, const Guard& guard) {
   // One request a connection, so that the unread body of a refused request is never taken for the next.
   server.set_keep_alive_max_count(1);
   server.set_payload_max_length(protocol::kMaxRequestBytes);
+  server.set_error_handler([](const Request&, Response& response) {
+    if (response.status == 413)
+      response.set_content(text("a message is over the limit of {} bytes\n", protocol::kMaxRequestBytes), kPlainText);
+  });
   server.set_default_headers({
       // The frames are plugins' web views, which inherit this policy and have their scripts and styles inline.
       {"Content-Security-Policy",

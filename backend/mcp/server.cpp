@@ -69,7 +69,7 @@ bool isStateless(const std::string& method, const Json& meta) {
   return version == kNewest || isNewMethod;
 }
 
-// A line that is too long is given as far as the limit, so that it is refused as text that is not JSON.
+// A line that is too long is given as far as one byte past the limit.
 void readLines(int input, const std::function<bool()>& stopping, const std::function<void(std::string_view)>& take) {
   std::string line;
   std::string chunk(size_t{1} << 16U, '\0');
@@ -82,7 +82,7 @@ void readLines(int input, const std::function<bool()>& stopping, const std::func
     if (got <= 0) return take(line);
     for (std::string_view rest(chunk.data(), got); !rest.empty();) {
       const size_t end = std::min(rest.find('\n'), rest.size());
-      line += rest.substr(0, std::min(end, protocol::kMaxRequestBytes - line.size()));
+      line += rest.substr(0, std::min(end, protocol::kMaxRequestBytes + 1 - line.size()));
       if (end == rest.size()) break;
       take(std::exchange(line, {}));
       rest.remove_prefix(end + 1);
@@ -100,6 +100,11 @@ class Server {
   ~Server() { inputEnded_ = true; }
 
   void accept(std::string_view line) {
+    if (line.size() > protocol::kMaxRequestBytes) {
+      output_.send(errorText(nullptr, FaultCode::ParseError,
+                             text("a line is over the limit of {} bytes", protocol::kMaxRequestBytes)));
+      return;
+    }
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) return;
     const protocol::Packet packet = protocol::parsePacket(line);
     const auto reply = std::make_shared<backend::Reply>(packet, std::bind_front(&backend::Output::send, &output_));
