@@ -84,6 +84,20 @@ def test_posts_carry_json_rpc(programs, demo, vkscope):
         assert [(answer["id"], "result" in answer) for answer in answers] == [("a", True), ("b", False)]
 
 
+def test_a_request_can_be_cancelled_while_it_waits_in_a_batch(server):
+    waiting = {"jsonrpc": "2.0", "id": 1, "method": "trace/close"}
+    batch = [waiting, {"jsonrpc": "2.0", "method": "$/cancelRequest", "params": {"id": 1}}]
+    (answer,) = json.load(server.send(server.root + "rpc", json.dumps(batch)))
+    assert (answer["error"]["code"], server.call("trace/list")["total"]) == (-32800, 1)
+
+
+def test_a_progress_token_is_a_string_or_a_number(server):
+    for token in [{}, [1], True]:
+        assert json.load(server.begin("trace/list", workDoneToken=token))["error"]["code"] == -32602
+    for token in ["", -1, 0, None]:
+        assert server.call("trace/list", workDoneToken=token)["total"] == 1
+
+
 def test_every_stream_hears_a_move(server):
     streams = [server.events(), server.events()]
     server.call("position/goTo", node="frame3")
