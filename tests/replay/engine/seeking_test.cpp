@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "protocol/parts/cache.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -134,7 +135,12 @@ TEST_CASE("seeking to random commands in random order gives the bytes of a full 
 
     Seeking full(validated.path());
     Seeking withNoRoom(validated.path(), "0");
-    for (int round = 0; round < 60; ++round) {
+    for (int round = 0; round < 90; ++round) {
+      // From here on, checkpoints take one another's places and memory.
+      if (round == 45) {
+        const uint64_t quarter = validated.call<protocol::GetCacheUse>({}).checkpoints.bytes / 4;
+        validated.call<protocol::SetCacheBudgets>({.checkpoints = std::to_string(quarter) + " B"});
+      }
       const std::string& resource = resources[random() % resources.size()];
       const std::string& at = places[random() % places.size()];
       INFO("seed ", seed, ", round ", round, ": ", resource, " at ", at);
@@ -142,6 +148,9 @@ TEST_CASE("seeking to random commands in random order gives the bytes of a full 
       REQUIRE(validated.bytes(resource, {.at = at}) == expected);
       REQUIRE(withNoRoom.bytes(resource, at) == expected);
     }
+    const protocol::CacheAccount use = validated.call<protocol::GetCacheUse>({}).checkpoints;
+    CHECK(use.peakBytes <= use.budget);
+    CHECK(use.count > 0);
   }
 }
 
