@@ -34,6 +34,10 @@ set(VKSCOPE_SANITIZER "" CACHE STRING "A value for -fsanitize, such as thread")
 if(VKSCOPE_SANITIZER)
   add_compile_options(-fsanitize=${VKSCOPE_SANITIZER} -O1)
   add_link_options(-fsanitize=${VKSCOPE_SANITIZER})
+  # An enum in a damaged trace may hold any bits, and no build of ours assumes otherwise.
+  if(VKSCOPE_SANITIZER MATCHES fuzzer)
+    add_compile_options(-fno-sanitize=enum -fno-sanitize-recover=all)
+  endif()
 endif()
 
 # A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's
