@@ -15,15 +15,20 @@ using Words = std::vector<std::string>;
 
 constexpr const char* kVersionHelp = "Print the version and exit";
 
-std::string helpRow(const std::string& name, const std::string& meaning) {
-  return text("  {:<20} {}\n", name, meaning);
+constexpr size_t kLeastHelpColumn = 20;
+
+std::string helpRow(const std::string& name, const std::string& meaning, size_t column = kLeastHelpColumn) {
+  return text("  {:<{}} {}\n", name, column, meaning);
 }
 
 // The library's own layout differs between its versions, and the newer ones refill the examples as a paragraph.
 std::string helpOf(const Syntax& command, std::string rows = "") {
-  for (const Argument& each : command.arguments)
-    rows +=
-        helpRow(text("{}{}{} {}", each.letter, each.letter.empty() ? "" : ", ", each.name, each.valueName), each.help);
+  const auto nameOfRow = [](const Argument& each) {
+    return text("{}{}{} {}", each.letter, each.letter.empty() ? "" : ", ", each.name, each.valueName);
+  };
+  size_t column = kLeastHelpColumn;
+  for (const Argument& each : command.arguments) column = std::max(column, nameOfRow(each).size() + 1);
+  for (const Argument& each : command.arguments) rows += helpRow(nameOfRow(each), each.help, column);
   return text("{}.\n\nUsage: vkscope {}\n\n{}{}{}\n", command.job, command.usage, rows, rows.empty() ? "" : "\n",
               command.footer);
 }
