@@ -1,4 +1,4 @@
-"""`./dev package`: makes an installation that is fit for other machines, and packs it as a tarball and into the .vsix."""
+"""`./dev package`: makes an installation fit for other machines, and packs it as a tarball and into the .vsix."""
 
 from __future__ import annotations
 

@@ -4,6 +4,7 @@ Every change keeps the length of what it changes, so nothing in a file moves."""
 
 from __future__ import annotations
 
+import os
 import struct
 import sys
 from pathlib import Path
@@ -40,23 +41,27 @@ def put_run_path_first(image: bytearray) -> None:
         struct.pack_into("<q", image, entry[0], elf.DT_RPATH)
 
 
-def forget_environment(image: bytearray, environment: bytes) -> bytearray:
-    """Conda writes its folder into libraries that look for settings or plugins, and leaves zeros after each path."""
+def use_systems_terminals(image: bytearray, environment: bytes) -> bytearray:
+    """Conda leaves zeros after the path that it writes, and has xterm in 78/ where systems have it in x/."""
     terminals = environment + b"/share/terminfo\0"
     room = max(len(terminals), len(TERMINALS) + 1)
     image = image.replace(terminals.ljust(room, b"\0"), TERMINALS.ljust(room, b"\0"))
-    return image.replace(environment, nowhere(environment))
+    return image.replace(b"/./%02x/", b"/./%-1c/")
 
 
 def main(environment: str, folder: str, *programs: str) -> None:
+    origin = os.fsencode(environment)
     libraries = sorted(Path(folder).iterdir())
     names = [library.name for library in libraries]
     for file in [*libraries, *map(Path, programs)]:
         image = bytearray(file.read_bytes())
         rename_libraries(image, names)
         put_run_path_first(image)
+        if file.name.startswith("libtinfo"):
+            image = use_systems_terminals(image, origin)
+        # Conda writes its folder into the libraries that look for settings or plugins.
         if file in libraries:
-            image = forget_environment(image, environment.encode())
+            image = image.replace(origin, nowhere(origin))
         with file.open("r+b") as stream:
             stream.write(image)
     for library in libraries:
