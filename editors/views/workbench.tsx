@@ -1,11 +1,12 @@
 // Puts the views together around one trace: the navigator, the tabs, the history and the status bar.
 import "@vscode/codicons/dist/codicon.css";
+import type { Trace } from "./client/methods";
 import "./controls/controls.css";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ShownContext } from "./client/edits";
 import { HostContext, useHost, type Host } from "./client/host";
 import type { Subject } from "./client/insights";
-import { Session, SessionContext, useSession, type Trace } from "./client/session";
+import { Session, SessionContext, useSession } from "./client/session";
 import { TabsContext, type OwnTab, type Tab, type Tabs, type Target } from "./client/tabs";
 import type { Transport } from "./client/transport";
 import { Icon, Link, NodeIcon, Notice, Spinner, Tool } from "./controls/controls";

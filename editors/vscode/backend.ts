@@ -9,13 +9,9 @@ import {
   StreamMessageWriter,
   type MessageConnection,
 } from "vscode-jsonrpc/node";
-import type { Requests } from "../generated/methods";
+import type { Method, Params, Result } from "../views/client/methods";
 import type { BackendEvent } from "../views/client/transport";
 import { backendLaunch } from "./settings";
-
-export type Method = keyof Requests;
-export type Params<M extends Method> = Requests[M]["params"];
-export type Result<M extends Method> = Requests[M]["result"];
 
 /** The process could not start, or has ended. */
 export class BackendLost extends Error {}

@@ -1,7 +1,8 @@
 // Gives a trace the budgets of the user's settings, and follows their changes.
 import * as vscode from "vscode";
+import { messageOf } from "../views/client/methods";
 import { BackendLost } from "./backend";
-import { messageOf, showFailure } from "./text";
+import { showFailure } from "./text";
 import type { Trace } from "./trace";
 
 /** Each is the name of a setting and of a launch attribute. */

@@ -2,7 +2,8 @@
 import { parse, quote } from "shell-quote";
 import * as vscode from "vscode";
 import { expandHome, launchConfigurations, type Launch } from "./settings";
-import { plain, showFailure } from "./text";
+import { plain } from "./text";
+import { requireTrust } from "./trust";
 
 const title = "Capture a Program";
 const lastCommandLine = "lastCommandLine";
@@ -81,10 +82,7 @@ async function askForScope(): Promise<Record<string, string | boolean> | undefin
 }
 
 export async function capture(memory: vscode.Memento): Promise<void> {
-  if (!vscode.workspace.isTrusted)
-    return showFailure("Capturing runs a program, so it needs a trusted workspace.", {
-      "Manage Trust": "workbench.trust.manage",
-    });
+  if (!requireTrust("Capturing runs a program, so it needs a trusted workspace.")) return;
   const { folder, launch } = await askForProgram(memory);
   if (!launch) return;
   let attributes: object = launch;

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { TraceEditors } from "./editors";
 import { plain } from "./text";
 
-export async function askForTrace(title: string, besides?: vscode.Uri): Promise<vscode.Uri | undefined> {
+async function askForTrace(title: string, besides?: vscode.Uri): Promise<vscode.Uri | undefined> {
   const found = await vscode.workspace.findFiles("**/*.vkscope", undefined, 500);
   const items = found
     .filter((uri) => uri.fsPath !== besides?.fsPath)

@@ -1,10 +1,10 @@
 // A .vkscope file in an editor. It follows the file, so that a new capture replaces the old.
 import { dirname } from "node:path";
 import * as vscode from "vscode";
+import { messageOf } from "../views/client/methods";
 import { BackendLost, type Backend } from "./backend";
 import { applyBudgets } from "./budgets";
 import type { Problem } from "./page/messages";
-import { messageOf } from "./text";
 import { Trace } from "./trace";
 
 function problemOf(error: unknown): Problem {

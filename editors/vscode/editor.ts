@@ -4,8 +4,8 @@ import { stat } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
 import type { Subject } from "../views/client/insights";
+import { messageOf, type Method } from "../views/client/methods";
 import type { Tab, Target } from "../views/client/tabs";
-import type { Method } from "./backend";
 import { askForOther } from "./compare";
 import { debugShader } from "./debugging";
 import { TraceDocument } from "./document";
@@ -13,7 +13,7 @@ import type { TraceEditors } from "./editors";
 import type { FromPage, ToPage } from "./page/messages";
 import { workingFolder } from "./settings";
 import { baseName, findInWorkspace } from "./shaders/files";
-import { messageOf, showFailure } from "./text";
+import { showFailure } from "./text";
 import type { Trace } from "./trace";
 
 function pageHtml(webview: vscode.Webview, folder: vscode.Uri): string {

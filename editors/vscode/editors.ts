@@ -1,6 +1,7 @@
 // The window's trace editors, the one that is current, and the backend that they share.
 import * as vscode from "vscode";
 import { Backend } from "./backend";
+import { setContext } from "./context";
 import { TraceDocument } from "./document";
 import { TraceEditor } from "./editor";
 import { backendLaunch } from "./settings";
@@ -19,7 +20,7 @@ export function followFrontTab(): vscode.Disposable {
   const update = () => {
     const input = groups.activeTabGroup.activeTab?.input;
     const isTrace = input instanceof vscode.TabInputCustom && input.viewType === viewType;
-    void vscode.commands.executeCommand("setContext", "vkscope.traceInFront", isTrace);
+    setContext("traceInFront", isTrace);
   };
   update();
   return vscode.Disposable.from(groups.onDidChangeTabs(update), groups.onDidChangeTabGroups(update));

@@ -2,8 +2,9 @@
 import * as vscode from "vscode";
 import type { TraceEditor } from "./editor";
 import { notifyWhile } from "./progress";
-import { plain, showFailure } from "./text";
-import { needsTrust, type Trace } from "./trace";
+import { plain } from "./text";
+import type { Trace } from "./trace";
+import { requireTrust } from "./trust";
 
 async function chooseDevice(trace: Trace): Promise<string | undefined> {
   const { devices } = await trace.call("devices/list", {});
@@ -19,7 +20,7 @@ async function chooseDevice(trace: Trace): Promise<string | undefined> {
 }
 
 export async function replay(editor: TraceEditor, trace: Trace): Promise<void> {
-  if (!vscode.workspace.isTrusted) return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
+  if (!requireTrust()) return;
   const device = await chooseDevice(trace);
   if (device === undefined) return;
   await trace.call("replay/useDevice", { device });

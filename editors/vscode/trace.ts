@@ -2,22 +2,9 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { OpenedTrace, Position, ProfileStatus } from "../generated/methods";
-import { needsDevice, takesTrace } from "../views/client/session";
-import type { Backend, Method, Params, Result } from "./backend";
-
-/** A replay runs the trace's shaders on the user's driver. */
-const replays = (method: Method) =>
-  needsDevice(method) && method !== "devices/list" && !method.startsWith("profiling/");
-
-/** A probe run or a proof is a replay too, which other methods make when they are asked to. */
-const probes = ({ probe, prove, view }: { probe?: boolean; prove?: boolean; view?: { probe?: boolean } }) =>
-  probe === true || prove === true || view?.probe === true;
-
-/** So is all profiling, but for what only reads the trace or an earlier profile. */
-const profiles = (method: Method, { measure }: { measure?: boolean }) =>
-  method.startsWith("profiling/") && measure !== false && !/\/(status|cancel|source)$/.test(method);
-
-export const needsTrust = "Replaying runs the trace's shaders on your driver, so it needs a trusted workspace.";
+import { takesTrace, type Method, type Params, type Result } from "../views/client/methods";
+import type { Backend } from "./backend";
+import { checkTrust } from "./trust";
 
 export class Trace {
   position: Position | undefined;
@@ -52,8 +39,7 @@ export class Trace {
   }
 
   async call<M extends Method>(method: M, params: Params<M>, token?: vscode.CancellationToken): Promise<Result<M>> {
-    const runsShaders = replays(method) || probes(params as object) || profiles(method, params as object);
-    if (runsShaders && !vscode.workspace.isTrusted) throw new Error(needsTrust);
+    checkTrust(method, params);
     return this.backend.call(method, takesTrace(method) ? { ...params, trace: this.opened.trace } : params, token);
   }
 

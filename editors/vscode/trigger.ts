@@ -1,5 +1,6 @@
 // Capture Now: offered for as long as a debug session's program waits for triggers.
 import * as vscode from "vscode";
+import { setContext } from "./context";
 
 export class Triggers {
   private readonly waiting = new Set<vscode.DebugSession>();
@@ -35,6 +36,6 @@ export class Triggers {
     else this.waiting.delete(session);
     if (this.waiting.size > 0) this.button.show();
     else this.button.hide();
-    void vscode.commands.executeCommand("setContext", "vkscope.waiting", this.waiting.size > 0);
+    setContext("waiting", this.waiting.size > 0);
   }
 }

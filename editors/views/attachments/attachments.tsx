@@ -1,6 +1,7 @@
 // The attachments at the selected command, above the scrubber.
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Attachment, Node } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Empty, Failure, Icon, NodeLink } from "../controls/controls";
@@ -49,9 +50,8 @@ export function AttachmentsView() {
   const query = useQuery("attachments/list", node && { at: node.path });
   const [slot, setSlot] = useState<string>();
   // The list lags behind the selection, and its slots hold only for the node that it was made for.
-  const listed = useRef(node);
-  if (!query.busy) listed.current = node;
-  const at = listed.current?.path;
+  const listed = useHeld(node, !query.busy);
+  const at = listed?.path;
   const attachments = query.value?.attachments ?? [];
   const chosen = attachments.find((one) => one.slot === slot) ?? attachments[0];
 
@@ -81,7 +81,7 @@ export function AttachmentsView() {
             kind="Attachment"
             at={at}
             resource={chosen.slot}
-            draw={listed.current?.kind === "draw" ? listed.current : undefined}
+            draw={listed?.kind === "draw" ? listed : undefined}
             caption={`${chosen.loadOp} → ${chosen.storeOp}`}
           />
         </>

@@ -1,14 +1,14 @@
 // What the selected command has bound, by stage.
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { BoundItem, Node } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useHost } from "../client/host";
 import { usePages } from "../client/pages";
-import { Empty, Failure, Icon, Link, NodeLink, Notice, Spinner, Tool } from "../controls/controls";
+import { Empty, Failure, Icon, Link, NodeLink, Notices, RowLink, Spinner, Text, Tool } from "../controls/controls";
 import { FilterBar } from "../controls/filter_bar";
 import { Table, type Column } from "../controls/table";
 import { grouped, humanBytes } from "../controls/wording";
 import { DebugLink, OpenLink, useOpen } from "../resource/open_link";
-import { Text } from "./text";
 import { accessWords, layoutOf, openedBy, rangeOf } from "./wording";
 
 export interface Choices {
@@ -23,9 +23,9 @@ function Held({ item, open }: { item: BoundItem; open: (item: BoundItem) => void
     <>
       {problem && <Icon name="warning tone-warning" />}
       {resource !== undefined && (
-        <button class="link label" tabIndex={-1} title={`${resource} (${resourceId})`} onClick={() => open(item)}>
+        <RowLink title={`${resource} (${resourceId})`} onClick={() => open(item)}>
           {resource}
-        </button>
+        </RowLink>
       )}
       {resource === undefined && <Text>{value ?? problem}</Text>}
     </>
@@ -109,12 +109,11 @@ export function BoundList({ node, choices, onChoose, onHide }: Props) {
   const pages = usePages("bindings/list", params, (list) => list.items);
   const list = pages.value;
   // The rows lag behind the selection.
-  const [listed] = useState({ params });
-  if (!pages.busy) listed.params = params;
+  const listed = useHeld(params, !pages.busy);
   const table = useRef<HTMLDivElement>(null);
   const openThing = useOpen();
   const open = (item: BoundItem) => {
-    const opened = openedBy(item, listed.params.at);
+    const opened = openedBy(item, listed.at);
     if (opened) openThing(opened);
   };
   const whyNot = replayAllowed ? undefined : "It needs a replay, which is off until you trust this workspace.";
@@ -151,11 +150,7 @@ export function BoundList({ node, choices, onChoose, onHide }: Props) {
         />
       </FilterBar>
       <Failure of={pages} />
-      {list?.notes.map((note) => (
-        <Notice key={note} tone="info">
-          {note}
-        </Notice>
-      ))}
+      <Notices tone="info" of={list?.notes} />
       {list?.total === 0 && (
         <Empty icon="plug">
           {choices.filter || changed ? (
@@ -169,11 +164,8 @@ export function BoundList({ node, choices, onChoose, onHide }: Props) {
         <Table
           label="Bindings"
           element={table}
-          columns={columnsOf(open, listed.params.probe)}
-          count={list.total}
-          rowAt={pages.rowAt}
-          onScrolledTo={pages.onScrolledTo}
-          busy={pages.busy}
+          columns={columnsOf(open, listed.probe)}
+          rows={pages}
           version={list.groups.map(({ title }) => title).join()}
           groups={list.groups}
           groupHeading={({ title, count }) => (

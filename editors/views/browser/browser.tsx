@@ -2,7 +2,7 @@
 import { render } from "preact";
 import { useState } from "preact/hooks";
 import type { Comparing } from "../client/host";
-import { messageOf, type Method, type Params, type Result, type Trace } from "../client/session";
+import { messageOf, type Method, type Params, type Result, type Trace } from "../client/methods";
 import type { Tab } from "../client/tabs";
 import { Empty } from "../controls/controls";
 import { fileName } from "../controls/wording";

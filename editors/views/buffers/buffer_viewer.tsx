@@ -1,18 +1,20 @@
 // A buffer as a table: by the layout that a command gives it, by one that the user types, or as a tensor.
 import { useRef, useState } from "preact/hooks";
 import type { BufferLayout, BufferLayouts, BufferPage, BufferView } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
-import { Empty, Failure, NodeLink, Notice, Spinner, Tool } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { Empty, Failure, NodeLink, Notice, Notices, Spinner, Tool, Waiting } from "../controls/controls";
+import { Restricted } from "../controls/restricted";
 import { SaveBar } from "../controls/save_bar";
-import { grouped, humanBytes, sentence } from "../controls/wording";
+import { LabelledSelect } from "../controls/select";
+import { counted, grouped, humanBytes, sentence } from "../controls/wording";
 import { Origin, whyThisValue } from "../origin/origin_panel";
 import type { ViewerProps } from "../resource/viewer";
 import "./buffers.css";
 import { Cells, hex, type Cell, type OpenedBuffer } from "./cells";
-import { Choice, dtypes, LayoutEditor, placeOf, Slicer, TextField, type Slicing } from "./fields";
+import { dtypes, LayoutEditor, placeOf, Slicer, TextField, type Slicing } from "./fields";
 import { Search } from "./search";
 
 const pageRows = 32;
@@ -119,7 +121,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
   const query = useQuery(
     "buffers/page",
     { ...subject, row: first, rows: 5 * pageRows, column, columns: pageColumns },
-    { delay: 30, version: session.device.value },
+    { delay: 30 },
   );
   const page = query.error === undefined ? query.value : undefined;
 
@@ -152,7 +154,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
   return (
     <div class="buffer-viewer">
       <div class="buffer-tools">
-        <Choice
+        <LabelledSelect
           label="Range"
           value={bound?.title ?? (asOpened && isPart ? "@" : "")}
           options={ranges}
@@ -162,7 +164,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
             relayOut();
           }}
         />
-        <Choice
+        <LabelledSelect
           label="Show"
           value={typing ? "typed" : shownAs}
           options={modes.slice(source ? 0 : 1)}
@@ -172,7 +174,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
           }}
         />
         {page && page.members.length > 1 && (
-          <Choice
+          <LabelledSelect
             label="Member"
             value={page.member ?? ""}
             options={page.members}
@@ -183,7 +185,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
           />
         )}
         {typing && (
-          <Choice
+          <LabelledSelect
             label="Packing"
             value={form.packing}
             options={[["", "As declared"], "std430", "std140", "scalar"]}
@@ -203,7 +205,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
       </div>
       {shownAs === "tensor" && (
         <div class="buffer-tools">
-          <Choice
+          <LabelledSelect
             label="Type"
             value={dtype ?? ""}
             options={source ? [["", "As bound"], ...dtypes] : dtypes}
@@ -228,15 +230,11 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
         <Notice tone="error">The offset must be a whole number of bytes, such as 256 or 0x100.</Notice>
       )}
       {!placeOf(query.error) && <Failure of={query} />}
-      {page?.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Notices tone="warning" of={page?.warnings.map(sentence)} />
       {!page && query.busy && (
-        <Empty icon="loading codicon-modifier-spin">
+        <Waiting>
           <p>Replaying…</p>
-        </Empty>
+        </Waiting>
       )}
       {page && (
         <>
@@ -290,9 +288,7 @@ function Contents({ id, name, at, opened, given, form, setForm }: ContentsProps)
           {asking && <OriginOfCell {...{ id, at, page, selected }} />}
           <div class="table-details line faint">
             <span>
-              {page.shape.length
-                ? page.shape.join(" × ")
-                : `${grouped(page.totalRows)} ${page.totalRows === 1 ? "row" : "rows"}`}
+              {page.shape.length ? page.shape.join(" × ") : counted(page.totalRows, "row")}
               {" · "}
               {humanBytes(page.byteSize)} from {hex(page.byteOffset)}
             </span>
@@ -335,20 +331,14 @@ export function BufferViewer(props: ViewerProps) {
   const there = useQuery("buffers/layouts", opened.node ? { resource: id, at: opened.node } : undefined);
   const follows = !opened.node || (here.value && here.value.node === at && layoutOpened(here.value.layouts, opened));
   const given = follows ? here : there;
-  const settled = useRef(given.value);
-  if (!here.busy && !there.busy) settled.current = given.value;
+  const settled = useHeld(given.value, !here.busy && !there.busy);
   // Each opening starts afresh, and not with the layouts of the one before.
   const opening = useRef({ opened, id, number: 0, ready: false }).current;
   if (opening.opened !== opened || opening.id !== id)
     Object.assign(opening, { opened, id, number: opening.number + 1, ready: false });
   opening.ready ||= !here.busy && !there.busy;
 
-  if (!useHost().replayAllowed)
-    return (
-      <Empty icon="workspace-untrusted">
-        <WhyRestricted />
-      </Empty>
-    );
-  if (!opening.ready || !settled.current) return <Failure of={given} />;
-  return <Contents key={opening.number} {...props} given={settled.current} form={form} setForm={setForm} />;
+  if (!useHost().replayAllowed) return <Restricted />;
+  if (!opening.ready || !settled) return <Failure of={given} />;
+  return <Contents key={opening.number} {...props} given={settled} form={form} setForm={setForm} />;
 }

@@ -2,6 +2,7 @@
 import { useRef } from "preact/hooks";
 import type { BufferView } from "../../generated/methods";
 import { Link, Notice } from "../controls/controls";
+import { LabelledSelect, numbered } from "../controls/select";
 import { sentence } from "../controls/wording";
 
 interface TextProps {
@@ -24,32 +25,6 @@ export function TextField({ label, value, placeholder, size = 10, onInput, onEnt
         onInput={(event) => onInput(event.currentTarget.value)}
         onKeyDown={(event) => event.key === "Enter" && onEnter?.(event.shiftKey)}
       />
-    </label>
-  );
-}
-
-interface ChoiceProps {
-  label: string;
-  value: string;
-  /** Each is a value, or a value and its title. */
-  options: (string | [string, string])[];
-  onChange: (value: string) => void;
-}
-
-export function Choice({ label, value, options, onChange }: ChoiceProps) {
-  return (
-    <label class="line">
-      <span class="faint">{label}</span>
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {options.map((option) => {
-          const [key, title] = typeof option === "string" ? [option, option] : option;
-          return (
-            <option key={key} value={key}>
-              {title}
-            </option>
-          );
-        })}
-      </select>
     </label>
   );
 }
@@ -112,7 +87,7 @@ export function Slicer({
 }) {
   if (shape.length < 2) return null;
   const { axes = [shape.length - 2, shape.length - 1], slice = shape.map(() => 0) } = value;
-  const options = shape.map((length, axis): [string, string] => [String(axis), `Axis ${axis} (${length})`]);
+  const options = numbered(shape.map((length, axis) => `Axis ${axis} (${length})`));
   // To take the other's axis is to swap them.
   const choose = (which: number, axis: number) =>
     onChange({
@@ -126,7 +101,7 @@ export function Slicer({
   return (
     <>
       {["Rows", "Columns"].map((label, which) => (
-        <Choice key={label} {...{ label, options }} value={String(axes[which])} onChange={(to) => choose(which, +to)} />
+        <LabelledSelect key={label} {...{ label, options }} value={axes[which]} onChange={(to) => choose(which, to)} />
       ))}
       {shape.map(
         (length, axis) =>

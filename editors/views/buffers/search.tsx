@@ -1,7 +1,8 @@
 // Finds the next value in a buffer that passes a test.
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { BufferMatch } from "../../generated/methods";
-import { messageOf, useSession, type Params } from "../client/session";
+import { messageOf, type Params } from "../client/methods";
+import { useSession } from "../client/session";
 import { Spinner, Tool } from "../controls/controls";
 import { sentence } from "../controls/wording";
 import type { Cell } from "./cells";

@@ -2,7 +2,8 @@
 import { signal } from "@preact/signals";
 import { createContext } from "preact";
 import type { ShaderEdit } from "../../generated/methods";
-import type { Params, Session } from "./session";
+import type { Params } from "./methods";
+import type { Session } from "./session";
 
 export class Edits {
   /** Rises with each edit and each revert, whichever client made it. */

@@ -1,7 +1,8 @@
 // What the views share about insights: where they are, which are being proved, and whose details are open.
 import { signal } from "@preact/signals";
 import type { InsightMarks, NodeMark, ResourceMark } from "../../generated/methods";
-import type { Params, Session, Work } from "./session";
+import type { Params } from "./methods";
+import type { Session, Work } from "./session";
 import { Cancelled } from "./transport";
 
 /** Whose insights are wanted: a node's, a resource's, or one by its id. */

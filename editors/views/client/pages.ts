@@ -1,23 +1,30 @@
 // Fetches the part of a long list that is in view.
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
+import { useHeld } from "./held";
+import type { Method, Params, Result } from "./methods";
 import { useQuery } from "./query";
-import type { Method, Params, Result } from "./session";
 
 /** The page that has the first row in view is fetched, with the one before it and the one after. */
 export const page = 200;
 
-/** For a method that takes `offset` and `limit`. The rest of the result is that of a query. */
-export function usePages<M extends Method, Row>(method: M, params: Params<M>, rowsOf: (result: Result<M>) => Row[]) {
+type PagedMethod = { [M in Method]: Result<M> extends { total: number } ? M : never }[Method];
+
+/** For a method that takes `offset` and `limit`. The result is a query, and the `rows` of a `Table`. */
+export function usePages<M extends PagedMethod, Row>(
+  method: M,
+  params: Params<M>,
+  rowsOf: (result: Result<M>) => Row[],
+) {
   const [offset, setOffset] = useState(0);
   const query = useQuery(method, { ...params, offset, limit: 3 * page });
   // While the next page is on its way, the value is still the last one's.
-  const answered = useRef(0);
-  if (!query.busy) answered.current = offset;
+  const answered = useHeld(offset, !query.busy);
   return {
     ...query,
     /** The index of the value's first row. */
-    offset: answered.current,
-    rowAt: (index: number) => (query.value ? rowsOf(query.value)[index - answered.current] : undefined),
+    offset: answered,
+    count: query.value?.total ?? 0,
+    rowAt: (index: number) => (query.value ? rowsOf(query.value)[index - answered] : undefined),
     onScrolledTo: (index: number) => setOffset(Math.max(0, Math.floor(index / page) - 1) * page),
   };
 }

@@ -2,7 +2,8 @@
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { ShownContext } from "./edits";
 import { useHost } from "./host";
-import { messageOf, needsDevice, useSession, type Method, type Params, type Result } from "./session";
+import { messageOf, needsDevice, type Method, type Params, type Result } from "./methods";
+import { useSession } from "./session";
 
 export interface Query<T> {
   /** While `busy`, the previous answer, so that a view does not flicker. */

@@ -1,7 +1,7 @@
 // The workbench's tabs as a view sees them: what it is given, and how it opens another view at a target.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Params } from "./session";
+import type { Params } from "./methods";
 
 export type OwnTab =
   "Summary" | "Attachments" | "Resource" | "Dependencies" | "Memory" | "Performance" | "Compare" | "Call";

@@ -3,7 +3,8 @@ import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import { pictureUrl } from "../controls/wording";
 import { KeptPictures, thumbnailBudget } from "./kept_pictures";
-import { messageOf, type Params, type Session } from "./session";
+import { messageOf, type Params } from "./methods";
+import type { Session } from "./session";
 
 type Source = Params<"attachments/thumbnail">;
 

@@ -1,6 +1,7 @@
 // The times that are measured already, by path. Asking for them starts no replay.
 import { useEffect, useState } from "preact/hooks";
-import { useSession, type Result } from "./session";
+import type { Result } from "./methods";
+import { useSession } from "./session";
 
 type Timing = "profiling/passes" | "profiling/pipelines";
 type Row<M extends Timing> = Result<M>["rows"][number];

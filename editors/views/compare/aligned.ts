@@ -1,7 +1,8 @@
 // The two command trees as one list of lines, whose rows are fetched a page at a time as they come into view.
 import { signal } from "@preact/signals";
 import type { ComparedRow } from "../../generated/methods";
-import { messageOf, type Session } from "../client/session";
+import { messageOf } from "../client/methods";
+import type { Session } from "../client/session";
 import type { Side } from "./sides";
 
 const page = 500;

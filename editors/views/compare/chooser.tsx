@@ -1,10 +1,11 @@
 // Chooses what the trace is compared with: another trace, or itself on another device.
 import { useState } from "preact/hooks";
 import { useHost, type Comparing, type OtherChoice } from "../client/host";
+import { messageOf } from "../client/methods";
 import { useQuery } from "../client/query";
-import { messageOf } from "../client/session";
 import { Empty, Failure, Notice, Spinner } from "../controls/controls";
 import "../controls/field.css";
+import { Select } from "../controls/select";
 import { sentence } from "../controls/wording";
 
 export function Chooser({ comparing }: { comparing: Comparing }) {
@@ -53,13 +54,12 @@ export function Chooser({ comparing }: { comparing: Comparing }) {
         <>
           <p>Or replay it on a second device, to find where the drivers disagree.</p>
           <div class="line">
-            <select aria-label="Other device" value={device} onChange={(event) => setDevice(event.currentTarget.value)}>
-              {devices.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {name}
-                </option>
-              ))}
-            </select>
+            <Select
+              label="Other device"
+              value={device}
+              options={devices.map(({ id, name }) => [id, name] as const)}
+              onChange={setDevice}
+            />
             <button class="primary" disabled={busy} onClick={() => device && choose({ device })}>
               Compare Devices
             </button>

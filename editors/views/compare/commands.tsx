@@ -3,7 +3,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import type { ComparedChange, ComparedRow } from "../../generated/methods";
 import { usePages } from "../client/pages";
 import { useSession } from "../client/session";
-import { Failure, Icon, Link, Tool } from "../controls/controls";
+import { Chevron, Failure, Icon, Link, Tool } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { counted, grouped } from "../controls/wording";
 import { AlignedTree } from "./aligned";
@@ -105,9 +105,7 @@ function Changes({ pair, row, onShader }: Pick<Props, "pair" | "onShader"> & { r
       {total > 0 ? (
         <Table
           label="Changes"
-          count={total}
-          rowAt={query.rowAt}
-          onScrolledTo={query.onScrolledTo}
+          rows={query}
           version={String(row?.id)}
           onOpen={pair.showRow}
           details={({ text }) => text}
@@ -174,7 +172,7 @@ export function Commands({ pair, names, changes, total, place, onShader }: Props
       return (
         <span class={`side line ${row.status}`} data-path={node.path} style={{ paddingLeft: `${4 + 12 * depth}px` }}>
           <span class="twistie" onClick={() => toggle(shown)} onDblClick={(event) => event.stopPropagation()}>
-            {open !== undefined && <Icon name={open ? "chevron-down" : "chevron-right"} />}
+            {open !== undefined && <Chevron open={open} />}
           </span>
           <KindIcon of={node} />
           <span class="label" title={`${node.label}\n${node.path}`}>
@@ -228,8 +226,8 @@ export function Commands({ pair, names, changes, total, place, onShader }: Props
         <Table
           label="Commands of both traces"
           columns={[columnOf("a"), columnOf("b")]}
-          count={lines.length}
-          {...{ rowAt, reveal }}
+          rows={{ count: lines.length, rowAt }}
+          reveal={reveal}
           onSelect={({ row }) => setSelected(row)}
           onOpen={toggle}
           tree={{

@@ -1,14 +1,15 @@
 // The Compare tab: this trace, A, beside another, B, or beside itself on another device.
 import type { ComponentChildren } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { ComparedChange } from "../../generated/methods";
-import { ShownContext } from "../client/edits";
 import { useHost } from "../client/host";
+import type { Trace } from "../client/methods";
 import { useQuery } from "../client/query";
-import { useSession, type Trace } from "../client/session";
+import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
-import { Empty, Failure, Icon, Link, Notice, Tool } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { Empty, Failure, Icon, Link, Notice, Tool, Waiting } from "../controls/controls";
+import { Restricted } from "../controls/restricted";
+import { Sections } from "../controls/sections";
 import { counted, fileName, percentage, sentence } from "../controls/wording";
 import { Chooser } from "./chooser";
 import { Commands, type Place } from "./commands";
@@ -19,8 +20,14 @@ import { Shaders } from "./shaders";
 import { SideMark, type Pair } from "./sides";
 import { Times } from "./times";
 
-const icons = { Commands: "list-tree", Shaders: "file-code", Resources: "database", Output: "diff", Time: "pulse" };
-type Section = keyof typeof icons;
+const sections = {
+  Commands: { icon: "list-tree" },
+  Shaders: { icon: "file-code" },
+  Resources: { icon: "database" },
+  Output: { icon: "diff" },
+  Time: { icon: "pulse" },
+};
+type Section = keyof typeof sections;
 
 /** The most that Next Change walks through. The trees and their lists have all. */
 const mostChanges = 10_000;
@@ -39,7 +46,6 @@ function Comparison({ other, active, onEnd }: { other: Trace; active: boolean; o
   const names = { a: nameOf(session.trace.path, session.device.value), b: nameOf(other.path, other.device) };
 
   const [section, setSection] = useState<Section>(onDevices ? "Output" : "Commands");
-  const visited = useRef(new Set<Section>()).current.add(section);
   const [place, setPlace] = useState<Place>();
   const [shader, setShader] = useState<ComparedChange>();
   const query = useQuery("compare/changes", { other: other.trace, limit: mostChanges }, { progress: "Aligning" });
@@ -60,14 +66,7 @@ function Comparison({ other, active, onEnd }: { other: Trace; active: boolean; o
     setShader(change);
     setSection("Shaders");
   };
-  const replayed = (view: ComponentChildren) =>
-    replayAllowed ? (
-      view
-    ) : (
-      <Empty icon="workspace-untrusted">
-        <WhyRestricted />
-      </Empty>
-    );
+  const replayed = (view: ComponentChildren) => (replayAllowed ? view : <Restricted />);
   const views: Record<Section, ComponentChildren> | undefined = list && {
     Commands: <Commands changes={list.changes} total={list.total} onShader={showShader} {...{ pair, names, place }} />,
     Shaders: <Shaders pair={pair} changes={shaders} chosen={shader} onChoose={showShader} />,
@@ -80,7 +79,6 @@ function Comparison({ other, active, onEnd }: { other: Trace; active: boolean; o
     Shaders: shaders.length,
     Resources: resources,
   };
-  const sections = Object.keys(icons) as Section[];
 
   return (
     <div class="compare">
@@ -95,7 +93,7 @@ function Comparison({ other, active, onEnd }: { other: Trace; active: boolean; o
         <Tool icon="close" label="End the Comparison" onClick={onEnd} />
       </header>
       <Failure of={query} />
-      {!list && query.busy && <Empty icon="loading codicon-modifier-spin">Aligning the two traces…</Empty>}
+      {!list && query.busy && <Waiting>Aligning the two traces…</Waiting>}
       {list?.related === false && (
         <Empty icon="circle-slash">
           <p role="status">
@@ -121,22 +119,9 @@ function Comparison({ other, active, onEnd }: { other: Trace; active: boolean; o
               ))}
             </details>
           )}
-          <div class="sections" role="tablist" aria-label="Sections">
-            {sections.map((name) => (
-              <button key={name} role="tab" aria-selected={name === section} onClick={() => setSection(name)}>
-                <Icon name={icons[name]} />
-                {name} {!!counts[name] && <span class="count">{counts[name]}</span>}
-              </button>
-            ))}
-          </div>
-          {sections.map(
-            (name) =>
-              visited.has(name) && (
-                <div key={name} class="section" role="tabpanel" aria-label={name} hidden={name !== section}>
-                  <ShownContext.Provider value={active && name === section}>{views[name]}</ShownContext.Provider>
-                </div>
-              ),
-          )}
+          <Sections {...{ sections, counts, active }} chosen={section} onChoose={setSection}>
+            {(name) => views[name]}
+          </Sections>
         </>
       )}
     </div>

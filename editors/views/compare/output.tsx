@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import type { ComparedDifference, ComparedSide, ImageLayout } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { Empty, Failure, Link, Notice, Spinner } from "../controls/controls";
+import { Empty, Failure, Link, Notice, Notices, Spinner, Waiting } from "../controls/controls";
 import { SideViewer, usePixel, wholePicture } from "../controls/difference";
 import "../controls/field.css";
 import { counted, grouped, percentage, pictureUrl, sentence, shortNumber } from "../controls/wording";
@@ -134,14 +134,8 @@ export function Output({ pair }: { pair: Pair }) {
       </div>
       {invalid && <Notice tone="error">The tolerance must be a number that is not negative, such as 0.004.</Notice>}
       <Failure of={query} />
-      {(query.busy || query.refreshing) && (
-        <Empty icon="loading codicon-modifier-spin">Replaying both sides. The status bar can cancel it.</Empty>
-      )}
-      {output?.notes.map((note) => (
-        <Notice key={note} tone="info">
-          {sentence(note)}
-        </Notice>
-      ))}
+      {(query.busy || query.refreshing) && <Waiting>Replaying both sides. The status bar can cancel it.</Waiting>}
+      <Notices tone="info" of={output?.notes.map(sentence)} />
       {output && !shown && (
         <Empty icon={output.compared ? "pass" : "info"}>
           {output.compared

@@ -1,7 +1,7 @@
 // The buffers and images that differ, and what that does to the memory in use.
 import type { ComparedResource } from "../../generated/methods";
 import { usePages } from "../client/pages";
-import { Empty, Failure, Spinner } from "../controls/controls";
+import { Empty, Pending, Text } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { humanBytes } from "../controls/wording";
 import { OpenLink } from "../resource/open_link";
@@ -9,12 +9,6 @@ import { SideMark, Status, type Pair } from "./sides";
 
 const change = ({ bytesA, bytesB }: { bytesA: number; bytesB: number }) =>
   bytesA === bytesB ? "no change" : `${bytesB < bytesA ? "−" : "+"}${humanBytes(Math.abs(bytesB - bytesA))}`;
-
-const described = (text?: string) => (
-  <span class="label" title={text}>
-    {text}
-  </span>
-);
 
 const columns: Column<ComparedResource>[] = [
   {
@@ -29,8 +23,8 @@ const columns: Column<ComparedResource>[] = [
       </>
     ),
   },
-  { key: "a", title: "A", width: 160, grow: 1, cell: ({ a }) => described(a) },
-  { key: "b", title: "B", width: 160, grow: 1, cell: ({ b }) => described(b) },
+  { key: "a", title: "A", width: 160, grow: 1, cell: ({ a }) => <Text>{a}</Text> },
+  { key: "b", title: "B", width: 160, grow: 1, cell: ({ b }) => <Text>{b}</Text> },
   { key: "bytesA", title: "Size in A", width: 96, numeric: true, cell: (row) => row.idA && humanBytes(row.bytesA) },
   { key: "bytesB", title: "Size in B", width: 96, numeric: true, cell: (row) => row.idB && humanBytes(row.bytesB) },
   { key: "change", title: "Change", width: 104, numeric: true, cell: change },
@@ -39,7 +33,7 @@ const columns: Column<ComparedResource>[] = [
 export function Resources({ pair }: { pair: Pair }) {
   const query = usePages("compare/resources", { other: pair.other }, ({ resources }) => resources);
   const list = query.value;
-  if (!list) return query.busy ? <Spinner /> : <Failure of={query} />;
+  if (!list) return <Pending of={query} />;
   return (
     <>
       <p class="toolbar" role="status" aria-label="Memory">
@@ -49,13 +43,7 @@ export function Resources({ pair }: { pair: Pair }) {
       {list.total === 0 ? (
         <Empty icon="pass">No buffer or image was added, removed or made otherwise.</Empty>
       ) : (
-        <Table
-          label="Resources that differ"
-          columns={columns}
-          count={list.total}
-          rowAt={query.rowAt}
-          onScrolledTo={query.onScrolledTo}
-        />
+        <Table label="Resources that differ" columns={columns} rows={query} />
       )}
     </>
   );

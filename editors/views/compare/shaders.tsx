@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { ComparedChange, ComparedLine, ComparedShader } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { Empty, Failure, Link, Spinner } from "../controls/controls";
+import { numbered, Select } from "../controls/select";
 import "../controls/source_view.css";
 import { tokenizer, type Token } from "../controls/syntax";
 import { Table, type Column } from "../controls/table";
@@ -57,8 +58,7 @@ function Diff({ of: { lines } }: { of: ComparedShader }) {
       <Table
         label="Diff"
         columns={columns}
-        count={lines.length}
-        rowAt={(index) => lines[index]}
+        rows={lines}
         rowHeight={20}
         groups={hunks}
         groupHeading={({ first }) => (
@@ -88,17 +88,12 @@ export function Shaders({ pair, changes, chosen = changes[0], onChoose }: Props)
   return (
     <>
       <div class="toolbar">
-        <select
-          aria-label="Shader"
+        <Select
+          label="Shader"
           value={changes.findIndex(({ shaderA, shaderB }) => shaderA === a && shaderB === b)}
-          onChange={(event) => onChoose(changes[Number(event.currentTarget.value)])}
-        >
-          {changes.map(({ name, b, nodeB }, index) => (
-            <option key={index} value={index}>
-              {name}: {b ?? nodeB?.label}
-            </option>
-          ))}
-        </select>
+          options={numbered(changes.map(({ name, b, nodeB }) => `${name}: ${b ?? nodeB?.label ?? ""}`))}
+          onChange={(index) => onChoose(changes[index])}
+        />
         {query.busy && <Spinner />}
         {diff && (
           <>

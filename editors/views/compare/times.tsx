@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import type { ComparedTime, ComparedTimes } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { Empty, Failure, Link } from "../controls/controls";
+import { Empty, Failure, Link, Waiting } from "../controls/controls";
 import { signedTime, timeChange, TimeVerdict } from "../controls/difference";
 import { Table, type Column } from "../controls/table";
 import { humanTime } from "../controls/wording";
@@ -65,8 +65,7 @@ function Passes({ pair, times: { passes } }: { pair: Pair; times: ComparedTimes 
     <Table
       label="Times of passes"
       columns={columns}
-      count={passes.length}
-      rowAt={(index) => passes[index]}
+      rows={passes}
       isFaint={({ verdict }) => verdict === "withinNoise"}
       onOpen={pair.showRow}
     />
@@ -88,8 +87,7 @@ export function Times({ pair }: { pair: Pair }) {
         </button>
       </Empty>
     );
-  if (query.busy || query.refreshing)
-    return <Empty icon="loading codicon-modifier-spin">Timing both sides. The status bar can cancel it.</Empty>;
+  if (query.busy || query.refreshing) return <Waiting>Timing both sides. The status bar can cancel it.</Waiting>;
   if (!times) return <Failure of={query} />;
   return (
     <>

@@ -25,8 +25,6 @@ export interface Timed {
   highNs?: number;
 }
 
-export { percentage } from "./wording";
-
 export const intervalOf = ({ lowNs, highNs }: Timed): string | undefined =>
   lowNs === undefined || highNs === undefined ? undefined : `${humanTime(lowNs)} to ${humanTime(highNs)}`;
 

@@ -1,7 +1,7 @@
 // A filter's text, and whether all of its terms must be found or any.
 import type { ComponentChildren } from "preact";
 import type { FilterMatch } from "../../generated/methods";
-import { Tool } from "./controls";
+import { Icon, Tool } from "./controls";
 
 export interface Filter {
   filter: string;
@@ -55,3 +55,11 @@ export function FilterBar<F extends Partial<Filter>>({
     </div>
   );
 }
+
+/** A filter beside the typed one. */
+export const FilterChip = ({ label, onRemove }: { label: string; onRemove: () => void }) => (
+  <button class="tool chip" aria-label={`Remove Filter ${label}`} onClick={onRemove}>
+    <span class="label">{label}</span>
+    <Icon name="close" />
+  </button>
+);

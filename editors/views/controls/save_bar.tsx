@@ -1,8 +1,10 @@
 // Saves what a viewer shows. The backend writes the file, since it can be larger than any reply.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf, useSession, type Params } from "../client/session";
+import { messageOf, type Params } from "../client/methods";
+import { useSession } from "../client/session";
 import { Notice, Tool, type Tone } from "./controls";
 import "./save_bar.css";
+import { optionsOf, Select } from "./select";
 import { humanBytes, sentence } from "./wording";
 
 const ending = /\.([^./]*)$/;
@@ -48,17 +50,12 @@ export function SaveBar({ name, formats, paramsFor, onClose }: Props) {
           onInput={(event) => setTyped(event.currentTarget.value)}
           onKeyDown={(event) => event.key === "Enter" && save()}
         />
-        <select
-          aria-label="Format"
+        <Select
+          label="Format"
           value={format}
-          onChange={(event) => setTyped(`${file.trim().replace(ending, "")}.${event.currentTarget.value}`)}
-        >
-          {Object.entries(formats).map(([extension, title]) => (
-            <option key={extension} value={extension}>
-              {title}
-            </option>
-          ))}
-        </select>
+          options={optionsOf(formats)}
+          onChange={(extension) => setTyped(`${file.trim().replace(ending, "")}.${extension}`)}
+        />
         <button class="primary" onClick={save}>
           Save
         </button>

@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Empty, Tool } from "./controls";
 import "./scene_view.css";
+import { Select } from "./select";
 import type { Pick, Point, Shape, Up } from "./shapes";
 import { Stage } from "./stage";
 
@@ -117,17 +118,12 @@ export function SceneView(props: Props) {
       />
       <div class="scene-tools line">
         {!upright && (
-          <select
-            aria-label="Up axis"
+          <Select
+            label="Up axis"
             value={up}
-            onChange={(event) => (chosenUp.value = event.currentTarget.value as Up)}
-          >
-            {ups.map((axis) => (
-              <option key={axis} value={axis}>
-                {axis} up
-              </option>
-            ))}
-          </select>
+            options={ups.map((axis) => [axis, `${axis} up`] as const)}
+            onChange={(axis) => (chosenUp.value = axis)}
+          />
         )}
         <Tool icon="target" label="Zoom to Selection (F)" disabled={!selection?.length} onClick={approach} />
         <Tool icon="screen-full" label="Reset Camera (0)" onClick={reset} />

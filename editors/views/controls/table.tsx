@@ -1,7 +1,7 @@
 // A virtual table with sorting, groups and bars. Its owner has the rows, and sorts and groups them.
 import type { ComponentChildren, RefObject } from "preact";
 import { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { Icon, Tool } from "./controls";
+import { Chevron, Icon } from "./controls";
 import "./table.css";
 import { useVirtualList } from "./virtual_list";
 
@@ -36,15 +36,21 @@ export interface Group {
   count: number;
 }
 
-interface Props<Row, Key extends string, G extends Group> {
-  label: string;
-  element?: RefObject<HTMLDivElement | null>;
-  columns: Column<Row, Key>[];
+/** Rows that are fetched or made as they come into view, as `usePages` gives them. */
+interface LazyRows<Row> {
   count: number;
   /** Undefined for a row that has yet to arrive. */
   rowAt: (index: number) => Row | undefined;
   /** Is told the first row in view. */
   onScrolledTo?: (index: number) => void;
+  busy?: boolean;
+}
+
+interface Props<Row, Key extends string, G extends Group> {
+  label: string;
+  element?: RefObject<HTMLDivElement | null>;
+  columns: Column<Row, Key>[];
+  rows: readonly Row[] | LazyRows<Row>;
   busy?: boolean;
   /** When this changes the rows are others, and the table starts again from its top. */
   version?: string;
@@ -111,7 +117,9 @@ function Heading<Row, Key extends string>(props: {
 const noGroups: never[] = [];
 
 export function Table<Row, Key extends string, G extends Group>(props: Props<Row, Key, G>) {
-  const { columns, count, rowAt, groups = noGroups, rowHeight = 22 } = props;
+  const { columns, rows, groups = noGroups, rowHeight = 22 } = props;
+  const source: LazyRows<Row> = "rowAt" in rows ? rows : { count: rows.length, rowAt: (index) => rows[index] };
+  const { count, rowAt } = source;
   const own = useRef<HTMLDivElement>(null);
   const element = props.element ?? own;
   const id = useId();
@@ -122,7 +130,7 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
   const shown = list.getVirtualItems();
 
   const firstRow = shown.map(({ index }) => lines[index] ?? -1).find((line) => line >= 0) ?? 0;
-  useEffect(() => props.onScrolledTo?.(firstRow), [firstRow]);
+  useEffect(() => source.onScrolledTo?.(firstRow), [firstRow]);
   useLayoutEffect(() => {
     setClosed(new Set());
     setSelected(undefined);
@@ -220,7 +228,7 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
         class="table"
         role={groups.length || props.tree ? "treegrid" : "grid"}
         aria-label={props.label}
-        aria-busy={props.busy}
+        aria-busy={props.busy ?? source.busy}
         aria-rowcount={lines.length + 1}
         aria-activedescendant={selected === undefined ? undefined : `${id}${selected}`}
         tabIndex={0}
@@ -258,7 +266,7 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
                 {row && cellsOf(row)}
                 {group && (
                   <div role="gridcell" class="group">
-                    <Icon name={closed.has(~line) ? "chevron-right" : "chevron-down"} />
+                    <Chevron open={!closed.has(~line)} />
                     {props.groupHeading?.(group)}
                   </div>
                 )}
@@ -269,41 +277,5 @@ export function Table<Row, Key extends string, G extends Group>(props: Props<Row
       </div>
       {selectedRow && props.details && <div class="table-details line">{props.details(selectedRow)}</div>}
     </>
-  );
-}
-
-interface ChooserProps<Key extends string> {
-  columns: { key: Key; title: string }[];
-  hidden: readonly Key[];
-  onChange: (hidden: Key[]) => void;
-}
-
-export function ColumnChooser<Key extends string>({ columns, hidden, onChange }: ChooserProps<Key>) {
-  const [open, setOpen] = useState(false);
-  const chooser = useRef<HTMLDivElement>(null);
-  const flip = (key: Key) => onChange(hidden.includes(key) ? hidden.filter((each) => each !== key) : [...hidden, key]);
-  return (
-    <div
-      ref={chooser}
-      class="column-chooser"
-      onFocusOut={(event) => chooser.current?.contains(event.relatedTarget as Node) || setOpen(false)}
-      onKeyDown={(event) => {
-        if (event.key !== "Escape") return;
-        chooser.current?.querySelector("button")?.focus();
-        setOpen(false);
-      }}
-    >
-      <Tool icon="settings" label="Choose Columns" pressed={open} onClick={() => setOpen(!open)} />
-      {open && (
-        <div class="widget" role="group" aria-label="Columns" tabIndex={-1}>
-          {columns.map(({ key, title }) => (
-            <label key={key} class="line">
-              <input type="checkbox" checked={!hidden.includes(key)} onChange={() => flip(key)} />
-              {title}
-            </label>
-          ))}
-        </div>
-      )}
-    </div>
   );
 }

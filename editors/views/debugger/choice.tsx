@@ -1,7 +1,8 @@
 // Chooses the shader of a command, and the invocation of it, that is debugged.
 import { useState } from "preact/hooks";
 import type { ShaderRun } from "../../generated/methods";
-import type { Params } from "../client/session";
+import type { Params } from "../client/methods";
+import { numbered, Select } from "../controls/select";
 
 export type Choice = Omit<Params<"shader/debug">, "offset" | "limit" | "line" | "file">;
 
@@ -67,17 +68,12 @@ export function Chooser({ choice, run, onChoose }: Props) {
   return (
     <>
       {run && (
-        <select
-          aria-label="Shader"
+        <Select
+          label="Shader"
           value={run.shaders.some(({ id }) => id === choice.stage) ? choice.stage : run.shader}
-          onChange={({ currentTarget }) => onChoose({ node, stage: currentTarget.value })}
-        >
-          {run.shaders.map(({ id, label }) => (
-            <option key={id} value={id}>
-              {label}
-            </option>
-          ))}
-        </select>
+          options={run.shaders.map(({ id, label }) => [id, label] as const)}
+          onChange={(stage) => onChoose({ node, stage })}
+        />
       )}
       {fields.map((field) => (
         <label key={field.key} class="line">
@@ -95,18 +91,13 @@ export function Chooser({ choice, run, onChoose }: Props) {
         </label>
       ))}
       {run && (
-        <select
-          aria-label="Run"
+        <Select
+          label="Run"
           title="The invocations that fit"
           value={run.run}
-          onChange={({ currentTarget }) => onChoose({ ...choice, run: Number(currentTarget.value) })}
-        >
-          {run.runs.map(({ title, discards }, index) => (
-            <option key={index} value={index}>
-              {title + (discards ? " (discards)" : "")}
-            </option>
-          ))}
-        </select>
+          options={numbered(run.runs.map(({ title, discards }) => title + (discards ? " (discards)" : "")))}
+          onChange={(run) => onChoose({ ...choice, run })}
+        />
       )}
     </>
   );

@@ -2,11 +2,12 @@
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ShaderRun, ShaderStep } from "../../generated/methods";
 import { useHost } from "../client/host";
+import type { Result } from "../client/methods";
 import { usePages } from "../client/pages";
 import { useQuery, useRevision, type Query } from "../client/query";
-import { useSession, type Result } from "../client/session";
+import { useSession } from "../client/session";
 import { Empty, Failure, Link, NodeLink, Notice, Spinner } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { Restricted } from "../controls/restricted";
 import { SourceView } from "../controls/source_view";
 import { Table } from "../controls/table";
 import { counted, sentence } from "../controls/wording";
@@ -75,15 +76,7 @@ function Steps({ choice, total, only, step, onStep, onShowAll }: StepsProps) {
         )}
       </div>
       <Failure of={pages} />
-      <Table
-        label="Steps"
-        columns={stepColumns}
-        {...{ count, reveal }}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
-        onSelect={onStep}
-      />
+      <Table label="Steps" columns={stepColumns} rows={{ ...pages, count }} reveal={reveal} onSelect={onStep} />
     </div>
   );
 }
@@ -229,11 +222,6 @@ function Debugger({ first }: { first: Start }) {
 
 export function DebuggerViewer({ opened: { debug, step } }: ViewerProps) {
   const { key } = useContext(KeptContext);
-  if (!useHost().replayAllowed)
-    return (
-      <Empty icon="workspace-untrusted">
-        <WhyRestricted />
-      </Empty>
-    );
+  if (!useHost().replayAllowed) return <Restricted />;
   return debug ? <Debugger key={key} first={{ choice: debug, step }} /> : null;
 }

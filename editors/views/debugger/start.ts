@@ -1,6 +1,7 @@
 // Where the debugger begins, and how it finds that place again in a shader that has been edited.
 import type { ShaderStep } from "../../generated/methods";
-import type { Params, Session } from "../client/session";
+import type { Params } from "../client/methods";
+import type { Session } from "../client/session";
 import type { Choice } from "./choice";
 
 export type Place = Pick<ShaderStep, "file" | "line">;

@@ -1,9 +1,11 @@
 // One step across the neighbours of an invocation: which of them ran it, and a value as a picture.
-import { useId, useMemo, useRef, useState } from "preact/hooks";
+import { useId, useMemo, useState } from "preact/hooks";
 import type { ShaderChoice, ShaderStep, ShaderThread, ShaderThreads } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useQuery } from "../client/query";
-import { Failure, Notice, Spinner, Tool } from "../controls/controls";
+import { Failure, Notices, Spinner, Tool } from "../controls/controls";
 import { ImageViewer, type Pixel } from "../controls/image_viewer";
+import { numbered, Select } from "../controls/select";
 import { grouped, sentence } from "../controls/wording";
 import { useKept } from "../resource/kept";
 import { RangeControl } from "../textures/range_control";
@@ -106,17 +108,12 @@ function Picture({ of, variable, onSwitch }: PictureProps) {
       {indices.length > 0 && (
         <div class="line look">
           {components.length > 1 && (
-            <select
-              aria-label="Components"
+            <Select
+              label="Components"
               value={look.component ?? 0}
-              onChange={({ currentTarget }) => setKept({ ...look, component: Number(currentTarget.value) })}
-            >
-              {components.map(({ title }, index) => (
-                <option key={title} value={index}>
-                  {title}
-                </option>
-              ))}
-            </select>
+              options={numbered(components.map(({ title }) => title))}
+              onChange={(component) => setKept({ ...look, component })}
+            />
           )}
           {!apart && (
             <RangeControl
@@ -181,8 +178,7 @@ export function Threads({ choice, step, watched, hasWindow, onSwitch, onClose }:
   const [side, setSide] = useKept("side", 16);
   const query = useQuery("shader/threads", { choice, step: step.index, ...watched, side }, { delay: 150 });
   // While the next is on its way, the picture is still of the last variable.
-  const named = useRef(watched.variable);
-  if (!query.busy) named.current = watched.variable;
+  const named = useHeld(watched.variable, !query.busy);
   const { value } = query;
   return (
     <section class="threads" aria-label="Threads" aria-busy={query.busy}>
@@ -193,23 +189,18 @@ export function Threads({ choice, step, watched, hasWindow, onSwitch, onClose }:
         {query.busy && <Spinner />}
         <span class="spacer" />
         {hasWindow && (
-          <select aria-label="Window" value={side} onChange={(event) => setSide(Number(event.currentTarget.value))}>
-            {[8, 16, 32, 64].map((each) => (
-              <option key={each} value={each}>
-                {each} × {each}
-              </option>
-            ))}
-          </select>
+          <Select
+            label="Window"
+            value={side}
+            options={[8, 16, 32, 64].map((each) => [each, `${each} × ${each}`] as const)}
+            onChange={setSide}
+          />
         )}
         <Tool icon="close" label="Close Threads" onClick={onClose} />
       </div>
       <Failure of={query} />
-      {value?.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {sentence(warning)}
-        </Notice>
-      ))}
-      {value && <Picture of={value} variable={named.current} onSwitch={onSwitch} />}
+      <Notices tone="warning" of={value?.warnings.map(sentence)} />
+      {value && <Picture of={value} variable={named} onSwitch={onSwitch} />}
     </section>
   );
 }

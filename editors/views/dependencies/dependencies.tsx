@@ -5,7 +5,7 @@ import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
 import { Thumbnails } from "../client/thumbnails";
-import { Empty, Failure, Link, Notice, Tool } from "../controls/controls";
+import { Empty, Failure, Link, Notice, Tool, Waiting } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
 import { sentence } from "../controls/wording";
 import { Canvas } from "./canvas";
@@ -110,7 +110,7 @@ export function DependenciesView(props: ViewProps) {
       {failure && <Failure of={failure} />}
       <Narrowing graph={graph} />
       <Probe graph={graph} />
-      {!view && !failure && <Empty icon="loading codicon-modifier-spin">Laying out the passes…</Empty>}
+      {!view && !failure && <Waiting>Laying out the passes…</Waiting>}
       {view?.cards.length === 0 && (
         <Empty icon={view.totalPasses ? "search" : "type-hierarchy"}>
           <p>{sentence(view.empty ?? "")}</p>

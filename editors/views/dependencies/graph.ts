@@ -1,7 +1,8 @@
 // The state of the Dependencies viewer: what it asks the backend to lay out, the answer, and what is selected in it.
 import { batch, computed, signal } from "@preact/signals";
 import type { DependencyView, ViewBox, ViewOptions } from "../../generated/methods";
-import { messageOf, type Params, type Session } from "../client/session";
+import { messageOf, type Params } from "../client/methods";
+import type { Session } from "../client/session";
 import { boxesOf } from "./geometry";
 
 /** Where the canvas should look: at the view's start, at an item, or so that an item stays where it `was`. */

@@ -1,7 +1,7 @@
 // Draws the items of a view. Boxes follow the zoom while text keeps its size, so each level shows what has room.
 import type { ViewBox, ViewCard, ViewCluster, ViewEdge, ViewResource, ViewThumbnail } from "../../generated/methods";
 import { useThumbnail, type Thumbnails } from "../client/thumbnails";
-import { Icon } from "../controls/controls";
+import { Chevron, Icon } from "../controls/controls";
 import type { PanZoom } from "../controls/pan_zoom";
 import { grouped } from "../controls/wording";
 import { NodeInsights, ResourceInsights } from "../insights/button";
@@ -50,7 +50,7 @@ function Twisty({ graph, fold, open }: { graph: Graph; fold: { id: string; label
       onClick={handled(() => graph.toggle(fold.id))}
       onDblClick={(event) => event.stopPropagation()}
     >
-      <Icon name={open ? "chevron-down" : "chevron-right"} />
+      <Chevron open={open} />
     </span>
   );
 }

@@ -1,7 +1,7 @@
 // The side panel while nothing is selected: what deserves a look, and the legend.
 import type { DependencyView } from "../../generated/methods";
 import { Icon, Link } from "../controls/controls";
-import { grouped, sentence } from "../controls/wording";
+import { counted, grouped, sentence } from "../controls/wording";
 import type { Graph } from "./graph";
 import { edgeNames, KindIcon, marks } from "./marks";
 
@@ -23,7 +23,7 @@ export const Stroke = ({ kind, label }: { kind: string; label?: string }) => (
 );
 
 export const countOf = ({ passes, totalPasses }: DependencyView): string =>
-  `${passes < totalPasses ? `${grouped(passes)} of ` : ""}${grouped(totalPasses)} ${totalPasses === 1 ? "pass" : "passes"}`;
+  `${passes < totalPasses ? `${grouped(passes)} of ` : ""}${counted(totalPasses, "pass", "passes")}`;
 
 export function Overview({ graph, view }: { graph: Graph; view: DependencyView }) {
   const marked = (title: string, key: "hazards" | "dead") => {

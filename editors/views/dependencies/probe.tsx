@@ -24,7 +24,7 @@ export function Probe({ graph }: { graph: Graph }) {
   }, [narrowed, idle]);
 
   if (!wanted || narrowed) return null;
-  const work = [...session.work.value.values()].find((each) => each.title === title);
+  const work = session.workTitled(title);
   return (
     <Notice tone={run.busy ? "info" : "warning"}>
       {run.busy ? (

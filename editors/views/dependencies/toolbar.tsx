@@ -2,11 +2,13 @@
 import type { ComponentChildren, RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ViewFolding, ViewMode } from "../../generated/methods";
+import { bytesOf } from "../client/bytes";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Tool } from "../controls/controls";
 import { FilterBar, type Filter } from "../controls/filter_bar";
+import { optionsOf, Select } from "../controls/select";
 import { fileName, grouped } from "../controls/wording";
 import type { Graph } from "./graph";
 
@@ -96,10 +98,7 @@ function Export({ graph }: { graph: Graph }) {
       format,
     });
     const name = `${fileName(session.trace.path).replace(/\.vkscope$/, "")}-dependencies.${format}`;
-    saveFile(
-      name,
-      Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)),
-    );
+    saveFile(name, bytesOf(data));
   };
   return (
     <div
@@ -147,17 +146,7 @@ export function Toolbar({ graph, findInput, onLeave, children }: Props) {
   );
   return (
     <div class="toolbar">
-      <select
-        aria-label="Mode"
-        value={mode}
-        onChange={(event) => graph.adjust({ mode: event.currentTarget.value as ViewMode })}
-      >
-        {Object.entries(modes).map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
-      </select>
+      <Select label="Mode" value={mode} options={optionsOf(modes)} onChange={(mode) => graph.adjust({ mode })} />
       <GraphFilter graph={graph} onLeave={onLeave} />
       <Find graph={graph} input={findInput} onLeave={onLeave} />
       <div class="tools">

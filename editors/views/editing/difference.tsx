@@ -2,11 +2,13 @@
 import { useState } from "preact/hooks";
 import type { EditDifference, EditSide } from "../../generated/methods";
 import { useHost } from "../client/host";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
-import { useSession, type Params } from "../client/session";
-import { Empty, Failure, Link, Notice, Spinner } from "../controls/controls";
+import { useSession } from "../client/session";
+import { Empty, Failure, Link, Notices, Spinner } from "../controls/controls";
 import { SideViewer, TimeVerdict, usePixel, wholePicture } from "../controls/difference";
-import { WhyRestricted } from "../controls/restricted";
+import { Restricted } from "../controls/restricted";
+import { Select } from "../controls/select";
 import { counted, grouped, percentage, sentence, shortNumber } from "../controls/wording";
 import { OpenLink } from "../resource/open_link";
 import "./editing.css";
@@ -93,18 +95,15 @@ export function Difference({ beside = false }: { beside?: boolean }) {
   return (
     <section class="difference" aria-label="Difference" aria-busy={busy}>
       <div class="viewer-bar line">
-        <select
-          aria-label="Compare"
+        <Select
+          label="Compare"
           value={chosen?.slot ?? ""}
-          onChange={(event) => setSlot(event.currentTarget.value)}
-        >
-          <option value="">The trace’s output</option>
-          {attachments.map((each) => (
-            <option key={each.slot} value={each.slot}>
-              {each.resource} at the selection
-            </option>
-          ))}
-        </select>
+          options={[
+            ["", "The trace’s output"],
+            ...attachments.map(({ slot, resource }) => [slot, `${resource} at the selection`] as const),
+          ]}
+          onChange={setSlot}
+        />
         {busy && <Spinner />}
       </div>
       <div class="facts">
@@ -116,11 +115,7 @@ export function Difference({ beside = false }: { beside?: boolean }) {
         <TimeChange onRequest={beside} ready={!busy} />
       </div>
       <Failure of={query.error === undefined ? picture : query} />
-      {difference?.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Notices tone="warning" of={difference?.warnings.map(sentence)} />
       {image && (
         <SideViewer
           name={sides[show]}
@@ -136,14 +131,11 @@ export function Difference({ beside = false }: { beside?: boolean }) {
 export function DifferenceViewer() {
   const { replayAllowed } = useHost();
   const isEdited = useSession().edits.all.value.length > 0;
-  if (replayAllowed && isEdited) return <Difference />;
+  if (!replayAllowed) return <Restricted />;
+  if (isEdited) return <Difference />;
   return (
-    <Empty icon={replayAllowed ? "diff" : "workspace-untrusted"}>
-      {replayAllowed ? (
-        <p>No shader is edited. Open one from a draw or a dispatch, and choose Edit.</p>
-      ) : (
-        <WhyRestricted />
-      )}
+    <Empty icon="diff">
+      <p>No shader is edited. Open one from a draw or a dispatch, and choose Edit.</p>
     </Empty>
   );
 }

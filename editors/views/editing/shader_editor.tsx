@@ -3,10 +3,11 @@ import { signal } from "@preact/signals";
 import { useMemo, useState } from "preact/hooks";
 import type { CodeForm, EditDiagnostic, EditLanguage, ShaderCode } from "../../generated/methods";
 import { useHost } from "../client/host";
-import { messageOf, useSession } from "../client/session";
+import { messageOf } from "../client/methods";
+import { useSession } from "../client/session";
 import { Cancelled } from "../client/transport";
-import { Icon, Link, Notice, Spinner } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { Icon, Link, Spinner } from "../controls/controls";
+import { RestrictedNotice } from "../controls/restricted";
 import { fileName } from "../controls/wording";
 import { CodeEditor } from "./code_editor";
 import { Difference } from "./difference";
@@ -96,11 +97,7 @@ export function ShaderEditor({ code, start, onFile }: Props) {
           </span>
           {(edit ?? unapplied) && !applying && <Link onClick={revert}>Revert</Link>}
         </div>
-        {!replayAllowed && (
-          <Notice tone="info">
-            <WhyRestricted />
-          </Notice>
-        )}
+        <RestrictedNotice />
         <CodeEditor
           label="Shader Text"
           language={code.language}

@@ -5,21 +5,13 @@ import type { BoundsFault, FirstNan } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
-import { Failure, Icon, Link, NodeLink, Notice, Spinner } from "../controls/controls";
+import { Failure, Icon, Link, NodeLink, Notice, Notices, Pending, Spinner } from "../controls/controls";
 import { counted, fileName, sentence } from "../controls/wording";
 import { useOpen } from "../resource/open_link";
 import "./faults.css";
 
 const progress = "Replaying with probes";
 const pageSize = 16;
-
-function Warnings({ of }: { of: string[] }) {
-  return of.map((warning) => (
-    <Notice key={warning} tone="warning">
-      {sentence(warning)}
-    </Notice>
-  ));
-}
 
 interface FaultProps {
   of: BoundsFault | FirstNan;
@@ -83,7 +75,7 @@ function First({ infinities }: { infinities: boolean }) {
           Before that, <NodeLink path={copiedBy} /> stores one that it read, or whose making is not followed.
         </Notice>
       )}
-      <Warnings of={first.warnings} />
+      <Notices tone="warning" of={first.warnings.map(sentence)} />
     </>
   );
 }
@@ -96,7 +88,7 @@ function OutOfBounds() {
   const found = query.value;
   // An old access's number would locate another.
   if (query.refreshing) return <Spinner />;
-  if (!found) return query.busy ? <Spinner /> : <Failure of={query} />;
+  if (!found) return <Pending of={query} />;
   const debug = (locate: number) =>
     void session.callWithProgress("Running the shader", "shader/outOfBounds", { commands, locate }).then((answer) => {
       const { debug, step } = answer.accesses[locate] ?? {};
@@ -121,7 +113,7 @@ function OutOfBounds() {
       </ul>
       {query.busy && <Spinner />}
       {found.more && !query.busy && <Link onClick={() => setCommands(2 * commands)}>Search Later Commands</Link>}
-      <Warnings of={found.warnings} />
+      <Notices tone="warning" of={found.warnings.map(sentence)} />
     </>
   );
 }

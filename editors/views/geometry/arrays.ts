@@ -1,6 +1,8 @@
 // Fetches a draw's packed positions, colours or primitives, page after page.
 import { useEffect, useState } from "preact/hooks";
-import { messageOf, useSession, type Params } from "../client/session";
+import { bytesOf } from "../client/bytes";
+import { messageOf, type Params } from "../client/methods";
+import { useSession } from "../client/session";
 
 export interface Packed {
   /** The question that it answers. */
@@ -27,9 +29,10 @@ export function useArray(params: Params<"geometry/array"> | undefined, version: 
           controller.signal,
         );
         bytes ??= new Uint8Array(4 * total);
-        const page = atob(data);
-        for (let i = 0; i < page.length; ++i) bytes[filled++] = page.charCodeAt(i);
-        if (filled >= bytes.length || !page) return { key, buffer: bytes.buffer, range };
+        const page = bytesOf(data);
+        bytes.set(page, filled);
+        filled += page.length;
+        if (filled >= bytes.length || page.length === 0) return { key, buffer: bytes.buffer, range };
       }
     };
     fetchAll().then(

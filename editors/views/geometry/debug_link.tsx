@@ -1,7 +1,7 @@
 // Starts the shader debugger at what made the chosen vertex.
 import type { Geometry, Vertex } from "../../generated/methods";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
-import type { Params } from "../client/session";
 import { DebugLink } from "../resource/open_link";
 
 type Maker = [title: string, choice: Omit<Params<"shader/debug">, "node">];

@@ -2,11 +2,13 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Geometry, GeometryFault, GeometryScope, GeometrySide, Node } from "../../generated/methods";
 import { useHost } from "../client/host";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
-import { messageOf, useSession, type Params } from "../client/session";
+import { useSession } from "../client/session";
 import { Empty, Failure, Icon, Link, Notice, Spinner, Tool } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { Restricted } from "../controls/restricted";
 import { SaveBar } from "../controls/save_bar";
+import { LabelledSelect } from "../controls/select";
 import { counted, grouped } from "../controls/wording";
 import type { ViewerProps } from "../resource/viewer";
 import { DebugVertexLink } from "./debug_link";
@@ -46,11 +48,13 @@ function Contents({ subject, version, geometry, look, onMore }: ContentsProps) {
   const { chosen, reveal, fault, nth = 0 } = state?.version === version ? state : {};
   const jump = (only: GeometryFault) => {
     const offset = fault === only ? (nth + 1) % geometry[only] : 0;
-    session.call("geometry/vertices", { ...subject, only, offset, limit: 1 }).then(
-      ({ vertices: [vertex] }) =>
-        setState({ version, chosen: vertex, reveal: { index: vertex?.row }, fault: only, nth: offset }),
-      (error: unknown) => (session.problem.value = messageOf(error)),
-    );
+    session
+      .call("geometry/vertices", { ...subject, only, offset, limit: 1 })
+      .then(
+        ({ vertices: [vertex] }) =>
+          setState({ version, chosen: vertex, reveal: { index: vertex?.row }, fault: only, nth: offset }),
+        session.report,
+      );
   };
   const faults = (only: GeometryFault, icon: string, words: string) =>
     geometry[only] > 0 && (
@@ -95,26 +99,6 @@ function Contents({ subject, version, geometry, look, onMore }: ContentsProps) {
   );
 }
 
-interface ChoiceProps {
-  label: string;
-  value: string;
-  options: [string, string][];
-  onChange: (value: string) => void;
-}
-
-const Choice = ({ label, value, options, onChange }: ChoiceProps) => (
-  <label class="line">
-    <span class="faint">{label}</span>
-    <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)}>
-      {options.map(([name, title]) => (
-        <option key={name} value={name}>
-          {title}
-        </option>
-      ))}
-    </select>
-  </label>
-);
-
 export function GeometryViewer({ at }: ViewerProps) {
   const session = useSession();
   const { replayAllowed } = useHost();
@@ -141,12 +125,7 @@ export function GeometryViewer({ at }: ViewerProps) {
     [query.value],
   );
 
-  if (!replayAllowed)
-    return (
-      <Empty icon="workspace-untrusted">
-        <WhyRestricted />
-      </Empty>
-    );
+  if (!replayAllowed) return <Restricted />;
   if (node === undefined)
     return (
       <Empty icon="paintcan">
@@ -155,8 +134,8 @@ export function GeometryViewer({ at }: ViewerProps) {
     );
 
   const geometry = shown?.geometry;
-  const columns = geometry?.columns.map(({ name }): [string, string] => [name, name]) ?? [];
-  const color = columns.some(([name]) => name === look.color) ? look.color : undefined;
+  const columns = geometry?.columns.map(({ name }) => name) ?? [];
+  const color = columns.find((name) => name === look.color);
   const number = (label: string, field: "instance" | "drawIndex" | "view", placeholder: string) => (
     <label class="line">
       <span class="faint">{label}</span>
@@ -183,7 +162,7 @@ export function GeometryViewer({ at }: ViewerProps) {
             Outputs
           </button>
         </div>
-        <Choice
+        <LabelledSelect
           label="Style"
           value={look.style}
           options={[
@@ -191,9 +170,9 @@ export function GeometryViewer({ at }: ViewerProps) {
             ["outlined", "Solid with edges"],
             ["wireframe", "Wireframe"],
           ]}
-          onChange={(style) => setLook({ ...look, style: style as Look["style"] })}
+          onChange={(style) => setLook({ ...look, style })}
         />
-        <Choice
+        <LabelledSelect
           label="Colour"
           value={color ?? ""}
           options={[["", "Plain"], ...columns]}
@@ -210,7 +189,7 @@ export function GeometryViewer({ at }: ViewerProps) {
           </label>
         ) : (
           columns.length > 0 && (
-            <Choice
+            <LabelledSelect
               label="Position"
               value={geometry?.position ?? ""}
               options={geometry?.position === undefined ? [["", "None"], ...columns] : columns}

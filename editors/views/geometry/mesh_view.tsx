@@ -1,7 +1,7 @@
 // One side of a draw in 3D, with its frustum and the selected vertex.
 import { useMemo } from "preact/hooks";
 import type { Geometry, Vertex } from "../../generated/methods";
-import type { Params } from "../client/session";
+import type { Params } from "../client/methods";
 import { Empty, Notice } from "../controls/controls";
 import { SceneView } from "../controls/scene_view";
 import { boxes, type Shape } from "../controls/shapes";

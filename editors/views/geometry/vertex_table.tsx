@@ -1,7 +1,7 @@
 // Every vertex of one side of a draw, with where it comes from and its values.
 import type { Geometry, Vertex } from "../../generated/methods";
+import type { Params } from "../client/methods";
 import { usePages } from "../client/pages";
-import type { Params } from "../client/session";
 import { Failure, Icon } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { shortNumber } from "../controls/wording";
@@ -91,10 +91,7 @@ export function VertexTable({ subject, geometry, reveal, onSelect }: Props) {
       <Table
         label="Vertices"
         columns={columns}
-        count={geometry.vertices}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
+        rows={{ ...pages, count: geometry.vertices }}
         reveal={reveal}
         onSelect={onSelect}
       />

@@ -1,10 +1,10 @@
 // Everything that touched the picked pixel, beside the texture viewer's picture.
 import { useEffect, useRef } from "preact/hooks";
 import type { FragmentTest, PixelEvent, PixelEventKind, PixelFragment } from "../../generated/methods";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
-import { useSession, type Params } from "../client/session";
-import { Failure, Icon, NodeLink, Notice, Spinner } from "../controls/controls";
-import { grouped, shortNumber } from "../controls/wording";
+import { Failure, Icon, NodeLink, Notices, Spinner } from "../controls/controls";
+import { counted, grouped, shortNumber } from "../controls/wording";
 import { DebugLink, OpenLink } from "../resource/open_link";
 import type { PixelPanelProps } from "../textures/additions";
 import "./history.css";
@@ -123,7 +123,7 @@ function Fragments({ of: { fragments, fragmentsLeftOut = 0 }, debug }: { of: Pix
   const count = fragments.length + fragmentsLeftOut;
   return (
     <details>
-      <summary>{count === 1 ? "1 fragment" : `${grouped(count)} fragments`}</summary>
+      <summary>{counted(count, "fragment")}</summary>
       <ol aria-label="Fragments">
         {fragments.map((each, index) => (
           <Fragment key={index} of={each} debug={debug} />
@@ -196,16 +196,14 @@ function Event({ of, selected, place: { aspect, pixel, sample } }: EventProps) {
   );
 }
 
-export function HistoryPanel({ at, layer, ...place }: PixelPanelProps) {
+export function HistoryPanel({ at, ...place }: PixelPanelProps) {
   // Going to one of the events keeps the list, so that the later ones can still be reached.
   const shown = useRef({ until: at, nodes: [] as string[] });
   if (at === undefined || !shown.current.nodes.includes(at)) shown.current.until = at;
-  const texture = useQuery("textures/describe", { resource: place.resource });
-  const part = texture.value?.dimensions === 3 ? { slice: layer } : { layer };
   const query = useQuery(
     "pixel/history",
-    texture.value && !texture.busy ? { ...place, ...part, at: shown.current.until, latest: mostEvents } : undefined,
-    { delay: 100, progress: "Finding the pixel’s history", version: useSession().device.value },
+    { ...place, at: shown.current.until, latest: mostEvents },
+    { delay: 100, progress: "Finding the pixel’s history" },
   );
   const history = query.value;
   if (!query.busy) shown.current.nodes = history?.events.map((each) => each.node) ?? [];
@@ -216,15 +214,10 @@ export function HistoryPanel({ at, layer, ...place }: PixelPanelProps) {
     if (followed) element.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }, [at, followed]);
 
-  if (texture.error) return <Failure of={texture} />;
   if (!history) return query.error ? <Failure of={query} /> : <Spinner />;
   return (
     <div class="history" ref={element} aria-busy={query.busy}>
-      {history.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {warning}
-        </Notice>
-      ))}
+      <Notices tone="warning" of={history.warnings} />
       {history.total === 0 && (
         <p class="faint">
           {at

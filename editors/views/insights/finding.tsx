@@ -5,7 +5,7 @@ import type { Insight, InsightPlace, InsightProof, ProgramLine } from "../../gen
 import { useHost } from "../client/host";
 import { pluginOfRule } from "../client/plugins";
 import { useTabs } from "../client/tabs";
-import { Icon, Link, NodeLink, RevealLink } from "../controls/controls";
+import { Chevron, Icon, Link, NodeLink, RevealLink } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { softwareNote } from "../controls/profiling";
 import { fileName, grouped, kindIcons, sentence } from "../controls/wording";
@@ -160,7 +160,7 @@ export function Finding({ of, unfolded }: { of: Insight; unfolded: boolean }) {
   return (
     <li class={`finding ${of.status}`} data-rule={of.rule}>
       <button class="headline" aria-expanded={open} onClick={() => setChosen(!open)}>
-        <Icon name={open ? "chevron-down" : "chevron-right"} />
+        <Chevron open={open} />
         <span class="severity" role="img" aria-label={of.severity} title={of.severity}>
           <Icon name={of.status === "withdrawn" ? "circle-slash" : `${tone} tone-${tone}`} />
         </span>

@@ -1,7 +1,8 @@
 // A list of insights that follows the backend, a few at first and never very many.
 import { useState } from "preact/hooks";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
-import { useSession, type Params } from "../client/session";
+import { useSession } from "../client/session";
 import { Failure, Link } from "../controls/controls";
 import { grouped } from "../controls/wording";
 import { Finding } from "./finding";

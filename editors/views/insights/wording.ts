@@ -1,6 +1,6 @@
 // The words and icons for an insight, in the views and in an editor's own lists.
 import type { Insight, InsightCategory, InsightGpus, InsightSeverity, SavedTime } from "../../generated/methods";
-import { grouped, humanBytes, humanTime } from "../controls/wording";
+import { counted, humanBytes, humanTime } from "../controls/wording";
 
 export const categoryNames: Record<InsightCategory, string> = {
   memory: "Memory",
@@ -23,7 +23,7 @@ export const gpuNames: Record<InsightGpus, string> = {
 
 export const ifRepeated = "if the frames repeat";
 
-export const countedInsights = (count: number): string => `${grouped(count)} ${count === 1 ? "insight" : "insights"}`;
+export const countedInsights = (count: number): string => counted(count, "insight");
 
 export const bytesSaved = ({ saved }: Insight): string | undefined =>
   saved && saved.bytes > 0

@@ -1,10 +1,10 @@
 // A map of each allocation: its resources, its gaps and its overlaps.
 import type { MemoryAllocation, MemoryRange, MemoryTotals } from "../../generated/methods";
 import { usePages } from "../client/pages";
-import { Empty, Failure } from "../controls/controls";
+import { Empty, Failure, RowLink, Text } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { counted, grouped, humanBytes } from "../controls/wording";
-import { kindWords, percent, Text, type TableProps } from "./parts";
+import { kindWords, percent, type TableProps } from "./parts";
 
 function AllocationMap({ of, show }: { of: MemoryAllocation; show: TableProps["show"] }) {
   const lanes = of.resources.reduce((most, { lane }) => Math.max(most, lane + 1), 1);
@@ -64,9 +64,9 @@ export function Allocations({ element, narrowing, show, totals }: TableProps & {
       width: 140,
       grow: 1,
       cell: (row) => (
-        <button class="link label" tabIndex={-1} title={row.id} onClick={() => open(row)}>
+        <RowLink title={row.id} onClick={() => open(row)}>
           {row.name}
-        </button>
+        </RowLink>
       ),
     },
     { key: "size", title: "Size", width: 84, numeric: true, cell: (row) => humanBytes(row.bytes) },
@@ -86,10 +86,7 @@ export function Allocations({ element, narrowing, show, totals }: TableProps & {
         label="Allocations"
         element={element}
         columns={columns}
-        count={pages.value.total}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
+        rows={pages}
         version={JSON.stringify(narrowing)}
         rowHeight={38}
         onOpen={open}

@@ -121,10 +121,7 @@ export function Lifetimes({ element, narrowing, sort, onSort, show }: TableProps
         label="Lifetimes"
         element={element}
         columns={columns}
-        count={pages.value.total}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
+        rows={pages}
         version={JSON.stringify(params)}
         sort={sort}
         onSort={onSort}

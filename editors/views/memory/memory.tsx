@@ -5,9 +5,11 @@ import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
-import { Empty, Failure, Icon, Spinner, Tool } from "../controls/controls";
-import { FilterBar, type Filter } from "../controls/filter_bar";
-import { ColumnChooser, type Sort } from "../controls/table";
+import { ColumnChooser } from "../controls/column_chooser";
+import { Empty, Pending, Tool } from "../controls/controls";
+import { FilterBar, FilterChip, type Filter } from "../controls/filter_bar";
+import { optionsOf, Select } from "../controls/select";
+import type { Sort } from "../controls/table";
 import { counted, humanBytes } from "../controls/wording";
 import { Allocations } from "./allocations";
 import { Bars } from "./bars";
@@ -24,11 +26,11 @@ interface Chip {
 
 const modes: Mode[] = ["Resources", "Allocations", "Lifetimes"];
 const groupings: Record<MemoryGrouping, string> = {
-  type: "Type",
-  size: "Size",
-  memoryKind: "Memory",
-  allocation: "Allocation",
-  pass: "Pass",
+  type: "By Type",
+  size: "By Size",
+  memoryKind: "By Memory",
+  allocation: "By Allocation",
+  pass: "By Pass",
 };
 
 export function MemoryView({ target }: ViewProps) {
@@ -71,7 +73,12 @@ export function MemoryView({ target }: ViewProps) {
   }, [target]);
 
   const totals = query.value;
-  if (!totals) return <div class="memory">{query.busy ? <Spinner /> : <Failure of={query} />}</div>;
+  if (!totals)
+    return (
+      <div class="memory">
+        <Pending of={query} />
+      </div>
+    );
   if (totals.resources.count + totals.allocations.count === 0)
     return (
       <div class="memory">
@@ -111,30 +118,20 @@ export function MemoryView({ target }: ViewProps) {
         </div>
         <FilterBar value={filter} onChange={setFilter} onLeave={() => element.current?.focus()} />
         {chips.map((chip) => (
-          <button
+          <FilterChip
             key={JSON.stringify(chip.narrowing)}
-            class="tool chip"
-            aria-label={`Remove Filter ${chip.label}`}
-            onClick={() => setChips(chips.filter((other) => other !== chip))}
-          >
-            <span class="label">{chip.label}</span>
-            <Icon name="close" />
-          </button>
+            label={chip.label}
+            onRemove={() => setChips(chips.filter((other) => other !== chip))}
+          />
         ))}
         {mode === "Resources" && (
           <div class="line">
-            <select
-              aria-label="Group By"
+            <Select
+              label="Group By"
               value={groupBy ?? ""}
-              onChange={({ currentTarget: { value } }) => setGroupBy(value ? (value as MemoryGrouping) : undefined)}
-            >
-              <option value="">No Groups</option>
-              {Object.entries(groupings).map(([value, title]) => (
-                <option key={value} value={value}>
-                  By {title}
-                </option>
-              ))}
-            </select>
+              options={[["", "No Groups"], ...optionsOf(groupings)]}
+              onChange={(chosen) => setGroupBy(chosen || undefined)}
+            />
             <ColumnChooser columns={resourceColumns} hidden={hidden} onChange={setHidden} />
             {saveFile && <Tool icon="desktop-download" label="Export CSV" onClick={exportCsv} />}
           </div>

@@ -1,8 +1,9 @@
 // What the memory view's three tables share: their props, their words and their first columns.
 import type { RefObject } from "preact";
 import type { MemoryKind, MemoryOrder, ResourceType } from "../../generated/methods";
-import { useSession, type Params } from "../client/session";
-import { Link, RevealLink } from "../controls/controls";
+import type { Params } from "../client/methods";
+import { useSession } from "../client/session";
+import { Link, RevealLink, RowLink } from "../controls/controls";
 import type { Sort } from "../controls/table";
 import { ResourceInsights } from "../insights/button";
 import { OpenLink } from "../resource/open_link";
@@ -36,12 +37,6 @@ export const kindWords: Record<MemoryKind, string> = {
 
 export const percent = (part: number, whole: number): string => `${(100 * part) / whole}%`;
 
-export const Text = ({ children }: { children?: string }) => (
-  <span class="label" title={children}>
-    {children}
-  </span>
-);
-
 /** A resource leads to its last pass; one that has none, to its place in its allocation. */
 export function useOpen(show: TableProps["show"]) {
   const session = useSession();
@@ -52,9 +47,9 @@ export function Name({ of, open }: { of: Named; open: (resource: Named) => void 
   return (
     <>
       <span class={`dot ${of.type}`} />
-      <button class="link label" tabIndex={-1} title={`${of.name} (${of.id})`} onClick={() => open(of)}>
+      <RowLink title={`${of.name} (${of.id})`} onClick={() => open(of)}>
         {of.name}
-      </button>
+      </RowLink>
       <ResourceInsights id={of.id} label={of.name} inRow />
     </>
   );

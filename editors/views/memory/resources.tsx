@@ -1,10 +1,10 @@
 // The table of every resource.
 import type { CpuAccess, MemoryGroup, MemoryGrouping, MemoryOrder, MemoryResource } from "../../generated/methods";
 import { usePages } from "../client/pages";
-import { Empty, Failure, Icon, Link, NodeLink } from "../controls/controls";
+import { Empty, Failure, Icon, Link, NodeLink, RowLink, Text } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { counted, grouped, humanBytes } from "../controls/wording";
-import { Elsewhere, kindWords, Name, Text, useOpen, type TableProps } from "./parts";
+import { Elsewhere, kindWords, Name, useOpen, type TableProps } from "./parts";
 
 const typeWords = { buffer: "Buffer", texture: "Texture", attachment: "Attachment" };
 const cpuWords: Record<CpuAccess, string> = {
@@ -83,9 +83,9 @@ export function Resources({ element, narrowing, sort, onSort, show, groupBy, hid
     allocation: {
       cell: (row) =>
         row.bindings.map(({ allocation, allocationId }, plane) => (
-          <button key={plane} class="link label" tabIndex={-1} onClick={() => showAllocation(allocationId, allocation)}>
+          <RowLink key={plane} onClick={() => showAllocation(allocationId, allocation)}>
             {allocation}
-          </button>
+          </RowLink>
         )),
     },
   };
@@ -134,10 +134,7 @@ export function Resources({ element, narrowing, sort, onSort, show, groupBy, hid
         label="Resources"
         element={element}
         columns={[name, ...chosen.map((column) => ({ ...column, ...additions[column.key] }))]}
-        count={list.total}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
+        rows={pages}
         version={JSON.stringify(params)}
         groups={list.groups}
         groupHeading={groupHeading}

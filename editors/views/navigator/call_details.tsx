@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Node } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
-import { Failure, Icon, Link, NodeLink } from "../controls/controls";
+import { Chevron, Failure, Link, NodeLink } from "../controls/controls";
 import { grouped } from "../controls/wording";
 import { OpenLink } from "../resource/open_link";
 import { CallStack } from "./call_stack";
@@ -37,7 +37,7 @@ function Member({ name, value, depth }: { name: string; value: unknown; depth: n
   return (
     <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class="member">
-        <Icon name={open ? "chevron-down" : "chevron-right"} />
+        <Chevron open={open} />
         <span class="name">{name}:</span>{" "}
         <span class="faint">{Array.isArray(value) ? `[${value.length}]` : "{…}"}</span>
       </summary>

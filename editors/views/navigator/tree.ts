@@ -1,7 +1,8 @@
 // The part of the command tree that has been opened, under one filter and grouping. Children are fetched when needed.
 import { signal } from "@preact/signals";
 import type { Node } from "../../generated/methods";
-import { messageOf, type Params, type Session } from "../client/session";
+import { messageOf, type Params } from "../client/methods";
+import type { Session } from "../client/session";
 
 export type TreeQuery = Pick<
   Params<"navigator/children">,

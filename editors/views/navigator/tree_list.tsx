@@ -5,7 +5,7 @@ import { useHost } from "../client/host";
 import { useSession } from "../client/session";
 import { Thumbnails } from "../client/thumbnails";
 import { useTimes } from "../client/times";
-import { Icon, NodeIcon } from "../controls/controls";
+import { Chevron, NodeIcon } from "../controls/controls";
 import { useVirtualList } from "../controls/virtual_list";
 import { InsightButton } from "../insights/button";
 import { NodeTime } from "./node_time";
@@ -127,7 +127,7 @@ export function TreeList({ tree, element }: { tree: Tree; element: RefObject<HTM
                   toggle(row);
                 }}
               >
-                {node.hasChildren && <Icon name={row.expanded ? "chevron-down" : "chevron-right"} />}
+                {node.hasChildren && <Chevron open={row.expanded} />}
               </span>
               {replayAllowed && isRenderPass(row) ? (
                 <PassThumbnail thumbnails={thumbnails} at={node.path} />

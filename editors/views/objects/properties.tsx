@@ -2,7 +2,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { PropertyRow } from "../../generated/methods";
 import { usePages } from "../client/pages";
-import { Empty, Failure, Icon } from "../controls/controls";
+import { Chevron, Empty, Failure } from "../controls/controls";
 import { FilterBar } from "../controls/filter_bar";
 import { Table, type Column } from "../controls/table";
 import { OpenLink, useOpen } from "../resource/open_link";
@@ -52,7 +52,7 @@ export function Properties({ id }: { id: string }) {
               aria-expanded={row.open}
               onClick={() => toggle((selected.current = row))}
             >
-              <Icon name={row.open ? "chevron-down" : "chevron-right"} />
+              <Chevron open={row.open} />
             </button>
           )}
           <span class="label property-name" title={row.name}>
@@ -92,10 +92,7 @@ export function Properties({ id }: { id: string }) {
           label="Properties"
           element={table}
           columns={columns}
-          count={pages.value?.total ?? 0}
-          rowAt={pages.rowAt}
-          onScrolledTo={pages.onScrolledTo}
-          busy={pages.busy}
+          rows={pages}
           version={filter}
           onSelect={(row) => (selected.current = row)}
           onOpen={(row) => {

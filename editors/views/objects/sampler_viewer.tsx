@@ -1,24 +1,16 @@
 // A sampler's effect on a test pattern, above its properties.
-import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
-import { useSession } from "../client/session";
-import { Failure, Notice } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { Failure, Notices } from "../controls/controls";
+import { RestrictedNotice } from "../controls/restricted";
 import { pictureUrl } from "../controls/wording";
 import type { ViewerProps } from "../resource/viewer";
 import { Properties } from "./properties";
 
 export function SamplerViewer({ id }: ViewerProps) {
-  const { replayAllowed } = useHost();
-  const version = useSession().device.value;
-  const pattern = useQuery("sampler/pattern", { sampler: id }, { progress: "Sampling the test pattern", version });
+  const pattern = useQuery("sampler/pattern", { sampler: id }, { progress: "Sampling the test pattern" });
   return (
     <>
-      {!replayAllowed && (
-        <Notice tone="info">
-          <WhyRestricted />
-        </Notice>
-      )}
+      <RestrictedNotice />
       <Failure of={pattern} />
       <section class="sampler-pattern" aria-label="Test pattern">
         {pattern.value?.panels.map(({ title, description, picture }) => (
@@ -31,11 +23,7 @@ export function SamplerViewer({ id }: ViewerProps) {
           </figure>
         ))}
       </section>
-      {pattern.value?.notes.map((note) => (
-        <Notice key={note} tone="info">
-          {note}
-        </Notice>
-      ))}
+      <Notices tone="info" of={pattern.value?.notes} />
       <Properties key={id} id={id} />
     </>
   );

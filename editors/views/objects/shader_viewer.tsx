@@ -5,6 +5,7 @@ import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import type { Opened } from "../client/tabs";
 import { Empty, Failure, Link, Notice, Tool } from "../controls/controls";
+import { optionsOf, Select } from "../controls/select";
 import { SourceView } from "../controls/source_view";
 import { fileName, grouped } from "../controls/wording";
 import { draftKey, ShaderEditor } from "../editing/shader_editor";
@@ -67,37 +68,14 @@ function Code({ shader, opened, form, onForm }: Props) {
   return (
     <>
       <div class="viewer-bar line">
-        <select
-          aria-label="Shader"
+        <Select
+          label="Shader"
           value={code.shader.id}
-          onChange={(event) => open(openedShader(event.currentTarget.value))}
-        >
-          {code.shaders.map(({ id, label }) => (
-            <option key={id} value={id}>
-              {label}
-            </option>
-          ))}
-        </select>
-        <select
-          aria-label="Show"
-          value={form ?? code.form}
-          onChange={(event) => onForm(event.currentTarget.value as CodeForm)}
-        >
-          {Object.entries(forms).map(([value, title]) => (
-            <option key={value} value={value}>
-              {title}
-            </option>
-          ))}
-        </select>
-        {code.file && (
-          <select aria-label="File" value={file ?? code.file} onChange={(event) => setFile(event.currentTarget.value)}>
-            {code.files.map((each) => (
-              <option key={each} value={each}>
-                {each}
-              </option>
-            ))}
-          </select>
-        )}
+          options={code.shaders.map(({ id, label }) => [id, label] as const)}
+          onChange={(id) => open(openedShader(id))}
+        />
+        <Select label="Show" value={form ?? code.form} options={optionsOf(forms)} onChange={onForm} />
+        {code.file && <Select label="File" value={file ?? code.file} options={code.files} onChange={setFile} />}
         <span class="spacer" />
         <Tool icon="edit" label="Edit" pressed={!!editing} onClick={() => setEditing(editing ? undefined : { line })} />
         <Tool icon="list-tree" label="Properties" pressed={properties} onClick={() => setProperties(!properties)} />

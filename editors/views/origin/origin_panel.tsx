@@ -9,8 +9,7 @@ import type {
   ValuePlace,
 } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { useSession } from "../client/session";
-import { Failure, Icon, NodeLink, Notice, Spinner } from "../controls/controls";
+import { Chevron, Failure, Icon, NodeLink, Notices, Spinner } from "../controls/controls";
 import { sentence } from "../controls/wording";
 import { DebugLink, OpenLink } from "../resource/open_link";
 import type { PixelPanelProps } from "../textures/additions";
@@ -81,7 +80,7 @@ function Input({ of, warned }: { of: OriginInput; warned: string[] }) {
     <li>
       {of.place ? (
         <button class="origin-input" aria-expanded={open} onClick={() => setOpen(!open)}>
-          <Icon name={open ? "chevron-down" : "chevron-right"} />
+          <Chevron open={open} />
           {heading}
         </button>
       ) : (
@@ -113,25 +112,15 @@ function Writer({ of }: { of: ValueOrigin }) {
 }
 
 /** `warned` has the warnings that are already shown around it. */
-export function Origin({ place, warned = [] }: { place?: ValuePlace; warned?: string[] }) {
-  const query = useQuery("value/origin", place && { place }, {
-    delay: 100,
-    progress: "Tracing the value back",
-    version: useSession().device.value,
-  });
+export function Origin({ place, warned = [] }: { place: ValuePlace; warned?: string[] }) {
+  const query = useQuery("value/origin", { place }, { delay: 100, progress: "Tracing the value back" });
   const origin = query.value?.origins[0];
   if (query.error !== undefined) return <Failure of={query} />;
   if (!query.value || !origin) return <Spinner />;
   const { warnings } = query.value;
   return (
     <div class="origin" aria-busy={query.busy}>
-      {warnings
-        .filter((warning) => !warned.includes(warning))
-        .map((warning) => (
-          <Notice key={warning} tone="warning">
-            {sentence(warning)}
-          </Notice>
-        ))}
+      <Notices tone="warning" of={warnings.filter((warning) => !warned.includes(warning)).map(sentence)} />
       <p>
         <OpenLink to={{ id: origin.place.resource }}>{origin.title}</OpenLink>{" "}
         {origin.value && <Named name={`= ${origin.value}`} value="" />}
@@ -155,9 +144,4 @@ export function Origin({ place, warned = [] }: { place?: ValuePlace; warned?: st
   );
 }
 
-export function OriginPanel({ layer, ...place }: PixelPanelProps) {
-  const texture = useQuery("textures/describe", { resource: place.resource });
-  const part = texture.value?.dimensions === 3 ? { slice: layer } : { layer };
-  if (texture.error) return <Failure of={texture} />;
-  return <Origin place={texture.value && !texture.busy ? { ...place, ...part } : undefined} />;
-}
+export const OriginPanel = (place: PixelPanelProps) => <Origin place={place} />;

@@ -69,8 +69,7 @@ export function CounterDetail({ node, set }: { node: Node; set: CounterSet }) {
       <Table
         label="Counters of the Selection"
         columns={columns}
-        count={rows.length}
-        rowAt={(index) => rows[index]}
+        rows={rows}
         busy={query.busy}
         isFaint={({ value }) => !value}
       />

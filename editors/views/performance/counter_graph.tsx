@@ -2,6 +2,7 @@
 import type { CounterColumn, CounterRow } from "../../generated/methods";
 import { useSession } from "../client/session";
 import { Mark } from "../controls/figures";
+import { Select } from "../controls/select";
 import { grouped } from "../controls/wording";
 import { amount } from "./amounts";
 
@@ -25,17 +26,12 @@ export function CounterGraph({ columns, shown, onShow, rows, first, total }: Pro
   return (
     <figure class="counter-graph" aria-label="Bar Graph">
       <figcaption class="line">
-        <select
-          aria-label="Counter in the Graph"
+        <Select
+          label="Counter in the Graph"
           value={counter.id}
-          onChange={(event) => onShow(event.currentTarget.value)}
-        >
-          {columns.map(({ id, label, maximum }) => (
-            <option key={id} value={id} disabled={maximum === undefined}>
-              {label}
-            </option>
-          ))}
-        </select>
+          options={columns.map(({ id, label, maximum }) => [id, label, maximum === undefined] as const)}
+          onChange={onShow}
+        />
         <Mark basis={counter.basis} />
         <span class="faint label">
           at most {amount(maximum, unit)}

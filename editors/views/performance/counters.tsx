@@ -5,9 +5,10 @@ import { useHost } from "../client/host";
 import { page, usePages } from "../client/pages";
 import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
-import { Empty, Failure, Icon, Tool } from "../controls/controls";
+import { Empty, Failure, Icon, Tool, Waiting } from "../controls/controls";
 import { Mark, Time } from "../controls/figures";
-import { FilterBar } from "../controls/filter_bar";
+import { FilterBar, FilterChip } from "../controls/filter_bar";
+import { optionsOf, Select } from "../controls/select";
 import { Table, type Column, type Sort } from "../controls/table";
 import { amount } from "./amounts";
 import { CounterDetail } from "./counter_detail";
@@ -139,33 +140,23 @@ export function CountersSection({ target, active }: ViewProps) {
           ))}
         </div>
         <FilterBar value={filter} onChange={setFilter} onLeave={() => element.current?.focus()} />
-        {scope && (
-          <button class="tool chip" aria-label={`Remove Filter ${scope.label}`} onClick={() => setScope(undefined)}>
-            <span class="label">{scope.label}</span>
-            <Icon name="close" />
-          </button>
-        )}
+        {scope && <FilterChip label={scope.label} onRemove={() => setScope(undefined)} />}
         <div class="line">
-          <select
-            aria-label="Counter Set"
+          <Select
+            label="Counter Set"
             value={set}
-            onChange={({ currentTarget }) => {
-              setSet(currentTarget.value as CounterSet);
+            options={optionsOf(sets)}
+            onChange={(chosen) => {
+              setSet(chosen);
               if (sort?.by !== "label" && sort?.by !== "time") setSort(undefined);
             }}
-          >
-            {Object.entries(sets).map(([value, title]) => (
-              <option key={value} value={value}>
-                {title}
-              </option>
-            ))}
-          </select>
+          />
           <Tool icon="layout-panel" label="Detail" pressed={withDetail} onClick={() => setWithDetail(!withDetail)} />
           {saveFile && <Tool icon="desktop-download" label="Export CSV" onClick={exportCsv} />}
         </div>
       </div>
       <Failure of={pages} />
-      {!table && pages.busy && <Empty icon="loading codicon-modifier-spin">Counting…</Empty>}
+      {!table && pages.busy && <Waiting>Counting…</Waiting>}
       {table && <Notes notes={table.notes} />}
       {table?.total === 0 && (
         <Empty icon="filter">{filter.filter || scope ? "Nothing matches." : `This trace has no ${rows}.`}</Empty>
@@ -184,13 +175,13 @@ export function CountersSection({ target, active }: ViewProps) {
             label={rowKinds[rows]}
             element={element}
             columns={[...names, ...columnsOf(counters)]}
-            count={table.total}
-            rowAt={pages.rowAt}
-            onScrolledTo={(index) => {
-              setFirst(index);
-              pages.onScrolledTo(index);
+            rows={{
+              ...pages,
+              onScrolledTo(index) {
+                setFirst(index);
+                pages.onScrolledTo(index);
+              },
             }}
-            busy={pages.busy}
             version={version}
             reveal={reveal}
             sort={sort}

@@ -4,11 +4,12 @@ import { useSession } from "../client/session";
 import { Icon, Tool, type Tone } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { ProfileProgress, softwareNote } from "../controls/profiling";
+import { optionsOf, Select } from "../controls/select";
 import { grouped, humanTime, sentence } from "../controls/wording";
 
 const modes: Record<TimingMode, string> = { isolated: "Each Pass Isolated", overlapped: "The Program’s Overlap" };
 
-export function Remark({ tone, children }: { tone: Tone; children: string }) {
+function Remark({ tone, children }: { tone: Tone; children: string }) {
   return (
     <p class="remark">
       <Icon name={`${tone} tone-${tone}`} />
@@ -55,17 +56,12 @@ export function Header({ profile, outdated }: { profile: ProfileInfo; outdated: 
           </span>
         )}
         <div class="line mode">
-          <select
-            aria-label="Timing Mode"
+          <Select
+            label="Timing Mode"
             value={profile.mode}
-            onChange={({ currentTarget }) => session.startProfile({ mode: currentTarget.value as TimingMode })}
-          >
-            {Object.entries(modes).map(([mode, title]) => (
-              <option key={mode} value={mode}>
-                {title}
-              </option>
-            ))}
-          </select>
+            options={optionsOf(modes)}
+            onChange={(mode) => session.startProfile({ mode })}
+          />
           <Tool icon="refresh" label="Measure Afresh" onClick={() => session.startProfile({ afresh: true })} />
         </div>
       </div>

@@ -1,13 +1,15 @@
 // The heat map of what is selected: its picture, its scale, and what a chosen pixel paid for.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { HeatMetric, HeatSubject, HeatUnit } from "../../generated/methods";
+import { bytesOf } from "../client/bytes";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
-import { Empty, Failure, Icon, Link, NodeLink, Notice, Spinner, Tool } from "../controls/controls";
+import { Empty, Failure, Icon, Link, NodeLink, Notices, Spinner, Tool } from "../controls/controls";
 import { ImageViewer, type Pixel } from "../controls/image_viewer";
-import { grouped, pictureUrl, sentence } from "../controls/wording";
+import { Select } from "../controls/select";
+import { counted, grouped, pictureUrl, sentence } from "../controls/wording";
 import "./heat_map.css";
 import { Causes, describePlace, type Subject } from "./heat_map_causes";
 import { HeatScale, valueText } from "./heat_map_scale";
@@ -49,7 +51,7 @@ function Readout({ of, metric, pixel }: { of: Subject; metric: HeatMetric; pixel
 }
 
 function Progress({ title }: { title: string }) {
-  const work = [...useSession().work.value.values()].findLast((each) => each.title === title);
+  const work = useSession().workTitled(title);
   return (
     <div class="empty" role="status">
       <Spinner />
@@ -78,11 +80,7 @@ function MapOf({ of, metric, draws }: MapProps) {
 
   const stale = map.metric !== metric;
   const { width, height, picture } = map;
-  const save = () =>
-    saveFile?.(
-      `heat-map-${map.metric}.png`,
-      Uint8Array.from(atob(picture.data), (letter) => letter.charCodeAt(0)),
-    );
+  const save = () => saveFile?.(`heat-map-${map.metric}.png`, bytesOf(picture.data));
   const tools = (
     <div class="line faint">
       {saveFile && <Tool icon="save" label="Save as PNG" onClick={save} />}
@@ -92,11 +90,7 @@ function MapOf({ of, metric, draws }: MapProps) {
   return (
     <div class="heat-body" data-metric={map.metric} aria-busy={query.busy}>
       <div class={stale ? "heat-picture stale" : "heat-picture"}>
-        {map.notes.map((note) => (
-          <Notice key={note} tone="info">
-            {sentence(note)}
-          </Notice>
-        ))}
+        <Notices tone="info" of={map.notes.map(sentence)} />
         {map.covered ? (
           <>
             <ImageViewer
@@ -162,9 +156,7 @@ function NothingToMap({ reason }: { reason?: string }) {
 }
 
 const countOf = ({ draws, dispatches }: HeatSubject) =>
-  draws
-    ? `${grouped(draws)} ${draws === 1 ? "draw" : "draws"}`
-    : `${grouped(dispatches)} ${dispatches === 1 ? "dispatch" : "dispatches"}`;
+  draws ? counted(draws, "draw") : counted(dispatches, "dispatch", "dispatches");
 
 export function HeatMapView({ target, active }: ViewProps) {
   const session = useSession();
@@ -212,15 +204,16 @@ export function HeatMapView({ target, active }: ViewProps) {
           ))}
         </div>
         {!draws && (
-          <select
-            aria-label="A pixel stands for"
+          <Select
+            label="A pixel stands for"
             value={per ?? ""}
-            onChange={({ currentTarget }) => setPer((currentTarget.value || undefined) as HeatUnit | undefined)}
-          >
-            <option value="">Finest that fits</option>
-            <option value="invocation">Per invocation</option>
-            <option value="workgroup">Per workgroup</option>
-          </select>
+            options={[
+              ["", "Finest that fits"],
+              ["invocation", "Per invocation"],
+              ["workgroup", "Per workgroup"],
+            ]}
+            onChange={(unit) => setPer(unit || undefined)}
+          />
         )}
         <span class="subject line">
           <Icon name="layers" />

@@ -2,13 +2,13 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { HeatPlace } from "../../generated/methods";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
-import type { Params } from "../client/session";
 import { useTabs } from "../client/tabs";
 import { Failure, Link, NodeLink, Spinner, Tool } from "../controls/controls";
-import { Mark, percentage } from "../controls/figures";
+import { Mark } from "../controls/figures";
 import type { Pixel } from "../controls/image_viewer";
-import { fileName, grouped } from "../controls/wording";
+import { fileName, grouped, percentage } from "../controls/wording";
 
 export type Subject = Pick<Params<"profiling/heatMap">, "node" | "pipeline" | "per">;
 

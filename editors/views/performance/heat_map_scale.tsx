@@ -1,8 +1,8 @@
 // A heat map's legend: its histogram in the map's colours, with two handles that set their range.
 import type { HeatMap, HeatMetric } from "../../generated/methods";
 import { Link } from "../controls/controls";
-import { Mark, percentage } from "../controls/figures";
-import { grouped } from "../controls/wording";
+import { Mark } from "../controls/figures";
+import { grouped, percentage } from "../controls/wording";
 
 export const valueText = (metric: HeatMetric, value: number): string =>
   metric === "divergence" ? percentage(value) : grouped(value < 100 ? Number(value.toFixed(1)) : Math.round(value));

@@ -1,16 +1,14 @@
 // The Performance tab: the profile's state, and one section at a time.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ShownContext } from "../client/edits";
 import { useHost } from "../client/host";
 import { useSession } from "../client/session";
 import type { Section, Target, ViewProps } from "../client/tabs";
-import { Empty, Icon } from "../controls/controls";
+import { Empty } from "../controls/controls";
 import { ProfileButton, ProfileProgress } from "../controls/profiling";
+import { Sections } from "../controls/sections";
 import { Header } from "./header";
 import "./performance.css";
 import { sections } from "./sections";
-
-const names = Object.keys(sections) as Section[];
 
 /**
  * After an edit of a shader the backend profiles again. The last profile stays meanwhile, and the sections' `key` stays
@@ -31,12 +29,11 @@ function useProfile() {
 
 export function PerformanceView({ target, active }: ViewProps) {
   const { replayAllowed } = useHost();
-  const [section, setSection] = useState<Section>(names.find((name) => name === target?.section) ?? "Timeline");
+  const [section, setSection] = useState<Section>(target?.section ?? "Timeline");
   const [targets, setTargets] = useState<Partial<Record<Section, Target>>>({ [section]: target });
-  const visited = useRef(new Set<Section>()).current.add(section);
   useLayoutEffect(() => {
     const wanted = target?.section ?? section;
-    if (!target || !names.includes(wanted)) return;
+    if (!target) return;
     setSection(wanted);
     setTargets((known) => ({ ...known, [wanted]: target }));
   }, [target]);
@@ -56,25 +53,12 @@ export function PerformanceView({ target, active }: ViewProps) {
   return (
     <div class="performance">
       <Header profile={profile} outdated={outdated} />
-      <div class="sections" role="tablist" aria-label="Sections">
-        {names.map((name) => (
-          <button key={name} role="tab" aria-selected={name === section} onClick={() => setSection(name)}>
-            <Icon name={sections[name]?.icon ?? ""} />
-            {name}
-          </button>
-        ))}
-      </div>
-      {names.map((name) => {
-        const entry = sections[name];
-        if (!entry || !visited.has(name)) return null;
-        return (
-          <div key={name} class="section" role="tabpanel" aria-label={name} hidden={name !== section}>
-            <ShownContext.Provider value={active && name === section}>
-              <entry.View key={key} target={targets[name]} active={active && name === section} />
-            </ShownContext.Provider>
-          </div>
-        );
-      })}
+      <Sections {...{ sections, active }} chosen={section} onChoose={setSection}>
+        {(name, shown) => {
+          const { View } = sections[name];
+          return <View key={key} target={targets[name]} active={shown} />;
+        }}
+      </Sections>
     </div>
   );
 }

@@ -3,26 +3,34 @@ import { useState } from "preact/hooks";
 import type { PipelineCommand, PipelineStatistics, TimeOrder } from "../../generated/methods";
 import { usePages } from "../client/pages";
 import { useSession } from "../client/session";
-import { Empty, Failure } from "../controls/controls";
-import { Mark, percentage, Time } from "../controls/figures";
+import { Failure, RowNodeLink, Waiting } from "../controls/controls";
+import { Mark, Time } from "../controls/figures";
 import { Table, type Column } from "../controls/table";
+import { percentage } from "../controls/wording";
 import { Notes } from "./header";
 
 export function PipelineCommands({ pipeline }: { pipeline: PipelineStatistics }) {
   const session = useSession();
   const [sortBy, setSortBy] = useState<TimeOrder>("time");
   const pages = usePages("profiling/pipelineCommands", { node: pipeline.path, sortBy }, (list) => list.rows);
-  if (!pages.value)
-    return pages.busy ? <Empty icon="loading codicon-modifier-spin">Measuring…</Empty> : <Failure of={pages} />;
+  if (!pages.value) return pages.busy ? <Waiting>Measuring…</Waiting> : <Failure of={pages} />;
 
-  const link = (path: string, label: string) => (
-    <button class="link label" tabIndex={-1} title={`${label}\n${path}`} onClick={() => session.goTo(path)}>
-      {label}
-    </button>
-  );
   const columns: Column<PipelineCommand, TimeOrder | "pass" | "share">[] = [
-    { key: "execution", title: "Command", width: 170, grow: 2, cell: (row) => link(row.path, row.label) },
-    { key: "pass", title: "Pass", width: 110, grow: 1, unsorted: true, cell: (row) => link(row.pass, row.passLabel) },
+    {
+      key: "execution",
+      title: "Command",
+      width: 170,
+      grow: 2,
+      cell: (row) => <RowNodeLink path={row.path} label={row.label} />,
+    },
+    {
+      key: "pass",
+      title: "Pass",
+      width: 110,
+      grow: 1,
+      unsorted: true,
+      cell: (row) => <RowNodeLink path={row.pass} label={row.passLabel} />,
+    },
     {
       key: "time",
       title: "Time",
@@ -48,10 +56,7 @@ export function PipelineCommands({ pipeline }: { pipeline: PipelineStatistics })
       <Table
         label="Commands of the Pipeline"
         columns={columns}
-        count={pages.value.total}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
+        rows={pages}
         version={sortBy}
         sort={{ by: sortBy, descending: sortBy === "time" }}
         onSort={({ by }) => setSortBy(by === "time" ? by : "execution")}

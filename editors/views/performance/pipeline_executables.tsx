@@ -1,9 +1,11 @@
 // What the driver compiles a pipeline to: its statistics and its assembly, or why it does not say.
 import { useMemo, useState } from "preact/hooks";
 import type { ExecutableRepresentation, PipelineStatistics } from "../../generated/methods";
+import { bytesOf } from "../client/bytes";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
-import { Empty, Failure, Tool } from "../controls/controls";
+import { Empty, Failure, Tool, Waiting } from "../controls/controls";
+import { numbered, Select } from "../controls/select";
 import { Table, type Column } from "../controls/table";
 import { Notes } from "./header";
 
@@ -24,39 +26,20 @@ function Listing({ name, text }: { name: string; text: string }) {
     <Table
       label={name}
       columns={columns}
-      count={lines.length}
-      rowAt={(index) => ({ number: index + 1, line: lines[index] ?? "" })}
+      rows={{ count: lines.length, rowAt: (index) => ({ number: index + 1, line: lines[index] ?? "" }) }}
       rowHeight={19}
     />
   );
 }
 
-function Choice(props: { label: string; names: string[]; index: number; onChange: (index: number) => void }) {
-  return (
-    <select
-      aria-label={props.label}
-      value={props.index}
-      onChange={({ currentTarget }) => props.onChange(Number(currentTarget.value))}
-    >
-      {props.names.map((name, index) => (
-        <option key={index} value={index}>
-          {name}
-        </option>
-      ))}
-    </select>
-  );
-}
-
-const contentsOf = ({ text, data = "" }: ExecutableRepresentation) =>
-  text ?? Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0));
+const contentsOf = ({ text, data = "" }: ExecutableRepresentation) => text ?? bytesOf(data);
 
 export function PipelineExecutables({ pipeline }: { pipeline: PipelineStatistics }) {
   const { saveFile } = useHost();
   const query = useQuery("profiling/executables", { node: pipeline.path }, { delay: 150, progress: "Compiling" });
   const [place, setPlace] = useState(0);
   const [formName, setFormName] = useState<string>();
-  if (!query.value)
-    return query.busy ? <Empty icon="loading codicon-modifier-spin">Compiling…</Empty> : <Failure of={query} />;
+  if (!query.value) return query.busy ? <Waiting>Compiling…</Waiting> : <Failure of={query} />;
 
   const { executables, unavailable, notes } = query.value;
   const executable = executables[place];
@@ -80,12 +63,12 @@ export function PipelineExecutables({ pipeline }: { pipeline: PipelineStatistics
   return (
     <>
       <div class="toolbar">
-        <Choice label="Executable" names={names} index={place} onChange={setPlace} />
+        <Select label="Executable" options={numbered(names)} value={place} onChange={setPlace} />
         {form && (
-          <Choice
+          <Select
             label="Representation"
-            names={forms.map(({ name }) => name)}
-            index={forms.indexOf(form)}
+            options={numbered(forms.map(({ name }) => name))}
+            value={forms.indexOf(form)}
             onChange={(index) => setFormName(forms[index]?.name)}
           />
         )}

@@ -4,9 +4,9 @@ import type { KindStatistics, PipelineStatistics } from "../../generated/methods
 import { useQuery } from "../client/query";
 import { useTabs } from "../client/tabs";
 import { Failure, Spinner } from "../controls/controls";
-import { Mark, percentage } from "../controls/figures";
+import { Mark } from "../controls/figures";
 import { Table, type Column } from "../controls/table";
-import { grouped, humanTime } from "../controls/wording";
+import { grouped, humanTime, percentage } from "../controls/wording";
 import { Notes } from "./header";
 
 const count = (value?: number) => (value === undefined ? <span class="faint">–</span> : grouped(value));
@@ -82,8 +82,7 @@ export function PipelineStages({ pipeline }: { pipeline: PipelineStatistics }) {
       <Table
         label="Instructions"
         columns={columns}
-        count={rows.length}
-        rowAt={(index) => rows[index]}
+        rows={rows}
         busy={query.busy}
         groups={groups}
         groupHeading={({ label, stage, instructions, invocations }) => (

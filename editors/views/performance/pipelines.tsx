@@ -1,13 +1,14 @@
 // The Pipelines section: every pipeline by its time, and the selected one's stages, commands and compiled code.
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { PipelineStatistics, PipelineTime } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
-import { Empty, Failure } from "../controls/controls";
-import { Mark, percentage } from "../controls/figures";
+import { Empty, Failure, Waiting } from "../controls/controls";
+import { Mark } from "../controls/figures";
 import { Table, type Column } from "../controls/table";
-import { grouped, humanTime } from "../controls/wording";
+import { counted, humanTime, percentage } from "../controls/wording";
 import { Elsewhere } from "./elsewhere";
 import { PipelineCommands } from "./pipeline_commands";
 import { PipelineExecutables } from "./pipeline_executables";
@@ -45,18 +46,15 @@ function Detail({ pipeline, active }: { pipeline: PipelineStatistics; active: bo
   const [part, setPart] = useState<Part>("Stages");
   const View = parts[part];
   // What is shown stays while the section is hidden, and another pipeline waits until it is not.
-  const seen = useRef(pipeline);
-  if (active) seen.current = pipeline;
-  const { path, label, commands } = seen.current;
+  const seen = useHeld(pipeline, active);
+  const { path, label, commands } = seen;
   return (
     <section class="detail" aria-label="Pipeline">
       <div class="toolbar">
         <h2 class="line">
           <RowName of={{ path, label, kind: "pipeline" }} />
         </h2>
-        <span class="faint">
-          {grouped(commands)} {commands === 1 ? "command" : "commands"}
-        </span>
+        <span class="faint">{counted(commands, "command")}</span>
         <Elsewhere sections={["Counters", "Shaders", "Cost Graph", "Heat Map"]} target={{ pipeline: path }} />
       </div>
       <div class="toolbar parts" role="group" aria-label="Parts">
@@ -66,7 +64,7 @@ function Detail({ pipeline, active }: { pipeline: PipelineStatistics; active: bo
           </button>
         ))}
       </div>
-      <View key={path} pipeline={seen.current} />
+      <View key={path} pipeline={seen} />
     </section>
   );
 }
@@ -104,13 +102,12 @@ export function PipelinesSection({ target, active }: ViewProps) {
     <div class="pipelines">
       <div class="list">
         <Failure of={list} />
-        {!rows && list.busy && <Empty icon="loading codicon-modifier-spin">Measuring…</Empty>}
+        {!rows && list.busy && <Waiting>Measuring…</Waiting>}
         {rows && (
           <Table
             label="Pipelines"
             columns={columns}
-            count={rows.length}
-            rowAt={(place) => rows[place]}
+            rows={rows}
             busy={list.busy}
             reveal={reveal}
             onSelect={({ path }) => setChosen(path)}

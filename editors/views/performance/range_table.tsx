@@ -52,8 +52,7 @@ export function RangeTable({ range, onZoom, onClose }: { range: Stretch; onZoom:
       <Table
         label="In the Range"
         columns={columns}
-        count={rows.length}
-        rowAt={(index) => rows[index]}
+        rows={rows}
         busy={query.busy}
         version={JSON.stringify(params)}
         groups={groups}

@@ -14,7 +14,7 @@ interface Entry {
   View: FunctionComponent<ViewProps>;
 }
 
-export const sections: Partial<Record<Section, Entry>> = {
+export const sections: Record<Section, Entry> = {
   Timeline: { icon: "history", View: TimelineSection },
   Counters: { icon: "table", View: CountersSection },
   Pipelines: { icon: "circuit-board", View: PipelinesSection },

@@ -1,14 +1,15 @@
 // The Timeline section: its selection, its open pass, its measured range and its keys.
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ProfileTimeline, TimeRow } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { useTabs, type ViewProps } from "../client/tabs";
 import { useTimes } from "../client/times";
-import { Empty, Failure, Link, Spinner, Tool } from "../controls/controls";
+import { Empty, Failure, Link, Spinner, Tool, Waiting } from "../controls/controls";
 import { Mark, Time } from "../controls/figures";
-import { grouped, percentage } from "../controls/wording";
+import { counted, percentage } from "../controls/wording";
 import { Elsewhere } from "./elsewhere";
 import { Notes } from "./header";
 import { endOf, holdsPasses, lanesOf, locate, stepFrom, type Place, type Stretch } from "./lanes";
@@ -35,7 +36,7 @@ function Selected({ place: { lane, span }, row }: { place: Place; row?: TimeRow 
       <span class="faint">
         {row && `${percentage(row.share)} of ${whole}`}
         {row && lane.kind !== "commands" && " · "}
-        {lane.kind !== "commands" && `${grouped(span.commands)} command${span.commands === 1 ? "" : "s"}`}
+        {lane.kind !== "commands" && counted(span.commands, "command")}
       </span>
       {row?.note && <span class="tone-warning">{row.note}</span>}
     </>
@@ -177,14 +178,12 @@ export function TimelineSection(props: ViewProps) {
   const tabs = useTabs();
   const revision = useSession().profileRevision.value;
   // Behind another tab it keeps what it has.
-  const version = useRef(revision);
-  if (props.active) version.current = revision;
-  const query = useQuery("profiling/timeline", {}, { version: version.current });
+  const query = useQuery("profiling/timeline", {}, { version: useHeld(revision, props.active) });
   const timeline = query.value;
   return (
     <div class="timeline">
       <Failure of={query} />
-      {!timeline && query.busy && <Empty icon="loading codicon-modifier-spin">Laying out the timeline…</Empty>}
+      {!timeline && query.busy && <Waiting>Laying out the timeline…</Waiting>}
       {timeline?.durationNs === 0 && (
         <Empty icon="watch">
           <p>{timeline.profile.passes ? "This device gave no times." : "This trace has no passes."}</p>

@@ -2,7 +2,7 @@
 import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useSession } from "../client/session";
-import { Icon } from "../controls/controls";
+import { Chevron, RowLink } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { useVirtualList } from "../controls/virtual_list";
 import { humanTime } from "../controls/wording";
@@ -42,16 +42,14 @@ function LaneName({ lane, closed, onToggle }: { lane: Lane } & Pick<Props, "clos
   if (lane.kind === "heading")
     return (
       <button class="name line" aria-expanded={!closed.has(label)} onClick={() => onToggle(label)}>
-        <Icon name={closed.has(label) ? "chevron-right" : "chevron-down"} />
+        <Chevron open={!closed.has(label)} />
         <span class="label">{label}</span>
       </button>
     );
   return (
     <div class="name line" title={counter?.description ?? label}>
       {pipeline && label ? (
-        <button class="link label" tabIndex={-1} onClick={() => session.goTo(pipeline)}>
-          {label}
-        </button>
+        <RowLink onClick={() => session.goTo(pipeline)}>{label}</RowLink>
       ) : (
         <span class="label">
           {label}

@@ -2,7 +2,7 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { PluginCell, PluginColumn, PluginView } from "../../generated/methods";
 import { useQuery } from "../client/query";
-import { CommandLink, Empty, Failure, Spinner } from "../controls/controls";
+import { CommandLink, Empty, Pending } from "../controls/controls";
 import { FilterBar } from "../controls/filter_bar";
 import { Table, type Column, type Sort } from "../controls/table";
 import { OpenLink } from "../resource/open_link";
@@ -55,7 +55,7 @@ export function TableView({ view, version }: { view: PluginView; version: number
   const element = useRef<HTMLDivElement>(null);
   const table = query.value;
   const rows = useMemo(() => arranged(table?.rows ?? [], filter.filter, sort), [table, filter, sort]);
-  if (!table) return query.busy ? <Spinner /> : <Failure of={query} />;
+  if (!table) return <Pending of={query} />;
   return (
     <>
       <div class="line caption">
@@ -68,8 +68,7 @@ export function TableView({ view, version }: { view: PluginView; version: number
         <Table
           label={view.title}
           columns={table.columns.map(columnOf)}
-          count={rows.length}
-          rowAt={(index) => rows[index]}
+          rows={rows}
           busy={query.busy}
           version={JSON.stringify([filter, sort])}
           onSort={setSort}

@@ -2,8 +2,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { PluginView } from "../../generated/methods";
 import { useHost } from "../client/host";
+import { messageOf, needsDevice, type Method } from "../client/methods";
 import { useQuery } from "../client/query";
-import { messageOf, needsDevice, useSession, type Method } from "../client/session";
+import { useSession } from "../client/session";
 import { useTabs } from "../client/tabs";
 import { Failure, Spinner } from "../controls/controls";
 import { admitted, frameAddress, themeOf, type FromFrame, type ToFrame } from "./frame";

@@ -1,7 +1,9 @@
 // Fetches the primitives of bottom-level structures, as shapes for the 3D view.
 import { useEffect, useState } from "preact/hooks";
 import type { PrimitiveRun, StructureRow } from "../../generated/methods";
-import { messageOf, useSession } from "../client/session";
+import { bytesOf } from "../client/bytes";
+import { messageOf } from "../client/methods";
+import { useSession } from "../client/session";
 import { boxes, type Shape } from "../controls/shapes";
 
 /** Past this many, a geometry is drawn as its bounds. */
@@ -13,10 +15,7 @@ export const keyOf = (structure: string | undefined, geometry: number | undefine
   `${structure}/${geometry}`;
 
 function shapeOf(run: PrimitiveRun): Shape {
-  const text = atob(run.data);
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; ++index) bytes[index] = text.charCodeAt(index);
-  const numbers = new Float32Array(bytes.buffer);
+  const numbers = new Float32Array(bytesOf(run.data).buffer);
   if (!run.boxes) return { kind: "triangles", positions: numbers };
   const pointAt = (first: number) => [...numbers.subarray(first, first + 3)];
   const all = Array.from({ length: numbers.length / 6 }, (_, box) => ({

@@ -2,7 +2,7 @@
 import type { ShaderRecord, ShaderTableRegion } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { usePages } from "../client/pages";
-import { Empty, Failure, Icon, Notice } from "../controls/controls";
+import { Empty, Failure, Icon, Notices } from "../controls/controls";
 import { WhyRestricted } from "../controls/restricted";
 import { Table, type Column } from "../controls/table";
 import { grouped } from "../controls/wording";
@@ -61,18 +61,11 @@ function Records({ node }: { node: string }) {
         <OpenLink to={{ id: table.pipelineId }}>{table.pipeline}</OpenLink>
         <span class="faint">{table.size.map(grouped).join(" × ")} launches</span>
       </div>
-      {table.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {warning}
-        </Notice>
-      ))}
+      <Notices tone="warning" of={table.warnings} />
       <Table
         label="Shader binding table"
         columns={columnsFor(table.regions)}
-        count={table.total}
-        rowAt={pages.rowAt}
-        onScrolledTo={pages.onScrolledTo}
-        busy={pages.busy}
+        rows={pages}
         version={node}
         onOpen={({ shaders: [shader] }) => shader && open(openedShader(shader.id))}
         details={(record) => (

@@ -4,10 +4,10 @@ import type { StructureOutline, StructureRow } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { usePages } from "../client/pages";
 import { useQuery } from "../client/query";
-import { useSession } from "../client/session";
-import { Empty, Failure, Icon, NodeLink, Notice, Tool } from "../controls/controls";
+import { Empty, Failure, Icon, NodeLink, Notices, Tool } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { WhyRestricted } from "../controls/restricted";
+import { optionsOf, Select } from "../controls/select";
 import { Table, type Column } from "../controls/table";
 import { counted, grouped, shortNumber } from "../controls/wording";
 import "../objects/objects.css";
@@ -102,11 +102,10 @@ function Structure({ id, at, by, onBy }: { id: string; at?: string; by: Colourin
   const [selected, setSelected] = useState<StructureRow>();
   const [reveal, setReveal] = useState<{ index?: number }>();
   const [first, setFirst] = useState(0);
-  const version = useSession().device.value;
   const whole = useQuery(
     "structure/outline",
     { structure: id, at, offset: first, limit: sceneRows },
-    { progress: "Reading the acceleration structure", version },
+    { progress: "Reading the acceleration structure" },
   );
   const pages = usePages("structure/outline", { structure: id, at, geometries }, ({ rows }) => rows);
   const outline = whole.value;
@@ -131,13 +130,7 @@ function Structure({ id, at, by, onBy }: { id: string; at?: string; by: Colourin
       <div class="viewer-bar line">
         <Heading outline={outline} />
         <span class="spacer" />
-        <select aria-label="Colour" value={by} onChange={(event) => onBy(event.currentTarget.value as Colouring)}>
-          {Object.entries(colourings).map(([value, title]) => (
-            <option key={value} value={value}>
-              {title}
-            </option>
-          ))}
-        </select>
+        <Select label="Colour" value={by} options={optionsOf(colourings)} onChange={onBy} />
         {outline.topLevel && (
           <Tool
             icon="list-tree"
@@ -150,11 +143,7 @@ function Structure({ id, at, by, onBy }: { id: string; at?: string; by: Colourin
           />
         )}
       </div>
-      {outline.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {warning}
-        </Notice>
-      ))}
+      <Notices tone="warning" of={outline.warnings} />
       <StructureScene
         rows={rows}
         moment={whole.busy ? undefined : { at }}
@@ -169,10 +158,7 @@ function Structure({ id, at, by, onBy }: { id: string; at?: string; by: Colourin
         <Table
           label="Instances and geometries"
           columns={columnsFor(outline.topLevel, (row) => colourOf(row, by, most))}
-          count={pages.value?.total ?? 0}
-          rowAt={pages.rowAt}
-          onScrolledTo={pages.onScrolledTo}
-          busy={pages.busy}
+          rows={pages}
           version={String(geometries)}
           reveal={reveal}
           isFaint={(row) => row.problem !== undefined}

@@ -2,7 +2,7 @@
 import type { RefObject } from "preact";
 import type { Inspected } from "../../generated/methods";
 import { usePages } from "../client/pages";
-import { Empty, Failure, Icon } from "../controls/controls";
+import { Empty, Failure, Icon, RowLink } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { kinds } from "./kinds";
 
@@ -19,9 +19,9 @@ export function Catalogue({ filter, element, onOpen }: Props) {
   const name = (row: Inspected) => (
     <>
       <Icon name={kinds[row.kind].icon} />
-      <button class="link label" tabIndex={-1} title={row.name} onClick={() => onOpen(row.id)}>
+      <RowLink title={row.name} onClick={() => onOpen(row.id)}>
         {row.name}
-      </button>
+      </RowLink>
     </>
   );
   const columns: Column<Inspected>[] = [
@@ -35,10 +35,7 @@ export function Catalogue({ filter, element, onOpen }: Props) {
       label="Resources and Objects"
       element={element}
       columns={columns}
-      count={pages.value.total}
-      rowAt={pages.rowAt}
-      onScrolledTo={pages.onScrolledTo}
-      busy={pages.busy}
+      rows={pages}
       version={filter}
       onOpen={(row) => onOpen(row.id)}
     />

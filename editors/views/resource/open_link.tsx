@@ -1,6 +1,6 @@
 // A name that opens its resource or object in the Resource tab.
 import type { ComponentChildren } from "preact";
-import type { Params } from "../client/session";
+import type { Params } from "../client/methods";
 import { useTabs, type Opened } from "../client/tabs";
 import { Link, Tool } from "../controls/controls";
 

@@ -1,11 +1,10 @@
 // Every use of a resource or an object through the trace, each a link that moves the position.
 import { useMemo, useState } from "preact/hooks";
 import type { CommandUse } from "../../generated/methods";
-import { Text } from "../bound/text";
 import { accessWords } from "../bound/wording";
 import { usePages } from "../client/pages";
 import { useSession } from "../client/session";
-import { Failure, Icon, Tool } from "../controls/controls";
+import { Chevron, Failure, RowNodeLink, Text, Tool } from "../controls/controls";
 import { Table, type Column } from "../controls/table";
 import { grouped } from "../controls/wording";
 
@@ -21,11 +20,7 @@ export function Uses({ id, at, hasContents }: { id: string; at?: string; hasCont
     () => ({ index: at !== undefined && list?.before ? list.before - 1 : undefined }),
     [list?.before, list?.total, at === undefined, open],
   );
-  const command = ({ node, label }: CommandUse) => (
-    <button class="link label" tabIndex={-1} title={`${label}\n${node}`} onClick={() => session.goTo(node)}>
-      {label}
-    </button>
-  );
+  const command = ({ node, label }: CommandUse) => <RowNodeLink path={node} label={label} />;
   const access = ({ access, possible, use }: CommandUse) =>
     (use === "run" || use === "layout") && access === "none" ? "" : accessWords[access] + (possible ? " (may)" : "");
   const columns: Column<CommandUse>[] = [
@@ -50,7 +45,7 @@ export function Uses({ id, at, hasContents }: { id: string; at?: string; hasCont
     <section class="uses" aria-label="Uses">
       <header class="line">
         <button class="line" aria-expanded={open} onClick={() => setOpen(!open)}>
-          <Icon name={open ? "chevron-down" : "chevron-right"} />
+          <Chevron open={open} />
           <strong>Uses</strong> <span class="faint">{list && grouped(list.total)}</span>
         </button>
         {hasContents && (
@@ -60,16 +55,7 @@ export function Uses({ id, at, hasContents }: { id: string; at?: string; hasCont
       {open && <Failure of={pages} />}
       {open && list?.total === 0 && <p class="faint">Nothing in the trace {writes ? "writes" : "uses"} it.</p>}
       {open && !!list?.total && (
-        <Table
-          label="Uses"
-          columns={columns}
-          count={list.total}
-          rowAt={pages.rowAt}
-          onScrolledTo={pages.onScrolledTo}
-          busy={pages.busy}
-          reveal={reveal}
-          onOpen={(row) => session.goTo(row.node)}
-        />
+        <Table label="Uses" columns={columns} rows={pages} reveal={reveal} onOpen={(row) => session.goTo(row.node)} />
       )}
     </section>
   );

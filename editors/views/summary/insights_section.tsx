@@ -6,7 +6,7 @@ import { everyInsight } from "../client/insights";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import type { Target } from "../client/tabs";
-import { Empty, Failure, Icon, Link, Spinner } from "../controls/controls";
+import { Chevron, Empty, Failure, Link, Spinner } from "../controls/controls";
 import { grouped, sentence } from "../controls/wording";
 import { Findings, useFindings } from "../insights/findings";
 import { Prove } from "../insights/prove";
@@ -23,7 +23,7 @@ function Category({ category }: { category: InsightCategory }) {
     <section aria-label={`${categoryNames[category]} Insights`}>
       <h3>
         <button class="line" aria-expanded={open} onClick={() => setOpen(!open)}>
-          <Icon name={open ? "chevron-down" : "chevron-right"} />
+          <Chevron open={open} />
           {categoryNames[category]} <span class="faint">{total && grouped(total)}</span>
         </button>
       </h3>

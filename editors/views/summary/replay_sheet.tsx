@@ -1,11 +1,11 @@
 // Chooses the device that replays, warns when it is not the capture's own kind, and checks the replay on it.
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Device } from "../../generated/methods";
-import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import { Failure, Link, Notice, Spinner } from "../controls/controls";
-import { WhyRestricted } from "../controls/restricted";
+import { RestrictedNotice } from "../controls/restricted";
+import { Select } from "../controls/select";
 import { VerdictNotice } from "./verdict";
 
 function FitWarning({ device }: { device: Device }) {
@@ -27,7 +27,6 @@ function FitWarning({ device }: { device: Device }) {
 
 export function ReplaySheet() {
   const session = useSession();
-  const { replayAllowed } = useHost();
   const query = useQuery("devices/list", {});
   const [started, setStarted] = useState(false);
   const replay = useQuery("replay/verify", started ? {} : undefined, { progress: "Checking the replay" });
@@ -49,11 +48,7 @@ export function ReplaySheet() {
   return (
     <section aria-label="Replay">
       <h2>Replay</h2>
-      {!replayAllowed && (
-        <Notice tone="info">
-          <WhyRestricted />
-        </Notice>
-      )}
+      <RestrictedNotice />
       {query.busy && <Spinner />}
       <Failure of={query} />
       {query.value?.total === 0 && (
@@ -64,18 +59,15 @@ export function ReplaySheet() {
       )}
       {devices.length > 0 && (
         <div class="line">
-          <select aria-label="Device" value={device?.id ?? ""} onChange={(event) => pick(event.currentTarget.value)}>
-            {!device && (
-              <option value="" disabled>
-                No device is called “{wanted}”; choose one
-              </option>
-            )}
-            {devices.map(({ id, name, fit }) => (
-              <option key={id} value={id}>
-                {name} · {fit}
-              </option>
-            ))}
-          </select>
+          <Select
+            label="Device"
+            value={device?.id ?? ""}
+            options={[
+              ...(device ? [] : [["", `No device is called “${wanted}”; choose one`, true] as const]),
+              ...devices.map(({ id, name, fit }) => [id, `${name} · ${fit}`] as const),
+            ]}
+            onChange={pick}
+          />
           <button class="primary" disabled={replay.busy} onClick={() => (started ? replay.retry() : setStarted(true))}>
             Replay
           </button>

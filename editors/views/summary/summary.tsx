@@ -3,7 +3,7 @@ import type { MemorySummary, Overview, Summary } from "../../generated/methods";
 import { useQuery } from "../client/query";
 import { useSession } from "../client/session";
 import type { ViewProps } from "../client/tabs";
-import { Empty, Failure, Notice, RevealLink, Spinner } from "../controls/controls";
+import { Empty, Failure, Notice, Notices, Pending, RevealLink, Spinner } from "../controls/controls";
 import { describeImage, grouped, humanBytes, pictureUrl, sentence } from "../controls/wording";
 import { FaultsSection } from "../faults/faults_section";
 import { FailedPlugins } from "../plugins/plugin_view";
@@ -92,7 +92,12 @@ function MemorySection({ memory }: { memory: MemorySummary }) {
 export function SummaryView({ target }: ViewProps) {
   const query = useQuery("summary/get", { insights: false }, { version: useSession().profileRevision.value });
   const summary = query.value;
-  if (!summary) return <div class="summary">{query.busy ? <Spinner /> : <Failure of={query} />}</div>;
+  if (!summary)
+    return (
+      <div class="summary">
+        <Pending of={query} />
+      </div>
+    );
   return (
     <div class="summary">
       <header>
@@ -110,11 +115,7 @@ export function SummaryView({ target }: ViewProps) {
         {summary.cutShort && (
           <Notice tone="warning">This trace is cut short. What it holds can still be explored.</Notice>
         )}
-        {summary.notes.map((note) => (
-          <Notice key={note} tone="info">
-            {sentence(note)}
-          </Notice>
-        ))}
+        <Notices tone="info" of={summary.notes.map(sentence)} />
         <FailedPlugins />
       </header>
       <div>

@@ -15,8 +15,9 @@ export interface PixelPanelProps {
   /** From the top left of the mip level, whether or not the picture is flipped. */
   pixel: [x: number, y: number];
   mip: number;
-  /** An array layer or cube face, or a slice of a 3D image. */
-  layer: number;
+  /** An array layer or a cube face. A 3D image has a slice instead. */
+  layer?: number;
+  slice?: number;
   /** Of a multisampled image. */
   sample?: number;
   /** `color`, `depth`, `stencil` or `plane0` to `plane2`. */

@@ -1,6 +1,7 @@
 // Chooses an overlay of the selected draw, and says what its colours mean.
 import type { Overlay, OverlayTile } from "../../generated/methods";
-import { grouped } from "../controls/wording";
+import { Select } from "../controls/select";
+import { counted } from "../controls/wording";
 
 type Key = [colour: string, meaning: string];
 
@@ -15,18 +16,15 @@ const overlays: Record<Overlay, { name: string; passed: Key; failed?: Key }> = {
 
 export function OverlayChoice({ value, onChange }: { value?: Overlay; onChange: (overlay?: Overlay) => void }) {
   return (
-    <select
-      aria-label="Overlay"
+    <Select
+      label="Overlay"
       value={value ?? ""}
-      onChange={(event) => onChange((event.currentTarget.value || undefined) as Overlay | undefined)}
-    >
-      <option value="">No Overlay</option>
-      {Object.entries(overlays).map(([overlay, { name }]) => (
-        <option key={overlay} value={overlay}>
-          {name}
-        </option>
-      ))}
-    </select>
+      options={[
+        ["", "No Overlay"],
+        ...(Object.keys(overlays) as Overlay[]).map((each) => [each, overlays[each].name] as const),
+      ]}
+      onChange={(overlay) => onChange(overlay || undefined)}
+    />
   );
 }
 
@@ -36,7 +34,7 @@ export function OverlayLegend({ overlay, of }: { overlay: Overlay; of: OverlayTi
   const entry = (key: Key | undefined, count: number) =>
     key && (
       <span class="line">
-        <Swatch colour={key[0]} /> {grouped(count)} {count === 1 ? "pixel" : "pixels"} {key[1]}
+        <Swatch colour={key[0]} /> {counted(count, "pixel")} {key[1]}
       </span>
     );
   return (

@@ -1,5 +1,6 @@
 // Chooses an image's aspect or plane, mip, layer, cube face, slice and sample. It offers only what there are several of.
 import type { ImageLayout, Texture, TextureAspect } from "../../generated/methods";
+import { LabelledSelect, numbered } from "../controls/select";
 import type { Part } from "./choices";
 
 const faces = ["+X", "−X", "+Y", "−Y", "+Z", "−Z"];
@@ -30,18 +31,8 @@ interface ChoiceProps {
 
 function Choice({ name, count, value, onChange, label = String }: ChoiceProps) {
   if (count < 2) return null;
-  return (
-    <label class="line">
-      <span class="faint">{name}</span>
-      <select aria-label={name} value={value} onChange={(event) => onChange(event.currentTarget.selectedIndex)}>
-        {Array.from({ length: count }, (_, index) => (
-          <option key={index} value={index}>
-            {label(index)}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
+  const options = numbered(Array.from({ length: count }, (_, index) => label(index) ?? ""));
+  return <LabelledSelect label={name} {...{ value, options, onChange }} />;
 }
 
 interface Props {

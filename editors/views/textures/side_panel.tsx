@@ -70,9 +70,9 @@ export function SidePanel({ choices, texture, source, look, statistics, picked, 
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => element.current?.scrollTo({ top: 0 }), [titles[0]]);
   const pin = (pixel: Pixel) => (choices.pinned.value = pinned ? undefined : { source, name: texture.resource, pixel });
-  const layer = texture.dimensions === 3 ? source.slice : source.layer;
+  const plane = texture.dimensions === 3 ? { slice: source.slice } : { layer: source.layer };
   const sample = texture.samples > 1 ? source.sample : undefined;
-  const place = { at, resource, mip, layer, sample, aspect };
+  const place = { at, resource, mip, ...plane, sample, aspect };
   const contentsOf = (title: string): ComponentChildren => {
     const OfPixel = pixelPanels.find((each) => each.title === title)?.Panel;
     if (OfPixel && !picked) return <p class="faint">Click a pixel, or type its coordinates.</p>;

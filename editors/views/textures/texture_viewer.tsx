@@ -1,11 +1,12 @@
 // The one viewer of images: of an attachment at the selected command, and of any image that is opened.
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Node, Texture } from "../../generated/methods";
+import { useHeld } from "../client/held";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
-import { Empty, Failure, Link, Notice, Tool } from "../controls/controls";
+import { Failure, Link, Notice, Notices, Tool } from "../controls/controls";
 import { ImageViewer, type Pixel, type Viewport } from "../controls/image_viewer";
-import { WhyRestricted } from "../controls/restricted";
+import { Restricted } from "../controls/restricted";
 import { SaveBar } from "../controls/save_bar";
 import { describeImage, pictureUrl, sentence } from "../controls/wording";
 import { useChoices, type Look, type Part } from "./choices";
@@ -37,22 +38,11 @@ interface Props {
   caption?: string;
 }
 
-/** The last value that was ready, so that a view does not go blank between two. */
-function useHeld<T>(value: T | undefined): T | undefined {
-  const held = useRef(value);
-  return (held.current = value ?? held.current);
-}
-
 export function TextureViewer(props: Props) {
   const { replayAllowed } = useHost();
   const query = useQuery("textures/describe", { at: props.at, resource: props.resource });
   const described = useHeld(query.value && !query.busy ? { ...props, texture: query.value } : undefined);
-  if (!replayAllowed)
-    return (
-      <Empty icon="workspace-untrusted">
-        <WhyRestricted />
-      </Empty>
-    );
+  if (!replayAllowed) return <Restricted />;
   if (query.error !== undefined || !described)
     return (
       <div class="texture-viewer" aria-busy={query.busy}>
@@ -192,11 +182,7 @@ function DescribedTexture(props: Props & { texture: Texture; stale: boolean }) {
         />
       )}
       <Failure of={overview.error === undefined ? mask : overview} />
-      {shown?.source.warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Notices tone="warning" of={shown?.source.warnings.map(sentence)} />
       {viewFormat && (
         <Notice tone="info">
           The view reads these bits as {viewFormat}. They are shown in the image’s own format.

@@ -1,5 +1,5 @@
 // Covers the part of an image that is in view with tiles, about one pixel of theirs to one of the screen's.
-import type { Params } from "../client/session";
+import type { Params } from "../client/methods";
 import { useQuery } from "../client/query";
 import type { Viewport } from "../controls/image_viewer";
 import type { Rectangle } from "../controls/pan_zoom";

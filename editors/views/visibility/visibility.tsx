@@ -2,8 +2,7 @@
 import type { DrawVisibility, FunnelStage, VisibilityLink } from "../../generated/methods";
 import { useHost } from "../client/host";
 import { useQuery } from "../client/query";
-import { useSession } from "../client/session";
-import { Failure, NodeLink, Notice, Spinner } from "../controls/controls";
+import { Failure, NodeLink, Notice, Notices, Spinner } from "../controls/controls";
 import { Mark } from "../controls/figures";
 import { WhyRestricted } from "../controls/restricted";
 import { grouped, sentence } from "../controls/wording";
@@ -82,22 +81,13 @@ function Answer({ of: { visible, summary, advice, stages, facts, links, warnings
         </dl>
       )}
       {advice && <p>{advice}</p>}
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="info">
-          {sentence(warning)}
-        </Notice>
-      ))}
+      <Notices tone="info" of={warnings.map(sentence)} />
     </>
   );
 }
 
 export function VisibilityPanel({ draw }: DrawPanelProps) {
-  const version = useSession().device.value;
-  const query = useQuery(
-    "draw/visibility",
-    { node: draw.path },
-    { delay: 150, progress: "Following the draw", version },
-  );
+  const query = useQuery("draw/visibility", { node: draw.path }, { delay: 150, progress: "Following the draw" });
   if (!useHost().replayAllowed) return <WhyRestricted />;
   return (
     <div class="visibility" aria-busy={query.busy}>

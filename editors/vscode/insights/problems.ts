@@ -1,10 +1,10 @@
 // Keeps the insights of every open trace in the Problems panel.
 import * as vscode from "vscode";
 import type { Insight, InsightSeverity } from "../../generated/methods";
+import { messageOf } from "../../views/client/methods";
 import { fileName, grouped, sentence } from "../../views/controls/wording";
 import { bytesSaved, gpuNames, ifRepeated, statusNames, timeSaved } from "../../views/insights/wording";
 import type { TraceDocument } from "../document";
-import { messageOf } from "../text";
 import type { Trace } from "../trace";
 import { Places } from "./places";
 

@@ -1,12 +1,11 @@
 // The command that proves the current trace's insights. The Summary and the Problems panel follow by themselves.
-import * as vscode from "vscode";
 import type { TraceEditor } from "../editor";
 import { notifyWhile } from "../progress";
-import { showFailure } from "../text";
-import { needsTrust, type Trace } from "../trace";
+import type { Trace } from "../trace";
+import { requireTrust } from "../trust";
 
 export async function prove(editor: TraceEditor, trace: Trace): Promise<void> {
-  if (!vscode.workspace.isTrusted) return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
+  if (!requireTrust()) return;
   editor.panel.reveal();
   editor.show("Summary", { insights: true });
   await notifyWhile("Proving the insights", { "Prove Again": "vkscope.proveInsights" }, (token, report) =>

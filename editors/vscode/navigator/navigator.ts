@@ -3,8 +3,10 @@ import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { NodeKind, NodeMark } from "../../generated/methods";
+import { messageOf } from "../../views/client/methods";
 import { grouped, kindIcons } from "../../views/controls/wording";
-import { messageOf, plain } from "../text";
+import { setContext } from "../context";
+import { plain } from "../text";
 import type { Trace } from "../trace";
 import { badgeOf, fetchMarks } from "./marks";
 import { Outline, type Query, type Row } from "./outline";
@@ -19,10 +21,6 @@ const kindColours: Partial<Record<NodeKind, string>> = {
   call: "charts.purple",
   shader: "charts.purple",
 };
-
-function setContext(name: string, value: boolean): void {
-  void vscode.commands.executeCommand("setContext", `vkscope.${name}`, value);
-}
 
 export class Navigator implements vscode.TreeDataProvider<Row> {
   private readonly changes = new vscode.EventEmitter<Row | undefined>();

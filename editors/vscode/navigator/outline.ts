@@ -1,6 +1,6 @@
 // The part of a trace's command tree that has been fetched, under one filter and grouping.
 import type { Node } from "../../generated/methods";
-import type { Params } from "../backend";
+import type { Params } from "../../views/client/methods";
 import type { Trace } from "../trace";
 
 export type Query = Required<

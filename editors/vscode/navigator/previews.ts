@@ -2,8 +2,9 @@
 import * as vscode from "vscode";
 import type { Node } from "../../generated/methods";
 import { KeptPictures, thumbnailBudget } from "../../views/client/kept_pictures";
+import { messageOf } from "../../views/client/methods";
 import { describeImage, pictureUrl } from "../../views/controls/wording";
-import { escaped, messageOf } from "../text";
+import { escaped } from "../text";
 import type { Trace } from "../trace";
 
 /** Twice an icon's size, for dense screens. */

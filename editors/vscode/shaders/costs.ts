@@ -1,9 +1,12 @@
 // Keeps the costs in the user's own shader files in step with the trace, the selection and the files' text.
 import * as vscode from "vscode";
 import type { LineCost, LineCosts, ShaderFile, ShaderSource } from "../../generated/methods";
+import { messageOf } from "../../views/client/methods";
 import { sentence } from "../../views/controls/wording";
-import { messageOf, plain, showFailure } from "../text";
-import { needsTrust, type Trace } from "../trace";
+import { setContext } from "../context";
+import { plain, showFailure } from "../text";
+import type { Trace } from "../trace";
+import { requireTrust } from "../trust";
 import { namesakes, sameText } from "./files";
 import { Gutter } from "./gutter";
 
@@ -74,10 +77,9 @@ export class ShaderCosts {
 
   /** Without a scope, hides them, which also stops the counting. */
   show(scope: CostScope | undefined): void {
-    if (scope && !vscode.workspace.isTrusted)
-      return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
+    if (scope && !requireTrust()) return;
     this.scope = scope;
-    void vscode.commands.executeCommand("setContext", "vkscope.shaderCosts", scope !== undefined);
+    setContext("shaderCosts", scope !== undefined);
     void this.count();
   }
 

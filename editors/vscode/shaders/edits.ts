@@ -2,10 +2,12 @@
 import * as vscode from "vscode";
 import type { EditDiagnostic, ShaderEdits } from "../../generated/methods";
 import { counted } from "../../views/controls/wording";
+import { setContext } from "../context";
 import { notifyWhile } from "../progress";
 import { applyOnSave } from "../settings";
 import { plain, showFailure } from "../text";
-import { needsTrust, type Trace } from "../trace";
+import type { Trace } from "../trace";
+import { requireTrust } from "../trust";
 import { baseName, findInWorkspace, standingOf } from "./files";
 
 type Problem = [vscode.Uri, vscode.Diagnostic];
@@ -69,7 +71,7 @@ export class ShaderEditing {
 
   /** With the text that it has now, saved or not. */
   async apply(document: vscode.TextDocument | undefined): Promise<void> {
-    if (!vscode.workspace.isTrusted) return showFailure(needsTrust, { "Manage Trust": "workbench.trust.manage" });
+    if (!requireTrust()) return;
     if (!document) throw new Error("Open a shader's file first.");
     this.preferred.set(document.uri.fsPath, true);
     if (!(await this.enqueue(document)))
@@ -139,7 +141,7 @@ export class ShaderEditing {
     this.collection.set(outcomes.flatMap(([, { problems }]) => problems).map(([uri, each]) => [uri, [each]]));
     const edits = this.edits?.edits ?? [];
     const failed = outcomes.filter(([, { applied }]) => !applied).map(([file]) => baseName(file));
-    void vscode.commands.executeCommand("setContext", "vkscope.shadersEdited", edits.length + failed.length > 0);
+    setContext("shadersEdited", edits.length + failed.length > 0);
     if (failed.length > 0)
       Object.assign(this.status, {
         text: `$(error) ${plain(failed.join(", "))} not applied`,

@@ -5,9 +5,10 @@ import type { LineCost, ShaderFile } from "../../../generated/methods";
 import { useHost } from "../../client/host";
 import { useQuery } from "../../client/query";
 import { Empty, Failure, Icon, Link } from "../../controls/controls";
-import { Mark, percentage } from "../../controls/figures";
+import { Mark } from "../../controls/figures";
+import { Select } from "../../controls/select";
 import { SourceView, type GutterColumn } from "../../controls/source_view";
-import { grouped } from "../../controls/wording";
+import { grouped, percentage } from "../../controls/wording";
 import { EditLink } from "../../objects/shader_viewer";
 import { Breakdown } from "./breakdown";
 import { divergenceOf } from "./wording";
@@ -83,13 +84,12 @@ export function AnnotatedSource({ node, shader, disassembly, showDisassembly, fi
     <>
       <div class="line file">
         <Icon name="file-code kind-shader" />
-        <select aria-label="File" value={file.id} onChange={(event) => onFile(event.currentTarget.value)}>
-          {files.map(({ id, name, share }) => (
-            <option key={id} value={id}>
-              {name} ({percentage(share)})
-            </option>
-          ))}
-        </select>
+        <Select
+          label="File"
+          value={file.id}
+          options={files.map(({ id, name, share }) => [id, `${name} (${percentage(share)})`] as const)}
+          onChange={onFile}
+        />
         {shader && file.hasText && (
           <EditLink shader={shader} file={file.language === "spirv" ? "" : file.name} line={selected} />
         )}

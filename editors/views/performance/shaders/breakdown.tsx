@@ -1,7 +1,7 @@
 // One line's figures, and its cost by kind of instruction and by type of data.
 import type { CostPart, LineCost } from "../../../generated/methods";
-import { Mark, percentage } from "../../controls/figures";
-import { grouped, humanTime } from "../../controls/wording";
+import { Mark } from "../../controls/figures";
+import { grouped, humanTime, percentage } from "../../controls/wording";
 import { divergenceOf, inWords } from "./wording";
 
 function Parts({ title, all }: { title: string; all: CostPart[] }) {

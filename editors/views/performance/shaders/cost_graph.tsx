@@ -5,11 +5,11 @@ import type { CostNode, CostNodeKind } from "../../../generated/methods";
 import { useQuery } from "../../client/query";
 import { useSession } from "../../client/session";
 import { useTabs, type ViewProps } from "../../client/tabs";
-import { Icon, Link, Tool } from "../../controls/controls";
-import { Mark, percentage } from "../../controls/figures";
+import { Icon, Link, RowLink, Tool } from "../../controls/controls";
+import { Mark } from "../../controls/figures";
 import { FlameGraph } from "../../controls/flame_graph";
 import { Table, type Column } from "../../controls/table";
-import { grouped, humanTime } from "../../controls/wording";
+import { grouped, humanTime, percentage } from "../../controls/wording";
 import { Counting, NoShaders, Notes, ScopeChooser, useScope } from "./scope";
 import "./shaders.css";
 
@@ -66,9 +66,9 @@ function Details({ bar, onSelect }: { bar: Bar; onSelect: (bar: Bar) => void }) 
       cell: (row) => (
         <>
           <Icon name={`${icons[row.data.kind]} cost-${row.data.kind}`} />
-          <button class="link label" tabIndex={-1} title={row.data.label} onClick={() => onSelect(row)}>
+          <RowLink title={row.data.label} onClick={() => onSelect(row)}>
             {row.data.label}
-          </button>
+          </RowLink>
         </>
       ),
     },
@@ -112,14 +112,7 @@ function Details({ bar, onSelect }: { bar: Bar; onSelect: (bar: Bar) => void }) 
         {node !== undefined && <Link onClick={showSource}>Show Source</Link>}
       </section>
       {rows.length > 0 && (
-        <Table
-          label="Parts"
-          columns={columns}
-          count={rows.length}
-          rowAt={(index) => rows[index]}
-          version={`${bar.data.parent} ${label}`}
-          onOpen={onSelect}
-        />
+        <Table label="Parts" columns={columns} rows={rows} version={`${bar.data.parent} ${label}`} onOpen={onSelect} />
       )}
     </>
   );

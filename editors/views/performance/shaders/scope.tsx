@@ -73,7 +73,7 @@ export function ScopeChooser({ scope }: { scope: Scope }) {
 
 /** Stands in for a query that is under way, with its progress under `title`, or that has failed. */
 export function Counting({ query, title }: { query: Query<unknown>; title: string }) {
-  const work = [...useSession().work.value.values()].find((each) => each.title === title);
+  const work = useSession().workTitled(title);
   if (!query.busy) return <Failure of={query} />;
   return (
     <div class="empty counting" role="status">

@@ -4,10 +4,10 @@ import type { LineCost, LineCosts, ShaderCost, ShaderFile } from "../../../gener
 import { useQuery } from "../../client/query";
 import { useSession } from "../../client/session";
 import type { Target, ViewProps } from "../../client/tabs";
-import { Icon, Tool } from "../../controls/controls";
-import { Mark, percentage } from "../../controls/figures";
+import { Icon, RowLink, Tool } from "../../controls/controls";
+import { Mark } from "../../controls/figures";
 import { Table, type Column } from "../../controls/table";
-import { fileName, grouped, humanTime } from "../../controls/wording";
+import { fileName, grouped, humanTime, percentage } from "../../controls/wording";
 import { AnnotatedSource } from "./annotated_source";
 import { Counting, NoShaders, Notes, ScopeChooser, useScope } from "./scope";
 import "./shaders.css";
@@ -57,14 +57,12 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
       width: 96,
       cell: (shader) => (
         <>
-          <button
-            class="link label"
-            tabIndex={-1}
+          <RowLink
             title={`${shader.entryPoint}${shader.invocations === undefined ? "" : `, ${grouped(shader.invocations)} invocations`}`}
             onClick={() => openShader(shader)}
           >
             {inWords(shader.stage)}
-          </button>
+          </RowLink>
           {shader.notes.length > 0 && (
             <span class="line" title={shader.notes.join("\n")}>
               <Icon name="info faint" />
@@ -79,9 +77,9 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
       width: 76,
       grow: 1,
       cell: ({ pipeline, pipelineLabel }) => (
-        <button class="link label" tabIndex={-1} title={pipelineLabel} onClick={() => session.goTo(pipeline)}>
+        <RowLink title={pipelineLabel} onClick={() => session.goTo(pipeline)}>
           {pipelineLabel}
-        </button>
+        </RowLink>
       ),
     },
     shareColumn(shaders),
@@ -105,20 +103,8 @@ function Overview({ costs, onPlace }: { costs: LineCosts; onPlace: (place: Place
   ];
   return (
     <div class="lists">
-      <Table
-        label="Stages"
-        columns={shaderColumns}
-        count={shaders.length}
-        rowAt={(at) => shaders[at]}
-        onSelect={openShader}
-      />
-      <Table
-        label="Hottest Lines"
-        columns={lineColumns}
-        count={lines.length}
-        rowAt={(at) => lines[at]}
-        onSelect={openLine}
-      />
+      <Table label="Stages" columns={shaderColumns} rows={shaders} onSelect={openShader} />
+      <Table label="Hottest Lines" columns={lineColumns} rows={lines} onSelect={openLine} />
     </div>
   );
 }
