@@ -32,12 +32,18 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 set(VKSCOPE_SANITIZER "" CACHE STRING "A value for -fsanitize, such as thread")
 if(VKSCOPE_SANITIZER)
-  add_compile_options(-fsanitize=${VKSCOPE_SANITIZER} -O1)
+  # An enum in a trace, or from a newer driver, may hold any bits, and no build of ours assumes otherwise.
+  add_compile_options(-fsanitize=${VKSCOPE_SANITIZER} -fno-sanitize=enum -O1)
   add_link_options(-fsanitize=${VKSCOPE_SANITIZER})
-  # An enum in a damaged trace may hold any bits, and no build of ours assumes otherwise.
-  if(VKSCOPE_SANITIZER MATCHES fuzzer)
-    add_compile_options(-fno-sanitize=enum -fno-sanitize-recover=all)
-  endif()
+endif()
+if(VKSCOPE_SANITIZER MATCHES fuzzer)
+  add_compile_options(-fno-sanitize-recover=all)
+elseif(VKSCOPE_SANITIZER MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # The tests spend their time in the driver, so optimising would cost more than it saves.
+  add_compile_options(-O0)
+  # The layer brings the runtime into programs that were built without it.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-shared-libasan LINKER:-rpath,${runtime})
 endif()
 
 # A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's

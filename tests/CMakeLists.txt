@@ -27,8 +27,21 @@ function(vkscope_isolate_test name)
   if(VKSCOPE_ENVIRONMENT)
     list(APPEND changes PATH=path_list_prepend:${VKSCOPE_ENVIRONMENT}/bin)
   endif()
+  set(seconds 600)
+  if(VKSCOPE_SANITIZER MATCHES address)
+    set(seconds 1800)
+    set(log "log_path='${PROJECT_BINARY_DIR}/reports/${name}'")
+    list(APPEND changes
+      VKSCOPE_SANITIZED=set:1
+      # Programs that were built without the runtime load it late, with the layer.
+      ASAN_OPTIONS=set:${log}:verify_asan_link_order=0:detect_odr_violation=0:allocator_may_return_null=1
+      UBSAN_OPTIONS=set:${log}:print_stacktrace=1
+      "LSAN_OPTIONS=set:suppressions='${PROJECT_SOURCE_DIR}/tests/support/leaks.txt':print_suppressions=0"
+      # A leak's stack is lost with its library.
+      VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING=set:1)
+  endif()
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/cache)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${changes}" TIMEOUT 600 SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${changes}" TIMEOUT ${seconds} SKIP_RETURN_CODE 77)
 endfunction()
 
 # A doctest program in bin/, where it finds vkscope's parts as the real program does. LINK may name `rapidcheck`.

@@ -61,6 +61,7 @@ Fate fateOf(VkDevice device, std::span<const VkCommandBuffer> commandBuffers) {
   if (number == settings.crashAt) {
     const rlimit noCore{};
     setrlimit(RLIMIT_CORE, &noCore);
+    std::signal(SIGSEGV, SIG_DFL);  // A sanitizer would report it as a fault of ours.
     std::raise(SIGSEGV);
   }
   if (number != settings.loseAt) return number == settings.hangAt ? Fate::Hangs : Fate::Runs;

@@ -9,9 +9,9 @@ vkscope_test(stress_test
   SOURCES stress_test.cpp ../scenes/program.cpp
   LINK replay_trace
   NEEDS vkscope_churn vkscope_layer)
-if(NOT VKSCOPE_SANITIZER)
+if(NOT VKSCOPE_SANITIZER STREQUAL thread)
   add_dependencies(stress_test vkscope vkscope_worker)
-elseif(VKSCOPE_SANITIZER STREQUAL thread)
+else()
   # The driver is not instrumented, so the sanitizer sees its memcpy and malloc but not how its threads wait for each other.
   file(CONFIGURE OUTPUT driver.suppressions CONTENT "called_from_lib:libvulkan_lvp.so\ncalled_from_lib:libLLVM\n")
   set_tests_properties(stress_test PROPERTIES ENVIRONMENT

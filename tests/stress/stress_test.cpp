@@ -38,14 +38,10 @@ int64_t numberAfter(const std::string& output, std::string_view words) {
   return std::stoll(output.substr(output.find(words) + words.size()));
 }
 
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
-
 TEST_CASE("the idle layer's heap does not grow with frames that create and destroy objects") {
-  if (kSanitized) SKIP_TEST("a sanitizer replaces the heap that this counts");
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  SKIP_TEST("a sanitizer replaces the heap that this counts");
+#endif
   constexpr int kFrames = 2000;
   const test::TemporaryFolder folder;
   const std::string alone = runChurn({}, 1, kFrames);
@@ -70,9 +66,10 @@ TEST_CASE("four threads record, create, destroy and submit while a capture begin
   const auto submits = std::ranges::count(events, api::CallId::QueueSubmit, &api::Record::call);
   CHECK(std::abs(submits - 100) <= 3);
 
-  if (kSanitized) return;  // That build has no replayer.
+#ifndef __SANITIZE_THREAD__  // That build has no replayer.
   const scenes::Outcome replay = scenes::run({besideThis("vkscope"), "replay", path, "--validate"});
   CHECK_MESSAGE(replay.status == 0, replay.output, replay.errors);
+#endif
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 // The layer is loaded into other people's programs, so it brings nothing with it and shows nothing of itself.
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <sstream>
 
 #include "replay/base/installation.h"
 #include "tests/scenes/trace.h"
+#include "tests/support/skip.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -34,6 +36,7 @@ TEST_CASE("the layer exports only the loader's entry points") {
 }
 
 TEST_CASE("the layer needs only glibc's libraries") {
+  if (std::getenv("VKSCOPE_SANITIZED")) SKIP_TEST("this layer needs the runtime of the sanitizers");
   Strings needed = lastWords({VKSCOPE_READELF, "--dynamic"}, "(NEEDED)");
   CHECK(std::erase(needed, "[libc.so.6]") == 1);
   for (const char* part : {"[libm.so.", "[libdl.so.", "[libpthread.so.", "[librt.so.", "[ld-linux"})
