@@ -108,7 +108,7 @@ std::shared_ptr<Work> Capture::prepare(const Retained& submit, const std::shared
   std::unordered_map<Id, ImageUse> uses = findAccesses(*work, objects, seen);
   awaitOutsideWrites(stream_, *work, binaryWaits);
   for (const auto& resource : work->reach) {
-    reached_.emplace(resource->id, resource);
+    noteReached(resource);
     if (resource->type == VK_OBJECT_TYPE_BUFFER) {
       reachBuffer(resource, queue);
     } else if (!resource->swapchain || uses.contains(resource->id)) {
@@ -284,7 +284,7 @@ void Capture::present(const Retained& call, const std::shared_ptr<Queue>& queue,
     for (const Object* child : swapchain->children) {
       const auto image = std::static_pointer_cast<Resource>(objects.get(child->id));
       if (image->swapchainIndex != info.pImageIndices[i]) continue;
-      reached_.emplace(image->id, image);
+      noteReached(image);
       images_.reach(image, queue, {FirstAccesses(image->layouts.size(), Kind::Read)}, waits, clock_);
       images_.presented(image->id);
     }
@@ -303,16 +303,22 @@ void Capture::mapped(const Memory& memory) {
   images_.mapped(memory);
 }
 
-void Capture::retireContents(Id resource) {
-  buffers_.retire(resource);
-  exposedBuffers_.retire(resource);
-  images_.retire(resource);
+void Capture::noteReached(const std::shared_ptr<Resource>& resource) {
+  if (reached_.try_emplace(resource->id, resource).second && resource->memory)
+    reachedIn_.emplace(resource->memory->id, resource->id);
+}
+
+void Capture::retireContents(const Resource& resource) {
+  if (resource.memory) reachedIn_.erase({resource.memory->id, resource.id});
+  buffers_.retire(resource.id);
+  exposedBuffers_.retire(resource.id);
+  images_.retire(resource.id);
 }
 
 void Capture::retireWhere(const std::function<bool(const Resource&)>& goes) {
   std::erase_if(reached_, [&](const auto& entry) {
     if (!goes(*entry.second)) return false;
-    retireContents(entry.first);
+    retireContents(*entry.second);
     return true;
   });
 }
@@ -320,9 +326,10 @@ void Capture::retireWhere(const std::function<bool(const Resource&)>& goes) {
 void Capture::retire(Object& object) {
   if (isResource(object)) {
     reached_.erase(object.id);
-    retireContents(object.id);
+    retireContents(static_cast<Resource&>(object));
   } else if (object.type == VK_OBJECT_TYPE_DEVICE_MEMORY) {
-    retireWhere([&](const Resource& resource) { return resource.memory.get() == &object; });
+    for (auto next = reachedIn_.lower_bound({object.id, 0}); next != reachedIn_.end() && next->first == object.id;)
+      if (const auto reached = reached_.extract((next++)->second)) retireContents(*reached.mapped());
     buffers_.forget(object.id);
     tenants_.erase(object.id);
   } else if (isDevice(object)) {

@@ -46,7 +46,8 @@ class Capture {
   void storeStructures(const Device& device);
   void findOpaqueWrites(const Device& device, const api::Record& command, const PinnedObjects& objects);
   void reachBuffer(const std::shared_ptr<Resource>& buffer, const std::shared_ptr<Queue>& queue);
-  void retireContents(Id resource);
+  void noteReached(const std::shared_ptr<Resource>& resource);
+  void retireContents(const Resource& resource);
   void retireWhere(const std::function<bool(const Resource&)>& goes);
 
   const state::DescriptorSets& sets_;
@@ -62,6 +63,7 @@ class Capture {
   state::ShaderUses shaders_;
   state::WrittenQueries queries_;
   std::map<Id, std::shared_ptr<Resource>> reached_;
+  std::set<std::pair<Id, Id>> reachedIn_;            // The same, by their memory.
   std::unordered_map<Id, uint64_t> storedVersions_;  // Of each command buffer.
   bool closed_ = false;
 };

@@ -34,9 +34,8 @@ void displaceAliases(const Resource& image) {
   if (!image.memory || !image.placement || image.imageInfo().tiling != VK_IMAGE_TILING_OPTIMAL) return;
   state::RangeMap<Id>& holders = image.memory->holders;
   if (holders.without(*image.placement, image.id).empty()) return;
-  holders.forEach([&](state::Range range, Id holder) {
-    const auto other =
-        holder != image.id && state::intersection(range, *image.placement).size ? imageOf(holder) : nullptr;
+  holders.forEachIn(*image.placement, [&](state::Range, Id holder) {
+    const auto other = holder != image.id ? imageOf(holder) : nullptr;
     if (other && !areTwins(*other, image)) std::ranges::fill(other->layouts, VK_IMAGE_LAYOUT_UNDEFINED);
   });
   holders.set(*image.placement, image.id);

@@ -40,12 +40,9 @@ class RangeMap {
   // The parts of `within` that have this value, in order.
   std::vector<Range> with(Range within, Value value) const {
     std::vector<Range> parts;
-    auto piece = pieces_.upper_bound(within.offset);
-    if (piece != pieces_.begin()) --piece;
-    for (; piece != pieces_.end() && piece->first < endOf(within); ++piece) {
-      const Range part = intersection(within, {piece->first, piece->second.end - piece->first});
-      if (part.size && piece->second.value == value) parts.push_back(part);
-    }
+    forEachIn(within, [&](Range part, const Value& its) {
+      if (its == value) parts.push_back(part);
+    });
     return parts;
   }
 
@@ -65,6 +62,16 @@ class RangeMap {
   template <class Visit>
   void forEach(Visit visit) const {
     for (const auto& [start, piece] : pieces_) visit(Range{start, piece.end - start}, piece.value);
+  }
+
+  // The same for the parts of `within`, at no cost for the rest.
+  template <class Visit>
+  void forEachIn(Range within, Visit visit) const {
+    auto piece = pieces_.upper_bound(within.offset);
+    if (piece != pieces_.begin()) --piece;
+    for (; piece != pieces_.end() && piece->first < endOf(within); ++piece)
+      if (const Range part = intersection(within, {piece->first, piece->second.end - piece->first}); part.size)
+        visit(part, piece->second.value);
   }
 
   bool empty() const { return pieces_.empty(); }
