@@ -208,9 +208,9 @@ class Recorder final : public Recording {
   }
 
  private:
-  std::vector<model::NodeIndex> settersSoFar() const {
-    return model::settersBefore(context_.model.tree(), batch_, next_,
-                                [this](model::NodeIndex node) { return leavesOut(node); });
+  std::vector<model::NodeIndex> settersSoFar() {
+    return setters_.before(context_.model.tree(), batch_, next_,
+                           [this](model::NodeIndex node) { return leavesOut(node); });
   }
 
   void recordAsEdited(model::NodeIndex node) {
@@ -373,6 +373,7 @@ class Recorder final : public Recording {
   api::RecordCopy copy_;
   BoundShaders shaders_{vk_, context_.objects, commands_};
   model::NodeIndex next_ = model::kRoot;
+  model::SetterCursor setters_;
   std::vector<Query> openQueries_;
   bool conditional_ = false;
   bool feedback_ = false;
@@ -444,7 +445,8 @@ void recordPass(const BatchContext& context, const model::Step& batch, model::No
   const model::Tree& tree = context.model.tree();
   Recorder recorder(context, batch, changes, commands);
   if (changes.probe) changes.probe->beginCommands(recorder);
-  for (const model::NodeIndex setter : model::settersBefore(tree, batch, pass)) recorder.record(tree[setter].call);
+  for (const model::NodeIndex setter : context.state.setters.before(tree, batch, pass))
+    recorder.record(tree[setter].call);
   recordNodes(context, recorder, pass, stop.value_or(tree[pass].end - 1), true, false, changes);
   context.activity.node = pass;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replay/engine/live_objects.h"
+#include "replay/model/setters.h"
 #include "replay/state/queries.h"
 
 namespace vkscope::engine {
@@ -11,6 +12,7 @@ namespace vkscope::engine {
 struct RunState {
   std::unordered_map<api::Id, state::Layouts> layouts;  // Of the images reached so far.
   state::WrittenQueries queries;
+  model::SetterCursor setters;  // For passes that run alone.
 };
 
 struct BatchContext {

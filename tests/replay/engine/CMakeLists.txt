@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../model/*.cpp)
-vkscope_test(replay_test SOURCES ${sources} LINK test_scenes)
+vkscope_test(replay_test SOURCES ${sources} LINK test_scenes replay_model)
