@@ -1,5 +1,8 @@
 #include "replay/engine/measure.h"
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "replay/engine/command_groups.h"
 #include "replay/engine/counter_probe.h"
 #include "replay/engine/measured_rows.h"
@@ -15,11 +18,27 @@ using Mode = Timer::Mode;
 constexpr uint32_t kSideRuns = 3;
 constexpr uint32_t kMostSamples = 1000;
 
+// Most of a game's bytes and images are only read, and restoring them would take longer than the work that is timed.
+std::unordered_set<api::Id> neverChanged(const model::AccessTable& table) {
+  const auto restores = [](const model::PlacedAccess& access) { return access.how.use == state::Use::Restore; };
+  const auto reads = [](const model::PlacedAccess& access) { return access.kind == state::Access::Kind::Read; };
+  std::unordered_set<api::Id> found;
+  for (const auto& [id, usage] : table.resources())
+    if (!usage.aliased && std::all_of(std::ranges::find_if_not(usage.accesses, restores), usage.accesses.end(), reads))
+      found.insert(id);
+  return found;
+}
+
 class Measurer {
  public:
-  Measurer(const model::Model& model, Replayer& replayer, const MeasureRequest& request, Replayer::Run run,
-           std::vector<Measurement> rows)
-      : model_(model), replayer_(replayer), request_(request), run_(std::move(run)), result_{std::move(rows)} {}
+  Measurer(const model::Model& model, const model::AccessTable& table, Replayer& replayer,
+           const MeasureRequest& request, Replayer::Run run, std::vector<Measurement> rows)
+      : model_(model),
+        table_(table),
+        replayer_(replayer),
+        request_(request),
+        run_(std::move(run)),
+        result_{std::move(rows)} {}
 
   Measurements take() && {
     const bool canCount = nameWhatIsMissing();
@@ -66,6 +85,7 @@ class Measurer {
     run_.progressFrom = static_cast<double>(result_.replays) / expected_;
     run_.progressTo = static_cast<double>(++result_.replays) / expected_;
     replayer_.run(run_);
+    if (result_.replays == 1) run_.unchanged = neverChanged(table_);
   }
 
   Timer::Times time(const std::vector<Section>& sections, Mode mode) {
@@ -139,6 +159,7 @@ class Measurer {
   }
 
   const model::Model& model_;
+  const model::AccessTable& table_;
   Replayer& replayer_;
   const MeasureRequest& request_;
   Replayer::Run run_;
@@ -159,7 +180,7 @@ Measurements measure(const model::Model& model, const model::AccessTable& table,
   Replayer::Run run = runReaching(model, table, everything || request.commandsOf.empty() ? root : request.commandsOf);
   // A stop inside a batch would have its last pass store what the program discards.
   if (run.stop && run.stop->step < model.steps().size()) run.stop->node = model.steps()[run.stop->step].end;
-  if (!rows.empty()) return Measurer(model, replayer, request, std::move(run), std::move(rows)).take();
+  if (!rows.empty()) return Measurer(model, table, replayer, request, std::move(run), std::move(rows)).take();
   replayer.run(run);
   return {};
 }

@@ -136,24 +136,32 @@ void Memory::freeAll() {
   hasFreed_ = false;
 }
 
-void Memory::fill(uint32_t pattern) {
+void Memory::fill(uint32_t pattern, const std::unordered_set<api::Id>& spared) {
   pattern_ = pattern;
+  const auto isSpared = [&](const auto& place) { return spared.contains(place.first); };
   device_.filler->run([&](VkCommandBuffer commands) {
-    for (const auto& [key, home] : homes_)
+    for (const auto& [key, home] : homes_) {
+      if (std::ranges::any_of(home.arrangement.places, isSpared)) {
+        for (const auto& place : home.arrangement.places)
+          if (!isSpared(place)) fill(commands, home, place.second);
+        continue;
+      }
       for (const MemoryPool::Lease& lease : home.leases)
         if (lease.block) fill(commands, *lease.block, lease.range);
+    }
   });
 }
 
 void Memory::refill(api::Id resource) {
   const auto home = homes_.find(keyOf(*model_.findResource(resource)));
   if (home == homes_.end()) return;
-  const Arrangement::Place& place = home->second.arrangement.places.at(resource);
-  const MemoryPool::Lease& lease = home->second.leases[place.start.region];
-  if (!lease.block) return;
-  device_.filler->run([&](VkCommandBuffer commands) {
-    fill(commands, *lease.block, {lease.range.offset + place.start.offset, place.size});
-  });
+  device_.filler->run(
+      [&](VkCommandBuffer commands) { fill(commands, home->second, home->second.arrangement.places.at(resource)); });
+}
+
+void Memory::fill(VkCommandBuffer commands, const Home& home, const Arrangement::Place& place) const {
+  const MemoryPool::Lease& lease = home.leases[place.start.region];
+  if (lease.block) fill(commands, *lease.block, {lease.range.offset + place.start.offset, place.size});
 }
 
 void Memory::fill(VkCommandBuffer commands, const MemoryPool::Block& block, state::Range range) const {

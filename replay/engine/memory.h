@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <unordered_set>
 
 #include "replay/engine/arrangement.h"
 #include "replay/engine/memory_pool.h"
@@ -18,8 +19,8 @@ class Memory {
   void bindApart(model::Resource resource, uint64_t handle);
   void forgetApart(api::Id resource) { homes_.erase({0, resource}); }
   // Sets all memory, also what is allocated later, to the pattern: what the program left undefined is then the same
-  // in every replay, or on purpose different.
-  void fill(uint32_t pattern);
+  // in every replay, or on purpose different. Those that are spared must share no bytes with the others.
+  void fill(uint32_t pattern, const std::unordered_set<api::Id>& spared = {});
   // Frees what stands in for one of the program's allocations. Its resources cannot be used again.
   void free(api::Id memory);
   bool hasFreed() const { return hasFreed_; }
@@ -56,6 +57,7 @@ class Memory {
   const MemoryPool::Lease& leaseOf(Home& home, size_t region, const model::Resource& resource,
                                    const VkMemoryDedicatedAllocateInfo* dedicated = nullptr);
   void fill(VkCommandBuffer commands, const MemoryPool::Block& block, state::Range range) const;
+  void fill(VkCommandBuffer commands, const Home& home, const Arrangement::Place& place) const;
   void findWrites(const Arrangement& arrangement);
   void share(const Write& write, VkCommandBuffer commands);
 

@@ -17,11 +17,18 @@ Replayer::Replayer(const model::Model& model, const Instance& instance, VkPhysic
 }
 
 void Replayer::run(const Run& run) {
-  run.repeats ? resetAllQueries() : restart(run.undefinedPattern, run.changes.edited);
+  const auto hasFreed = [](auto& each) { return each.second.objects.memory().hasFreed(); };
+  const bool keeps = !run.unchanged.empty() && std::ranges::none_of(devices_, hasFreed);
+  if (keeps) {
+    restartBut(run.unchanged, run.undefinedPattern);
+  } else {
+    run.repeats ? resetAllQueries() : restart(run.undefinedPattern, run.changes.edited);
+  }
   const size_t count = run.stop ? std::min(run.stop->step + 1, model_.steps().size()) : model_.steps().size();
   for (size_t index = 0; index < count; ++index) {
     if (activity_.cancel) fail(ErrorCode::Cancelled, "cancelled");
-    if (!run.takeStep || !run.takeStep(index)) runStep(run, index);
+    const bool isDone = keeps && restoresNothingNew(model_.steps()[index], run.unchanged);
+    if (!isDone && !(run.takeStep && run.takeStep(index))) runStep(run, index);
     if (run.afterStep) run.afterStep(index);
     activity_.fraction =
         std::lerp(run.progressFrom, run.progressTo, static_cast<double>(index + 1) / static_cast<double>(count));
@@ -62,6 +69,25 @@ void Replayer::restart(uint32_t undefinedPattern, const std::shared_ptr<const Ed
     on.objects.addressTable().forgetMiss();
   }
   resetAllQueries();
+}
+
+void Replayer::restartBut(const std::unordered_set<api::Id>& kept, uint32_t undefinedPattern) {
+  std::erase_if(state_.layouts, [&](const auto& each) { return !kept.contains(each.first); });
+  for (auto& [id, on] : devices_) {
+    on.objects.memory().fill(undefinedPattern, kept);
+    on.objects.addressTable().forgetMiss();
+  }
+  resetAllQueries();
+}
+
+bool Replayer::restoresNothingNew(const model::Step& step, const std::unordered_set<api::Id>& kept) const {
+  const api::Id subject = step.isBatch() ? 0 : model::subjectOf(step.record);
+  if (!kept.contains(subject) || step.record.call == api::CallId::TraceCheck) return false;
+  const auto* given = step.record.get<api::TraceImageLayouts>();
+  if (!given) return true;
+  const auto present = state_.layouts.find(subject);
+  return present != state_.layouts.end() &&
+         std::ranges::equal(present->second, api::items(given->pLayouts, given->layoutCount));
 }
 
 void Replayer::resetAllQueries() {

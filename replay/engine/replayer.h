@@ -1,6 +1,8 @@
 // Runs a trace's steps on a physical device, from the start up to a position.
 #pragma once
 
+#include <unordered_set>
+
 #include "replay/engine/batch.h"
 #include "replay/model/access_table.h"
 
@@ -19,6 +21,8 @@ class Replayer {
     double progressTo = 1;
     // It goes on from what the last run left, which had the same changes and freed no memory.
     bool repeats = false;
+    // The last run had the same stop and edits, and these still hold the contents that it gave them.
+    std::unordered_set<api::Id> unchanged;
     // Given each step's place. The first is true for a step that it has done in its own way, or wants left out.
     std::function<bool(size_t step)> takeStep;
     std::function<void(size_t step)> afterStep;
@@ -51,6 +55,8 @@ class Replayer {
     LiveObjects objects;
   };
 
+  void restartBut(const std::unordered_set<api::Id>& kept, uint32_t undefinedPattern);
+  bool restoresNothingNew(const model::Step& step, const std::unordered_set<api::Id>& kept) const;
   void resetAllQueries();
   void runStep(const Run& run, size_t index);
   void resetQueries(OnDevice& on, api::Id pool, uint32_t first, uint32_t count);

@@ -419,5 +419,29 @@ TEST_CASE("a device that lacks timestamps or a kind of query gives the rest, and
   }
 }
 
+TEST_CASE("each timed replay starts from the same contents, though what is only read is restored once") {
+  SKIP_ON_MESA_22("crashes at a query after a push to graphics stages with no graphics pipeline bound");
+  Scene scene({.frames = "2"});
+  // Neighbours in one allocation.
+  VkDeviceMemory memory = scene.allocate(3072);
+  const Buffer constant = scene.buffer("constant", {.size = 64, .place = {memory, 0}});
+  const Buffer changed = scene.buffer("changed", {.size = 64, .place = {memory, 1024}});
+  const Buffer sum = scene.buffer("sum", {.size = 64, .place = {memory, 2048}});
+  const Image texture = scene.image("texture");
+  const Image target = scene.colorImage("target");
+  scene.fill(constant, 5).fill(changed, 100).clear(texture, kGreen);
+  scene.endFrame();
+  scene.dispatch({kAddShader, {storage(constant), storage(sum)}, {2}});
+  scene.dispatch({kAccumulateShader, {storage(changed)}, {1}});
+  // The texture ends in another layout than it begins in.
+  scene.pass().clear(target).draw({.fragment = kFetchShader, .bindings = {sampled(texture)}}).store(target);
+  scene.endFrame();
+
+  Measuring trace(scene);
+  trace.checkOutput("sum", Words(16, 7));
+  trace.checkOutput("changed", Words(16, 101));
+  trace.checkOutput("target", Words(kArea, kGreen));
+}
+
 }  // namespace
 }  // namespace vkscope::scenes
