@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "replay/model/overlaps.h"
 #include "replay/state/twins.h"
 
 namespace vkscope::engine {
@@ -15,16 +16,11 @@ bool isLinear(const Tenant& tenant) {
   return tenant.resource->buffer || tenant.resource->image->tiling == VK_IMAGE_TILING_LINEAR;
 }
 
-NodeIndex deathOf(const model::Resource& resource) {
-  return resource.destroyed == model::kRoot ? UINT32_MAX : resource.destroyed;
-}
-
-// Whether one can read what the other wrote. One that takes a destroyed resource's place has contents of its own in
-// the trace, and an optimal image's bytes mean something only to its twin.
+// Of two that exist at the same time: whether one can read what the other wrote. An optimal image's bytes mean
+// something only to its twin.
 bool share(const Tenant& a, const Tenant& b) {
   const model::Resource& first = *a.resource;
   const model::Resource& second = *b.resource;
-  if (first.created >= deathOf(second) || second.created >= deathOf(first)) return false;
   if (isLinear(a) || isLinear(b))
     return isLinear(a) && isLinear(b) && state::intersection(extentOf(first), extentOf(second)).size;
   return first.offset == second.offset && state::areTwins(*first.image, *second.image);
@@ -93,21 +89,24 @@ std::vector<Group> groupsOf(const std::vector<Tenant>& tenants) {
     while (leader[index] != index) index = leader[index] = leader[leader[index]];
     return index;
   };
-  std::vector<bool> overlaps(tenants.size());
-  for (size_t i = 0; i < tenants.size(); ++i) {
-    const uint64_t end = endOf({tenants[i].resource->offset, tenants[i].resource->bytes});
-    for (size_t j = i + 1; j < tenants.size() && tenants[j].resource->offset < end; ++j) {
-      overlaps[i] = overlaps[j] = true;
-      if (share(tenants[i], tenants[j])) leader[leaderOf(j)] = leaderOf(i);
-    }
-  }
+  std::vector<model::Tenancy> tenancies;
+  tenancies.reserve(tenants.size());
+  for (const Tenant& tenant : tenants) tenancies.push_back(model::tenancyOf(*tenant.resource));
+  // One that takes a destroyed resource's place has contents of its own in the trace.
+  for (const auto& [i, j] : model::findOverlaps(tenancies))
+    if (share(tenants[i], tenants[j])) leader[leaderOf(j)] = leaderOf(i);
+
+  uint64_t farthest = 0;
   std::vector<Group> groups(tenants.size());
   for (size_t i = 0; i < tenants.size(); ++i) {
     Group& group = groups[leaderOf(i)];
     group.tenants.push_back(&tenants[i]);
-    group.birth = std::min(group.birth, tenants[i].resource->created);
-    group.death = std::max(group.death, deathOf(*tenants[i].resource));
-    group.overlaps |= overlaps[i];
+    const auto& [bytes, from, until] = tenancies[i];
+    group.birth = std::min(group.birth, from);
+    group.death = std::max(group.death, until);
+    group.overlaps |=
+        bytes.offset < farthest || (i + 1 < tenants.size() && tenancies[i + 1].bytes.offset < endOf(bytes));
+    farthest = std::max(farthest, endOf(bytes));
   }
   std::erase_if(groups, [](const Group& group) { return group.tenants.empty(); });
   std::ranges::stable_sort(groups, {}, &Group::birth);

@@ -2,19 +2,17 @@
 
 #include <tuple>
 
+#include "replay/model/overlaps.h"
+
 namespace vkscope::model {
 namespace {
 
-bool areAlike(const Resource& a, const Resource& b) {
-  const auto layoutOf = [](const Resource& each) {
-    const VkImageCreateInfo& info = *each.image;
-    return std::tuple(each.offset, info.imageType, info.format, info.extent.width, info.extent.height,
-                      info.extent.depth, info.mipLevels, info.arrayLayers, info.samples, info.tiling);
-  };
-  return a.image && b.image && layoutOf(a) == layoutOf(b);
+// Images for which this is equal are alike.
+auto imageLikenessOf(const Resource& image) {
+  const VkImageCreateInfo& info = *image.image;
+  return std::tuple(image.memory, image.offset, info.imageType, info.format, info.extent.width, info.extent.height,
+                    info.extent.depth, info.mipLevels, info.arrayLayers, info.samples, info.tiling);
 }
-
-bool endsBefore(const Resource& a, const Resource& b) { return a.destroyed != kRoot && a.destroyed < b.created; }
 
 }  // namespace
 
@@ -52,28 +50,30 @@ std::vector<state::Range> partsOf(const Resource* resource, const state::Access&
 }
 
 WriterPlaces::WriterPlaces(const Model& model, const AccessTable& table) {
-  std::vector<const Resource*> aliased;
+  std::map<Id, std::vector<const Resource*>> aliased;  // By memory.
+  std::map<decltype(imageLikenessOf({})), Id> firstAlike;
   for (const auto& [id, usage] : table.resources()) {
     const Resource* resource = model.findResource(id);
     if (!resource || !usage.aliased) continue;
-    aliased.push_back(resource);
-    if (resource->buffer) places_[id] = {&writers_[resource->memory], resource->offset};
+    aliased[resource->memory].push_back(resource);
+    if (resource->buffer) {
+      places_[id] = {&writers_[resource->memory], resource->offset};
+    } else {
+      places_[id] = {&writers_[firstAlike.try_emplace(imageLikenessOf(*resource), id).first->second]};
+    }
   }
-  std::ranges::sort(aliased, {}, [](const Resource* each) { return std::tuple(each->memory, each->offset, each->id); });
-  for (size_t i = 0; i < aliased.size(); ++i) {
-    const Resource& first = *aliased[i];
-    const uint64_t end = state::endOf({first.offset, first.bytes});
-    for (size_t j = i + 1; j < aliased.size() && aliased[j]->memory == first.memory && aliased[j]->offset < end; ++j)
-      relate(first, *aliased[j]);
+  for (auto& [memory, resources] : aliased) {
+    std::ranges::stable_sort(resources, {}, &Resource::offset);
+    std::vector<Tenancy> tenancies;
+    tenancies.reserve(resources.size());
+    for (const Resource* resource : resources) tenancies.push_back(tenancyOf(*resource));
+    for (const auto& [earlier, later] : findOverlaps(tenancies)) relate(*resources[earlier], *resources[later]);
   }
 }
 
 void WriterPlaces::relate(const Resource& earlier, const Resource& later) {
-  const bool alike = areAlike(earlier, later);
-  if (alike) of(later.id).writers = of(earlier.id).writers;
-  if (endsBefore(earlier, later) || endsBefore(later, earlier)) return;
   of(earlier.id).shared = of(later.id).shared = true;
-  if (alike || (earlier.buffer && later.buffer)) return;
+  if (of(earlier.id).writers == of(later.id).writers) return;
 
   const state::Range common = state::intersection({earlier.offset, earlier.bytes}, {later.offset, later.bytes});
   const auto overlapOf = [&](const Resource& other) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "replay/model/overlaps.h"
+
 namespace vkscope::plugins::insights {
 namespace {
 
@@ -29,6 +31,17 @@ Holdings::Holdings(const Analysis& analysis)
   model::Outputs outputs = findOutputs(model_);
   outputs_ = std::move(outputs.exposed);
   for (const model::Outputs::Look& look : outputs.looks) outputs_.insert(look.resource);
+
+  for (const auto& [id, allocation] : account_.allocations()) {
+    if (allocation.overlaps.empty()) continue;
+    std::vector<model::Tenancy> tenancies;
+    tenancies.reserve(allocation.tenants.size());
+    for (const auto& [resident, range] : allocation.tenants)
+      tenancies.push_back({range, resident->existence.from, resident->existence.until});
+    for (const auto& [first, second] : model::findOverlaps(tenancies))
+      if (allocation.tenants[first].resident != allocation.tenants[second].resident)
+        sharing_.insert({allocation.tenants[first].resident, allocation.tenants[second].resident});
+  }
 }
 
 std::span<const model::PlacedAccess> Holdings::accessesOf(const Resident& resident) const {
@@ -59,21 +72,6 @@ bool Holdings::seesWholeLife(const Existence& existence) const {
 
 bool Holdings::isOutput(const Resident& resident) const {
   return resident.external || outputs_.contains(resident.resource->id) || hostCanCopy(*resident.resource);
-}
-
-bool Holdings::sharesMemory(const Resident& resident) const {
-  if (!resident.shares) return false;
-  for (const model::Place& place : resident.places) {
-    const model::Allocation* allocation = account_.findAllocation(place.space);
-    if (!allocation) continue;
-    for (const model::Allocation::Tenant& tenant : allocation->tenants) {
-      if (tenant.range.offset >= state::endOf(place.range)) break;
-      if (tenant.resident != &resident && coexist(tenant.resident->existence, resident.existence) &&
-          state::intersection(tenant.range, place.range).size)
-        return true;
-    }
-  }
-  return false;
 }
 
 bool Holdings::isReadOnly(const Resident& resident) const {

@@ -27,7 +27,7 @@ class Holdings {
   // The trace cannot tell who reads it: it is presented or shared, the host can copy it, or it is a program's result.
   bool isOutput(const model::Resident& resident) const;
   // With a resource that exists at the same time.
-  bool sharesMemory(const model::Resident& resident) const;
+  bool sharesMemory(const model::Resident& resident) const { return sharing_.contains(&resident); }
   // Shaders or draws read it, and nothing changes it once they have. Only transfers fill it.
   bool isReadOnly(const model::Resident& resident) const;
   // Null when the trace submits nothing to the device.
@@ -39,6 +39,7 @@ class Holdings {
   const model::AccessTable& table_;
   model::Lifetimes lifetimes_;
   std::set<Id> outputs_;
+  std::set<const model::Resident*> sharing_;
   bool wholeRun_;
 };
 
