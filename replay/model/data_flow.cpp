@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "replay/api/structures.h"
+#include "replay/model/access_order.h"
 #include "replay/model/enclosing.h"
 #include "replay/model/last_writers.h"
 
@@ -110,12 +111,10 @@ class DataFlow::Builder {
       for (const PlacedAccess& access : usage.accesses) all.push_back(&access);
     for (const auto& [id, accesses] : table_.objectAccesses())
       for (const PlacedAccess& access : accesses) all.push_back(&access);
-    std::stable_sort(all.begin(), all.end(), [](const PlacedAccess* a, const PlacedAccess* b) {
-      if (a->position.step != b->position.step) return a->position.step < b->position.step;
-      if (a->position.node != b->position.node) return a->position.node < b->position.node;
-      return a->kind == Kind::Read && b->kind != Kind::Read;
+    // Neither the step nor the node ever falls, so their sum rises from each position to the next.
+    return inOrderOf(all, 2 * (model_.steps().size() + model_.tree().size()), [](const PlacedAccess& access) {
+      return (2 * (access.position.step + access.position.node)) + (access.kind == Kind::Read ? 0 : 1);
     });
-    return all;
   }
 
   static Range inMemory(const WriterPlaces::Place& place, Range part) { return {place.base + part.offset, part.size}; }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <memory>
 
 #include "replay/base/error.h"
 #include "replay/state/labels.h"
@@ -74,7 +76,12 @@ NodeIndex Tree::find(std::string_view path) const {
     rest.remove_prefix(std::min(rest.size(), wanted.size() + 1));
     if (wanted.empty()) continue;
     std::vector<NodeIndex> choices = children(at);
-    const auto found = std::ranges::find_if(choices, [&](NodeIndex child) { return segment(child) == wanted; });
+    // A pass may have 100,000 children, and only those with the right number are worth spelling out.
+    const std::string_view digits = wanted.substr(std::min(wanted.size(), wanted.find_first_of("0123456789")));
+    uint32_t number = 0;
+    std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), number);
+    const auto found = std::ranges::find_if(
+        choices, [&](NodeIndex child) { return nodes_[child].number == number && segment(child) == wanted; });
     if (found != choices.end()) {
       at = *found;
       continue;

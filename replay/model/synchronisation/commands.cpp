@@ -1,6 +1,7 @@
 #include "replay/model/synchronisation/commands.h"
 
 #include "replay/api/structures.h"
+#include "replay/model/access_order.h"
 #include "replay/state/effects.h"
 
 namespace vkscope::model::sync {
@@ -32,8 +33,8 @@ Commands::Commands(const Model& model, const AccessTable& table, Timeline& timel
   for (const auto& [id, usage] : table.resources())
     for (const PlacedAccess& access : usage.accesses)
       if (isOwnAccess(model, access)) accesses_.push_back(&access);
-  std::stable_sort(accesses_.begin(), accesses_.end(),
-                   [](const PlacedAccess* a, const PlacedAccess* b) { return a->position.node < b->position.node; });
+  accesses_ = inOrderOf(accesses_, model.tree().size(),
+                        [](const PlacedAccess& access) { return size_t{access.position.node}; });
 }
 
 void Commands::run(const Step& batch) {

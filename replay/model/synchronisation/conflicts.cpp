@@ -60,9 +60,9 @@ bool isSameRead(const Touch& earlier, const Touch& later) {
          hides(later, earlier);
 }
 
-void append(std::vector<const Touch*>& touches, const Touch& touch) {
+void append(std::vector<SharedTouch>& touches, const SharedTouch& touch) {
   if (touches.size() == kMostRemembered) touches.erase(touches.begin());
-  touches.push_back(&touch);
+  touches.push_back(touch);
 }
 
 Operation operationOf(const Touch& touch, bool writing) {
@@ -77,6 +77,12 @@ Conflict conflictOf(ConflictKind kind, const Touch& first, const Touch& second) 
 
 }  // namespace
 
+Conflicts::Conflicts(const AccessTable& table, const Timeline& timeline, Synchronisation& result)
+    : timeline_(timeline), result_(result) {
+  for (const auto& [id, usage] : table.resources())
+    if (usage.aliased) aliased_.insert(id);
+}
+
 void Conflicts::run(std::vector<Touch> touches) {
   for (const Touch& touch : touches) check(touch);
   std::stable_partition(touches.begin(), touches.end(), [](const Touch& touch) { return touch.writes(); });
@@ -89,8 +95,7 @@ void Conflicts::check(const Touch& touch) {
   for (const Range span : footprint.spans())
     forEachPiece(space, span, [&](const Piece& piece) { checkPiece(piece, touch, false); });
   // To a resource that is laid out otherwise, a subresource may be anywhere in its image's bytes.
-  const auto usage = table_.resources().find(footprint.resource->id);
-  if (footprint.resource->image && usage != table_.resources().end() && usage->second.aliased)
+  if (footprint.resource->image && aliased_.contains(footprint.resource->id))
     forEachPiece(space, footprint.placement(), [&](const Piece& piece) { checkPiece(piece, touch, true); });
 }
 
@@ -100,7 +105,7 @@ void Conflicts::checkPiece(const Piece& piece, const Touch& touch, bool onlyAlia
            !(onlyAliases && shareLayout(*other.footprint.resource, *touch.footprint.resource));
   };
   Time lastRead = 0;
-  for (const Touch* read : piece.reads) {
+  for (const SharedTouch& read : piece.reads) {
     if (!touch.writes() || !matters(*read)) continue;
     lastRead = read->point.time;
     if (isOrderedByRendering(*read, touch)) continue;
@@ -158,18 +163,19 @@ std::optional<Missing> Conflicts::missingFor(const Piece& piece, const Touch& wr
 }
 
 void Conflicts::remember(Touch touch) {
-  const Touch& kept = touches_.emplace_back(std::move(touch));
-  touches_.back().clock.reset();
+  touch.clock.reset();
+  const SharedTouch shared = std::make_shared<Touch>(std::move(touch));
+  const Touch& kept = *shared;
   const auto update = [&](Piece& piece) {
     if (!kept.writes()) {
-      std::erase_if(piece.reads, [&](const Touch* read) { return isSameRead(*read, kept); });
-      return append(piece.reads, kept);
+      std::erase_if(piece.reads, [&](const SharedTouch& read) { return isSameRead(*read, kept); });
+      return append(piece.reads, shared);
     }
-    const auto isHidden = [&](const Touch* other) { return hides(kept, *other); };
+    const auto isHidden = [&](const SharedTouch& other) { return hides(kept, *other); };
     std::erase_if(piece.writes, isHidden);
     if (!kept.unproven) std::erase_if(piece.reads, isHidden);
     if (piece.writes.empty()) piece.ranged.clear();
-    append(piece.writes, kept);
+    append(piece.writes, shared);
     if (kept.role != Role::Transition) piece.producer = kept.pass;
   };
 

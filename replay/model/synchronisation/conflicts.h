@@ -1,7 +1,7 @@
 // Keeps the last write and the reads since for all memory, and judges each new operation against them.
 #pragma once
 
-#include <deque>
+#include <memory>
 
 #include "replay/model/synchronisation/footprint.h"
 
@@ -22,13 +22,15 @@ struct Touch : Timed {
   bool reads() const { return role == Operation::Role::Presentation || (mask & ~kWrites); }
 };
 
+// It lasts only while it is the latest of its sort somewhere, so a long trace takes no more room than one frame.
+using SharedTouch = std::shared_ptr<const Touch>;
+
 class Conflicts {
  public:
   // The times of a hazard's two operations.
   using Times = std::pair<Time, Time>;
 
-  Conflicts(const AccessTable& table, const Timeline& timeline, Synchronisation& result)
-      : table_(table), timeline_(timeline), result_(result) {}
+  Conflicts(const AccessTable& table, const Timeline& timeline, Synchronisation& result);
 
   // The operations of one command, which do not conflict with each other.
   void run(std::vector<Touch> touches);
@@ -44,10 +46,10 @@ class Conflicts {
  private:
   struct Piece {
     uint64_t end = 0;
-    std::vector<const Touch*> writes;  // In order. There are several when they are to different texels.
-    std::vector<const Touch*> reads;   // The last of each sort.
-    Chain ranged;                      // Since the first of the writes.
-    uint32_t producer = kNoPass;       // The last pass to write, layout transitions aside.
+    std::vector<SharedTouch> writes;  // In order. There are several when they are to different texels.
+    std::vector<SharedTouch> reads;   // The last of each sort.
+    Chain ranged;                     // Since the first of the writes.
+    uint32_t producer = kNoPass;      // The last pass to write, layout transitions aside.
   };
   using Space = std::map<uint64_t, Piece>;
   // A side is its pass, or outside one, its command.
@@ -62,10 +64,9 @@ class Conflicts {
   void credit(ConflictKind kind, const Touch& first, const Touch& second, const Chain& chain);
   static Key keyOf(ConflictKind kind, const Touch& first, const Touch& second);
 
-  const AccessTable& table_;
   const Timeline& timeline_;
   Synchronisation& result_;
-  std::deque<Touch> touches_;
+  std::set<Id> aliased_;
   std::unordered_map<Id, Space> spaces_;
   std::map<Key, size_t> reported_;
   std::vector<Times> times_;
