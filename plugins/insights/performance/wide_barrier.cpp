@@ -25,7 +25,7 @@ bool drainsPipeline(const model::sync::Barrier& part) {
 struct Needed {
   Stages source = 0;
   Stages destination = 0;
-  std::vector<Id> resources;
+  Id firstResource = 0;
 
   // A group of stages, such as all commands, is not few.
   bool isFew() const {
@@ -42,7 +42,6 @@ struct Needed {
 std::optional<Needed> neededBy(const Analysis& analysis, const Barriers::Site& site, const Guards& guards) {
   const Model& model = analysis.model();
   Needed needed;
-  std::set<Id> resources;
   std::set<Id> usedInNewLayout;
   const auto linkTo = [&](NodeIndex call, Stages model::Guard::* side) -> Stages {
     const Guards& given = analysis.synchronisation().guards;
@@ -66,7 +65,7 @@ std::optional<Needed> neededBy(const Analysis& analysis, const Barriers::Site& s
     if (second.role == Role::Transition && second.command != call)
       needed.destination |= linkTo(second.command, &model::Guard::sourceStages);
     if (first.command == call) usedInNewLayout.insert(first.resource);
-    if (resources.insert(second.resource).second) needed.resources.push_back(second.resource);
+    if (!needed.firstResource) needed.firstResource = second.resource;
   }
   for (const Barriers::Call* call : site) {
     for (const model::sync::Barrier& part : call->parts) {
@@ -77,21 +76,31 @@ std::optional<Needed> neededBy(const Analysis& analysis, const Barriers::Site& s
   return needed;
 }
 
-void report(const Model& model, const Barriers::Call& call, const Needed& needed, Findings& findings) {
+// Not those of its whole site, which may have new ones in every frame. A trace's first call may protect none.
+std::vector<Id> resourcesBehind(const Barriers::Call& call, const Guards& guards, const Needed& needed) {
+  std::set<Id> seen;
+  std::vector<Id> resources;
+  for (const auto& [node, conflict] : protectedBy({&call}, guards))
+    if (seen.insert(conflict->second.resource).second) resources.push_back(conflict->second.resource);
+  return resources.empty() ? std::vector{needed.firstResource} : resources;
+}
+
+void report(const Model& model, const Barriers::Call& call, const Needed& needed, const std::vector<Id>& resources,
+            Findings& findings) {
   const model::sync::Barrier& widest = *std::ranges::find_if(call.parts, drainsPipeline);
-  const size_t others = needed.resources.size() - 1;
-  findings.add({.node = call.node,
-                .resource = needed.resources.front(),
-                .message = text("This barrier from {} to {} empties the whole pipeline, to protect {}{}. Source stage "
-                                "{} and destination stage {} would do.",
-                                model::stageNames(widest.source.given), model::stageNames(widest.destination.given),
-                                mention(model, needed.resources.front()),
-                                others ? " and " + counted(others, "other resource") : "",
-                                model::stageNames(needed.source), model::stageNames(needed.destination)),
-                .relatedResources = {needed.resources.begin() + 1, needed.resources.end()},
-                .assumesRepeat = model.counts().frames > 0,
-                .key = text("{} {:x} {:x}", placeOf(model.tree(), call), needed.source, needed.destination),
-                .fold = Fold::SameKey});
+  const size_t others = resources.size() - 1;
+  findings.add(
+      {.node = call.node,
+       .resource = resources.front(),
+       .message = text("This barrier from {} to {} empties the whole pipeline, to protect {}{}. Source stage "
+                       "{} and destination stage {} would do.",
+                       model::stageNames(widest.source.given), model::stageNames(widest.destination.given),
+                       mention(model, resources.front()), others ? " and " + counted(others, "other resource") : "",
+                       model::stageNames(needed.source), model::stageNames(needed.destination)),
+       .relatedResources = {resources.begin() + 1, resources.end()},
+       .assumesRepeat = model.counts().frames > 0,
+       .key = text("{} {:x} {:x}", placeOf(model.tree(), call), needed.source, needed.destination),
+       .fold = Fold::SameKey});
 }
 
 void checkWideBarrier(const Analysis& analysis, Findings& findings) {
@@ -108,9 +117,11 @@ void checkWideBarrier(const Analysis& analysis, Findings& findings) {
         std::ranges::all_of(site, &Barriers::Call::sealed) || (model.counts().frames > 1 && site.size() > 1);
     if (!seen && model.counts().frames != 1) continue;
     if (!seen && !repeated) repeated = model::findRepeatedGuards(model, analysis.accesses());
-    const auto needed = neededBy(analysis, site, seen ? analysis.synchronisation().guards : *repeated);
+    const Guards& guards = seen ? analysis.synchronisation().guards : *repeated;
+    const auto needed = neededBy(analysis, site, guards);
     if (!needed || !needed->isFew()) continue;
-    for (const Barriers::Call* call : site) report(model, *call, *needed, findings);
+    for (const Barriers::Call* call : site)
+      report(model, *call, *needed, resourcesBehind(*call, guards, *needed), findings);
   }
 }
 

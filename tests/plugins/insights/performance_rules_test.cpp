@@ -300,6 +300,23 @@ TEST_CASE("wide-barrier: one at a frame's start is judged by what the frame befo
   CHECK(found(trace, "needless-barrier").empty());
 }
 
+TEST_CASE("wide-barrier: each frame's call names what it protects itself, and not what the others do") {
+  Adder adder({.frames = "2-4"});
+  for (int frame = 1; frame <= 4; ++frame) {
+    const Buffer sums = adder.scene.buffer(text("sums {}", frame));
+    adder.pass("step", adder.source, sums);
+    adder.scene.copy(sums, adder.scene.buffer(""));
+    adder.scene.endFrame();
+  }
+  Trace trace = adder.scene.captureAndOpen();
+
+  const protocol::Insight insight = only(found(trace, "wide-barrier"));
+  Strings resources;
+  for (const protocol::InsightPlace& place : insight.places) resources.push_back(place.resource.value_or(""));
+  CHECK(resources == Strings{"sums 2", "sums 3", "sums 4"});
+  CHECK_MESSAGE(!says(insight, "other resource"), insight.message);
+}
+
 TEST_CASE("created-in-frame: what a later frame creates is reported, and what the first does is not") {
   Adder adder;
   Scene& scene = adder.scene;
