@@ -91,9 +91,7 @@ Piece describeFit(protocol::Fit fit) {
 }
 
 void printDevices(const Terminal& out, const std::vector<protocol::Device>& devices, bool withTrace) {
-  std::vector<Row> rows(1);
-  for (const char* heading : {"Id", "Device", "Type", "Vulkan", "Driver", withTrace ? "Fit" : ""})
-    rows[0].emplace_back(heading, Style::Faint);
+  std::vector<Row> rows{faint({"Id", "Device", "Type", "Vulkan", "Driver", withTrace ? "Fit" : ""})};
   for (const protocol::Device& device : devices)
     rows.push_back({device.id,
                     {device.name, Style::Strong},

@@ -171,8 +171,7 @@ int listSessions(bool json) {
     out.line({"No session is running. To start one: ", {"vkscope debug FILE --session NAME", Style::Command}});
     return kFine;
   }
-  std::vector<Row> rows(1);
-  for (const char* heading : {"Session", "Idle", "Timeout", "Trace"}) rows[0].emplace_back(heading, Style::Faint);
+  std::vector<Row> rows{faint({"Session", "Idle", "Timeout", "Trace"})};
   for (const FoundBackend& each : running) {
     const SessionState state = stateOf(each);
     rows.push_back({{each.name, Style::Strong},

@@ -39,8 +39,7 @@ void writeText(const std::string& path, std::string_view what, const std::string
 
 void checkDifferenceTarget(const std::string& path, const std::string& trace) {
   if (!path.ends_with(".png")) fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", path);
-  if (std::error_code absent; std::filesystem::equivalent(path, trace, absent))
-    fail(ErrorCode::InvalidParams, "--difference names the trace itself");
+  checkTextTarget(path, trace);
 }
 
 }  // namespace vkscope::cli

@@ -11,7 +11,7 @@ void checkTextTarget(const std::string& path, const std::string& trace);
 // For a file it says so: "Saved the table to a.csv: 1.2 KiB", where `what` is "the table".
 void writeText(const std::string& path, std::string_view what, const std::string& contents);
 
-// For --difference: it must be a .png file, and not the trace.
+// For --difference: as `checkTextTarget`, and it must be a .png file.
 void checkDifferenceTarget(const std::string& path, const std::string& trace);
 
 }  // namespace vkscope::cli

@@ -9,6 +9,7 @@
 #include "backend/cli/profile_report.h"
 #include "backend/cli/typed_words.h"
 #include "backend/cli/wording.h"
+#include "backend/cli/written_text.h"
 #include "backend/debug/debugger.h"
 #include "protocol/members.h"
 #include "protocol/parts/dependencies.h"
@@ -204,20 +205,20 @@ void diff(Debugger& debugger, const Words& words) {
     if (error != std::errc{} || stop != end || !std::isfinite(wanted.tolerance) || wanted.tolerance < 0)
       fail(ErrorCode::InvalidParams, "--tolerance must be a number from 0 up, not \"{}\"", *typed);
   }
-  if (wanted.difference && !wanted.difference->ends_with(".png"))
-    fail(ErrorCode::InvalidParams, "--difference must name a .png file, not \"{}\"", *wanted.difference);
   Link& link = debugger.link;
+  const std::string file = joined(words.operands, " ");
+  if (wanted.difference)
+    for (const std::string& trace : {link.trace.path, file}) cli::checkDifferenceTarget(*wanted.difference, trace);
   // As it is shared, it is closed when this client leaves, and until then another comparison finds it open.
   const std::string other =
-      link.call<protocol::OpenTrace>({.path = std::filesystem::absolute(joined(words.operands, " ")),
-                                      .device = link.trace.device,
-                                      .shared = true})
+      link.call<protocol::OpenTrace>(
+              {.path = std::filesystem::absolute(file), .device = link.trace.device, .shared = true})
           .trace;
   const protocol::ComparisonReport report =
       cli::compareTraces(cli::CompareCalls(link), other, link.trace.trace, wanted);
   debugger.hasFound |= report.verdict != "same";
   debugger.answer(protocol::encode(report), [&] {
-    debugger.hint(text("A is {}, and B is this trace. `go` takes B's paths.", joined(words.operands, " ")));
+    debugger.hint(text("A is {}, and B is this trace. `go` takes B's paths.", file));
     cli::printComparison(report, wanted);
   });
   debugger.warn(report.notes);

@@ -39,6 +39,10 @@ def test_help_lists_each_command_and_shows_an_example_of_it(vkscope, command):
     assert re.search(rf"^Examples?:\n(  .*\n)*  .*vkscope {command}", vkscope(command, "--help").stdout, re.MULTILINE)
 
 
+def test_help_sets_a_long_option_apart_from_its_text(vkscope):
+    assert re.search(r"^  --checkpoint-budget SIZE {2,}\w", vkscope("replay", "--help").stdout, re.MULTILINE)
+
+
 def test_the_version_is_the_one_that_the_protocol_gives(vkscope, compute):
     version = json.loads(vkscope("call", compute, "rpc.discover").stdout)["info"]["version"]
     assert vkscope("--version").stdout == f"vkscope {version}\n"

@@ -378,6 +378,17 @@ def test_a_script_stops_at_an_error_that_says_what_to_type(script, planted, comm
     assert "Trace" not in done.stdout
 
 
+def test_a_difference_picture_replaces_neither_trace(script, planted, misbound, tmp_path):
+    other = tmp_path / "other.png"
+    other.write_bytes(misbound.read_bytes())
+    for trace, compared in (planted, other), (other, planted):
+        done = script(trace, f"diff {compared} --no-time --difference {other}", status=2)
+        assert "is the trace itself" in done.stderr
+        assert other.read_bytes() == misbound.read_bytes()
+    done = script(planted, f"diff {planted} --no-time --difference {tmp_path}/absent/d.png", status=2)
+    assert "there is no folder" in done.stderr
+
+
 def test_a_number_never_means_a_row_of_an_older_list(script, planted):
     done = script(planted, "find Wall", "find Crat3", "info 1", status=2)
     assert 'Nothing matches; did you mean "Crate"?' in done.stdout
