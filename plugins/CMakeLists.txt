@@ -3,8 +3,11 @@ vkscope_library(plugin_sdk
   SOURCES sdk/accesses.cpp sdk/contents.cpp sdk/context.cpp sdk/csv.cpp sdk/events.cpp sdk/filter_program.cpp
           sdk/methods.cpp sdk/pictures.cpp sdk/pipelines.cpp sdk/pixel_changes.cpp
           sdk/resource_names.cpp sdk/session.cpp sdk/shader_names.cpp sdk/terms.cpp
-          sdk/cache_budgets.cpp sdk/picture_cache.cpp sdk/quantity.cpp
-  PUBLIC protocol replay_engine replay_image replay_model)
+          sdk/cache_budgets.cpp sdk/picture_cache.cpp sdk/quantity.cpp sdk/json_file.cpp
+  PUBLIC protocol replay_engine replay_image replay_model
+  PRIVATE nlohmann_json::nlohmann_json)
+# It handles little text, and optimising the JSON library would take most of its build.
+set_source_files_properties(sdk/json_file.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 vkscope_library(plugin_browse SOURCES browse/browse.cpp browse/facts.cpp browse/find.cpp browse/paths.cpp browse/rows.cpp PUBLIC plugin_sdk)
 # It only puts other plugins' answers into words, a page at a time.

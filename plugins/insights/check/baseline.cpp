@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <tuple>
 
-#include "plugins/insights/check/json_file.h"
+#include "plugins/sdk/json_file.h"
 #include "replay/base/error.h"
 #include "replay/base/file.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "plugins/insights/check/json_file.h"
+#include "plugins/sdk/json_file.h"
 #include "plugins/sdk/quantity.h"
 #include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"

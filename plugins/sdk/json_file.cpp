@@ -1,4 +1,4 @@
-#include "plugins/insights/check/json_file.h"
+#include "plugins/sdk/json_file.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -10,7 +10,7 @@
 #include "replay/base/error.h"
 #include "replay/base/file.h"
 
-namespace vkscope::plugins::check {
+namespace vkscope::plugins {
 namespace {
 
 using Kind = JsonValue::Kind;
@@ -189,4 +189,4 @@ size_t JsonFile::choice(const JsonValue& value, std::span<const std::string_view
   return found - words.begin();
 }
 
-}  // namespace vkscope::plugins::check
+}  // namespace vkscope::plugins

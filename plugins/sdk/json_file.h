@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace vkscope::plugins::check {
+namespace vkscope::plugins {
 
 struct JsonValue {
   enum class Kind : uint8_t { Word, Number, String, List, Object };  // A word is true, false or null.
@@ -49,4 +49,4 @@ class JsonFile {
   JsonValue top_;
 };
 
-}  // namespace vkscope::plugins::check
+}  // namespace vkscope::plugins
