@@ -1,6 +1,7 @@
 // shader/breakpoint.
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "plugins/sdk/pipelines.h"
@@ -90,10 +91,11 @@ protocol::ShaderBreakpointCheck checkBreakpoint(Session& session, const protocol
   const std::vector<Match> matches = matchesOf(session.state<UsedShaders>(), params, check.differs);
   check.isShader = !matches.empty();
   std::set<uint32_t> all;
-  std::map<std::pair<const uint32_t*, std::string_view>, std::set<uint32_t>> known;  // Pipelines share modules.
+  // Pipelines share modules, and one module may have several files that match.
+  std::map<std::tuple<const uint32_t*, std::string_view, uint32_t>, std::set<uint32_t>> known;
   for (const Match& match : matches) {
     const UsedShaders::Shader& shader = *match.shader;
-    const auto [lines, isNew] = known.try_emplace({shader.stage.code.data(), shader.stage.entryPoint});
+    const auto [lines, isNew] = known.try_emplace({shader.stage.code.data(), shader.stage.entryPoint, match.file});
     if (isNew) lines->second = linesWithSteps(match);
     all.insert(lines->second.begin(), lines->second.end());
     if (lines->second.contains(params.line))
