@@ -301,8 +301,7 @@ class ChangeFinder {
     if (!causes_.empty() && !effects_.empty())
       comparison_.notes.emplace_back(
           "Differences in barriers and queries, and in data that is only copied or is left from earlier work, are not "
-          "listed: they "
-          "may follow from these changes.");
+          "listed: they may follow from these changes.");
     std::vector<Change>& changes = comparison_.changes;
     for (auto& [name, family] : causes_.empty() ? effects_ : causes_) {
       const size_t number = changes.size();

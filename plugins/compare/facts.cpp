@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "plugins/compare/state_facts.h"
+#include "plugins/sdk/image_shape.h"
 #include "plugins/sdk/shader_names.h"
 #include "replay/base/units.h"
 #include "replay/model/stage_interface.h"
@@ -330,16 +331,7 @@ std::string withoutNumbers(std::string_view label) {
 }
 
 std::string describeShape(const model::Resource& resource) {
-  if (resource.buffer) return grouped(resource.buffer->size) + " bytes";
-  const VkImageCreateInfo& image = *resource.image;
-  std::string words = text("{}×{}", image.extent.width, image.extent.height);
-  if (image.extent.depth > 1) words += text("×{}", image.extent.depth);
-  const std::string format = api::valueName("VkFormat", image.format);
-  words += " " + format.substr(format.starts_with("VK_FORMAT_") ? std::strlen("VK_FORMAT_") : 0);
-  if (image.mipLevels > 1) words += text(", {} mips", image.mipLevels);
-  if (image.arrayLayers > 1) words += text(", {} layers", image.arrayLayers);
-  if (image.samples > 1) words += text(", {} samples", uint32_t{image.samples});
-  return words;
+  return resource.buffer ? grouped(resource.buffer->size) + " bytes" : describeImageShape(*resource.image);
 }
 
 std::optional<std::pair<Id, uint64_t>> findAddress(const state::Addresses& addresses, uint64_t number) {

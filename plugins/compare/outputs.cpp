@@ -266,9 +266,12 @@ class Search {
       for (size_t i = first; i < end && !result_.first; ++i) {
         const auto& a = hashes[kA][i - first];
         const auto& b = hashes[kB][i - first];
-        a&& b ? void(++result_.compared)
-              : leaveOut("Not compared, since a device cannot read it", outputs_[i].parts[kA].resource);
-        if (a && b && a != b) suspects.push_back(outputs_[i]);
+        if (a && b) {
+          ++result_.compared;
+          if (a != b) suspects.push_back(outputs_[i]);
+        } else {
+          leaveOut("Not compared, since a device cannot read it", outputs_[i].parts[kA].resource);
+        }
         if (i + 1 == end || outputs_[i + 1].row != outputs_[i].row) blame(std::exchange(suspects, {}));
       }
       first = end;

@@ -8,7 +8,9 @@
 
 #include "plugins/profiling/heat_maps.h"
 #include "plugins/profiling/shader_code.h"
+#include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/pictures.h"
 #include "plugins/sdk/pipelines.h"
 
 namespace vkscope::plugins {
@@ -157,11 +159,7 @@ protocol::HeatMap getMap(Context& context, const protocol::GetHeatMapParams& par
   const auto made = question.map(params.metric);
   const auto& [result, values] = *made;
   const image::Range range = wanted.value_or(values.fitting);
-  const image::Picture picture = values.picture(range, params.maxWidth, params.maxHeight);
-  return {.picture = {.width = picture.width,
-                      .height = picture.height,
-                      .encoding = protocol::PictureEncoding::Png,
-                      .data = {image::encodePng(picture)}},
+  return {.picture = describePicture(values.picture(range, params.maxWidth, params.maxHeight)),
           .width = values.width(),
           .height = values.height(),
           .per = describeUnit(result.grid.unit),
@@ -184,8 +182,7 @@ protocol::SavedHeatMap saveMap(Context& context, const protocol::SaveHeatMapPara
   const std::optional<image::Range> wanted = checkRange(params.range);
   if (strcasecmp(std::filesystem::path(params.file).extension().c_str(), ".png") != 0)
     fail(ErrorCode::InvalidParams, "a heat map is saved as a PNG: end the name \"{}\" with .png", params.file);
-  if (std::error_code absent; std::filesystem::equivalent(params.file, question.session.path(), absent))
-    fail(ErrorCode::InvalidParams, "{} is the trace itself: choose another file", params.file);
+  refuseTraceItself(question.session, params.file);
   const auto made = question.map(params.metric);
   const auto& [result, values] = *made;
   const image::Range range = wanted.value_or(values.fitting);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "plugins/profiling/profile.h"
+#include "plugins/profiling/shares.h"
 #include "protocol/parts/pipeline_statistics.h"
 #include "replay/engine/worker.h"
 
@@ -96,17 +97,11 @@ struct VendorState {
   }
 };
 
-std::vector<NodeIndex> passesFrom(const model::Tree& tree, NodeIndex first) {
-  std::vector<NodeIndex> passes;
-  for (NodeIndex node = first; node < tree.size(); ++node)
-    if (tree[node].kind == model::NodeKind::Pass && !tree[node].continued) passes.push_back(node);
-  return passes;
-}
-
 // Those of the pass, and of as many of the next ones as fit.
 std::vector<NodeIndex> commandsFrom(const model::Tree& tree, NodeIndex first) {
   std::vector<NodeIndex> commands;
-  for (const NodeIndex pass : passesFrom(tree, first)) {
+  for (const NodeIndex pass : allPasses(tree)) {
+    if (pass < first) continue;
     const std::vector<NodeIndex> more = commandsOf(tree, pass);
     if (pass != first && commands.size() + more.size() > kCommandsTogether) break;
     commands.insert(commands.end(), more.begin(), more.end());
@@ -146,10 +141,9 @@ void addVendorColumns(Context& context, Session& session, const std::vector<cons
   std::string unavailable = list.unavailable.value_or("");
   for (const engine::Measurement* row : rows) {
     if (!unavailable.empty() || readings->has(row->node)) continue;
-    unavailable = measure(
-        *worker, monitor, list.counters.size(),
-        tree[row->node].isLeaf() ? commandsFrom(tree, passAround(tree, row->node)) : passesFrom(tree, model::kRoot),
-        *readings);
+    unavailable = measure(*worker, monitor, list.counters.size(),
+                          tree[row->node].isLeaf() ? commandsFrom(tree, passAround(tree, row->node)) : allPasses(tree),
+                          *readings);
   }
   if (!unavailable.empty()) return notes.push_back("Vendor counters are unavailable. " + unavailable);
 

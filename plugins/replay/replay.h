@@ -1,4 +1,4 @@
-// The replay plugin: opens and closes traces, lists devices, verifies a replay and saves resources.
+// The replay plugin: opens and closes traces, lists devices, verifies a replay and sets the caches' budgets.
 #pragma once
 
 namespace vkscope::plugins {

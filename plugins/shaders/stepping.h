@@ -7,8 +7,6 @@
 
 namespace vkscope::plugins::shaders {
 
-void addBreakpointMethod(Methods& methods);
-// With the one above.
 struct FoundRun {
   Choice choice;
   std::shared_ptr<const SteppedRun> run;
@@ -17,6 +15,8 @@ struct FoundRun {
 // It replays only if there is no recording.
 FoundRun findRun(Context& context, Session& session, const protocol::ShaderChoice& asked);
 
+void addBreakpointMethod(Methods& methods);
+// With the one above.
 void addSteppingMethods(Methods& methods);
 
 }  // namespace vkscope::plugins::shaders

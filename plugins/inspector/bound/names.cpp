@@ -4,6 +4,8 @@
 
 #include "plugins/inspector/bound/blanks.h"
 #include "plugins/inspector/bound/wording.h"
+#include "plugins/inspector/candidates.h"
+#include "plugins/sdk/image_shape.h"
 #include "plugins/sdk/resource_names.h"
 #include "replay/base/error.h"
 #include "replay/base/units.h"
@@ -15,20 +17,6 @@ namespace {
 
 using api::Id;
 using protocol::InspectedKind;
-
-constexpr size_t kListed = 30;
-
-std::string detailOf(const VkImageCreateInfo& image) {
-  std::string detail = text("{}×{}", image.extent.width, image.extent.height);
-  if (image.extent.depth > 1) detail += text("×{}", image.extent.depth);
-  const std::string format = api::valueName("VkFormat", image.format);
-  constexpr std::string_view kPrefix = "VK_FORMAT_";
-  append(detail, format.substr(format.starts_with(kPrefix) ? kPrefix.size() : 0), " ");
-  if (image.mipLevels > 1) append(detail, counted(image.mipLevels, "mip"));
-  if (image.arrayLayers > 1) append(detail, counted(image.arrayLayers, "layer"));
-  if (image.samples > 1) append(detail, counted(image.samples, "sample"));
-  return detail;
-}
 
 void placeAt(const model::Model& model, Named& named, const VkImageSubresource& part) {
   named.description.mip = part.mipLevel;
@@ -80,11 +68,10 @@ std::optional<Named> findExactly(const model::Model& model, std::string_view nam
   if (named.size() == 1) return follow(model, named[0]);
   if (!named.empty()) {
     std::ranges::sort(named);
-    std::string list;
-    for (const Id id : std::span(named).first(std::min(named.size(), kListed)))
-      append(list, text("{} ({})", model.idText(id), follow(model, id).value_or(Named{}).description.detail));
-    fail(ErrorCode::InvalidParams, "{} objects are named \"{}\"; choose one by its id: {}{}", named.size(), name, list,
-         named.size() > kListed ? text(" and {} more", named.size() - kListed) : "");
+    const std::string list = listSome(named, [&](Id id) {
+      return text("{} ({})", model.idText(id), follow(model, id).value_or(Named{}).description.detail);
+    });
+    fail(ErrorCode::InvalidParams, "{} objects are named \"{}\"; choose one by its id: {}", named.size(), name, list);
   }
   if (unviewable)
     fail(ErrorCode::InvalidParams,
@@ -108,7 +95,7 @@ std::optional<protocol::Inspected> describe(const model::Model& model, Id object
   protocol::Inspected about{.id = model.idText(object), .name = model.nameOf(object)};
   if (const model::Resource* resource = model.findResource(object)) {
     about.kind = resource->image ? InspectedKind::Image : InspectedKind::Buffer;
-    about.detail = resource->image ? detailOf(*resource->image) : humanBytes(resource->buffer->size);
+    about.detail = resource->image ? describeImageShape(*resource->image) : humanBytes(resource->buffer->size);
   } else if (const auto* structure = model.infoOf<api::CreateAccelerationStructureKHR>(object)) {
     about.kind = InspectedKind::Structure;
     about.detail =

@@ -1,9 +1,9 @@
 #include "plugins/inspector/buffers/type_words.h"
 
 #include <array>
-#include <cctype>
 
 #include "plugins/inspector/bound/blanks.h"
+#include "plugins/sdk/terms.h"
 #include "protocol/spelling.h"
 #include "replay/base/error.h"
 
@@ -60,9 +60,7 @@ const std::map<std::string, NumbersShape, std::less<>>& typeWords() {
 }
 
 Scalar scalarNamed(std::string_view word) {
-  std::string folded;
-  for (const unsigned char each : inspector::bound::withPlainBlanks(word.substr(word.find('.') + 1)))
-    folded += static_cast<char>(std::tolower(each));
+  std::string folded = fold(inspector::bound::withPlainBlanks(word.substr(word.find('.') + 1)));
   if (folded.starts_with("fp")) folded.erase(1, 1);
   // In a tensor, unlike in a shader, a Boolean is one byte.
   if (folded == "bool") return Scalar::Uint8;

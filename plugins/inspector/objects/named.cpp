@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugins/inspector/candidates.h"
 #include "replay/base/error.h"
 #include "replay/model/command_state.h"
 
@@ -9,15 +10,6 @@ namespace vkscope::plugins::inspector {
 namespace {
 
 using api::Id;
-
-constexpr size_t kListed = 30;
-
-template <class Items, class Describe>
-std::string listOf(const Items& items, const Describe& describe) {
-  std::string list;
-  for (size_t i = 0; i < std::min(items.size(), kListed); ++i) list += (i ? ", " : "") + describe(items[i]);
-  return items.size() > kListed ? text("{} and {} more", list, items.size() - kListed) : list;
-}
 
 std::vector<Id> objectsOf(const model::Model& model, const std::vector<VkObjectType>& types) {
   std::vector<Id> ids;
@@ -62,10 +54,10 @@ state::Object objectNamed(const model::Model& model, std::string_view name, std:
   if (named.size() == 1) return *model.find(named[0]);
   if (!named.empty())
     fail(ErrorCode::InvalidParams, "{} objects are named \"{}\"; choose one by its id: {}", named.size(), name,
-         listOf(named, [&](Id id) { return model.idText(id); }));
+         listSome(named, [&](Id id) { return model.idText(id); }));
   if (types.empty()) all = objectsOf(model, {VK_OBJECT_TYPE_PIPELINE, VK_OBJECT_TYPE_SAMPLER});
   fail(ErrorCode::InvalidParams, "there is no {} \"{}\". The trace has {}{}", noun, name,
-       all.empty() ? "none" : listOf(all, [&](Id id) { return text("\"{}\"", model.nameOf(id)); }),
+       all.empty() ? "none" : listSome(all, [&](Id id) { return text("\"{}\"", model.nameOf(id)); }),
        types.empty() ? " as pipelines and samplers" : "");
 }
 
@@ -94,7 +86,7 @@ ShaderChoice shadersNamed(const model::Model& model, std::string_view name, std:
 }
 
 std::string listShaders(const std::vector<NamedShader>& shaders) {
-  return listOf(shaders, [](const NamedShader& each) {
+  return listSome(shaders, [](const NamedShader& each) {
     return each.stage.word.empty() ? each.name.id : text("{} ({})", each.name.id, each.stage.word);
   });
 }

@@ -1,5 +1,6 @@
 #include "plugins/inspector/objects/named.h"
 #include "plugins/inspector/objects/objects.h"
+#include "plugins/sdk/pictures.h"
 #include "replay/api/structures.h"
 #include "replay/engine/sampler_task.h"
 #include "replay/engine/task.h"
@@ -63,12 +64,8 @@ protocol::SamplerPattern getSamplerPattern(Context& context, const protocol::Get
   protocol::SamplerPattern pattern{.notes = notesOn(info)};
   for (size_t i = 0; i < (info.unnormalizedCoordinates ? 2 : kPanels.size()); ++i) {
     const ByteSpan rgba = ByteSpan(drawn).subspan(i * kPanelBytes, kPanelBytes);
-    pattern.panels.push_back({kPanels[i].title,
-                              kPanels[i].description,
-                              {.width = kSide,
-                               .height = kSide,
-                               .encoding = protocol::PictureEncoding::Png,
-                               .data = {image::encodePng({kSide, kSide, {rgba.begin(), rgba.end()}})}}});
+    pattern.panels.push_back(
+        {kPanels[i].title, kPanels[i].description, describePicture({kSide, kSide, {rgba.begin(), rgba.end()}})});
   }
   return pattern;
 }

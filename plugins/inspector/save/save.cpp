@@ -1,12 +1,12 @@
 // `resource/save`: chooses a format by the file's name and the kind of resource, and writes what it makes.
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "plugins/inspector/inspector.h"
 #include "plugins/inspector/save/saved_resource.h"
 #include "plugins/sdk/contents.h"
 #include "plugins/sdk/methods.h"
+#include "plugins/sdk/terms.h"
 #include "replay/base/utf8.h"
 
 namespace vkscope::plugins::inspector {
@@ -25,8 +25,7 @@ std::string listExtensions(std::optional<Of> of) {
 }
 
 const SaveFormat& chooseFormat(Context& context, const protocol::SaveResourceParams& params) {
-  std::string extension = std::filesystem::path(params.file).extension();
-  for (char& letter : extension) letter = char(std::tolower(uint8_t(letter)));
+  const std::string extension = fold(std::filesystem::path(params.file).extension().native());
   const std::span<const SaveFormat> formats = saveFormats();
   const auto first = std::ranges::find(formats, extension, &SaveFormat::extension);
   if (first == formats.end())
