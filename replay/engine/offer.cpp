@@ -212,6 +212,8 @@ void Offer::choose(const Abilities& offered, const Abilities& program) {
   wanted.insert(kRedrawFeatures.begin(), kRedrawFeatures.end());
   if (!program.contains("shaderObject"))
     wanted.insert(kRedrawFeaturesWithState.begin(), kRedrawFeaturesWithState.end());
+  // A probe's atomics have the device's scope in a shader of the older memory model, which this feature alone forbids.
+  if (program.contains("vulkanMemoryModel")) wanted.insert("vulkanMemoryModelDeviceScope");
   if (offered.contains("VK_VERSION_1_2") && !offered.contains("VK_VERSION_1_3"))
     wanted.insert("VK_KHR_dynamic_rendering");
   // Before Vulkan 1.2 addresses need an extension, and the two that give them exclude each other.

@@ -87,7 +87,10 @@ class BlockProbe {
     out_.when(isNotZero(high), [&] { out_.atomic(SpvOpAtomicIAdd, out_.add(at, out_.constant(4)), high); });
   }
 
-  void writeCounter(uint32_t counter, Emitter::Address at, uint32_t isWriter) {
+  // The writer is chosen in the same block as the sums, since a subgroup need not come together again after a branch.
+  void writeCounter(uint32_t counter, Emitter::Address at) {
+    const uint32_t live = get(out_.truth, live_);
+    const uint32_t isWriter = log_.subgroups ? isFirstOf(live) : live;
     const Emitter::Address counts = out_.unpack(counter);
     Emitter::Address executions{counts.low, number(0)};
     uint32_t runs = 0;
@@ -123,8 +126,6 @@ class BlockProbe {
         set(counter, noCounts_);
       }
       set(array, out_.value(SpvOpCompositeConstruct, arrayType, values));
-      const uint32_t live = get(out_.truth, live_);
-      const uint32_t isWriter = log_.subgroups ? isFirstOf(live) : live;
 
       const uint32_t header = module_.newId(), body = module_.newId(), again = module_.newId(), after = module_.newId();
       out_.statement(SpvOpBranch, {header});
@@ -136,7 +137,7 @@ class BlockProbe {
       out_.statement(SpvOpLabel, {body});
       const uint32_t counter = get(out_.pair, out_.value(SpvOpAccessChain, localPointerTo(out_.pair), {array, index}));
       const uint32_t offset = words(SpvOpIMul, index, number(sizeof(BlockLog::Counter)));
-      writeCounter(counter, out_.add(out_.unpack(get(out_.pair, start_)), {offset, number(0)}), isWriter);
+      writeCounter(counter, out_.add(out_.unpack(get(out_.pair, start_)), {offset, number(0)}));
       out_.statement(SpvOpBranch, {again});
       out_.statement(SpvOpLabel, {again});
       set(next, words(SpvOpIAdd, index, number(1)));

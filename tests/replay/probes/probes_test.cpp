@@ -231,6 +231,19 @@ TEST_CASE("each dispatch has its own reads and writes of an array of buffers") {
   probed.checkOutput("b19", {19 + 3 + 16});
 }
 
+TEST_CASE("a probe's atomics are allowed in a program that enables the memory model without its device scope") {
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
+  Scene scene(withArrays([](Features& features) { features.vulkan12.vulkanMemoryModel = VK_TRUE; }));
+  const Arrays arrays = arraysOf(scene, {numberedBuffers(scene, 4)});
+  const Pipeline pipeline = computePipeline(scene, R"(
+    layout(binding = 0) buffer Cell { uint value; } cells[4];
+    layout(push_constant) uniform Constants { uint to; };
+    void main() { cells[to].value = 50; })",
+                                            arrays.layout);
+  scene.dispatch(pipeline, arrays.set, {2});
+  Probed(scene).checkOutput("b2", {50});
+}
+
 TEST_CASE("an image is seen through parameters, samplers and texel pointers, and only where it is used") {
   SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   Scene scene(withArrays());
