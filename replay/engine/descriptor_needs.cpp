@@ -102,21 +102,30 @@ void addLayoutNeeds(Needs& needs, const state::Objects& objects, std::span<const
     needs.limit("maxPushConstantsSize", double(range.offset) + range.size);
 
   // By limit and stage; no stage stands for the whole layout.
-  std::map<std::pair<std::string, VkShaderStageFlags>, double> counts;
+  using Counts = std::map<std::pair<std::string, VkShaderStageFlags>, double>;
+  const auto count = [](Counts& into, const std::string& limit, const VkDescriptorSetLayoutBinding& binding) {
+    into[{"maxDescriptorSet" + limit, 0}] += binding.descriptorCount;
+    for (VkShaderStageFlags stage = 1; stage <= VK_SHADER_STAGE_CALLABLE_BIT_KHR; stage <<= 1)
+      if (binding.stageFlags & stage) into[{"maxPerStageDescriptor" + limit, stage}] += binding.descriptorCount;
+  };
+  // The limits for updates after binding count the other sets too.
+  Counts counts;
+  Counts ofAllSets;
+  bool anyLate = false;
   for (VkDescriptorSetLayout set : sets) {
     const auto* layout = objects.infoOf<api::CreateDescriptorSetLayout>(set);
     if (!layout) continue;
     const bool late = layout->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT;
+    anyLate |= late;
     for (const VkDescriptorSetLayoutBinding& binding : items(layout->pBindings, layout->bindingCount)) {
       for (const std::string& kind : namesIn(kindOf(binding.descriptorType).counted)) {
-        const std::string limit = late ? "UpdateAfterBind" + kind : kind;
-        counts[{"maxDescriptorSet" + limit, 0}] += binding.descriptorCount;
-        for (VkShaderStageFlags stage = 1; stage <= VK_SHADER_STAGE_COMPUTE_BIT; stage <<= 1)
-          if (binding.stageFlags & stage) counts[{"maxPerStageDescriptor" + limit, stage}] += binding.descriptorCount;
+        count(ofAllSets, "UpdateAfterBind" + kind, binding);
+        if (!late) count(counts, kind, binding);
       }
     }
   }
-  for (const auto& [limit, count] : counts) needs.limit(limit.first, count);
+  if (anyLate) counts.merge(ofAllSets);
+  for (const auto& [limit, total] : counts) needs.limit(limit.first, total);
 }
 
 void addOffsetNeeds(Needs& needs, const state::Objects& objects, std::span<const VkDescriptorSet> sets,

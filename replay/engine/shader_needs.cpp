@@ -6,6 +6,8 @@
 #include "replay/engine/comparing_tasks.h"
 #include "replay/engine/task_runner.h"
 #include "replay/spirv/module.h"
+#include "replay/spirv/pointers.h"
+#include "replay/spirv/redraw.h"
 
 namespace vkscope::engine {
 namespace {
@@ -31,18 +33,13 @@ void addDeclared(auto& needs, const spirv::Module& module, uint32_t version) {
 }
 
 bool writesMemory(const spirv::Module& module) {
-  std::set<uint32_t> pointers;  // Into buffers: the types, and their values.
-  for (const Instruction& each : module.declarations)
-    if (each.op == SpvOpTypePointer && (each[1] == SpvStorageClassUniform || each[1] == SpvStorageClassStorageBuffer ||
-                                        each[1] == SpvStorageClassPhysicalStorageBuffer))
-      pointers.insert(each[0]);
-  for (const Instruction& each : module.functions) {
-    if (each.op == SpvOpImageWrite || (each.op >= SpvOpAtomicStore && each.op <= SpvOpAtomicXor) ||
-        (each.op == SpvOpStore && pointers.contains(each[0])))
-      return true;
-    if (pointers.contains(each.resultType())) pointers.insert(each.result());
-  }
-  return false;
+  const std::set<uint32_t> pointers = spirv::pointersToMemory(module);
+  return std::ranges::any_of(module.functions, [&](const Instruction& each) {
+    return each.op == SpvOpImageWrite ||
+           std::ranges::any_of(spirv::pointersFollowedBy(each.op), [&](const spirv::Dereference& followed) {
+             return followed.writes && pointers.contains(each[followed.operand]);
+           });
+  });
 }
 
 // Sizes once specialised. What takes arithmetic on constants counts as zero, so none is ever too large.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 namespace vkscope::engine {
 namespace {
@@ -15,12 +16,16 @@ struct Above {
   const char* features;
 };
 
+constexpr const char* kIndirectCounts =
+    "CmdDrawIndirect.drawCount CmdDrawIndexedIndirect.drawCount CmdDrawMeshTasksIndirectEXT.drawCount";
+
 constexpr Above kMemberFeatures[] = {
     {"VkSamplerCreateInfo.anisotropyEnable", 0, "samplerAnisotropy"},
     {"VkPipelineRasterizationStateCreateInfo.depthClampEnable CmdSetDepthClampEnableEXT.depthClampEnable", 0,
      "depthClamp"},
-    {"VkPipelineRasterizationStateCreateInfo.depthBiasClamp CmdSetDepthBias.depthBiasClamp", 0, "depthBiasClamp"},
-    {"VkPipelineRasterizationStateCreateInfo.lineWidth CmdSetLineWidth.lineWidth", 1, "wideLines"},
+    {"VkPipelineRasterizationStateCreateInfo.depthBiasClamp CmdSetDepthBias.depthBiasClamp "
+     "VkDepthBiasInfoEXT.depthBiasClamp",
+     0, "depthBiasClamp"},
     {"VkPipelineMultisampleStateCreateInfo.sampleShadingEnable", 0, "sampleRateShading"},
     {"VkPipelineMultisampleStateCreateInfo.alphaToOneEnable CmdSetAlphaToOneEnableEXT.alphaToOneEnable", 0,
      "alphaToOne"},
@@ -30,11 +35,10 @@ constexpr Above kMemberFeatures[] = {
     {"VkPipelineViewportStateCreateInfo.viewportCount CmdSetViewport.viewportCount "
      "CmdSetViewportWithCount.viewportCount",
      1, "multiViewport"},
-    {"CmdDrawIndirect.drawCount CmdDrawIndexedIndirect.drawCount", 1, "multiDrawIndirect"},
+    {"CmdSetViewport.firstViewport", 0, "multiViewport"},
+    {kIndirectCounts, 1, "multiDrawIndirect"},
     {"CmdDrawIndirectCount.maxDrawCount CmdDrawIndexedIndirectCount.maxDrawCount", 0, "drawIndirectCount"},
     {"VkRenderingInfo.viewMask VkSubpassDescription2.viewMask", 0, "multiview"},
-    {"VkVertexInputBindingDivisorDescription.divisor VkVertexInputBindingDescription2EXT.divisor", 1,
-     "vertexAttributeInstanceRateDivisor"},
     {"VkPipelineRasterizationLineStateCreateInfo.stippledLineEnable CmdSetLineStippleEnableEXT.stippledLineEnable", 0,
      "stippledRectangularLines stippledBresenhamLines stippledSmoothLines"},
     {"VkPipelineShaderStageRequiredSubgroupSizeCreateInfo.requiredSubgroupSize", 0, "subgroupSizeControl"},
@@ -51,12 +55,6 @@ constexpr std::pair<const char*, const char*> kMemberLimits[] = {
     {"VkViewport.height", "maxViewportDimensions[1]"},
     {"VkPipelineViewportStateCreateInfo.viewportCount CmdSetViewportWithCount.viewportCount", "maxViewports"},
     {"VkPipelineLayoutCreateInfo.setLayoutCount", "maxBoundDescriptorSets"},
-    {"VkPipelineVertexInputStateCreateInfo.vertexAttributeDescriptionCount "
-     "CmdSetVertexInputEXT.vertexAttributeDescriptionCount",
-     "maxVertexInputAttributes"},
-    {"VkPipelineVertexInputStateCreateInfo.vertexBindingDescriptionCount "
-     "CmdSetVertexInputEXT.vertexBindingDescriptionCount",
-     "maxVertexInputBindings"},
     {"VkVertexInputAttributeDescription.offset VkVertexInputAttributeDescription2EXT.offset",
      "maxVertexInputAttributeOffset"},
     {"VkVertexInputBindingDescription.stride VkVertexInputBindingDescription2EXT.stride",
@@ -65,10 +63,10 @@ constexpr std::pair<const char*, const char*> kMemberLimits[] = {
      "maxTessellationPatchSize"},
     {"VkSamplerCreateInfo.mipLodBias", "maxSamplerLodBias"},
     {"VkBufferCreateInfo.size", "maxBufferSize"},
-    {"CmdDispatch.groupCountX", "maxComputeWorkGroupCount[0]"},
-    {"CmdDispatch.groupCountY", "maxComputeWorkGroupCount[1]"},
-    {"CmdDispatch.groupCountZ", "maxComputeWorkGroupCount[2]"},
-    {"CmdDrawIndirect.drawCount CmdDrawIndexedIndirect.drawCount", "maxDrawIndirectCount"},
+    {"CmdDispatch.groupCountX CmdDispatchBase.groupCountX", "maxComputeWorkGroupCount[0]"},
+    {"CmdDispatch.groupCountY CmdDispatchBase.groupCountY", "maxComputeWorkGroupCount[1]"},
+    {"CmdDispatch.groupCountZ CmdDispatchBase.groupCountZ", "maxComputeWorkGroupCount[2]"},
+    {kIndirectCounts, "maxDrawIndirectCount"},
     {"CmdDrawMultiEXT.drawCount CmdDrawMultiIndexedEXT.drawCount", "maxMultiDrawCount"},
     {"CmdBindTransformFeedbackBuffersEXT.bindingCount", "maxTransformFeedbackBuffers"},
     {"VkRayTracingPipelineCreateInfoKHR.maxPipelineRayRecursionDepth", "maxRayRecursionDepth"},
@@ -76,7 +74,14 @@ constexpr std::pair<const char*, const char*> kMemberLimits[] = {
     {"VkPipelineShaderStageRequiredSubgroupSizeCreateInfo.requiredSubgroupSize", "maxSubgroupSize"},
 };
 
-// By a part of the name of a command or an enumerant.
+// These must be less than their limits.
+constexpr std::pair<const char*, const char*> kIndexLimits[] = {
+    {"VkVertexInputAttributeDescription.location VkVertexInputAttributeDescription2EXT.location",
+     "maxVertexInputAttributes"},
+    {"VkVertexInputBindingDescription.binding VkVertexInputBindingDescription2EXT.binding", "maxVertexInputBindings"},
+};
+
+// By a part of the name of a command or an enumerant. The first that fits counts.
 constexpr std::pair<const char*, const char*> kNamedFeatures[] = {
     {"vkCmdTraceRaysIndirectKHR", "rayTracingPipelineTraceRaysIndirect"},
     {"vkCmdTraceRaysIndirect2", "rayTracingPipelineTraceRaysIndirect2"},
@@ -94,6 +99,7 @@ constexpr std::pair<const char*, const char*> kNamedFeatures[] = {
     {"INDEX_TYPE_UINT8", "indexTypeUint8"},
     {"PROVOKING_VERTEX_MODE_LAST", "provokingVertexLast"},
     {"RASTERIZATION_MODE_RECTANGULAR_SMOOTH", "smoothLines"},
+    {"RASTERIZATION_MODE_RECTANGULAR", "rectangularLines"},
     {"RASTERIZATION_MODE_BRESENHAM", "bresenhamLines"},
     {"DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK", "inlineUniformBlock"},
     {"DESCRIPTOR_BINDING_PARTIALLY_BOUND", "descriptorBindingPartiallyBound"},
@@ -118,7 +124,7 @@ bool mentionsAny(std::string_view name, const Words& words) {
 void addNamed(Needs& needs, std::string_view name) {
   needs.anyOf(giversOf(name));
   for (const auto& [word, feature] : kNamedFeatures)
-    if (mentions(name, word)) needs.anyOf({feature});
+    if (mentions(name, word)) return needs.anyOf({feature});
 }
 
 std::vector<const api::Member*> membersIn(const char* list) {
@@ -136,14 +142,26 @@ std::vector<const api::Member*> membersIn(const char* list) {
 }  // namespace
 
 ValueNeeds::ValueNeeds(Needs& needs) : needs_(needs) {
+  const auto addRule = [this](const char* members, const std::function<void(double)>& rule) {
+    for (const api::Member* member : membersIn(members)) rules_.emplace(member, rule);
+  };
   for (const Above& rule : kMemberFeatures)
-    for (const api::Member* member : membersIn(rule.members))
-      rules_.emplace(member, [&needs, &rule](double value) {
-        if (value > rule.most) needs.anyOf(namesIn(rule.features));
-      });
+    addRule(rule.members, [&needs, &rule](double value) {
+      if (value > rule.most) needs.anyOf(namesIn(rule.features));
+    });
   for (const auto& rule : kMemberLimits)
-    for (const api::Member* member : membersIn(rule.first))
-      rules_.emplace(member, [&needs, limit = std::string(rule.second)](double value) { needs.limit(limit, value); });
+    addRule(rule.first, [&needs, limit = std::string(rule.second)](double value) { needs.limit(limit, value); });
+  for (const auto& rule : kIndexLimits)
+    addRule(rule.first, [&needs, limit = std::string(rule.second)](double value) { needs.limit(limit, value + 1); });
+  // A pipeline whose width is dynamic often has zero.
+  addRule("VkPipelineRasterizationStateCreateInfo.lineWidth CmdSetLineWidth.lineWidth", [&needs](double width) {
+    if (width != 0 && width != 1) needs.anyOf({"wideLines"});
+  });
+  addRule("VkVertexInputBindingDivisorDescription.divisor VkVertexInputBindingDescription2EXT.divisor",
+          [&needs](double divisor) {
+            if (divisor != 1) needs.anyOf({"vertexAttributeInstanceRateDivisor"});
+            if (divisor == 0) needs.anyOf({"vertexAttributeInstanceRateZeroDivisor"});
+          });
 }
 
 void ValueNeeds::addCall(api::CallId call) {

@@ -7,7 +7,6 @@
 #include "replay/spirv/pointers.h"
 
 namespace vkscope::spirv {
-namespace {
 
 std::set<uint32_t> pointersToMemory(const Module& module) {
   const std::set<uint32_t> memory{SpvStorageClassUniform, SpvStorageClassStorageBuffer,
@@ -23,8 +22,6 @@ std::set<uint32_t> pointersToMemory(const Module& module) {
   }
   return pointers;
 }
-
-}  // namespace
 
 void removeStores(Module& module) {
   const std::set<uint32_t> pointers = pointersToMemory(module);

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "replay/spirv/module.h"
 
 namespace vkscope::spirv {
+
+// The ids that point into buffers or images.
+std::set<uint32_t> pointersToMemory(const Module& module);
 
 // Takes out every write to a buffer or an image. An atomic gives what is there, and leaves it.
 void removeStores(Module& module);

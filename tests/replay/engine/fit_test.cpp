@@ -15,6 +15,7 @@ Options greedy() {
   return {.extensions = {VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
           .features = [](Features& features) {
             features.core.geometryShader = features.core.shaderFloat64 = features.core.wideLines = VK_TRUE;
+            features.core.multiViewport = VK_TRUE;
             features.core.logicOp = features.core.dualSrcBlend = features.vulkan12.drawIndirectCount = VK_TRUE;
           }};
 }
@@ -54,6 +55,23 @@ TEST_CASE("a device that lacks something which the work uses is refused, by that
   SUBCASE("a number in a pipeline") {
     drawWith([](GraphicsState& state) { state.rasterization.lineWidth = 3; });
     lack = "lacks the feature wideLines";
+  }
+  SUBCASE("a line that is thinner than a pixel") {
+    drawWith([](GraphicsState& state) { state.rasterization.lineWidth = 0.5F; });
+    lack = "lacks the feature wideLines";
+  }
+  SUBCASE("one viewport that is not the first") {
+    const VkViewport viewport{0, 0, 1, 1, 0, 1};
+    vkCmdSetViewport(scene.commandBuffer(), 1, 1, &viewport);
+    lack = "lacks the feature multiViewport, which vkCmdSetViewport needs";
+  }
+  SUBCASE("one vertex binding with a high number") {
+    static constexpr VkVertexInputBindingDescription kBinding{16, 4};
+    drawWith([](GraphicsState& state) {
+      state.vertexInput.vertexBindingDescriptionCount = 1;
+      state.vertexInput.pVertexBindingDescriptions = &kBinding;
+    });
+    lack = "has a maxVertexInputBindings of 16, and pipeline";
   }
   SUBCASE("a command's feature") {
     scene.fill(data, 0);
