@@ -187,6 +187,8 @@ void Editor::requireIndependent(NodeIndex from, const Pass& second) const {
 }
 
 void Editor::dropBarriersOn(NodeIndex barrier, std::span<const state::Attachment> attachments) {
+  // A barrier that names other parts of an image too goes on ordering those, as a memory barrier.
+  std::vector<VkMemoryBarrier2> others;
   const auto isOnThem = [&](const auto& each) {
     const VkImageCreateInfo* image = model_.image(idOf(each.image));
     if (!image) return false;
@@ -200,11 +202,31 @@ void Editor::dropBarriersOn(NodeIndex barrier, std::span<const state::Attachment
     if (common && common < named.size() && each.oldLayout != each.newLayout)
       fail(ErrorCode::Unsupported, "{} also changes the layout of other parts of {}", tree_.path(barrier),
            model_.nameOf(idOf(each.image)));
+    if (common && common < named.size()) {
+      VkMemoryBarrier2& kept = others.emplace_back(VkMemoryBarrier2{VK_STRUCTURE_TYPE_MEMORY_BARRIER_2});
+      if constexpr (requires { each.srcStageMask; }) {
+        kept.srcStageMask = each.srcStageMask;
+        kept.dstStageMask = each.dstStageMask;
+      }
+      kept.srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT;
+      kept.dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+    }
     return common != 0;
   };
   const auto dropFrom = [&](const auto& owner) {
     const auto all = api::editItems(owner.pImageMemoryBarriers, owner.imageMemoryBarrierCount);
     edit(owner.imageMemoryBarrierCount) = std::remove_if(all.begin(), all.end(), isOnThem) - all.begin();
+    for (const VkMemoryBarrier2& each : others) {
+      std::remove_cvref_t<decltype(*owner.pMemoryBarriers)> added{};
+      if constexpr (requires { added.srcStageMask; }) {
+        added = each;
+      } else {
+        added = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, static_cast<VkAccessFlags>(each.srcAccessMask),
+                 static_cast<VkAccessFlags>(each.dstAccessMask)};
+      }
+      edit(owner).pMemoryBarriers = trace_->keep(extended(owner.pMemoryBarriers, owner.memoryBarrierCount, added));
+      ++edit(owner.memoryBarrierCount);
+    }
   };
   const Record& own = trace_->editCall(barrier);
   if (const auto* first = own.get<api::CmdPipelineBarrier>()) dropFrom(*first);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <limits>
+#include <utility>
 
 namespace vkscope::engine {
 namespace {
@@ -33,7 +34,10 @@ bool canHoldNaN(const model::Resource& resource) {
 bool canPoison(const model::Resource& resource) {
   if (resource.buffer) return true;
   const api::Format* format = api::findFormat(resource.image->format);
-  return format && !format->compressed && format->planes.empty() && format->blockExtent.width == 1;
+  // No format that needs a Y'CbCr conversion can be cleared. All but these have planes or wide blocks.
+  return format && !format->compressed && format->planes.empty() && format->blockExtent.width == 1 &&
+         format->format != VK_FORMAT_R10X6G10X6B10X6A10X6_UNORM_4PACK16 &&
+         format->format != VK_FORMAT_R12X4G12X4B12X4A12X4_UNORM_4PACK16;
 }
 
 VkClearValue poisonValue(VkFormat format, Pattern pattern) {
@@ -82,7 +86,13 @@ EditedTrace::Interjection poisonPart(EditedTrace& trace, const model::Resource& 
 // Only a render pass can clear a part of a multisampled image, and every device has render pass objects.
 EditedTrace::Interjection poisonArea(EditedTrace& trace, const model::Resource& image, VkImageView view,
                                      VkImageAspectFlags aspect, VkRect2D area, uint32_t layers, Pattern pattern) {
-  const VkFormat format = trace.imageView(api::idOf(view))->format;
+  auto* const device = handleOf<VkDevice>(image.device);
+  VkImageViewCreateInfo viewInfo = *trace.imageView(api::idOf(view));
+  // Dynamic rendering takes a view of several mip levels, and a framebuffer does not.
+  if (std::exchange(viewInfo.subresourceRange.levelCount, 1) != 1)
+    view = handleOf<VkImageView>(trace.addObject(VK_OBJECT_TYPE_IMAGE_VIEW,
+                                                 Record::of(api::CreateImageView{device, &viewInfo, nullptr, &view})));
+  const VkFormat format = viewInfo.format;
   const bool stencil = aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
   const VkAttachmentDescription attachment{
       .format = format,
@@ -99,7 +109,6 @@ EditedTrace::Interjection poisonArea(EditedTrace& trace, const model::Resource& 
                                : VkSubpassDescription{.colorAttachmentCount = 1, .pColorAttachments = &reference};
   const VkRenderPassCreateInfo passInfo{
       VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, nullptr, 0, 1, &attachment, 1, &subpass};
-  auto* const device = handleOf<VkDevice>(image.device);
   VkRenderPass pass = VK_NULL_HANDLE;
   pass = handleOf<VkRenderPass>(trace.addObject(VK_OBJECT_TYPE_RENDER_PASS,
                                                 Record::of(api::CreateRenderPass{device, &passInfo, nullptr, &pass})));

@@ -2,6 +2,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/engine/editor.h"
+#include "replay/state/effects.h"
 
 namespace vkscope::engine {
 namespace {
@@ -66,6 +67,37 @@ VkImageUsageFlags usageByDescriptors(const model::Model& model, const std::set<a
         if (views.contains(idOf(info.imageView))) usage |= usageFor(write.descriptorType);
   }
   return usage;
+}
+
+// Those that it has when the trace first uses it, and that barriers and render pass objects give it.
+std::set<VkImageLayout> layoutsNamedFor(const model::Model& model, api::Id image) {
+  std::set<VkImageLayout> layouts;
+  for (const model::Step& step : model.steps()) {
+    const auto* first = step.record.get<api::TraceImageLayouts>();
+    if (first && model::subjectOf(step.record) == image)
+      layouts.insert(first->pLayouts, first->pLayouts + first->layoutCount);
+  }
+  for (model::NodeIndex index = kRoot; index < model.tree().size(); ++index) {
+    const api::Record& call = model.tree()[index].call;
+    state::forEachImageBarrier(call, [&](const auto& barrier) {
+      if (idOf(barrier.image) == image) layouts.insert({barrier.oldLayout, barrier.newLayout});
+    });
+    if (!state::beginInfoOf(call)) continue;
+    for (const state::Attachment& each : state::describeRenderPass(model, call).attachments)
+      if (each.image == image && each.finalLayout) layouts.insert(*each.finalLayout);
+  }
+  return layouts;
+}
+
+// Whether an image with only that usage may be in the layout, as far as sampling has a part in it.
+bool usageAllows(VkImageUsageFlags usage, VkImageLayout layout) {
+  constexpr VkImageUsageFlags kRead = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
+  switch (layout) {
+    case VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL:
+    case VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT: return (usage & kRead) != 0;
+    case VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL: return (usage & (kRead | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)) != 0;
+    default: return true;
+  }
 }
 
 bool isGivenLate(const model::Tree& tree, const std::set<api::Id>& views) {
@@ -153,6 +185,9 @@ void Editor::apply(const DropImageUsage& edit) {
       if (access.how.use == use && (edit.usage & usage))
         return refute(text("{} needs that usage of {}", tree_.path(access.position.node), name));
   if (usageByDescriptors(model_, views) & edit.usage) return refute(text("a descriptor needs that usage of {}", name));
+  for (const VkImageLayout layout : layoutsNamedFor(model_, image.id))
+    if (usageAllows(image.image->usage, layout) && !usageAllows(image.image->usage & ~edit.usage, layout))
+      return refute(text("{} needs that usage of {}", api::valueName("VkImageLayout", layout), name));
   if (isGivenLate(tree_, views)) fail(ErrorCode::Unsupported, "an imageless framebuffer names the usage of {}", name);
 
   VkImageCreateInfo& info = api::edit(*trace_->editCreation(image.id).as<api::CreateImage>().pCreateInfo);

@@ -99,6 +99,37 @@ TEST_CASE("poison takes one aspect, every sample, and only the render area") {
         Contains("samples differs after the pass that stores it: 768 of 1024 samples"));
 }
 
+TEST_CASE("a part of an attachment whose view has several mip levels is poisoned") {
+  Scene scene;
+  const Image mipped = scene.colorImage("mipped", {.mips = 2});
+  const Image corner = scene.colorImage("corner", {.extent = {8, 8, 1}});
+  const Image target = scene.colorImage("target");
+  scene.pass("whole").clear(mipped, kBlue).store(mipped);
+  scene.pass("corner").clear(corner).load(mipped).store(mipped);
+  scene.pass("last").clear(target).draw(fetching(mipped)).store(target);
+  Proving prove(scene);
+  CHECK(said(prove({SetStoreOp{prove.pass("corner"), 1}})) == Contains("64 of 256 pixels, the first at [0, 0]"));
+}
+
+TEST_CASE("passes merge across a barrier that also names the rest of their image") {
+  Scene scene;
+  const Image mipped = scene.colorImage("mipped", {.mips = 2});
+  scene.pass("first").clear(mipped, kBlue).store(mipped);
+  constexpr VkImageLayout kLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
+  constexpr VkPipelineStageFlags kStages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  const VkImageMemoryBarrier whole{.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                   .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                   .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT,
+                                   .oldLayout = kLayout,
+                                   .newLayout = kLayout,
+                                   .image = mipped.handle,
+                                   .subresourceRange = mipped.whole()};
+  vkCmdPipelineBarrier(scene.commandBuffer(), kStages, kStages, 0, 0, nullptr, 0, nullptr, 1, &whole);
+  scene.pass("second").load(mipped).drawRect(kLeft, kRed).store(mipped);
+  Proving prove(scene);
+  CHECK(prove({MergePasses{prove.pass("first"), prove.pass("second")}}) == "identical");
+}
+
 TEST_CASE("a product with zero does not hide a read of undefined floats") {
   Scene scene;
   const Image light = scene.colorImage("light", {.format = VK_FORMAT_R32_SFLOAT});
@@ -280,6 +311,19 @@ TEST_CASE("an image loses a usage only if nothing needs it") {
   CHECK(prove({DropImageUsage{prove.id("computed"), VK_IMAGE_USAGE_STORAGE_BIT}}) ==
         text("differs: {} needs that usage of computed",
              prove.model.tree().path(prove.calls(CallId::CmdDispatch).at(0))));
+}
+
+TEST_CASE("an image keeps the usage that one of its layouts needs, though nothing samples it") {
+  Scene scene;
+  const ImageSpec spec{.usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
+  const Image ready = scene.image("ready", spec);
+  const Image plain = scene.image("plain", spec);
+  scene.pass().clear(ready, kRed).clear(plain, kRed).store(ready).store(plain);
+  scene.barrier({{ready, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL}});
+  Proving prove(scene);
+  CHECK(prove({DropImageUsage{prove.id("plain"), VK_IMAGE_USAGE_SAMPLED_BIT}}) == "identical");
+  CHECK(prove({DropImageUsage{prove.id("ready"), VK_IMAGE_USAGE_SAMPLED_BIT}}) ==
+        "differs: VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL needs that usage of ready");
 }
 
 TEST_CASE("poison does no harm before the first write, after the last read, or beside what is read") {
