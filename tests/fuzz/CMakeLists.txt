@@ -31,6 +31,9 @@ add_dependencies(fuzz_parsers fuzz_fault_codes)
 target_include_directories(fuzz_parsers PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/protocol/generated)
 target_link_libraries(fuzz_parsers PUBLIC replay_spirv nlohmann_json::nlohmann_json)
 target_link_libraries(fuzz_targets PRIVATE fuzz_parsers)
+# Every unknown word is compared with all the known ones, and to trace that would take most of the time.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/protocol/spelling.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 
 # What the mutators compare is no guide to the parsers.
 target_compile_options(fuzz_mutators PRIVATE -fno-sanitize=fuzzer-no-link)
