@@ -22,7 +22,7 @@ from relocate import nowhere
 ROOT = Path(__file__).resolve().parent.parent
 PLATFORM = {"x86_64": "linux-x64", "aarch64": "linux-arm64"}[platform.machine()]
 EXTENSION = "share/vkscope/vkscope.vsix"
-# Level 6 takes three times as long, for a tenth less.
+# Most of the bytes are LLVM, and a high level would make packing the slowest step.
 COMPRESSION = 2
 
 
