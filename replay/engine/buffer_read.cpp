@@ -1,6 +1,6 @@
 #include "replay/engine/buffer_read.h"
 
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -29,7 +29,8 @@ Bytes run(const TaskContext& context, const BufferReadTask& task) {
   return {bytes.begin(), bytes.end()};
 }
 
-const bool kBufferReadKnown = registerTask<BufferReadTask>(run);
-
 }  // namespace
+
+void addBufferReadTask(Tasks& tasks) { tasks.add<BufferReadTask>(run); }
+
 }  // namespace vkscope::engine

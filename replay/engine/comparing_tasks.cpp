@@ -1,7 +1,7 @@
 #include "replay/engine/comparing_tasks.h"
 
 #include "replay/engine/contents_at.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -47,7 +47,11 @@ DigestsTask::Result digest(const TaskContext& context, const DigestsTask& task) 
   return hashes;
 }
 
-const bool kPartKnown = registerTask<PartTask>(readPart) && registerTask<DigestsTask>(digest);
-
 }  // namespace
+
+void addComparingTasks(Tasks& tasks) {
+  tasks.add<PartTask>(readPart);
+  tasks.add<DigestsTask>(digest);
+}
+
 }  // namespace vkscope::engine

@@ -5,7 +5,7 @@
 #include "replay/engine/contents_at.h"
 #include "replay/engine/editor.h"
 #include "replay/engine/funnel.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -88,7 +88,8 @@ class Share {
 
 uint64_t run(const TaskContext& context, const DrawShareTask& task) { return Share(context, task).count(); }
 
-const bool kDrawShareKnown = registerTask<DrawShareTask>(run);
-
 }  // namespace
+
+void addDrawShareTask(Tasks& tasks) { tasks.add<DrawShareTask>(run); }
+
 }  // namespace vkscope::engine

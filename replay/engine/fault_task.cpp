@@ -7,7 +7,7 @@
 
 #include "replay/engine/probe_conditions.h"
 #include "replay/engine/probe_log.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 #include "replay/model/command_state.h"
 #include "replay/model/shader_stages.h"
 #include "replay/spirv/bounds_probe.h"
@@ -322,7 +322,8 @@ Faults findFaults(const TaskContext& context, const FaultTask& task) {
   return found;
 }
 
-const bool kFaultKnown = registerTask<FaultTask>(findFaults);
-
 }  // namespace
+
+void addFaultTask(Tasks& tasks) { tasks.add<FaultTask>(findFaults); }
+
 }  // namespace vkscope::engine

@@ -1,7 +1,7 @@
 #include "replay/engine/draw_variant.h"
 #include "replay/engine/funnel.h"
 #include "replay/engine/span_queries.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -91,7 +91,8 @@ Funnel run(const TaskContext& context, const FunnelTask& task) {
   return probe.read();
 }
 
-const bool kFunnelKnown = registerTask<FunnelTask>(run);
-
 }  // namespace
+
+void addFunnelTask(Tasks& tasks) { tasks.add<FunnelTask>(run); }
+
 }  // namespace vkscope::engine

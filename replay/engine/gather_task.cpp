@@ -1,6 +1,6 @@
 #include "replay/engine/gather_task.h"
 
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -16,7 +16,8 @@ Bytes run(const TaskContext& context, const GatherTask& task) {
   return all;
 }
 
-const bool kGatherKnown = registerTask<GatherTask>(run);
-
 }  // namespace
+
+void addGatherTask(Tasks& tasks) { tasks.add<GatherTask>(run); }
+
 }  // namespace vkscope::engine

@@ -7,6 +7,7 @@
 #include "replay/engine/bound_shaders.h"
 #include "replay/engine/geometry_run.h"
 #include "replay/engine/probe_log.h"
+#include "replay/engine/task_list.h"
 #include "replay/model/last_stage.h"
 #include "replay/model/setters.h"
 #include "replay/model/stage_interface.h"
@@ -342,8 +343,6 @@ class OutputRun {
   GeometryResult result_;
 };
 
-const bool kGeometryKnown = registerTask<GeometryTask>(geometryOf);
-
 }  // namespace
 
 GeometryResult outputsOf(const TaskContext& context, const GeometryTask& task, const model::CommandState& state) {
@@ -385,5 +384,7 @@ GeometryResult geometryOf(const TaskContext& context, const GeometryTask& task) 
   const model::CommandState state = model::commandStateAt(context.model, task.draw);
   return task.outputs ? outputsOf(context, task, state) : inputsOf(context, task, state);
 }
+
+void addGeometryTask(Tasks& tasks) { tasks.add<GeometryTask>(geometryOf); }
 
 }  // namespace vkscope::engine

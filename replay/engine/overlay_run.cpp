@@ -2,7 +2,7 @@
 #include "replay/engine/draw_variant.h"
 #include "replay/engine/mask_pass.h"
 #include "replay/engine/overlay.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 #include "replay/model/command_state.h"
 #include "replay/model/setters.h"
 #include "replay/model/shader_stages.h"
@@ -159,7 +159,8 @@ OverlayMask run(const TaskContext& task, const OverlayTask& overlay) {
       .notes = notesOn(subject, overlay.kind)};
 }
 
-const bool kOverlayKnown = registerTask<OverlayTask>(run);
-
 }  // namespace
+
+void addOverlayTask(Tasks& tasks) { tasks.add<OverlayTask>(run); }
+
 }  // namespace vkscope::engine

@@ -1,6 +1,7 @@
 // Follows a pixel through the trace, pass by pass.
 #include "replay/engine/contents_at.h"
 #include "replay/engine/fragment_tests.h"
+#include "replay/engine/task_list.h"
 #include "replay/engine/texel_log.h"
 #include "replay/state/render_pass.h"
 
@@ -164,7 +165,8 @@ std::vector<PixelEvent> run(const TaskContext& context, const PixelHistoryTask& 
   return History(context, task).follow();
 }
 
-const bool kPixelHistoryKnown = registerTask<PixelHistoryTask>(run);
-
 }  // namespace
+
+void addPixelHistoryTask(Tasks& tasks) { tasks.add<PixelHistoryTask>(run); }
+
 }  // namespace vkscope::engine

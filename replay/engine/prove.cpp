@@ -4,7 +4,7 @@
 
 #include "replay/engine/comparing_tasks.h"
 #include "replay/engine/paired_times.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 #include "replay/engine/timer.h"
 
 namespace vkscope::engine {
@@ -53,8 +53,6 @@ WholeRunTask::Result runWhole(const TaskContext& context, const WholeRunTask& ta
   times.ns.push_back(times.wholeNs);
   return times.ns;
 }
-
-const bool kWholeRunKnown = registerTask<WholeRunTask>(runWhole);
 
 }  // namespace
 
@@ -193,5 +191,7 @@ std::optional<TimeSaved> Prover::time(const Edited& edited, uint32_t rounds) {
     return std::nullopt;
   return timeInPairs(rounds, [&](bool changed) { return timeOf(changed ? edited.changes : Changes()); });
 }
+
+void addWholeRunTask(Tasks& tasks) { tasks.add<WholeRunTask>(runWhole); }
 
 }  // namespace vkscope::engine

@@ -10,7 +10,7 @@
 #include "replay/engine/minification_run.h"
 #include "replay/engine/position_run.h"
 #include "replay/engine/reach.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 #include "replay/engine/trial.h"
 #include "replay/engine/vendor_counters.h"
 #include "replay/state/render_pass.h"
@@ -279,19 +279,19 @@ PlanResult runHeated(const model::Model& model, const model::AccessTable& table,
 
 PlanResult runNamedTask(const model::Model& model, const model::AccessTable& table, Replayer& replayer, Seeker& seeker,
                         const Plan& plan) {
+  static const Tasks kTasks = [] {
+    Tasks tasks;
+    for (const auto add : kTaskList) add(tasks);
+    return tasks;
+  }();
   PlanResult result;
-  Bytes packed = taskRunners().at(plan.task)({model, table, replayer, seeker, result}, plan.arguments);
+  Bytes packed = kTasks.run(plan.task, {model, table, replayer, seeker, result}, plan.arguments);
   result.contents.push_back(std::move(packed));
   std::ranges::copy(replayer.warnings(), std::back_inserter(result.warnings));
   return result;
 }
 
 }  // namespace
-
-std::map<std::string, PackedRunner>& taskRunners() {
-  static std::map<std::string, PackedRunner> runners;
-  return runners;
-}
 
 const model::Resource& TaskContext::bring(const ReadBack& wanted, std::optional<NodeIndex> at,
                                           bool* isUndefined) const {

@@ -2,7 +2,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/device/sampler_pattern.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -33,7 +33,8 @@ Bytes run(const TaskContext& context, const SamplerTask& task) {
                                     SamplerTask::kSide);
 }
 
-const bool kSamplerKnown = registerTask<SamplerTask>(run);
-
 }  // namespace
+
+void addSamplerTask(Tasks& tasks) { tasks.add<SamplerTask>(run); }
+
 }  // namespace vkscope::engine

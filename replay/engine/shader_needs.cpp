@@ -4,7 +4,7 @@
 
 #include "replay/api/structures.h"
 #include "replay/engine/comparing_tasks.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 #include "replay/spirv/module.h"
 #include "replay/spirv/pointers.h"
 #include "replay/spirv/redraw.h"
@@ -161,10 +161,10 @@ ShaderLacksTask::Result findLacks(const TaskContext& context, const ShaderLacksT
   return found;
 }
 
-const bool kShaderLacksKnown = registerTask<ShaderLacksTask>(findLacks);
-
 }  // namespace
 
 void addShaderNeeds(Needs& needs, const ShaderStage& shader) { addAll(needs, shader); }
+
+void addShaderLacksTask(Tasks& tasks) { tasks.add<ShaderLacksTask>(findLacks); }
 
 }  // namespace vkscope::engine

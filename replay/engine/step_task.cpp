@@ -6,6 +6,7 @@
 
 #include "replay/engine/kept_probes.h"
 #include "replay/engine/probed_action.h"
+#include "replay/engine/task_list.h"
 #include "replay/model/stage_interface.h"
 #include "replay/spirv/numbers.h"
 #include "replay/spirv/step_staging.h"
@@ -273,7 +274,11 @@ ProbeCheckTask::Result checkProbe(const TaskContext& context, const ProbeCheckTa
   return result;
 }
 
-const bool kStepKnown = registerTask<StepTask>(findRuns) && registerTask<ProbeCheckTask>(checkProbe);
-
 }  // namespace
+
+void addStepTasks(Tasks& tasks) {
+  tasks.add<StepTask>(findRuns);
+  tasks.add<ProbeCheckTask>(checkProbe);
+}
+
 }  // namespace vkscope::engine

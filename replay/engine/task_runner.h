@@ -20,20 +20,26 @@ struct TaskContext {
                                bool* isUndefined = nullptr) const;
 };
 
-using PackedRunner = std::function<Bytes(const TaskContext&, ByteSpan arguments)>;
-std::map<std::string, PackedRunner>& taskRunners();
+// What runs each task, by its name. task_list.h names the functions that fill it.
+class Tasks {
+ public:
+  template <class Task>
+  void add(typename Task::Result (*runner)(const TaskContext&, const Task&)) {
+    runners_.emplace(Task::kName, [runner](const TaskContext& context, ByteSpan arguments) {
+      Task task{};
+      unpack(arguments, task);
+      Bytes result;
+      pack(runner(context, task), result);
+      return result;
+    });
+  }
 
-// For a constant at file scope: `const bool kTileKnown = registerTask<TileTask>(run);`
-template <class Task>
-bool registerTask(typename Task::Result (*run)(const TaskContext&, const Task&)) {
-  const auto packed = [run](const TaskContext& context, ByteSpan arguments) {
-    Task task{};
-    unpack(arguments, task);
-    Bytes result;
-    pack(run(context, task), result);
-    return result;
-  };
-  return taskRunners().emplace(Task::kName, packed).second;
-}
+  Bytes run(const std::string& name, const TaskContext& context, ByteSpan arguments) const {
+    return runners_.at(name)(context, arguments);
+  }
+
+ private:
+  std::map<std::string, std::function<Bytes(const TaskContext&, ByteSpan)>> runners_;
+};
 
 }  // namespace vkscope::engine

@@ -6,6 +6,7 @@
 
 #include "replay/engine/comparing_tasks.h"
 #include "replay/engine/slice_reader.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -171,9 +172,15 @@ DecodeTask::Result decode(const TaskContext& context, const DecodeTask& task) {
   return decodeArea(context.replayer.contextOf(task.device), format, source, {{}, task.extent}, 1).numbers;
 }
 
-const bool kTileKnown = registerTask<TileTask>(readTile) && registerTask<TexelTask>(readTexel) &&
-                        registerTask<StatisticsTask>(gatherStatistics) && registerTask<SearchTask>(search) &&
-                        registerTask<DecodeTask>(decode) && registerTask<ValuesTask>(readValues);
-
 }  // namespace
+
+void addTexelTasks(Tasks& tasks) {
+  tasks.add<TileTask>(readTile);
+  tasks.add<TexelTask>(readTexel);
+  tasks.add<StatisticsTask>(gatherStatistics);
+  tasks.add<SearchTask>(search);
+  tasks.add<DecodeTask>(decode);
+  tasks.add<ValuesTask>(readValues);
+}
+
 }  // namespace vkscope::engine

@@ -5,6 +5,7 @@
 
 #include "replay/engine/probe_log.h"
 #include "replay/engine/probed_action.h"
+#include "replay/engine/task_list.h"
 #include "replay/model/stage_interface.h"
 
 namespace vkscope::engine {
@@ -44,7 +45,8 @@ Threads findThreads(const TaskContext& context, const ThreadTask& task) {
   return found;
 }
 
-const bool kThreadKnown = registerTask<ThreadTask>(findThreads);
-
 }  // namespace
+
+void addThreadTask(Tasks& tasks) { tasks.add<ThreadTask>(findThreads); }
+
 }  // namespace vkscope::engine

@@ -4,7 +4,7 @@
 
 #include "replay/engine/access_probe.h"
 #include "replay/engine/reach.h"
-#include "replay/engine/task_runner.h"
+#include "replay/engine/task_list.h"
 
 namespace vkscope::engine {
 namespace {
@@ -31,7 +31,8 @@ Touches findTouches(const TaskContext& context, const TouchTask& task) {
   return touches;
 }
 
-const bool kTouchKnown = registerTask<TouchTask>(findTouches);
-
 }  // namespace
+
+void addTouchTask(Tasks& tasks) { tasks.add<TouchTask>(findTouches); }
+
 }  // namespace vkscope::engine
