@@ -181,12 +181,16 @@ void TreeBuilder::add(const api::Record& record) {
   const std::optional<state::Label> label = state::labelOf(record);
   if (label && label->kind != state::Label::Kind::Insert) {
     endRun();
-    if (label->kind == state::Label::Kind::End) {
+    size_t& dropped = label->onQueue ? labels_[queue_].droppedOnQueue : labels_[queue_].droppedInCommands;
+    if (label->kind == state::Label::Kind::End && dropped > 0) {
+      --dropped;
+    } else if (label->kind == state::Label::Kind::End) {
       close(innermost([&](const Scope& scope) { return scope.isLabel(label->onQueue); }));
     } else if (stack_.size() < kMaxDepth) {
       open({{.kind = NodeKind::Group, .call = record}, validUtf8(label->name), label->onQueue});
     } else {
       droppedLabels_ = true;
+      ++dropped;
     }
   } else if (role == api::Role::Draw) {
     ++counts_.draws;

@@ -48,6 +48,9 @@ class TreeBuilder {
   struct Labels {
     std::vector<Scope> onQueue;
     std::vector<Scope> inCommands;
+    // Begun past the limit on depth, so their ends close nothing.
+    size_t droppedOnQueue = 0;
+    size_t droppedInCommands = 0;
   };
 
   template <class Predicate>

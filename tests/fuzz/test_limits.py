@@ -216,6 +216,17 @@ def test_labels_that_never_end_are_noted(trace, call):
     assert call("navigator/find", kind="group", limit=1)["total"] == 127
 
 
+def test_the_end_of_a_label_past_the_limit_closes_no_other(trace, call):
+    def begin(name):
+        label = words(QUEUE, 40), block("IQQ4f", 1000128002, 0, 2, 0, 0, 0, 0), block("2s", name)
+        return trace.record("vkQueueBeginDebugUtilsLabelEXT", *label)
+
+    end = trace.record("vkQueueEndDebugUtilsLabelEXT", words(QUEUE))
+    trace.events += begin(b"L") * 200 + end * 198 + begin(b"Z")
+    groups = call("navigator/find", kind="group")["nodes"]
+    assert (groups[-1]["label"], groups[-1]["path"].count("group")) == ("Z", 3)
+
+
 def test_many_notes_cost_little(trace, call):
     trace.events += b"".join(trace.record("traceNote", words(8), b"%07d\0" % number) for number in range(200_000))
     assert call("navigator/children")["total"] == 0
