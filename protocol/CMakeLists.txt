@@ -20,7 +20,9 @@ vkscope_library(protocol
 # These must not see the templates of convert.h.
 set_source_files_properties(client.cpp framing.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(members.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(${folder}/conversions.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(NOT VKSCOPE_SANITIZER)
+  set_source_files_properties(${folder}/conversions.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 target_include_directories(protocol PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_custom_target(protocol_reference
