@@ -47,6 +47,7 @@ def modified(path: str) -> int:
 
 def run_tidy(source: Path, database: Path, made_from: Iterable[Path], began: int) -> Report:
     options = ["--quiet", f"--config-file={CONFIGURATION}", "--header-filter=.*", "--extra-arg=-H"]
+    options.append("--extra-arg=-Wno-unknown-warning-option")  # The flags are gcc's.
     command = ["clang-tidy", *options, "-p", str(database), str(source)]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     starts = [match.start() for match in FINDING.finditer(result.stdout)]

@@ -18,7 +18,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 option(CMAKE_UNITY_BUILD "Compile several sources as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 # gcc takes the sources of a unit for headers, where a private type could not be a member.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 option(VKSCOPE_WERROR "Treat warnings as errors" ON)
 # Vulkan structures are written with designated initialisers that leave most members zero.
