@@ -43,4 +43,6 @@ class Mounts:
         self.seen(folder / "filler").write_bytes(bytes(state.f_bavail * state.f_frsize - spare))
 
     def read_only(self, source, target):
-        self.mount("--bind", "-o", "ro", source, target)
+        # In one step, mount would try to drop the source's nosuid and nodev, which a user may not do.
+        self.mount("--bind", source, target)
+        self.mount("-o", "remount,bind,ro", target)
