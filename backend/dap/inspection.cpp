@@ -206,9 +206,14 @@ Json Inspection::variables(const Json& arguments) {
   const Json parent = std::get<Json>(values_[reference - 1]);
   Json rows = Json::array();
   // None is announced as indexed.
-  if (arguments.value("filter", "") == "indexed") return {{"variables", rows}};
-  const size_t start = arguments.value("start", size_t{0});
-  const size_t count = arguments.value("count", size_t{0});
+  if (arguments.value("filter", Json()) == "indexed") return {{"variables", rows}};
+  // An editor may give null for what it leaves out.
+  const auto numberNamed = [&](const char* name) {
+    const Json given = arguments.value(name, Json());
+    return given.is_number_unsigned() ? given.get<size_t>() : size_t{0};
+  };
+  const size_t start = numberNamed("start");
+  const size_t count = numberNamed("count");
   size_t index = 0;
   for (const auto& item : parent.items())
     if (index++ >= start && (count == 0 || rows.size() < count))

@@ -91,7 +91,9 @@ void openAndReplay(Link& link, const std::string& trace, const Launched& launche
                 advised(error, R"(Set "trace" to a file from `vkscope capture`, or give "program" to capture one.)"));
   }
   try {
-    link.call<protocol::SetCacheBudgets>(launched.budgets);
+    // A backend that was running already may be older than the method.
+    if (launched.budgets.checkpoints || launched.budgets.thumbnails)
+      link.call<protocol::SetCacheBudgets>(launched.budgets);
   } catch (const Error& error) {
     link.close();
     throw Error(error.code(), advised(error, R"(Correct "checkpointBudget" or "thumbnailBudget".)"));

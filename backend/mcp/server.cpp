@@ -58,7 +58,7 @@ std::string errorText(const Json& id, FaultCode code, const std::string& message
 bool isStateless(const std::string& method, const Json& meta) {
   const Json version = memberOf(meta, kVersionKey);
   const bool isNewMethod = method == "server/discover" || method == "subscriptions/listen";
-  if (method == "initialize" || (!isNewMethod && version.is_null() && !meta.contains(kCapabilitiesKey))) return false;
+  if (method == "initialize" || version.is_null()) return isNewMethod;
   if (!version.is_string())
     throw Refusal(FaultCode::InvalidParams, text("\"_meta\" must have the string \"{}\"", kVersionKey));
   const Json supported = supportedVersions();
@@ -187,10 +187,11 @@ class Server {
   }
 
   Json answerAtOnce(const std::string& method, const Json& params, bool stateless) const {
-    if (method == "ping" && !stateless) return Json::object();
+    if (method == "ping") return Json::object();
     Json result;
     if (method == "tools/list") {
-      if (!memberOf(params, "cursor").is_null())
+      const Json cursor = memberOf(params, "cursor");
+      if (cursor.is_string() ? !cursor.get<std::string>().empty() : !cursor.is_null())
         throw Refusal(FaultCode::InvalidParams, "the tools are one page, so there is no such \"cursor\"");
       result["tools"] = toolbox_.describe();
     } else if (method == "initialize" || method == "server/discover") {

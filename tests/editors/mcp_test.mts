@@ -494,14 +494,15 @@ test("older and newer revisions are served, and a bad line is answered", () => {
   assert.deepEqual([by.call.resultType, by.call.isError], ["complete", false]);
 });
 
-test("what the specification calls malformed or withdrawn is refused with its code", () => {
+test("a malformed request is refused with its code, and a careless one is still served", () => {
   const cases = [
     [-32600, request(null, "ping")],
-    [-32602, request(1, "server/discover")],
-    [-32602, request(2, "tools/list", meta(undefined))],
-    [-32602, request(3, "tools/list", meta(2026))],
-    [-32602, request(4, "tools/list", { cursor: "" })],
-    [-32601, request(5, "ping", meta("2026-07-28"))],
+    [-32602, request(1, "tools/list", meta(2026))],
+    [-32602, request(2, "tools/list", { cursor: "2" })],
+    [undefined, request(3, "server/discover")],
+    [undefined, request(4, "tools/list", meta(undefined))],
+    [undefined, request(5, "tools/list", { cursor: "" })],
+    [undefined, request(6, "ping", meta("2026-07-28"))],
   ];
   assert.deepEqual(
     converse(cases.map(([, line]) => line)).map(({ id, error }) => [id, error?.code]),
