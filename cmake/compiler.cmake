@@ -33,8 +33,8 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 set(VKSCOPE_SANITIZER "" CACHE STRING "A value for -fsanitize, such as thread")
 if(VKSCOPE_SANITIZER)
   # An enum in a trace, or from a newer driver, may hold any bits, and no build of ours assumes otherwise.
-  add_compile_options(-fsanitize=${VKSCOPE_SANITIZER} -fno-sanitize=enum -O1)
-  add_link_options(-fsanitize=${VKSCOPE_SANITIZER})
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${VKSCOPE_SANITIZER};-fno-sanitize=enum>" -O1)
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=${VKSCOPE_SANITIZER}>)
 endif()
 if(VKSCOPE_SANITIZER MATCHES fuzzer)
   add_compile_options(-fno-sanitize-recover=all)
@@ -43,7 +43,7 @@ elseif(VKSCOPE_SANITIZER MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL Clan
   add_compile_options(-O0)
   # The layer brings the runtime into programs that were built without it.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  add_link_options(-shared-libasan LINKER:-rpath,${runtime})
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-shared-libasan> LINKER:-rpath,${runtime})
 endif()
 
 # A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's
