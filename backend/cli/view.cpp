@@ -1,9 +1,5 @@
 #include "backend/cli/view.h"
 
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 
 #include "backend/cli/command_list.h"
@@ -25,17 +21,6 @@ bool openBrowser(const std::string& address) {
   return Process({.arguments = {"/bin/sh", "-c", kScript, address}}).wait().code == 0;
 }
 
-const pid_t kStarter = getppid();
-
-// An editor that is killed sends no signal. Neither sign is enough alone: a script may close the pipe once it has the
-// address, or leave us in the background.
-bool starterHasDied() {
-  struct stat output{};
-  if (getppid() == kStarter || fstat(STDOUT_FILENO, &output) != 0) return false;
-  pollfd state{STDOUT_FILENO, 0, 0};  // With no events asked for, only a hang-up or an error is reported.
-  return (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode)) && poll(&state, 1, 0) > 0;
-}
-
 // The address is all that goes to standard output, so that a script can read it.
 int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser, const std::string& fragment = "") {
   deferInterrupts();
@@ -48,8 +33,8 @@ int serveUntilInterrupted(backend::Host& host, uint16_t port, bool browser, cons
     Terminal(stderr).line({opening ? "Opening that address in your browser. " : "Open that address in a browser. ",
                            "Keep it to yourself, since it holds this run's token. Ctrl-C ends."});
   };
-  const auto stopping = [] { return interrupted() || starterHasDied(); };
-  http::serve(host, {.port = port, .views = installation::viewsFolder(), .listening = announce, .stopping = stopping});
+  http::serve(host,
+              {.port = port, .views = installation::viewsFolder(), .listening = announce, .stopping = interrupted});
   return kFine;
 }
 

@@ -5,8 +5,8 @@ import json
 import os
 import pty
 import socket
-import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -192,8 +192,10 @@ def begin_replay(front, process, trace):
     return None
 
 
-@pytest.mark.parametrize("victim", ["editor", "vkscope"])
-@pytest.mark.parametrize("front", ["serve", "dap", "mcp", "view"])
+@pytest.mark.parametrize(
+    ("front", "victim"),
+    [*((front, victim) for front in ("serve", "dap", "mcp") for victim in ("editor", "vkscope")), ("view", "vkscope")],
+)
 def test_a_death_during_a_replay_leaves_no_worker_plugin_or_file(
     editor, start, family, leaves_nothing, test_layer, compute, home, front, victim
 ):
@@ -283,11 +285,11 @@ def test_view_ends_with_the_terminal_of_an_editor(start, leaves_nothing, compute
     leaves_nothing()
 
 
-def test_a_script_may_stop_reading_the_address_and_go_on_using_the_server(start, compute):
-    process = start("view", compute, "--no-browser", text=True)
+def test_a_script_may_read_the_address_and_leave_the_server_running(editor, compute):
+    process = editor("view", compute, "--no-browser", text=True)
     server = Server(process)
-    process.stdin.close()
+    process.kill()
+    process.wait()
     process.stdout.close()
-    with pytest.raises(subprocess.TimeoutExpired):
-        process.wait(0.4)
+    time.sleep(0.4)  # A server that watched its starter would have ended by then.
     assert server.call("trace/list")["total"] == 1
