@@ -30,7 +30,7 @@ function(vkscope_isolate_test name)
   set(seconds 600)
   if(VKSCOPE_SANITIZER MATCHES address)
     set(seconds 1800)
-    set(log "log_path='${PROJECT_BINARY_DIR}/reports/${name}'")
+    set(log "log_path='${PROJECT_BINARY_DIR}/reports/${name}':log_exe_name=1")
     list(APPEND changes
       VKSCOPE_SANITIZED=set:1
       # Programs that were built without the runtime load it late, with the layer.

@@ -10,3 +10,8 @@ add_executable(vkscope_probe probe.cpp)
 target_link_libraries(vkscope_probe PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
 target_link_options(vkscope_probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--enable-new-dtags)
 set_target_properties(vkscope_probe PROPERTIES OUTPUT_NAME vkscope-probe RUNTIME_OUTPUT_DIRECTORY ${VKSCOPE_PARTS})
+# Under a sanitizer the driver would use its operator new, and the driver's leaks would look like ours.
+if(VKSCOPE_SANITIZER)
+  target_compile_options(vkscope_probe PRIVATE -fno-sanitize=all)
+  target_link_options(vkscope_probe PRIVATE -fno-sanitize=all)
+endif()
