@@ -21,8 +21,9 @@ cp -r "$VKSCOPE_BUILD/examples/demo/shaders" generated
 glslang --quiet --target-env vulkan1.2 -g -x -o generated/halos.vert.inc examples/demo/shaders/halos.vert
 printf '#include "%s"\\n' examples/demo/*.cpp >demo.cpp
 rm build/bin/vkscope-demo
-"$CXX" -std=c++20 $SANITIZER -Iexamples -Igenerated -I"$PREFIX/include" demo.cpp -o build/bin/vkscope-demo \\
-  "$VKSCOPE_BUILD/examples/libexample_gpu.a" -L"$PREFIX/lib" -lvulkan -lpng
+flags=${VKSCOPE_SANITIZED:+-fsanitize=address,undefined -shared-libasan -Wl,-rpath,$("$CXX" -print-runtime-dir)}
+"$CXX" -std=c++20 $flags -Iexamples -Igenerated -I"$PREFIX/include" demo.cpp -o build/bin/vkscope-demo \\
+  "$VKSCOPE_BUILD/examples/libexample_gpu.a" -L"$PREFIX/lib" -Wl,-rpath,"$PREFIX/lib" -lvulkan -lpng
 """
 
 
@@ -56,12 +57,10 @@ def test_the_tutorial_finds_and_fixes_the_bug(tmp_path):
         (tmp_path / "build/bin" / program).symlink_to(BUILD / "bin" / program)
     (tmp_path / "dev").write_text(BUILD_DEMO)
     (tmp_path / "dev").chmod(0o755)
-    sanitizer = re.search(r"^VKSCOPE_SANITIZER:\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
     env = {
         **os.environ,
         "PATH": f"{tmp_path}/build/bin:{os.environ['PATH']}",
         "PREFIX": sys.prefix,
-        "SANITIZER": sanitizer and f"-fsanitize={sanitizer}",
     }
 
     statuses = []
