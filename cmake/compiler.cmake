@@ -44,6 +44,9 @@ elseif(VKSCOPE_SANITIZER MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL Clan
   # The layer brings the runtime into programs that were built without it.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   add_link_options($<$<LINK_LANGUAGE:CXX>:-shared-libasan> LINKER:-rpath,${runtime})
+  # Unlike the environment's gcc, clang does not say where its libstdc++ is.
+  cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH tools)
+  add_link_options(LINKER:-rpath,${tools}/../lib)
 endif()
 
 # A top-level folder's headers are reachable only through a link to it in the build tree, which only that folder's
