@@ -115,7 +115,9 @@ Scene::Scene(gpu::Device& device, const Sizes& sizes)
                                         VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_SAMPLED_BIT));
   }
   // The first pass of each frame reads the last of the frame before.
-  gpu::RenderPass(commands_, "History", {.colours = {{&targets_.back(), VK_ATTACHMENT_LOAD_OP_CLEAR}}});
+  {
+    const gpu::RenderPass pass(commands_, "History", {.colours = {{&targets_.back(), VK_ATTACHMENT_LOAD_OP_CLEAR}}});
+  }
   uploadAssets();
   if (sizes.descriptors) uploadDecals();
   createSetsAndPipelines();
