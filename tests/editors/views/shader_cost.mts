@@ -8,7 +8,8 @@ import { call, folder, markup, visit } from "./browser.mts";
 // A profile is cached beside its trace, where other tests would find it.
 copyFileSync(join(folder, "demo.vkscope"), join(folder, "costs.vkscope"));
 const [lighting] = call("navigator/find", { kind: "pass", filter: '"Deferred lighting"' }).nodes;
-const source = readFileSync(new URL("../../../examples/demo/shaders/lighting.frag", import.meta.url), "utf8");
+const shader = (name) => readFileSync(new URL(`../../../examples/demo/shaders/${name}`, import.meta.url), "utf8");
+const source = shader("lighting.frag");
 const lineWith = (text) => source.split("\n").findIndex((line) => line.includes(text)) + 1;
 const pixels = 128 * 72;
 
@@ -81,15 +82,19 @@ test("Shaders gives the selection's lines their counts, and the Cost Graph leads
   const find = page.getByRole("textbox", { name: "Find" });
   await find.fill("nothing is called this");
   await page.getByText("No results").waitFor();
-  await find.fill(" SUNLIGHTat");
+  // The graph leaves out what is cheap, so this is the costliest function of the costliest fragment shaders.
+  await find.fill(" POINTlight");
   await find.press("Enter");
-  await selected.getByText("sunlightAt").waitFor();
+  await selected.getByText("pointLight").waitFor();
   await button("Select in Navigator").click();
-  const [found] = nodes.filter(({ label }) => label.includes("sunlightAt")).sort((a, b) => b.share - a.share);
+  const [found] = nodes.filter(({ label }) => label.includes("pointLight")).sort((a, b) => b.share - a.share);
   await row({ path: found.node }).and(page.locator("[aria-selected=true]")).waitFor();
   await button("Show Source").click();
   await selects(found.line);
-  assert.equal(await line(found.line).locator("code").textContent(), source.split("\n")[found.line - 1]);
+  assert.equal(
+    await line(found.line).locator("code").textContent(),
+    shader("shading.glsl").split("\n")[found.line - 1],
+  );
 
   const [other] = (await rpc("navigator/find", { kind: "call" })).nodes;
   await rpc("position/goTo", { node: other.path });
