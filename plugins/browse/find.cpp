@@ -66,10 +66,7 @@ std::vector<Child> Browser::find(const Spot& under, const std::string& filter, c
     fail(ErrorCode::InvalidParams, "there is no kind \"{}\"{}", protocol::shortened(*kind),
          protocol::suggestion(*kind, kKinds));
   const Terms terms(filter, protocol::FilterMatch::All);
-  const auto matches = [&](const std::string& words) {
-    const std::string folded = fold(words);
-    return terms.hasIncluded(folded) && !terms.hasExcluded(folded);
-  };
+  const auto matches = [&](const std::string& words) { return terms.matches(fold(words)); };
   const auto wants = [&](std::string_view own) { return !kind || own == *kind; };
   const auto searches = [&](Section section) { return under.section == Section::Root || under.section == section; };
 

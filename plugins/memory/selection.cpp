@@ -130,8 +130,7 @@ Items keep(const Inventory& inventory, const Wanted& wanted) {
     if (wanted.resource && !isCalled(inventory.model, item.resident().resource->id, *wanted.resource)) continue;
     named = true;
     if (wanted.type.value_or(row.type) == row.type && wanted.memoryKind.value_or(row.memoryKind) == row.memoryKind &&
-        wanted.used.value_or(row.used) == row.used && terms.hasIncluded(item.searched) &&
-        !terms.hasExcluded(item.searched) &&
+        wanted.used.value_or(row.used) == row.used && terms.matches(item.searched) &&
         (!wanted.allocation || std::ranges::any_of(item.resident().places, isInAllocation)) &&
         (!wanted.node || std::ranges::any_of(item.lifetime->uses, isAtNode)))
       kept.push_back(&item);
@@ -146,7 +145,7 @@ bool keepsEmpty(const Inventory& inventory, const Wanted& wanted, const model::A
   const std::string name = fold(inventory.model.nameOf(allocation.id));
   const protocol::MemoryKind kind = describe(allocation.kind);
   return !wanted.type && !wanted.resource && !wanted.node && wanted.used != true &&
-         wanted.memoryKind.value_or(kind) == kind && terms.hasIncluded(name) && !terms.hasExcluded(name) &&
+         wanted.memoryKind.value_or(kind) == kind && terms.matches(name) &&
          (!wanted.allocation || isCalled(inventory.model, allocation.id, *wanted.allocation));
 }
 

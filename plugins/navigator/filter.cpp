@@ -45,6 +45,6 @@ Filter::Filter(Session& session, std::string_view terms, protocol::FilterMatch m
 
 bool Filter::excludes(std::string_view label) const { return terms_.hasExcluded(fold(label)); }
 
-bool Filter::matches(std::string_view label) const { return !excludes(label) && terms_.hasIncluded(fold(label)); }
+bool Filter::matches(std::string_view label) const { return terms_.matches(fold(label)); }
 
 }  // namespace vkscope::plugins

@@ -135,8 +135,7 @@ protocol::CounterTable listCounters(Context& context, const protocol::ListCounte
   if (const Terms terms(params.filter.value_or(""), protocol::FilterMatch::All); !terms.empty())
     std::erase_if(nodes, [&](NodeIndex node) {
       const protocol::CounterRow row = describeRow(session, node);
-      const std::string words = fold(text("{}\n{}\n{}", row.label, row.path, row.pipelineLabel.value_or("")));
-      return terms.hasExcluded(words) || !terms.hasIncluded(words);
+      return !terms.matches(fold(text("{}\n{}\n{}", row.label, row.path, row.pipelineLabel.value_or(""))));
     });
   const Table table = measureTable(context, session, params.set, nodes);
 

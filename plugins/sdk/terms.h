@@ -18,6 +18,7 @@ class Terms {
   // Of text that has been through `fold`. With no terms to include, any text has them.
   bool hasExcluded(std::string_view folded) const;
   bool hasIncluded(std::string_view folded) const;
+  bool matches(std::string_view folded) const { return hasIncluded(folded) && !hasExcluded(folded); }
 
  private:
   protocol::FilterMatch match_;

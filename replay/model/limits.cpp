@@ -1,10 +1,12 @@
 #include "replay/model/limits.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "replay/api/structures.h"
 #include "replay/base/units.h"
+#include "replay/state/descriptor_set.h"
 #include "replay/state/submit.h"
 #include "replay/trace/limits.h"
 
@@ -12,6 +14,7 @@ namespace vkscope::model {
 namespace {
 
 constexpr uint64_t kMaxObjects = 20'000'000;
+constexpr uint64_t kMaxDescriptors = 200'000'000;
 // Well above any device's limits, and low enough that no size computed from them overflows.
 constexpr uint32_t kMaxImageSide = 1 << 20;
 constexpr uint32_t kMaxImageLayers = 1 << 16;
@@ -110,10 +113,31 @@ void checkDeclaredSizes(const trace::Reader& reader, std::span<const api::Record
                            humanBytes(trace::kMaxRecordingBytes));
 }
 
+// An array is held up to its last written element, so one short update can ask for a great deal.
+void checkDescriptorCount(const trace::Reader& reader, std::span<const api::Record> events) {
+  std::map<std::pair<Id, uint32_t>, uint64_t> lengths;
+  uint64_t total = 0;
+  const auto reach = [&](const auto& update) {
+    uint64_t& length = lengths[{api::idOf(update.dstSet), update.dstBinding}];
+    // A single array that is too long is refused where it is needed.
+    const uint64_t end = std::min(uint64_t{update.dstArrayElement} + update.descriptorCount, state::kMaxArrayElements);
+    if (end > length) total += end - std::exchange(length, end);
+  };
+  for (const api::Record& event : events)
+    if (const auto* call = event.get<api::UpdateDescriptorSets>()) {
+      std::ranges::for_each(api::items(call->pDescriptorWrites, call->descriptorWriteCount), reach);
+      std::ranges::for_each(api::items(call->pDescriptorCopies, call->descriptorCopyCount), reach);
+    }
+  if (total > kMaxDescriptors)
+    trace::refuseOverLimit(reader.file(), text("its descriptor arrays hold {} elements", grouped(total)),
+                           grouped(kMaxDescriptors));
+}
+
 }  // namespace
 
 void checkLimits(const Model& model, std::span<const api::Record> events, const RecordingOf& recordingOf) {
   checkDeclaredSizes(model.reader(), events);
+  checkDescriptorCount(model.reader(), events);
   CommandCounter counter(model.reader().file());
   for (const api::Record& event : events) {
     if (const auto* held = event.get<api::TraceRecording>())

@@ -1,7 +1,6 @@
 #include "replay/model/schedule.h"
 
 #include <algorithm>
-#include <set>
 
 namespace vkscope::model {
 
@@ -24,7 +23,8 @@ uint64_t& Schedule::valueOf(api::Id semaphore) {
 
 void Schedule::submit(const api::Record& call, uint32_t number) {
   const std::vector<state::Batch> batches = state::batchesOf(objects_, call);
-  Submit& added = waiting_.emplace_back(Submit{call, number, {batches.begin(), batches.end()}});
+  Submit& added =
+      waiting_[api::firstHandleOf(call)].emplace_back(Submit{call, number, {batches.begin(), batches.end()}});
   if (batches.empty()) added.batches.emplace_back();
   advance();
 }
@@ -42,27 +42,37 @@ bool Schedule::canRun(const state::Batch& batch) {
   });
 }
 
+std::deque<Submit>* Schedule::nextQueue() {
+  std::deque<Submit>* next = nullptr;
+  for (auto& [queue, submits] : waiting_)
+    if ((!next || submits.front().number < next->front().number) && canRun(submits.front().batches.front()))
+      next = &submits;
+  return next;
+}
+
 void Schedule::advance() {
-  std::set<api::Id> stalledQueues;
-  for (auto submit = waiting_.begin(); submit != waiting_.end();) {
-    const api::Id queue = api::firstHandleOf(submit->call);
+  while (std::deque<Submit>* queue = nextQueue()) {
+    Submit& submit = queue->front();
     std::vector<state::Batch> ready;
-    while (!stalledQueues.contains(queue) && !submit->batches.empty() && canRun(submit->batches.front())) {
-      ready.push_back(std::move(submit->batches.front()));
-      submit->batches.pop_front();
+    while (!submit.batches.empty() && canRun(submit.batches.front())) {
+      ready.push_back(std::move(submit.batches.front()));
+      submit.batches.pop_front();
       for (const state::Batch::Point& point : ready.back().signals)
         valueOf(point.semaphore) = std::max(valueOf(point.semaphore), point.value);
     }
-    if (ready.empty()) {
-      stalledQueues.insert(queue);
-      ++submit;
-      continue;
-    }
-    run_(*submit, ready);
-    if (submit->batches.empty()) waiting_.erase(submit);
-    stalledQueues.clear();
-    submit = waiting_.begin();
+    run_(submit, ready);
+    if (!submit.batches.empty()) continue;
+    if (queue->size() > 1)
+      queue->pop_front();
+    else
+      waiting_.erase(api::firstHandleOf(submit.call));
   }
+}
+
+size_t Schedule::waiting() const {
+  size_t count = 0;
+  for (const auto& [queue, submits] : waiting_) count += submits.size();
+  return count;
 }
 
 }  // namespace vkscope::model

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <deque>
-#include <list>
+#include <map>
 #include <unordered_map>
 
 #include "replay/model/tree.h"
@@ -28,18 +28,20 @@ class Schedule {
   void signal(api::Id semaphore, uint64_t value);
 
   // What was still waiting when the trace ended never ran in the capture, and does not run in a replay.
-  size_t waiting() const { return waiting_.size(); }
+  size_t waiting() const;
 
  private:
   uint64_t& valueOf(api::Id semaphore);
   bool canRun(const state::Batch& batch);
+  // The queue of the earliest submit that is first in its queue and can run, if there is one.
+  std::deque<Submit>* nextQueue();
   void advance();
 
   const state::Objects& objects_;
   Run run_;
   std::unordered_map<api::Id, uint64_t> values_;
   std::unordered_map<api::Id, uint64_t> highestSignals_;
-  std::list<Submit> waiting_;
+  std::map<api::Id, std::deque<Submit>> waiting_;  // By queue; none is empty.
 };
 
 }  // namespace vkscope::model

@@ -13,13 +13,10 @@ using api::DescriptorClass;
 using api::handleOf;
 using api::idOf;
 
-// Far above any device's limit, and low enough that a damaged trace cannot exhaust memory with one write.
-constexpr uint64_t kMaxElements = uint64_t{1} << 24;
-
 template <class T>
 T& grownTo(std::vector<T>& items, uint64_t index) {
-  if (index >= kMaxElements)
-    fail(ErrorCode::Unsupported, "a descriptor array is over the limit of {} elements", grouped(kMaxElements));
+  if (index >= kMaxArrayElements)
+    fail(ErrorCode::Unsupported, "a descriptor array is over the limit of {} elements", grouped(kMaxArrayElements));
   if (index >= items.size()) items.resize(index + 1);
   return items[index];
 }

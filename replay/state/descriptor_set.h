@@ -9,6 +9,9 @@
 
 namespace vkscope::state {
 
+// Far above any device's limit, and low enough that a damaged trace cannot exhaust memory with one write.
+inline constexpr uint64_t kMaxArrayElements = uint64_t{1} << 24;
+
 struct Descriptor {
   VkDescriptorType type = VK_DESCRIPTOR_TYPE_MAX_ENUM;  // That value marks a slot that was never written.
   VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;

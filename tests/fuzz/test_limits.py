@@ -232,14 +232,42 @@ def test_many_notes_cost_little(trace, call):
     assert call("navigator/children")["total"] == 0
 
 
-def test_a_descriptor_array(trace, call):
+def test_many_waiting_submits_cost_little(trace, call):
+    semaphore, count = 20, 100_000
+    trace.device()
+    timeline = block("IQI", 9, 32, 0), block("IQIQ", 1000207002, 0, 1, 0)
+    trace.add("vkCreateSemaphore", words(DEVICE, 24, 0, 8), *timeline, words(semaphore))
+    info = block("IQIQQIQIQ", 4, 48, 1, 8, 4, 0, 0, 0, 0), block("IQIQIQ", 1000207003, 0, 1, 8, 0, 0)
+    waits = trace.record("vkQueueSubmit", block("QIQQ", QUEUE, 1, 72, 0), *info, words(1, semaphore), block("I", 1))
+    trace.events += waits * count
+    trace.add("vkSignalSemaphore", words(DEVICE, 32), block("IQQQ", 1000207005, 0, semaphore, 1))
+    assert call("navigator/find", kind="submit", limit=1)["total"] == count
+
+
+def write_descriptors(trace, sets, element):
     sampled_image, most = 2, (1 << 32) - 1
     layout = block("IQIIQ", 32, 0, 0, 1, 24), block("4IQ", 0, sampled_image, most, 1, 0)
     trace.add("vkCreateDescriptorSetLayout", words(DEVICE, 32, 0, 8), *layout, words(10))
-    trace.add("vkAllocateDescriptorSets", words(DEVICE, 40, 8), block("IQQIQ", 34, 0, 0, 1, 8), words(10, 11))
-    write = block("IQQ4I3Q", 35, 0, 11, 0, most - 1, 1, sampled_image, 24, 0, 0)
-    trace.add("vkUpdateDescriptorSets", block("QIQIQ", DEVICE, 1, 64, 0, 0), write, bytes(24))
+    for id in set(sets):
+        trace.add("vkAllocateDescriptorSets", words(DEVICE, 40, 8), block("IQQIQ", 34, 0, 0, 1, 8), words(10, id))
+    for id in sets:
+        write = block("IQQ4I3Q", 35, 0, id, 0, element, 1, sampled_image, 24, 0, 0)
+        trace.add("vkUpdateDescriptorSets", block("QIQIQ", DEVICE, 1, 64, 0, 0), write, bytes(24))
+
+
+def test_a_descriptor_array(trace, call):
+    write_descriptors(trace, [11], (1 << 32) - 2)
     assert "limit of 16,777,216 elements" in call("dependencies/graph", status=2)
+
+
+def test_many_descriptor_arrays(trace, refusal):
+    write_descriptors(trace, range(11, 32), 9_999_999)
+    assert "arrays hold 210,000,000 elements, and the limit is 200,000,000" in refusal()
+
+
+def test_a_descriptor_array_counts_once_however_often_it_is_written(trace, call):
+    write_descriptors(trace, [11] * 300, 999_999)
+    assert call("dependencies/graph")["edges"] == []
 
 
 def test_a_long_chain_of_pipeline_libraries(trace, call):

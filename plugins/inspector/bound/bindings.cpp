@@ -76,7 +76,7 @@ bool matches(const Terms& terms, const std::string& group, const Item& item) {
   const std::string words =
       fold(text("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", group, item.slot, item.name, item.type, item.resource.value_or(""),
                 item.resourceId.value_or(""), item.value.value_or(""), item.problem.value_or("")));
-  return terms.hasIncluded(words) && !terms.hasExcluded(words);
+  return terms.matches(words);
 }
 
 protocol::BoundList listBindings(Context& context, const protocol::ListBindingsParams& params) {

@@ -45,8 +45,7 @@ protocol::InspectedList listInspected(Session& session, const protocol::ListInsp
   for (const protocol::Inspected& each : session.state<Catalogue>().all) {
     // An id begins with its kind.
     const std::string words = terms.empty() ? "" : fold(text("{}\n{}\n{}", each.name, each.id, each.detail));
-    if (terms.hasIncluded(words) && !terms.hasExcluded(words) && onPage(params, list.total++))
-      list.resources.push_back(each);
+    if (terms.matches(words) && onPage(params, list.total++)) list.resources.push_back(each);
   }
   return list;
 }

@@ -101,7 +101,7 @@ std::vector<bool> keptBy(const Terms& terms, const std::vector<Row>& rows) {
     way.resize(row.depth);
     way.emplace_back(row.id, (way.empty() ? "" : way.back().second) + fold(row.name) + "\n");
     const std::string all = way.back().second + fold(row.value + "\n" + row.note.value_or(""));
-    if (terms.hasIncluded(all) && !terms.hasExcluded(all))
+    if (terms.matches(all))
       for (const auto& [id, names] : way) kept[id] = true;
   }
   return kept;
