@@ -63,11 +63,9 @@ TEST_CASE("a pipeline from a call that failed for another one is captured") {
   Scene scene(withQuirk("pipelines"));
   const std::vector bindings{storage(scene.bufferOf("totals", Words(16, 3)))};
   VkDescriptorSetLayout set = setLayoutFor(scene, bindings);
-  const VkComputePipelineCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                shaderModule(scene, VK_SHADER_STAGE_COMPUTE_BIT, kAccumulateShader), "main"},
-      .layout = pipelineLayout(scene, set)};
+  const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                         .stage = shaderStage(scene, VK_SHADER_STAGE_COMPUTE_BIT, kAccumulateShader),
+                                         .layout = pipelineLayout(scene, set)};
   const std::array infos{info, info};
   std::array<VkPipeline, 2> made{};
   REQUIRE(vkCreateComputePipelines(scene.device(), nullptr, 2, infos.data(), nullptr, made.data()) < 0);

@@ -46,13 +46,6 @@ Words runGlslang(VkShaderStageFlagBits stage, const std::string& source) {
   return wordsOf(readFile(folder / "shader.spv"));
 }
 
-VkPipelineShaderStageCreateInfo stageOf(Device& device, VkShaderStageFlagBits stage, const std::string& source) {
-  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-          .stage = stage,
-          .module = shaderModule(device, stage, source),
-          .pName = "main"};
-}
-
 GraphicsState defaultState(const Target& target) {
   return {
       .vertexInput = {.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO},
@@ -73,8 +66,8 @@ GraphicsState defaultState(const Target& target) {
 VkPipeline makeGraphicsPipeline(Device& device, const std::string& vertex, const std::string& fragment,
                                 VkPipelineLayout layout, const Target& target,
                                 const std::function<void(GraphicsState&)>& adjust) {
-  const std::array stages{stageOf(device, VK_SHADER_STAGE_VERTEX_BIT, vertex),
-                          stageOf(device, VK_SHADER_STAGE_FRAGMENT_BIT, fragment)};
+  const std::array stages{shaderStage(device, VK_SHADER_STAGE_VERTEX_BIT, vertex),
+                          shaderStage(device, VK_SHADER_STAGE_FRAGMENT_BIT, fragment)};
   const VkPipelineRenderingCreateInfo rendering{.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
                                                 .colorAttachmentCount = countOf(target.colors),
                                                 .pColorAttachmentFormats = target.colors.data(),
@@ -122,31 +115,22 @@ const Words& compileGlsl(VkShaderStageFlagBits stage, const std::string& source)
   return code;
 }
 
-namespace {
-
-VkShaderModule moduleOf(Device& device, const Words& code) {
+VkShaderModule shaderModule(Device& device, const Words& code) {
   return device.create(vkCreateShaderModule, vkDestroyShaderModule,
                        {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                         .codeSize = code.size() * sizeof(uint32_t),
                         .pCode = code.data()});
 }
 
-VkPipeline makeComputePipeline(Device& device, const Words& code, VkPipelineLayout layout) {
-  const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
-                                                   VK_SHADER_STAGE_COMPUTE_BIT, moduleOf(device, code), "main"},
-                                         .layout = layout};
-  VkPipeline pipeline = VK_NULL_HANDLE;
-  require(vkCreateComputePipelines(device.device(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
-          "vkCreateComputePipelines");
-  device.destroy(info.stage.module);
-  return device.own(pipeline, vkDestroyPipeline);
+VkShaderModule shaderModule(Device& device, VkShaderStageFlagBits stage, const std::string& source) {
+  return shaderModule(device, compileGlsl(stage, source));
 }
 
-}  // namespace
-
-VkShaderModule shaderModule(Device& device, VkShaderStageFlagBits stage, const std::string& source) {
-  return moduleOf(device, compileGlsl(stage, source));
+VkPipelineShaderStageCreateInfo shaderStage(Device& device, VkShaderStageFlagBits stage, const std::string& source) {
+  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+          .stage = stage,
+          .module = shaderModule(device, stage, source),
+          .pName = "main"};
 }
 
 void Pipeline::bind(VkCommandBuffer commands, VkDescriptorSet set, const Words& constants,
@@ -162,14 +146,28 @@ void Pipeline::bind(VkCommandBuffer commands, VkDescriptorSet set, const Words& 
 Pipeline computePipeline(Device& device, const std::string& source, VkDescriptorSetLayout set) {
   VkPipelineLayout layout = pipelineLayout(device, set);
   VkPipeline handle = device.shared(text("compute {} {}", static_cast<void*>(layout), source), [&] {
-    return makeComputePipeline(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, source), layout);
+    return computePipeline(device, compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, source), set).handle;
   });
   return {handle, VK_PIPELINE_BIND_POINT_COMPUTE, layout};
 }
 
 Pipeline computePipeline(Device& device, const Words& code, VkDescriptorSetLayout set) {
-  VkPipelineLayout layout = pipelineLayout(device, set);
-  return {makeComputePipeline(device, code, layout), VK_PIPELINE_BIND_POINT_COMPUTE, layout};
+  const VkPipelineShaderStageCreateInfo stage{.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                              .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                              .module = shaderModule(device, code),
+                                              .pName = "main"};
+  const Pipeline pipeline = computePipeline(device, stage, set);
+  device.destroy(stage.module);
+  return pipeline;
+}
+
+Pipeline computePipeline(Device& device, const VkPipelineShaderStageCreateInfo& stage, VkDescriptorSetLayout set) {
+  const VkComputePipelineCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage, .layout = pipelineLayout(device, set)};
+  VkPipeline handle = VK_NULL_HANDLE;
+  require(vkCreateComputePipelines(device.device(), VK_NULL_HANDLE, 1, &info, nullptr, &handle),
+          "vkCreateComputePipelines");
+  return {device.own(handle, vkDestroyPipeline), VK_PIPELINE_BIND_POINT_COMPUTE, info.layout};
 }
 
 Pipeline graphicsPipeline(Device& device, const std::string& vertex, const std::string& fragment,

@@ -8,6 +8,9 @@ namespace vkscope::scenes {
 // Runs glslang, once a process for each source. A source with no #version is 450. Throws with glslang's message.
 const Words& compileGlsl(VkShaderStageFlagBits stage, const std::string& source);
 VkShaderModule shaderModule(Device& device, VkShaderStageFlagBits stage, const std::string& source);
+VkShaderModule shaderModule(Device& device, const Words& code);
+// With a module of its own, and the entry point "main".
+VkPipelineShaderStageCreateInfo shaderStage(Device& device, VkShaderStageFlagBits stage, const std::string& source);
 
 struct Pipeline {
   VkPipeline handle = VK_NULL_HANDLE;
@@ -23,6 +26,8 @@ struct Pipeline {
 Pipeline computePipeline(Device& device, const std::string& source, VkDescriptorSetLayout set);
 // For code that is not from GLSL, or that a test has rewritten.
 Pipeline computePipeline(Device& device, const Words& code, VkDescriptorSetLayout set);
+// For another entry point, flags or specialisation constants. The stage's module stays.
+Pipeline computePipeline(Device& device, const VkPipelineShaderStageCreateInfo& stage, VkDescriptorSetLayout set);
 
 // The fixed state of a graphics pipeline, for a test to change before it is made.
 struct GraphicsState {

@@ -242,8 +242,7 @@ inline Pipeline rayPipeline(RayScene& scene) {
          hit ? VK_RAY_TRACING_SHADER_GROUP_TYPE_TRIANGLES_HIT_GROUP_KHR : VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
          hit ? VK_SHADER_UNUSED_KHR : countOf(stages), hit ? countOf(stages) : VK_SHADER_UNUSED_KHR,
          VK_SHADER_UNUSED_KHR, VK_SHADER_UNUSED_KHR});
-    stages.push_back({VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, stage,
-                      shaderModule(scene, stage, head + source), "main"});
+    stages.push_back(shaderStage(scene, stage, head + source));
   }
   return rayPipeline(scene, stages, groups);
 }

@@ -77,22 +77,4 @@ inline constexpr const char* kColumnShader = R"(
     shade = color;
   })";
 
-inline VkPipelineShaderStageCreateInfo shaderStage(Device& device, VkShaderStageFlagBits stage,
-                                                   const std::string& source) {
-  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-          .stage = stage,
-          .module = shaderModule(device, stage, source),
-          .pName = "main"};
-}
-
-inline Pipeline computePipeline(Device& device, const VkPipelineShaderStageCreateInfo& stage,
-                                VkDescriptorSetLayout set) {
-  const VkComputePipelineCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage, .layout = pipelineLayout(device, set)};
-  VkPipeline handle = VK_NULL_HANDLE;
-  require(vkCreateComputePipelines(device.device(), VK_NULL_HANDLE, 1, &info, nullptr, &handle),
-          "vkCreateComputePipelines");
-  return {device.own(handle, vkDestroyPipeline), VK_PIPELINE_BIND_POINT_COMPUTE, info.layout};
-}
-
 }  // namespace vkscope::scenes

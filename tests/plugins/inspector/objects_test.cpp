@@ -44,8 +44,7 @@ Words dispatchTuned(Scene& scene, const test::TemporaryFolder& folder) {
   const VkSpecializationInfo values{1, &entry, sizeof count, &count};
   std::array<VkComputePipelineCreateInfo, 2> infos{};
   infos.fill({.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-              .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                        shaderModule(scene, VK_SHADER_STAGE_COMPUTE_BIT, source), "main"},
+              .stage = shaderStage(scene, VK_SHADER_STAGE_COMPUTE_BIT, source),
               .layout = pipelineLayout(scene, set)});
   infos[1].flags = VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT;
   infos[1].stage.pSpecializationInfo = &values;
@@ -384,9 +383,7 @@ VkShaderModule linkedModule(Scene& scene) {
   REQUIRE(run({"spirv-link", compile(VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR, "float other, reach;", "1, 2"),
                compile(VK_SHADER_STAGE_RAYGEN_BIT_KHR, "uint reach;", "3, 1"), "-o", folder / "both"})
               .status == 0);
-  const Words code = wordsOf(readFile(folder / "both"));
-  return scene.create(vkCreateShaderModule, vkDestroyShaderModule,
-                      {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size() * 4, code.data()});
+  return shaderModule(scene, wordsOf(readFile(folder / "both")));
 }
 
 TEST_CASE("rays: records are found and decoded by their own shader, in a module of several") {

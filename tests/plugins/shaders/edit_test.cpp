@@ -73,9 +73,7 @@ void main() { totals[gl_GlobalInvocationID.x] += amount; })";
 
 // With the constant 100, on a new buffer of that name.
 void dispatchAdding(Scene& scene, const char* name, const Words& code, const char* entry) {
-  VkShaderModule module =
-      scene.create(vkCreateShaderModule, vkDestroyShaderModule,
-                   {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, 4 * code.size(), code.data()});
+  VkShaderModule module = shaderModule(scene, code);
   const Buffer totals = scene.bufferOf(name, sequence(16));
   VkDescriptorSetLayout layout = setLayoutFor(scene, {storage(totals)});
   const VkPipelineShaderStageCreateInfo stage{

@@ -120,9 +120,7 @@ TEST_CASE("a specialization constant may have a huge id") {
   // glslang takes only small ones.
   REQUIRE(std::ranges::count(code, 1234U) == 1);
   std::ranges::replace(code, 1234U, kId);
-  VkShaderModule module = scene.create(
-      vkCreateShaderModule, vkDestroyShaderModule,
-      {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, code.size() * sizeof(uint32_t), code.data()});
+  VkShaderModule module = shaderModule(scene, code);
   const uint32_t amount = 500;
   const VkSpecializationMapEntry entry{kId, 0, sizeof amount};
   const VkSpecializationInfo constants{1, &entry, sizeof amount, &amount};

@@ -520,14 +520,8 @@ TEST_CASE("a ray tracing pipeline is probed") {
       },
       extensions));
   const Arrays arrays = arraysOf(scene, {numberedBuffers(scene, 4)});
-  constexpr VkShaderStageFlagBits kStage = VK_SHADER_STAGE_RAYGEN_BIT_KHR;
-  const VkPipelineShaderStageCreateInfo stage{
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-      nullptr,
-      0,
-      kStage,
-      shaderModule(scene, kStage, "#version 460\n#extension GL_EXT_ray_tracing : require" + kDoubleCell),
-      "main"};
+  const VkPipelineShaderStageCreateInfo stage = shaderStage(
+      scene, VK_SHADER_STAGE_RAYGEN_BIT_KHR, "#version 460\n#extension GL_EXT_ray_tracing : require" + kDoubleCell);
   const VkRayTracingShaderGroupCreateInfoKHR group{VK_STRUCTURE_TYPE_RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR,
                                                    nullptr,
                                                    VK_RAY_TRACING_SHADER_GROUP_TYPE_GENERAL_KHR,
