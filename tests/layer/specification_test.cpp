@@ -127,15 +127,14 @@ TEST_CASE("depth is not copied on a queue without graphics, and the trace says t
 TEST_CASE("a swapchain's image is not read once it has been released") {
   if (!canPresent()) SKIP_TEST(kCannotPresent);
   const std::vector extensions{VK_EXT_SWAPCHAIN_MAINTENANCE_1_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceSwapchainMaintenance1FeaturesEXT releasing{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT, nullptr, VK_TRUE};
   Scene scene({.extensions = extensions, .features = [&](Features& all) { all.vulkan13.pNext = &releasing; }});
   const VkHeadlessSurfaceCreateInfoEXT headless{VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
   VkSurfaceKHR surface = VK_NULL_HANDLE;
-  require(
-      EXTENSION_FUNCTION(scene.instance(), vkCreateHeadlessSurfaceEXT)(scene.instance(), &headless, nullptr, &surface),
-      "vkCreateHeadlessSurfaceEXT");
+  require(SCENE_FUNCTION(vkCreateHeadlessSurfaceEXT)(scene.instance(), &headless, nullptr, &surface),
+          "vkCreateHeadlessSurfaceEXT");
   scene.own(surface, [instance = scene.instance()](VkDevice, VkSurfaceKHR own, const VkAllocationCallbacks*) {
     vkDestroySurfaceKHR(instance, own, nullptr);
   });
@@ -161,14 +160,14 @@ TEST_CASE("a swapchain's image is not read once it has been released") {
   scene.submit({.wait = {available}});
   const VkReleaseSwapchainImagesInfoEXT release{VK_STRUCTURE_TYPE_RELEASE_SWAPCHAIN_IMAGES_INFO_EXT, nullptr, swapchain,
                                                 1, &index};
-  require(EXTENSION_FUNCTION(scene.instance(), vkReleaseSwapchainImagesEXT)(scene.device(), &release), "releasing");
+  require(SCENE_FUNCTION(vkReleaseSwapchainImagesEXT)(scene.device(), &release), "releasing");
   CHECK(scene.captureAndOpen().call<protocol::VerifyReplay>().bytesVerified == 0);
 }
 
 #ifdef VK_KHR_maintenance9
 TEST_CASE("every slice of a 3D image changes layout where a barrier's layers are slices") {
   const std::vector extensions{VK_KHR_MAINTENANCE_9_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceMaintenance9FeaturesKHR slices{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR, nullptr,
                                                  VK_TRUE};
   Scene scene(
@@ -275,7 +274,7 @@ TEST_CASE("a split pass loads after its change of layout, though the program's d
 }
 
 TEST_CASE("a scene may have more acceleration structures than the device allows allocations") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   VkAccelerationStructureKHR wall = scene.structure(kBottom);
   scene.buildWall(wall, 3);
@@ -291,14 +290,13 @@ TEST_CASE("a scene may have more acceleration structures than the device allows 
 }
 
 TEST_CASE("a barrier on the program's buffer still orders the structure that a replay keeps elsewhere") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   const Buffer room =
       scene.buffer("room", {.size = 65536, .usage = VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR});
   const auto structureAt = [&](VkDeviceSize offset) {
     return scene.create(
-        EXTENSION_FUNCTION(scene.instance(), vkCreateAccelerationStructureKHR),
-        EXTENSION_FUNCTION(scene.instance(), vkDestroyAccelerationStructureKHR),
+        SCENE_FUNCTION(vkCreateAccelerationStructureKHR), SCENE_FUNCTION(vkDestroyAccelerationStructureKHR),
         {VK_STRUCTURE_TYPE_ACCELERATION_STRUCTURE_CREATE_INFO_KHR, nullptr, 0, room.handle, offset, 16384, kBottom});
   };
   VkAccelerationStructureKHR wall = structureAt(0);
@@ -317,7 +315,7 @@ TEST_CASE("a barrier on the program's buffer still orders the structure that a r
     vkCmdPipelineBarrier(scene.commandBuffer(), kBuilding, kBuilding, 0, 0, nullptr, 1, &barrier, 0, nullptr);
     const VkCopyAccelerationStructureInfoKHR clone{VK_STRUCTURE_TYPE_COPY_ACCELERATION_STRUCTURE_INFO_KHR, nullptr,
                                                    wall, structureAt(offset)};
-    EXTENSION_FUNCTION(scene.instance(), vkCmdCopyAccelerationStructureKHR)(scene.commandBuffer(), &clone);
+    SCENE_FUNCTION(vkCmdCopyAccelerationStructureKHR)(scene.commandBuffer(), &clone);
     wall = clone.dst;
   }
   scene.fill(scene.buffer("result"), 1);

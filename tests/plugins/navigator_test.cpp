@@ -201,13 +201,12 @@ TEST_CASE("a shader object takes a pipeline's place, and a pipeline takes it bac
                                    .pCode = code.data(),
                                    .pName = "main"};
   VkShaderEXT shader = VK_NULL_HANDLE;
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader),
-          "vkCreateShadersEXT");
-  scene.own(shader, EXTENSION_FUNCTION(scene.instance(), vkDestroyShaderEXT));
+  require(SCENE_FUNCTION(vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader), "vkCreateShadersEXT");
+  scene.own(shader, SCENE_FUNCTION(vkDestroyShaderEXT));
   scene.setName(VK_OBJECT_TYPE_SHADER_EXT, shader, "idle.comp");
   const Pipeline pipeline = computePipeline(scene, source, setLayoutFor(scene, {}));
   scene.dispatch(pipeline, VK_NULL_HANDLE);
-  EXTENSION_FUNCTION(scene.instance(), vkCmdBindShadersEXT)(scene.commandBuffer(), 1, &info.stage, &shader);
+  SCENE_FUNCTION(vkCmdBindShadersEXT)(scene.commandBuffer(), 1, &info.stage, &shader);
   vkCmdDispatch(scene.commandBuffer(), 1, 1, 1);
   scene.dispatch(pipeline, VK_NULL_HANDLE);
   Trace trace = scene.captureAndOpen();

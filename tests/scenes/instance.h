@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/skip.h"
 #include "tests/support/temporary_folder.h"
 
 namespace vkscope::scenes {
@@ -84,5 +85,11 @@ class Instance {
 
 }  // namespace vkscope::scenes
 
-// A function that the loader does not export: `EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetKHR)(...)`.
+// A function that the loader does not export: `SCENE_FUNCTION(vkCmdPushDescriptorSetKHR)(...)`.
 #define EXTENSION_FUNCTION(instance, name) reinterpret_cast<PFN_##name>(vkGetInstanceProcAddr(instance, #name))
+// The same, where `scene` is in scope.
+#define SCENE_FUNCTION(name) EXTENSION_FUNCTION(scene.instance(), name)
+
+// Leaves the test unless the driver has these device extensions: their names, or one vector of them.
+#define SKIP_WITHOUT(...) \
+  if (const std::string lack = ::vkscope::scenes::driverLacks({__VA_ARGS__}); !lack.empty()) SKIP_TEST(lack)

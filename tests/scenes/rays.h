@@ -203,8 +203,8 @@ inline Pipeline rayPipeline(RayScene& scene, std::span<const VkPipelineShaderSta
                                                .pGroups = groups.data(),
                                                .maxPipelineRayRecursionDepth = 1,
                                                .layout = pipeline.layout};
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(scene.device(), nullptr, nullptr, 1,
-                                                                               &info, nullptr, &pipeline.handle),
+  require(SCENE_FUNCTION(vkCreateRayTracingPipelinesKHR)(scene.device(), nullptr, nullptr, 1, &info, nullptr,
+                                                         &pipeline.handle),
           "vkCreateRayTracingPipelinesKHR");
   scene.own(pipeline.handle, vkDestroyPipeline);
   return pipeline;

@@ -6,7 +6,7 @@ namespace vkscope::scenes {
 
 Swapchain::Swapchain(Scene& scene, Listing listing) : scene_(scene), listing_(listing) {
   const VkHeadlessSurfaceCreateInfoEXT info{.sType = VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateHeadlessSurfaceEXT)(scene.instance(), &info, nullptr, &surface_),
+  require(SCENE_FUNCTION(vkCreateHeadlessSurfaceEXT)(scene.instance(), &info, nullptr, &surface_),
           "vkCreateHeadlessSurfaceEXT");
   scene.own(surface_, [instance = scene.instance()](VkDevice, VkSurfaceKHR surface, const VkAllocationCallbacks*) {
     vkDestroySurfaceKHR(instance, surface, nullptr);

@@ -2,13 +2,6 @@
 #pragma once
 
 #include "tests/scenes/scene.h"
-#include "tests/support/skip.h"
-
-#define SKIP_WITHOUT(...) \
-  if (const std::string lack = driverLacks({__VA_ARGS__}); !lack.empty()) SKIP_TEST(lack)
-
-// A function of an extension, where `scene` is in scope.
-#define SCENE_FUNCTION(name) EXTENSION_FUNCTION(scene.instance(), name)
 
 namespace vkscope::scenes {
 

@@ -2,7 +2,6 @@
 #include "protocol/parts/dependency_view.h"
 #include "protocol/parts/memory.h"
 #include "tests/scenes/scene.h"
-#include "tests/support/skip.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -39,7 +38,7 @@ void checkStaleVertices(Scene& scene, const std::function<void(GraphicsState&)>&
 
 TEST_CASE("a vertex buffer that dynamic vertex input leaves out is not read") {
   const std::vector<const char*> extensions{VK_EXT_VERTEX_INPUT_DYNAMIC_STATE_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceVertexInputDynamicStateFeaturesEXT feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VERTEX_INPUT_DYNAMIC_STATE_FEATURES_EXT, nullptr, VK_TRUE};
   Scene scene({.extensions = extensions, .features = [&](Features& all) { all.vulkan13.pNext = &feature; }});
@@ -51,15 +50,13 @@ TEST_CASE("a vertex buffer that dynamic vertex input leaves out is not read") {
       .format = VK_FORMAT_R32_SFLOAT};
   checkStaleVertices(
       scene, [](GraphicsState& state) { state.dynamic.push_back(VK_DYNAMIC_STATE_VERTEX_INPUT_EXT); },
-      [&](VkCommandBuffer commands) {
-        EXTENSION_FUNCTION(scene.instance(), vkCmdSetVertexInputEXT)(commands, 1, &binding, 1, &attribute);
-      });
+      [&](VkCommandBuffer commands) { SCENE_FUNCTION(vkCmdSetVertexInputEXT)(commands, 1, &binding, 1, &attribute); });
 }
 
 TEST_CASE("a vertex buffer that a library's vertex input leaves out is not read") {
   const std::vector<const char*> extensions{VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME,
                                             VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, nullptr, VK_TRUE};
   Scene scene({.extensions = extensions, .features = [&](Features& all) { all.vulkan13.pNext = &feature; }});

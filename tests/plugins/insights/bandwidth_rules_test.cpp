@@ -342,7 +342,7 @@ TEST_CASE("clear-could-be-load-op: a clear before a pass, and one that opens it"
 
 TEST_CASE("clear-could-be-load-op: no load op obeys a predicate") {
   const std::vector<const char*> extensions{VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceConditionalRenderingFeaturesEXT feature{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, .conditionalRendering = VK_TRUE};
   Scene scene({.extensions = extensions, .features = [&](Features& features) { features.vulkan13.pNext = &feature; }});
@@ -353,9 +353,9 @@ TEST_CASE("clear-could-be-load-op: no load op obeys a predicate") {
   scene.pass("main").load(color).store(color).then([&](Commands& commands) {
     const VkConditionalRenderingBeginInfoEXT info{.sType = VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT,
                                                   .buffer = predicate.handle};
-    EXTENSION_FUNCTION(scene.instance(), vkCmdBeginConditionalRenderingEXT)(commands.commandBuffer(), &info);
+    SCENE_FUNCTION(vkCmdBeginConditionalRenderingEXT)(commands.commandBuffer(), &info);
     clearColor(kWholeArea)(commands);
-    EXTENSION_FUNCTION(scene.instance(), vkCmdEndConditionalRenderingEXT)(commands.commandBuffer());
+    SCENE_FUNCTION(vkCmdEndConditionalRenderingEXT)(commands.commandBuffer());
   });
   Trace trace = scene.captureAndOpen();
 
@@ -471,7 +471,7 @@ TEST_CASE("a pass that sees an image in another format neither merges nor takes 
 }
 
 TEST_CASE("with descriptor buffers, the rules that rest on what nothing uses say that they cannot tell") {
-  if (const std::string lack = driverLacks({VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME);
   VkPhysicalDeviceDescriptorBufferFeaturesEXT wanted{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT,
                                                      nullptr, VK_TRUE};
   Scene scene({.environment = {{"VKSCOPE_NO_HIDE", "1"}},

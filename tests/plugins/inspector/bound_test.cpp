@@ -295,7 +295,7 @@ TEST_CASE("an inline uniform block is decoded, and a constant that was never pus
 #ifdef VK_EXT_shader_object
 TEST_CASE("a shader object lists pushed descriptors, of which a template replaces one") {
   const std::vector extensions{VK_EXT_SHADER_OBJECT_EXTENSION_NAME, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceShaderObjectFeaturesEXT feature{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, {}, 1};
   Scene scene({.extensions = extensions, .features = [&](Features& all) { all.vulkan13.pNext = &feature; }});
   VkDescriptorSetLayout set =
@@ -314,9 +314,8 @@ TEST_CASE("a shader object lists pushed descriptors, of which a template replace
                                    .pushConstantRangeCount = 1,
                                    .pPushConstantRanges = &range};
   VkShaderEXT shader = VK_NULL_HANDLE;
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader),
-          "shader");
-  scene.own(shader, EXTENSION_FUNCTION(scene.instance(), vkDestroyShaderEXT));
+  require(SCENE_FUNCTION(vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader), "shader");
+  scene.own(shader, SCENE_FUNCTION(vkDestroyShaderEXT));
   scene.setName(VK_OBJECT_TYPE_SHADER_EXT, shader, "add");
   const VkDescriptorUpdateTemplateEntry entry{1, 0, 1, kStorage, 0, 0};
   VkDescriptorUpdateTemplate update = scene.create(
@@ -331,12 +330,12 @@ TEST_CASE("a shader object lists pushed descriptors, of which a template replace
                                    .pBufferInfo = buffers.data()};
   VkCommandBuffer commands = scene.commandBuffer();
   const uint32_t amount = 1;
-  EXTENSION_FUNCTION(scene.instance(), vkCmdBindShadersEXT)(commands, 1, &info.stage, &shader);
+  SCENE_FUNCTION(vkCmdBindShadersEXT)(commands, 1, &info.stage, &shader);
   vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_ALL, 0, sizeof amount, &amount);
-  EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetKHR)
+  SCENE_FUNCTION(vkCmdPushDescriptorSetKHR)
   (commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &write);
   vkCmdDispatch(commands, 1, 1, 1);
-  EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetWithTemplateKHR)(commands, update, layout, 0, &buffers[2]);
+  SCENE_FUNCTION(vkCmdPushDescriptorSetWithTemplateKHR)(commands, update, layout, 0, &buffers[2]);
   vkCmdDispatch(commands, 1, 1, 1);
   Trace trace = scene.captureAndOpen();
   const Strings at = trace.paths(NodeKind::Dispatch);
@@ -354,7 +353,7 @@ TEST_CASE("a shader object lists pushed descriptors, of which a template replace
 TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it reached by address") {
   const std::vector extensions{VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME, VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME,
                                VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceRayTracingPipelineFeaturesKHR feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, nullptr, VK_TRUE};
   Scene scene({.extensions = extensions, .features = [&](Features& all) {
@@ -388,21 +387,20 @@ TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it 
                                                .groupCount = 1,
                                                .pGroups = &group,
                                                .layout = pipeline.layout};
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(scene.device(), {}, {}, 1, &info,
-                                                                               nullptr, &pipeline.handle),
+  require(SCENE_FUNCTION(vkCreateRayTracingPipelinesKHR)(scene.device(), {}, {}, 1, &info, nullptr, &pipeline.handle),
           "pipeline");
   scene.own(pipeline.handle, vkDestroyPipeline);
   Words handle(8);
-  require(EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, 0,
-                                                                                     1, 32, handle.data()),
-          "handles");
+  require(
+      SCENE_FUNCTION(vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, 0, 1, 32, handle.data()),
+      "handles");
   const Buffer table = scene.buffer("table", {.size = 32, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR});
   scene.write(table, handle);
   const VkDeviceAddress far = scene.addressOf(scene.bufferOf("far", sequence(8)));
   pipeline.bind(scene.commandBuffer(), descriptorSet(scene, set, bindings), {uint32_t(far), uint32_t(far >> 32)});
   const VkStridedDeviceAddressRegionKHR region{scene.addressOf(table), 32, 32};
   const VkStridedDeviceAddressRegionKHR none{};
-  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)(scene.commandBuffer(), &region, &none, &none, &none, 1, 1, 1);
+  SCENE_FUNCTION(vkCmdTraceRaysKHR)(scene.commandBuffer(), &region, &none, &none, &none, 1, 1, 1);
   Trace trace = scene.captureAndOpen();
 
   const BoundList list = trace.call<ListBindings>({.at = trace.paths(NodeKind::Dispatch).at(0), .probe = true});
@@ -436,7 +434,7 @@ TEST_CASE("a buffer that one command has at two bindings has a use for each, aft
 
 TEST_CASE("a linked pipeline has its libraries' stages, and only the dynamic state that each library holds") {
   const std::vector extensions{VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME, VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, nullptr, VK_TRUE};
   Scene scene({.validation = Validation::Off, .extensions = extensions, .features = [&](Features& all) {

@@ -198,7 +198,7 @@ VkAccelerationStructureKHR named(RayScene& scene, VkAccelerationStructureTypeKHR
 }
 
 TEST_CASE("rays: a structure is shown as of the command, through updates and compaction") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   std::string submits;
   SUBCASE("the whole run") {}
   SUBCASE("built before the capture") { submits = "3-4"; }
@@ -277,7 +277,7 @@ void buildProps(RayScene& scene, VkAccelerationStructureKHR tent, VkAcceleration
 
 // The browser's and the schema's tests ask for this trace, by VKSCOPE_TEST_RAY_TRACE.
 TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   const Buffer hits = scene.bufferOf("hits", Words(4));
   const Buffer number = scene.bufferOf("number", {40});
@@ -296,8 +296,8 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   scene.setName(VK_OBJECT_TYPE_PIPELINE, pipeline.handle, "tracer");
   Words records(80);
   for (size_t record = 0; const uint32_t group : {0U, 1U, 2U, 3U, 1U})
-    require(EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(
-                scene.device(), pipeline.handle, group, 1, 32, &records[16 * record++]),
+    require(SCENE_FUNCTION(vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, group, 1, 32,
+                                                                 &records[16 * record++]),
             "vkGetRayTracingShaderGroupHandlesKHR");
   const VkDeviceAddress address = scene.addressOf(number);
   std::memcpy(&records[56], &address, sizeof address);
@@ -306,7 +306,7 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   const std::array<VkStridedDeviceAddressRegionKHR, 4> regions{
       {{start, 64, 64}, {start + 64, 0, 64}, {start + 128, 64, 192}, {}}};
   pipeline.bind(scene.commandBuffer(), scene.setOf(hits, world), {1000});
-  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)
+  SCENE_FUNCTION(vkCmdTraceRaysKHR)
   (scene.commandBuffer(), regions.data(), &regions[1], &regions[2], &regions[3], 4, 1, 1);
   CHECK(scene.read(hits) == Words{1006, 1001, 1001, 1040});
   scene.fill(table, 0);
@@ -387,7 +387,7 @@ VkShaderModule linkedModule(Scene& scene) {
 }
 
 TEST_CASE("rays: records are found and decoded by their own shader, in a module of several") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   if (!isOnPath("spirv-link")) SKIP_TEST("there is no spirv-link");
   RayScene scene;
   VkAccelerationStructureKHR wall = named(scene, kBottom, "wall");
@@ -409,8 +409,8 @@ TEST_CASE("rays: records are found and decoded by their own shader, in a module 
   // The ray generation record, a null miss record, and four hit records of which only the last has a group.
   Words records(96);
   for (const uint32_t group : {0U, 1U})
-    require(EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(
-                scene.device(), pipeline.handle, group, 1, 32, &records[size_t{80} * group]),
+    require(SCENE_FUNCTION(vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, group, 1, 32,
+                                                                 &records[size_t{80} * group]),
             "vkGetRayTracingShaderGroupHandlesKHR");
   records[8] = 99;
   records[89] = std::bit_cast<uint32_t>(2.5F);
@@ -418,7 +418,7 @@ TEST_CASE("rays: records are found and decoded by their own shader, in a module 
   const std::array<VkStridedDeviceAddressRegionKHR, 4> regions{
       {{start, 64, 64}, {start + 64, 64, 64}, {start + 128, 64, 256}, {}}};
   pipeline.bind(scene.commandBuffer(), scene.setOf(scene.bufferOf("hits", Words(4)), world));
-  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)
+  SCENE_FUNCTION(vkCmdTraceRaysKHR)
   (scene.commandBuffer(), regions.data(), &regions[1], &regions[2], &regions[3], 1, 1, 1);
   Trace trace = scene.captureAndOpen();
 

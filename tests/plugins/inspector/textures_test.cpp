@@ -237,8 +237,7 @@ TEST_CASE("a slot in a 3D image is the slice that is drawn to") {
 }
 
 TEST_CASE("a planar image is also shown and saved as RGB, by the conversion of its view or else an assumed one") {
-  if (const std::string lack = driverLacks({VK_KHR_SAMPLER_YCBCR_CONVERSION_EXTENSION_NAME}); !lack.empty())
-    SKIP_TEST(lack);
+  SKIP_WITHOUT(VK_KHR_SAMPLER_YCBCR_CONVERSION_EXTENSION_NAME);
   Scene scene({.features = [](Features& features) { features.vulkan11.samplerYcbcrConversion = VK_TRUE; }});
   constexpr VkFormat kNv12 = VK_FORMAT_G8_B8R8_2PLANE_420_UNORM;
   const auto make = [&](const std::string& name, const std::vector<Words>& planes) {

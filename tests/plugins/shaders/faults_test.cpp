@@ -280,7 +280,7 @@ void main() {
 }
 
 TEST_CASE("a NaN is found in the second of a ray's two hits") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   const Buffer hits = scene.bufferOf("hits", Words(2));
   VkAccelerationStructureKHR wall = scene.structure(kBottom);

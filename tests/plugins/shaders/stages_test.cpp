@@ -220,7 +220,7 @@ void main() {
 }
 
 TEST_CASE("the shaders of a ray are chosen by its launch id") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   const Buffer hits = scene.bufferOf("hits", Words(2));
   VkAccelerationStructureKHR wall = scene.structure(VK_ACCELERATION_STRUCTURE_TYPE_BOTTOM_LEVEL_KHR);
@@ -270,7 +270,7 @@ void main() {
 }
 
 TEST_CASE("an intersection shader's run goes on after each hit that it reports") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   const Buffer hits = scene.bufferOf("hits", Words(2));
   VkAccelerationStructureKHR crate = scene.structure(kBottom);

@@ -189,16 +189,14 @@ TEST_CASE("pushed descriptors are replayed, also from a template, and each bind 
   scene.submit();
 
   const TemplateData data{.result = storage(adding.result).buffer, .source = storage(adding.source).buffer};
-  EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetWithTemplateKHR)(scene.commandBuffer(), update,
-                                                                              compute.layout, 0, &data);
+  SCENE_FUNCTION(vkCmdPushDescriptorSetWithTemplateKHR)(scene.commandBuffer(), update, compute.layout, 0, &data);
   const VkDescriptorBufferInfo shadeInfo = storage(shade).buffer;
   const VkWriteDescriptorSet write{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                    .dstSet = junk<VkDescriptorSet>(),
                                    .descriptorCount = 1,
                                    .descriptorType = kStorage,
                                    .pBufferInfo = &shadeInfo};
-  EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetKHR)(scene.commandBuffer(), graphics.bindPoint,
-                                                                  graphics.layout, 0, 1, &write);
+  SCENE_FUNCTION(vkCmdPushDescriptorSetKHR)(scene.commandBuffer(), graphics.bindPoint, graphics.layout, 0, 1, &write);
   scene.dispatch(compute, VK_NULL_HANDLE, {1});
   scene.pass().clear(target).store(target).then([&](Commands& commands) {
     graphics.bind(commands.commandBuffer());

@@ -2,7 +2,6 @@
 
 #include "replay/model/model.h"
 #include "tests/scenes/scene.h"
-#include "tests/support/skip.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -50,7 +49,7 @@ TEST_CASE("extensions and queues that cannot be replayed are hidden, and the tra
 }
 
 TEST_CASE("features are hidden with their extensions, and the program's chain is left whole") {
-  if (const std::string lack = driverLacks({VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME);
   for (const bool noHide : {false, true}) {
     CAPTURE(noHide);
     Scene scene(claiming(noHide));
@@ -104,7 +103,7 @@ TEST_CASE("the layer offers frame boundaries on any driver, even to a chain in r
 
 #ifdef VK_EXT_shader_object
 TEST_CASE("a shader binary is turned down, so that the program gives SPIR-V") {
-  if (const std::string lack = driverLacks({VK_EXT_SHADER_OBJECT_EXTENSION_NAME}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(VK_EXT_SHADER_OBJECT_EXTENSION_NAME);
   for (const bool noHide : {false, true}) {
     VkPhysicalDeviceShaderObjectFeaturesEXT objects{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT,
                                                     nullptr, VK_TRUE};
@@ -118,15 +117,14 @@ TEST_CASE("a shader binary is turned down, so that the program gives SPIR-V") {
                                        .codeSize = size,
                                        .pCode = code,
                                        .pName = "main"};
-      const VkResult result =
-          EXTENSION_FUNCTION(scene.instance(), vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader);
-      if (shader) scene.own(shader, EXTENSION_FUNCTION(scene.instance(), vkDestroyShaderEXT));
+      const VkResult result = SCENE_FUNCTION(vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader);
+      if (shader) scene.own(shader, SCENE_FUNCTION(vkDestroyShaderEXT));
       return result;
     };
     const Words code = compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, "void main() {}");
     VkShaderEXT shader = VK_NULL_HANDLE;
     REQUIRE(create(VK_SHADER_CODE_TYPE_SPIRV_EXT, code.data(), code.size() * sizeof code[0], shader) == VK_SUCCESS);
-    const auto getBinary = EXTENSION_FUNCTION(scene.instance(), vkGetShaderBinaryDataEXT);
+    const auto getBinary = SCENE_FUNCTION(vkGetShaderBinaryDataEXT);
     size_t size = 0;
     getBinary(scene.device(), shader, &size, nullptr);
     Bytes binary(size);

@@ -82,7 +82,7 @@ class HostScene : public Scene {
 };
 
 TEST_CASE("each draw sees what host image copy had uploaded by then") {
-  if (const std::string lack = driverLacks({kExtension}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kExtension);
   HostScene scene(fromStartAndMiddle());
   const Image texture = scene.hostImage("texture");
   const Image target = scene.colorImage("target");
@@ -105,7 +105,7 @@ TEST_CASE("each draw sees what host image copy had uploaded by then") {
 }
 
 TEST_CASE("what the host reads, copies onward and overwrites of the GPU's result is checked and kept") {
-  if (const std::string lack = driverLacks({kExtension}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kExtension);
   HostScene scene(fromStartAndMiddle());
   const Image drawn = scene.hostImage("drawn");
   const Image copied = scene.hostImage("copied");
@@ -130,7 +130,7 @@ TEST_CASE("what the host reads, copies onward and overwrites of the GPU's result
 }
 
 TEST_CASE("work that waits for the host sees a host copy made after it was submitted") {
-  if (const std::string lack = driverLacks({kExtension}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kExtension);
   // The validation layer takes a submit's layouts as changed when it is made, not when it runs.
   HostScene scene({.validation = Validation::Off});
   const Image texture = scene.hostImage("texture");
@@ -152,7 +152,7 @@ TEST_CASE("work that waits for the host sees a host copy made after it was submi
 }
 
 TEST_CASE("the host changes an image that work has used, while other work waits") {
-  if (const std::string lack = driverLacks({kExtension}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kExtension);
   HostScene scene(fromStartAndMiddle());
   const Image texture = scene.hostImage("texture");
   const Image target = scene.colorImage("target");

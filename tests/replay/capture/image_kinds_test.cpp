@@ -1,6 +1,5 @@
 // Planar, cube and 3D images, and images that are viewed in another format, are carried in and replay.
 #include "tests/replay/capture/special_images.h"
-#include "tests/support/skip.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -212,8 +211,7 @@ class PlanarScene : public Scene {
 };
 
 void checkPlanar(PlanarScene::Kind kind) {
-  if (const std::string lack = driverLacks({VK_KHR_SAMPLER_YCBCR_CONVERSION_EXTENSION_NAME}); !lack.empty())
-    SKIP_TEST(lack);
+  SKIP_WITHOUT(VK_KHR_SAMPLER_YCBCR_CONVERSION_EXTENSION_NAME);
   PlanarScene scene(fromStartAndMiddle(), kind);
   const Buffer seen = scene.buffer("seen", {.size = 128});
   scene.fillPlane(0, 10);

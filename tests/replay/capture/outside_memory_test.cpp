@@ -42,7 +42,7 @@ struct SharedMemory {
     exported = allocateWith(scene, &offer);
     const VkMemoryGetFdInfoKHR request{VK_STRUCTURE_TYPE_MEMORY_GET_FD_INFO_KHR, nullptr, exported, kDescriptor};
     VkImportMemoryFdInfoKHR import{VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR, nullptr, kDescriptor};
-    REQUIRE(EXTENSION_FUNCTION(scene.instance(), vkGetMemoryFdKHR)(scene.device(), &request, &import.fd) == VK_SUCCESS);
+    REQUIRE(SCENE_FUNCTION(vkGetMemoryFdKHR)(scene.device(), &request, &import.fd) == VK_SUCCESS);
     imported = allocateWith(scene, &import);
   }
 
@@ -76,7 +76,7 @@ void checkTurns(Scene& scene, const Buffer& buffer, uint32_t* words) {
 TEST_CASE("an imported host allocation is stored by its contents") {
   constexpr const char* kExtension = VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME;
   constexpr auto kHost = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
-  if (const std::string lack = driverLacks({kExtension}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kExtension);
   const std::unique_ptr<void, void (*)(void*)> own(aligned_alloc(kPage, kPage), free);
   Scene scene(fromStartAndMiddle({.extensions = {kExtension}}));
   const VkImportMemoryHostPointerInfoEXT import{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr, kHost,
@@ -86,14 +86,14 @@ TEST_CASE("an imported host allocation is stored by its contents") {
 }
 
 TEST_CASE("what is written to an imported file descriptor from outside is stored before each submit") {
-  if (const std::string lack = driverLacks({kDescriptors}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kDescriptors);
   Scene scene(fromStartAndMiddle({.extensions = {kDescriptors}}));
   const SharedMemory memory(scene);
   checkTurns(scene, externalBuffer(scene, "turns", kDescriptor, memory.imported), scene.map({memory.exported}));
 }
 
 TEST_CASE("an exported image is stored each time that it is taken back, in the layout that the barrier names") {
-  if (const std::string lack = driverLacks({kDescriptors}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kDescriptors);
   // Debian 12's validation layer does not believe the layout in which an image comes from outside.
   constexpr bool kBelieved = VK_HEADER_VERSION_COMPLETE > VK_MAKE_API_VERSION(0, 1, 3, 239);
   Scene scene(
@@ -143,7 +143,7 @@ TEST_CASE("an exported image is stored each time that it is taken back, in the l
 }
 
 TEST_CASE("shared memory that may change while work waits is named") {
-  if (const std::string lack = driverLacks({kDescriptors}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kDescriptors);
   Scene scene({.extensions = {kDescriptors}});
   const Buffer shared = externalBuffer(scene, "shared", kDescriptor, SharedMemory(scene).imported);
   VkSemaphore ready = scene.timeline();

@@ -15,7 +15,7 @@ namespace vkscope::scenes {
 namespace {
 
 TEST_CASE("data flows from a build's inputs through both levels of structure to the rays") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   VkAccelerationStructureKHR wall = scene.structure(kBottom);
   VkAccelerationStructureKHR world = scene.structure(kTopLevel);
@@ -33,7 +33,7 @@ TEST_CASE("data flows from a build's inputs through both levels of structure to 
 }
 
 TEST_CASE("builds are timed, though the replay runs a batch in parts for them") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   RayScene scene;
   VkAccelerationStructureKHR wall = scene.structure(kBottom);
   VkAccelerationStructureKHR world = scene.structure(kTopLevel);
@@ -53,7 +53,7 @@ TEST_CASE("builds are timed, though the replay runs a batch in parts for them") 
 }
 
 TEST_CASE("a device without ray tracing is refused for the part of it that the trace uses") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   if (!hasSwiftShader()) SKIP_TEST(kNoSwiftShader);
   RayScene scene;
   VkAccelerationStructureKHR wall = scene.structure(kBottom);
@@ -70,7 +70,7 @@ TEST_CASE("a device without ray tracing is refused for the part of it that the t
 }
 
 TEST_CASE("ray queries meet structures that were built, updated and compacted, in the capture or before it") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   std::string submits;
   SUBCASE("the whole run") {}
   SUBCASE("with every input gone") { submits = "3-4"; }
@@ -103,7 +103,7 @@ TEST_CASE("ray queries meet structures that were built, updated and compacted, i
 }
 
 TEST_CASE("a ray tracing pipeline finds its groups, and the addresses in their records") {
-  if (const std::string lack = driverLacks(kRayExtensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(kRayExtensions);
   std::string submits;
   SUBCASE("the whole run") {}
   SUBCASE("from the middle") { submits = "2-3"; }
@@ -121,8 +121,8 @@ TEST_CASE("a ray tracing pipeline finds its groups, and the addresses in their r
   constexpr size_t kRecordWords = 16;
   Words records(4 * kRecordWords);
   for (uint32_t group = 0; group < 4; ++group)
-    require(EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(
-                scene.device(), pipeline.handle, group, 1, 32, &records[group * kRecordWords]),
+    require(SCENE_FUNCTION(vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, group, 1, 32,
+                                                                 &records[group * kRecordWords]),
             "vkGetRayTracingShaderGroupHandlesKHR");
   std::ranges::copy(wordsOfAll<VkDeviceAddress>({scene.addressOf(number)}), &records[(3 * kRecordWords) + 8]);
   const Buffer table =
@@ -137,12 +137,10 @@ TEST_CASE("a ray tracing pipeline finds its groups, and the addresses in their r
   VkDescriptorSet set = scene.setOf(hits, world);
   pipeline.bind(scene.commandBuffer(), set, {1000});
   scene.update(table, joined({records, {4, 1, 1}}), start - scene.addressOf(table)).barrier();
-  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)(scene.commandBuffer(), &generate, &miss, &hit, &none, 4, 1,
-                                                          1);
+  SCENE_FUNCTION(vkCmdTraceRaysKHR)(scene.commandBuffer(), &generate, &miss, &hit, &none, 4, 1, 1);
   CHECK(scene.read(hits) == Words{1006, 1001, 1001, 1040});
   pipeline.bind(scene.barrier().commandBuffer(), set, {2000});
-  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysIndirectKHR)(scene.commandBuffer(), &generate, &miss, &hit, &none,
-                                                                  start + 256);
+  SCENE_FUNCTION(vkCmdTraceRaysIndirectKHR)(scene.commandBuffer(), &generate, &miss, &hit, &none, start + 256);
   CHECK(scene.read(hits) == Words{2006, 2001, 2001, 2041});
 
   Trace trace = scene.captureAndOpen();

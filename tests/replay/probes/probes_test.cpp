@@ -417,7 +417,7 @@ TEST_CASE("the bytes behind an address are seen when it is pushed, held as uvec2
 TEST_CASE("a pipeline that is linked from a library with inline code is probed") {
   SKIP_WITHOUT(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   const std::vector extensions{VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME, VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, nullptr, VK_TRUE};
   Scene scene(withArrays([&](Features& features) { features.vulkan13.pNext = &feature; }, extensions));
@@ -470,7 +470,7 @@ const std::string kDoubleCell = R"(
 
 #ifdef VK_EXT_shader_object
 TEST_CASE("a shader object is probed") {
-  if (const std::string lack = driverLacks({VK_EXT_SHADER_OBJECT_EXTENSION_NAME}); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(VK_EXT_SHADER_OBJECT_EXTENSION_NAME);
   VkPhysicalDeviceShaderObjectFeaturesEXT feature{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, nullptr,
                                                   VK_TRUE};
   Scene scene(withArrays([&](Features& features) { features.vulkan13.pNext = &feature; },
@@ -492,10 +492,9 @@ TEST_CASE("a shader object is probed") {
                                    1,
                                    &constants};
   VkShaderEXT shader = VK_NULL_HANDLE;
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader),
-          "a shader");
-  scene.own(shader, EXTENSION_FUNCTION(scene.instance(), vkDestroyShaderEXT));
-  EXTENSION_FUNCTION(scene.instance(), vkCmdBindShadersEXT)(scene.commandBuffer(), 1, &kCompute, &shader);
+  require(SCENE_FUNCTION(vkCreateShadersEXT)(scene.device(), 1, &info, nullptr, &shader), "a shader");
+  scene.own(shader, SCENE_FUNCTION(vkDestroyShaderEXT));
+  SCENE_FUNCTION(vkCmdBindShadersEXT)(scene.commandBuffer(), 1, &kCompute, &shader);
   vkCmdBindDescriptorSets(scene.commandBuffer(), VK_PIPELINE_BIND_POINT_COMPUTE, pipelineLayout(scene, arrays.layout),
                           0, 1, &arrays.set, 0, nullptr);
   vkCmdDispatch(scene.commandBuffer(), 1, 1, 1);
@@ -510,7 +509,7 @@ TEST_CASE("a ray tracing pipeline is probed") {
   const std::vector extensions{VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME,
                                VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME,
                                VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME};
-  if (const std::string lack = driverLacks(extensions); !lack.empty()) SKIP_TEST(lack);
+  SKIP_WITHOUT(extensions);
   VkPhysicalDeviceRayTracingPipelineFeaturesKHR feature{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, nullptr, VK_TRUE};
   Scene scene(withArrays(
@@ -538,19 +537,18 @@ TEST_CASE("a ray tracing pipeline is probed") {
                                                .pGroups = &group,
                                                .maxPipelineRayRecursionDepth = 1,
                                                .layout = pipeline.layout};
-  require(EXTENSION_FUNCTION(scene.instance(), vkCreateRayTracingPipelinesKHR)(
-              scene.device(), VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline.handle),
+  require(SCENE_FUNCTION(vkCreateRayTracingPipelinesKHR)(scene.device(), VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info,
+                                                         nullptr, &pipeline.handle),
           "a pipeline");
   scene.own(pipeline.handle, vkDestroyPipeline);
   Words handle(8);
-  EXTENSION_FUNCTION(scene.instance(), vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, 0, 1, 32,
-                                                                             handle.data());
+  SCENE_FUNCTION(vkGetRayTracingShaderGroupHandlesKHR)(scene.device(), pipeline.handle, 0, 1, 32, handle.data());
   const Buffer table = scene.buffer("table", {.size = 512, .usage = VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR});
   const VkStridedDeviceAddressRegionKHR raygen{alignUp(scene.addressOf(table), 256), 32, 32};
   const VkStridedDeviceAddressRegionKHR none{};
   scene.write(table, joined({Words((raygen.deviceAddress - scene.addressOf(table)) / 4), handle}));
   pipeline.bind(scene.commandBuffer(), arrays.set);
-  EXTENSION_FUNCTION(scene.instance(), vkCmdTraceRaysKHR)(scene.commandBuffer(), &raygen, &none, &none, &none, 1, 1, 1);
+  SCENE_FUNCTION(vkCmdTraceRaysKHR)(scene.commandBuffer(), &raygen, &none, &none, &none, 1, 1, 1);
 
   Probed probed(scene);
   CHECK(probed.seen() == Strings{"b0 written", "b2 read", "b3 read"});

@@ -85,7 +85,7 @@ TEST_CASE("in a still scene, nor can a pass that draws over what it drew a frame
 }
 
 TEST_CASE("every present is compared, not only the last") {
-  if (!canPresent()) SKIP_TEST("the driver has no headless surface");
+  if (!canPresent()) SKIP_TEST(kCannotPresent);
   Scene scene;
   Swapchain swapchain(scene);
   for (const Color color : {kRed, kGreen, kBlue, kWhite, kYellow}) {

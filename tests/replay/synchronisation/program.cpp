@@ -284,11 +284,10 @@ std::vector<Verdict> judge(const std::vector<Recipe>& recipes, bool severalQueue
                                                   .pfnUserCallback = noteHazard,
                                                   .pUserData = static_cast<void*>(&present)};
     VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
-    require(EXTENSION_FUNCTION(scene.instance(), vkCreateDebugUtilsMessengerEXT)(scene.instance(), &info, nullptr,
-                                                                                 &messenger),
+    require(SCENE_FUNCTION(vkCreateDebugUtilsMessengerEXT)(scene.instance(), &info, nullptr, &messenger),
             "vkCreateDebugUtilsMessengerEXT");
     run(scene);
-    EXTENSION_FUNCTION(scene.instance(), vkDestroyDebugUtilsMessengerEXT)(scene.instance(), messenger, nullptr);
+    SCENE_FUNCTION(vkDestroyDebugUtilsMessengerEXT)(scene.instance(), messenger, nullptr);
   }
 
   Scene scene({.validation = Validation::Off, .gpuLike = severalQueues});
