@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tests/layer/gpu_like.h"
+#include "tests/scenes/special_images.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -142,16 +143,7 @@ TEST_CASE("images that take turns in one place, and twins that share their texel
     VkDeviceMemory memory = scene.allocate(65536, MemoryKind::DeviceOnly);
     const auto twin = [&](const char* name) {
       const ImageSpec spec{.format = VK_FORMAT_R8G8B8A8_UNORM};
-      VkImage handle = scene.create(vkCreateImage, vkDestroyImage,
-                                    {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                     .flags = VK_IMAGE_CREATE_ALIAS_BIT,
-                                     .imageType = VK_IMAGE_TYPE_2D,
-                                     .format = spec.format,
-                                     .extent = spec.extent,
-                                     .mipLevels = 1,
-                                     .arrayLayers = 1,
-                                     .samples = spec.samples,
-                                     .usage = spec.usage});
+      VkImage handle = unboundImage(scene, spec, VK_IMAGE_CREATE_ALIAS_BIT);
       require(vkBindImageMemory(scene.device(), handle, memory, 4096), "vkBindImageMemory");
       return scene.adopt(name, handle, spec);
     };

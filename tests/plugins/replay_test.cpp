@@ -5,6 +5,7 @@
 #include "replay/trace/format.h"
 #include "tests/backend/examples.h"
 #include "tests/plugins/read_png.h"
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/rewrite.h"
 #include "tests/scenes/scene.h"
 #include "tests/scenes/shaders.h"

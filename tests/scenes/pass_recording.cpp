@@ -2,6 +2,7 @@
 #include <list>
 
 #include "tests/scenes/commands.h"
+#include "tests/scenes/raw_draws.h"
 
 namespace vkscope::scenes {
 namespace {

@@ -5,8 +5,8 @@
 #include "protocol/parts/pipeline_statistics.h"
 #include "protocol/parts/profiling.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/scene.h"
-#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {

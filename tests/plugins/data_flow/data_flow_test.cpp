@@ -3,7 +3,6 @@
 #include "protocol/parts/dependencies.h"
 #include "tests/scenes/scene.h"
 #include "tests/scenes/swapchain.h"
-#include "tests/scenes/two_frames.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "tests/plugins/insights/found.h"
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/swapchain.h"
-#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {

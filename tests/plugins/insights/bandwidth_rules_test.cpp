@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "tests/plugins/insights/found.h"
+#include "tests/scenes/special_images.h"
 #include "tests/scenes/swapchain.h"
 #include "tests/support/skip.h"
 
@@ -428,19 +429,8 @@ Image mutableImage(Scene& scene, const std::string& name, const void* chain = nu
   const ImageSpec spec{
       .format = VK_FORMAT_R8G8B8A8_UNORM,
       .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
-  VkImage handle = scene.create(vkCreateImage, vkDestroyImage,
-                                {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                                 .pNext = chain,
-                                 .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT,
-                                 .imageType = VK_IMAGE_TYPE_2D,
-                                 .format = spec.format,
-                                 .extent = spec.extent,
-                                 .mipLevels = 1,
-                                 .arrayLayers = 1,
-                                 .samples = spec.samples,
-                                 .usage = spec.usage});
-  VkMemoryRequirements needs;
-  vkGetImageMemoryRequirements(scene.device(), handle, &needs);
+  VkImage handle = unboundImage(scene, spec, VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT, chain);
+  const VkMemoryRequirements needs = needsOf(scene, handle);
   VkDeviceMemory memory = scene.allocate(needs.size, MemoryKind::Coherent, needs.memoryTypeBits);
   require(vkBindImageMemory(scene.device(), handle, memory, 0), "vkBindImageMemory");
   return scene.adopt(name, handle, spec);

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <limits>
 
-#include "tests/replay/capture/special_images.h"
+#include "tests/scenes/special_images.h"
 
 namespace vkscope::scenes {
 namespace {

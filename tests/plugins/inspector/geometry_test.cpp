@@ -10,8 +10,9 @@
 #include "replay/base/file.h"
 #include "replay/spirv/output_layout.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/raw_draws.h"
+#include "tests/scenes/scene.h"
 #include "tests/scenes/stages.h"
-#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {

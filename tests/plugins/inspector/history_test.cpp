@@ -4,7 +4,8 @@
 #include "protocol/parts/pixel_history.h"
 
 #include "tests/scenes/old_driver.h"
-#include "tests/scenes/two_frames.h"
+#include "tests/scenes/raw_draws.h"
+#include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -338,9 +339,7 @@ TEST_CASE("each layer of a multiview pass has its own history") {
       });
   VkCommandBuffer commands = scene.clear(target, kBlue).barrier({{target, kLayout}}).commandBuffer();
   beginRendering(commands, {cleared(target, kBlack, kLayout)}, nullptr, kViews);
-  const VkRect2D all = scissorOf(kAll);
-  vkCmdSetViewport(commands, 0, 1, &kViewport);
-  vkCmdSetScissor(commands, 0, 1, &all);
+  setViewport(commands);
   pipeline.bind(commands);
   vkCmdDraw(commands, 6, 1, 0, 0);
   vkCmdEndRendering(commands);

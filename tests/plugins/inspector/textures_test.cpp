@@ -8,7 +8,7 @@
 #include "protocol/parts/bindings.h"
 #include "protocol/parts/pixel_history.h"
 #include "tests/plugins/read_png.h"
-#include "tests/replay/capture/special_images.h"
+#include "tests/scenes/special_images.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {

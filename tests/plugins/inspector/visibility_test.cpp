@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {

@@ -14,6 +14,7 @@
 #include "replay/image/picture.h"
 #include "tests/plugins/shaders/runs.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/raw_draws.h"
 
 namespace vkscope::scenes {
 namespace {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tests/scenes/rays.h"
-#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "protocol/parts/shader_debug.h"
-#include "tests/scenes/two_frames.h"
+#include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
 

@@ -1,5 +1,6 @@
 // Host image copy: what it writes is in the trace as contents, and what it reads is checked.
-#include "tests/replay/capture/special_images.h"
+#include "tests/scenes/special_images.h"
+#include "tests/scenes/two_frames.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {
@@ -83,7 +84,7 @@ class HostScene : public Scene {
 
 TEST_CASE("each draw sees what host image copy had uploaded by then") {
   SKIP_WITHOUT(kExtension);
-  HostScene scene(fromStartAndMiddle());
+  HostScene scene(startOrMiddle({}));
   const Image texture = scene.hostImage("texture");
   const Image target = scene.colorImage("target");
   scene.change(texture, VK_IMAGE_LAYOUT_GENERAL);
@@ -106,7 +107,7 @@ TEST_CASE("each draw sees what host image copy had uploaded by then") {
 
 TEST_CASE("what the host reads, copies onward and overwrites of the GPU's result is checked and kept") {
   SKIP_WITHOUT(kExtension);
-  HostScene scene(fromStartAndMiddle());
+  HostScene scene(startOrMiddle({}));
   const Image drawn = scene.hostImage("drawn");
   const Image copied = scene.hostImage("copied");
   const Image target = scene.colorImage("target");
@@ -153,7 +154,7 @@ TEST_CASE("work that waits for the host sees a host copy made after it was submi
 
 TEST_CASE("the host changes an image that work has used, while other work waits") {
   SKIP_WITHOUT(kExtension);
-  HostScene scene(fromStartAndMiddle());
+  HostScene scene(startOrMiddle({}));
   const Image texture = scene.hostImage("texture");
   const Image target = scene.colorImage("target");
   VkSemaphore ready = scene.timeline();

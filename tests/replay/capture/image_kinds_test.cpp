@@ -1,5 +1,6 @@
 // Planar, cube and 3D images, and images that are viewed in another format, are carried in and replay.
-#include "tests/replay/capture/special_images.h"
+#include "tests/scenes/special_images.h"
+#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -10,7 +11,7 @@ constexpr VkImageUsageFlags kDrawnAndSampled = ImageSpec().usage | VK_IMAGE_USAG
 constexpr size_t kTexels = size_t{kSide} * kSide;
 
 TEST_CASE("each face of a cube is carried in, and one is drawn again") {
-  Scene scene(fromStartAndMiddle());
+  Scene scene(startOrMiddle({}));
   const Image faces = flaggedImage(scene, "cube", {.format = kRgba, .layers = 6, .usage = kDrawnAndSampled},
                                    VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
   const Image cube = viewed(scene, faces, VK_IMAGE_VIEW_TYPE_CUBE, kRgba, faces.whole());
@@ -38,7 +39,7 @@ TEST_CASE("each face of a cube is carried in, and one is drawn again") {
 }
 
 TEST_CASE("a pass that clears one slice of a 3D image keeps the others") {
-  Scene scene(fromStartAndMiddle());
+  Scene scene(startOrMiddle({}));
   const Image volume =
       flaggedImage(scene, "volume", {.format = kRgba, .extent = {kSide, kSide, 3}, .usage = kDrawnAndSampled},
                    VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT);
@@ -55,8 +56,7 @@ TEST_CASE("a pass that clears one slice of a 3D image keeps the others") {
 }
 
 TEST_CASE("a shader rewrites a compressed block, and an sRGB texel, through views of other formats") {
-  Scene scene(
-      fromStartAndMiddle({.features = [](Features& features) { features.core.textureCompressionBC = VK_TRUE; }}));
+  Scene scene(startOrMiddle({.features = [](Features& features) { features.core.textureCompressionBC = VK_TRUE; }}));
   constexpr VkImageCreateFlags kMutable = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
   constexpr VkImageUsageFlags kUsage = ImageSpec().usage | VK_IMAGE_USAGE_STORAGE_BIT;
   const Image compressed =
@@ -212,7 +212,7 @@ class PlanarScene : public Scene {
 
 void checkPlanar(PlanarScene::Kind kind) {
   SKIP_WITHOUT(VK_KHR_SAMPLER_YCBCR_CONVERSION_EXTENSION_NAME);
-  PlanarScene scene(fromStartAndMiddle(), kind);
+  PlanarScene scene(startOrMiddle({}), kind);
   const Buffer seen = scene.buffer("seen", {.size = 128});
   scene.fillPlane(0, 10);
   scene.fillPlane(1, 100);

@@ -1,7 +1,8 @@
 // Memory that changes where no mapping of the program's shows it: imported, exported and sparse.
 #include <cstring>
 
-#include "tests/replay/capture/special_images.h"
+#include "tests/scenes/special_images.h"
+#include "tests/scenes/two_frames.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {
@@ -78,7 +79,7 @@ TEST_CASE("an imported host allocation is stored by its contents") {
   constexpr auto kHost = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
   SKIP_WITHOUT(kExtension);
   const std::unique_ptr<void, void (*)(void*)> own(aligned_alloc(kPage, kPage), free);
-  Scene scene(fromStartAndMiddle({.extensions = {kExtension}}));
+  Scene scene(startOrMiddle({.extensions = {kExtension}}));
   const VkImportMemoryHostPointerInfoEXT import{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr, kHost,
                                                 own.get()};
   checkTurns(scene, externalBuffer(scene, "turns", kHost, allocateWith(scene, &import)),
@@ -87,7 +88,7 @@ TEST_CASE("an imported host allocation is stored by its contents") {
 
 TEST_CASE("what is written to an imported file descriptor from outside is stored before each submit") {
   SKIP_WITHOUT(kDescriptors);
-  Scene scene(fromStartAndMiddle({.extensions = {kDescriptors}}));
+  Scene scene(startOrMiddle({.extensions = {kDescriptors}}));
   const SharedMemory memory(scene);
   checkTurns(scene, externalBuffer(scene, "turns", kDescriptor, memory.imported), scene.map({memory.exported}));
 }
@@ -97,7 +98,7 @@ TEST_CASE("an exported image is stored each time that it is taken back, in the l
   // Debian 12's validation layer does not believe the layout in which an image comes from outside.
   constexpr bool kBelieved = VK_HEADER_VERSION_COMPLETE > VK_MAKE_API_VERSION(0, 1, 3, 239);
   Scene scene(
-      fromStartAndMiddle({.validation = kBelieved ? Validation::Full : Validation::Off, .extensions = {kDescriptors}}));
+      startOrMiddle({.validation = kBelieved ? Validation::Full : Validation::Off, .extensions = {kDescriptors}}));
   const SharedMemory memory(scene);
   const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO, nullptr,
                                                  kDescriptor};
@@ -195,7 +196,7 @@ Submit bindSparse(Scene& scene, VkBuffer buffer, VkImage image, VkDeviceMemory m
 
 TEST_CASE("a sparse buffer follows host writes and new binds, and outlives its memory") {
   if (!hasSparseBuffers()) SKIP_TEST(kLacksSparse);
-  Scene scene(fromStartAndMiddle(withSparse()));
+  Scene scene(startOrMiddle(withSparse()));
   const Buffer sparse = unboundBuffer(scene, "sparse", kPage, VK_BUFFER_CREATE_SPARSE_BINDING_BIT);
   const Buffer result = scene.buffer("result");
   const std::array pages{scene.allocate(kPage), scene.allocate(kPage)};
@@ -221,7 +222,7 @@ TEST_CASE("a sparse buffer follows host writes and new binds, and outlives its m
 
 TEST_CASE("a sparse image is carried in, and checked") {
   if (!hasSparseBuffers()) SKIP_TEST(kLacksSparse);
-  Scene scene(fromStartAndMiddle(withSparse()));
+  Scene scene(startOrMiddle(withSparse()));
   const ImageSpec spec{.format = VK_FORMAT_R8G8B8A8_UNORM};
   const Image sparse = scene.adopt("sparse", unboundImage(scene, spec, VK_IMAGE_CREATE_SPARSE_BINDING_BIT), spec);
   const Image target = scene.colorImage("target");

@@ -1,7 +1,8 @@
 // Multisampled images are carried in from earlier frames, and checked, sample for sample.
 #include <bit>
 
-#include "tests/replay/capture/special_images.h"
+#include "tests/scenes/special_images.h"
+#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -155,7 +156,7 @@ TEST_CASE("every sample of depth and stencil is carried in") {
 }
 
 TEST_CASE("a frame draws on the samples that the last one left, and sample 0 can be saved") {
-  Scene scene(fromStartAndMiddle());
+  Scene scene(startOrMiddle({}));
   const Image color = scene.colorImage("color", {.samples = kSamples, .usage = 0});
   const Image depth = scene.depthImage("z", {.samples = kSamples, .usage = 0});
   const Image target = scene.colorImage("target");

@@ -1,4 +1,5 @@
 // The newer ways to give a shader its resources: bindless arrays, mutable, null, inline and pushed descriptors.
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {

@@ -1,6 +1,7 @@
 // Draws that the GPU steers, feeds back or reads within the pass, and stops among them.
 #include <bit>
 
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -8,20 +9,10 @@ namespace {
 
 using Issue = std::function<void(VkCommandBuffer)>;
 
-Draw inColumns(Color color, Issue issue) {
-  return {.color = color, .vertex = kColumnShader, .issue = std::move(issue)};
-}
-
 Buffer bufferFor(Scene& scene, const std::string& name, VkBufferUsageFlags usage, VkDeviceSize size) {
   const Buffer made = scene.buffer(name, {.size = size, .usage = BufferSpec().usage | usage});
   scene.write(made, Words(size / sizeof(uint32_t), 0));
   return made;
-}
-
-void setViewport(VkCommandBuffer commands) {
-  const VkRect2D scissor = scissorOf(kAll);
-  vkCmdSetViewport(commands, 0, 1, &kViewport);
-  vkCmdSetScissor(commands, 0, 1, &scissor);
 }
 
 TEST_CASE("indirect, counted and multi-draws each make several draws in one command") {

@@ -1,4 +1,5 @@
 // Queries whose results are copied to buffers, also from before the capture and from several views.
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {

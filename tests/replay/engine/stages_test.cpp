@@ -4,6 +4,7 @@
 
 #include "replay/capture/settings.h"
 #include "tests/scenes/invocations.h"
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {

@@ -4,8 +4,8 @@
 
 #include "replay/engine/worker.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/stages.h"
-#include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -69,10 +69,6 @@ Words counts(const Measurements& measurements, Counter counter) {
 }
 Words timings(const Measurements& measurements) {
   return ofEachRow(measurements, [](const auto& row) { return row.isolatedNs.size(); });
-}
-
-Draw inColumns(Color color, std::function<void(VkCommandBuffer)> issue) {
-  return {.color = color, .vertex = kColumnShader, .issue = std::move(issue)};
 }
 
 TEST_CASE("the interval of a median is the range of few samples, and leaves out the extremes of many") {
@@ -207,9 +203,7 @@ TEST_CASE("a multiview pass has its state set again after a split, and its views
       setLayout(scene, {}), {.colors = {target.format}}, [&](GraphicsState& state) { state.info.pNext = &rendering; });
   VkCommandBuffer commands = scene.barrier({{target, kAttached}}).commandBuffer();
   beginRendering(commands, {cleared(target, kBlack, kAttached)}, nullptr, kViews);
-  const VkRect2D scissor = scissorOf(kAll);
-  vkCmdSetViewport(commands, 0, 1, &kViewport);
-  vkCmdSetScissor(commands, 0, 1, &scissor);
+  setViewport(commands);
   pipeline.bind(commands, VK_NULL_HANDLE, Words(8, 0));
   vkCmdDraw(commands, 6, 1, 0, 0);
   vkCmdDraw(commands, 6, 2, 0, 3);

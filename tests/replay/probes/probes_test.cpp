@@ -7,7 +7,6 @@
 #include "replay/spirv/access_probe.h"
 #include "replay/spirv/address_probe.h"
 #include "tests/scenes/scene.h"
-#include "tests/scenes/two_frames.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {

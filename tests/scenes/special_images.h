@@ -1,20 +1,11 @@
-// Images that a Scene's own functions cannot make, and the two scopes that a test of contents runs under.
+// Images that a Scene's own functions cannot make.
 #pragma once
-
-#include <algorithm>
 
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
 
 inline constexpr VkImageSubresourceLayers kFirstColor{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
-
-// Runs the test twice. From the middle, what comes before the scene's one `endFrame` is before the capture.
-inline Options fromStartAndMiddle(Options options = {}) {
-  SUBCASE("from the start") {}
-  SUBCASE("from the middle") { options.frames = "2"; }
-  return options;
-}
 
 // It has no memory yet.
 inline VkImage unboundImage(Scene& scene, const ImageSpec& spec, VkImageCreateFlags flags,
