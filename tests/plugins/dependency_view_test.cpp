@@ -73,9 +73,9 @@ Trace threeInARow() {
   scene.beginLabel("scene");
   scene.pass("shadow").clear(depths).drawTriangle().store(depths);
   scene.pass("aside").clear(spare).drawTriangle().store(spare);
-  scene.pass("light").clear(lit).draw({.fragment = kFetchShader, .bindings = {sampled(depths)}}).store(lit);
+  scene.pass("light").clear(lit).draw(fetching(depths)).store(lit);
   scene.endLabel();
-  scene.pass("post").clear(screen).draw({.fragment = kFetchShader, .bindings = {sampled(lit)}}).store(screen);
+  scene.pass("post").clear(screen).draw(fetching(lit)).store(screen);
   return scene.captureAndOpen();
 }
 

@@ -165,7 +165,7 @@ TEST_CASE("memory knows the last use and the mappings from before the capture") 
   scene.endFrame();
   scene.fill(copied, 1);
   scene.endFrame();
-  scene.pass().clear(target).draw({.fragment = kFetchShader, .bindings = {sampled(texture)}}).store(target);
+  scene.pass().clear(target).draw(fetching(texture)).store(target);
   scene.endFrame();
   scene.endFrame();
   for (const uint32_t word : {1, 2}) {

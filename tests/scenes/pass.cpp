@@ -5,6 +5,7 @@
 
 #include "replay/base/text.h"
 #include "tests/scenes/commands.h"
+#include "tests/scenes/shaders.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -47,6 +48,10 @@ bool isColor(const Image& image) { return image.whole().aspectMask == VK_IMAGE_A
 VkClearValue clearValueOf(Color color) {
   const auto [red, green, blue, alpha] = channelsOf(color);
   return {.color = {.float32 = {red, green, blue, alpha}}};
+}
+
+Draw fetching(const Image& image, Rect rect) {
+  return {.rect = rect, .fragment = kFetchShader, .bindings = {sampled(image)}};
 }
 
 VkImageLayout Pass::Attachment::layout() const {

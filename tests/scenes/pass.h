@@ -31,6 +31,9 @@ struct Draw {
   std::function<void(VkCommandBuffer)> issue;
 };
 
+// Gives each pixel of `rect`, or of the whole pass, the texel that the image has there.
+Draw fetching(const Image& image, Rect rect = {0, 0, 0, 0});
+
 // An attachment belongs to the subpass in which it is named, and is stored only if `store` says so.
 class Pass {
  public:

@@ -29,4 +29,6 @@ inline constexpr const char* kSwapInputShader = R"(
   layout(location = 0) out vec4 color;
   void main() { color = subpassLoad(source).bgra; })";
 
+inline constexpr const char* kWhiteShader = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
+
 }  // namespace vkscope::scenes

@@ -51,7 +51,6 @@ Strings actions(const protocol::DependencyNode& node) {
 }
 
 Graph graphOf(Scene& scene) { return scene.captureAndOpen().call<protocol::GetDependencyGraph>(); }
-Draw fetching(const Image& image) { return {.fragment = kFetchShader, .bindings = {sampled(image)}}; }
 
 TEST_CASE("a trace with no passes has an empty graph") {
   Scene scene;

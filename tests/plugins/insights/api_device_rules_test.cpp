@@ -61,24 +61,6 @@ TEST_CASE("draws of a pass that cannot be split share their counts, and say so")
   checkSays(insight, "among 3 draws");
 }
 
-// Puts these stages before the fragment shader, after the vertex shader if that is kept.
-std::function<void(GraphicsState&)> withStages(std::vector<VkPipelineShaderStageCreateInfo> stages, bool keepVertex) {
-  return [stages, keepVertex, all = stages](GraphicsState& state) mutable {
-    static constexpr VkPipelineTessellationStateCreateInfo kPatches{
-        VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO, nullptr, 0, 3};
-    all = stages;
-    all.push_back(state.info.pStages[1]);
-    if (keepVertex) all.push_back(state.info.pStages[0]);
-    state.info.stageCount = countOf(all);
-    state.info.pStages = all.data();
-    if (stages[0].stage != VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT) return;
-    state.inputAssembly.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
-    state.info.pTessellationState = &kPatches;
-  };
-}
-
-constexpr const char* kWhiteShader = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
-
 TEST_CASE("only the last stage's positions count: a geometry shader's or a tessellation evaluation shader's") {
   Scene scene({.features = [](Features& features) {
     features.core.tessellationShader = features.core.geometryShader = VK_TRUE;
@@ -86,8 +68,7 @@ TEST_CASE("only the last stage's positions count: a geometry shader's or a tesse
   const Image target = scene.colorImage("target");
   const auto drawWith = [&](const std::string& name, const std::vector<VkPipelineShaderStageCreateInfo>& stages) {
     // Its fourth triangle has the NaNs.
-    const Draw draw{
-        .vertex = kSpoilingShader, .fragment = kWhiteShader, .vertices = 12, .adjust = withStages(stages, true)};
+    const Draw draw{.vertex = kSpoilingShader, .fragment = kWhiteShader, .vertices = 12, .adjust = withStages(stages)};
     scene.pass(name).clear(target).draw(draw).store(target);
   };
   const auto geometry = [&](const char* position) {
@@ -139,8 +120,7 @@ TEST_CASE("a mesh shader's stores of a position or of one component are checked,
         }
         gl_MeshVerticesEXT[2].gl_Position.x = infinity;
         gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
-      })")},
-                                       false),
+      })")}),
                   .issue = [&](VkCommandBuffer commands) { SCENE_FUNCTION(vkCmdDrawMeshTasksEXT)(commands, 2, 1, 1); }};
   scene.pass("meshes").clear(target).draw(mesh).store(target);
   Trace trace = scene.captureAndOpen();

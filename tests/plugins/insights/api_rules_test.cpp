@@ -36,7 +36,6 @@ struct Painter {
     layout(binding = 0) uniform Shade { uint shade; };
     layout(location = 0) out vec4 color;
     void main() { color = unpackUnorm4x8(shade); })";
-  static constexpr const char* kPlain = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
 
   Scene& scene;
   Image target = scene.colorImage("target");
@@ -215,7 +214,7 @@ TEST_CASE("to bind a pipeline again is not redundant when that brings its static
 TEST_CASE("binds that are replaced, that no pipeline needs or that come last are unused, and dropping them is proved") {
   Scene scene;
   Painter painter{scene};
-  const Pipeline plain = painter.pipeline(Painter::kPlain);
+  const Pipeline plain = painter.pipeline(kWhiteShader);
   painter.pass("wasteful", [&] {
     plain.bind(painter.commands);            // Replaced.
     vkCmdSetLineWidth(painter.commands, 1);  // Static in both pipelines.
@@ -242,7 +241,7 @@ TEST_CASE("binds that are replaced, that no pipeline needs or that come last are
 TEST_CASE("a bind is used by a later pipeline or pass, and a compute bind does not replace a graphics one") {
   Scene scene;
   Painter painter{scene};
-  const Pipeline plain = painter.pipeline(Painter::kPlain);
+  const Pipeline plain = painter.pipeline(kWhiteShader);
   const Buffer totals = scene.bufferOf("totals", Words(16));
   VkDescriptorSetLayout layout = setLayoutFor(scene, {storage(totals)});
   const Pipeline add = computePipeline(scene, kAccumulateShader, layout);
@@ -417,9 +416,9 @@ TEST_CASE("to sample what a pass did not store reads undefined contents; what a 
   scene.pass("loses").clear(lost);
   scene.pass("reads")
       .clear(target)
-      .draw({.fragment = kFetchShader, .bindings = {sampled(kept)}})
-      .draw({.fragment = kFetchShader, .bindings = {sampled(lost)}})
-      .draw({.fragment = kFetchShader, .bindings = {sampled(oneMip)}})
+      .draw(fetching(kept))
+      .draw(fetching(lost))
+      .draw(fetching(oneMip))
       .draw({.fragment = R"(
           layout(binding = 0) uniform sampler2D underBranch;
           layout(binding = 1) uniform sampler2D measured;

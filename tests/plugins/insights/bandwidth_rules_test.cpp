@@ -104,10 +104,6 @@ Draw blendedDraw() {
           }};
 }
 
-Draw fetchOf(const Image& image, Rect rect = kAll) {
-  return {.rect = rect, .fragment = kFetchShader, .bindings = {sampled(image)}};
-}
-
 TEST_CASE("unread-store: a depth buffer that is stored and then cleared unread is reported once") {
   Scene scene;
   const Image depth = scene.depthImage("shadow map");
@@ -194,9 +190,9 @@ TEST_CASE("what the next frame reads is stored and loaded for a reason") {
       scene.pass("trail").load(trail).drawRect({frame, 0, 1, kSide}, kRed).store(trail);
       scene.pass("pick").clear(picked).drawTriangle().store(picked);
       if (frame == 2) scene.read(picked);
-      scene.pass("scene").clear(screen).clear(depth).draw(fetchOf(history)).store(screen).store(depth);
+      scene.pass("scene").clear(screen).clear(depth).draw(fetching(history)).store(screen).store(depth);
       scene.pass("remember").clear(history).drawRect(kLeft, kGreen).store(history);
-      scene.pass("overlay").load(screen).draw(fetchOf(trail, kTop)).store(screen);
+      scene.pass("overlay").load(screen).draw(fetching(trail, kTop)).store(screen);
       scene.endFrame();
     }
     Trace trace = scene.captureAndOpen();
@@ -413,7 +409,7 @@ TEST_CASE("resolve-could-be-attachment: a command that resolves just what a pass
   scene.read(result);
 
   resolveByCommand(scene, rendered("half resolved", {.color = kRed}), result, kLeftArea);
-  resolveByCommand(scene, rendered("reads its target", fetchOf(result)), result);
+  resolveByCommand(scene, rendered("reads its target", fetching(result)), result);
   scene.read(result);
   Trace trace = scene.captureAndOpen();
 

@@ -33,16 +33,12 @@ TEST_CASE("a lean frame gets no warning from any rule, however many frames are c
     const Image& smooth = history[frame % 2];
     const Image screen = swapchain.acquire();
     scene.pass("shadows").clear(shadows).drawTriangle().store(shadows);
-    scene.pass("light")
-        .clear(lit)
-        .clear(depth)
-        .draw({.rect = kLeft, .fragment = kFetchShader, .bindings = {sampled(shadows)}})
-        .store(lit);
+    scene.pass("light").clear(lit).clear(depth).draw(fetching(shadows, kLeft)).store(lit);
     scene.pass("smooth")
         .discard(smooth)
         .draw({.fragment = kMixShader, .bindings = {sampled(lit), sampled(history[1 - (frame % 2)])}})
         .store(smooth);
-    scene.pass("show").discard(screen).draw({.fragment = kFetchShader, .bindings = {sampled(smooth)}}).store(screen);
+    scene.pass("show").discard(screen).draw(fetching(smooth)).store(screen);
     swapchain.present();
   }
   Trace trace = scene.captureAndOpen();

@@ -21,10 +21,6 @@ Strings resourcesOf(const Insights& insights) {
   return names;
 }
 
-Draw fetch(const Image& image, Rect rect = {0, 0, 0, 0}) {
-  return {.rect = rect, .fragment = kFetchShader, .bindings = {sampled(image)}};
-}
-
 TEST_CASE("resources that a whole run never reads are reported, the largest first") {
   Scene scene;
   const Image target = scene.colorImage("target");
@@ -39,7 +35,7 @@ TEST_CASE("resources that a whole run never reads are reported, the largest firs
   scene.upload(texture, sequence(kLargeTexels));
   scene.beginLabel("load").upload(forgotten, sequence(kLargeTexels, 7)).endLabel();
   scene.dispatch({.shader = kAccumulateShader, .bindings = {storage(used)}, .constants = {1}});
-  scene.pass("main").clear(target).draw(fetch(texture)).store(target);
+  scene.pass("main").clear(target).draw(fetching(texture)).store(target);
   scene.fill(scene.buffer("result", {.size = kMiB}), 1);
   Trace trace = scene.captureAndOpen();
 
@@ -117,10 +113,10 @@ TEST_CASE("a texture that is loaded twice is reported, and reading the first in 
   const std::array turns{texture("even", sequence(kLargeTexels, 5)), texture("odd", sequence(kLargeTexels, 5))};
   for (int frame = 1; frame <= 3; ++frame) {
     if (frame == 3) scene.upload(changing, sequence(kLargeTexels));
-    Pass& pass = scene.pass("others").clear(target).draw(fetch(turns.at(frame % 2)));
-    for (const Image& other : others) pass.draw(fetch(other));
-    pass.draw(fetch(brick, kLeft)).store(target);
-    scene.pass("wall").load(target).draw(fetch(again, kRight)).store(target);
+    Pass& pass = scene.pass("others").clear(target).draw(fetching(turns.at(frame % 2)));
+    for (const Image& other : others) pass.draw(fetching(other));
+    pass.draw(fetching(brick, kLeft)).store(target);
+    scene.pass("wall").load(target).draw(fetching(again, kRight)).store(target);
     scene.endFrame();
   }
   Trace trace = scene.captureAndOpen();
@@ -176,7 +172,7 @@ TEST_CASE("an attachment that no pass hands on could be transient, which poison 
     scene.pass("small").clear(small);
     scene.pass("marked").clear(marked);
     scene.pass("prepass").clear(loaded).store(loaded);
-    scene.pass("post").clear(target).load(loaded).draw(fetch(lit)).draw(fetch(history, kRight)).store(target);
+    scene.pass("post").clear(target).load(loaded).draw(fetching(lit)).draw(fetching(history, kRight)).store(target);
     scene.pass("keep").clear(history, kGreen).store(history);
     scene.pass("overlay").load(target).drawRect(kMiddle, kYellow).store(target);
     scene.endFrame();
@@ -216,11 +212,11 @@ TEST_CASE("the ends of a chain of passes could alias, which poison proves") {
   const Image target = scene.colorImage("target");
   scene.clear(history, kBlue);
   for (int frame = 1; frame <= 3; ++frame) {
-    scene.pass("one").clear(first, kRed).draw(fetch(history, kLeft)).store(first);
-    scene.pass("two").clear(second).draw(fetch(first)).store(second);
-    scene.pass("three").clear(third).draw(fetch(second)).store(third);
-    scene.pass("keep").clear(history).draw(fetch(third, kAll)).store(history);
-    scene.pass("show").clear(target).draw(fetch(third)).store(target);
+    scene.pass("one").clear(first, kRed).draw(fetching(history, kLeft)).store(first);
+    scene.pass("two").clear(second).draw(fetching(first)).store(second);
+    scene.pass("three").clear(third).draw(fetching(second)).store(third);
+    scene.pass("keep").clear(history).draw(fetching(third, kAll)).store(history);
+    scene.pass("show").clear(target).draw(fetching(third)).store(target);
     scene.endFrame();
   }
   Trace trace = scene.captureAndOpen();
@@ -244,7 +240,7 @@ TEST_CASE("copies for the frames in flight, and resources that already alias, ar
     for (const Image& image : {turns.at(frame % 2), a, b}) {
       scene.layoutOf(image) = VK_IMAGE_LAYOUT_UNDEFINED;
       scene.pass("make").clear(image, kRed).store(image);
-      scene.pass("use").clear(target).draw(fetch(image)).store(target);
+      scene.pass("use").clear(target).draw(fetching(image)).store(target);
       scene.barrier();
     }
     scene.endFrame();
@@ -377,7 +373,7 @@ TEST_CASE("a large texture that is only sampled could be compressed, and not one
   for (uint32_t frame = 1; frame <= 2; ++frame) {
     scene.upload(video, sequence(texels, frame));
     Pass& pass = scene.pass("main").clear(target);
-    for (const Image& image : {photo, copy, video, rendered, heights, small}) pass.draw(fetch(image));
+    for (const Image& image : {photo, copy, video, rendered, heights, small}) pass.draw(fetching(image));
     pass.store(target);
     scene.endFrame();
   }

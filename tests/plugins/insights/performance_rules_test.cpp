@@ -75,10 +75,10 @@ TEST_CASE("dead-pass: a pass whose image nothing reads is reported, and leaving 
   const Image target = scene.colorImage("target");
   scene.clear(history, kBlue);
   for (int frame = 0; frame < 2; ++frame) {
-    scene.pass("feeds").clear(shadows).draw({.fragment = kFetchShader, .bindings = {sampled(history)}}).store(shadows);
+    scene.pass("feeds").clear(shadows).draw(fetching(history)).store(shadows);
     scene.pass("dead").clear(forgotten).drawTriangle().store(forgotten);
     scene.pass("for the next frame").clear(history).drawTriangle().store(history);
-    scene.pass("last").clear(target).draw({.fragment = kFetchShader, .bindings = {sampled(shadows)}}).store(target);
+    scene.pass("last").clear(target).draw(fetching(shadows)).store(target);
     scene.endFrame();
   }
   Trace trace = scene.captureAndOpen();

@@ -444,8 +444,7 @@ TEST_CASE("a linked pipeline has its libraries' stages, and only the dynamic sta
   VkDescriptorSetLayout set = setLayout(scene, {});
   const auto library = [&](VkGraphicsPipelineLibraryFlagsEXT flags, VkDynamicState dynamic) {
     VkGraphicsPipelineLibraryCreateInfoEXT part{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, {}, flags};
-    return graphicsPipeline(scene, "void main() { gl_Position = vec4(0); }",
-                            "layout(location = 0) out vec4 color; void main() { color = vec4(1); }", set,
+    return graphicsPipeline(scene, "void main() { gl_Position = vec4(0); }", kWhiteShader, set,
                             {.colors = {target.format}},
                             [&](GraphicsState& state) {
                               part.pNext = const_cast<void*>(std::exchange(state.info.pNext, &part));

@@ -25,7 +25,6 @@ using protocol::GeometrySide;
 using protocol::NodeKind;
 using Numbers = std::vector<double>;
 
-constexpr const char* kWhiteShader = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
 constexpr const char* kIndexShader = "void main() { gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, 0, 1); }";
 
 Words floats(const std::vector<float>& numbers) {

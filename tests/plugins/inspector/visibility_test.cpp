@@ -303,7 +303,7 @@ TEST_CASE("a draw that is covered names the command that took its last pixel, un
       .drawRect(kRight, kBlue)
       .drawRect(kTop, kWhite);
   scene.pass("second").clear(target).store(target).drawRect(kMiddle, kRed);
-  scene.pass("reader").clear(copy).draw({.fragment = kFetchShader, .bindings = {sampled(target)}});
+  scene.pass("reader").clear(copy).draw(fetching(target));
   scene.pass("third").clear(target).store(target).drawRect(kMiddle, kGreen);
   scene.pass("fourth").discard(target).store(target).drawRect(kLeft, kWhite);
   Trace trace = scene.captureAndOpen();

@@ -90,7 +90,7 @@ TEST_CASE("edit: later passes, the source, the debugger and the profile follow a
       .clear(lit, kBlue)
       .store(lit)
       .draw({.rect = kRight, .fragment = withLines(replaced(kTint, "#version 450", ""))});
-  scene.pass("post").clear(screen).store(screen).draw({.fragment = kFetchShader, .bindings = {sampled(lit)}});
+  scene.pass("post").clear(screen).store(screen).draw(fetching(lit));
   Trace trace = scene.captureAndOpen();
   const Bytes file = readFile(trace.path());
   const std::string draw = trace.paths(NodeKind::Draw).at(0);

@@ -33,7 +33,7 @@ Image floatImage(Scene& scene, const std::string& name) {
 void passOn(Scene& scene, Image source) {
   for (const char* name : {"first", "second", "output"}) {
     const Image target = floatImage(scene, name);
-    scene.pass(name).clear(target).draw({.fragment = kFetchShader, .bindings = {sampled(source)}}).store(target);
+    scene.pass(name).clear(target).draw(fetching(source)).store(target);
     source = target;
   }
   REQUIRE(holdsNan(scene.read(source)));

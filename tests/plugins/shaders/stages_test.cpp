@@ -7,8 +7,6 @@
 namespace vkscope::scenes {
 namespace {
 
-constexpr const char* kWhiteShader = "layout(location = 0) out vec4 color; void main() { color = vec4(1); }";
-
 // Lines 1 to 10, with a loop, a call and an early return. A shader's own lines follow from 11.
 std::string withSum(const std::string& rest, const std::string& extension = "GL_EXT_control_flow_attributes") {
   return withLines(text("\n#extension {} : require{}{}", extension, R"(

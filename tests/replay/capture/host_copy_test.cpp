@@ -69,7 +69,7 @@ class HostScene : public Scene {
   }
 
   void show(const Image& texture, const Image& target, const std::string& name) {
-    pass(name).discard(target).draw({.fragment = kFetchShader, .bindings = {sampled(texture)}}).store(target);
+    pass(name).discard(target).draw(fetching(texture)).store(target);
   }
 
  private:

@@ -82,7 +82,7 @@ TEST_CASE("a shader rewrites a compressed block, and an sRGB texel, through view
     })",
                   {storage(as(compressed, VK_FORMAT_R16G16B16A16_UINT)), storage(as(srgb, VK_FORMAT_R32_UINT))}});
   const Image decoded = as(compressed, compressed.format, &onlySampled);
-  scene.pass().discard(target).draw({.fragment = kFetchShader, .bindings = {sampled(decoded)}}).store(target);
+  scene.pass().discard(target).draw(fetching(decoded)).store(target);
 
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("target") == joined({Words(4, kRed), Words(4, kGreen)}));

@@ -37,7 +37,7 @@ TEST_CASE("a render pass with secondaries, recorded before the capture, draws ov
         .load(target)
         .store(target)
         .inSecondaries()
-        .draw({.rect = kLeft, .fragment = kFetchShader, .bindings = {sampled(texture)}});
+        .draw(fetching(texture, kLeft));
   });
   scene.endFrame();
   scene.endFrame({.recorded = {recorded}});

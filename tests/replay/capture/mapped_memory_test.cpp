@@ -269,7 +269,7 @@ TEST_CASE("a linear image that the host wrote while it was PREINITIALIZED keeps 
     mapping[(layout.offset + texel / 5 * layout.rowPitch) / 4 + texel % 5] = kBlue + texel;
   scene.clear(target, kBlack);
   scene.submit();
-  scene.pass().discard(target).draw({.fragment = kFetchShader, .bindings = {sampled(linear)}}).store(target);
+  scene.pass().discard(target).draw(fetching(linear)).store(target);
 
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("target") == sequence(15, kBlue));

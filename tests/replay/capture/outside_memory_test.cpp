@@ -128,7 +128,7 @@ TEST_CASE("an exported image is stored each time that it is taken back, in the l
   for (const Color color : {kRed, kGreen}) {
     std::fill_n(scene.map({memory.imported}), kPage / 4, color);
     handOver(VK_QUEUE_FAMILY_EXTERNAL, 0);
-    scene.pass().discard(target).draw({.fragment = kFetchShader, .bindings = {sampled(picture)}}).store(target);
+    scene.pass().discard(target).draw(fetching(picture)).store(target);
     if (color == kGreen) scene.clear(picture, kBlue);
     handOver(0, VK_QUEUE_FAMILY_EXTERNAL);
     scene.submit();
@@ -229,7 +229,7 @@ TEST_CASE("a sparse image is carried in, and checked") {
   const VkDeviceSize size = needsOf(scene, sparse.handle).size;
   scene.upload(sparse, sequence(kTexels, kBlue));
   scene.endFrame(bindSparse(scene, nullptr, sparse.handle, scene.allocate(size), size));
-  scene.pass().discard(target).draw({.fragment = kFetchShader, .bindings = {sampled(sparse)}}).store(target);
+  scene.pass().discard(target).draw(fetching(sparse)).store(target);
   scene.clear(sparse, kRed);
 
   Trace trace = scene.captureAndOpen();

@@ -70,7 +70,7 @@ TEST_CASE("dynamic rendering draws to several attachments, and a later pass samp
   const Image second = scene.colorImage("second");
   const Image last = scene.colorImage("last");
   scene.pass().clear(first, kRed).clear(second, kBlue).drawRect(kMiddle, kGreen).store(first).store(second);
-  scene.pass().clear(last).draw({.rect = kLeft, .fragment = kFetchShader, .bindings = {sampled(second)}}).store(last);
+  scene.pass().clear(last).draw(fetching(second, kLeft)).store(last);
 
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("first") == painted(kRed, {{kMiddle, kGreen}}));

@@ -145,7 +145,7 @@ void checkMultiview(PassStyle style) {
         vec2 corner = kCorners[gl_VertexIndex];
         gl_Position = vec4((gl_ViewIndex + gl_InstanceIndex + corner.x) / 4 - 1, corner.y * 2 - 1, 0, 1);
       })",
-                       "layout(location = 0) out vec4 color; void main() { color = vec4(1); }", setLayout(scene, {}),
+                       kWhiteShader, setLayout(scene, {}),
                        {.renderPass = dynamic ? VK_NULL_HANDLE : renderPass, .colors = {target.format}},
                        [&](GraphicsState& state) { state.info.pNext = dynamic ? &rendering : nullptr; });
   scene.clear(target, kBlue);

@@ -5,6 +5,7 @@
 #include "replay/capture/settings.h"
 #include "tests/scenes/invocations.h"
 #include "tests/scenes/raw_draws.h"
+#include "tests/scenes/stages.h"
 #include "tests/scenes/two_frames.h"
 
 namespace vkscope::scenes {
@@ -320,18 +321,6 @@ TEST_CASE("a compute pipeline holds its shader's code, with no module") {
 }
 #endif
 
-// Puts these stages before the fragment shader, after the vertex shader if that is kept.
-std::function<void(GraphicsState&)> withStages(const std::vector<VkPipelineShaderStageCreateInfo>& stages,
-                                               bool keepVertex) {
-  return [stages, keepVertex, all = stages](GraphicsState& state) mutable {
-    all = stages;
-    all.push_back(state.info.pStages[1]);
-    if (keepVertex) all.push_back(state.info.pStages[0]);
-    state.info.stageCount = countOf(all);
-    state.info.pStages = all.data();
-  };
-}
-
 TEST_CASE("tessellation and geometry shaders read what earlier work wrote") {
   Scene scene(startOrMiddle({.features = [](Features& features) {
     features.core.tessellationShader = features.core.geometryShader = VK_TRUE;
@@ -361,8 +350,7 @@ TEST_CASE("tessellation and geometry shaders read what earlier work wrote") {
             shade = unpackUnorm4x8(color);
             EmitVertex();
           }
-        })")},
-                                    true);
+        })")});
   const VkPipelineTessellationStateCreateInfo patches{VK_STRUCTURE_TYPE_PIPELINE_TESSELLATION_STATE_CREATE_INFO,
                                                       nullptr, 0, 1};
   // Vertex 0 makes a bar at each side of the top half, and vertex 1 of the bottom half.
@@ -371,7 +359,6 @@ TEST_CASE("tessellation and geometry shaders read what earlier work wrote") {
                   .adjust =
                       [&](GraphicsState& state) {
                         addStages(state);
-                        state.inputAssembly.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
                         state.info.pTessellationState = &patches;
                       },
                   .issue =
@@ -429,8 +416,7 @@ TEST_CASE("task and mesh shaders draw, directly and from arguments that the GPU 
           gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
           gl_PrimitiveTriangleIndicesEXT[1] = uvec3(2, 1, 3);
           atomicAdd(filled[task.x], 1);
-        })")},
-                                         false),
+        })")}),
                     .issue = [&](VkCommandBuffer commands) {
                       SCENE_FUNCTION(vkCmdDrawMeshTasksEXT)(commands, 1, 1, 1);
                       SCENE_FUNCTION(vkCmdDrawMeshTasksIndirectEXT)(commands, arguments.handle, 0, 1, 12);

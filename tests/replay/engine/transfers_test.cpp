@@ -166,7 +166,7 @@ TEST_CASE("a compressed texture is carried in, down to mips smaller than a block
   const Words green{0x07e0, 0};
   scene.upload(texture, redThenBlue).upload(texture, green, {.mip = 1}).upload(texture, green, {.mip = 2});
   scene.submit();
-  scene.pass().discard(target).draw({.fragment = kFetchShader, .bindings = {sampled(texture)}}).store(target);
+  scene.pass().discard(target).draw(fetching(texture)).store(target);
 
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("target") == joined({Words(4, kRed), Words(4, kBlue)}));

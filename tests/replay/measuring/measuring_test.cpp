@@ -198,9 +198,9 @@ TEST_CASE("a multiview pass has its state set again after a split, and its views
   const Image target = scene.colorImage("target", {.layers = 3});
   const VkPipelineRenderingCreateInfo rendering{VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO, nullptr, kViews, 1,
                                                 &target.format};
-  const Pipeline pipeline = graphicsPipeline(
-      scene, kColumnShader, "layout(location = 0) out vec4 color; void main() { color = vec4(1); }",
-      setLayout(scene, {}), {.colors = {target.format}}, [&](GraphicsState& state) { state.info.pNext = &rendering; });
+  const Pipeline pipeline =
+      graphicsPipeline(scene, kColumnShader, kWhiteShader, setLayout(scene, {}), {.colors = {target.format}},
+                       [&](GraphicsState& state) { state.info.pNext = &rendering; });
   VkCommandBuffer commands = scene.barrier({{target, kAttached}}).commandBuffer();
   beginRendering(commands, {cleared(target, kBlack, kAttached)}, nullptr, kViews);
   setViewport(commands);
@@ -428,7 +428,7 @@ TEST_CASE("each timed replay starts from the same contents, though what is only 
   scene.dispatch({kAddShader, {storage(constant), storage(sum)}, {2}});
   scene.dispatch({kAccumulateShader, {storage(changed)}, {1}});
   // The texture ends in another layout than it begins in.
-  scene.pass().clear(target).draw({.fragment = kFetchShader, .bindings = {sampled(texture)}}).store(target);
+  scene.pass().clear(target).draw(fetching(texture)).store(target);
   scene.endFrame();
 
   Measuring trace(scene);

@@ -45,7 +45,7 @@ TEST_CASE("memory is totalled by type, with shared bytes once and what the work 
   scene.clear(texture, kRed).fill(idle, 1);
   scene.submit();
   scene.fill(whole, 1).fill(part, 2);
-  scene.pass().clear(color).clear(depth).draw({.fragment = kFetchShader, .bindings = {sampled(texture)}}).store(color);
+  scene.pass().clear(color).clear(depth).draw(fetching(texture)).store(color);
 
   const protocol::MemorySummary totals = scene.captureAndOpen().summary().memory;
   CHECK(totals.buffers.count == 3);

@@ -61,8 +61,4 @@ class Proving {
 // As doctest::Contains wants it.
 inline doctest::String said(const std::string& verdict) { return verdict.c_str(); }
 
-inline Draw fetching(const Image& image, Rect rect = kAll) {
-  return {.rect = rect, .fragment = kFetchShader, .bindings = {sampled(image)}};
-}
-
 }  // namespace vkscope::scenes

@@ -353,7 +353,7 @@ TEST_CASE("subpasses, resolves, depth and suspended passes that validation accep
     scene.pass("", style).clear(samples).drawTriangle().resolve(samples, first);
   }
   scene.pass().clear(samples).drawTriangle().suspendAndResume().drawTriangle().resolve(samples, first);
-  scene.pass().load(second).draw({.fragment = kFetchShader, .bindings = {sampled(first)}}).store(second);
+  scene.pass().load(second).draw(fetching(first)).store(second);
   const Analysed trace(scene);
   for (const model::Hazard& hazard : trace.found.hazards) FAIL_CHECK(explain(trace.model, hazard));
   CHECK(trace.found.synchronisedBy.size() >= 4);
