@@ -36,9 +36,4 @@ inline void invalidate(const Scene& scene, const Placement& place) {
   require(vkInvalidateMappedMemoryRanges(scene.device(), 1, &whole), "vkInvalidateMappedMemoryRanges");
 }
 
-inline void signalOnHost(const Scene& scene, VkSemaphore timeline, uint64_t value) {
-  const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline, value};
-  require(vkSignalSemaphore(scene.device(), &info), "vkSignalSemaphore");
-}
-
 }  // namespace vkscope::scenes

@@ -58,7 +58,7 @@ TEST_CASE("on a blocked queue, the only one, non-coherent memory is taken as the
   scene.submit({.waitIdle = false});
   scene.write(late, sequence(16, 20));
   flush(scene, late.place);
-  signalOnHost(scene, ready, 1);
+  scene.signalFromHost(ready, 1);
   scene.waitIdle();
   checkOnEveryDevice(scene, {{"totals", Words(16, 8)}, {"late", sequence(16, 21)}, {"unmapped", Words(16, 31)}});
 }

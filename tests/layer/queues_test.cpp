@@ -96,7 +96,7 @@ TEST_CASE("device-only contents behind work that waits for the host are read thr
   scene.submit({.wait = {ready, 1}, .waitIdle = false});
   scene.dispatch({kAccumulateShader, {storage(local)}, {2}});
   scene.submit({.waitIdle = false});
-  signalOnHost(scene, ready, 1);
+  scene.signalFromHost(ready, 1);
   scene.waitIdle();
   checkOnEveryDevice(scene, {{"local", Words(16, 42)}});
 }

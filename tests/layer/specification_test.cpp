@@ -224,8 +224,7 @@ TEST_CASE("the accesses that a transfer of ownership ignores need not suit its s
 
 TEST_CASE("a replay writes no timestamp on a queue that has none") {
   Scene scene;
-  VkQueryPool pool = scene.create(vkCreateQueryPool, vkDestroyQueryPool,
-                                  {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TIMESTAMP, 1);
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
   vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, pool, 0);
   vkCmdCopyQueryPoolResults(scene.commandBuffer(), pool, 0, 1, scene.buffer("time").handle, 0, 4,

@@ -455,9 +455,7 @@ TEST_CASE("what is undefined, or differs from replay to replay, is not blamed") 
       const Image target = scene.colorImage("target");
       scene.pass("first").clear(target, color);
       scene.pass("second").discard(target).drawRect(kLeft, kWhite).store(target);
-      const VkQueryPool pool = scene.create(
-          vkCreateQueryPool, vkDestroyQueryPool,
-          {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1});
+      const VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TIMESTAMP, 1);
       const Buffer clock = scene.bufferOf("clock", {0, 0});
       scene.barrier();
       vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);

@@ -60,6 +60,18 @@ VkSemaphore Scene::timeline(uint64_t value) {
                 {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, .pNext = &type});
 }
 
+void Scene::signalFromHost(VkSemaphore timeline, uint64_t value) const {
+  const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline, value};
+  REQUIRE(vkSignalSemaphore(device(), &info) == VK_SUCCESS);
+}
+
+VkFence Scene::fence() { return create(vkCreateFence, vkDestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}); }
+
+VkQueryPool Scene::queryPool(VkQueryType type, uint32_t count, VkQueryPipelineStatisticFlags statistics) {
+  return create(vkCreateQueryPool, vkDestroyQueryPool,
+                {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, type, count, statistics});
+}
+
 Words Scene::read(const Buffer& buffer) {
   if (!empty()) submit();
   return wordsOf(peek(buffer));

@@ -43,6 +43,9 @@ class Scene : public Device, public Commands {
 
   VkSemaphore semaphore();
   VkSemaphore timeline(uint64_t value = 0);
+  void signalFromHost(VkSemaphore timeline, uint64_t value) const;
+  VkFence fence();
+  VkQueryPool queryPool(VkQueryType type, uint32_t count, VkQueryPipelineStatisticFlags statistics = 0);
 
   // What the program itself sees. Commands that are waiting are submitted; an image also takes a copy.
   Words read(const Buffer& buffer);

@@ -93,8 +93,7 @@ TEST_CASE("a driver's counters are listed, and measured for passes and as far as
 TEST_CASE("a pass under a query of the program's lacks only the counters that need a command buffer to themselves") {
   Scene scene;
   const Image target = scene.colorImage("target");
-  VkQueryPool pool = scene.create(vkCreateQueryPool, vkDestroyQueryPool,
-                                  {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_OCCLUSION, 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 1);
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
   vkCmdBeginQuery(scene.commandBuffer(), pool, 0, 0);
   scene.pass("queried").clear(target).drawTriangle().store(target);

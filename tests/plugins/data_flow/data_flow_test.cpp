@@ -91,9 +91,7 @@ TEST_CASE("indirect arguments and query results are followed, and a vertex buffe
   const Buffer stale = scene.buffer("stale");
   const Buffer count = scene.buffer("count");
   const Image target = scene.colorImage("target");
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 2});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 2);
   scene.setName(VK_OBJECT_TYPE_QUERY_POOL, pool, "queries");
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 2);
   scene.beginLabel("cull").update(arguments, {3, 1, 0, 0}, 16).endLabel();

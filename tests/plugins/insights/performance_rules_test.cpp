@@ -120,9 +120,7 @@ TEST_CASE("invisible-draw: a hidden draw is reported and proved, but none that h
   const Image depth = scene.depthImage("depth", {.format = VK_FORMAT_D32_SFLOAT_S8_UINT});
   const Buffer marks = scene.buffer("marks");
   const Buffer nothing = scene.bufferOf("culled", {6, 0, 0, 0});
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 1);
   const auto countFailures = [](GraphicsState& state) {
     state.depthStencil.stencilTestEnable = VK_TRUE;
     state.depthStencil.front = state.depthStencil.back = {
@@ -216,9 +214,7 @@ TEST_CASE("needless-barrier: one that may have a job that hazards do not show is
     adder.pass("second", adder.source, adder.b);
   }
   SUBCASE("for a query") {
-    VkQueryPool pool = scene.create(
-        vkCreateQueryPool, vkDestroyQueryPool,
-        {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1});
+    VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TIMESTAMP, 1);
     vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
     adder.pass("first", adder.source, adder.a);
     vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, pool, 0);
@@ -404,9 +400,6 @@ TEST_CASE("idle-in-frame: a wait for all the work so far is reported, but not on
     adder.work();
     scene.endFrame();
   };
-  const auto newFence = [&] {
-    return scene.create(vkCreateFence, vkDestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
-  };
   const auto wait = [&](VkFence fence, uint64_t timeout) { vkWaitForFences(scene.device(), 1, &fence, 1, timeout); };
   submit({});
   scene.waitIdle();
@@ -425,7 +418,7 @@ TEST_CASE("idle-in-frame: a wait for all the work so far is reported, but not on
   }
   SUBCASE("for a fence") {
     call = "vkWaitForFences";
-    VkFence fence = newFence();
+    VkFence fence = scene.fence();
     submit({.fence = fence});
     wait(fence, UINT64_MAX);
   }
@@ -439,8 +432,8 @@ TEST_CASE("idle-in-frame: a wait for all the work so far is reported, but not on
   }
   endFrame();
 
-  VkFence older = newFence();
-  VkFence polled = newFence();
+  VkFence older = scene.fence();
+  VkFence polled = scene.fence();
   submit({.fence = older});
   submit({.fence = polled});
   wait(older, UINT64_MAX);

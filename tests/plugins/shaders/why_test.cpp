@@ -464,8 +464,7 @@ TEST_CASE("each transfer leads to the very texel or bytes that it read") {
   vkCmdCopyImageToBuffer(scene.commandBuffer(), copied.handle, kFrom, rows.handle, 1, &download);
   const std::array<VkBufferCopy, 2> swapped{{{40, 128, 4}, {8, 132, 4}}};
   vkCmdCopyBuffer(scene.barrier().commandBuffer(), file.handle, rows.handle, 2, swapped.data());
-  VkQueryPool pool = scene.create(vkCreateQueryPool, vkDestroyQueryPool,
-                                  {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TIMESTAMP, 1);
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
   vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
   vkCmdCopyQueryPoolResults(scene.barrier().commandBuffer(), pool, 0, 1, rows.handle, 192, 4, VK_QUERY_RESULT_WAIT_BIT);

@@ -142,8 +142,7 @@ TEST_CASE("work that waits for the host sees a host copy made after it was submi
   scene.submit({.wait = {ready, 1}, .waitIdle = false});
   scene.change(texture, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   scene.put(texture, sequence(kTexels, kBlue), kAll, VK_IMAGE_LAYOUT_GENERAL);
-  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, ready, 1};
-  REQUIRE(vkSignalSemaphore(scene.device(), &signal) == VK_SUCCESS);
+  scene.signalFromHost(ready, 1);
   scene.waitIdle();
 
   Trace trace = scene.captureAndOpen();
@@ -164,8 +163,7 @@ TEST_CASE("the host changes an image that work has used, while other work waits"
   scene.submit({.wait = {ready, 1}, .waitIdle = false});
   scene.change(texture, VK_IMAGE_LAYOUT_GENERAL);
   scene.put(texture, Words(kTexels / 2, kRed), kLeft);
-  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, ready, 1};
-  REQUIRE(vkSignalSemaphore(scene.device(), &signal) == VK_SUCCESS);
+  scene.signalFromHost(ready, 1);
   scene.show(texture, target, "after");
 
   Trace trace = scene.captureAndOpen();

@@ -10,12 +10,6 @@
 namespace vkscope::scenes {
 namespace {
 
-void signalFromHost(Scene& scene, VkSemaphore timeline, uint64_t value) {
-  const VkSemaphoreSignalInfo info{
-      .sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .semaphore = timeline, .value = value};
-  REQUIRE(vkSignalSemaphore(scene.device(), &info) == VK_SUCCESS);
-}
-
 void waitFromHost(Scene& scene, VkSemaphore timeline, uint64_t value) {
   const VkSemaphoreWaitInfo info{
       .sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, .semaphoreCount = 1, .pSemaphores = &timeline, .pValues = &value};
@@ -132,7 +126,7 @@ TEST_CASE("a host write that restores a value the GPU overwrote is captured, how
   const Buffer counter = scene.bufferOf("counter", Words(16, 5));
   const Buffer result = scene.buffer("result");
   scene.map(counter.place);
-  VkFence fence = scene.create(vkCreateFence, vkDestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  VkFence fence = scene.fence();
   VkSemaphore timeline = scene.timeline();
   uint64_t value = 1;
   scene.dispatch({kAccumulateShader, {storage(counter)}, {4}});
@@ -208,7 +202,7 @@ TEST_CASE("work that waits on a timeline value sees what the host wrote before s
   scene.dispatch({kAddShader, {storage(source), storage(result)}, {1}});
   scene.submit({.wait = {ready, 41}, .waitIdle = false});
   scene.write(source, sequence(16, 20));
-  signalFromHost(scene, ready, 41);
+  scene.signalFromHost(ready, 41);
   scene.waitIdle();
   REQUIRE(scene.read(result) == sequence(16, 21));
 

@@ -150,8 +150,7 @@ TEST_CASE("shared memory that may change while work waits is named") {
   VkSemaphore ready = scene.timeline();
   scene.copy(shared, scene.buffer("result"));
   scene.submit({.wait = {ready, 1}, .waitIdle = false});
-  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, ready, 1};
-  REQUIRE(vkSignalSemaphore(scene.device(), &signal) == VK_SUCCESS);
+  scene.signalFromHost(ready, 1);
   CHECK(scene.captureAndOpen().summary().notes.at(0).starts_with("Work that uses \"shared\" waited"));
 }
 

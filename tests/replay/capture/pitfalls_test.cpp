@@ -34,7 +34,7 @@ TEST_CASE("what is rendered into an allocation that stays mapped is not replayed
 TEST_CASE("a fence from before the capture is waited for inside it, and absolute timeline values replay twice") {
   Scene scene({.submits = "2-9"});
   const Buffer totals = scene.bufferOf("totals", Words(16, 0));
-  VkFence fence = scene.create(vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  VkFence fence = scene.fence();
   VkSemaphore timeline = scene.timeline(1000);
   const auto add = [&](uint32_t amount, uint64_t waitFor, VkFence signalled) {
     scene.dispatch({kAccumulateShader, {storage(totals)}, {amount}});

@@ -149,7 +149,7 @@ TEST_CASE("the whole run holds every frame, and the work after the last") {
 TEST_CASE("a capture that begins while earlier work is in flight starts from that work's result") {
   Scene scene({.submits = "2"});
   const Tally tally{scene};
-  VkFence fence = scene.create(vkCreateFence, vkDestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO});
+  VkFence fence = scene.fence();
   VkSemaphore earlier = scene.semaphore();
   tally.add(1);
   scene.submit({.signal = {earlier}, .fence = fence, .waitIdle = false});

@@ -72,8 +72,7 @@ TEST_CASE("a capture that the program ends stays for its work that waits for the
   scene.submit({.wait = {go, 1}, .waitIdle = false});
   CHECK(vkscopeEndCapture());
   CHECK(vkscopeIsCapturing());
-  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, go, 1};
-  require(vkSignalSemaphore(scene.device(), &signal), "vkSignalSemaphore");
+  scene.signalFromHost(go, 1);
   scene.waitIdle();
   CHECK_FALSE(vkscopeIsCapturing());
 

@@ -131,9 +131,7 @@ TEST_CASE("synchronization2's submits, barriers and events replay, again and aga
 // An occlusion query around each of two draws.
 struct Queries {
   Scene& scene;
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 2});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 2);
   Image target = scene.colorImage("target");
   Buffer counts = scene.buffer("counts", {.size = 8});
 
@@ -188,9 +186,7 @@ TEST_CASE("waiting for queries that ended before the capture neither hangs nor c
 
 TEST_CASE("timestamps that are copied to a buffer do not count against the replay") {
   Scene scene;
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TIMESTAMP, 1);
   const Buffer times = scene.buffer("times");
   VkCommandBuffer commands = scene.fill(times, 3).barrier().commandBuffer();
   vkCmdResetQueryPool(commands, pool, 0, 1);

@@ -73,9 +73,7 @@ TEST_CASE("transform feedback resumes across passes and frames, and a stop insid
   const Buffer stream = bufferFor(scene, "stream", VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT, 96);
   const Buffer counter = bufferFor(scene, "counter", VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT, 4);
   const Buffer primitives = bufferFor(scene, "primitives", 0, 8);
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 1);
   const auto bind = [&](VkCommandBuffer commands, const Buffer& buffer) {
     const VkDeviceSize offset = 0;
     SCENE_FUNCTION(vkCmdBindTransformFeedbackBuffersEXT)(commands, 0, 1, &buffer.handle, &offset, nullptr);

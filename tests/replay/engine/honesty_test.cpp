@@ -7,11 +7,6 @@ namespace {
 
 using protocol::NodeKind;
 
-void signalFromHost(const Scene& scene, VkSemaphore timeline, uint64_t value) {
-  const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, timeline, value};
-  REQUIRE(vkSignalSemaphore(scene.device(), &info) == VK_SUCCESS);
-}
-
 TEST_CASE("contents that the trace failed to store are not excused as undefined") {
   Scene scene({.submits = "2"});
   const Image samples =
@@ -39,7 +34,7 @@ TEST_CASE("work queued behind a wait for the host has the contents of what it is
   scene.copy(source, result);
   scene.submit({.waitIdle = false});
   std::ranges::copy(sequence(16, 30), mapping);
-  signalFromHost(scene, ready, 1);
+  scene.signalFromHost(ready, 1);
   scene.waitIdle();
 
   Trace trace = scene.captureAndOpen();
@@ -56,7 +51,7 @@ TEST_CASE("a capture that is due while a queue waits for the host is put off, ho
   VkSemaphore reached = scene.timeline(1);
   scene.submit({.wait = {ready, 1}, .waitIdle = false});
   for (int i = 0; i <= kQueued; ++i) scene.submit({.wait = {reached, 1}, .waitIdle = false});
-  signalFromHost(scene, ready, 1);
+  scene.signalFromHost(ready, 1);
   scene.fill(result, 5);
 
   Trace trace = scene.captureAndOpen();

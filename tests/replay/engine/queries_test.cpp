@@ -7,11 +7,6 @@ namespace {
 
 constexpr uint32_t kColumnArea = 2 * kSide;
 
-VkQueryPool queryPool(Scene& scene, VkQueryType type, uint32_t count, VkQueryPipelineStatisticFlags statistics = 0) {
-  return scene.create(vkCreateQueryPool, vkDestroyQueryPool,
-                      {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, type, count, statistics});
-}
-
 void queryFeatures(Features& features) {
   features.core.occlusionQueryPrecise = features.core.pipelineStatisticsQuery = VK_TRUE;
   features.vulkan11.multiview = features.vulkan12.hostQueryReset = VK_TRUE;
@@ -27,7 +22,7 @@ Draw counted(VkQueryPool pool, uint32_t query, uint32_t columnCount) {
 
 TEST_CASE("one copy takes results from an earlier frame and from this one, and later work computes with them") {
   Scene scene(startOrMiddle({.features = queryFeatures}));
-  VkQueryPool pool = queryPool(scene, VK_QUERY_TYPE_OCCLUSION, 4);
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 4);
   const Image target = scene.colorImage("target");
   const Buffer wide = scene.bufferOf("wide", Words(16, 7));
   const Buffer narrow = scene.bufferOf("narrow", Words(6, 7));
@@ -63,9 +58,9 @@ TEST_CASE("one copy takes results from an earlier frame and from this one, and l
 
 TEST_CASE("a statistics query spans passes, and a stop may come while it is open") {
   Scene scene(startOrMiddle({.features = queryFeatures}));
-  VkQueryPool pool = queryPool(scene, VK_QUERY_TYPE_PIPELINE_STATISTICS, 2,
-                               VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT |
-                                   VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_PRIMITIVES_BIT);
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_PIPELINE_STATISTICS, 2,
+                                     VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT |
+                                         VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_PRIMITIVES_BIT);
   const Image target = scene.colorImage("target");
   const Buffer totals = scene.bufferOf("totals", Words(16, 0));
   const Buffer statistics = scene.bufferOf("statistics", Words(4, 0));
@@ -89,7 +84,7 @@ TEST_CASE("a statistics query spans passes, and a stop may come while it is open
 
 TEST_CASE("older results that are copied behind a wait for the host are named as missing") {
   Scene scene({.submits = "2-9", .features = queryFeatures});
-  VkQueryPool pool = queryPool(scene, VK_QUERY_TYPE_OCCLUSION, 1);
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 1);
   const Image target = scene.colorImage("target");
   const Buffer counts = scene.bufferOf("counts", Words(16, 0));
   VkSemaphore gate = scene.timeline();
@@ -100,8 +95,7 @@ TEST_CASE("older results that are copied behind a wait for the host are named as
   scene.submit({.wait = {gate, 1}, .waitIdle = false});
   vkCmdCopyQueryPoolResults(scene.barrier().commandBuffer(), pool, 0, 1, counts.handle, 0, 4, VK_QUERY_RESULT_WAIT_BIT);
   scene.submit({.waitIdle = false});
-  const VkSemaphoreSignalInfo signal{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, gate, 1};
-  vkSignalSemaphore(scene.device(), &signal);
+  scene.signalFromHost(gate, 1);
   scene.waitIdle();
 
   Trace trace = scene.captureAndOpen();
@@ -117,7 +111,7 @@ void checkMultiview(PassStyle style) {
   constexpr VkImageLayout kAttached = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
   Scene scene(startOrMiddle({.features = queryFeatures}));
   const Image target = scene.colorImage("target", {.layers = 3});
-  VkQueryPool pool = queryPool(scene, VK_QUERY_TYPE_OCCLUSION, 4);
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 4);
   const Buffer counts = scene.bufferOf("counts", Words(4, 7));
 
   const VkAttachmentDescription description{.format = target.format,

@@ -224,8 +224,7 @@ TEST_CASE("the program's queries give way to ours, unless it computes with their
   const Buffer copy = scene.bufferOf("copy", {0});
   std::array<VkQueryPool, 2> pools{};
   for (VkQueryPool& pool : pools) {
-    pool = scene.create(vkCreateQueryPool, vkDestroyQueryPool,
-                        {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_OCCLUSION, 1});
+    pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 1);
     vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
   }
   Pass& pass = scene.pass().clear(target).store(target);

@@ -100,9 +100,7 @@ TEST_CASE("every present is compared, not only the last") {
 TEST_CASE("a draw that only an occlusion query sees cannot go") {
   Scene scene({.features = [](Features& features) { features.core.occlusionQueryPrecise = VK_TRUE; }});
   const Image target = scene.colorImage("target");
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 2});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_OCCLUSION, 2);
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 2);
   scene.pass("main")
       .clear(target)
@@ -120,9 +118,7 @@ TEST_CASE("an output that differs from replay to replay neither blames a fix nor
   const Buffer stamp = scene.buffer("stamp");
   const Buffer clock = scene.buffer("clock");
   const Image target = scene.colorImage("target");
-  VkQueryPool pool = scene.create(
-      vkCreateQueryPool, vkDestroyQueryPool,
-      {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1});
+  VkQueryPool pool = scene.queryPool(VK_QUERY_TYPE_TIMESTAMP, 1);
   vkCmdResetQueryPool(scene.commandBuffer(), pool, 0, 1);
   vkCmdWriteTimestamp(scene.commandBuffer(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
   scene.fill(stamp, 1, 0, 8).barrier();

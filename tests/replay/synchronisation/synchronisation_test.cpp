@@ -82,7 +82,6 @@ Sync transition(Masks source, Masks destination) {
   return {.source = source, .destination = destination, .mip = 0, .from = kUndefined};
 }
 
-VkFence fenceOf(P p) { return p.scene().create(vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}); }
 void await(P p, VkFence fence) {
   require(vkWaitForFences(p.scene().device(), 1, &fence, VK_TRUE, UINT64_MAX), "vkWaitForFences");
 }
@@ -205,7 +204,7 @@ TEST_CASE("hazards agree with validation: submits, queues and the host") {
     p.copyOut().submit({.wait = {semaphore}});
   };
   const auto fenced = [](P p, bool inTime) {
-    VkFence fence = fenceOf(p);
+    VkFence fence = p.scene().fence();
     p.fill().submit({.fence = fence});
     if (inTime) await(p, fence);
     p.copyOut().submit();
@@ -222,7 +221,7 @@ TEST_CASE("hazards agree with validation: submits, queues and the host") {
           {"an earlier value", [&](P p) { timeline(p, 1); }, kRaw, Missing::Semaphore, Doubt::Polled},
           {"a fence", [&](P p) { fenced(p, true); }},
           {"a fence too late", [&](P p) { fenced(p, false); }, kRaw},
-          {"a fence that may be polled", [](P p) { p.fill().submit({.fence = fenceOf(p)}).copyOut(); }, kRaw,
+          {"a fence that may be polled", [](P p) { p.fill().submit({.fence = p.scene().fence()}).copyOut(); }, kRaw,
            Missing::Execution, Doubt::Polled},
           {"an idle queue", [](P p) { p.fill().submit().scene().waitIdle(), p.copyOut(); }},
           {"a transfer of ownership", [&](P p) { families(p, true); }},
