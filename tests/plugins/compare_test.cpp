@@ -424,7 +424,7 @@ TEST_CASE("changed input data is the cause, and device addresses are not") {
       Words words = sequence(16);
       words[4] = fifth;
       const uint64_t address = scene.addressOf(scene.bufferOf("source", words));
-      const Words halves{uint32_t(address), uint32_t(address >> 32)};
+      const Words halves = wordsOfAddress(address);
       scene.dispatch({R"(
         #extension GL_EXT_buffer_reference : require
         layout(local_size_x = 16) in;

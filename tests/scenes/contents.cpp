@@ -41,6 +41,10 @@ Words wordsOf(ByteSpan bytes) {
   return words;
 }
 
+Words wordsOfFloats(const std::vector<float>& numbers) { return wordsOf(bytesOf(numbers.data(), numbers.size())); }
+
+Words wordsOfAddress(uint64_t address) { return {uint32_t(address), uint32_t(address >> 32U)}; }
+
 doctest::String describeRuns(const Words& words) {
   constexpr size_t kLongest = 600;
   std::string runs;

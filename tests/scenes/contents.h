@@ -46,6 +46,9 @@ Words painted(uint32_t background, const std::vector<Patch>& patches = {});
 Words sequence(size_t count, uint32_t first = 0, uint32_t step = 1);
 Words joined(const std::vector<Words>& parts);
 Words wordsOf(ByteSpan bytes);
+Words wordsOfFloats(const std::vector<float>& numbers);
+// The low half, then the high one.
+Words wordsOfAddress(uint64_t address);
 
 // "[128 x 0xff0000ff, 0x7]": runs, and not too many of them.
 doctest::String describeRuns(const Words& words);

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "protocol/parts/dependencies.h"
-#include "replay/base/file.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -220,10 +219,7 @@ Bytes bytesWithout(Trace& trace, const std::string& resource, const Strings& ski
   protocol::SaveResourceParams params{.resource = resource, .file = folder / "bytes.bin"};
   params.skip = skipped;
   trace.call<protocol::SaveResource>(params);
-  const File file = File::openToRead(params.file);
-  Bytes bytes(file.size());
-  file.readAt(0, bytes.data(), bytes.size());
-  return bytes;
+  return readFile(params.file);
 }
 
 TEST_CASE("random scenes have the data edges of a brute-force oracle, and only a producer's absence changes a result") {

@@ -27,12 +27,6 @@ using Numbers = std::vector<double>;
 
 constexpr const char* kIndexShader = "void main() { gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, 0, 1); }";
 
-Words floats(const std::vector<float>& numbers) {
-  Words words;
-  for (const float each : numbers) words.push_back(std::bit_cast<uint32_t>(each));
-  return words;
-}
-
 // One side of the trace's nth draw.
 struct Side {
   Side(Trace& trace, size_t draw, GeometrySide side, const GeometryScope& scope = {})
@@ -81,7 +75,8 @@ TEST_CASE("geometry: attributes go through indices, restart, the vertex offset a
   // Vertex i is at (i, i * i), with the bytes 255, 0, 51 * i, 255 as blue, green, red and alpha.
   Words vertices;
   for (uint32_t i = 0; i < 6; ++i)
-    for (const uint32_t word : {floats({float(i)})[0], floats({float(i * i)})[0], 0xFF0000FFU | (51 * i << 16U)})
+    for (const uint32_t word :
+         {wordsOfFloats({float(i)})[0], wordsOfFloats({float(i * i)})[0], 0xFF0000FFU | (51 * i << 16U)})
       vertices.push_back(word);
   const std::array buffers{scene.bufferOf("vertices", vertices).handle,
                            scene.bufferOf("shifts", {0, 0, 0x0002FFFF, 0x0004FFFD}).handle};
@@ -144,7 +139,7 @@ TEST_CASE("geometry: attributes go through indices, restart, the vertex offset a
     CHECK(outputs.at(row, "pair.b[1]") == Numbers{8, 4e9});
     CHECK(outputs.at(row, "block.turn[1]") == Numbers{3, 1});
   }
-  CHECK(inputs.array(GeometryArrayKind::Colors, "tint")[0] == floats({0.2F})[0]);
+  CHECK(inputs.array(GeometryArrayKind::Colors, "tint")[0] == wordsOfFloats({0.2F})[0]);
 
   const Side cut(trace, 1, GeometrySide::Outputs, {.maxVertices = 4, .instance = 2});
   CHECK(cut.all.cutShort);
@@ -252,8 +247,8 @@ TEST_CASE("geometry: neither what is packed beside an input's x, y and z nor wha
   Scene scene;
   const Image target = scene.colorImage("target");
   // The second triangle is in one line.
-  const Buffer vertices =
-      scene.bufferOf("vertices", floats({0, 0, 0, NAN, 1, 0, 0, -1, 0, 1, 0, 0, 0, 0, 0, 7, 1, 1, 0, 3, 2, 2, 0, 9}));
+  const Buffer vertices = scene.bufferOf(
+      "vertices", wordsOfFloats({0, 0, 0, NAN, 1, 0, 0, -1, 0, 1, 0, 0, 0, 0, 0, 7, 1, 1, 0, 3, 2, 2, 0, 9}));
   VkVertexInputBindingDescription binding{0, 16};
   SUBCASE("for each vertex") {}
   SUBCASE("for each instance") { binding.inputRate = VK_VERTEX_INPUT_RATE_INSTANCE; }

@@ -40,8 +40,6 @@ Strings textsOf(const std::vector<protocol::Json>& values) {
 
 Strings valuesOf(Trace& trace, const GetTexel::Params& params) { return textsOf(trace.call<GetTexel>(params).values); }
 
-Words bitsOf(const std::vector<float>& floats) { return wordsOf(bytesOf(floats.data(), floats.size())); }
-
 Color grey(uint32_t shade) { return kBlack | shade * 0x010101; }
 
 void withBc(Features& features) { features.core.textureCompressionBC = VK_TRUE; }
@@ -135,7 +133,7 @@ TEST_CASE("a tile shows the channels, range, exposure and side that are asked fo
   Scene scene;
   scene.upload(scene.image("colours", {.extent = {1, 2, 1}}), {0x80402010, 0xff000060});
   scene.upload(scene.image("light", {.format = VK_FORMAT_R32_SFLOAT, .extent = {4, 1, 1}}),
-               bitsOf({0.25F, NAN, INFINITY, -INFINITY}));
+               wordsOfFloats({0.25F, NAN, INFINITY, -INFINITY}));
   Trace trace = scene.captureAndOpen();
 
   CHECK(tileOf(trace, {.resource = "colours"}) == Words{0xff402010, 0xff000060});
@@ -161,7 +159,8 @@ TEST_CASE("in a large image, one NaN is seen in an overview, counted and found")
   values[5 * kWidth + 700] = -INFINITY;
   values[990 * kWidth + 1090] = NAN;
   Scene scene;
-  scene.upload(scene.image("large", {.format = VK_FORMAT_R32_SFLOAT, .extent = {kWidth, kHeight, 1}}), bitsOf(values));
+  scene.upload(scene.image("large", {.format = VK_FORMAT_R32_SFLOAT, .extent = {kWidth, kHeight, 1}}),
+               wordsOfFloats(values));
   Trace trace = scene.captureAndOpen();
 
   // The device takes the means of small squares, and the host those of large ones.
@@ -308,7 +307,7 @@ class Exports {
   static Trace capture() {
     Scene scene({.features = withBc});
     scene.upload(scene.image("floats", {.format = VK_FORMAT_R32G32_SFLOAT, .extent = {1, 2, 1}}),
-                 bitsOf({1.5F, -2, INFINITY, 0.125F}));
+                 wordsOfFloats({1.5F, -2, INFINITY, 0.125F}));
     scene.upload(scene.image("halves", {.format = VK_FORMAT_R16G16_SFLOAT, .extent = {1, 1, 1}}), {0xc1003555});
     scene.upload(scene.image("bgra", {.format = VK_FORMAT_B8G8R8A8_SRGB, .extent = {2, 1, 1}}),
                  {0xffff3300, 0x330000ff});
@@ -403,11 +402,11 @@ TEST_CASE("OpenEXR's tools open a saved image, with its channels and values") {
     const Bytes bytes = readFile(file + ".exr");
     return wordsOf(ByteSpan(bytes).last(count * 4));
   };
-  CHECK(lastWords("floats", "G, 32-bit floating-point", 4) == bitsOf({-2, 1.5F, 0.125F, INFINITY}));
+  CHECK(lastWords("floats", "G, 32-bit floating-point", 4) == wordsOfFloats({-2, 1.5F, 0.125F, INFINITY}));
   CHECK(lastWords("halves", "R, 16-bit floating-point", 1) == Words{0x3555c100});
   CHECK(lastWords("ids", "R, 32-bit unsigned integer", 1) == Words{0xfffffffe});
-  CHECK(lastWords("bc1", "B, 32-bit floating-point", 5) == bitsOf({1, 0, 0, 0, 1}));
-  CHECK(lastWords("z", "Z, 32-bit floating-point", 9) == bitsOf({1, 0, 0, 0, 0, 0, 0, 0, 0}));
+  CHECK(lastWords("bc1", "B, 32-bit floating-point", 5) == wordsOfFloats({1, 0, 0, 0, 1}));
+  CHECK(lastWords("z", "Z, 32-bit floating-point", 9) == wordsOfFloats({1, 0, 0, 0, 0, 0, 0, 0, 0}));
   const Words light = lastWords("bgra", "A, 32-bit floating-point", 8);
   CHECK(std::bit_cast<float>(light[1]) == doctest::Approx(0.2));
   CHECK(std::bit_cast<float>(light[4]) == doctest::Approx(0.0331048));

@@ -15,12 +15,6 @@ namespace {
 using protocol::FindFirstNan;
 using protocol::FindOutOfBounds;
 
-Words floats(std::initializer_list<float> values) {
-  Words words;
-  for (const float each : values) words.push_back(std::bit_cast<uint32_t>(each));
-  return words;
-}
-
 bool holdsNan(const Words& words) {
   return std::ranges::any_of(words, [](uint32_t each) { return std::isnan(std::bit_cast<float>(each)); });
 }
@@ -155,7 +149,8 @@ void main() {
   imageStore(target, ivec2(gl_GlobalInvocationID), all.xyww * 2);
 })",
                                          options);
-    scene.dispatch({shader, {storage(target), storage(scene.bufferOf("given", floats({-4, 0.5})))}, {}, {4, 4, 1}});
+    scene.dispatch(
+        {shader, {storage(target), storage(scene.bufferOf("given", wordsOfFloats({-4, 0.5})))}, {}, {4, 4, 1}});
     passOn(scene, target);
     Trace trace = scene.captureAndOpen();
 
@@ -369,7 +364,7 @@ TEST_CASE("infinities count on request, and constants, shared memory and NaNs fr
     const std::string head =
         "\nlayout(local_size_x = 2) in; layout(binding = 0) buffer Values { float values[]; }; shared float both[2];";
     scene.dispatch({withLines(text("{}\nvoid main() {{ uint i = gl_LocalInvocationID.x;\n{}}}", head, body)),
-                    {storage(scene.bufferOf("values", floats({1, 0, 0, 0, 0, 0, NAN})))}});
+                    {storage(scene.bufferOf("values", wordsOfFloats({1, 0, 0, 0, 0, 0, NAN})))}});
     Trace trace = scene.captureAndOpen();
     const auto first = trace.call<FindFirstNan>({.infinities = infinities});
     trace.words("values");
@@ -400,8 +395,8 @@ TEST_CASE("NaNs are followed in matrices, in narrow and wide floats, as bits, an
 layout(binding = 0) buffer Values { float minus, zero, result; uint bits; vec2 pair; };
 void main() {
 )";
-    scene.dispatch(
-        {withLines(head + body + "}", options), {storage(scene.bufferOf("values", floats({-2, 0, 0, 0, 0, 0})))}});
+    scene.dispatch({withLines(head + body + "}", options),
+                    {storage(scene.bufferOf("values", wordsOfFloats({-2, 0, 0, 0, 0, 0})))}});
     Trace trace = scene.captureAndOpen();
     const auto first = trace.call<FindFirstNan>();
     CHECK(stepOf(trace, first).line == first.line);

@@ -312,9 +312,7 @@ TEST_CASE("stores through addresses, to images and by atomics are traced to thei
   const Buffer to = scene.buffer("to");
   const Buffer count = scene.bufferOf("count", {0});
   const Image image = scene.image("image", {.usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT});
-  const auto halves = [&](const Buffer& buffer) {
-    return Words{uint32_t(scene.addressOf(buffer)), uint32_t(scene.addressOf(buffer) >> 32)};
-  };
+  const auto halves = [&](const Buffer& buffer) { return wordsOfAddress(scene.addressOf(buffer)); };
   scene.dispatch({withLines(R"(
 #extension GL_EXT_buffer_reference : require
 layout(local_size_x = 8) in;

@@ -14,8 +14,6 @@ Options withAddresses(const std::string& submits = "") {
           }};
 }
 
-Words wordsOfAddress(VkDeviceAddress address) { return {uint32_t(address), uint32_t(address >> 32U)}; }
-
 std::string shader(const std::string& body) {
   return R"(
     #extension GL_EXT_buffer_reference2 : require

@@ -23,10 +23,7 @@ class Seeking {
     protocol::SaveResourceParams params{.resource = resource, .at = at, .file = path};
     params.everything = everything;
     passesRun = backend_.call<protocol::SaveResource>(params).passesRun.value();
-    const File file = File::openToRead(path);
-    Bytes contents(file.size());
-    file.readAt(0, contents.data(), contents.size());
-    return contents;
+    return readFile(path);
   }
 
   uint64_t passesRun = 0;

@@ -23,9 +23,7 @@ struct FragileTrace {
       scene.dispatch({kAccumulateShader, {storage(totals)}, {5}});
       scene.submit();
     }
-    const File captured = File::openToRead(scene.capture());
-    bytes.resize(captured.size());
-    captured.readAt(0, bytes.data(), bytes.size());
+    bytes = readFile(scene.capture());
     file.write(bytes);
   }
 

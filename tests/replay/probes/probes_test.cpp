@@ -29,7 +29,6 @@ Options withArrays(const std::function<void(Features&)>& more = {}, std::vector<
 }
 
 void addAddresses(Features& features) { features.vulkan12.bufferDeviceAddress = VK_TRUE; }
-Words wordsOfAddress(VkDeviceAddress address) { return {uint32_t(address), uint32_t(address >> 32U)}; }
 
 struct Arrays {
   VkDescriptorSetLayout layout;
