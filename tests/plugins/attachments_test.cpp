@@ -26,8 +26,6 @@ Strings valuesOf(const protocol::PixelValue& pixel) {
   return values;
 }
 
-bool has(const std::string& message, const char* part) { return message.find(part) != std::string::npos; }
-
 TEST_CASE("attachments are listed, and shown as they are after each draw") {
   PassStyle style = PassStyle::Dynamic;
   SUBCASE("dynamic rendering") {}
@@ -136,17 +134,16 @@ TEST_CASE("any image can be named, its values are exact, and what is wrong with 
     values.push_back(valuesOf(trace.call<GetPixel>({.at = at, .resource = "floats", .pixel = {x, 0}})).at(0));
   CHECK(values == Strings{"R=-1234.5", "R=\"NaN\"", "R=\"-Infinity\"", "R=0.10000000149011612"});
   for (int time = 0; time < 2; ++time)
-    CHECK(has(trace.call<GetThumbnail>({.at = transfers[0], .resource = "floats"}).warnings.at(0), "undefined"));
+    checkSays(trace.call<GetThumbnail>({.at = transfers[0], .resource = "floats"}).warnings.at(0), "undefined");
 
   CHECK(trace.call<ListAttachments>({.at = at}).total == 0);
-  CHECK(has(trace.refusal<GetThumbnail>({.at = at}), "there are no attachments"));
-  CHECK(has(trace.refusal<GetThumbnail>({.at = ""}), "is empty"));
-  CHECK(has(trace.refusal<GetThumbnail>({.at = at, .resource = "buffer"}), "is a buffer"));
-  CHECK(has(trace.refusal<GetThumbnail>({.at = at, .resource = "color0"}), "no render pass"));
-  CHECK(
-      has(trace.refusal<GetPixel>({.at = at, .resource = "floats", .pixel = {4, 0}}), "outside floats, which is 4×1"));
-  CHECK(has(trace.refusal<GetTile>({.at = at, .resource = "floats", .pixel = {0, 1}}), "outside"));
-  CHECK(has(trace.refusal<GetPixel>({.at = at, .resource = "floats", .pixel = {1}}), "must be [x, y]"));
+  checkSays(trace.refusal<GetThumbnail>({.at = at}), "there are no attachments");
+  checkSays(trace.refusal<GetThumbnail>({.at = ""}), "is empty");
+  checkSays(trace.refusal<GetThumbnail>({.at = at, .resource = "buffer"}), "is a buffer");
+  checkSays(trace.refusal<GetThumbnail>({.at = at, .resource = "color0"}), "no render pass");
+  checkSays(trace.refusal<GetPixel>({.at = at, .resource = "floats", .pixel = {4, 0}}), "outside floats, which is 4×1");
+  checkSays(trace.refusal<GetTile>({.at = at, .resource = "floats", .pixel = {0, 1}}), "outside");
+  checkSays(trace.refusal<GetPixel>({.at = at, .resource = "floats", .pixel = {1}}), "must be [x, y]");
 }
 
 TEST_CASE("tiles and pixels at one node cost one replay on each device") {
@@ -159,7 +156,7 @@ TEST_CASE("tiles and pixels at one node cost one replay on each device") {
   served.call<GetThumbnail>({.at = draws[0].path});
 
   CHECK(served.call<protocol::UseDevice>({.device = "no such device"}).device == "no such device");
-  CHECK(has(served.attempt<GetThumbnail>({.at = draws[0].path}).fault().message, "no such device"));
+  checkSays(served.attempt<GetThumbnail>({.at = draws[0].path}).fault().message, "no such device");
   served.call<protocol::UseDevice>({});
   CHECK(pixelsOf(served.call<GetTile>({.at = draws[0].path, .pixel = {7, 15}, .width = 2})) == Words{kRed, kBlue});
   CHECK(served.call<GetPixel>({.at = draws[0].path, .pixel = {0, 0}}).hex == "ff0000ff");

@@ -1,9 +1,11 @@
 #include "tests/scenes/trace.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <random>
 
 #include "replay/base/installation.h"
+#include "replay/base/process.h"
 #include "tests/scenes/instance.h"
 
 namespace vkscope::scenes {
@@ -133,6 +135,21 @@ protocol::Verification Trace::checkReplay() {
   CHECK(result.bytesVerified > 0);
   CHECK(std::string(protocol::nameOf(result.verdict)) == "identical");
   return result;
+}
+
+Strings namesOf(const std::vector<protocol::Difference>& differences) {
+  Strings names;
+  for (const protocol::Difference& difference : differences) names.push_back(difference.resource);
+  return names;
+}
+
+void checkSays(const std::string& message, const std::string& words) {
+  CHECK_MESSAGE(message.find(words) != std::string::npos, text("looking for \"{}\" in: {}", words, message));
+}
+
+void keepFor(const char* variable, const Trace& trace) {
+  if (const std::optional<std::string> copy = environmentVariable(variable))
+    std::filesystem::copy_file(trace.path(), *copy, std::filesystem::copy_options::overwrite_existing);
 }
 
 }  // namespace vkscope::scenes

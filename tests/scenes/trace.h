@@ -77,6 +77,15 @@ class Trace {
   test::Served backend_;
 };
 
+// Of their resources.
+Strings namesOf(const std::vector<protocol::Difference>& differences);
+
+// Checks that the words are somewhere in the message.
+void checkSays(const std::string& message, const std::string& words);
+
+// Tests outside this program ask for a scene's trace by a variable that names a file.
+void keepFor(const char* variable, const Trace& trace);
+
 }  // namespace vkscope::scenes
 
 template <>

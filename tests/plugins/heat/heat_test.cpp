@@ -347,12 +347,12 @@ TEST_CASE("a heat map refuses what it cannot show, and says why") {
   CHECK(trace.call<protocol::GetHeatSubject>({.node = ""}).pass->path == pass);
   CHECK(trace.refusal<GetHeatCauses>({.node = pass, .pixel = Words{16, 0}}) ==
         "pixel [16, 0] is outside the map, which is 16×16");
-  CHECK(mentions({trace.refusal<GetHeatValue>({.node = pass})}, "either"));
-  CHECK(mentions({trace.refusal<GetHeatValue>({.node = pass, .invocation = Words{0, 0, 0}})}, "not per invocation"));
-  CHECK(mentions({trace.refusal<GetHeatMap>({.node = pass, .per = HeatUnit::Workgroup})}, "per pixel"));
-  CHECK(mentions({trace.refusal<GetHeatMap>({.node = pass, .pipeline = pass})}, "not a pipeline"));
-  CHECK(mentions({trace.refusal<GetHeatMap>({.node = pass, .range = std::vector{1.0, 1.0}})}, "two different"));
-  CHECK(mentions({trace.refusal<protocol::SaveHeatMap>({.node = pass, .file = "heat.jpg"})}, ".png"));
+  checkSays(trace.refusal<GetHeatValue>({.node = pass}), "either");
+  checkSays(trace.refusal<GetHeatValue>({.node = pass, .invocation = Words{0, 0, 0}}), "not per invocation");
+  checkSays(trace.refusal<GetHeatMap>({.node = pass, .per = HeatUnit::Workgroup}), "per pixel");
+  checkSays(trace.refusal<GetHeatMap>({.node = pass, .pipeline = pass}), "not a pipeline");
+  checkSays(trace.refusal<GetHeatMap>({.node = pass, .range = std::vector{1.0, 1.0}}), "two different");
+  checkSays(trace.refusal<protocol::SaveHeatMap>({.node = pass, .file = "heat.jpg"}), ".png");
 }
 
 }  // namespace

@@ -25,10 +25,6 @@ Draw triangles(const std::vector<uint32_t>& firstVertices) {
           }};
 }
 
-void checkSays(const protocol::Insight& insight, const std::string& words) {
-  CHECK_MESSAGE(insight.message.find(words) != std::string::npos, insight.message);
-}
-
 TEST_CASE("of the draws of one pipeline, the one with NaN positions is found, with its vertex and line") {
   PassStyle style = PassStyle::Dynamic;
   SUBCASE("dynamic rendering") {}

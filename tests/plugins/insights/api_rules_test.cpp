@@ -14,13 +14,6 @@ using protocol::NodeKind;
 constexpr VkPipelineBindPoint kCompute = VK_PIPELINE_BIND_POINT_COMPUTE;
 constexpr VkPipelineBindPoint kGraphics = VK_PIPELINE_BIND_POINT_GRAPHICS;
 
-Strings callsNamed(Trace& trace, const std::string& name) {
-  Strings paths;
-  for (const protocol::Node& node : trace.find(NodeKind::Call))
-    if (node.label.starts_with(name)) paths.push_back(node.path);
-  return paths;
-}
-
 void setScissor(VkCommandBuffer commands, Rect rect) {
   const VkRect2D scissor = scissorOf(rect);
   vkCmdSetScissor(commands, 0, 1, &scissor);

@@ -31,8 +31,6 @@ protocol::Insight about(const Insights& insights, const std::string& resource) {
   return only(some);
 }
 
-uint64_t savedBy(const protocol::Insight& insight) { return insight.saved ? insight.saved->bytes : 0; }
-
 void checkProved(const Insights& insights) {
   for (const protocol::Insight& each : insights) {
     const std::string outcome = each.proof ? each.proof->message : each.whyUnproved.value_or("it has no fix");

@@ -41,4 +41,16 @@ inline protocol::Insight proved(Trace& trace, const std::string& rule) {
   return insight;
 }
 
+inline void checkSays(const protocol::Insight& insight, const std::string& words) { checkSays(insight.message, words); }
+
+inline uint64_t savedBy(const protocol::Insight& insight) { return insight.saved ? insight.saved->bytes : 0; }
+
+// The paths of the calls whose labels begin with the name.
+inline Strings callsNamed(Trace& trace, const std::string& name, const std::optional<std::string>& under = {}) {
+  Strings paths;
+  for (const protocol::Node& node : trace.find(protocol::NodeKind::Call, under))
+    if (node.label.starts_with(name)) paths.push_back(node.path);
+  return paths;
+}
+
 }  // namespace vkscope::scenes

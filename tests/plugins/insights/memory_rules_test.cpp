@@ -13,8 +13,6 @@ constexpr uint64_t kMiB = 1024 * kKiB;
 const ImageSpec kLarge{.extent = {256, 256, 1}};
 constexpr size_t kLargeTexels = size_t{256} * 256;
 
-uint64_t savedBy(const protocol::Insight& insight) { return insight.saved.value_or(protocol::SavedBytes{}).bytes; }
-
 Strings resourcesOf(const Insights& insights) {
   Strings names;
   for (const protocol::Insight& insight : insights) names.push_back(insight.resource.value_or(""));

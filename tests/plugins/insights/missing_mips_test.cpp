@@ -47,10 +47,6 @@ struct Gallery : Scene {
   const Buffer texels = bufferOf("", sequence(size_t{kLarge} * kLarge));
 };
 
-void checkSays(const protocol::Insight& insight, const std::string& words) {
-  CHECK_MESSAGE(insight.message.find(words) != std::string::npos, insight.message);
-}
-
 TEST_CASE("missing-mips: a tiled texture is found at the draw that minifies it, and its near misses are not") {
   Gallery scene;
   const Image target = scene.colorImage("target", {.extent = {128, 128, 1}});

@@ -21,17 +21,6 @@ protocol::Insight once(const Insights& insights) {
   return insight;
 }
 
-bool says(const protocol::Insight& insight, const std::string& words) {
-  return insight.message.find(words) != std::string::npos;
-}
-
-Strings callsOf(Trace& trace, const std::string& name, const std::optional<std::string>& under = {}) {
-  Strings paths;
-  for (const protocol::Node& node : trace.find(NodeKind::Call, under))
-    if (node.label.starts_with(name)) paths.push_back(node.path);
-  return paths;
-}
-
 // Compute work with only the barriers that a test asks for.
 struct Adder {
   explicit Adder(const Options& options = {}) : scene(options) {}
@@ -149,7 +138,7 @@ TEST_CASE("invisible-draw: a hidden draw is reported and proved, but none that h
   const protocol::Insight insight = proved(trace, "invisible-draw");
   CHECK(insight.totalPlaces == 1);
   CHECK(insight.node == trace.paths(NodeKind::Draw).at(1));
-  CHECK_MESSAGE(says(insight, "6 vertices"), insight.message);
+  checkSays(insight, "6 vertices");
 }
 
 TEST_CASE("needless-barrier: one between unrelated passes is reported, and one before a reader is not") {
@@ -162,10 +151,10 @@ TEST_CASE("needless-barrier: one between unrelated passes is reported, and one b
   Trace trace = adder.scene.captureAndOpen();
 
   const protocol::Insight insight = once(found(trace, "needless-barrier"));
-  CHECK(insight.node == callsOf(trace, "vkCmdPipelineBarrier").at(0));
+  CHECK(insight.node == callsNamed(trace, "vkCmdPipelineBarrier").at(0));
   CHECK(insight.severity == InsightSeverity::Note);
   CHECK_FALSE(insight.provable);
-  CHECK_MESSAGE(says(insight, "between \"first\" and \"second\""), insight.message);
+  checkSays(insight, "between \"first\" and \"second\"");
 }
 
 TEST_CASE("needless-barrier: of two alike in a row the second is reported, but not a second that does more") {
@@ -182,7 +171,7 @@ TEST_CASE("needless-barrier: of two alike in a row the second is reported, but n
   Trace trace = adder.scene.captureAndOpen();
 
   const protocol::Insight insight = once(found(trace, "needless-barrier"));
-  CHECK(insight.node == callsOf(trace, "vkCmdPipelineBarrier").at(1));
+  CHECK(insight.node == callsNamed(trace, "vkCmdPipelineBarrier").at(1));
   CHECK(insight.severity == InsightSeverity::Warning);
 }
 
@@ -250,10 +239,10 @@ TEST_CASE("wide-barrier: one on all commands is reported with the stages that wo
   Trace trace = adder.scene.captureAndOpen();
 
   const protocol::Insight insight = once(found(trace, "wide-barrier"));
-  CHECK(insight.node == callsOf(trace, "vkCmdPipelineBarrier").at(1));
+  CHECK(insight.node == callsNamed(trace, "vkCmdPipelineBarrier").at(1));
   CHECK(insight.resource == "b");
   CHECK_FALSE(insight.provable);
-  CHECK_MESSAGE(says(insight, "Source stage COMPUTE_SHADER and destination stage COPY would do"), insight.message);
+  checkSays(insight, "Source stage COMPUTE_SHADER and destination stage COPY would do");
 }
 
 TEST_CASE("wide-barrier: what a fitting barrier protects counts to that, and not to a wide one that it follows") {
@@ -269,7 +258,7 @@ TEST_CASE("wide-barrier: what a fitting barrier protects counts to that, and not
 
   const protocol::Insight insight = once(found(trace, "wide-barrier"));
   CHECK(insight.resource == "a");
-  CHECK_MESSAGE(says(insight, "destination stage COMPUTE_SHADER would do"), insight.message);
+  checkSays(insight, "destination stage COMPUTE_SHADER would do");
   CHECK(found(trace, "needless-barrier").empty());
 }
 
@@ -289,10 +278,10 @@ TEST_CASE("wide-barrier: one at a frame's start is judged by what the frame befo
   Trace trace = adder.scene.captureAndOpen();
 
   const protocol::Insight insight = only(found(trace, "wide-barrier"));
-  CHECK(insight.node == callsOf(trace, "vkCmdPipelineBarrier").at(0));
+  CHECK(insight.node == callsNamed(trace, "vkCmdPipelineBarrier").at(0));
   CHECK(insight.totalPlaces == trace.paths(NodeKind::Frame).size());
   CHECK(insight.assumesRepeat);
-  CHECK_MESSAGE(says(insight, "Source stage COPY and destination stage COMPUTE_SHADER would do"), insight.message);
+  checkSays(insight, "Source stage COPY and destination stage COMPUTE_SHADER would do");
   CHECK(found(trace, "needless-barrier").empty());
 }
 
@@ -310,7 +299,7 @@ TEST_CASE("wide-barrier: each frame's call names what it protects itself, and no
   Strings resources;
   for (const protocol::InsightPlace& place : insight.places) resources.push_back(place.resource.value_or(""));
   CHECK(resources == Strings{"sums 2", "sums 3", "sums 4"});
-  CHECK_MESSAGE(!says(insight, "other resource"), insight.message);
+  CHECK_MESSAGE(insight.message.find("other resource") == std::string::npos, insight.message);
 }
 
 TEST_CASE("created-in-frame: what a later frame creates is reported, and what the first does is not") {
@@ -348,7 +337,7 @@ TEST_CASE("created-in-frame: what a later frame creates is reported, and what th
   Trace trace = scene.captureAndOpen();
 
   const protocol::Insight insight = once(found(trace, "created-in-frame"));
-  CHECK(Strings{insight.node.value_or("")} == callsOf(trace, call, "frame2"));
+  CHECK(Strings{insight.node.value_or("")} == callsNamed(trace, call, "frame2"));
   CHECK(insight.resource == "late");
   CHECK(insight.severity == severity);
 }
@@ -368,7 +357,7 @@ TEST_CASE("tiny-submits: eight in a frame are reported, but not seven, nor large
   const protocol::Insight insight = once(found(trace, "tiny-submits"));
   CHECK(insight.node == "frame2/submit10");
   CHECK(insight.count == 8);
-  CHECK_MESSAGE(says(insight, "only 32 draws"), insight.message);
+  checkSays(insight, "only 32 draws");
   CHECK(found(trace, "idle-in-frame").empty());
 }
 
@@ -441,7 +430,7 @@ TEST_CASE("idle-in-frame: a wait for all the work so far is reported, but not on
   endFrame();
   Trace trace = scene.captureAndOpen();
 
-  CHECK(once(found(trace, "idle-in-frame")).node == callsOf(trace, call, "frame2").back());
+  CHECK(once(found(trace, "idle-in-frame")).node == callsNamed(trace, call, "frame2").back());
 }
 
 TEST_CASE("heavy-overdraw: layers that pass are reported, but not hidden ones, nor a few") {
@@ -460,7 +449,7 @@ TEST_CASE("heavy-overdraw: layers that pass are reported, but not hidden ones, n
   const protocol::Insight insight = once(foundOnDevice(trace, "heavy-overdraw"));
   CHECK(insight.node == trace.pathOf(NodeKind::Pass, "back to front"));
   CHECK(insight.resource == "back to front target");
-  CHECK_MESSAGE(says(insight, "6.0 times on average: 1,536 samples"), insight.message);
+  checkSays(insight, "6.0 times on average: 1,536 samples");
 }
 
 // Each line of the loop's body is the same work. The first is line 7, after the version's line.
@@ -496,7 +485,7 @@ TEST_CASE("dominant-line: the body of a long loop is reported, but not an even s
   CHECK(insight.node == trace.paths(NodeKind::Dispatch).at(0));
   CHECK(insight.file.value_or("").ends_with("shader.comp"));
   CHECK(insight.line == 7U);
-  CHECK_MESSAGE(says(insight, "shader.comp"), insight.message);
+  checkSays(insight, "shader.comp");
 }
 
 TEST_CASE("register-spills: the pipeline that the driver says spills is reported, and with no word it is not run") {

@@ -225,7 +225,7 @@ TEST_CASE("a buffer is laid out by its shader, and its addresses are links") {
   const Buffer wide = scene.buffer("wide", {.size = 8 << 20});
   scene.fill(wide, 0).update(wide, {bits(NAN)}, 6 << 20);
   Trace trace = scene.captureAndOpen();
-  if (const char* copy = std::getenv("VKSCOPE_TEST_BUFFERS")) std::filesystem::copy_file(trace.path(), copy);
+  keepFor("VKSCOPE_TEST_BUFFERS", trace);
   const std::string at = trace.paths(NodeKind::Dispatch).at(0);
 
   const auto particles = trace.call<GetBufferPage>({.resource = "world", .at = at});

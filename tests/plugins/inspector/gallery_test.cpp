@@ -48,8 +48,7 @@ TEST_CASE("the gallery of images replays") {
   Trace trace = scene.captureAndOpen();
   CHECK(trace.words("volume") == sequence(64));
   CHECK(trace.words("floats") == floats);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable meanwhile.
-  if (const char* copy = std::getenv("VKSCOPE_TEST_GALLERY")) std::filesystem::copy_file(trace.path(), copy);
+  keepFor("VKSCOPE_TEST_GALLERY", trace);
 }
 
 }  // namespace

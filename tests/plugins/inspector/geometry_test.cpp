@@ -65,10 +65,6 @@ struct Side {
   std::vector<protocol::Vertex> rows;
 };
 
-void checkSays(const std::string& message, const std::string& words) {
-  CHECK_MESSAGE(message.find(words) != std::string::npos, message);
-}
-
 TEST_CASE("geometry: attributes go through indices, restart, the vertex offset and instances, and on to the outputs") {
   Scene scene;
   const Image target = scene.colorImage("target");

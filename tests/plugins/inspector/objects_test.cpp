@@ -7,7 +7,6 @@
 
 #include "protocol/parts/pipeline_objects.h"
 #include "replay/base/file.h"
-#include "replay/base/process.h"
 #include "tests/plugins/read_png.h"
 #include "tests/scenes/rays.h"
 #include "tests/support/skip.h"
@@ -17,8 +16,6 @@ namespace {
 
 using Numbers = std::vector<double>;
 using protocol::CodeForm;
-
-bool has(const std::string& whole, const std::string& part) { return whole.find(part) != std::string::npos; }
 
 bool isOnPath(const std::string& program) { return run({"sh", "-c", "command -v " + program}).status == 0; }
 
@@ -76,7 +73,7 @@ TEST_CASE("objects: a pipeline's properties fold, filter and page, with its cons
                                                              "5 descriptorType VK_DESCRIPTOR_TYPE_STORAGE_BUFFER"});
   CHECK(trace.call<protocol::GetProperties>({.object = "tuned"}).rows.at(1).note ==
         "specialisation constant 3, int32, default 4");
-  CHECK(has(trace.refusal<protocol::GetProperties>({.object = "tunes"}), "\"tuned\""));
+  checkSays(trace.refusal<protocol::GetProperties>({.object = "tunes"}), "\"tuned\"");
 }
 
 TEST_CASE("objects: a shader gives its source, its includes, its disassembly and its very words") {
@@ -86,17 +83,17 @@ TEST_CASE("objects: a shader gives its source, its includes, its disassembly and
   Trace trace = scene.captureAndOpen();
   const auto main = trace.call<protocol::GetShaderCode>({.shader = "tuned"});
   CHECK(main.form == CodeForm::Source);
-  CHECK(has(main.text, "twice(count)"));
+  checkSays(main.text, "twice(count)");
   REQUIRE(main.files.size() == 2);
   CHECK(trace.call<protocol::GetShaderCode>({.shader = "tuned/compute", .file = main.files[1]}).text == kIncluded);
   const auto line =
       trace.call<protocol::GetShaderCode>({.shader = main.shader.id, .file = main.files[1], .offset = 1, .limit = 1});
   CHECK(line.text == "  return 2 * x;\n");
   CHECK(line.total == 3);
-  CHECK(has(trace.call<protocol::GetShaderCode>({.shader = "tuned", .form = CodeForm::Disassembly}).text,
-            "OpDecorate %count SpecId 3"));
-  CHECK(has(trace.refusal<protocol::GetShaderCode>({.shader = "tuned/vertex"}), "/shader1 (compute)"));
-  CHECK(has(trace.refusal<protocol::GetShaderCode>({.shader = "tuned", .file = "x"}), "twice.glsl"));
+  checkSays(trace.call<protocol::GetShaderCode>({.shader = "tuned", .form = CodeForm::Disassembly}).text,
+            "OpDecorate %count SpecId 3");
+  checkSays(trace.refusal<protocol::GetShaderCode>({.shader = "tuned/vertex"}), "/shader1 (compute)");
+  checkSays(trace.refusal<protocol::GetShaderCode>({.shader = "tuned", .file = "x"}), "twice.glsl");
 
   const std::string file = folder / "saved.spv";
   trace.call<protocol::SaveResource>({.resource = "tuned", .file = file});
@@ -116,12 +113,12 @@ TEST_CASE("objects: spirv-cross decompiles a shader to GLSL that compiles, and i
   Trace trace = scene.captureAndOpen();
   const Outcome without = run({"env", "PATH=" + (folder / ""), test::builtProgram("vkscope"), "call", trace.path(),
                                "shader/code", R"({"shader": "tuned", "form": "decompiled"})"});
-  CHECK(has(without.output, "needs spirv-cross on PATH"));
+  checkSays(without.output, "needs spirv-cross on PATH");
 
   if (!isOnPath("spirv-cross")) SKIP_TEST("there is no spirv-cross on PATH");
   const auto code = trace.call<protocol::GetShaderCode>({.shader = "tuned", .form = CodeForm::Decompiled});
   CHECK(code.unavailable.value_or("") == "");
-  CHECK(has(code.text, "layout(constant_id = 3) const int count = 4;"));
+  checkSays(code.text, "layout(constant_id = 3) const int count = 4;");
   CHECK_FALSE(compileGlsl(VK_SHADER_STAGE_COMPUTE_BIT, code.text).empty());
 }
 
@@ -243,10 +240,10 @@ TEST_CASE("rays: a structure is shown as of the command, through updates and com
     changes.push_back(change.kind + (change.node ? "" : " before") + change.source.value_or(""));
   CHECK(changes == (submits.empty() ? Strings{"compactionloose", "update", "build"} : Strings{"build before"}));
   if (submits.empty())
-    CHECK(has(trace.refusal<protocol::GetStructureOutline>(
+    checkSays(trace.refusal<protocol::GetStructureOutline>(
                   {.structure = "world", .at = trace.paths(protocol::NodeKind::Submit).at(0)}),
-              "world is undefined at"));
-  CHECK(has(trace.refusal<protocol::GetStructurePrimitives>({.structure = "world"}), "top-level"));
+              "world is undefined at");
+  checkSays(trace.refusal<protocol::GetStructurePrimitives>({.structure = "world"}), "top-level");
 }
 
 // Two geometries of 16-bit vertices, with no indices and with 16-bit ones; and two boxes, of which one is inactive.
@@ -312,7 +309,7 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   scene.fill(table, 0);
 
   Trace trace = scene.captureAndOpen();
-  if (const auto copy = environmentVariable("VKSCOPE_TEST_RAY_TRACE")) std::filesystem::copy_file(trace.path(), *copy);
+  keepFor("VKSCOPE_TEST_RAY_TRACE", trace);
   const std::string launch = trace.paths(protocol::NodeKind::Dispatch).at(0);
 
   const auto outline = trace.call<protocol::GetStructureOutline>({.structure = "camp", .at = launch});
@@ -355,13 +352,12 @@ TEST_CASE("rays: geometries, overlaps, and the records of a launch") {
   CHECK(found.records.at(3).fields == Strings{text("number = {:#x}", address)});
   CHECK_FALSE(found.records.at(3).problem.has_value());
   CHECK(found.records.at(4).problem == "It holds a miss group, in the hit region.");
-  CHECK(
-      has(trace.call<protocol::GetShaderCode>({.shader = found.records[3].shaders[0].id}).text, "ShaderRecordBuffer"));
+  checkSays(trace.call<protocol::GetShaderCode>({.shader = found.records[3].shaders[0].id}).text, "ShaderRecordBuffer");
   const auto two = trace.call<protocol::GetShaderTable>({.node = launch, .offset = 1, .limit = 2}).records;
   CHECK((two.size() == 2 && two[0].group == 1U && two[1].group == 2U));
-  CHECK(has(trace.refusal<protocol::GetShaderTable>({.node = trace.paths(protocol::NodeKind::Submit).at(0)}), launch));
-  CHECK(has(trace.refusal<protocol::SaveResource>({.resource = "tracer/closestHit", .file = trace.path() + ".spv"}),
-            "is 2 shaders"));
+  checkSays(trace.refusal<protocol::GetShaderTable>({.node = trace.paths(protocol::NodeKind::Submit).at(0)}), launch);
+  checkSays(trace.refusal<protocol::SaveResource>({.resource = "tracer/closestHit", .file = trace.path() + ".spv"}),
+            "is 2 shaders");
 }
 
 // One module of two shaders, as Slang and DXC make them. The one that generates rays comes second.

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 
 #include "protocol/parts/shader_debug.h"
 #include "tests/scenes/scene.h"
@@ -41,17 +39,6 @@ inline Words linesOf(const protocol::ShaderRun& run) {
   for (const protocol::ShaderStep& step : run.steps)
     if (lines.empty() || lines.back() != step.line) lines.push_back(step.line);
   return lines;
-}
-
-// The tests of the editors ask for a scene's trace by a variable that names a file.
-inline void keepFor(const char* variable, const Trace& trace) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable meanwhile.
-  if (const char* copy = std::getenv(variable))
-    std::filesystem::copy_file(trace.path(), copy, std::filesystem::copy_options::overwrite_existing);
-}
-
-inline void checkSays(const std::string& message, const std::string& words) {
-  CHECK_MESSAGE(message.find(words) != std::string::npos, message);
 }
 
 }  // namespace vkscope::scenes

@@ -8,8 +8,6 @@ namespace {
 
 using protocol::NodeKind;
 
-bool mentions(const std::string& message, const std::string& part) { return message.find(part) != std::string::npos; }
-
 PassStyle bothKindsOfPass() {
   PassStyle style = PassStyle::Dynamic;
   SUBCASE("dynamic rendering") {}
@@ -149,10 +147,10 @@ TEST_CASE("a resource is given by slot, by id or by name, and a wrong one is ref
   CHECK(trace.words(second.resourceId) == painted(kGreen, {{kTop, kWhite}}));
 
   using Save = protocol::SaveResource;
-  CHECK(mentions(trace.refusal<Save>({.resource = "shadow mop", .file = file}), "shadow map"));
-  CHECK(mentions(trace.refusal<Save>({.resource = "color2", .at = draw, .file = file}), "color1"));
-  CHECK(mentions(trace.refusal<Save>({.resource = "shadow map", .at = "submit7", .file = file}), "submit7"));
-  CHECK(mentions(trace.refusal<Save>({.resource = "shadow map", .file = file, .mip = 1}), "mip"));
+  checkSays(trace.refusal<Save>({.resource = "shadow mop", .file = file}), "shadow map");
+  checkSays(trace.refusal<Save>({.resource = "color2", .at = draw, .file = file}), "color1");
+  checkSays(trace.refusal<Save>({.resource = "shadow map", .at = "submit7", .file = file}), "submit7");
+  checkSays(trace.refusal<Save>({.resource = "shadow map", .file = file, .mip = 1}), "mip");
   CHECK(wordsOf(readFile(file)) == painted(kGreen, {{kTop, kWhite}}));
 }
 

@@ -12,12 +12,6 @@ namespace {
 
 using protocol::Verdict;
 
-Strings namesOf(const std::vector<protocol::Difference>& differences) {
-  Strings names;
-  for (const protocol::Difference& difference : differences) names.push_back(difference.resource);
-  return names;
-}
-
 Words floats(float first) {
   Words words;
   for (int i = 0; i < 16; ++i) words.push_back(std::bit_cast<uint32_t>(first + (0.0625F * float(i))));

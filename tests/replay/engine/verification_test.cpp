@@ -12,12 +12,6 @@ bool mentions(const Outcome& outcome, const std::string& part) {
   return outcome.output.find(part) != std::string::npos;
 }
 
-Strings namesOf(const std::vector<protocol::Difference>& differences) {
-  Strings names;
-  for (const protocol::Difference& difference : differences) names.push_back(difference.resource);
-  return names;
-}
-
 TEST_CASE("a changed input makes replay exit 1 and name the resource that differs") {
   Scene scene;
   const Buffer source = scene.bufferOf("source", sequence(16, 100));
