@@ -6,6 +6,7 @@
 #include "replay/engine/worker.h"
 #include "tests/plugins/read_png.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/own_worker.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -94,8 +95,7 @@ void checkUnchanged(Trace& trace, const std::map<std::string, VkImageAspectFlags
     for (size_t i = 0; i < expected.size(); ++i) CHECK(result.contents.at(i) == expected[i]);
     CHECK((plan.heat->cell ? !result.heat.actions.empty() : std::ranges::max(result.contents.back()) > 0));
   }
-  for (const engine::ValidationMessage& message : worker.verify({}).validation)
-    CHECK_MESSAGE(!message.error, message.message);
+  checkNoValidationError(worker.verify({}));
 }
 
 TEST_CASE("overdraw counts the layers of each pixel and no helper, and the draw id names the last") {

@@ -4,6 +4,7 @@
 #include "plugins/sdk/session.h"
 #include "replay/engine/worker.h"
 #include "tests/plugins/insights/found.h"
+#include "tests/scenes/own_worker.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -153,8 +154,7 @@ TEST_CASE("the minification probe counts what it can tell, is valid, and leaves 
     CHECK(result.minification[i].complete == cases[i].complete);
   }
   const engine::Verification verification = worker.verify({});
-  for (const engine::ValidationMessage& message : verification.validation)
-    CHECK_MESSAGE(!message.error, message.message);
+  checkNoValidationError(verification);
 }
 
 TEST_CASE("missing-mips: a sample that may be of either of two textures is laid to neither") {

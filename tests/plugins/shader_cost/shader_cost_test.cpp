@@ -9,6 +9,7 @@
 #include "replay/spirv/block_probe.h"
 #include "replay/spirv/source_map.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/own_worker.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -48,11 +49,9 @@ protocol::ShaderCost shaderOf(const LineCosts& costs, const std::string& stage) 
 // With every pipeline probed, under the validation layer, which also gives each rewritten module to spirv-val.
 void checkUnchanged(const Trace& trace, const std::string& name) {
   const model::Model model(File::openToRead(trace.path()));
-  const auto resource =
-      std::ranges::find_if(model.resources(), [&](const auto& each) { return model.nameOf(each.id) == name; });
-  REQUIRE(resource != model.resources().end());
+  const api::Id resource = idOfResource(model, name);
   engine::Worker worker(&model, {.validate = true});
-  engine::Plan plan{.readBacks = {{resource->id, {VK_IMAGE_ASPECT_COLOR_BIT}}}};
+  engine::Plan plan{.readBacks = {{resource, {VK_IMAGE_ASPECT_COLOR_BIT}}}};
   const Bytes plain = worker.run(plan, {}).contents.at(0);
   const plugins::Pipelines pipelines(model);
   for (const plugins::Pipeline& pipeline : pipelines.all())
@@ -61,8 +60,7 @@ void checkUnchanged(const Trace& trace, const std::string& name) {
   CHECK(probed.contents.at(0) == plain);
   CHECK(probed.warnings == Strings());
   CHECK(probed.counts.at(0).at(0).executions.at(0) > 0);
-  for (const engine::ValidationMessage& message : worker.verify({}).validation)
-    CHECK_MESSAGE(!message.error, message.message);
+  checkNoValidationError(worker.verify({}));
 }
 
 // Each invocation's way depends on its number modulo 4, so subgroups of any size diverge alike.

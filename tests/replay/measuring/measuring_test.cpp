@@ -4,6 +4,7 @@
 
 #include "replay/engine/worker.h"
 #include "tests/scenes/old_driver.h"
+#include "tests/scenes/own_worker.h"
 #include "tests/scenes/raw_draws.h"
 #include "tests/scenes/stages.h"
 
@@ -29,8 +30,7 @@ class Measuring {
   ~Measuring() {
     const engine::Verification verification = worker.verify({});
     CHECK(verification.mismatches.empty());
-    for (const engine::ValidationMessage& message : verification.validation)
-      CHECK_MESSAGE(!message.error, message.message);
+    checkNoValidationError(verification);
   }
 
   Measurements measure(const MeasureRequest& request, const Monitor& monitor = {}) {
@@ -39,15 +39,13 @@ class Measuring {
 
   // After the run that counts and after one that times, of passes and of commands.
   void checkOutput(const std::string& name, const Words& expected, uint32_t layer = 0) {
-    const auto resource =
-        std::ranges::find_if(model.resources(), [&](auto& each) { return model.nameOf(each.id) == name; });
-    REQUIRE(resource != model.resources().end());
+    const api::Id resource = idOfResource(model, name);
     for (MeasureRequest request : {kPasses, kCommands}) {
       for (const uint32_t samples : {0, 1}) {
         request.samples = samples;
         request.counters = !samples;
         const engine::PlanResult result =
-            worker.run({.readBacks = {{resource->id, {VK_IMAGE_ASPECT_COLOR_BIT, 0, layer}}}, .measure = request}, {});
+            worker.run({.readBacks = {{resource, {VK_IMAGE_ASPECT_COLOR_BIT, 0, layer}}}, .measure = request}, {});
         CHECK(wordsOf(result.contents.at(0)) == expected);
         CHECK(result.warnings == Strings());
       }

@@ -6,6 +6,7 @@
 #include "replay/engine/worker.h"
 #include "replay/spirv/access_probe.h"
 #include "replay/spirv/address_probe.h"
+#include "tests/scenes/own_worker.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"
 
@@ -99,21 +100,18 @@ class Probed {
   // Under the validation layer, which also gives every rewritten module to spirv-val.
   void checkOutput(const std::string& name, const Words& expected) {
     const model::Model& model = session.model();
-    const auto resource =
-        std::ranges::find_if(model.resources(), [&](auto& each) { return model.nameOf(each.id) == name; });
-    REQUIRE(resource != model.resources().end());
+    const api::Id resource = idOfResource(model, name);
     engine::Worker worker(&model, {.validate = true});
     for (const bool observe : {true, false}) {
       const engine::PlanResult result =
-          worker.run({.readBacks = {{resource->id, {VK_IMAGE_ASPECT_COLOR_BIT}}}, .observe = observe}, {});
+          worker.run({.readBacks = {{resource, {VK_IMAGE_ASPECT_COLOR_BIT}}}, .observe = observe}, {});
       CHECK(wordsOf(result.contents.at(0)) == expected);
       CHECK(result.warnings == Strings());
       CHECK(result.observed.actions.empty() != observe);
     }
     const engine::Verification verification = worker.verify({});
     CHECK(verification.mismatches.empty());
-    for (const engine::ValidationMessage& message : verification.validation)
-      CHECK_MESSAGE(!message.error, message.message);
+    checkNoValidationError(verification);
   }
 
   plugins::Session session;

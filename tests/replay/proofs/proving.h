@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/engine/worker.h"
+#include "tests/scenes/own_worker.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -17,8 +18,7 @@ class Proving {
   ~Proving() {
     const engine::Verification verification = worker.verify({});
     CHECK(verification.mismatches.empty());
-    for (const engine::ValidationMessage& message : verification.validation)
-      CHECK_MESSAGE(!message.error, message.message);
+    checkNoValidationError(verification);
   }
 
   // "identical", or the verdict and its reason.
@@ -28,12 +28,7 @@ class Proving {
     return kWords.at(static_cast<size_t>(proof.verdict)) + proof.reason;
   }
 
-  api::Id id(const std::string& name) const {
-    const auto found =
-        std::ranges::find_if(model.resources(), [&](auto& each) { return model.nameOf(each.id) == name; });
-    REQUIRE(found != model.resources().end());
-    return found->id;
-  }
+  api::Id id(const std::string& name) const { return idOfResource(model, name); }
   // The first with that label.
   model::NodeIndex pass(const std::string& label) const {
     return nodes([&](model::NodeIndex node) {
