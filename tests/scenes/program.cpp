@@ -23,6 +23,8 @@ Outcome run(const std::vector<std::string>& arguments) {
   return {status, textOf(output), textOf(errors)};
 }
 
+bool isOnPath(const std::string& program) { return run({"sh", "-c", "command -v " + program}).status == 0; }
+
 Bytes readFile(const std::string& path) {
   const File file = File::openToRead(path);
   Bytes bytes(file.size());

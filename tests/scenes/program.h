@@ -16,6 +16,7 @@ struct Outcome {
 
 // The first argument is looked up on PATH.
 Outcome run(const std::vector<std::string>& arguments);
+bool isOnPath(const std::string& program);
 
 Bytes readFile(const std::string& path);
 

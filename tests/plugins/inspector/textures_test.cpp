@@ -330,8 +330,6 @@ std::string outputOf(const Strings& command) {
   return outcome.output;
 }
 
-bool works(const std::string& command) { return run({"sh", "-c", command}).status == 0; }
-
 TEST_CASE("a CSV has a row for each texel, and raw bytes can be of one slice or sample") {
   Exports exports;
   const auto textOf = [](const std::string& file) {
@@ -351,7 +349,7 @@ TEST_CASE("a CSV has a row for each texel, and raw bytes can be of one slice or 
 }
 
 TEST_CASE("NumPy opens a saved image, with its shape, type and values") {
-  if (!works("python3 -c 'import numpy'")) SKIP_TEST("NumPy is not installed");
+  if (run({"sh", "-c", "python3 -c 'import numpy'"}).status != 0) SKIP_TEST("NumPy is not installed");
   constexpr const char* kPrint = R"(
 import numpy, sys
 for a in map(numpy.load, sys.argv[1:]):
@@ -379,7 +377,7 @@ TEST_CASE("a PNG that its alpha hides comes with a warning, and geometry is sent
 }
 
 TEST_CASE("ImageMagick opens a saved PNG, even of a compressed image") {
-  if (!works("command -v magick")) SKIP_TEST("ImageMagick is not installed");
+  if (!isOnPath("magick")) SKIP_TEST("ImageMagick is not installed");
   const Exports exports;
   const auto pixelsOf = [](const std::string& file) {
     const std::string bytes = outputOf({"magick", file, "-depth", "8", "rgba:-"});
@@ -392,7 +390,7 @@ TEST_CASE("ImageMagick opens a saved PNG, even of a compressed image") {
 }
 
 TEST_CASE("OpenEXR's tools open a saved image, with its channels and values") {
-  if (!works("command -v exrmaketiled")) SKIP_TEST("OpenEXR's tools are not installed");
+  if (!isOnPath("exrmaketiled")) SKIP_TEST("OpenEXR's tools are not installed");
   const Exports exports;
   // Written again with no compression, a file ends with its rows, each with its channels in alphabetical order.
   const auto lastWords = [&](const std::string& resource, const std::string& channel, size_t count) {
