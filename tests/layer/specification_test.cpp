@@ -76,6 +76,7 @@ TEST_CASE("a pipeline from a call that failed for another one is captured") {
 
 TEST_CASE("an image gets no transfer usage that would take it past the device's limits") {
   Scene scene(withQuirk("usage"));
+  // The validation layer is the judge: it sees the image with the usage that the capture layer adds.
   CHECK(scene.image("with mips", {.mips = 2, .usage = VK_IMAGE_USAGE_SAMPLED_BIT}).handle);
 }
 

@@ -188,6 +188,7 @@ TEST_CASE("grouped by pipeline, each has its shaders and then the work that uses
 
 TEST_CASE("a shader object takes a pipeline's place, and a pipeline takes it back") {
 #ifdef VK_EXT_shader_object
+  SKIP_WITHOUT(VK_EXT_SHADER_OBJECT_EXTENSION_NAME);
   VkPhysicalDeviceShaderObjectFeaturesEXT feature{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT,
                                                   .shaderObject = VK_TRUE};
   Scene scene({.extensions = {VK_EXT_SHADER_OBJECT_EXTENSION_NAME},

@@ -334,8 +334,10 @@ void checkRgb(Trace& trace, const std::string& name, const std::vector<Case>& pa
 }
 
 void checkStatistics(Trace& trace, const std::string& name, const Case& part) {
-  for (const auto& channel :
-       trace.call<protocol::GetTextureStatistics>({.resource = name, .aspect = part.aspect, .bins = 4}).channels) {
+  const auto statistics =
+      trace.call<protocol::GetTextureStatistics>({.resource = name, .aspect = part.aspect, .bins = 4});
+  CHECK_FALSE(statistics.channels.empty());
+  for (const auto& channel : statistics.channels) {
     std::vector<double> values;
     values.reserve(part.texels.size());
     for (const Known& known : part.texels) values.push_back(double(known.values.at(channel.name[0])));

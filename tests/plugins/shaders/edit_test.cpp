@@ -210,8 +210,9 @@ TEST_CASE("edit: saving an include edits each shader that was built from it, wit
   CHECK(difference.offset == 0);
   refuse(trace, {.file = saved, .text = replaced(scale, "2 * n", "2 * m")}, saved + ":2: error: 'm'");
   const std::string typo = replaced(scale, "return 2 * n", "uint k = abs(m);\n  return k");
-  for (const protocol::EditDiagnostic& each : trace.call<EditShader>({.file = saved, .text = typo}).diagnostics)
-    CHECK_MESSAGE(each.file == saved, each.message);
+  const EditOutcome misspelt = trace.call<EditShader>({.file = saved, .text = typo});
+  CHECK_FALSE(misspelt.diagnostics.empty());
+  for (const protocol::EditDiagnostic& each : misspelt.diagnostics) CHECK_MESSAGE(each.file == saved, each.message);
   // The debugger knows a file by its path's end too.
   const std::string dispatch = trace.paths(NodeKind::Dispatch).at(0);
   const auto stepsAt = [&](const char* name) {
