@@ -1,6 +1,5 @@
 // Does what the specification lets a driver do, and lavapipe never does. docs/hardware.md lists the quirks.
 
-#include <algorithm>
 #include <cstring>
 #include <set>
 

@@ -8,7 +8,6 @@
 #include "tests/scenes/raw_draws.h"
 #include "tests/scenes/rewrite.h"
 #include "tests/scenes/scene.h"
-#include "tests/scenes/shaders.h"
 
 namespace vkscope::scenes {
 namespace {

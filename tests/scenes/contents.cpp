@@ -1,7 +1,6 @@
 #include "tests/scenes/contents.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "replay/base/text.h"
 

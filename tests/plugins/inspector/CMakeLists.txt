@@ -1,4 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-if(sources)
-  vkscope_test(inspector_test SOURCES ${sources} LINK backend_host plugin_inspector test_examples test_scenes PNG::PNG)
-endif()
+vkscope_test(inspector_test SOURCES ${sources} LINK backend_host plugin_inspector test_examples test_scenes PNG::PNG)

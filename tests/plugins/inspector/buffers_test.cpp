@@ -3,8 +3,6 @@
 
 #include <bit>
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
 #include <random>
 
 #include "plugins/inspector/buffers/typed_layout.h"

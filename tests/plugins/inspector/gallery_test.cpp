@@ -1,7 +1,5 @@
 // Images of each shape, with texels that tell their place. The texture viewer's browser tests open this trace.
 #include <bit>
-#include <cstdlib>
-#include <filesystem>
 #include <limits>
 
 #include "tests/scenes/special_images.h"

@@ -1,9 +1,7 @@
 // A draw's inputs and each last stage's outputs. The replays run under the validation layer, which gives every
 // rewritten module to spirv-val; `Trace::words` fails on what that layer has logged.
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <set>
 
 #include "protocol/parts/geometry.h"

@@ -1,8 +1,6 @@
 // Pipelines, samplers and shaders.
 
-#include <bit>
 #include <cmath>
-#include <cstring>
 #include <filesystem>
 
 #include "protocol/parts/pipeline_objects.h"

@@ -1,5 +1,4 @@
 // Memory that changes where no mapping of the program's shows it: imported, exported and sparse.
-#include <cstring>
 
 #include "tests/scenes/special_images.h"
 #include "tests/scenes/two_frames.h"

@@ -1,14 +1,11 @@
 // Acceleration structures, ray queries and ray tracing pipelines. Each of four rays goes straight ahead in a lane of
 // its own, and reports the instance that it hit and how far away that was.
 
-#include <bit>
-#include <cstring>
-
+#include "tests/scenes/rays.h"
 #include "protocol/parts/dependencies.h"
 #include "protocol/parts/profiling.h"
 #include "tests/scenes/elsewhere.h"
 #include "tests/scenes/invocations.h"
-#include "tests/scenes/rays.h"
 #include "tests/support/skip.h"
 
 namespace vkscope::scenes {
