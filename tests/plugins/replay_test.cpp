@@ -5,7 +5,6 @@
 #include "replay/trace/format.h"
 #include "tests/backend/examples.h"
 #include "tests/plugins/read_png.h"
-#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/rewrite.h"
 #include "tests/scenes/scene.h"
 

@@ -85,7 +85,7 @@ class Instance {
 
 }  // namespace vkscope::scenes
 
-// A function that the loader does not export: `SCENE_FUNCTION(vkCmdPushDescriptorSetKHR)(...)`.
+// A function that the loader does not export: `EXTENSION_FUNCTION(scene.instance(), vkCmdPushDescriptorSetKHR)(...)`.
 #define EXTENSION_FUNCTION(instance, name) reinterpret_cast<PFN_##name>(vkGetInstanceProcAddr(instance, #name))
 // The same, where `scene` is in scope.
 #define SCENE_FUNCTION(name) EXTENSION_FUNCTION(scene.instance(), name)

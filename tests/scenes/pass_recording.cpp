@@ -2,7 +2,6 @@
 #include <list>
 
 #include "tests/scenes/commands.h"
-#include "tests/scenes/raw_draws.h"
 
 namespace vkscope::scenes {
 namespace {

@@ -5,7 +5,6 @@
 #include "protocol/parts/pipeline_statistics.h"
 #include "protocol/parts/profiling.h"
 #include "tests/scenes/old_driver.h"
-#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {

@@ -1,6 +1,5 @@
 // The rules of API usage that replay the trace: positions, and the validation layer's messages.
 #include "tests/plugins/insights/found.h"
-#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/stages.h"
 #include "tests/scenes/two_frames.h"
 

@@ -8,7 +8,6 @@
 #include "replay/base/file.h"
 #include "replay/spirv/output_layout.h"
 #include "tests/scenes/old_driver.h"
-#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/scene.h"
 #include "tests/scenes/stages.h"
 

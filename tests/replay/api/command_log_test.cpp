@@ -6,7 +6,6 @@
 
 #include "replay/base/error.h"
 #include "tests/replay/api/random_values.h"
-#include "tests/scenes/raw_draws.h"
 
 namespace vkscope::api {
 namespace {

@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 
 #include "replay/api/record.h"
-#include "tests/scenes/raw_draws.h"
 
 namespace vkscope::api {
 namespace {

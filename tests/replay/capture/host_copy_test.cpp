@@ -1,4 +1,6 @@
 // Host image copy: what it writes is in the trace as contents, and what it reads is checked.
+#include <algorithm>
+
 #include "tests/scenes/special_images.h"
 #include "tests/scenes/two_frames.h"
 #include "tests/support/skip.h"

@@ -1,4 +1,6 @@
 // Planar, cube and 3D images, and images that are viewed in another format, are carried in and replay.
+#include <algorithm>
+
 #include "tests/scenes/special_images.h"
 #include "tests/scenes/two_frames.h"
 

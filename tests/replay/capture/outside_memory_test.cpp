@@ -1,4 +1,5 @@
 // Memory that changes where no mapping of the program's shows it: imported, exported and sparse.
+#include <algorithm>
 
 #include "tests/scenes/special_images.h"
 #include "tests/scenes/two_frames.h"

@@ -1,7 +1,6 @@
 // A device is asked for what the trace uses, and no more. What SwiftShader lacks here is what vulkaninfo says it does.
 
 #include "tests/scenes/elsewhere.h"
-#include "tests/scenes/raw_draws.h"
 #include "tests/scenes/scene.h"
 #include "tests/support/skip.h"
 

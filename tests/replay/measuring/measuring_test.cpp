@@ -6,6 +6,7 @@
 #include "tests/scenes/old_driver.h"
 #include "tests/scenes/own_worker.h"
 #include "tests/scenes/raw_draws.h"
+#include "tests/scenes/scene.h"
 #include "tests/scenes/stages.h"
 
 namespace vkscope::scenes {
