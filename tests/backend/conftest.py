@@ -69,7 +69,7 @@ def mounts():
 
 @pytest.fixture
 def family(tmp_path):
-    made = Family(tmp_path)
+    made = Family("VKSCOPE_TEST_FAMILY", f"{os.getpid()} {tmp_path}")
     yield made
     made.end()
 

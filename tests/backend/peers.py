@@ -6,6 +6,7 @@ import json
 import os
 import shlex
 import signal
+import socket
 import sys
 import time
 from pathlib import Path
@@ -82,6 +83,16 @@ class Client:
         return self.response(self.send(name, **params))["error"]["message"]
 
 
+@contextlib.contextmanager
+def connected(path):
+    """A client of the backend that has this socket."""
+    with socket.socket(socket.AF_UNIX) as line:
+        line.settimeout(PATIENCE)
+        line.connect(str(path))
+        with line.makefile("rwb") as stream:
+            yield Client(stream, stream)
+
+
 class DapClient(Client):
     def encode(self, name, params):
         return framed({"seq": self.sent, "type": "request", "command": name, "arguments": params})
@@ -152,9 +163,9 @@ class Server:
 class Family:
     """The processes that a test has started, however remotely, known by a variable that they inherit."""
 
-    def __init__(self, mark):
-        self.environment = {"VKSCOPE_TEST_FAMILY": f"{os.getpid()} {mark}"}
-        self.setting = os.fsencode("{}={}\0".format(*next(iter(self.environment.items()))))
+    def __init__(self, variable, value):
+        self.environment = {variable: value}
+        self.setting = os.fsencode(f"{variable}={value}\0")
 
     def members(self):
         """Their names, by id."""

@@ -10,9 +10,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from peers import PATIENCE, Client, DapClient, McpClient, Server, framed, sample_plugin, until
+from peers import Client, DapClient, McpClient, Server, connected, framed, sample_plugin, until
 
 WORKER = "vkscope-worker"
+SOCKET = "vkscope/shared"
 HANGING = {"VKSCOPE_TEST_HANG_AT": "1"}
 
 # Stands for an editor: it alone holds the server's streams, and relays them.
@@ -59,15 +60,6 @@ def leaves_nothing(family, home):
     return check
 
 
-@contextlib.contextmanager
-def connected(home):
-    with socket.socket(socket.AF_UNIX) as line:
-        line.settimeout(PATIENCE)
-        line.connect(str(home / "vkscope/shared"))
-        with line.makefile("rwb") as stream:
-            yield Client(stream, stream)
-
-
 @pytest.fixture
 def shared(start, compute):
     def serve(env=None):
@@ -99,11 +91,11 @@ def test_input_that_ends_inside_a_message_is_status_2(vkscope, command, half):
 def test_a_socket_client_that_leaves_in_mid_request_troubles_no_other(shared, family, test_layer, compute, home):
     owner = shared(test_layer | HANGING)
     for half in HALVES:
-        with connected(home) as client:
+        with connected(home / SOCKET) as client:
             client.write(half)
-    with connected(home) as client:
+    with connected(home / SOCKET) as client:
         client.send("rpc.discover")  # The answer is larger than the socket holds.
-    with connected(home) as client:
+    with connected(home / SOCKET) as client:
         client.send("replay/verify")
         until(lambda: family.named(WORKER))
     assert uploads_work(owner.call, compute, home)
@@ -161,7 +153,7 @@ def test_eight_clients_get_their_own_answers_and_every_event(shared, start, fami
     with contextlib.ExitStack() as stack:
         if front == "socket":
             shared()
-            clients = [stack.enter_context(connected(home)) for _ in range(8)]
+            clients = [stack.enter_context(connected(home / SOCKET)) for _ in range(8)]
             streams = [events_of(client) for client in clients]
         else:
             clients = [Server(start("view", compute, "--no-browser", text=True))] * 8

@@ -1,6 +1,5 @@
 """Named sessions, with real processes in a runtime folder of their own."""
 
-import contextlib
 import errno
 import json
 import os
@@ -10,18 +9,11 @@ import socket
 import stat
 import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from peers import Family, connected, until
 
 
 def program_of(pid):
@@ -40,7 +32,8 @@ def is_refused(path):
 class Sessions:
     def __init__(self, vkscope, runtime):
         self.vkscope = vkscope
-        self.env = {"XDG_RUNTIME_DIR": str(runtime)}
+        self.family = Family("XDG_RUNTIME_DIR", str(runtime))
+        self.env = self.family.environment
         self.folder = runtime / "vkscope"
 
     def debug(self, *arguments, **options):
@@ -54,44 +47,11 @@ class Sessions:
 
     def processes(self):
         """All that were started with this folder, whether or not vkscope still knows of them."""
-        mark = f"XDG_RUNTIME_DIR={self.folder.parent}".encode()
-        found = set()
-        for path in Path("/proc").glob("[0-9]*/environ"):
-            try:
-                if mark in path.read_bytes().split(b"\0"):
-                    found.add(int(path.parent.name))
-            except OSError:
-                continue
-        return found
+        return set(self.family.members())
 
 
-class Connection:
-    """Another client of a session."""
-
-    def __init__(self, sessions, name):
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.connect(str(sessions.folder / name))
-        self.stream = self.socket.makefile("rb")
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.stream.close()
-        self.socket.close()
-
-    def call(self, method, **params):
-        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
-        self.socket.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        while True:
-            length = int(self.stream.readline().split(b":")[1])
-            self.stream.readline()
-            message = json.loads(self.stream.read(length))
-            if "id" in message:
-                return message["result"]
-
-    def traces(self):
-        return [each["trace"] for each in self.call("trace/list")["traces"]]
+def traces_of(client):
+    return [each["trace"] for each in client.call("trace/list")["traces"]]
 
 
 @pytest.fixture
@@ -100,28 +60,26 @@ def sessions(vkscope):
     with tempfile.TemporaryDirectory(dir="/tmp") as runtime:
         made = Sessions(vkscope, Path(runtime))
         yield made
-        for pid in made.processes():
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        eventually(lambda: not made.processes())
+        made.family.end()
+        until(lambda: not made.processes())
 
 
 def test_a_session_keeps_its_trace_and_worker_until_it_is_ended(sessions, compute):
     assert sessions.listed() == {}
     sessions.join("one", compute)
-    with Connection(sessions, "one") as other:
+    with connected(sessions.folder / "one") as other:
         assert other.call("replay/verify")["verdict"] == "identical"
-        traces = other.traces()
+        traces = traces_of(other)
         assert sessions.listed()["one"]["clients"] >= 1
         assert "in use" in sessions.debug("--list-sessions").stdout
-    eventually(lambda: sessions.listed()["one"]["clients"] == 0)
+    until(lambda: sessions.listed()["one"]["clients"] == 0)
     one = sessions.listed()["one"]
     assert (one["trace"], one["idleTimeoutSeconds"]) == (str(compute), 1800)
     (worker,) = sessions.processes() - {one["pid"]}
 
     sessions.join("one")
-    with Connection(sessions, "one") as other:
-        assert other.traces() == traces
+    with connected(sessions.folder / "one") as other:
+        assert traces_of(other) == traces
     assert sessions.processes() == {one["pid"], worker}
     assert stat.S_IMODE(sessions.folder.stat().st_mode) == 0o700
 
@@ -150,23 +108,23 @@ def test_an_idle_session_ends_but_not_while_it_has_a_client(sessions, compute, p
     assert "began with: never" in sessions.join("kept", "--idle-timeout", "1s").stderr
     command = [programs / "vkscope", "debug", compute, "--session", "brief", "--idle-timeout", "1s"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env={**os.environ, **sessions.env}):
-        eventually(lambda: sessions.listed().get("brief", {}).get("clients") == 1)
+        until(lambda: sessions.listed().get("brief", {}).get("clients") == 1)
         before = sessions.listed()
         # Listing is no use of a session, or this would never be so.
-        eventually(lambda: sessions.listed()["kept"]["idleSeconds"] >= before["kept"]["idleSeconds"] + 3)
+        until(lambda: sessions.listed()["kept"]["idleSeconds"] >= before["kept"]["idleSeconds"] + 3)
         pid = sessions.listed()["brief"]["pid"]
         assert pid == before["brief"]["pid"]
-    eventually(lambda: program_of(pid) is None)
+    until(lambda: program_of(pid) is None)
     assert list(sessions.listed()) == ["kept"]
 
 
 def test_a_killed_session_leaves_no_worker_and_its_socket_is_cleaned_up(sessions, compute):
     for cleaner in (sessions.listed, lambda: sessions.join("one", status=2), lambda: sessions.join("two", compute)):
         sessions.join("one", compute)
-        with Connection(sessions, "one") as other:
+        with connected(sessions.folder / "one") as other:
             other.call("replay/verify")
         os.kill(sessions.listed()["one"]["pid"], signal.SIGKILL)
-        eventually(lambda: not sessions.processes() and is_refused(sessions.folder / "one"))
+        until(lambda: not sessions.processes() and is_refused(sessions.folder / "one"))
         cleaner()
         assert list(sessions.folder.glob("one*")) == []
 
@@ -182,14 +140,14 @@ def test_a_stopped_session_is_listed_and_can_be_ended(sessions, compute):
 def test_a_session_whose_socket_is_removed_ends(sessions, compute):
     sessions.join("one", compute, "--idle-timeout", "never")
     (sessions.folder / "one").unlink()
-    eventually(lambda: not sessions.processes())
+    until(lambda: not sessions.processes())
 
 
 def test_clients_that_start_one_name_at_once_share_one_session(sessions, compute):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda _: sessions.join("one", compute), range(6)))
     pid = sessions.listed()["one"]["pid"]
-    eventually(lambda: [each for each in sessions.processes() if program_of(each) == "vkscope"] == [pid])
+    until(lambda: [each for each in sessions.processes() if program_of(each) == "vkscope"] == [pid])
 
 
 def test_a_session_follows_its_file(sessions, compute, demo, tmp_path):
@@ -202,8 +160,8 @@ def test_a_session_follows_its_file(sessions, compute, demo, tmp_path):
     shutil.copy(demo, trace)
     assert "has changed" in sessions.join("one").stderr
     assert "changed" not in sessions.join("one").stderr
-    with Connection(sessions, "one") as other:
-        eventually(lambda: len(other.traces()) == 1)
+    with connected(sessions.folder / "one") as other:
+        until(lambda: len(traces_of(other)) == 1)
         assert "vkscope-demo" in json.dumps(other.call("summary/get"))
 
     trace.unlink()
@@ -234,7 +192,7 @@ def test_mistakes_are_named_and_start_nothing(sessions, compute, tmp_path):
         (["--session", "one", compute, "--idle-timeout", "0s"], "such as 90s"),
     ]:
         assert words in sessions.debug(*arguments, status=2).stderr
-    eventually(lambda: not sessions.processes())
+    until(lambda: not sessions.processes())
 
     sessions.folder.chmod(0o755)
     assert "only you can enter" in sessions.join("one", compute, status=2).stderr
@@ -243,7 +201,7 @@ def test_mistakes_are_named_and_start_nothing(sessions, compute, tmp_path):
 def test_an_editors_backend_is_no_session(sessions, programs):
     command = [programs / "vkscope", "serve", "--name", "editor"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env={**os.environ, **sessions.env}) as backend:
-        eventually((sessions.folder / "editor").exists)
+        until((sessions.folder / "editor").exists)
         assert sessions.listed() == {}
         assert "is no session" in sessions.debug("--end-session", "editor", status=2).stderr
         assert backend.poll() is None
