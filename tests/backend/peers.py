@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 PATIENCE = 120
+SAMPLE_PLUGIN = Path(__file__).with_name("sample_plugin.py")
 
 
 def until(condition):
@@ -24,11 +25,22 @@ def until(condition):
     return value
 
 
+def children_of(pid):
+    children = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{pid}\n".encode() in status.read_bytes():
+                children.append(int(status.parent.name))
+    return children
+
+
+def sample_command(**wanted):
+    return [sys.executable, str(SAMPLE_PLUGIN), json.dumps(wanted)]
+
+
 def sample_plugin(**wanted):
     """The options that start sample_plugin.py."""
-    return "--plugin", shlex.join(
-        [sys.executable, str(Path(__file__).with_name("sample_plugin.py")), json.dumps(wanted)]
-    )
+    return "--plugin", shlex.join(sample_command(**wanted))
 
 
 def framed(message):
@@ -45,6 +57,13 @@ class Client:
         self.responses = {}
         self.events = []
         self.sent = 0
+
+    @classmethod
+    def of(cls, process):
+        """On the standard streams of a server, which it keeps as `process`."""
+        client = cls(process.stdout, process.stdin)
+        client.process = process
+        return client
 
     def write(self, data):
         self.requests.write(data)

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from peers import Client
+from peers import Client, children_of
 
 MIB = 1 << 20
 # A file of up to 32 MiB is checked whole as it opens.
@@ -22,7 +22,7 @@ def test_browsing_reads_no_contents_and_starts_no_worker(vkscope, programs, tmp_
     assert trace.stat().st_size > RESOURCES_MIB * MIB
 
     with subprocess.Popen([programs / "vkscope", "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        call = Client(process.stdout, process.stdin).call
+        call = Client.of(process).call
         call("trace/list")
         before = bytes_read_by(process)
         call("trace/open", path=str(trace))
@@ -43,4 +43,4 @@ def test_browsing_reads_no_contents_and_starts_no_worker(vkscope, programs, tmp_
         # Each mesh and texture has 1 MiB of noise.
         assert 0 < bytes_read_by(process) - before < MIB
         assert str(trace) not in Path(f"/proc/{process.pid}/maps").read_text()
-        assert not any(each.read_text() for each in Path(f"/proc/{process.pid}/task").glob("*/children"))
+        assert children_of(process.pid) == []

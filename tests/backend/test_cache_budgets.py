@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from peers import Client
+from peers import Client, children_of
 
 MIB = 1 << 20
 WIDTH, HEIGHT = 480, 270
@@ -47,8 +47,7 @@ class Seeking(Client):
 
     def worker_bytes(self):
         """As the kernel counts them. The device's memory is the worker's own, since the device is software."""
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        [worker] = [word for each in tasks for word in each.read_text().split()]
+        [worker] = children_of(self.process.pid)
         return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) << 10
 
 

@@ -64,7 +64,7 @@ def leaves_nothing(family, home):
 def shared(start, compute):
     def serve(env=None):
         process = start("serve", "--name", "shared", env=env)
-        owner = Client(process.stdout, process.stdin)
+        owner = Client.of(process)
         owner.call("trace/open", path=str(compute))
         return owner
 
@@ -170,13 +170,13 @@ def test_eight_clients_get_their_own_answers_and_every_event(shared, start, fami
 
 def begin_replay(front, process, trace):
     if front == "serve":
-        client = Client(process.stdout, process.stdin)
+        client = Client.of(process)
         client.call("trace/open", path=str(trace))
         client.send("replay/verify")
     elif front == "dap":
-        DapClient(process.stdout, process.stdin).launch(trace=str(trace))
+        DapClient.of(process).launch(trace=str(trace))
     elif front == "mcp":
-        client = McpClient(process.stdout, process.stdin)
+        client = McpClient.of(process)
         client.tool("open", what="trace", path=str(trace))
         client.send("open", what="verify")
     else:
@@ -208,7 +208,7 @@ def test_a_death_during_a_replay_leaves_no_worker_plugin_or_file(
 def test_an_editor_that_dies_while_its_adapter_looks_for_a_device(editor, family, leaves_nothing, tmp_path):
     os.mkfifo(tmp_path / "driver.json")  # The loader waits for a writer.
     process = editor("dap", env={"VK_DRIVER_FILES": str(tmp_path / "driver.json")})
-    DapClient(process.stdout, process.stdin).launch(program="true", device="llvmpipe")
+    DapClient.of(process).launch(program="true", device="llvmpipe")
     until(lambda: family.named(WORKER))
     process.kill()
     leaves_nothing()
@@ -219,7 +219,7 @@ def test_an_editor_that_dies_during_a_layout(editor, mounts, family, leaves_noth
     (tmp_path / "endless").chmod(0o755)
     mounts.read_only(tmp_path / "endless", programs.parent / "lib/vkscope/vkscope-layout")
     process = editor("serve", prefix=mounts.prefix(home))
-    client = Client(process.stdout, process.stdin)
+    client = Client.of(process)
     client.call("trace/open", path=str(compute))
     client.send("dependencies/export", file="graph.svg")
     until(lambda: family.named("sleep"))
@@ -228,7 +228,7 @@ def test_an_editor_that_dies_during_a_layout(editor, mounts, family, leaves_noth
 
 
 def begin_endless_edit(process, family, compute):
-    client = Client(process.stdout, process.stdin)
+    client = Client.of(process)
     client.call("trace/open", path=str(compute))
     node = client.call("navigator/find", kind="dispatch")["nodes"][0]["path"]
     edit = client.send("shader/edit", node=node, text="any", language="external")
@@ -259,9 +259,9 @@ def test_an_editor_that_dies_during_a_capture_takes_the_program_with_it(
     process = editor(front, *["--allow-launch", "-o", home] * (front == "mcp"))
     program = {"program": "sh", "args": ["-c", '"$0" device submit; sleep 600; :', str(programs / "launch_subject")]}
     if front == "dap":
-        DapClient(process.stdout, process.stdin).launch(**program)
+        DapClient.of(process).launch(**program)
     else:
-        McpClient(process.stdout, process.stdin).send("capture", **program)
+        McpClient.of(process).send("capture", **program)
     until(lambda: family.named("sleep"))
     process.kill()
     leaves_nothing("sh.vkscope")

@@ -77,7 +77,7 @@ def test_a_flipped_bit_in_any_chunk_is_reported_or_changes_no_answer(spawn, prog
             file.write(data[chunks[-1][1] :])
 
     server = spawn(programs / "vkscope", "serve")
-    client = Client(server.stdout, server.stdin)
+    client = Client.of(server)
     write(whole)
     sound = answers(client, trace, tmp_path)
     assert sound["replay/verify"]["verdict"] == "identical"

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from peers import PATIENCE, Server
+from peers import PATIENCE, Server, children_of
 
 
 @contextlib.contextmanager
@@ -111,8 +111,7 @@ def test_a_replay_reports_progress_and_can_be_cancelled(server, how):
     events = (event["params"]["value"]["kind"] for event in server.events() if event["method"] == "$/progress")
     server.call("replay/verify")
     # A stopped worker cannot finish the request, however slow this test is.
-    lists = Path(f"/proc/{server.process.pid}/task").glob("*/children")
-    (worker,) = [int(child) for children in lists for child in children.read_text().split()]
+    (worker,) = children_of(server.process.pid)
     os.kill(worker, signal.SIGSTOP)
     try:
         response = server.begin("replay/verify", id="slow", workDoneToken="t")

@@ -11,18 +11,13 @@ from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator
-from peers import Client, until
+from peers import SAMPLE_PLUGIN, Client, sample_command, until
 from peers import sample_plugin as sample
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/plugin/texture_budget.py"
-SAMPLE = Path(__file__).with_name("sample_plugin.py")
 HANG = "time.sleep(600)"
 CHECK = ("--no-config", "--fail-on", "error")
-
-
-def command(**wanted):
-    return [sys.executable, str(SAMPLE), json.dumps(wanted)]
 
 
 def block(page, language):
@@ -48,25 +43,14 @@ def has_ended(pid):
         return True
 
 
-class Backend(Client):
-    def __init__(self, program, arguments):
-        self.process = subprocess.Popen([program, "serve", *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        super().__init__(self.process.stdout, self.process.stdin)
-
-
 @pytest.fixture
-def serve(programs, compute):
-    backends = []
-
+def serve(spawn, programs, compute):
     def start(*arguments):
-        backends.append(Backend(programs / "vkscope", arguments))
-        backends[-1].call("trace/open", path=str(compute))
-        return backends[-1]
+        backend = Client.of(spawn(programs / "vkscope", "serve", *arguments))
+        backend.call("trace/open", path=str(compute))
+        return backend
 
-    yield start
-    for backend in backends:
-        with backend.process:
-            backend.process.kill()
+    return start
 
 
 @pytest.fixture
@@ -190,7 +174,9 @@ def test_a_file_of_the_workspace_does_not_stand_in_for_the_users_program(vkscope
 
 
 def test_a_flag_takes_the_place_of_a_configured_plugin(vkscope, tmp_path):
-    environment = configure(tmp_path, [{"command": command()}, {"command": command(manifest={"name": "other"})}])
+    environment = configure(
+        tmp_path, [{"command": sample_command()}, {"command": sample_command(manifest={"name": "other"})}]
+    )
     done = vkscope("plugins", "--json", *sample(manifest={"description": "Newer"}), env=environment)
     assert states(done) == {"sample": "running", "other": "running"}
     assert json.loads(done.stdout)["plugins"][0]["description"] == "Newer"
@@ -238,7 +224,7 @@ RULE = {"id": "twin", "category": "memory", "problem": "Any.", "advice": "None."
         (sample(answers={"plugin/check": {"result": {"findings": [{"message": "M.", "node": "frame9"}]}}}), "frame9"),
         (("--plugin", "false"), '"false" exited with status 1'),
         (("--plugin", "no-such-plugin"), '"no-such-plugin" could not be started: there is no no-such-plugin on PATH'),
-        (("--plugin", str(SAMPLE)), "is not executable"),
+        (("--plugin", str(SAMPLE_PLUGIN)), "is not executable"),
     ],
 )
 def test_a_bad_plugin_is_named_and_the_others_go_on(vkscope, compute, plugin, words):

@@ -3,13 +3,11 @@
 import json
 import os
 import re
-import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator
+from peers import sample_plugin
 
 # The demo traces no rays, so these are asked of a scene that does.
 RAY_REQUESTS = {
@@ -200,9 +198,7 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
     methods = {name: methods[name] for name in requests}
 
     bodies = [json.dumps({"jsonrpc": "2.0", "id": name, "method": name, "params": requests[name]}) for name in requests]
-    sample = shlex.join([sys.executable, str(Path(__file__).with_name("sample_plugin.py"))])
-    crashing = shlex.quote(json.dumps({"manifest": {"name": "crashing"}, "does": {"plugin/check": "sys.exit(1)"}}))
-    plugins = "--plugin", sample, "--plugin", f"{sample} {crashing}"
+    plugins = *sample_plugin(), *sample_plugin(manifest={"name": "crashing"}, does={"plugin/check": "sys.exit(1)"})
     stream = vkscope(
         "serve", *plugins, input="".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
     ).stdout

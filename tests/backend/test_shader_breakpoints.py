@@ -17,7 +17,7 @@ def test_each_file_that_matches_has_its_own_lines(spawn, programs, demo, tmp_pat
         text = "\n" * blank_lines + f"float {function}(float x) {{\n  return x * x;\n}}\n"
         (tmp_path / folder / "common.glsl").write_text(text)
     process = spawn(programs / "vkscope", "serve")
-    client = Client(process.stdout, process.stdin)
+    client = Client.of(process)
     client.call("trace/open", path=str(demo))
     draw = client.call("navigator/find", kind="draw", limit=1)["nodes"][0]["path"]
     edit = client.call("shader/edit", node=draw, stage="vertex", file=str(tmp_path / "main.vert"))

@@ -68,10 +68,10 @@ def test_editors_agents_and_sessions_work_in_a_folder_with_any_name(
 ):
     program = {"program": str(programs / "vkscope-compute"), "args": ["--count", "3000"]}
     process = spawn(programs / "vkscope", "dap", cwd=odd)
-    DapClient(process.stdout, process.stdin).stop_on_entry(**program)
+    DapClient.of(process).stop_on_entry(**program)
 
     process = spawn(programs / "vkscope", "mcp", "--allow-launch", env=folders_at(odd))
-    agent = McpClient(process.stdout, process.stdin)
+    agent = McpClient.of(process)
     agent.tool("capture", **program)
     agent.tool("save", resource="Result", file="result.bin")
     assert (odd / "vkscope/agent/result.bin").read_bytes() == own_result(compute)
@@ -83,7 +83,7 @@ def test_editors_agents_and_sessions_work_in_a_folder_with_any_name(
 
 def test_a_path_that_json_cannot_tell_from_another_is_refused(spawn, programs, compute, tmp_path):
     process = spawn(programs / "vkscope", "serve", cwd=tmp_path)
-    client = Client(process.stdout, process.stdin)
+    client = Client.of(process)
     (tmp_path / os.fsdecode(b"\xe9")).mkdir()
     shutil.copy(compute, tmp_path / os.fsdecode(b"\xe9/t.bin"))
     client.call("trace/open", path="\ufffd/t.bin")
@@ -120,7 +120,7 @@ def test_reading_needs_no_folder_that_can_be_written(vkscope, mounts, spawn, pro
         assert "Read-only file system" in vkscope(*line, status=2, **options).stderr
 
     process = spawn(*options["prefix"], programs / "vkscope", "mcp", env=options["env"])
-    agent = McpClient(process.stdout, process.stdin)
+    agent = McpClient.of(process)
     agent.tool("open", what="trace", path="t.vkscope")
     assert "identical" in agent.tool("open", what="verify")
     assert "Read-only file system" in agent.call("save", resource="Result", file="a.bin")["content"][0]["text"]
@@ -213,7 +213,7 @@ def test_a_finding_about_such_a_name_is_in_sarif_and_can_be_accepted(vkscope, mi
 
 def test_such_a_name_finds_its_object_as_it_was_shown_or_as_it_is(vkscope, spawn, programs, misnamed, tmp_path):
     process = spawn(programs / "vkscope", "serve")
-    client = Client(process.stdout, process.stdin)
+    client = Client.of(process)
     client.call("trace/open", path=str(misnamed))
     for name in SHOWN_NAMES:
         assert client.call("resource/save", resource=name, file=str(tmp_path / "a.bin"))["bytes"] == 16
@@ -223,12 +223,12 @@ def test_such_a_name_finds_its_object_as_it_was_shown_or_as_it_is(vkscope, spawn
     assert set(SHOWN_NAMES) <= {each["name"] for each in server.call("memory/resources")["resources"]}
 
     process = spawn(programs / "vkscope", "mcp", "-o", tmp_path)
-    agent = McpClient(process.stdout, process.stdin)
+    agent = McpClient.of(process)
     agent.tool("open", what="trace", path=str(misnamed))
     assert SHOWN_NAMES[1] in agent.tool("browse", path=f"@{SHOWN_NAMES[1]}")
 
     process = spawn(programs / "vkscope", "dap")
-    editor = DapClient(process.stdout, process.stdin)
+    editor = DapClient.of(process)
     editor.stop_on_entry(trace=str(misnamed))
     [breakpoint] = editor.call("setFunctionBreakpoints", breakpoints=[{"name": SHOWN_NAMES[2]}])["breakpoints"]
     assert breakpoint["verified"]

@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from peers import children_of
 from PIL import Image
 
 COLOUR = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "NO_COLOR": ""}
@@ -36,15 +37,6 @@ class Terminal:
         os.close(self.screen)
         self.process.wait()
         return shown.decode()
-
-
-def children_of(pid):
-    children = []
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with contextlib.suppress(OSError):
-            if f"\nPPid:\t{pid}\n".encode() in status.read_bytes():
-                children.append(status.parent)
-    return children
 
 
 def test_summary_draws_the_preview_in_half_blocks(programs, demo):
@@ -86,5 +78,5 @@ def test_ctrl_c_ends_a_stalled_save_and_its_worker_without_a_word(programs, comp
     os.killpg(terminal.process.pid, signal.SIGINT)
     assert terminal.rest().endswith("\r\x1b[K")
     assert terminal.process.returncode == -signal.SIGINT
-    assert not workers[0].exists()
+    assert not Path(f"/proc/{workers[0]}").exists()
     assert list(tmp_path.iterdir()) == [driver]

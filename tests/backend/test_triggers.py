@@ -186,12 +186,8 @@ def test_a_program_that_dies_leaves_its_submits_so_far(
     assert held() == {"out.vkscope": ("the whole run", 3, True), "2.vkscope": ("frame 2", 2, True)}
 
 
-def test_a_lost_device_leaves_the_submits_up_to_the_one_that_lost_it(vkscope, programs, held, tmp_path):
-    losing = {
-        "VK_ADD_LAYER_PATH": str(programs.parent / "tests/layer"),
-        "VK_INSTANCE_LAYERS": "VK_LAYER_VKSCOPE_test",
-        "VKSCOPE_TEST_LOSE_AT": "1",
-    }
+def test_a_lost_device_leaves_the_submits_up_to_the_one_that_lost_it(vkscope, programs, test_layer, held, tmp_path):
+    losing = test_layer | {"VKSCOPE_TEST_LOSE_AT": "1"}
     program = [programs / "vkscope-compute", "--count", "9"]
     alone = subprocess.run(program, env=os.environ | losing, capture_output=True, text=True)
     assert alone.returncode != 0
