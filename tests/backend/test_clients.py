@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from given import own_result
 from peers import Client, DapClient, McpClient, Server, connected, framed, sample_plugin, until
 
 WORKER = "vkscope-worker"
@@ -127,7 +128,7 @@ def test_a_long_post_may_claim_to_be_a_form_as_curls_do(start, compute):
 
 def work_beside_others(number, call, nodes, compute, home):
     """Reads its own part of the program's result, and moves to its own node."""
-    own = compute.with_name("own.bin").read_bytes()
+    own = own_result(compute)
     for turn in range(3):
         offset, size, file = 1000 * number + 4 * turn, 40 + 4 * number, home / f"{number}.bin"
         call("resource/save", resource="Result", byteOffset=offset, byteSize=size, file=str(file))

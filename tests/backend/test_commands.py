@@ -7,6 +7,7 @@ import shlex
 import shutil
 
 import pytest
+from given import NO_DRIVER, own_result
 from PIL import Image
 
 COMMANDS = [
@@ -26,7 +27,6 @@ COMMANDS = [
     "serve",
     "dap",
 ]
-NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent/driver.json"}
 
 
 def pixels(path):
@@ -157,7 +157,7 @@ def test_save_gives_what_the_program_had(vkscope, demo, compute, tmp_path):
     assert pixels(tmp_path / "final.png") == pixels(demo.with_name("own.png"))
     printed = vkscope("save", compute, "Running totals", "-o", "totals.bin", cwd=tmp_path).stdout
     assert re.fullmatch(r'Saved "Running totals" \(buffer\d+\) to totals.bin: 11.7 KiB\n', printed)
-    assert (tmp_path / "totals.bin").read_bytes() == compute.with_name("own.bin").read_bytes()
+    assert (tmp_path / "totals.bin").read_bytes() == own_result(compute)
 
 
 def test_a_file_name_need_not_be_utf8(vkscope, compute, tmp_path):
@@ -165,7 +165,7 @@ def test_a_file_name_need_not_be_utf8(vkscope, compute, tmp_path):
     shutil.copy(compute, trace)
     assert "caf\ufffd\\u001b.vkscope" in vkscope("summary", trace).stdout
     assert json.loads(vkscope("save", trace, "Result", "-o", output, "--json").stdout)["file"].endswith("\ufffd.bin")
-    assert output.read_bytes() == compute.with_name("own.bin").read_bytes()
+    assert output.read_bytes() == own_result(compute)
 
 
 def test_an_unwritable_output_is_status_2(vkscope, demo, tmp_path):

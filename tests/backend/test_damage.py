@@ -5,6 +5,7 @@ import random
 import struct
 
 import pytest
+from given import own_result
 from peers import Client
 
 HEADER = 56
@@ -81,7 +82,7 @@ def test_a_flipped_bit_in_any_chunk_is_reported_or_changes_no_answer(spawn, prog
     write(whole)
     sound = answers(client, trace, tmp_path)
     assert sound["replay/verify"]["verdict"] == "identical"
-    assert sound["resource/save"] == compute.with_name("own.bin").read_bytes()
+    assert sound["resource/save"] == own_result(compute)
 
     chance = random.Random(2)
     refused_later = 0

@@ -16,6 +16,7 @@ import termios
 import time
 
 import pytest
+from given import own_result
 from PIL import Image
 
 SCENE = "/commands/submit1/cb1/group4/pass1"
@@ -324,7 +325,7 @@ def test_pixels_buffers_vertices_and_edges(results, planted):
 
 def test_fetch_gives_the_programs_own_bytes_and_replaces_nothing(script, demo, compute, tmp_path):
     script(compute, "fetch @Result", "fetch @Result", cwd=tmp_path)
-    own = compute.with_name("own.bin").read_bytes()
+    own = own_result(compute)
     assert [(tmp_path / name).read_bytes() for name in ("Result.bin", "Result-2.bin")] == [own, own]
     script(demo, "fetch '@Final image' -o last.png", cwd=tmp_path)
     pictures = [

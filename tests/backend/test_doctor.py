@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from given import NO_DRIVER
 
 
 @pytest.fixture
@@ -118,6 +119,6 @@ def test_a_setuid_program(doctor, programs, tmp_path):
 
 def test_a_trace(doctor, compute, tmp_path):
     assert doctor(compute) == {}
-    assert "no device here" in doctor(compute, VK_DRIVER_FILES="/nonexistent.json")["Trace"]
+    assert "no device here" in doctor(compute, **NO_DRIVER)["Trace"]
     (tmp_path / "empty.vkscope").write_bytes(b"")
     assert "is empty" in doctor("empty.vkscope")["Trace"]

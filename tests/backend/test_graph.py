@@ -6,6 +6,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from given import NO_DRIVER
 from PIL import Image
 
 # What the program names a pass, and what a picture must then show.
@@ -80,7 +81,7 @@ def test_the_list_says_what_a_hazard_lacks_also_inside_a_fold(vkscope, programs,
 
 def test_png_and_json_need_no_device(vkscope, demo, tmp_path):
     for name in ("graph.PNG", "graph.json"):
-        vkscope("graph", demo, "-o", tmp_path / name, env={"VK_DRIVER_FILES": str(tmp_path / "none.json")})
+        vkscope("graph", demo, "-o", tmp_path / name, env=NO_DRIVER)
     picture = Image.open(tmp_path / "graph.PNG").convert("RGB")
     assert (0xCF, 0xE7, 0xFF) in {colour for _, colour in picture.getcolors(1 << 24)}
     view = json.loads((tmp_path / "graph.json").read_text())

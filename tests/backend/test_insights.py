@@ -4,10 +4,9 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
-NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent.json"}
+from given import NO_DRIVER, ROOT
+
 TITLES = {"memory": "Memory", "bandwidth": "Bandwidth", "performance": "Performance", "apiUsage": "API usage"}
 
 

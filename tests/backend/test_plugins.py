@@ -10,11 +10,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from given import ROOT
 from jsonschema import Draft7Validator
 from peers import SAMPLE_PLUGIN, Client, sample_command, until
 from peers import sample_plugin as sample
 
-ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/plugin/texture_budget.py"
 HANG = "time.sleep(600)"
 CHECK = ("--no-config", "--fail-on", "error")

@@ -5,6 +5,7 @@ import json
 import shutil
 
 import pytest
+from given import NO_DRIVER
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def test_csv_reads_back_as_the_same_table(vkscope, trace, tmp_path):
     ],
 )
 def test_bad_options_name_the_cause_before_any_device_is_needed(vkscope, trace, options, words):
-    assert words in vkscope("profile", trace, *options, status=2, env={"VK_DRIVER_FILES": "none.json"}).stderr
+    assert words in vkscope("profile", trace, *options, status=2, env=NO_DRIVER).stderr
 
 
 def test_an_export_never_replaces_the_trace(vkscope, trace):

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from given import own_result
 from peers import Family, connected, until
 
 
@@ -178,7 +179,7 @@ def test_paths_are_those_of_each_client(sessions, compute, tmp_path):
     sessions.join("one", "../first/a.vkscope", cwd=second)
     assert "--end-session one" in sessions.join("one", "a.vkscope", cwd=second, status=2).stderr
     sessions.debug("--session", "one", "-c", "fetch @Result -o result.bin", cwd=second)
-    assert (second / "result.bin").read_bytes() == compute.with_name("own.bin").read_bytes()
+    assert (second / "result.bin").read_bytes() == own_result(compute)
     assert list(first.glob("*.bin")) == []
 
 

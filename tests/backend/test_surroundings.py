@@ -7,18 +7,13 @@ import os
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from given import ROOT, own_result
 from peers import Client, DapClient, McpClient, Server, sample_plugin
 
-ROOT = Path(__file__).parents[2]
 ODD_NAMES = {"letters": "a b 'é' 日本 $x %s", "bytes": os.fsdecode(b"caf\xe9 \xe2\x82")}
-
-
-def own_result(compute):
-    return compute.with_name("own.bin").read_bytes()
 
 
 def edit_line(trace, folder):

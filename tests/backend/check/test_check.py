@@ -3,14 +3,12 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
+from given import NO_DRIVER, ROOT
 from jsonschema import Draft7Validator
 
-REPOSITORY = Path(__file__).resolve().parents[3]
-SARIF_SCHEMA = REPOSITORY / "editors/node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
-NO_DEVICE = {"VK_DRIVER_FILES": "none.json"}
+SARIF_SCHEMA = ROOT / "editors/node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
 ODD = "{0} [a](b) \x1b[31m"
 
 
@@ -80,7 +78,7 @@ def place_of(result):
 
 
 def test_the_failing_severity_decides_the_status_with_no_device(check, configure, trace):
-    printed = check(trace, status=1, env=NO_DEVICE).stdout
+    printed = check(trace, status=1, env=NO_DRIVER).stdout
     assert len(re.findall(rf"^{re.escape(str(trace))}: warning: .* \[empty-pass\]$", printed, re.MULTILINE)) == 2
     assert 'The pass "sky", at frame2/' in printed and "Advice" in printed and "--prove" in printed
     assert printed.endswith('Failed: 2 findings at or above "warning".\n')
@@ -97,7 +95,7 @@ def test_the_failing_severity_decides_the_status_with_no_device(check, configure
 
 def test_proving_is_reported_and_is_no_pass_with_no_device(check, report, trace):
     assert check(trace, "--prove", "--no-timing", status=1).stdout.count("proved: outputs identical") == 2
-    without = report(trace, "--prove", "--fail-on", "error", status=2, env=NO_DEVICE)
+    without = report(trace, "--prove", "--fail-on", "error", status=2, env=NO_DRIVER)
     assert without["verdict"] == "incomplete" and states(without) == {"sky": "minor", "lights[0]": "minor"}
 
 
@@ -117,7 +115,7 @@ def test_budgets_are_of_the_worst_frame(check, configure, report, vkscope, demo)
     for less, state in ((0, "kept"), (1, "broken")):
         limits = {name: value - less for name, value in figures.items()}
         configure(failOn="never", budgets=limits | {"memory": f"{limits['memory']:,} B"})
-        budgets = report(demo, status=less, env=NO_DEVICE)["budgets"]
+        budgets = report(demo, status=less, env=NO_DRIVER)["budgets"]
         assert {each["kind"]: (each["value"], each["state"]) for each in budgets} == {
             name: (value, state) for name, value in figures.items()
         }
@@ -134,7 +132,7 @@ def test_a_trace_with_no_frames_is_one_frame(configure, report, compute):
 def test_gpu_time_is_measured_or_the_check_is_incomplete(check, configure, report, compute, tmp_path):
     trace = shutil.copy(compute, tmp_path)
     configure(failOn="never", budgets={"gpuTime": "1000 s"})
-    without = check(trace, status=2, env=NO_DEVICE)
+    without = check(trace, status=2, env=NO_DRIVER)
     assert "GPU time could not be measured" in without.stderr and "Passed" not in without.stdout
     assert "do not predict a GPU's" in " ".join(check(trace).stdout.split())
     configure(failOn="never", budgets={"gpuTime": "1 ns"})
@@ -162,7 +160,7 @@ def test_gpu_time_is_measured_or_the_check_is_incomplete(check, configure, repor
 )
 def test_values_as_people_type_them(configure, report, trace, name, typed, limit):
     configure(failOn="never", budgets={name: typed})
-    assert report(trace, status=2 if name == "gpuTime" else 0, env=NO_DEVICE)["budgets"][0]["limit"] == limit
+    assert report(trace, status=2 if name == "gpuTime" else 0, env=NO_DRIVER)["budgets"][0]["limit"] == limit
 
 
 @pytest.mark.parametrize(
@@ -214,10 +212,10 @@ def test_the_schema_has_the_rules_and_takes_the_manuals_example(check, schema, r
     assert set(rules) == set(schema.schema["definitions"]["rule"]["enum"])
     for wrong in ({"budget": {}}, {"rules": {"empty-pas": "off"}}, {"budgets": {"gpuTime": "16.6"}}):
         assert not schema.is_valid(wrong)
-    example = re.search(r"```jsonc\n(.*?)```", (REPOSITORY / "docs/check.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```jsonc\n(.*?)```", (ROOT / "docs/check.md").read_text(), re.DOTALL)[1]
     schema.validate(json.loads(re.sub(r"//.*", "", example)))
     (tmp_path / "vkscope.json").write_text(example)
-    assert "4 budgets kept" in check(trace, "--no-baseline", "--fail-on", "never", env=NO_DEVICE).stdout
+    assert "4 budgets kept" in check(trace, "--no-baseline", "--fail-on", "never", env=NO_DRIVER).stdout
 
 
 @pytest.mark.parametrize(
@@ -279,7 +277,7 @@ def test_no_input_is_replaced_by_an_output(check, trace, tmp_path):
     for file in files:
         assert "itself" in check(trace, "--baseline", "accepted.json", "-o", file, status=2).stderr
     assert "is for the configuration" in check(trace, "--write-baseline", "vkscope.json", status=2).stderr
-    assert "not written" in check(trace, "--prove", "--write-baseline", files[2], status=2, env=NO_DEVICE).stderr
+    assert "not written" in check(trace, "--prove", "--write-baseline", files[2], status=2, env=NO_DRIVER).stderr
     assert [file.read_bytes() for file in files] == before
 
 
@@ -314,13 +312,13 @@ def test_sarif_with_no_configuration_points_at_the_trace(check, demo, tmp_path):
 def test_stacks_give_the_line_from_the_projects_root(check, capture, tmp_path):
     trace = capture("sky", options=("--frames", "2", "--stacks"))
     source = "examples/gpu/commands.cpp"
-    lines = (REPOSITORY / source).read_text().splitlines()
+    lines = (ROOT / source).read_text().splitlines()
     (line,) = (number for number, text in enumerate(lines, 1) if ".beginRendering(" in text)
     assert f"{source}:{line}: warning: " in check(trace, status=1).stdout
     # The second root is a checkout in another place than the one that was built.
     (tmp_path / source).parent.mkdir(parents=True)
     (tmp_path / source).touch()
-    for root in (REPOSITORY, tmp_path):
+    for root in (ROOT, tmp_path):
         (result,) = run_of(check(trace, "--format", "sarif", "--root", root, status=1).stdout)["results"]
         assert place_of(result) == (source, line)
         caller = result["stacks"][0]["frames"][1]["location"]["physicalLocation"]["artifactLocation"]["uri"]
