@@ -1,10 +1,11 @@
-"""Runs the real program, and gives each test the same two traces."""
+"""Runs the real program, and gives each test the same traces."""
 
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from given import HOSTILE
 from mounts import Mounts
 from peers import Family
 
@@ -51,6 +52,22 @@ def compute(tmp_path_factory):
     run(
         "capture", "-o", trace, "--", BIN / "vkscope-compute", "--count", "3000", "--output", trace.with_name("own.bin")
     )
+    return trace
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    """One frame with the bugs that planted/main.cpp describes."""
+    trace = tmp_path_factory.mktemp("planted") / "planted.vkscope"
+    run("capture", "-o", trace, "--", BIN / "vkscope-planted")
+    return trace
+
+
+@pytest.fixture(scope="session")
+def hostile(tmp_path_factory):
+    """Passes and buffers whose names hold a terminal's commands, a slash and a space."""
+    trace = tmp_path_factory.mktemp("hostile") / "hostile.vkscope"
+    run("capture", "-o", trace, "--", BIN / "vkscope-named-passes", HOSTILE, "up/down", "plain name")
     return trace
 
 
