@@ -14,7 +14,13 @@ COMMANDS = [
     "capture",
     "trigger",
     "summary",
+    "memory",
     "view",
+    "debug",
+    "graph",
+    "profile",
+    "check",
+    "diff",
     "replay",
     "save",
     "why",
@@ -26,6 +32,10 @@ COMMANDS = [
     "call",
     "serve",
     "dap",
+    "mcp",
+    "plugins",
+    "completions",
+    "manual",
 ]
 
 

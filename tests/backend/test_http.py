@@ -128,7 +128,7 @@ def test_a_replay_reports_progress_and_can_be_cancelled(server, how):
     assert server.call("replay/verify")["verdict"] == "identical"
 
 
-def test_an_interrupt_ends_it_although_a_stream_is_open(server):
+def test_sigterm_ends_it_although_a_stream_is_open(server):
     stream = server.send(server.root + "events")
     server.process.send_signal(signal.SIGTERM)
     assert server.process.wait(PATIENCE) == -signal.SIGTERM

@@ -329,7 +329,8 @@ def test_plugins_call_the_backend_and_one_another_while_they_are_asked(serve, de
 
 
 def test_a_plugin_may_call_before_it_has_given_its_manifest(vkscope):
-    assert states(vkscope("plugins", "--json", *sample(does={"plugin/initialize": "call('rpc.discover', {})"})))
+    done = vkscope("plugins", "--json", *sample(does={"plugin/initialize": "call('rpc.discover', {})"}))
+    assert states(done) == {"sample": "running"}
 
 
 def test_a_plugin_hears_the_events_that_it_names(serve):

@@ -225,8 +225,10 @@ def test_every_method_and_event_fits_the_schema(vkscope, document, demo, tmp_pat
 def test_the_methods_of_ray_tracing_fit_the_schema(vkscope, document, programs, tmp_path):
     trace = tmp_path / "rays.vkscope"
     scene = [programs / "inspector_test", "--test-case=rays: geometries*"]
-    if subprocess.run(scene, env={**os.environ, "VKSCOPE_TEST_RAY_TRACE": str(trace)}, check=False).returncode == 77:
+    status = subprocess.run(scene, env={**os.environ, "VKSCOPE_TEST_RAY_TRACE": str(trace)}, check=False).returncode
+    if status == 77:
         pytest.skip("the driver cannot trace rays")
+    assert status == 0
     launch = json.loads(vkscope("call", trace, "navigator/find", '{"kind": "dispatch"}').stdout)["nodes"][0]["path"]
     for name, request in RAY_REQUESTS.items():
         method = next(each for each in document["methods"] if each["name"] == name)
