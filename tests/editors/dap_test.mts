@@ -7,7 +7,6 @@ import {
   cpSync,
   mkdtempSync,
   openSync,
-  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -21,11 +20,12 @@ import { after, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
+import { built, captureScene, childrenOf, isRunning } from "./programs.mts";
 import { samplePlugin } from "./sample_plugin.mts";
 
 const { DebugClient } = createRequire(new URL("../../editors/", import.meta.url))("@vscode/debugadapter-testsupport");
-const vkscope = join(process.env.VKSCOPE_BUILD, "bin/vkscope");
-const program = join(process.env.VKSCOPE_BUILD, "bin/vkscope-compute");
+const vkscope = built("vkscope");
+const program = built("vkscope-compute");
 const source = fileURLToPath(new URL("../../examples/compute/main.cpp", import.meta.url));
 const sourceLines = readFileSync(source, "utf8").split("\n");
 const lineOf = (words) => sourceLines.findIndex((line) => line.includes(words)) + 1;
@@ -300,8 +300,7 @@ test("cancelling the request to launch ends the program and what it started, and
   // The first was `initialize`. The third waits behind the launch.
   const waiting = assert.rejects(session.ask("threads"), { message: "cancelled" });
   await Promise.all([refused, waiting, ...[3, 2].map((requestId) => session.ask("cancel", { requestId }))]);
-  const runs = () => /^\d+ \(.*\) [^Z]/.test(spawnSync("cat", [`/proc/${pid}/stat`], { encoding: "utf8" }).stdout);
-  while (runs()) await pause(10);
+  while (isRunning(pid)) await pause(10);
   await session.launch({ trace });
   assert.match(session.output(), /identical/);
 });
@@ -347,7 +346,7 @@ test("a waiting program is captured at each request, and the session turns to th
   execFileSync("mkfifo", [pipe]);
   const pace = openSync(pipe, "r+");
   t.after(() => closeSync(pace));
-  const subject = join(process.env.VKSCOPE_BUILD, "bin/launch_subject");
+  const subject = built("launch_subject");
   const script = 'exec "$0" device frame pause group=one frame pause group=two frame pause <"$1"';
   const [[waiting]] = await Promise.all([
     session.event("vkscope/waiting"),
@@ -473,7 +472,7 @@ test("an adapter that is killed lets go of its trace", async (t) => {
   await session.launch({ trace });
   assert.equal((await call("trace/list")).total, 1);
   session.adapter.kill("SIGKILL");
-  while ((await call("trace/list")).total > 0) await new Promise((resolve) => setTimeout(resolve, 20));
+  while ((await call("trace/list")).total > 0) await pause(20);
 });
 
 // The example's numbers, from std::minstd_rand. Each thread adds up eight.
@@ -504,10 +503,7 @@ async function connectWithShaders(t, client = {}) {
   };
 }
 
-const workersOf = ({ adapter: { pid } }) =>
-  readdirSync(`/proc/${pid}/task`).flatMap(
-    (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],
-  );
+const workersOf = (session) => childrenOf(session.adapter.pid);
 
 test("a step goes into a dispatch's shader, through its calls, and out again at both ends", async (t) => {
   const session = await connectWithShaders(t, { supportsVariableType: true });
@@ -644,9 +640,7 @@ for (const how of ["cancel", "pause"]) {
 
 test("a draw that shades no fragment is entered at a vertex, and with no device it is passed", async (t) => {
   const scene = join(folder, "no-fragments.vkscope");
-  execFileSync(join(process.env.VKSCOPE_BUILD, "bin/shaders_test"), ["--test-case=a vertex is chosen*"], {
-    env: { ...process.env, VKSCOPE_TEST_NO_FRAGMENTS: scene },
-  });
+  captureScene("shaders_test", "a vertex is chosen*", "VKSCOPE_TEST_NO_FRAGMENTS", scene);
   const [draw] = JSON.parse(execFileSync(vkscope, ["call", scene, "navigator/find", '{"kind": "draw"}'])).nodes;
   const stepIn = async (session) => {
     await session.launch({ trace: scene, stopOnEntry: true });

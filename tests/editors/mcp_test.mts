@@ -1,6 +1,6 @@
 // Drives `vkscope mcp` with the official client. What to expect comes from the examples' own output and source.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -8,12 +8,12 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { crc32, inflateSync } from "node:zlib";
+import { built, isRunning } from "./programs.mts";
 import { samplePlugin } from "./sample_plugin.mts";
 
 const require = createRequire(new URL("../../editors/", import.meta.url));
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
-const built = (name) => join(process.env.VKSCOPE_BUILD, "bin", name);
 const vkscope = built("vkscope");
 const linesOf = (file) => readFileSync(new URL(`../../examples/${file}`, import.meta.url), "utf8").split("\n");
 const lineOf = (file, words) => linesOf(file).findIndex((line) => line.includes(words)) + 1;
@@ -436,7 +436,6 @@ test("a program is kept from the protocol, and ends at its limit, on cancellatio
   await refused("capture", { ...shell("echo waiting; sleep 600"), timeout: 1 }, /time limit of 1 s.*printed: waiting/);
   await refused("capture", { program: join(folder, "absent") }, /cannot start/);
 
-  const runs = (id) => /^\d+ \(.*\) [^Z]/.test(spawnSync("cat", [`/proc/${id}/stat`], { encoding: "utf8" }).stdout);
   async function ends(name, { ask, refused }, stop) {
     const file = join(folder, name);
     const stubborn = shell('trap "" TERM; sleep 600 & echo $$ $! > "$0.new"; mv "$0.new" "$0"; wait', file);
@@ -444,18 +443,18 @@ test("a program is kept from the protocol, and ends at its limit, on cancellatio
     const rejected = assert.rejects(ask("capture", { ...stubborn, timeout: 600 }, { signal: cancel.signal }));
     while (!existsSync(file)) await pause(10);
     const ids = readFileSync(file, "utf8").trim().split(" ");
-    assert.ok(ids.every(runs));
+    assert.ok(ids.every(isRunning));
     await ask("open", { path: sum });
     await refused("capture", shell("true"), /another capture is running/);
     await stop(cancel);
     await rejected;
-    while (ids.some(runs)) await pause(10);
+    while (ids.some(isRunning)) await pause(10);
   }
   await ends("cancelled", session, (cancel) => cancel.abort());
   await ends("left", session, () => client.close());
   const other = await connect(t, "--allow-launch");
   await ends("terminated", other, () => process.kill(other.pid, "SIGTERM"));
-  while (runs(other.pid)) await pause(10);
+  while (isRunning(other.pid)) await pause(10);
   assert.deepEqual(readdirSync(other.output), [".cache"]);
 });
 

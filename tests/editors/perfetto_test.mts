@@ -5,18 +5,18 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { built } from "./programs.mts";
 
 const { analyzeEvents } = await import(
   new URL("../../editors/node_modules/@paulirish/trace_engine/analyze-trace.mjs", import.meta.url).href
 );
-const bin = join(process.env.VKSCOPE_BUILD, "bin");
-const vkscope = (...words) => execFileSync(join(bin, "vkscope"), words, { encoding: "utf8" });
+const vkscope = (...words) => execFileSync(built("vkscope"), words, { encoding: "utf8" });
 
 test("another parser finds every track and span of the timeline in its export", async (t) => {
   const folder = mkdtempSync(join(tmpdir(), "vkscope-perfetto-"));
   t.after(() => rmSync(folder, { recursive: true }));
   const [trace, exported] = [join(folder, "demo.vkscope"), join(folder, "demo.json")];
-  const demo = [join(bin, "vkscope-demo"), "--frames", "2", "--size", "64x36", "--output", join(folder, "own.png")];
+  const demo = [built("vkscope-demo"), "--frames", "2", "--size", "64x36", "--output", join(folder, "own.png")];
   vkscope("capture", "-o", trace, "--frames", "2", "--", ...demo);
   vkscope("profile", trace, "--perfetto", exported);
   const timeline = JSON.parse(vkscope("call", trace, "profiling/timeline"));

@@ -1,6 +1,6 @@
 // Commands that start tests/backend/sample_plugin.py, as `--plugin` takes them.
 import { fileURLToPath } from "node:url";
-import { onPath } from "./vscode_window.mts";
+import { onPath } from "./programs.mts";
 
 const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 

@@ -8,7 +8,6 @@ import {
   mkdirSync,
   mkdtempSync,
   openSync,
-  readdirSync,
   readFileSync,
   realpathSync,
   rmSync,
@@ -20,16 +19,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { built, childrenOf, onPath } from "./programs.mts";
 import { samplePlugin, webViewPlugin } from "./sample_plugin.mts";
-import { onPath, openWindow, writeJson } from "./vscode_window.mts";
+import { openWindow, writeJson } from "./vscode_window.mts";
 
 if (!onPath("chromium")) {
   console.log("SKIPPED the VS Code extension: there is no chromium on PATH");
   process.exit(77);
 }
 
-const backend = join(process.env.VKSCOPE_BUILD, "bin/vkscope");
-const demo = join(process.env.VKSCOPE_BUILD, "bin/vkscope-demo");
+const backend = built("vkscope");
+const demo = built("vkscope-demo");
 const home = realpathSync(mkdtempSync(join(tmpdir(), "vkscope-vscode-")));
 const workspace = join(home, "my project");
 const endings = [() => rmSync(home, { recursive: true, maxRetries: 10 })];
@@ -112,12 +112,11 @@ async function filter(text) {
 
 /** The processes of this window's own that were started with these words. */
 function processes(words, parent = server.pid) {
-  const read = (file) => readFileSync(file, "utf8");
   try {
-    const children = readdirSync(`/proc/${parent}/task`).flatMap(
-      (task) => read(`/proc/${parent}/task/${task}/children`).match(/\d+/g) ?? [],
-    );
-    const own = words.test(read(`/proc/${parent}/cmdline`).replaceAll("\0", " ")) ? [Number(parent)] : [];
+    const children = childrenOf(parent);
+    const own = words.test(readFileSync(`/proc/${parent}/cmdline`, "utf8").replaceAll("\0", " "))
+      ? [Number(parent)]
+      : [];
     return [...own, ...children.flatMap((child) => processes(words, child))];
   } catch {
     return [];
@@ -316,7 +315,7 @@ part("a program that is captured on demand opens each capture while it runs", as
   execFileSync("mkfifo", [join(workspace, "pace")]);
   const pace = openSync(join(workspace, "pace"), "r+");
   endings.push(() => closeSync(pace));
-  symlinkSync(join(process.env.VKSCOPE_BUILD, "bin/launch_subject"), join(workspace, "subject"));
+  symlinkSync(built("launch_subject"), join(workspace, "subject"));
   await picker
     .getByPlaceholder("build/game")
     .fill("sh -c 'exec ./subject device frame pause frame pause frame pause <pace'");
@@ -587,7 +586,7 @@ part("insights are problems at the program's lines and marks in the tree, until 
 part("an insight about a shader is a problem at the shader's line", async () => {
   const shaders = join(workspace, "tests/benchmarks/shaders");
   cpSync(fileURLToPath(new URL("../benchmarks/shaders", import.meta.url)), shaders, { recursive: true });
-  vkscope("capture", "-o", "loops.vkscope", "--", demo.replace(/demo$/, "loops"));
+  vkscope("capture", "-o", "loops.vkscope", "--", built("vkscope-loops"));
   await openFile("loops.vkscope");
   await view.getByAltText("Preview").waitFor();
   await command("vkscope: Prove the Insights");

@@ -2,17 +2,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { onPath } from "./programs.mts";
 
 const patience = 120_000;
 const builtExtension = join(process.env.VKSCOPE_BUILD, "share/vkscope/vkscope.vsix");
-
-export const onPath = (name) =>
-  process.env.PATH.split(":")
-    .map((folder) => join(folder, name))
-    .find(existsSync);
 
 export function writeJson(file, value) {
   mkdirSync(dirname(file), { recursive: true });

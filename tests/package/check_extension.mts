@@ -7,7 +7,8 @@ import { realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { onPath, openWindow, writeJson } from "../editors/vscode_window.mts";
+import { onPath } from "../editors/programs.mts";
+import { openWindow, writeJson } from "../editors/vscode_window.mts";
 
 const build = process.env.VKSCOPE_BUILD;
 const packaged = join(build, "package");

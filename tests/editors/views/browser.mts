@@ -1,17 +1,16 @@
 // What the tests of every view share: one Chromium, one capture of the demo, and a page on a real backend.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
+import { onPath } from "../programs.mts";
 
-const executablePath = process.env.PATH.split(":")
-  .map((folder) => join(folder, "chromium"))
-  .find(existsSync);
+const executablePath = onPath("chromium");
 if (!executablePath) {
   console.log("SKIPPED the web views: there is no chromium on PATH");
   process.exit(77);

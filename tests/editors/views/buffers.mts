@@ -1,14 +1,18 @@
 // The buffer viewer, on a scene of the inspector's own tests.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, programs, visit } from "./browser.mts";
+import { captureScene } from "../programs.mts";
+import { folder, visit } from "./browser.mts";
 
 test("the buffer viewer follows types and links, takes layouts and tensors, searches, and scrolls far", async (t) => {
-  const env = { ...process.env, VKSCOPE_TEST_BUFFERS: join(folder, "buffers.vkscope") };
-  execFileSync(join(programs, "inspector_test"), ["--test-case=a buffer is laid out by its shader*"], { env });
+  captureScene(
+    "inspector_test",
+    "a buffer is laid out by its shader*",
+    "VKSCOPE_TEST_BUFFERS",
+    join(folder, "buffers.vkscope"),
+  );
   const { page, tab, button, region, rpc } = await visit(t, "buffers.vkscope");
   const table = page.locator(".buffer-cells[aria-busy=false]");
   const cell = (name, selected = undefined) => table.getByRole("gridcell", { name, selected, exact: true }).first();

@@ -1,9 +1,9 @@
 // The shader debugger's view, on the demo.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, folder, pass, programs, visit } from "./browser.mts";
+import { captureScene } from "../programs.mts";
+import { call, folder, pass, visit } from "./browser.mts";
 
 test("a fragment of a pixel's history opens in the debugger, whose steps and source follow each other", async (t) => {
   const { page, rpc, button, region, tab, attachmentAt } = await visit(t, "demo.vkscope");
@@ -87,8 +87,7 @@ test("a dispatch opens at its first invocation, and another can be typed", async
 });
 
 test("the texture viewer's count of NaNs leads to the step that made the first", async (t) => {
-  const env = { ...process.env, VKSCOPE_TEST_NAN: join(folder, "nan.vkscope") };
-  execFileSync(join(programs, "shaders_test"), ["--test-case=a NaN that a fragment makes*"], { env });
+  captureScene("shaders_test", "a NaN that a fragment makes*", "VKSCOPE_TEST_NAN", join(folder, "nan.vkscope"));
   const { page, rpc, button, region, tab } = await visit(t, "nan.vkscope", { host: {} });
   await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes.at(-1).path });
   await tab("Attachments").click();
@@ -106,8 +105,12 @@ test("the texture viewer's count of NaNs leads to the step that made the first",
 });
 
 test("a picked pixel opens in the debugger, where a value is drawn across its neighbours and switches thread", async (t) => {
-  const env = { ...process.env, VKSCOPE_TEST_THREADS: join(folder, "threads.vkscope") };
-  execFileSync(join(programs, "shaders_test"), ["--test-case=the pixels around a fragment*"], { env });
+  captureScene(
+    "shaders_test",
+    "the pixels around a fragment*",
+    "VKSCOPE_TEST_THREADS",
+    join(folder, "threads.vkscope"),
+  );
   const { page, rpc, button, region, tab } = await visit(t, "threads.vkscope", { host: {} });
   await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes[0].path });
   await tab("Attachments").click();
@@ -162,8 +165,7 @@ test("a picked pixel opens in the debugger, where a value is drawn across its ne
 });
 
 test("a sample is chosen by its number", async (t) => {
-  const env = { ...process.env, VKSCOPE_TEST_SAMPLES: join(folder, "samples.vkscope") };
-  execFileSync(join(programs, "shaders_test"), ["--test-case=under sample shading*"], { env });
+  captureScene("shaders_test", "under sample shading*", "VKSCOPE_TEST_SAMPLES", join(folder, "samples.vkscope"));
   const { page, rpc, button, tab } = await visit(t, "samples.vkscope", { host: {} });
   await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes[0].path });
   await tab("Attachments").click();

@@ -1,13 +1,12 @@
 // "Why This Value?" for a pixel and for a buffer's cell, and the Summary's faults, on scenes of the shaders plugin's own tests.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, programs, visit } from "./browser.mts";
+import { captureScene } from "../programs.mts";
+import { folder, visit } from "./browser.mts";
 
 function visitScene(t, scene: string, variable: string, name: string) {
-  const env = { ...process.env, [variable]: join(folder, `${name}.vkscope`) };
-  execFileSync(join(programs, "shaders_test"), [`--test-case=${scene}*`], { env });
+  captureScene("shaders_test", `${scene}*`, variable, join(folder, `${name}.vkscope`));
   return visit(t, `${name}.vkscope`);
 }
 

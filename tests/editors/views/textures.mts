@@ -1,13 +1,17 @@
 // The texture viewer, on the images of tests/plugins/inspector/gallery_test.cpp, whose texels tell their place.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, programs, visit } from "./browser.mts";
+import { captureScene } from "../programs.mts";
+import { folder, visit } from "./browser.mts";
 
-const env = { ...process.env, VKSCOPE_TEST_GALLERY: join(folder, "gallery.vkscope") };
-execFileSync(join(programs, "inspector_test"), ["--test-case=the gallery of images replays"], { env });
+captureScene(
+  "inspector_test",
+  "the gallery of images replays",
+  "VKSCOPE_TEST_GALLERY",
+  join(folder, "gallery.vkscope"),
+);
 
 async function visitGallery(t) {
   const view = await visit(t, "gallery.vkscope", { host: {} });
