@@ -19,6 +19,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { attachmentIn, pixelsIn } from "./pictures.mts";
 import { built, childrenOf, onPath } from "./programs.mts";
 import { samplePlugin, webViewPlugin } from "./sample_plugin.mts";
 import { openWindow, writeJson } from "./vscode_window.mts";
@@ -68,19 +69,8 @@ const press = (name, outcome, state) =>
     return true;
   });
 const pngUrl = (file) => `data:image/png;base64,${readFileSync(join(workspace, file)).toString("base64")}`;
-const pixelsOf = (url) =>
-  page.evaluate(async (src) => {
-    const image = Object.assign(new Image(), { src });
-    await image.decode();
-    const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
-    context.drawImage(image, 0, 0);
-    return context.getImageData(0, 0, image.width, image.height).data.join();
-  }, url);
-const attachmentAt = ({ path }) =>
-  view
-    .locator(`[data-at="${path}"]:has(.scrubber[aria-busy=false]) .attachment-image[aria-busy=false]`)
-    .getByAltText("Attachment")
-    .getAttribute("src");
+const pixelsOf = (url) => pixelsIn(page, url);
+const attachmentAt = (node) => attachmentIn(view, node);
 
 async function leaveTooltip() {
   await page.mouse.move(700, 5);

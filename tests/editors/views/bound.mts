@@ -1,11 +1,10 @@
 // Bound resources, the Resource tab and a resource's uses, on the demo.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, first, second, visit } from "./browser.mts";
+import { call, first, noDriver, second, submit, visit } from "./browser.mts";
 
 test("a draw's bound resources open in the Resource tab, whose uses move the position, with no driver", async (t) => {
-  const env = { VK_DRIVER_FILES: "/nonexistent/driver.json" };
-  const { page, tab, button, region, rpc } = await visit(t, "demo.vkscope", { env });
+  const { page, tab, button, region, rpc } = await visit(t, "demo.vkscope", { env: noDriver });
   const bound = region("Bound Resources");
   const rows = bound.locator("[role=rowgroup] > [role=row]:not([aria-expanded])");
   const { items, previous } = call("bindings/list", { at: second.path });
@@ -38,15 +37,13 @@ test("a draw's bound resources open in the Resource tab, whose uses move the pos
 
   const [pipeline] = call("resource/list", { filter: "pipeline" }).resources;
   const name = page.getByRole("textbox", { name: "Open by name" });
-  await name.fill(` ${pipeline.id} `);
-  await name.press("Enter");
+  await submit(name, ` ${pipeline.id} `);
   await page.locator(`[data-opened="${pipeline.id}"]`).waitFor();
   await button("Previous Resource").click();
   await page.locator(`[data-opened="${target.resourceId}"]`).waitFor();
   await button("Next Resource").click();
   await page.locator(`[data-opened="${pipeline.id}"]`).waitFor();
-  await name.fill("no such thing");
-  await name.press("Enter");
+  await submit(name, "no such thing");
   await page.getByRole("alert").getByText('There is no resource "no such thing"').waitFor();
 
   await tab("Memory").click();

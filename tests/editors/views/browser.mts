@@ -1,13 +1,14 @@
 // What the tests of every view share: one Chromium, one capture of the demo, and a page on a real backend.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
+import { attachmentIn, pixelsIn } from "../pictures.mts";
 import { onPath } from "../programs.mts";
 
 const executablePath = onPath("chromium");
@@ -20,6 +21,7 @@ const editors = new URL("../../../editors/", import.meta.url);
 const require = createRequire(editors);
 export const programs = join(process.env.VKSCOPE_BUILD, "bin");
 export const patience = 120_000;
+export const noDriver = { VK_DRIVER_FILES: "/nonexistent/driver.json" };
 export const markup = "<img src=x onerror=alert(1)><script>.png";
 
 export const folder = mkdtempSync(join(tmpdir(), "vkscope-views-"));
@@ -136,18 +138,8 @@ export async function visit(t, file, { env = {}, host = undefined, words = [] } 
     region: (name) => page.getByRole("region", { name, exact: true }),
     tab: (name, selected = undefined) => page.getByRole("tab", { name, selected }),
     row: (node) => page.locator(`[role=treeitem][data-path="${node.path}"]`),
-    pixelsOf: (url) =>
-      page.evaluate(async (src) => {
-        const image = Object.assign(new Image(), { src });
-        await image.decode();
-        const context = new OffscreenCanvas(image.width, image.height).getContext("2d");
-        context.drawImage(image, 0, 0);
-        return context.getImageData(0, 0, image.width, image.height).data.join();
-      }, url),
-    attachmentAt(node) {
-      const settled = `[data-at="${node.path}"]:has(.scrubber[aria-busy=false]) .attachment-image[aria-busy=false]`;
-      return page.locator(settled).getByAltText("Attachment").getAttribute("src");
-    },
+    pixelsOf: (url) => pixelsIn(page, url),
+    attachmentAt: (node) => attachmentIn(page, node),
   };
 }
 
@@ -155,4 +147,17 @@ export async function visit(t, file, { env = {}, host = undefined, words = [] } 
 export function copyOfDemo(name) {
   copyFileSync(join(folder, "demo.vkscope"), join(folder, name));
   return name;
+}
+
+/** A copy of the prefix sum with another label for "Scan blocks", of the same length. Gives its path in the folder. */
+export function computeLabelled(label) {
+  const program = readFileSync(join(programs, "vkscope-compute"), "latin1").replaceAll("Scan blocks", label);
+  writeFileSync(join(folder, "labelled-compute"), program, { encoding: "latin1", mode: 0o700 });
+  return "./labelled-compute";
+}
+
+/** Types the text in a field, and presses Enter. */
+export async function submit(field, text) {
+  await field.fill(text);
+  await field.press("Enter");
 }

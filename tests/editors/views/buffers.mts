@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { captureScene } from "../programs.mts";
-import { folder, visit } from "./browser.mts";
+import { folder, submit, visit } from "./browser.mts";
 
 test("the buffer viewer follows types and links, takes layouts and tensors, searches, and scrolls far", async (t) => {
   captureScene(
@@ -19,10 +19,7 @@ test("the buffer viewer follows types and links, takes layouts and tensors, sear
   const row = (name) => table.getByRole("rowheader", { name, exact: true });
   const field = (name) => page.getByRole("textbox", { name, exact: true });
   const choose = (name, label) => page.getByRole("combobox", { name, exact: true }).selectOption({ label });
-  const enter = async (name, text) => {
-    await field(name).fill(text);
-    await field(name).press("Enter");
-  };
+  const enter = (name, text) => submit(field(name), text);
 
   await tab("Resource").click();
   await enter("Open by name", "world");

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { markup, visit, vkscope } from "./browser.mts";
+import { markup, submit, visit, vkscope } from "./browser.mts";
 
 const program = ["python", fileURLToPath(new URL("compared.py", import.meta.url))];
 vkscope("capture", "-o", "a.vkscope", "--", ...program);
@@ -72,8 +72,7 @@ test("two traces show their three changes, the shader's lines, the resource and 
   assert.match(await opened.title(), /^b\.vkscope/);
   await opened.close();
 
-  await page.getByLabel("Tolerance").fill("0.6");
-  await page.getByLabel("Tolerance").press("Enter");
+  await submit(page.getByLabel("Tolerance"), "0.6");
   await page.getByText(/No output differs beyond the tolerance/).waitFor();
 });
 
@@ -115,8 +114,7 @@ test("one trace on two devices opens at its outputs, which can be cancelled", as
   await page.getByText(/^No output differs, of [1-9]/).waitFor();
   const hold = (route) => route.request().postDataJSON().method === "compare/output" || route.fallback();
   await page.route("**/rpc", hold);
-  await page.getByLabel("Tolerance").fill("0.1");
-  await page.getByLabel("Tolerance").press("Enter");
+  await submit(page.getByLabel("Tolerance"), "0.1");
   await page.locator(".status-bar").filter({ hasText: "Comparing outputs" }).getByText("Cancel").click();
   await page.getByRole("alert").getByText("Cancelled").waitFor();
   await page.unroute("**/rpc", hold);

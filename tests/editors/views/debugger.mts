@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { captureScene } from "../programs.mts";
-import { call, folder, pass, visit } from "./browser.mts";
+import { call, folder, pass, submit, visit } from "./browser.mts";
 
 test("a fragment of a pixel's history opens in the debugger, whose steps and source follow each other", async (t) => {
   const { page, rpc, button, region, tab, attachmentAt } = await visit(t, "demo.vkscope");
@@ -12,8 +12,7 @@ test("a fragment of a pixel's history opens in the debugger, whose steps and sou
   await tab("Attachments").click();
   await attachmentAt(last);
   await button("Pixel History").click();
-  await page.getByLabel("Go to Pixel").fill("64, 44");
-  await page.getByLabel("Go to Pixel").press("Enter");
+  await submit(page.getByLabel("Go to Pixel"), "64, 44");
   const { events } = await rpc("pixel/history", { at: last.path, resource: "color0", pixel: [64, 44] });
   const index = events.findLastIndex((each) => each.kind === "draw" && each.passed);
   const { node, fragments } = events[index];
@@ -55,8 +54,7 @@ test("a fragment of a pixel's history opens in the debugger, whose steps and sou
   const name = Object.keys(giving.values).find((each) => gives(giving.values[each]));
   await region("Step").getByRole("rowheader", { name, exact: true }).waitFor();
 
-  await page.getByLabel("Pixel", { exact: true }).fill("(9000, 1)");
-  await page.getByLabel("Pixel", { exact: true }).press("Enter");
+  await submit(page.getByLabel("Pixel", { exact: true }), "(9000, 1)");
   await page
     .getByRole("alert")
     .getByText(/shades no fragment at pixel \[9000, 1\]\. It does shade pixel/)
@@ -76,8 +74,7 @@ test("a dispatch opens at its first invocation, and another can be typed", async
   await button("Debug").click();
   const run = page.getByLabel("Run", { exact: true });
   await run.filter({ hasText: "Invocation 0, 0, 0" }).waitFor();
-  await page.getByLabel("Invocation", { exact: true }).fill(" 3 ");
-  await page.getByLabel("Invocation", { exact: true }).press("Enter");
+  await submit(page.getByLabel("Invocation", { exact: true }), " 3 ");
   await run.filter({ hasText: "Invocation 3, 0, 0" }).waitFor();
   await page
     .getByRole("grid", { name: "Steps" })
@@ -114,8 +111,7 @@ test("a picked pixel opens in the debugger, where a value is drawn across its ne
   const { page, rpc, button, region, tab } = await visit(t, "threads.vkscope", { host: {} });
   await rpc("position/goTo", { node: (await rpc("navigator/find", { kind: "draw" })).nodes[0].path });
   await tab("Attachments").click();
-  await page.getByLabel("Go to Pixel").fill("4, 6");
-  await page.getByLabel("Go to Pixel").press("Enter");
+  await submit(page.getByLabel("Go to Pixel"), "4, 6");
   await button("Debug Pixel").click();
   const runs = (title) =>
     page.getByLabel("Run", { exact: true }).locator(":checked", { hasText: title }).waitFor({ state: "attached" });
@@ -158,8 +154,7 @@ test("a picked pixel opens in the debugger, where a value is drawn across its ne
   await region("Step").getByText("shader.frag:5").waitFor();
 
   await page.getByLabel("Pixel", { exact: true }).fill("1, 1");
-  await page.getByLabel("Primitive", { exact: true }).fill("0");
-  await page.getByLabel("Primitive", { exact: true }).press("Enter");
+  await submit(page.getByLabel("Primitive", { exact: true }), "0");
   await page.getByRole("grid", { name: "Steps" }).getByText("root = (2, 0)").waitFor();
   await runs("Pixel 1, 1, primitive 0");
 });
@@ -171,7 +166,6 @@ test("a sample is chosen by its number", async (t) => {
   await tab("Attachments").click();
   await button("Debug").click();
   const sample = page.locator(".debugger").getByLabel("Sample", { exact: true });
-  await sample.fill("2");
-  await sample.press("Enter");
+  await submit(sample, "2");
   await page.getByRole("grid", { name: "Steps" }).getByText("color = (3, 3, 3, 3)").waitFor();
 });

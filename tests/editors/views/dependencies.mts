@@ -1,9 +1,8 @@
 // The Dependencies viewer. What feeds what in the demo comes from docs/demo.md.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, first, folder, pass, programs, visit, vkscope } from "./browser.mts";
+import { call, computeLabelled, first, folder, pass, programs, visit, vkscope } from "./browser.mts";
 
 /** Opens the viewer from the Summary. */
 async function open(t, file = "demo.vkscope", options = {}, prepare = undefined) {
@@ -224,9 +223,7 @@ for (const [name, options, reason] of [
 
 test("names stay text in the graph, and a trace with no passes says so", async (t) => {
   const label = "<img src=x>";
-  const program = readFileSync(join(programs, "vkscope-compute"), "latin1").replaceAll("Scan blocks", label);
-  writeFileSync(join(folder, "marked-compute"), program, { encoding: "latin1", mode: 0o700 });
-  vkscope("capture", "-o", "marked.vkscope", "--", "./marked-compute");
+  vkscope("capture", "-o", "marked.vkscope", "--", computeLabelled(label));
   const { panel, surface, explained } = await open(t, "marked.vkscope");
   await surface.locator(".card").getByText(label).click();
   await explained(label);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { call, copyOfDemo, visit } from "./browser.mts";
+import { call, copyOfDemo, submit, visit } from "./browser.mts";
 
 const source = readFileSync(new URL("../../../examples/demo/shaders/tone_mapping.frag", import.meta.url), "utf8");
 const lastLine = source.split("display = ")[0].split("\n").length;
@@ -113,8 +113,7 @@ test("another client's edit refreshes the picture, the debugger and the profile,
   const picture = page.getByAltText("Attachment");
   const thumbnail = page.locator(".slot img").first();
   await button("Zoom In").click();
-  await page.getByLabel("Go to Pixel").fill("20, 30");
-  await page.getByLabel("Go to Pixel").press("Enter");
+  await submit(page.getByLabel("Go to Pixel"), "20, 30");
   await page.locator(".image-viewer .picked").waitFor();
   const place = () => Promise.all([picture, page.locator(".image-viewer .picked")].map((each) => each.boundingBox()));
   const [small, [image, picked]] = [await thumbnail.getAttribute("src"), await place()];
@@ -161,8 +160,7 @@ test("the debugger comes back to its thread, its line and its picture, wherever 
   const { page, button, region, edit } = await visitDraw(t, "demo.vkscope");
   const line = source.split("float vignette")[0].split("\n").length;
   await button("Debug").click();
-  await page.getByLabel("Pixel", { exact: true }).fill("32, 18");
-  await page.getByLabel("Pixel", { exact: true }).press("Enter");
+  await submit(page.getByLabel("Pixel", { exact: true }), "32, 18");
   await page.getByLabel("Run", { exact: true }).filter({ hasText: "Pixel 32, 18" }).waitFor();
   const vignette = 1 - 0.9 * ((32.5 / width - 0.5) ** 2 + (18.5 / height - 0.5) ** 2);
   const steps = page.getByRole("grid", { name: "Steps" });
@@ -225,8 +223,7 @@ test("a run that an edit has made too long for the log goes on from its last ste
     uint total = sum; display = wide[0] * float(total);`;
   await edit(source.replace(/display = .*/, body));
   await button("Debug").click();
-  await page.getByLabel("Pixel", { exact: true }).fill("0, 0");
-  await page.getByLabel("Pixel", { exact: true }).press("Enter");
+  await submit(page.getByLabel("Pixel", { exact: true }), "0, 0");
   await page.locator(".debugger[aria-busy=false]").getByText("cut short").waitFor();
   const steps = page.getByRole("grid", { name: "Steps" });
   const count = await page.locator(".steps .count").innerText();

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { OBJLoader } from "../../../editors/node_modules/three/examples/jsm/loaders/OBJLoader.js";
-import { call, folder, pass, visit, vkscope } from "./browser.mts";
+import { call, folder, pass, submit, visit, vkscope } from "./browser.mts";
 
 const draws = call("navigator/find", { kind: "draw", under: pass.path }).nodes;
 
@@ -70,8 +70,7 @@ test("a draw's geometry is drawn, orbited, and picked in step with its table", a
   );
   await changes(() => page.getByRole("combobox", { name: "Style" }).selectOption("wireframe"));
 
-  await page.getByRole("spinbutton", { name: "Instance" }).fill("99999");
-  await page.getByRole("spinbutton", { name: "Instance" }).press("Enter");
+  await submit(page.getByRole("spinbutton", { name: "Instance" }), "99999");
   await page.getByRole("alert").getByText("draws no instance 99999").waitFor();
   await rpc("position/goTo", { node: pass.path });
   await page.getByText("Select a draw to see its geometry.").waitFor();

@@ -1,7 +1,7 @@
 // The pixel history panel, on the demo's G-buffer.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { pass, visit } from "./browser.mts";
+import { pass, submit, visit } from "./browser.mts";
 
 test("a picked pixel shows what touched it, and each event leads to its command", async (t) => {
   const { page, rpc, button, region, tab, attachmentAt } = await visit(t, "demo.vkscope");
@@ -10,8 +10,7 @@ test("a picked pixel shows what touched it, and each event leads to its command"
   await tab("Attachments").click();
   await attachmentAt(last);
   await button("Pixel History").click();
-  await page.getByLabel("Go to Pixel").fill("64, 44");
-  await page.getByLabel("Go to Pixel").press("Enter");
+  await submit(page.getByLabel("Go to Pixel"), "64, 44");
 
   const { events } = await rpc("pixel/history", { at: last.path, resource: "color0", pixel: [64, 44] });
   const rows = region("Pixel History").locator(".history[aria-busy=false] .history-event");

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { call, copyOfDemo, markup, pass, visit, workersOf } from "./browser.mts";
+import { call, copyOfDemo, markup, noDriver, pass, visit, workersOf } from "./browser.mts";
 
 const finding = (within, rule, text) => within.locator(`.finding[data-rule=${rule}]`, { hasText: text });
 const named = (within, name) => within.getByRole("button", { name, exact: true });
@@ -41,8 +41,7 @@ test("the Summary's insights lead to their places, and follow every client's pro
 });
 
 test("marks in the navigator, the graph and the Memory view open the same details, with no driver", async (t) => {
-  const env = { VK_DRIVER_FILES: "/nonexistent/driver.json" };
-  const { page, button, row, tab } = await visit(t, copyOfDemo("marked.vkscope"), { env });
+  const { page, button, row, tab } = await visit(t, copyOfDemo("marked.vkscope"), { env: noDriver });
   const details = page.getByRole("dialog");
   const store = finding(details, "unread-store", "Object ids");
   await mark(row(pass)).click();

@@ -1,11 +1,10 @@
 // The Memory view, on the demo.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, pass, visit, vkscope } from "./browser.mts";
+import { call, noDriver, pass, visit, vkscope } from "./browser.mts";
 
 test("the Memory view filters, sorts, groups, links and exports, with no driver", async (t) => {
-  const env = { VK_DRIVER_FILES: "/nonexistent/driver.json" };
-  const { page, tab, button, region, row, saved } = await visit(t, "demo.vkscope", { env });
+  const { page, tab, button, region, row, saved } = await visit(t, "demo.vkscope", { env: noDriver });
   const { resources } = call("memory/resources", {});
   const names = (list) => list.map(({ name }) => name);
   const shows = (expected) =>

@@ -3,12 +3,11 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call, first, folder, programs, visit } from "./browser.mts";
+import { call, first, folder, programs, submit, visit } from "./browser.mts";
 
 async function open({ page, tab }, name) {
   await tab("Resource").click();
-  await page.getByLabel("Open by name").fill(name);
-  await page.getByLabel("Open by name").press("Enter");
+  await submit(page.getByLabel("Open by name"), name);
 }
 
 test("a pipeline's tree filters and folds, and leads to its shaders; a sampler shows its pattern", async (t) => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { captureScene } from "../programs.mts";
-import { folder, visit } from "./browser.mts";
+import { folder, submit, visit } from "./browser.mts";
 
 function visitScene(t, scene: string, variable: string, name: string) {
   captureScene("shaders_test", `${scene}*`, variable, join(folder, `${name}.vkscope`));
@@ -15,16 +15,14 @@ async function open(t, scene: string, resource: string) {
   const { nodes } = await view.rpc("navigator/find", { kind: "submit" });
   await view.rpc("position/goTo", { node: nodes.at(-1).path });
   await view.tab("Resource").click();
-  await view.page.getByRole("textbox", { name: "Open by name" }).fill(resource);
-  await view.page.getByRole("textbox", { name: "Open by name" }).press("Enter");
+  await submit(view.page.getByRole("textbox", { name: "Open by name" }), resource);
   await view.button("Why This Value?").click();
   return { ...view, panel: view.region("Why This Value?") };
 }
 
 test("a black pixel's inputs open, one after another, down to its texel", async (t) => {
   const { page, panel } = await open(t, "a black pixel", "screen");
-  await page.getByLabel("Go to Pixel").fill("5, 12");
-  await page.getByLabel("Go to Pixel").press("Enter");
+  await submit(page.getByLabel("Go to Pixel"), "5, 12");
   await panel.getByRole("button", { name: /^scene\[12, 5\]/, expanded: false }).press("Enter");
   await panel.getByText("lit = vec4(base.rgb * 0.6, 1.0);").waitFor();
   await panel.getByRole("button", { name: /^albedo\[/ }).click();
@@ -73,11 +71,9 @@ test("the Summary finds the first NaN, with its operands, and opens its step", a
 test("with no command selected, a picked pixel has its origin, its history and its last writer", async (t) => {
   const { page, rpc, region, tab } = await visitScene(t, "a black pixel is traced back", "VKSCOPE_TEST_ORIGIN", "last");
   const pick = async (resource) => {
-    await page.getByRole("textbox", { name: "Open by name" }).fill(resource);
-    await page.getByRole("textbox", { name: "Open by name" }).press("Enter");
+    await submit(page.getByRole("textbox", { name: "Open by name" }), resource);
     await page.getByRole("heading", { name: resource, exact: true }).waitFor();
-    await page.getByLabel("Go to Pixel").fill("5, 2");
-    await page.getByLabel("Go to Pixel").press("Enter");
+    await submit(page.getByLabel("Go to Pixel"), "5, 2");
   };
   const action = (name) => region("Picked Pixel").getByRole("button", { name }).click();
   await tab("Resource").click();

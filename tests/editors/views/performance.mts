@@ -1,9 +1,18 @@
 // Profiling in the views: the Summary, the navigator, the timeline and the counters. No time is asserted.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { call, copyOfDemo, first, folder, pass, programs, second, visit, vkscope, workersOf } from "./browser.mts";
+import {
+  call,
+  computeLabelled,
+  copyOfDemo,
+  first,
+  noDriver,
+  pass,
+  second,
+  visit,
+  vkscope,
+  workersOf,
+} from "./browser.mts";
 
 async function open(t, file, options) {
   const view = await visit(t, file, options);
@@ -172,9 +181,7 @@ test("a profile after the replay fills the Summary, the navigator, the timeline 
 
 test("another client's profile reaches the open views, and its labels stay text", async (t) => {
   const label = '<script>";x';
-  const program = readFileSync(join(programs, "vkscope-compute"), "latin1").replaceAll("Scan blocks", label);
-  writeFileSync(join(folder, "marked-compute"), program, { encoding: "latin1", mode: 0o700 });
-  vkscope("capture", "-o", "marked.vkscope", "--label", "Prefix sum", "--", "./marked-compute");
+  vkscope("capture", "-o", "marked.vkscope", "--label", "Prefix sum", "--", computeLabelled(label));
   const { page, rpc, tab, button, region, settled } = await open(t, "marked.vkscope");
   await tab("Performance").click();
   await button("Profile").waitFor();
@@ -222,9 +229,8 @@ test("a run shows its progress and can be cancelled, and the next one works", as
 });
 
 test("the Performance tab says why there is no profile, with no device or no trust", async (t) => {
-  const env = { VK_DRIVER_FILES: "/nonexistent/driver.json" };
   const host = { replayAllowed: false, show: { tab: "Performance", target: { section: "Counters" } } };
-  const { page, asked, button } = await open(t, copyOfDemo("unprofiled.vkscope"), { env, host });
+  const { page, asked, button } = await open(t, copyOfDemo("unprofiled.vkscope"), { env: noDriver, host });
   const panel = page.getByRole("tabpanel", { name: "Performance" });
   await panel.getByText("until you trust this workspace").waitFor();
   assert.deepEqual(

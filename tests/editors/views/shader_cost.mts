@@ -1,12 +1,10 @@
 // The Performance tab's Shaders and Cost Graph, on the demo.
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { call, folder, markup, visit } from "./browser.mts";
+import { call, copyOfDemo, markup, submit, visit } from "./browser.mts";
 
-// A profile is cached beside its trace, where other tests would find it.
-copyFileSync(join(folder, "demo.vkscope"), join(folder, "costs.vkscope"));
+copyOfDemo("costs.vkscope");
 const [lighting] = call("navigator/find", { kind: "pass", filter: '"Deferred lighting"' }).nodes;
 const shader = (name) => readFileSync(new URL(`../../../examples/demo/shaders/${name}`, import.meta.url), "utf8");
 const source = shader("lighting.frag");
@@ -83,8 +81,7 @@ test("Shaders gives the selection's lines their counts, and the Cost Graph leads
   await find.fill("nothing is called this");
   await page.getByText("No results").waitFor();
   // The graph leaves out what is cheap, so this is the costliest function of the costliest fragment shaders.
-  await find.fill(" POINTlight");
-  await find.press("Enter");
+  await submit(find, " POINTlight");
   await selected.getByText("pointLight").waitFor();
   await button("Select in Navigator").click();
   const [found] = nodes.filter(({ label }) => label.includes("pointLight")).sort((a, b) => b.share - a.share);

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { captureScene } from "../programs.mts";
-import { folder, visit } from "./browser.mts";
+import { folder, submit, visit } from "./browser.mts";
 
 captureScene(
   "inspector_test",
@@ -22,10 +22,7 @@ async function visitGallery(t) {
   await view.attachmentAt(draws[1]);
   const viewer = page.locator(".texture-viewer:visible");
   const field = (name) => viewer.getByLabel(name, { exact: true });
-  const enter = async (name, text) => {
-    await field(name).fill(text);
-    await field(name).press("Enter");
-  };
+  const enter = (name, text) => submit(field(name), text);
   const colourIn = async (image, index) =>
     (await pixelsOf(await image.getAttribute("src")))
       .split(",")
@@ -40,8 +37,7 @@ async function visitGallery(t) {
     colourIn,
     async open(name) {
       await tab("Resource").click();
-      await page.getByLabel("Open by name").fill(name);
-      await page.getByLabel("Open by name").press("Enter");
+      await submit(page.getByLabel("Open by name"), name);
       await page.getByRole("heading", { name }).waitFor();
     },
     /** Waits for a row of the picked pixel's values. */

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import {
   call,
+  computeLabelled,
   copyOfDemo,
   first,
   folder,
@@ -15,6 +16,7 @@ import {
   patience,
   programs,
   second,
+  submit,
   visit,
   vkscope,
   workersOf,
@@ -81,10 +83,7 @@ test("a range makes depth readable, and one that is mistyped says why", async (t
   // Near the bottom the picture shows the ground. A range that has its depth in the middle makes it mid grey.
   const [x, y] = [64, 70];
   const [depth] = call("attachments/pixel", { at: pass.path, resource: "depth", pixel: [x, y] }).values;
-  const enter = async (name, text) => {
-    await page.getByLabel(name).fill(text);
-    await page.getByLabel(name).press("Enter");
-  };
+  const enter = (name, text) => submit(page.getByLabel(name), text);
   await enter("White", "0,5");
   await page.getByText("“0,5” is not a number").waitFor();
   await enter("Black", "9");
@@ -176,9 +175,7 @@ test("the Summary has the sections that the backend's summary fills", async (t) 
 
 test("labels stay text, and a trace without stacks has no toggle for them", async (t) => {
   const label = '<script>";x';
-  const program = readFileSync(join(programs, "vkscope-compute"), "latin1").replaceAll("Scan blocks", label);
-  writeFileSync(join(folder, "odd-compute"), program, { encoding: "latin1", mode: 0o700 });
-  vkscope("capture", "-o", "odd.vkscope", "--label", "Prefix sum", "--", "./odd-compute");
+  vkscope("capture", "-o", "odd.vkscope", "--label", "Prefix sum", "--", computeLabelled(label));
   const { page, button, region } = await visit(t, "odd.vkscope");
   await page.getByRole("treeitem", { name: label }).first().click();
   await page.getByText(`${label} is not in a render pass`).waitFor();
