@@ -22,13 +22,13 @@ import { fileURLToPath } from "node:url";
 import { compileFunction } from "node:vm";
 import { built, captureScene, childrenOf, isRunning } from "./programs.mts";
 import { samplePlugin } from "./sample_plugin.mts";
+import { lineWith } from "./source_lines.mts";
 
 const { DebugClient } = createRequire(new URL("../../editors/", import.meta.url))("@vscode/debugadapter-testsupport");
 const vkscope = built("vkscope");
 const program = built("vkscope-compute");
 const source = fileURLToPath(new URL("../../examples/compute/main.cpp", import.meta.url));
-const sourceLines = readFileSync(source, "utf8").split("\n");
-const lineOf = (words) => sourceLines.findIndex((line) => line.includes(words)) + 1;
+const lineOf = (words) => lineWith(readFileSync(source, "utf8"), words);
 const thread = { threadId: 1 };
 
 const folder = mkdtempSync(join(tmpdir(), "vkscope-dap-"));
@@ -480,10 +480,7 @@ let seed = 5000;
 const numbers = Array.from({ length: 5000 }, () => (seed = (seed * 48271) % 2147483647) % 1000);
 const sumOf = (first, end) => String(numbers.slice(first, end).reduce((a, b) => a + b, 0));
 const shaders = fileURLToPath(new URL("../../examples/compute/shaders", import.meta.url));
-const shaderLine = (name, words) =>
-  readFileSync(join(shaders, name), "utf8")
-    .split("\n")
-    .findIndex((line) => line.includes(words)) + 1;
+const shaderLine = (name, words) => lineWith(readFileSync(join(shaders, name), "utf8"), words);
 const [scanBlocks, scanTotals] = JSON.parse(
   execFileSync(vkscope, ["call", trace, "navigator/find", '{"kind": "dispatch"}'], { encoding: "utf8" }),
 ).nodes;
@@ -752,7 +749,7 @@ test("a draw is stepped into at a fragment, and a run meets its vertex shader's 
   const session = await connect(t);
   await session.launch({ trace: demo });
   const breakIn = (name, words) => {
-    const line = readFileSync(path(name), "utf8").split(words)[0].split("\n").length;
+    const line = lineWith(readFileSync(path(name), "utf8"), words);
     return session.ask("setBreakpoints", { source: { path: path(name) }, breakpoints: [{ line }] });
   };
   await breakIn("tone_mapping.frag", "vec3 encoded");

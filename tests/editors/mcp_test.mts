@@ -10,13 +10,14 @@ import { setTimeout as pause } from "node:timers/promises";
 import { crc32, inflateSync } from "node:zlib";
 import { built, isRunning } from "./programs.mts";
 import { samplePlugin } from "./sample_plugin.mts";
+import { lineWith } from "./source_lines.mts";
 
 const require = createRequire(new URL("../../editors/", import.meta.url));
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 const vkscope = built("vkscope");
-const linesOf = (file) => readFileSync(new URL(`../../examples/${file}`, import.meta.url), "utf8").split("\n");
-const lineOf = (file, words) => linesOf(file).findIndex((line) => line.includes(words)) + 1;
+const sourceOf = (file) => readFileSync(new URL(`../../examples/${file}`, import.meta.url), "utf8");
+const lineOf = (file, words) => lineWith(sourceOf(file), words);
 
 const folder = mkdtempSync(join(tmpdir(), "vkscope-mcp-"));
 after(() => rmSync(folder, { recursive: true }));
@@ -287,7 +288,7 @@ test("an agent reads, debugs, profiles and compares a computation", async (t) =>
   const file = "compute/shaders/add_offsets.comp";
   const loop = lineOf(file, "+= offset");
   const { lines } = await ask("inspect", { what: "source", shader, offset: loop - 1, limit: 1 });
-  assert.deepEqual(lines, [`${loop}: ${linesOf(file)[loop - 1]}`]);
+  assert.deepEqual(lines, [`${loop}: ${sourceOf(file).split("\n")[loop - 1]}`]);
 
   const passes = (await ask("profile", { sortBy: "execution" })).rows.filter((row) => row.kind === "compute");
   assert.deepEqual(

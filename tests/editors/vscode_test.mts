@@ -22,6 +22,7 @@ import { fileURLToPath } from "node:url";
 import { attachmentIn, pixelsIn } from "./pictures.mts";
 import { built, childrenOf, onPath } from "./programs.mts";
 import { samplePlugin, webViewPlugin } from "./sample_plugin.mts";
+import { lineWith } from "./source_lines.mts";
 import { openWindow, writeJson } from "./vscode_window.mts";
 
 if (!onPath("chromium")) {
@@ -592,7 +593,7 @@ part("an insight about a shader is a problem at the shader's line", async () => 
 
 part("a pixel of the debugger view stops in its shader's file, steps back, and follows a saved edit", async () => {
   const source = new URL("../../examples/demo/shaders/tone_mapping.frag", import.meta.url);
-  const lineOf = (words) => readFileSync(source, "utf8").split(words)[0].split("\n").length;
+  const lineOf = (words) => lineWith(readFileSync(source, "utf8"), words);
   cpSync(source, join(workspace, "tone_mapping.frag"));
   vkscope("capture", "-o", "tone.vkscope", "--frames", "2", "--", demo, ...small);
   await command("View: Close All Editors");

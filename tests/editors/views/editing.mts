@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { lineWith } from "../source_lines.mts";
 import { call, copyOfDemo, submit, visit } from "./browser.mts";
 
 const source = readFileSync(new URL("../../../examples/demo/shaders/tone_mapping.frag", import.meta.url), "utf8");
-const lastLine = source.split("display = ")[0].split("\n").length;
+const lastLine = lineWith(source, "display = ");
 const [toneMapping] = call("navigator/find", { kind: "pass", filter: "Tone" }).nodes;
 const [draw] = call("navigator/find", { kind: "draw", under: toneMapping.path }).nodes;
 const [width, height] = [128, 72];
@@ -158,7 +159,7 @@ test("another client's edit refreshes the picture, the debugger and the profile,
 
 test("the debugger comes back to its thread, its line and its picture, wherever an edit has moved the line", async (t) => {
   const { page, button, region, edit } = await visitDraw(t, "demo.vkscope");
-  const line = source.split("float vignette")[0].split("\n").length;
+  const line = lineWith(source, "float vignette");
   await button("Debug").click();
   await submit(page.getByLabel("Pixel", { exact: true }), "32, 18");
   await page.getByLabel("Run", { exact: true }).filter({ hasText: "Pixel 32, 18" }).waitFor();

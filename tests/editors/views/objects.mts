@@ -51,6 +51,7 @@ test("a structure's outline and 3D view follow each other, and a launch lists it
     stdio: "ignore",
   });
   if (status === 77) return t.skip("the driver cannot trace rays");
+  assert.equal(status, 0);
   const view = await visit(t, file);
   const { page, rpc, tab, button } = view;
   const [launch] = (await rpc("navigator/find", { kind: "dispatch" })).nodes;

@@ -2,13 +2,13 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { lineWith } from "../source_lines.mts";
 import { call, copyOfDemo, markup, submit, visit } from "./browser.mts";
 
 copyOfDemo("costs.vkscope");
 const [lighting] = call("navigator/find", { kind: "pass", filter: '"Deferred lighting"' }).nodes;
 const shader = (name) => readFileSync(new URL(`../../../examples/demo/shaders/${name}`, import.meta.url), "utf8");
 const source = shader("lighting.frag");
-const lineWith = (text) => source.split("\n").findIndex((line) => line.includes(text)) + 1;
 const pixels = 128 * 72;
 
 async function profiled(t, options) {
@@ -35,7 +35,7 @@ test("Shaders gives the selection's lines their counts, and the Cost Graph leads
   await selects(lines.find(({ fileId }) => fileId === id).line);
 
   // The pass shades each pixel once, and every branch has joined by its last line.
-  const last = lineWith("hdr = vec4(");
+  const last = lineWith(source, "hdr = vec4(");
   await view.press("End");
   await view.press("ArrowUp");
   await selects(last);
