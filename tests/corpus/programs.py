@@ -1,4 +1,4 @@
-"""Runs a program without vkscope, to learn what it does by itself."""
+"""Gives programs' command lines, and runs one without vkscope to learn what it does by itself."""
 
 import os
 import re
@@ -18,6 +18,14 @@ def run(*command, statuses=(0,), **environment):
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
     assert done.returncode in statuses, f"{shlex.join(command)}\n{done.stdout}\n{done.stderr}"
     return done
+
+
+def cube(program, frames, *options):
+    return program, "--wsi", "xcb", "--width", 256, "--height", 200, "--c", frames, *options
+
+
+def life(folder):
+    return sys.executable, Path(__file__).with_name("wgpu_life.py"), folder
 
 
 def validation_messages(*command, flags="error"):

@@ -3,12 +3,11 @@
 import json
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import BIN, read_picture, run
+from programs import BIN, cube, life, read_picture, run
 from x_server import xvfb
 
 DRIVERS = {"llvmpipe": os.environ["VK_DRIVER_FILES"], "SwiftShader": "/usr/lib/chromium/vk_swiftshader_icd.json"}
@@ -40,8 +39,7 @@ def test_vkcube(source, target, tmp_path):
         pytest.skip("Xvfb is not installed, so nothing can present")
     trace = tmp_path / "cube.vkscope"
     with xvfb() as display:
-        cube = ("vkcube", "--wsi", "xcb", "--width", 256, "--height", 200, "--c", 12)
-        vkscope(source, "capture", "-o", trace, "--frames", "8-10", "--", *cube, DISPLAY=display)
+        vkscope(source, "capture", "-o", trace, "--frames", "8-10", "--", *cube("vkcube", 12), DISPLAY=display)
 
     report = replayed(trace, source, target)
     assert report["verdict"] == "withinTolerance"
@@ -66,7 +64,7 @@ def test_the_demo(source, target, tmp_path):
 
 def test_wgpu_which_enables_all_that_its_device_has(source, target, tmp_path):
     trace, saved = tmp_path / "life.vkscope", tmp_path / "saved.bin"
-    vkscope(source, "capture", "-o", trace, "--", sys.executable, Path(__file__).with_name("wgpu_life.py"), tmp_path)
+    vkscope(source, "capture", "-o", trace, "--", *life(tmp_path))
 
     assert replayed(trace, source, target)["verdict"] == "identical"
     vkscope(target, "save", trace, "Even generation", "-o", saved)

@@ -4,7 +4,7 @@ import contextlib
 import shutil
 
 import pytest
-from programs import differing_pixels, run, validation_messages
+from programs import cube, differing_pixels, run, validation_messages
 from traces import Trace
 from x_server import recorded, xvfb
 
@@ -28,10 +28,6 @@ def display():
 @pytest.fixture(scope="module", params=["vkcube", "vkcubepp"])
 def program(request):
     return request.param
-
-
-def cube(program, frames, *options):
-    return program, "--wsi", "xcb", "--width", 256, "--height", 200, "--c", frames, *options
 
 
 @pytest.fixture(scope="module")

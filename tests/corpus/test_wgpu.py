@@ -1,19 +1,13 @@
 """A wgpu compute script, which never presents, replays to the buffers that it read back, byte for byte."""
 
 import re
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from programs import run, validation_messages
+from programs import life, run, validation_messages
 from traces import Trace
 
 SIDE, GENERATIONS = 96, 6
-
-
-def life(folder):
-    return sys.executable, Path(__file__).with_name("wgpu_life.py"), folder
 
 
 def generations_in(folder):
