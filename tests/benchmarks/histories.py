@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -61,10 +60,7 @@ def with_renderdoc(subject: Subject, folder: Path) -> list[Timed]:
     script = Path(__file__).with_name("history_renderdoc.py")
     command = [SYSTEM_PYTHON, "-B", str(script), str(folder), str(subject.frame), json.dumps(subject.pixels)]
     confined = subject.around(RenderDoc.confined([*command, *subject.program]))
-    done = subprocess.run(confined, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"RenderDoc's run failed:\n{done.stdout}{done.stderr}")
-    return [Timed(each["seconds"], each["changes"]) for each in json.loads(done.stdout.splitlines()[-1])]
+    return [Timed(each["seconds"], each["changes"]) for each in RenderDoc.report_of(confined)]
 
 
 def differ(ours: Sequence[float], theirs: Sequence[float]) -> bool:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,9 +47,6 @@ def with_vkscope(program: Path, trace: Path, draws: Sequence[int]) -> Seeks:
 def with_renderdoc(program: Sequence[str], frame: int, draws: Sequence[int], folder: Path) -> RenderDocRun:
     script = Path(__file__).with_name("seek_renderdoc.py")
     command = [SYSTEM_PYTHON, "-B", str(script), str(folder), str(frame), ",".join(map(str, draws)), *program]
-    done = subprocess.run(RenderDoc.confined(command), capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"RenderDoc's run failed:\n{done.stdout}{done.stderr}")
-    report = json.loads(done.stdout.splitlines()[-1])
+    report = RenderDoc.report_of(RenderDoc.confined(command))
     seeks = Seeks(report["seeks"], report["sizes"], report["draws"], report["peak"])
     return RenderDocRun(report["bytes"], report["open"], seeks)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from running import Invocation, measure
 
@@ -85,6 +86,14 @@ class RenderDoc:
         names = ("libstdc++.so.6", "libxcb-dri3.so.0", "libxcb-present.so.0")
         preload = ":".join(str(Path(sys.prefix, "lib", name)) for name in names)
         return [*private, "env", f"LD_PRELOAD={preload}", *command]
+
+    @staticmethod
+    def report_of(command: Sequence[str]) -> Any:
+        """Runs a script that drives RenderDoc, and gives the JSON of its last line."""
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(f"RenderDoc's run failed:\n{done.stdout}{done.stderr}")
+        return json.loads(done.stdout.splitlines()[-1])
 
     def idle(self, program: Sequence[str], trace: Path) -> Invocation:
         command = ["renderdoccmd", "capture", "--wait-for-exit", "--capture-file", str(trace), *program]
