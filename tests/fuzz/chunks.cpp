@@ -6,8 +6,6 @@
 namespace vkscope::fuzz {
 namespace {
 
-void appendTo(Bytes& bytes, ByteSpan more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
-
 void seal(trace::ChunkHeader& header, ByteSpan stored) {
   header.storedChecksum = trace::checksumOf(stored);
   header.headerChecksum = header.ownChecksum();
@@ -17,14 +15,14 @@ void seal(trace::ChunkHeader& header, ByteSpan stored) {
 
 ChunkFile::ChunkFile() {
   const trace::FileHeader header;
-  appendTo(bytes_, bytesOf(&header));
+  extend(bytes_, bytesOf(&header));
 }
 
 void ChunkFile::add(trace::ChunkKind kind, ByteSpan stored, uint64_t size, const trace::Hash& hash) {
   trace::IndexEntry entry{bytes_.size(), {kind, stored.size(), size, hash}};
   seal(entry.header, stored);
-  appendTo(bytes_, bytesOf(&entry.header));
-  appendTo(bytes_, stored);
+  extend(bytes_, bytesOf(&entry.header));
+  extend(bytes_, stored);
   index_.push_back(entry);
 }
 

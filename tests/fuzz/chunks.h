@@ -5,6 +5,8 @@
 
 namespace vkscope::fuzz {
 
+inline void extend(Bytes& bytes, ByteSpan more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
+
 class ChunkFile {
  public:
   ChunkFile();

@@ -8,11 +8,6 @@
 #include "tests/fuzz/targets.h"
 
 namespace vkscope::fuzz {
-namespace {
-
-void extend(Bytes& bytes, ByteSpan more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
-
-}  // namespace
 
 LooseTrace splitRecords(ByteSpan bytes) {
   LooseTrace records;
