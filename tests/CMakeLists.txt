@@ -59,6 +59,14 @@ function(vkscope_test name)
   vkscope_isolate_test(${name})
 endfunction()
 
+# A Vulkan program for tests to capture, written with the examples' library. In bin/, its name has dashes.
+function(vkscope_subject name)
+  add_executable(${name} ${ARGN})
+  string(REPLACE _ - program ${name})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${program})
+  target_link_libraries(${name} PRIVATE example_gpu)
+endfunction()
+
 # Runs pytest on a file or folder, given from the calling folder. Only the conda environment has what these tests import.
 function(vkscope_pytest name path)
   if(NOT VKSCOPE_ENVIRONMENT)

@@ -9,6 +9,4 @@ vkscope_test(backend_test
   LINK backend_cli plugin_replay test_examples)
 vkscope_pytest(backend_cli_test .)
 
-add_executable(vkscope_named_passes named_passes.cpp)
-set_target_properties(vkscope_named_passes PROPERTIES OUTPUT_NAME vkscope-named-passes)
-target_link_libraries(vkscope_named_passes PRIVATE example_gpu)
+vkscope_subject(vkscope_named_passes named_passes.cpp)

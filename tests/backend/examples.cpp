@@ -34,11 +34,4 @@ const Bytes& computeOutput() { return computeRun().output; }
 
 Environment noDriver() { return {{"VK_DRIVER_FILES", "/nonexistent/driver.json"}}; }
 
-Bytes readFile(const std::string& path) {
-  const File file = File::openToRead(path);
-  Bytes bytes(file.size());
-  file.readAt(0, bytes.data(), bytes.size());
-  return bytes;
-}
-
 }  // namespace vkscope::test

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/backend/served.h"
+#include "tests/support/read_file.h"
 
 namespace vkscope::test {
 
@@ -14,7 +15,5 @@ const Bytes& computeOutput();
 
 // The loader finds nothing with these.
 Environment noDriver();
-
-Bytes readFile(const std::string& path);
 
 }  // namespace vkscope::test

@@ -1,17 +1,9 @@
-add_executable(vkscope_large_buffer large_buffer.cpp)
-set_target_properties(vkscope_large_buffer PROPERTIES OUTPUT_NAME vkscope-large-buffer)
-target_link_libraries(vkscope_large_buffer PRIVATE example_gpu)
+vkscope_subject(vkscope_large_buffer large_buffer.cpp)
 
-add_executable(vkscope_loops loops.cpp)
-set_target_properties(vkscope_loops PROPERTIES OUTPUT_NAME vkscope-loops)
-target_link_libraries(vkscope_loops PRIVATE example_gpu)
+vkscope_subject(vkscope_loops loops.cpp)
 example_shaders(vkscope_loops shaders)
 
-add_executable(vkscope_large_texture large_texture.cpp)
-set_target_properties(vkscope_large_texture PROPERTIES OUTPUT_NAME vkscope-large-texture)
-target_link_libraries(vkscope_large_texture PRIVATE example_gpu)
+vkscope_subject(vkscope_large_texture large_texture.cpp)
 
-add_executable(vkscope_scale scale.cpp)
-set_target_properties(vkscope_scale PROPERTIES OUTPUT_NAME vkscope-scale)
-target_link_libraries(vkscope_scale PRIVATE example_gpu)
+vkscope_subject(vkscope_scale scale.cpp)
 example_shaders(vkscope_scale scale_shaders)

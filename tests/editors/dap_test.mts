@@ -360,8 +360,10 @@ test("steps pass over binds and other plain calls, both ways", async (t) => {
   for (let stop = await session.move("stepIn"); stop.reason === "step"; stop = await session.move("stepIn"))
     met.push(stop.names[0]);
   assert.equal(met.filter((name) => name.startsWith("vkCmdDispatch")).length, 3);
+  const forward = met.length;
   for (let stop = await session.move("stepBack"); stop.reason === "step"; stop = await session.move("stepBack"))
     met.push(stop.names[0]);
+  assert.ok(met.length > forward, "no step went back");
   assert.deepEqual(
     met.filter((name) => /^vk(CmdBind|CmdPipelineBarrier|Create|Destroy)/.test(name)),
     [],

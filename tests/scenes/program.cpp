@@ -25,11 +25,4 @@ Outcome run(const std::vector<std::string>& arguments) {
 
 bool isOnPath(const std::string& program) { return run({"sh", "-c", "command -v " + program}).status == 0; }
 
-Bytes readFile(const std::string& path) {
-  const File file = File::openToRead(path);
-  Bytes bytes(file.size());
-  file.readAt(0, bytes.data(), bytes.size());
-  return bytes;
-}
-
 }  // namespace vkscope::scenes

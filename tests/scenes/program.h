@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "replay/base/bytes.h"
+#include "tests/support/read_file.h"
 
 namespace vkscope::scenes {
 
@@ -18,6 +19,6 @@ struct Outcome {
 Outcome run(const std::vector<std::string>& arguments);
 bool isOnPath(const std::string& program);
 
-Bytes readFile(const std::string& path);
+using test::readFile;
 
 }  // namespace vkscope::scenes

@@ -1,3 +1,1 @@
-add_executable(vkscope_empty_passes empty_passes.cpp)
-set_target_properties(vkscope_empty_passes PROPERTIES OUTPUT_NAME vkscope-empty-passes)
-target_link_libraries(vkscope_empty_passes PRIVATE example_gpu)
+vkscope_subject(vkscope_empty_passes empty_passes.cpp)

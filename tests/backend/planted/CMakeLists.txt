@@ -1,4 +1,2 @@
-add_executable(vkscope_planted main.cpp)
-set_target_properties(vkscope_planted PROPERTIES OUTPUT_NAME vkscope-planted)
-target_link_libraries(vkscope_planted PRIVATE example_gpu)
+vkscope_subject(vkscope_planted main.cpp)
 example_shaders(vkscope_planted shaders)

@@ -1,4 +1,5 @@
 // Queries whose results are copied to buffers, also from before the capture and from several views.
+#include "tests/scenes/old_driver.h"
 #include "tests/scenes/raw_draws.h"
 #include "tests/scenes/two_frames.h"
 
@@ -168,9 +169,9 @@ void checkMultiview(PassStyle style) {
   CHECK(trace.words("target", {.at = first, .layer = 2}) == painted(kBlack, {{columns(2), kWhite}}));
   CHECK(trace.words("target", {.at = first, .layer = 1}) == painted(kBlue));
   CHECK(trace.words("target", {.layer = 2}) == painted(kBlack, {{columns(2, 5), kWhite}}));
-  // A driver may share the total among a query's slots as it likes. The lavapipe of Mesa 22, which is older than this
-  // extension, miscounts for the program too, so there the self-check alone judges them.
-  if (const Words slots = trace.words("counts"); driverLacks({"VK_KHR_maintenance5"}).empty()) {
+  // A driver may share the total among a query's slots as it likes. The lavapipe of Mesa 22 miscounts for the
+  // program too, so there the self-check alone judges them.
+  if (const Words slots = trace.words("counts"); !isMesa22()) {
     CHECK(slots.at(0) + slots.at(1) == 2 * 3 * kColumnArea);
     CHECK(slots.at(2) + slots.at(3) == 2 * 5 * kColumnArea);
   }

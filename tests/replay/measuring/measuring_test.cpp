@@ -211,9 +211,8 @@ TEST_CASE("a multiview pass has its state set again after a split, and its views
   Measuring trace(scene);
   const Measurements measured = trace.measure(kCommands);
   CHECK(timings(measured) == Words{2, 2});
-  // The lavapipe of Mesa 22, which is older than this extension, miscounts views for the program too.
-  if (driverLacks({"VK_KHR_maintenance5"}).empty())
-    CHECK(counts(measured, Counter::SamplesPassed) == Words{2 * kColumnArea, 4 * kColumnArea});
+  // The lavapipe of Mesa 22 miscounts views for the program too.
+  if (!isMesa22()) CHECK(counts(measured, Counter::SamplesPassed) == Words{2 * kColumnArea, 4 * kColumnArea});
   trace.checkOutput("target", painted(kBlack, {{columns(0), kWhite}, {columns(3, 2), kWhite}}), 2);
 }
 
