@@ -183,7 +183,9 @@ def growth(bench: Bench, number: int) -> Iterator[Sample]:
     """The memory of a program that creates and destroys objects in every frame, in the first round only."""
     if number > 1:
         return
-    program = [str(bench.build / "bin/vkscope-churn"), "1", str(bench.churn_frames)]
+    # Only a run that compiles keeps the driver's compiler on its heap, so both must.
+    program = ["env", "MESA_SHADER_CACHE_DISABLE=true", str(bench.build / "bin/vkscope-churn")]
+    program += ["1", str(bench.churn_frames)]
     runs = measure(bench.vkscope.idle(program, bench.trace)), measure(Invocation(program))
     for when, frames in (("early", bench.churn_frames // 10), ("late", bench.churn_frames)):
         idle, alone = (int(run.find(rf"Heap {when}: (\d+) bytes")) / KIB for run in runs)

@@ -27,7 +27,8 @@ Strings layerSettings(const std::string& trace, const char* frames) {
 }
 
 std::string runChurn(Strings settings, int threads, int frames) {
-  settings.insert(settings.begin(), "env");
+  // A run that misses the driver's cache keeps half a megabyte of its compiler, so every run must.
+  settings.insert(settings.begin(), {"env", "MESA_SHADER_CACHE_DISABLE=true"});
   settings.insert(settings.end(), {besideThis("vkscope-churn"), std::to_string(threads), std::to_string(frames)});
   const scenes::Outcome outcome = scenes::run(settings);
   REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
