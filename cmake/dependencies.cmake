@@ -1,4 +1,6 @@
 # Finds what vkscope is built on. environment.yml and `dev` name the packages.
+# Other packages turn this on later, and a second configuration would then change every command and rebuild all.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(Vulkan 1.3 REQUIRED)
