@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
 #include <utility>
 
 #include "replay/device/image_limits.h"
@@ -81,28 +80,42 @@ bool Checkpoints::save(const model::Resource& resource, model::Version version, 
   }
   held_ += copy.needs.size;
   peak_ = std::max(peak_, held_);
-  saved_.emplace(key, copy);
+  renew(key, saved_.emplace(key, copy).first->second);
   return true;
 }
 
 void Checkpoints::restore(const model::Resource& resource, model::Version version) {
-  move(saved_.at({resource.id, version}), true);
+  const Key key{resource.id, version};
+  Copy& copy = saved_.at(key);
+  renew(key, copy);
+  move(copy, true);
+}
+
+void Checkpoints::renew(const Key& key, Copy& copy) {
+  byExpiry_.erase(turnOf(key, copy));
+  copy.expiry = clock_ + copy.lifetime;
+  byExpiry_.insert(turnOf(key, copy));
 }
 
 // What one pass wrote is of little use apart, so it goes together; first any that can hand its memory on.
 Checkpoints::Saved::iterator Checkpoints::nextToGo(const Copy& coming) {
-  return std::ranges::min_element(saved_, {}, [&](const Saved::value_type& each) {
-    const auto& [key, copy] = each;
-    return std::tuple(pinned_.contains(key), copy.expiry, key.second, copy.needs.size != coming.needs.size);
-  });
+  auto next = saved_.end();
+  for (const auto& [expiry, version, id] : byExpiry_) {
+    if (next != saved_.end() && (expiry != next->second.expiry || version != next->first.second)) break;
+    if (pinned_.contains({id, version})) continue;
+    const auto each = saved_.find({id, version});
+    if (each->second.needs.size == coming.needs.size) return each;
+    if (next == saved_.end()) next = each;
+  }
+  return next;
 }
 
 bool Checkpoints::makeRoom(Copy& coming, Wish wish) {
   if (coming.needs.size > budget_) return false;
   while (held_ + coming.needs.size > budget_ || saved_.size() >= kMostCopies) {
     const auto next = nextToGo(coming);
+    if (next == saved_.end()) return false;
     Copy& going = next->second;
-    if (pinned_.contains(next->first)) return false;
     if (wish == Wish::InPassing && going.expiry >= clock_ + (coming.lifetime / 2)) return false;
     // New memory costs several times what the copy does, since each of its pages must be cleared.
     if (!coming.memory && going.of->device == coming.of->device && going.needs.size == coming.needs.size &&
@@ -116,6 +129,7 @@ bool Checkpoints::makeRoom(Copy& coming, Wish wish) {
 void Checkpoints::drop(Saved::iterator saved) {
   destroy(saved->second);
   held_ -= saved->second.needs.size;
+  byExpiry_.erase(turnOf(saved->first, saved->second));
   saved_.erase(saved);
 }
 
@@ -158,11 +172,10 @@ void Checkpoints::destroy(const Copy& copy) {
   device.vk.call<api::FreeMemory>(device.handle, copy.memory, nullptr);
 }
 
-void Checkpoints::move(Copy& copy, bool toResource) {
+void Checkpoints::move(const Copy& copy, bool toResource) {
   const model::Resource& resource = *copy.of;
   const BatchContext context = replayer_.contextOf(resource.device);
   const device::Functions& vk = context.device.vk;
-  copy.expiry = clock_ + copy.lifetime;
   context.device.transfer->run([&](VkCommandBuffer commands) {
     if (resource.buffer) {
       auto* const own = context.objects.get<VkBuffer>(VK_OBJECT_TYPE_BUFFER, resource.id);

@@ -1,6 +1,8 @@
 // Copies, on the device, of contents that resources had at some point in the trace, within a memory budget.
 #pragma once
 
+#include <tuple>
+
 #include "replay/engine/replayer.h"
 
 namespace vkscope::engine {
@@ -43,15 +45,19 @@ class Checkpoints {
     VkDeviceMemory memory = VK_NULL_HANDLE;
   };
   using Saved = std::map<Key, Copy>;
+  using Turn = std::tuple<uint64_t, model::Version, api::Id>;
 
+  static Turn turnOf(const Key& key, const Copy& copy) { return {copy.expiry, key.second, key.first}; }
   uint64_t lifetimeOf(const Key& key) const;
+  void renew(const Key& key, Copy& copy);
+  // The end, when all are pinned.
   Saved::iterator nextToGo(const Copy& coming);
   bool makeRoom(Copy& coming, Wish wish);
   void drop(Saved::iterator saved);
   bool create(Copy& copy);
   bool giveMemory(Copy& copy);
   void destroy(const Copy& copy);
-  void move(Copy& copy, bool toResource);
+  void move(const Copy& copy, bool toResource);
 
   Replayer& replayer_;
   std::vector<uint32_t> depths_;         // By unit: the longest chain of passes that ends with it.
@@ -61,6 +67,7 @@ class Checkpoints {
   uint64_t peak_ = 0;
   uint64_t clock_ = 0;
   Saved saved_;
+  std::set<Turn> byExpiry_;
   std::set<Key> pinned_;
 };
 
