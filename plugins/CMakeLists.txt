@@ -26,7 +26,8 @@ vkscope_library(plugin_insights SOURCES ${insights} PUBLIC plugin_sdk)
 add_subdirectory(insights/check)
 file(GLOB_RECURSE inspector CONFIGURE_DEPENDS inspector/*.cpp)
 vkscope_library(plugin_inspector SOURCES ${inspector} PUBLIC plugin_sdk replay_disassembly replay_exr)
-vkscope_library(plugin_memory SOURCES memory/inventory.cpp memory/memory.cpp memory/selection.cpp PUBLIC plugin_sdk)
+vkscope_library(plugin_memory
+  SOURCES memory/allocations.cpp memory/inventory.cpp memory/memory.cpp memory/selection.cpp PUBLIC plugin_sdk)
 vkscope_library(plugin_navigator
   SOURCES navigator/attachments.cpp navigator/breakpoints.cpp navigator/filter.cpp navigator/navigator.cpp
           navigator/position.cpp navigator/read_backs.cpp navigator/stepping.cpp

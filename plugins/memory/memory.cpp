@@ -1,5 +1,6 @@
 #include "plugins/memory/memory.h"
 
+#include "plugins/memory/allocations.h"
 #include "plugins/memory/selection.h"
 #include "plugins/sdk/csv.h"
 #include "plugins/sdk/methods.h"
@@ -24,12 +25,6 @@ protocol::MemoryResourceList listResources(Session& session, const protocol::Lis
   for (const Item* item : items)
     if (onPage(params, list.total++)) list.resources.push_back(item->row);
   return list;
-}
-
-uint64_t sumOf(const std::vector<state::Range>& ranges) {
-  uint64_t sum = 0;
-  for (const state::Range range : ranges) sum += range.size;
-  return sum;
 }
 
 protocol::MemoryTotals getTotals(Session& session, const protocol::GetMemoryTotalsParams& params) {
@@ -70,59 +65,6 @@ protocol::MemoryTotals getTotals(Session& session, const protocol::GetMemoryTota
   }
   totals.byUse = {filled({.label = "Used", .used = true}), filled({.label = "Unused", .used = false})};
   return totals;
-}
-
-protocol::MemoryAllocation describeAllocation(const Inventory& inventory, const model::Allocation& allocation,
-                                              const std::set<const Item*>& kept) {
-  protocol::MemoryAllocation described{
-      .id = inventory.model.idText(allocation.id),
-      .name = inventory.model.nameOf(allocation.id),
-      .bytes = allocation.bytes,
-      .memoryKind = describe(allocation.kind),
-      .memoryType = allocation.memoryType,
-      .heap = allocation.heap,
-      .properties = shortFlagNames("VkMemoryPropertyFlags", "VK_MEMORY_PROPERTY_", allocation.properties),
-      .dedicated = allocation.dedicated,
-      .imported = allocation.imported,
-      .exported = allocation.exported,
-      .freed = allocation.existence.until != model::Existence::kForGood,
-      .gapBytes = sumOf(allocation.gaps),
-      .overlapBytes = sumOf(allocation.overlaps)};
-  if (allocation.mappingKnown || !allocation.mapped.empty()) described.mapped = !allocation.mapped.empty();
-  for (const state::Range gap : allocation.gaps) described.gaps.push_back({gap.offset, gap.size});
-  for (const state::Range overlap : allocation.overlaps) described.overlaps.push_back({overlap.offset, overlap.size});
-
-  std::vector<uint64_t> laneEnds;
-  for (const model::Allocation::Tenant& tenant : allocation.tenants) {
-    const size_t lane =
-        std::ranges::find_if(laneEnds, [&](uint64_t end) { return end <= tenant.range.offset; }) - laneEnds.begin();
-    laneEnds.resize(std::max(laneEnds.size(), lane + 1));
-    laneEnds[lane] = state::endOf(tenant.range);
-    const Item& item = inventory.itemOf(*tenant.resident);
-    described.resources.push_back({item.row.id, item.row.name, item.row.type, item.row.used, tenant.range.offset,
-                                   tenant.range.size, static_cast<uint32_t>(lane), kept.contains(&item),
-                                   item.row.node});
-  }
-  return described;
-}
-
-protocol::MemoryAllocationList listAllocations(Session& session, const protocol::ListMemoryAllocationsParams& params) {
-  const Inventory& inventory = inventoryOf(session);
-  const Wanted wanted = Wanted::by(params);
-  const Items items = keep(inventory, wanted);
-  const std::set<const Item*> kept(items.begin(), items.end());
-  const auto isKept = [&](const auto& tenant) { return kept.contains(&inventory.itemOf(*tenant.resident)); };
-
-  std::vector<const model::Allocation*> allocations;
-  for (const auto& [id, allocation] : inventory.account.allocations())
-    if (allocation.tenants.empty() ? keepsEmpty(inventory, wanted, allocation)
-                                   : std::ranges::any_of(allocation.tenants, isKept))
-      allocations.push_back(&allocation);
-  std::ranges::stable_sort(allocations, std::greater(), &model::Allocation::bytes);
-  protocol::MemoryAllocationList list;
-  for (const model::Allocation* allocation : allocations)
-    if (onPage(params, list.total++)) list.allocations.push_back(describeAllocation(inventory, *allocation, kept));
-  return list;
 }
 
 protocol::MemoryTimeline getTimeline(Session& session, const protocol::GetMemoryTimelineParams& /*params*/) {

@@ -90,6 +90,20 @@ TEST_CASE("memory totals equal the program's allocation calls, with aliasing, ga
   CHECK(namesOf(map.resources) == Strings{"big", "inside", "straddling", "first", "second"});
   CHECK(flat(map.gaps) == Numbers{80 * kKiB, 48 * kKiB, 144 * kKiB, 112 * kKiB});
   CHECK(flat(map.overlaps) == Numbers{0, inside.footprint, 48 * kKiB, 16 * kKiB, 128 * kKiB, 16 * kKiB});
+  Numbers lanes;
+  for (const protocol::MemoryTenant& tenant : map.resources) lanes.push_back(tenant.lane);
+  CHECK(lanes == Numbers{0, 1, 1, 0, 1});
+
+  const auto largest = [&](uint64_t count, const char* filter = "") {
+    return trace.call<protocol::ListMemoryAllocations>({.filter = filter, .allocation = "block", .largest = count})
+        .allocations.at(0);
+  };
+  CHECK(largest(0).resources.empty());
+  CHECK(largest(0).resourceCount == 5);
+  CHECK(largest(0).gapBytes == (48 + 112) * kKiB);
+  CHECK(flat(largest(1).gaps) == Numbers{144 * kKiB, 112 * kKiB});
+  CHECK(namesOf(largest(2).resources) == Strings{"big", "straddling"});
+  CHECK(namesOf(largest(2, "second").resources) == Strings{"big", "second"});
   CHECK(trace.call<protocol::ListMemoryAllocations>().total == (whole ? 5 : 3));
   CHECK(rowOf(trace, "straddling").aliased);
   CHECK_FALSE(rowOf(trace, "late").aliased);

@@ -6,6 +6,9 @@ import { Table, type Column } from "../controls/table";
 import { counted, grouped, humanBytes } from "../controls/wording";
 import { kindWords, percent, type TableProps } from "./parts";
 
+/** Of each kind of part in a map. Any that is left out is under a pixel or two wide, unless it overlaps others. */
+const largest = 500;
+
 function AllocationMap({ of, show }: { of: MemoryAllocation; show: TableProps["show"] }) {
   const lanes = of.resources.reduce((most, { lane }) => Math.max(most, lane + 1), 1);
   const across = ({ offset, bytes }: MemoryRange) => ({
@@ -15,8 +18,10 @@ function AllocationMap({ of, show }: { of: MemoryAllocation; show: TableProps["s
   });
   const describe = (what: string, { offset, bytes }: MemoryRange) =>
     `${what}: ${humanBytes(bytes)} at ${grouped(offset)}`;
+  const others = of.resourceCount - of.resources.length;
   return (
     <div class="map">
+      {others > 0 && <span class="others" title={`${counted(others, "more resource")}, not drawn one by one`} />}
       {of.gaps.map((gap) => (
         <span key={`gap${gap.offset}`} class="gap" title={describe("Gap", gap)} style={across(gap)} />
       ))}
@@ -51,7 +56,7 @@ function notesOn(allocation: MemoryAllocation): string[] {
 }
 
 export function Allocations({ element, narrowing, show, totals }: TableProps & { totals: MemoryTotals }) {
-  const pages = usePages("memory/allocations", narrowing, (list) => list.allocations);
+  const pages = usePages("memory/allocations", { ...narrowing, largest }, (list) => list.allocations);
   if (!pages.value) return <Failure of={pages} />;
   if (pages.value.total === 0)
     return <Empty icon="filter">No allocation matches. Swapchain images and unbound resources have none.</Empty>;
@@ -94,7 +99,7 @@ export function Allocations({ element, narrowing, show, totals }: TableProps & {
           <>
             <strong class="label">{row.name}</strong>
             <span class="faint">
-              {counted(row.resources.length, "resource")} · {humanBytes(row.overlapBytes)} overlap · memory type{" "}
+              {counted(row.resourceCount, "resource")} · {humanBytes(row.overlapBytes)} overlap · memory type{" "}
               {row.memoryType}, heap {row.heap} · {row.properties.join(", ")}
             </span>
           </>

@@ -8,7 +8,7 @@ import type { Sort } from "../controls/table";
 import { ResourceInsights } from "../insights/button";
 import { OpenLink } from "../resource/open_link";
 
-export type Narrowing = Omit<Params<"memory/allocations">, "trace" | "offset" | "limit">;
+export type Narrowing = Omit<Params<"memory/allocations">, "trace" | "offset" | "limit" | "largest">;
 export type Mode = "Resources" | "Allocations" | "Lifetimes";
 
 export interface TableProps {

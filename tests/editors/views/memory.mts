@@ -1,7 +1,7 @@
 // The Memory view, on the demo.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { call, noDriver, pass, visit, vkscope } from "./browser.mts";
+import { call, noDriver, pass, programs, visit, vkscope } from "./browser.mts";
 
 test("the Memory view filters, sorts, groups, links and exports, with no driver", async (t) => {
   const { page, tab, button, region, row, saved } = await visit(t, "demo.vkscope", { env: noDriver });
@@ -109,4 +109,15 @@ test("the Memory view opens at a resource, or at what a pass uses", async (t) =>
   await button(`Remove Filter ${pass.label}`).waitFor();
   const { total } = call("memory/resources", { node: pass.path });
   await page.getByText(new RegExp(`^${total} resources,`)).waitFor();
+});
+
+test("the map of a crowded allocation draws its largest resources, and counts the rest", async (t) => {
+  const options = ["--descriptors", "1200", "--draws", "40", "--mib", "2"];
+  vkscope("capture", "-o", "crowded.vkscope", "--frames", "2", "--", `${programs}/vkscope-scale`, ...options);
+  const { page, tab, button } = await visit(t, "crowded.vkscope");
+  await tab("Memory").click();
+  await button("Allocations").click();
+  const crowded = page.getByRole("row").filter({ hasText: "Decals memory" });
+  await crowded.getByTitle("700 more resources").waitFor();
+  assert.equal(await crowded.locator(".block").count(), 500);
 });
