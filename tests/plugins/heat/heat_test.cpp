@@ -234,7 +234,7 @@ TEST_CASE("instructions, cost and lines follow a loop's trips, and the picture f
   REQUIRE(causes.commands.size() == 1);
   CHECK(causes.commands[0].instructions == counts[11]);
   REQUIRE(!causes.lines.empty());
-  CHECK(causes.lines[0].text.value_or("").find("sum += sin") != std::string::npos);
+  CHECK(causes.lines[0].text.value_or("").find(" Sin ") != std::string::npos);  // The shader has no source.
   CHECK(causes.lines[0].executions == 11);
   double shares = 0;
   for (const protocol::HeatLine& line : causes.lines) shares += line.share;
