@@ -31,6 +31,8 @@ TEST_CASE("the layer lists its own extensions when it is asked by name") {
   CHECK(count == 1);
   CHECK(std::string(own[0].extensionName) == VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME);
 }
+#else
+TEST_CASE("VK_EXT_frame_boundary") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_frame_boundary"); }
 #endif
 
 TEST_CASE("a handle that two equal samplers share is good until both are destroyed") {
@@ -194,6 +196,8 @@ TEST_CASE("every slice of a 3D image changes layout where a barrier's layers are
   trace.checkReplay();
   CHECK(trace.words("texels") == sequence(16));
 }
+#else
+TEST_CASE("VK_KHR_maintenance9") { SKIP_TEST("this build's Vulkan headers lack VK_KHR_maintenance9"); }
 #endif
 
 TEST_CASE("the accesses that a transfer of ownership ignores need not suit its stages") {

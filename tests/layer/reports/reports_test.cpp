@@ -247,6 +247,8 @@ TEST_CASE("a pipeline that is linked from libraries, with the wider flags, gives
   CHECK(executables[1].subgroupSize == 64U);
   CHECK(trace.words("target") == painted(kWhite, {}));
 }
+#else
+TEST_CASE("VK_KHR_maintenance5") { SKIP_TEST("this build's Vulkan headers lack VK_KHR_maintenance5"); }
 #endif
 
 TEST_CASE("a pipeline's instructions and commands are counted with no device, and measured with one") {

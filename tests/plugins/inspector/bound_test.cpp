@@ -348,6 +348,8 @@ TEST_CASE("a shader object lists pushed descriptors, of which a template replace
   CHECK(itemOf(second, "0.1").changed);
   CHECK(usesOf(trace, "add") == Strings{"run " + at[0], "run " + at[1]});
 }
+#else
+TEST_CASE("VK_EXT_shader_object") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_shader_object"); }
 #endif
 
 TEST_CASE("a ray dispatch lists its stages' descriptors, its table, and what it reached by address") {

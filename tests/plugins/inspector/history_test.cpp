@@ -393,6 +393,8 @@ TEST_CASE("a fragment's output is the one that the pass maps to the attachment")
   REQUIRE(told(events) == Strings{"clear ?>0,0,0,255", "draw 0,0,0,255>0,255,0,255"});
   CHECK(scaled(events[1].fragments->at(0).output) == "0,255,0,255");
 }
+#else
+TEST_CASE("Vulkan 1.4") { SKIP_TEST("this build's Vulkan headers lack Vulkan 1.4"); }
 #endif
 
 TEST_CASE("a later subpass sees what an earlier one drew, and a suspended pass goes on") {

@@ -519,6 +519,8 @@ TEST_CASE("a draw's state is changed with shader objects that are linked") {
     vkCmdSetScissorWithCount(commands, 1, &scissor);
   });
 }
+#else
+TEST_CASE("VK_EXT_shader_object") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_shader_object"); }
 #endif
 
 }  // namespace

@@ -563,6 +563,8 @@ TEST_CASE("edit: a shader object") {
   refuse(trace, {.node = node, .text = replaced(kAdd, "binding = 0", "binding = 1")},
          "binding 1) is not in the layout");
 }
+#else
+TEST_CASE("VK_EXT_shader_object") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_shader_object"); }
 #endif
 
 }  // namespace

@@ -99,6 +99,8 @@ TEST_CASE("the layer offers frame boundaries on any driver, even to a chain in r
   CHECK(offered.frameBoundary == VK_TRUE);
   CHECK(has(extensionsOf(scene), VK_EXT_FRAME_BOUNDARY_EXTENSION_NAME));
 }
+#else
+TEST_CASE("VK_EXT_frame_boundary") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_frame_boundary"); }
 #endif
 
 #ifdef VK_EXT_shader_object
@@ -135,6 +137,8 @@ TEST_CASE("a shader binary is turned down, so that the program gives SPIR-V") {
     CHECK(model::Model(File::openToRead(scene.capture())).notes().size() == (noHide ? 1 : 0));
   }
 }
+#else
+TEST_CASE("VK_EXT_shader_object") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_shader_object"); }
 #endif
 
 }  // namespace

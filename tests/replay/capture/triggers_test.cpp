@@ -153,6 +153,8 @@ TEST_CASE("a frame ends at a frame boundary that says so, whether or not the dri
   CHECK(trace.words("totals") == Words(16, 1111));
   trace.checkReplay();
 }
+#else
+TEST_CASE("VK_EXT_frame_boundary") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_frame_boundary"); }
 #endif
 
 }  // namespace

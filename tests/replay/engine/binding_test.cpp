@@ -386,6 +386,8 @@ TEST_CASE("the second versions of the commands that bind and push serve every st
   trace.checkSeeking({"first", "second", "target"});
   trace.checkReplay();
 }
+#else
+TEST_CASE("VK_KHR_maintenance6") { SKIP_TEST("this build's Vulkan headers lack VK_KHR_maintenance6"); }
 #endif
 
 }  // namespace

@@ -257,6 +257,10 @@ TEST_CASE("a draw reads what an earlier draw of its dynamic pass wrote, with the
   trace.checkSeeking({"albedo", "lit"});
   trace.checkReplay();
 }
+#else
+TEST_CASE("VK_KHR_dynamic_rendering_local_read") {
+  SKIP_TEST("this build's Vulkan headers lack VK_KHR_dynamic_rendering_local_read");
+}
 #endif
 
 }  // namespace

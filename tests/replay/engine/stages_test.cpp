@@ -209,6 +209,8 @@ void checkShaderObjects(Making making) {
 TEST_CASE("shader objects that are linked draw") { checkShaderObjects(Making::Linked); }
 TEST_CASE("shader objects that are made apart draw") { checkShaderObjects(Making::Apart); }
 TEST_CASE("shader objects that are made from the driver's binaries draw") { checkShaderObjects(Making::FromBinaries); }
+#else
+TEST_CASE("VK_EXT_shader_object") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_shader_object"); }
 #endif
 
 VkShaderModuleCreateInfo inlineCode(VkShaderStageFlagBits stage, const std::string& source) {
@@ -319,6 +321,8 @@ TEST_CASE("a compute pipeline holds its shader's code, with no module") {
   trace.checkSeeking({"totals"});
   trace.checkReplay();
 }
+#else
+TEST_CASE("VK_KHR_maintenance5") { SKIP_TEST("this build's Vulkan headers lack VK_KHR_maintenance5"); }
 #endif
 
 TEST_CASE("tessellation and geometry shaders read what earlier work wrote") {
@@ -497,6 +501,8 @@ TEST_CASE("cooperative matrices are loaded, multiplied and stored") {
   trace.checkSeeking({"sum"});
   trace.checkReplay();
 }
+#else
+TEST_CASE("VK_KHR_cooperative_matrix") { SKIP_TEST("this build's Vulkan headers lack VK_KHR_cooperative_matrix"); }
 #endif
 
 }  // namespace

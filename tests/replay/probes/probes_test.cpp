@@ -499,6 +499,8 @@ TEST_CASE("a shader object is probed") {
   CHECK(probed.seen() == Strings{"b0 written", "b2 read", "b3 read"});
   probed.checkOutput("b0", {6});
 }
+#else
+TEST_CASE("VK_EXT_shader_object") { SKIP_TEST("this build's Vulkan headers lack VK_EXT_shader_object"); }
 #endif
 
 TEST_CASE("a ray tracing pipeline is probed") {
