@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <fstream>
 #include <iterator>
-#include <sstream>
 
 #include "protocol/source_files.h"
 
@@ -16,25 +15,9 @@ constexpr uintmax_t kLargestSource = 4 << 20;
 // The adapter may have begun in the user's home.
 constexpr size_t kMostEntries = 100'000;
 
-std::vector<std::string> linesOf(const std::string& words) {
-  std::vector<std::string> lines;
-  std::istringstream stream(words);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line.erase(line.find_last_not_of(" \t\r") + 1));
-  return lines;
-}
-
-// Both count from 0. Inside the part that changed it is the nearest line with the same text, else the same place.
-ptrdiff_t movedLine(const std::vector<std::string>& before, const std::vector<std::string>& after, ptrdiff_t line) {
-  const ptrdiff_t head = std::ranges::mismatch(before, after).in1 - before.begin();
-  if (line < head || line >= std::ssize(before)) return line;
-  const ptrdiff_t tail =
-      std::mismatch(before.rbegin(), before.rend() - head, after.rbegin(), after.rend() - head).first - before.rbegin();
-  if (line >= std::ssize(before) - tail) return line + std::ssize(after) - std::ssize(before);
-  const ptrdiff_t end = std::ssize(after) - tail;
-  for (ptrdiff_t distance = 0; line - distance >= head || line + distance < end; ++distance)
-    for (const ptrdiff_t each : {line + distance, line - distance})
-      if (each >= head && each < end && after[each] == before[line]) return each;
-  return std::max(head, std::min(line, end - 1));
+protocol::GetShaderCodeParams requestForCode(const std::string& shader, const std::string& file) {
+  if (file.empty()) return {.shader = shader, .form = protocol::CodeForm::Disassembly};
+  return {.shader = shader, .form = protocol::CodeForm::Source, .file = file};
 }
 
 }  // namespace
@@ -73,18 +56,15 @@ std::vector<fs::path> ShaderSources::search(const std::string& file) const {
   return found;
 }
 
-protocol::ShaderCode ShaderSources::fetch(const std::string& shader, const std::string& file) const {
-  if (file.empty())
-    return link_.call<protocol::GetShaderCode>({.shader = shader, .form = protocol::CodeForm::Disassembly});
-  return link_.call<protocol::GetShaderCode>({.shader = shader, .form = protocol::CodeForm::Source, .file = file});
-}
-
 uint32_t ShaderSources::lineAfterEdit(const std::string& shader, const std::string& file, uint32_t line) const {
   for (const auto& [reference, embedded] : current_) {
     if (embedded.shader != shader || embedded.file != file) continue;
     const auto files = link_.call<protocol::GetShaderCode>({.shader = shader, .limit = 0}).files;
     if (!file.empty() && std::ranges::count(files, file) == 0) break;
-    return 1 + movedLine(linesOf(embedded.code.text), linesOf(fetch(shader, file).text), ptrdiff_t{line} - 1);
+    protocol::GetShaderCodeParams params = requestForCode(shader, file);
+    params.earlier = protocol::EarlierLine{.text = embedded.code.text, .line = line};
+    params.limit = 0;
+    return link_.call<protocol::GetShaderCode>(params).line.value_or(line);
   }
   return line;
 }
@@ -93,7 +73,7 @@ Json ShaderSources::show(const std::string& shader, const std::string& file) {
   auto known = std::ranges::find_if(
       current_, [&](const auto& each) { return each.second.shader == shader && each.second.file == file; });
   if (known == current_.end()) {
-    Embedded embedded{shader, file, fetch(shader, file), search(file)};
+    Embedded embedded{shader, file, link_.call<protocol::GetShaderCode>(requestForCode(shader, file)), search(file)};
     known = current_.emplace(++lastReference_, std::move(embedded)).first;
   }
   const auto& [reference, embedded] = *known;

@@ -37,7 +37,6 @@ class ShaderSources {
   const Embedded* find(size_t reference) const;
 
  private:
-  protocol::ShaderCode fetch(const std::string& shader, const std::string& file) const;
   std::vector<std::filesystem::path> search(const std::string& file) const;
 
   Link& link_;

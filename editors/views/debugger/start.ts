@@ -29,33 +29,15 @@ export const codeOf = (shader: string, file: string): Params<"shader/code"> => (
   file: file || undefined,
 });
 
-/** A line that is only indented otherwise is the same line. */
-const linesOf = (text: string) => text.split("\n").map((line) => line.trim());
-
-/** From 0. As in the debug adapter: inside the part that changed, the nearest line with the same text, else the same place. */
-function movedLine(before: string[], after: string[], line: number): number {
-  const shortest = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < shortest && before[head] === after[head]) ++head;
-  if (line < head || line >= before.length) return line;
-  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) ++tail;
-  if (line >= before.length - tail) return line + after.length - before.length;
-  const end = after.length - tail;
-  for (let distance = 0; line - distance >= head || line + distance < end; ++distance)
-    for (const each of [line + distance, line - distance])
-      if (each >= head && each < end && after[each] === before[line]) return each;
-  return Math.max(head, Math.min(line, end - 1));
-}
-
 /** The visit of the marked line that is nearest to the old step. If that line no longer runs, the step of that number. */
 export async function afterEdit(session: Session, old: Start, signal: AbortSignal): Promise<Start> {
   const { choice, mark, only, step = 0 } = old;
   const list = (params: Partial<Params<"shader/debug">>) =>
     session.callWithProgress("Running the shader", "shader/debug", { ...choice, ...params }, signal);
   if (mark) {
-    const { text } = await session.call("shader/code", codeOf(mark.shader, mark.file), signal);
-    const line = 1 + movedLine(linesOf(mark.text ?? text), linesOf(text), mark.line - 1);
-    const place = { file: mark.file, line };
+    const earlier = mark.text === undefined ? undefined : { text: mark.text, line: mark.line };
+    const now = await session.call("shader/code", { ...codeOf(mark.shader, mark.file), earlier, limit: 0 }, signal);
+    const place = { file: mark.file, line: now.line ?? mark.line };
     const visits: number[] = [];
     for (let more = true; more;) {
       const { steps, total } = await list({ ...place, offset: visits.length, limit: 600 });

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "plugins/inspector/objects/moved_line.h"
 #include "plugins/inspector/objects/named.h"
 #include "plugins/inspector/objects/objects.h"
 #include "plugins/sdk/filter_program.h"
@@ -103,6 +104,8 @@ protocol::ShaderCode getShaderCode(Context& context, const protocol::GetShaderCo
     if (whole.lines.empty()) whole.unavailable = "The shader's SPIR-V is invalid.";
   }
   code.unavailable = whole.unavailable;
+  if (params.earlier && !whole.unavailable)
+    code.line = movedLine(params.earlier->text, whole.lines, params.earlier->line);
   for (std::string_view rest = whole.lines; !rest.empty();) {
     const size_t length = std::min(rest.find('\n'), rest.size() - 1) + 1;
     if (onPage(params, code.total++)) code.text += rest.substr(0, length);

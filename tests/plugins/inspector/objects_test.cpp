@@ -71,6 +71,27 @@ TEST_CASE("objects: a pipeline's properties fold, filter and page, with its cons
   checkSays(trace.refusal<protocol::GetProperties>({.object = "tunes"}), "\"tuned\"");
 }
 
+TEST_CASE("objects: a line of a shader's earlier text is found in its present one") {
+  const test::TemporaryFolder folder;
+  Scene scene;
+  dispatchTuned(scene, folder);
+  Trace trace = scene.captureAndOpen();
+  const std::string file = trace.call<protocol::GetShaderCode>({.shader = "tuned"}).files.at(1);
+  const auto moved = [&](const char* before, uint32_t line) {
+    const protocol::EarlierLine earlier{.text = before, .line = line};
+    return trace.call<protocol::GetShaderCode>({.shader = "tuned", .file = file, .earlier = earlier}).line;
+  };
+  CHECK(moved(kIncluded, 2) == 2U);
+  CHECK(moved("// Doubles.\n\nuint twice(uint x) {\n  return 2 * x;\n}\n", 4) == 2U);
+  CHECK(moved("uint twice(uint x) {\n  return 2 * x;\n}\n// The end.\n", 3) == 3U);
+  CHECK(moved("uint twice(uint x) {\n  return x + x;\n}\n", 2) == 2U);
+  // Lines on both sides changed, and it was indented and ended otherwise.
+  CHECK(moved("uint twice(uint x)\r\n{\r\n\treturn 2 * x;\r\n} // twice\r\n", 3) == 2U);
+  CHECK(moved("", 0) == 0U);
+  CHECK(moved("one line", 9) == 9U);
+  CHECK_FALSE(trace.call<protocol::GetShaderCode>({.shader = "tuned"}).line);
+}
+
 TEST_CASE("objects: a shader gives its source, its includes, its disassembly and its very words") {
   const test::TemporaryFolder folder;
   Scene scene;
