@@ -203,8 +203,8 @@ TEST_CASE("a profile is cached beside its trace, and believed only for that trac
     CHECK(summarised() == sumOfTimes(afresh.rows));
   }
   SUBCASE("another device measures for itself, and leaves the first one's") {
-    // lavapipe has its vector width in its name.
-    test::Served other(test::Environment{{"LP_NATIVE_VECTOR_WIDTH", "128"}});
+    // lavapipe has its vector width in its name, but not in its cache's keys, and code of another width crashes it.
+    test::Served other(test::Environment{{"LP_NATIVE_VECTOR_WIDTH", "128"}, {"MESA_SHADER_CACHE_DISABLE", "true"}});
     other.call<OpenTrace>({.path = path});
     const ProfileInfo info = infoOf(other.call<ListPassTimes>({}));
     if (info.device == infoOf(measured).device) SKIP_TEST("this CPU gives lavapipe only one vector width");

@@ -218,8 +218,9 @@ test("with no trace open, the page says how to open one", async (t) => {
 });
 
 test("a device that is not the capture's, or is incompatible, gives its reasons and the next step", async (t) => {
-  // The width of its vectors is part of lavapipe's name.
-  const env = { LP_NATIVE_VECTOR_WIDTH: call("summary/get", {}).devices[0].name.includes("128 bits") ? "256" : "128" };
+  // lavapipe has its vector width in its name, but not in its cache's keys, and code of another width crashes it.
+  const width = call("summary/get", {}).devices[0].name.includes("128 bits") ? "256" : "128";
+  const env = { LP_NATIVE_VECTOR_WIDTH: width, MESA_SHADER_CACHE_DISABLE: "true" };
   const { page, rpc, answer, region, row } = await visit(t, "demo.vkscope", { env });
   await region("Replay").getByText("its results may differ").waitFor();
   await region("Replay").getByText("It is not the capture's device").waitFor();
