@@ -67,6 +67,10 @@ TEST_CASE("a device that lacks something which the work uses is refused, by that
   }
   SUBCASE("one vertex binding with a high number") {
     static constexpr VkVertexInputBindingDescription kBinding{16, 4};
+    // No attribute reads it, but old validation layers want it bound.
+    const Buffer vertices = scene.buffer("vertices", {.usage = VK_BUFFER_USAGE_VERTEX_BUFFER_BIT});
+    const VkDeviceSize offset = 0;
+    vkCmdBindVertexBuffers(scene.commandBuffer(), kBinding.binding, 1, &vertices.handle, &offset);
     drawWith([](GraphicsState& state) {
       state.vertexInput.vertexBindingDescriptionCount = 1;
       state.vertexInput.pVertexBindingDescriptions = &kBinding;
