@@ -1,11 +1,13 @@
-// Turns a clipped, layered card a step further after each frame, so that no picture depends on the clock.
+// Turns a clipped, layered card a step further in each frame, so that no picture depends on the clock or on when the X
+// server asks for one.
 import QtQuick
 
 Window {
     id: window
     property int frame: 0
     width: 320; height: 200; visible: true; color: "#204080"
-    onAfterAnimating: frame < 8 ? Qt.callLater(() => frame++) : Qt.callLater(Qt.quit)
+    onAfterAnimating: frame++
+    onFrameSwapped: frame < 10 ? update() : Qt.callLater(Qt.quit)
 
     Rectangle {
         anchors.centerIn: parent
