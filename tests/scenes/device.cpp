@@ -6,6 +6,7 @@
 
 #include "replay/api/formats.h"
 #include "replay/base/error.h"
+#include "tests/scenes/image_info.h"
 
 namespace vkscope::scenes {
 namespace {
@@ -162,18 +163,8 @@ Buffer Device::bufferOf(const std::string& name, const Words& words) {
 
 Image Device::image(const std::string& name, ImageSpec spec) {
   if (!spec.format) spec.format = VK_FORMAT_R8G8B8A8_UNORM;
-  const VkImageLayout layout = spec.preinitialized ? VK_IMAGE_LAYOUT_PREINITIALIZED : VK_IMAGE_LAYOUT_UNDEFINED;
-  VkImage handle = create(vkCreateImage, vkDestroyImage,
-                          {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                           .imageType = spec.extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
-                           .format = spec.format,
-                           .extent = spec.extent,
-                           .mipLevels = spec.mips,
-                           .arrayLayers = spec.layers,
-                           .samples = spec.samples,
-                           .tiling = spec.preinitialized ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
-                           .usage = spec.usage,
-                           .initialLayout = layout});
+  const VkImageCreateInfo info = imageInfo(spec);
+  VkImage handle = create(vkCreateImage, vkDestroyImage, info);
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device_, handle, &needs);
   placeIfNeeded(spec.place, needs, handle);
@@ -181,7 +172,7 @@ Image Device::image(const std::string& name, ImageSpec spec) {
 
   Image image = adopt(name, handle, spec);
   image.footprint = needs.size;
-  layoutOf(image) = layout;
+  layoutOf(image) = info.initialLayout;
   return image;
 }
 

@@ -1,6 +1,7 @@
 // Images that a Scene's own functions cannot make.
 #pragma once
 
+#include "tests/scenes/image_info.h"
 #include "tests/scenes/scene.h"
 
 namespace vkscope::scenes {
@@ -10,20 +11,10 @@ inline constexpr VkImageSubresourceLayers kFirstColor{VK_IMAGE_ASPECT_COLOR_BIT,
 // It has no memory yet.
 inline VkImage unboundImage(Scene& scene, const ImageSpec& spec, VkImageCreateFlags flags,
                             const void* chain = nullptr) {
-  return scene.create(
-      vkCreateImage, vkDestroyImage,
-      {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-       .pNext = chain,
-       .flags = flags,
-       .imageType = spec.extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
-       .format = spec.format,
-       .extent = spec.extent,
-       .mipLevels = spec.mips,
-       .arrayLayers = spec.layers,
-       .samples = spec.samples,
-       .tiling = spec.preinitialized ? VK_IMAGE_TILING_LINEAR : VK_IMAGE_TILING_OPTIMAL,
-       .usage = spec.usage,
-       .initialLayout = spec.preinitialized ? VK_IMAGE_LAYOUT_PREINITIALIZED : VK_IMAGE_LAYOUT_UNDEFINED});
+  VkImageCreateInfo info = imageInfo(spec);
+  info.pNext = chain;
+  info.flags = flags;
+  return scene.create(vkCreateImage, vkDestroyImage, info);
 }
 
 inline VkMemoryRequirements needsOf(const Scene& scene, VkImage image) {
